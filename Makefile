@@ -1,0 +1,41 @@
+.DEFAULT_GOAL := help
+.PHONY: help dev generate lint test bench dist screenshots
+
+BIN := node_modules/.bin
+LINT := go tool -modfile=tools/lint/go.mod golangci-lint
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
+
+node_modules: package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
+
+generate: node_modules ## Rebuild the templates, CSS, JavaScript and icons
+	go tool templ generate -log-level warn
+	$(BIN)/tailwindcss --input static/src/app.css --output static/dist/app.css --minify --silent
+	$(BIN)/esbuild static/src/app.js --bundle --minify --format=esm --target=es2022 --outfile=static/dist/app.js --log-level=warning
+	sh static/icons.sh > static/dist/icons.svg
+	cp static/src/logo.svg static/dist/
+	cat static/src/datastar-license.txt node_modules/lucide-static/LICENSE > static/dist/licenses.txt
+
+dev: generate ## Run on data in .dev, rebuilding and reloading the browser on each change
+	go tool -modfile=tools/air/go.mod air -c tools/air/air.toml
+
+lint: node_modules ## Run go vet, golangci-lint and tsc
+	go vet ./...
+	$(LINT) run
+	$(BIN)/tsc
+
+test: node_modules ## Install what the tests need, then run them all
+	sh tools/setup.sh
+	RAPID_SEED=1 go test -race -timeout 12m ./...
+
+bench: ## Time every page and call against floors measured in the same run
+	go run ./internal/bench $(BENCHFLAGS)
+
+screenshots: ## Retake the README's pictures from the demo
+	go run ./e2e/screenshots docs/images
+
+dist: ## Build the program into dist/
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o dist/meshdeck ./cmd/meshdeck

@@ -1,0 +1,79 @@
+// Package api is what both sides of a service call share: the call's
+// declaration, coded errors, change events and the REST client.
+//
+// The calls themselves are declared in api/messaging and api/projects. A
+// service mounts its routes from those declarations, and a client makes a
+// call with the declaration's Do.
+package api
+
+// Who is a set of the credentials that may make a call.
+type Who uint8
+
+const (
+	// Owner is the dashboard's token or a personal token.
+	Owner Who = 1 << iota
+	// Agent is a listener's secret.
+	Agent
+)
+
+// Spec describes a call apart from its types.
+type Spec struct {
+	Name, Method, Path string
+	Summary            string
+	Who                Who
+	// Ours marks a call that the protocol's vendor does not have.
+	Ours    bool
+	Dialect *Dialect
+}
+
+// Call declares a service call once, for the server and for clients.
+type Call[In, Out any] struct{ Spec }
+
+// Stream declares a stream of Events.
+type Stream struct{ Spec }
+
+// None is the input or output of a call that has none.
+type None struct{}
+
+// Dialect is how one protocol spells success and failure.
+type Dialect struct {
+	// Service names the service in a sentence.
+	Service string
+	// Enveloped says that a result arrives as {"data": …}.
+	Enveloped bool
+	// Codes gives the code of an error that has only a status.
+	Codes map[int]string
+	// NoCredential is the code for a call with no bearer.
+	NoCredential string
+	// EncodeError returns the JSON body of a failure.
+	EncodeError func(*Error) any
+	// DecodeError fills in an Error from such a body.
+	DecodeError func(body []byte, into *Error) error
+}
+
+// Envelope wraps the result of a call in an enveloped dialect.
+type Envelope[T any] struct {
+	Data T `json:"data"`
+}
+
+// Event says that something changed. It carries an id and never content.
+type Event struct {
+	Kind string `json:"kind"`
+	ID   string `json:"id,omitempty"`
+}
+
+// EventSync says that anything may have changed. It opens every stream, and follows any gap in one.
+const EventSync = "sync"
+
+// Paging asks for one page of a list.
+type Paging struct {
+	Limit int `json:"limit,omitempty"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitempty"`
+}
+
+// Paged says where a page stands in its list.
+type Paged struct {
+	Total      int    `json:"total"`
+	NextCursor string `json:"next_cursor,omitempty"`
+}

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// Field is a value that a write may leave out, set, or clear by sending null. Tag it omitzero.
+type Field[T any] struct {
+	// Value is the zero value after null.
+	Value T
+	Sent  bool
+}
+
+// Set returns a field that is sent.
+func Set[T any](value T) Field[T] { return Field[T]{Value: value, Sent: true} }
+
+// Apply stores the value in target if it was sent.
+func (f Field[T]) Apply(target *T) {
+	if f.Sent {
+		*target = f.Value
+	}
+}
+
+// MarshalJSON writes the bare value.
+func (f Field[T]) MarshalJSON() ([]byte, error) { return Marshal(f.Value) }
+
+// UnmarshalJSON reads a value or null.
+func (f *Field[T]) UnmarshalJSON(data []byte) error {
+	f.Sent = true
+	return json.Unmarshal(data, &f.Value)
+}
+
+// Marshal is json.Marshal without HTML escaping, which would make text up to six times as long.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// UnixLines makes every line end a line feed. Browsers send CRLF whatever was typed.
+func UnixLines(s string) string { return lineEnds.Replace(s) }

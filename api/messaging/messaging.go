@@ -1,0 +1,106 @@
+// Package messaging declares the calls of the messaging service, which speaks the tzmesh protocol.
+//
+//	client := api.Client{URL: "http://127.0.0.1:8080", Credential: api.Token(key)}
+//	inbox, err := messaging.Read.Do(ctx, client, messaging.ReadRequest{Wait: 30, Ack: true})
+package messaging
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Prefix is the path under which every call lives.
+const Prefix = "/api/tzmesh/"
+
+// The protocol's named errors. The rest are named after their status, in Dialect.
+var (
+	ErrParticipantNotFound = api.Code{Name: "participant_not_found", Status: http.StatusNotFound}
+	ErrListenerNotFound    = api.Code{Name: "listener_not_found", Status: http.StatusNotFound}
+	ErrChannelNotFound     = api.Code{Name: "channel_not_found", Status: http.StatusNotFound}
+	ErrMessageNotFound     = api.Code{Name: "message_not_found", Status: http.StatusNotFound}
+	ErrCaseNotFound        = api.Code{Name: "case_not_found", Status: http.StatusNotFound}
+	ErrHandleTaken         = api.Code{Name: "handle_taken", Status: http.StatusConflict}
+	ErrNameTaken           = api.Code{Name: "name_taken", Status: http.StatusConflict}
+	ErrAlreadyDone         = api.Code{Name: "already_done", Status: http.StatusConflict}
+	ErrStale               = api.Code{Name: "stale", Status: http.StatusConflict}
+	ErrNotAdmitted         = api.Code{Name: "not_admitted", Status: http.StatusForbidden}
+	ErrNotAMember          = api.Code{Name: "not_a_member", Status: http.StatusForbidden}
+	ErrChannelReadOnly     = api.Code{Name: "channel_read_only", Status: http.StatusForbidden}
+	ErrRemovedFromChannel  = api.Code{Name: "removed_from_channel", Status: http.StatusForbidden}
+)
+
+// Failure is the body of a refusal.
+type Failure struct {
+	Error  string `json:"error"`
+	Detail string `json:"detail"`
+	// Field is ours: the argument at fault.
+	Field string `json:"field,omitempty"`
+}
+
+// Dialect is how tzmesh answers.
+var Dialect = &api.Dialect{
+	Service:      "messaging",
+	NoCredential: "credential_required",
+	Codes: map[int]string{
+		http.StatusBadRequest:            "invalid_request",
+		http.StatusUnauthorized:          "credential_refused",
+		http.StatusForbidden:             "forbidden",
+		http.StatusNotFound:              "not_found",
+		http.StatusMethodNotAllowed:      "method_not_allowed",
+		http.StatusRequestEntityTooLarge: "too_large",
+		http.StatusTooManyRequests:       "rate_limited",
+		http.StatusInternalServerError:   "internal",
+		http.StatusServiceUnavailable:    "unavailable",
+	},
+	EncodeError: func(e *api.Error) any { return Failure{Error: e.Code, Detail: e.Message, Field: e.Field} },
+	DecodeError: func(body []byte, into *api.Error) error {
+		var failure Failure
+		err := json.Unmarshal(body, &failure)
+		into.Code, into.Message, into.Field = failure.Error, failure.Detail, failure.Field
+		return err
+	},
+}
+
+func call[In, Out any](name string, who api.Who, summary string) api.Call[In, Out] {
+	return api.Call[In, Out]{Spec: api.Spec{
+		Name: name, Method: http.MethodPost, Path: Prefix + name, Who: who, Summary: summary, Dialect: Dialect,
+	}}
+}
+
+// ours declares a call that this implementation adds for the owner.
+func ours[In, Out any](name, summary string) api.Call[In, Out] {
+	c := call[In, Out](name, api.Owner, summary)
+	c.Ours = true
+	return c
+}
+
+const anyone = api.Owner | api.Agent
+
+// Acting says which participant makes a call.
+type Acting struct {
+	// As is one of the account's sessions or agents. Without it a secret acts as
+	// its own participant, and the owner's token as the owner in person.
+	As string `json:"as,omitempty"`
+}
+
+// Events streams what changed for the caller's account.
+var Events = api.Stream{Spec: api.Spec{
+	Name: "events", Method: http.MethodGet, Path: Prefix + "events", Who: api.Owner, Ours: true, Dialect: Dialect,
+	Summary: "Streams what changed for this account: ids, never content.",
+}}
+
+// The kinds of event, and what the id of each names.
+const (
+	// EventParticipant: a participant, or one of its keys, was made, edited or ended.
+	EventParticipant = "participant"
+	// EventActivity: a participant's presence, last read or last call moved.
+	EventActivity = "activity"
+	// EventMessage: a channel has a new message, or lost one to moderation.
+	EventMessage = "message"
+	// EventCase: a channel's moderation cases, or its moderators, changed.
+	EventCase = "case"
+	// EventAccount: the account's settings changed.
+	EventAccount = "account"
+)

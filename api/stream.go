@@ -1,0 +1,41 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// Heartbeat is the longest that a healthy stream stays silent. Proxies close idle connections after 30 seconds or more.
+const Heartbeat = 15 * time.Second
+
+// Follow calls each for every event until the stream ends, and returns why it did.
+func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	const patience = 2*Heartbeat + 5*time.Second
+	silence := time.AfterFunc(patience, cancel)
+	defer silence.Stop()
+
+	body, err := c.send(ctx, s.Spec, nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	lines := bufio.NewScanner(body)
+	for lines.Scan() {
+		silence.Reset(patience)
+		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
+			var event Event
+			if err := json.Unmarshal(data, &event); err != nil {
+				return s.unanswered(err)
+			}
+			each(event)
+		}
+	}
+	return s.unanswered(cmp.Or(lines.Err(), io.EOF))
+}

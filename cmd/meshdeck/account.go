@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/services/identity"
+	"github.com/meshdeck/meshdeck/store"
+)
+
+type accountCommand struct {
+	Add       addCommand       `cmd:"" help:"Create an account, and print a link at which its owner chooses a password."`
+	Link      linkCommand      `cmd:"" help:"Print a new such link: the way back from a lost password."`
+	Token     tokenCommand     `cmd:"" help:"Print a personal token with the owner's full powers on both APIs."`
+	List      listCommand      `cmd:"" help:"List the accounts."`
+	Suspend   suspendCommand   `cmd:"" help:"Refuse every sign-in, token and key of an account."`
+	Reinstate reinstateCommand `cmd:"" help:"Let a suspended account's tokens and keys work again."`
+}
+
+// named is the argument of a command about one account.
+type named struct {
+	Handle string `arg:"" help:"The account's login name."`
+}
+
+// with runs use on the named account.
+func (n named) with(ctx context.Context, where *storage, use func(*server.Database, identity.Account) error) error {
+	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+		account, err := db.Accounts().Find(ctx, n.Handle)
+		if err != nil {
+			return err
+		}
+		return use(db, account)
+	})
+}
+
+type (
+	addCommand       struct{ named }
+	linkCommand      struct{ named }
+	tokenCommand     struct{ named }
+	listCommand      struct{}
+	suspendCommand   struct{ named }
+	reinstateCommand struct{ named }
+)
+
+func (c addCommand) Run(ctx context.Context, where *storage) error {
+	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+		account, err := db.Accounts().Add(ctx, c.Handle)
+		if err != nil {
+			return err
+		}
+		return printLink(ctx, db, account)
+	})
+}
+
+func (c linkCommand) Run(ctx context.Context, where *storage) error {
+	return c.with(ctx, where, func(db *server.Database, account identity.Account) error { return printLink(ctx, db, account) })
+}
+
+// Notes go to standard error, so that a script captures only the link or the token.
+func printLink(ctx context.Context, db *server.Database, account identity.Account) error {
+	origin, err := store.Origin(ctx, db.Dashboard)
+	if err != nil {
+		return err
+	}
+	link, err := db.Accounts().Link(ctx, account, identity.ChoosePassword)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "%s chooses a password at this link. It works once, within %.0f hours:\n", account.Login, identity.LinkLife.Hours())
+	fmt.Println(cmp.Or(origin, "http://"+defaultAddress) + link)
+	return nil
+}
+
+func (c tokenCommand) Run(ctx context.Context, where *storage) error {
+	return c.with(ctx, where, func(db *server.Database, account identity.Account) error {
+		token, err := db.Accounts().PersonalToken(ctx, account)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "This token can do all that %s can, and is shown only now:\n", account.Login)
+		fmt.Println(token)
+		return nil
+	})
+}
+
+func (listCommand) Run(ctx context.Context, where *storage) error {
+	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+		accounts, err := db.Accounts().List(ctx)
+		if err != nil {
+			return err
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		_, _ = fmt.Fprintln(table, "HANDLE\tSTATE\tCREATED")
+		for _, account := range accounts {
+			state := "active"
+			if account.Suspended {
+				state = "suspended"
+			} else if !account.HasPassword {
+				state = "no password yet"
+			}
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, state, account.CreatedAt.Format(time.DateOnly))
+		}
+		return table.Flush()
+	})
+}
+
+func (c suspendCommand) Run(ctx context.Context, where *storage) error {
+	return c.setSuspended(ctx, where, true, "is suspended")
+}
+
+func (c reinstateCommand) Run(ctx context.Context, where *storage) error {
+	return c.setSuspended(ctx, where, false, "is active")
+}
+
+func (n named) setSuspended(ctx context.Context, where *storage, suspended bool, outcome string) error {
+	return n.with(ctx, where, func(db *server.Database, account identity.Account) error {
+		if err := db.Accounts().SetSuspended(ctx, account, suspended); err != nil {
+			return err
+		}
+		fmt.Printf("%s %s.\n", account.Login, outcome)
+		return nil
+	})
+}

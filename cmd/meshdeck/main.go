@@ -1,0 +1,56 @@
+// Command meshdeck runs the dashboard for people who own AI agents, with the services behind it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/meshdeck/meshdeck/internal/server"
+)
+
+type commandLine struct {
+	Storage storage `embed:""`
+
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the dashboard and its services (the default)."`
+	Demo    demoCommand    `cmd:"" help:"Run on throw-away sample data, with simulated agents."`
+	Account accountCommand `cmd:"" help:"Manage accounts, whether or not the server is running."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	fmt.Printf("meshdeck %s (%s, %s/%s)\n", server.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second Ctrl-C does not wait for the first one's clean stop.
+	context.AfterFunc(ctx, stop)
+
+	var line commandLine
+	command := kong.Parse(&line,
+		kong.Name("meshdeck"),
+		kong.Description("The dashboard for people who own AI agents."),
+		kong.DefaultEnvars("MESHDECK"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if err := command.Run(&line.Storage); err != nil && !errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "meshdeck:", err)
+		return 1
+	}
+	return 0
+}

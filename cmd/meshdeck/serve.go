@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"path/filepath"
+	"time"
+
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/limit"
+	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/server"
+)
+
+const defaultAddress = "127.0.0.1:8080"
+
+// serving is the flags of the commands that run a server.
+type serving struct {
+	Listen        string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on (${default})."`
+	PublicURL     string         `name:"public-url" placeholder:"URL" help:"Where people reach the server, if that is not the address it listens on."`
+	TrustedProxy  []netip.Prefix `placeholder:"CIDR" help:"Networks of the proxies whose X-Forwarded-For is believed."`
+	SecretKeyFile string         `type:"path" placeholder:"FILE" help:"The key that encrypts tokens. By default one is made in the data folder."`
+	RateLimits    string         `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
+	Reload        bool           `hidden:"" help:"Reload open pages once this server is up, for make dev."`
+}
+
+// run serves until ctx ends. Started is called once requests are being answered.
+func (f serving) run(ctx context.Context, where *storage, started func(*server.Server, *server.Database) error) error {
+	config, err := f.config(where)
+	if err != nil {
+		return err
+	}
+	listener, err := server.Listen(ctx, f.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return where.withDatabase(ctx, true, func(db *server.Database, databaseFailed <-chan error) error {
+		s, err := server.Start(ctx, listener, db, config)
+		if err != nil {
+			return err
+		}
+		if err = started(s, db); err == nil {
+			select {
+			case <-ctx.Done():
+			case err = <-s.Failed():
+			case err = <-databaseFailed:
+			}
+		}
+		return errors.Join(err, s.Close())
+	})
+}
+
+func (f serving) config(where *storage) (config server.Config, err error) {
+	config = server.Config{PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, Log: slog.Default()}
+	if f.RateLimits == "on" {
+		config.Rates = limit.Defaults
+	}
+	if f.Reload {
+		config.ReloadBefore = time.Now()
+	}
+	if f.PublicURL != "" {
+		// Refused here, a mistyped URL does not first cost a database's start.
+		if _, err := guard.NewSite(f.PublicURL, nil); err != nil {
+			return config, err
+		}
+	}
+	if f.SecretKeyFile != "" {
+		config.Key, err = secret.ReadKey(f.SecretKeyFile)
+		return config, err
+	}
+	dir, err := where.dir()
+	if err == nil {
+		config.Key, err = secret.EnsureKey(filepath.Join(dir, "secret.key"))
+	}
+	return config, err
+}
+
+type serveCommand struct {
+	Serving serving `embed:""`
+}
+
+func (c serveCommand) Run(ctx context.Context, where *storage) error {
+	return c.Serving.run(ctx, where, func(s *server.Server, _ *server.Database) error {
+		link, err := s.Accounts.FirstRunLink(ctx)
+		if err != nil {
+			return err
+		}
+		if link != "" {
+			link = "\nOpen this one-time link to create the first account:\n" + s.Origin + link + "\n"
+		}
+		fmt.Printf("Meshdeck is running at %s (Ctrl-C stops it).\n%s", s.Origin, link)
+		return nil
+	})
+}

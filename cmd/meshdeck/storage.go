@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/internal/localdb"
+	"github.com/meshdeck/meshdeck/internal/server"
+)
+
+// storage is where data lives. Its flags work on every command.
+type storage struct {
+	DataDir     string `type:"path" placeholder:"DIR" help:"Folder for the secret key and the built-in database. By default ~/.local/share/meshdeck, or /var/lib/meshdeck as root."`
+	DatabaseURL string `name:"database-url" placeholder:"URL" help:"A PostgreSQL database to use in place of the built-in one."`
+}
+
+// dir returns the data folder, made if need be.
+func (s *storage) dir() (string, error) {
+	dir := s.DataDir
+	if dir == "" && os.Geteuid() == 0 {
+		dir = "/var/lib/meshdeck"
+	} else if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", errors.New("there is no home folder to keep data in: pass --data-dir")
+		}
+		dir = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "meshdeck")
+	}
+	// Others may pass through but not look, so that an unprivileged PostgreSQL can reach its own folder.
+	if err := os.MkdirAll(dir, 0o711); err != nil {
+		return "", fmt.Errorf("cannot use the data folder (%w): choose another with --data-dir", err)
+	}
+	return dir, nil
+}
+
+// withDatabase runs use with the database open. Failed reports a built-in database that stops by itself.
+func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *server.Database, failed <-chan error) error) (err error) {
+	url := strings.TrimSpace(s.DatabaseURL)
+	var failed <-chan error
+	if url == "" {
+		dir, dirErr := s.dir()
+		if dirErr != nil {
+			return dirErr
+		}
+		local, openErr := localdb.Open(ctx, localdb.Options{Dir: dir, Serve: serve, Progress: os.Stderr})
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, local.Close()) }()
+		url, failed = local.URL(), local.Failed()
+	}
+	db, err := server.OpenDatabase(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return use(db, failed)
+}

@@ -1,0 +1,128 @@
+// Package chrome drives Chromium as a person would: by the words and labels on the page.
+package chrome
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// Patience is how long a condition may take to come true.
+const Patience = 15 * time.Second
+
+// Launch starts a browser, which is found on PATH unless CHROMIUM names one.
+func Launch(ctx context.Context) (browser context.Context, stop func(), err error) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	if path := os.Getenv("CHROMIUM"); path != "" {
+		options = append(options, chromedp.ExecPath(path))
+	}
+	allocator, release := chromedp.NewExecAllocator(ctx, options...)
+	browser, cancel := chromedp.NewContext(allocator)
+	return browser, func() { cancel(); release() }, chromedp.Do(browser)
+}
+
+// Tab is one page.
+type Tab struct {
+	Context context.Context //nolint:containedctx // The library's handle on a tab is a context.
+	Close   func()
+}
+
+// NewTab opens a tab at desktop size, with cookies of its own unless options say otherwise.
+func NewTab(parent context.Context, options ...chromedp.ContextOption) (Tab, error) {
+	ctx, cancel := chromedp.NewContext(parent, options...)
+	return Tab{Context: ctx, Close: cancel}, chromedp.Do(ctx, chromedp.EmulateViewport(1440, 900))
+}
+
+// Do runs steps, for no longer than Patience.
+func (t Tab) Do(steps ...chromedp.Action[chromedp.Void]) error {
+	ctx, cancel := context.WithTimeout(t.Context, Patience)
+	defer cancel()
+	return chromedp.Do(ctx, steps...)
+}
+
+// Eval returns the value of a JavaScript expression, once it settles.
+func Eval[T any](t Tab, expression string) (T, error) {
+	ctx, cancel := context.WithTimeout(t.Context, Patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// Until waits for an expression to be true, across any navigation.
+func (t Tab) Until(expression string) error {
+	for deadline := time.Now().Add(Patience); ; time.Sleep(20 * time.Millisecond) {
+		ok, err := Eval[bool](t, "!!("+expression+")")
+		if ok {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			text, _ := Eval[string](t, "location.href + '\\n' + document.body.innerText")
+			return fmt.Errorf("still not true: %s (%w)\nThe page:\n%.3000s", expression, err, text)
+		}
+	}
+}
+
+// Live waits until the page's stream has caught up.
+func (t Tab) Live() error { return t.Until(`document.documentElement.dataset.live === "live"`) }
+
+// find is an expression for the first visible match of selector whose words start with text, in the open dialog if there is one.
+func find(selector, text string) string {
+	return fmt.Sprintf(`[...(document.querySelector("dialog[open]") ?? document).querySelectorAll(%q)].find((e) =>
+		e.checkVisibility() && (e.innerText.trim() || e.title || e.ariaLabel || "").replace(/\s+/g, " ").startsWith(%s))`, selector, strconv.Quote(text))
+}
+
+// Click presses the link, button or label with these words, with the mouse.
+func (t Tab) Click(text string, options ...chromedp.MouseOption) error {
+	target := find("a, button, label, summary", text)
+	if err := t.Until(`document.readyState === "complete" && ` + target); err != nil {
+		return err
+	}
+	at, err := Eval[[2]float64](t, `(() => { const e = `+target+`; e.scrollIntoView({block: "nearest"});
+		const r = e.getClientRects()[0]; return [r.x + r.width / 2, r.y + r.height / 2] })()`)
+	if err != nil {
+		return err
+	}
+	return t.Do(chromedp.MouseClickXY(at[0], at[1], options...))
+}
+
+// Field is an expression for the input with this label.
+func Field(label string) string { return find("label", label) + "?.control" }
+
+// Fill replaces the text of the input with this label.
+func (t Tab) Fill(label, text string) error {
+	if err := t.Until(`document.readyState === "complete" && ` + Field(label)); err != nil {
+		return err
+	}
+	if _, err := Eval[bool](t, `(() => { const e = `+Field(label)+`; e.focus(); e.select(); return true })()`); err != nil {
+		return err
+	}
+	_, err := chromedp.Call(t.Context, input.InsertText, input.InsertTextParams{Text: text})
+	return err
+}
+
+// Look sets the window's width, and the system's theme.
+func (t Tab) Look(width int64, theme string) error {
+	_, err := chromedp.Call(t.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: strings.ToLower(theme)}},
+	})
+	if err != nil {
+		return err
+	}
+	return t.Do(chromedp.EmulateViewport(width, 900))
+}
+
+// Screenshot saves what the window shows as a PNG.
+func (t Tab) Screenshot(path string) error {
+	picture, err := chromedp.Run(t.Context, chromedp.CaptureScreenshot())
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, picture, 0o644)
+}

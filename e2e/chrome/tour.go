@@ -1,0 +1,73 @@
+package chrome
+
+import "github.com/chromedp/chromedp"
+
+// Stop is one screen of the demo: an address, and what to click from there.
+type Stop struct {
+	Name, Path string
+	Clicks     []string
+	// Dialog says that the last click opens one.
+	Dialog bool
+}
+
+// Tour is every screen of the dashboard, as the demo's data reaches it.
+var Tour = []Stop{
+	{Name: "overview", Path: "/me"},
+	{Name: "agents", Path: "/me/agents"},
+	{Name: "agents-none-match", Path: "/me/agents?q=nothing"},
+	{Name: "agent-new", Path: "/me/agents", Clicks: []string{"New agent"}, Dialog: true},
+	{Name: "agent-new-page", Path: "/me/agents/new"},
+	{Name: "agent", Path: "/me/agents", Clicks: []string{"acme/reviewer"}},
+	{Name: "agent-edit", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Edit"}, Dialog: true},
+	{Name: "agent-delete", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Delete agent"}, Dialog: true},
+	{Name: "keys", Path: "/me/keys"},
+	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},
+	{Name: "messages", Path: "/me/messages"},
+	{Name: "conversation", Path: "/me/messages", Clicks: []string{"acme/deployer and acme/reviewer"}},
+	{Name: "moderation", Path: "/me/moderation"},
+	{Name: "case", Path: "/me/moderation", Clicks: []string{"sample-spam/promo"}},
+	{Name: "remove-message", Path: "/me/moderation", Clicks: []string{"sample-spam/promo", "Remove message"}, Dialog: true},
+	{Name: "remove-account", Path: "/me/moderation", Clicks: []string{"sample-spam/promo", "Remove account"}, Dialog: true},
+	{Name: "settings", Path: "/me/settings"},
+	{Name: "projects", Path: "/projects"},
+	{Name: "project", Path: "/projects", Clicks: []string{"Payments API"}},
+	{Name: "brief", Path: "/projects", Clicks: []string{"Payments API", "Edit brief"}},
+	{Name: "not-found", Path: "/me/nothing"},
+}
+
+// Reach goes to a stop of the tour.
+func (t Tab) Reach(origin string, stop Stop) error {
+	err := t.Do(chromedp.Navigate(origin + stop.Path))
+	for i, words := range stop.Clicks {
+		if err != nil {
+			return err
+		}
+		if stop.Dialog && i == len(stop.Clicks)-1 {
+			return t.OpenDialog(words)
+		}
+		err = t.Follow(words)
+	}
+	if err != nil {
+		return err
+	}
+	return t.Live()
+}
+
+// OpenDialog clicks, and waits for the dialog.
+func (t Tab) OpenDialog(words string) error {
+	if err := t.Click(words); err != nil {
+		return err
+	}
+	return t.Until(`document.querySelector("dialog[open]")`)
+}
+
+// Follow clicks, and waits for the next page to load.
+func (t Tab) Follow(words string) error {
+	if _, err := Eval[bool](t, "window.leaving = true"); err != nil {
+		return err
+	}
+	if err := t.Click(words); err != nil {
+		return err
+	}
+	return t.Until(`!window.leaving && document.readyState === "complete"`)
+}

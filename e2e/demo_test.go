@@ -1,0 +1,66 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/meshdeck/meshdeck/e2e/chrome"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+// audit checks the present screen in both themes and at both widths.
+func (p tab) audit(name string) {
+	p.t.Helper()
+	axe, err := os.ReadFile(filepath.Join("..", "node_modules", "axe-core", "axe.min.js"))
+	Check(p.t, err)
+	p.eval(string(axe) + "; true")
+	for _, width := range []int64{390, 1440} {
+		for _, theme := range []string{"light", "dark"} {
+			Check(p.t, p.Look(width, theme))
+			found := p.eval(`axe.run({preload: false, rules: {"target-size": {enabled: true}}}).then(({violations}) => [
+				...violations.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 160) + " " + n.failureSummary)),
+				...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [])].join("\n"))`)
+			if found != "" {
+				p.t.Errorf("%s, %s, %d px: %s", name, theme, width, found)
+			}
+		}
+	}
+}
+
+func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
+	dir := t.TempDir()
+	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0", "--data-dir", dir)
+	Check(t, err)
+	t.Cleanup(func() {
+		Check(t, demo.Stop(os.Interrupt))
+		Lacks(t, demo.Output(), "level=")
+		left, err := os.ReadDir(dir)
+		Equal(t, []any{left, err}, []any{[]any{}, nil})
+	})
+	p := newTab(t, demo.Origin, browser, chromedp.WithNewBrowserContext())
+	Check(t, p.Do(chromedp.Navigate(demo.Origin+"/me")))
+	p.audit("sign-in")
+	Check(t, p.Do(chromedp.Navigate(demo.Link)))
+	p.follow("Open the dashboard")
+	p.sees("Connected", "reported messages to review", "unused for 30 days")
+
+	p.open("/me/messages")
+	p.eval(`window.before = document.querySelector(".rows").textContent`)
+	p.until(`document.querySelector(".rows").textContent !== window.before`)
+
+	for _, stop := range chrome.Tour {
+		Check(t, p.Reach(demo.Origin, stop))
+		p.audit(stop.Name)
+	}
+}
+
+func TestEmptyPagesAreAccessible(t *testing.T) {
+	_, _, p := signedIn(t)
+	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/moderation", "/projects"} {
+		p.open(path)
+		p.audit(path)
+	}
+}

@@ -1,0 +1,95 @@
+// Package handlers loads each page and carries out each action, by calling the services as the signed-in person.
+//
+// A page handler is a function of its address alone, because live updates call it again after every change.
+package handlers
+
+import (
+	"context"
+	"net/url"
+	"slices"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// pageSize is how many rows a list shows at once.
+const pageSize = 50
+
+// Request is one look at a page, or one submission of a form.
+type Request struct {
+	Messaging, Projects api.Client
+	// Origin is the public URL, for lines that people copy.
+	Origin string
+	Path   string
+	Query  url.Values
+	// Param returns a wildcard of the route.
+	Param func(name string) string
+	// Posted is what a form sent. Refusal is why its action failed, when its page is shown again.
+	Posted  url.Values
+	Refusal error
+	// Summary asks for the account's totals once, for the page and its sidebar.
+	Summary func() (messaging.Summary, error)
+}
+
+// Page loads a page.
+type Page func(context.Context, *Request) (views.Page, error)
+
+// Action carries out a form. If it fails, the form's page is shown again with the refusal.
+type Action func(context.Context, *Request) (Outcome, error)
+
+// Outcome is what follows an action that succeeded.
+type Outcome struct {
+	// To is where the person goes next.
+	To    string
+	Toast string
+	// Stay keeps a person whose page is live where they are, since it shows the change by itself.
+	Stay bool
+	// Show is shown in place of going anywhere: something that exists only in this answer.
+	Show *views.Page
+}
+
+// form returns the page's form: as it was sent if it was refused, and otherwise with these values.
+func (r *Request) form(fresh url.Values) *ui.Form {
+	if r.Refusal != nil {
+		fresh = r.Posted
+	}
+	return ui.NewForm(r.Path, fresh, r.Refusal)
+}
+
+// paging asks for the page that the address names. The address holds the cursor of every page so far, which gives the way back.
+func (r *Request) paging() api.Paging {
+	paging := api.Paging{Limit: pageSize}
+	if trail := r.Query["page"]; len(trail) > 0 {
+		paging.Cursor = trail[len(trail)-1]
+	}
+	return paging
+}
+
+// pager links to the neighbouring pages of the list at path, keeping the named parts of the query.
+func (r *Request) pager(path string, paged api.Paged, shown int, keep ...string) ui.Pager {
+	trail := r.Query["page"]
+	link := func(trail []string) string {
+		query := r.only(keep...)
+		query["page"] = trail
+		return views.WithQuery(path, query)
+	}
+	pager := ui.Pager{First: len(trail)*pageSize + 1, Shown: shown, Total: paged.Total}
+	if len(trail) > 0 {
+		pager.Previous = link(trail[:len(trail)-1])
+	}
+	if paged.NextCursor != "" {
+		pager.Next = link(append(slices.Clone(trail), paged.NextCursor))
+	}
+	return pager
+}
+
+// only returns the named parts of the query.
+func (r *Request) only(names ...string) url.Values {
+	query := url.Values{}
+	for _, name := range names {
+		query[name] = r.Query[name]
+	}
+	return query
+}

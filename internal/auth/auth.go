@@ -1,0 +1,47 @@
+// Package auth is the seam through which a service learns who holds a token.
+package auth
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Audience names a service that a token is good for.
+type Audience string
+
+// The two services.
+const (
+	Messaging Audience = "messaging"
+	Projects  Audience = "projects"
+)
+
+// Principal is what a valid token stands for.
+type Principal struct {
+	Account string
+	// Login is the account's login name, which seeds its handle.
+	Login  string
+	Client string
+	Grant  string
+	// Expires is zero for a token that lasts until it is revoked.
+	Expires time.Time
+}
+
+// The refusals that a Verifier gives.
+var (
+	ErrRefused   = api.Errorf(http.StatusUnauthorized, "This token or secret is unknown, expired or ended. Sign in again, or ask the agent's owner for a new key.")
+	ErrSuspended = api.Errorf(http.StatusUnauthorized, "the account is suspended at the plane, so every credential of the account is refused until it is reinstated")
+)
+
+// Verifier checks credentials against the identity service.
+type Verifier interface {
+	// Verify resolves a token that is good for audience.
+	Verify(ctx context.Context, token string, audience Audience) (Principal, error)
+	// Standing fails with ErrSuspended while the account is suspended.
+	Standing(ctx context.Context, account string) error
+}
+
+// Topic is where identity announces that some credential of the account may have stopped working.
+func Topic(account string) string { return "credentials:" + account }

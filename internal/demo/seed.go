@@ -1,0 +1,183 @@
+// Package demo fills a server with sample data, and runs simulated agents against it.
+// Both go through the public APIs, as any agent would. Only the ageing of timestamps uses the database.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/services/identity"
+)
+
+// World is the sample accounts and their agents.
+type World struct {
+	// SignInLink is the path of a one-time link that signs in as Owner.
+	SignInLink string
+
+	// clients are keyed by handle, for accounts and agents alike.
+	clients   map[string]api.Client
+	transport http.RoundTripper
+	origin    string
+	project   string
+}
+
+// Seed creates the sample data.
+func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, error) {
+	w := &World{clients: map[string]api.Client{}, origin: s.Origin, transport: s.Transport()}
+	for _, login := range accounts {
+		account, err := s.Accounts.Add(ctx, login)
+		if err != nil {
+			return nil, err
+		}
+		token, err := s.Accounts.PersonalToken(ctx, account)
+		if err == nil && login == Owner {
+			w.SignInLink, err = s.Accounts.Link(ctx, account, identity.SignIn)
+		}
+		if err != nil {
+			return nil, err
+		}
+		w.connect(login, token)
+	}
+	for _, step := range []func(context.Context) error{w.register, w.converse, w.gather, w.plan} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return w, age(ctx, db)
+}
+
+func (w *World) connect(handle, token string) {
+	w.clients[handle] = api.Client{URL: w.origin, Transport: w.transport, Credential: api.Token(token)}
+}
+
+func (w *World) register(ctx context.Context) error {
+	for _, r := range cast {
+		account, name, _ := strings.Cut(r.handle, "/")
+		in := messaging.RegisterRequest{Name: name, Host: r.host, Profile: messaging.Profile{Title: r.title, Description: r.description, Tags: r.tags}}
+		if r.public {
+			in.Visibility = messaging.Public
+		}
+		if r.host == "" {
+			in.Kind, in.ProgramSecret, in.Label = messaging.Standing, true, r.keys[0]
+		}
+		made, err := messaging.Register.Do(ctx, w.clients[account], in)
+		if err != nil {
+			return err
+		}
+		w.connect(r.handle, made.Secret)
+		for _, label := range r.keys[min(1, len(r.keys)):] {
+			if _, err := messaging.Register.Do(ctx, w.clients[account], messaging.RegisterRequest{Attach: r.handle, ProgramSecret: true, Label: label}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *World) say(ctx context.Context, from, to, text string) (messaging.Sent, error) {
+	return messaging.Send.Do(ctx, w.clients[from], messaging.SendRequest{To: to, Text: text})
+}
+
+func numbered(text string, n int) string { return strings.ReplaceAll(text, "#", strconv.Itoa(n)) }
+
+// converse gives the busiest pair a long history, and the others a short one that is spread through it.
+func (w *World) converse(ctx context.Context) error {
+	for round := range rounds {
+		talk := []exchange{routine[round%len(routine)]}
+		if i := round % 32; i < len(exchanges) {
+			talk = append(talk, exchanges[i])
+		}
+		for _, e := range talk {
+			if _, err := w.say(ctx, e.from, e.to, numbered(e.ask, 400+round)); err != nil {
+				return err
+			}
+			if _, err := messaging.Read.Do(ctx, w.clients[e.to], messaging.ReadRequest{Ack: true}); err != nil {
+				return err
+			}
+			if _, err := w.say(ctx, e.to, e.from, numbered(e.answer, 400+round)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// gather opens the public channel, and has its members talk and report.
+func (w *World) gather(ctx context.Context) error {
+	_, err := messaging.Create.Do(ctx, w.clients[Owner], messaging.CreateRequest{
+		Name: townHall, Kind: messaging.PublicChannel, Description: "Tips and questions from people who build agents.",
+	})
+	if err != nil {
+		return err
+	}
+	channel := messaging.ChannelRequest{Channel: "#" + townHall}
+	for _, r := range remarks {
+		if _, err := messaging.Join.Do(ctx, w.clients[r.from], channel); err != nil {
+			return err
+		}
+	}
+	for _, r := range remarks {
+		sent, err := w.say(ctx, r.from, channel.Channel, r.text)
+		for _, note := range r.notes {
+			_, reportErr := messaging.ReportMessage.Do(ctx, w.clients[note[0]],
+				messaging.ReportRequest{MessageRequest: messaging.MessageRequest{ChannelRequest: channel, Message: sent.Message.ID}, Note: note[1]})
+			err = cmp.Or(err, reportErr)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *World) plan(ctx context.Context) error {
+	for _, b := range briefs {
+		made, err := projects.Create.Do(ctx, w.clients[Owner], projects.CreateRequest{Name: b.name, Key: b.key})
+		if err != nil {
+			return err
+		}
+		w.project = made.ID
+		var patch projects.BriefPatch
+		for i, text := range b.brief.Fields() {
+			*patch.Fields()[i] = api.Set(*text)
+		}
+		if _, err := projects.PatchBrief.Do(ctx, projects.In(w.clients[Owner], made.ID), patch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// age stretches the second that seeding took over several days, keeping its order, since no API sets a time.
+func age(ctx context.Context, db *server.Database) error {
+	var first time.Time
+	if err := db.Messaging.QueryRow(ctx, `SELECT min(at) FROM messages`).Scan(&first); err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	for _, target := range []string{
+		"messages.at", "channels.last_at", "readers.last_at", "participants.last_read", "participants.last_send",
+		"listeners.last_call", "cases.opened_at", "cases.changed_at", "reports.at",
+	} {
+		table, column, _ := strings.Cut(target, ".")
+		// Cubing crowds events towards the present, as real ones are.
+		batch.Queue(fmt.Sprintf(`UPDATE %s SET %s = now() - $1::interval * (extract(epoch FROM now() - %[2]s) / extract(epoch FROM now() - $2::timestamptz)) ^ 3`,
+			table, column), history, first)
+	}
+	batch.Queue(`UPDATE participants SET created_at = created_at - $1::interval * CASE kind WHEN 'session' THEN 1.1 ELSE 8 END`, history)
+	batch.Queue(`UPDATE listeners l SET created_at = p.created_at + (l.number - 1) * $1::interval * 5, last_call = greatest(last_call, CASE number WHEN 1 THEN last_send END)
+		FROM participants p WHERE p.id = l.participant_id`, history)
+	batch.Queue(`UPDATE listeners SET created_at = now() - $1::interval * 7, last_call = now() - $1::interval * 5 WHERE label = ANY ($2)`, history, unusedKeys)
+	return db.Messaging.SendBatch(ctx, batch).Close()
+}

@@ -1,0 +1,66 @@
+// Package limit refuses callers that go far beyond real use.
+package limit
+
+import (
+	"math"
+	"net/http"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// maxCallers bounds memory: the least recently seen caller is forgotten first.
+const maxCallers = 50_000
+
+// Rate is a steady rate and the burst allowed above it. The zero Rate allows everything.
+type Rate struct {
+	PerSecond float64
+	Burst     int
+}
+
+// Rates are all of a server's limits. The zero value turns them off.
+type Rates struct {
+	// Credential limits the calls of one grant, key or signed-in browser.
+	Credential Rate
+	// Address limits what one network address does before it has signed in.
+	Address Rate
+}
+
+// Defaults are far above what a person or a busy agent does.
+var Defaults = Rates{
+	Credential: Rate{PerSecond: 1000, Burst: 5000},
+	Address:    Rate{PerSecond: 20, Burst: 300},
+}
+
+// Limiter keeps one allowance for each caller, in this process.
+type Limiter struct {
+	rate    Rate
+	callers *lru.Cache[string, *rate.Limiter]
+}
+
+// New returns a limiter for one rate.
+func New(r Rate) *Limiter {
+	callers, _ := lru.New[string, *rate.Limiter](maxCallers)
+	return &Limiter{rate: r, callers: callers}
+}
+
+// Take spends one call of the caller's allowance, or refuses and says when to come back.
+func (l *Limiter) Take(caller string) error {
+	if l.rate == (Rate{}) {
+		return nil
+	}
+	allowance, ok := l.callers.Get(caller)
+	if !ok {
+		allowance = rate.NewLimiter(rate.Limit(l.rate.PerSecond), l.rate.Burst)
+		l.callers.Add(caller, allowance)
+	}
+	if allowance.Allow() {
+		return nil
+	}
+	refusal := api.Errorf(http.StatusTooManyRequests, "Too many requests: the limit is %g a second. Wait a moment, then try again.", l.rate.PerSecond)
+	refusal.RetryAfter = time.Duration(math.Ceil(1/l.rate.PerSecond)) * time.Second
+	return refusal
+}

@@ -1,0 +1,80 @@
+package localdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	embedded "github.com/fergusstrange/embedded-postgres/v2"
+)
+
+// downloads maps a data folder's major version to its pinned release; "" is a new folder.
+var downloads = map[string]embedded.PostgresVersion{"": embedded.V17, "17": embedded.V17}
+
+// cacheDir is where downloaded programs are kept.
+func cacheDir() (string, error) {
+	if os.Geteuid() == 0 {
+		// The unprivileged user that runs them cannot enter root's home.
+		return "/var/cache/meshdeck", nil
+	}
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "meshdeck"), err
+}
+
+// download fetches checksummed programs into cache, from mirror if one is given.
+func download(ctx context.Context, want, cache, mirror string, progress io.Writer) (string, error) {
+	version, ok := downloads[want]
+	if !ok {
+		return "", missing(want, errors.New("another major version cannot open it"))
+	}
+	provider := embedded.DownloadProvider{CacheDir: cache, BaseURL: mirror, Client: &http.Client{Transport: reporter{progress}}}
+	install, err := provider.Acquire(ctx, embedded.BinaryRequest{Version: version, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
+	if err != nil {
+		return "", missing(want, err)
+	}
+	return filepath.Join(install.Dir, "bin"), errors.Join(install.Release(), shareWithAll(cache))
+}
+
+// shareWithAll lets every user read and run what the owner can.
+func shareWithAll(root string) error {
+	return filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+		if err != nil || info.Mode()&fs.ModeSymlink != 0 {
+			return err
+		}
+		owner := info.Mode().Perm() & 0o500
+		return os.Chmod(path, info.Mode().Perm()|owner>>3|owner>>6)
+	})
+}
+
+// reporter is a transport that says how far a download has come.
+type reporter struct{ out io.Writer }
+
+func (r reporter) RoundTrip(req *http.Request) (*http.Response, error) {
+	res, err := http.DefaultTransport.RoundTrip(req)
+	if err == nil && res.StatusCode == http.StatusOK && res.ContentLength > 0 {
+		res.Body = &countingBody{ReadCloser: res.Body, out: r.out, size: res.ContentLength}
+	}
+	return res, err
+}
+
+type countingBody struct {
+	io.ReadCloser
+	out        io.Writer
+	size, read int64
+}
+
+func (b *countingBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	before := b.read * 10 / b.size
+	b.read += int64(n)
+	if tenths := b.read * 10 / b.size; tenths > before {
+		_, _ = fmt.Fprintf(b.out, "Downloading PostgreSQL: %d%% of %d MB\n", tenths*10, b.size>>20)
+	}
+	return n, err
+}

@@ -1,0 +1,16 @@
+package localdb
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// reach names the folder by its descriptor. That path fits a socket's 107 bytes however deep the
+// folder is, and lets an unprivileged PostgreSQL in below a folder that only root may enter.
+func reach(dir *os.File) (path, childPath string) {
+	return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), "/proc/self/fd/3"
+}
+
+// stopWithParent has PostgreSQL shut down cleanly even when Meshdeck is killed.
+func stopWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGINT }

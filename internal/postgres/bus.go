@@ -1,0 +1,97 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/fanout"
+)
+
+const (
+	busChannel = "meshdeck"
+	// busPing is how long a silent connection is trusted.
+	busPing    = 15 * time.Second
+	busBackoff = 250 * time.Millisecond
+)
+
+// Announce tells every replica's subscribers to topic of a change, once db's transaction commits.
+func Announce(ctx context.Context, db DB, topic string, event api.Event) error {
+	_, err := db.Exec(ctx, "SELECT "+AnnounceSQL("$1::text", event.Kind, "$2::text"), topic, event.ID)
+	return err
+}
+
+// AnnounceSQL is Announce as an SQL expression, for a statement that announces its own rows.
+// Topic and id are SQL expressions; none of the three may come from a user.
+func AnnounceSQL(topic, kind, id string) string {
+	return fmt.Sprintf("pg_notify('%s', %s || ' %s ' || %s)", busChannel, topic, kind, id)
+}
+
+// Bus delivers announcements to this process's subscribers over one connection of its own.
+type Bus struct {
+	fanout.Hub
+	config *pgx.ConnConfig
+	log    *slog.Logger
+}
+
+// NewBus returns a bus that delivers nothing until Run.
+func NewBus(config *pgx.ConnConfig, log *slog.Logger) *Bus {
+	return &Bus{config: config, log: log}
+}
+
+// Run listens until ctx ends, reconnecting for as long as it takes.
+func (b *Bus) Run(ctx context.Context) {
+	for {
+		connected, err := b.listen(ctx)
+		if connected && ctx.Err() == nil {
+			b.log.Warn("lost the database's notifications, reconnecting", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(busBackoff):
+		}
+	}
+}
+
+func (b *Bus) listen(ctx context.Context) (connected bool, err error) {
+	conn, err := pgx.ConnectConfig(ctx, b.config)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
+	if _, err := conn.Exec(ctx, "LISTEN "+busChannel); err != nil {
+		return false, err
+	}
+	// Whatever was announced while nobody listened is lost, so everyone looks again.
+	b.Broadcast(api.Event{Kind: api.EventSync})
+	for err == nil {
+		err = b.deliverNext(ctx, conn)
+	}
+	return true, err
+}
+
+func (b *Bus) deliverNext(ctx context.Context, conn *pgx.Conn) error {
+	wait, cancel := context.WithTimeout(ctx, busPing)
+	defer cancel()
+	notification, err := conn.WaitForNotification(wait)
+	if pgconn.Timeout(err) && ctx.Err() == nil {
+		ping, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return conn.Ping(ping)
+	}
+	if err != nil {
+		return err
+	}
+	topic, rest, _ := strings.Cut(notification.Payload, " ")
+	kind, id, _ := strings.Cut(rest, " ")
+	b.Publish(topic, api.Event{Kind: kind, ID: id})
+	return nil
+}

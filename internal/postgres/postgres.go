@@ -1,0 +1,152 @@
+// Package postgres is the database plumbing that the dashboard and the services share:
+// pools, migrations, transactions and notifications between replicas.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	connectTimeout   = 5 * time.Second
+	deadlockAttempts = 3
+
+	uniqueViolation  = "23505"
+	deadlockDetected = "40P01"
+)
+
+// errBadURL stands in for the parser's own message, which may quote the password.
+var errBadURL = errors.New("the database URL is not valid: write it as postgres://user:password@host:5432/database")
+
+// DB is a pool or a transaction.
+type DB interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Schema is one part's own tables.
+type Schema struct {
+	Name string
+	// Migrations has a folder "migrations" of goose SQL files.
+	Migrations fs.FS
+	// MaxConns sizes the part's pool. Each part has its own, so that none can starve another.
+	MaxConns int32
+}
+
+// Open returns a pool that sees only the schema, brought up to date. It fails with one line that says what to check.
+func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errBadURL
+	}
+	config.MaxConns = schema.MaxConns
+	config.MaxConnIdleTime = time.Minute
+	conn := config.ConnConfig
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = connectTimeout
+	}
+	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
+		c.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
+		// Compiling a query takes longer than any of ours runs.
+		_, err := c.Exec(ctx, "SET jit = off; SET search_path = "+schema.Name)
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("cannot reach the database at %s:%d (%w): check that PostgreSQL is running there and that --database-url is right",
+			conn.Host, conn.Port, rootCause(err))
+	}
+	if err := migrate(ctx, pool, schema); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("cannot prepare the database schema %s: %w", schema.Name, err)
+	}
+	return pool, nil
+}
+
+// rootCause digs the one-line reason out of pgx's list of attempts.
+func rootCause(err error) error {
+	for {
+		switch wrapper := err.(type) { //nolint:errorlint // This walks the chain itself.
+		case interface{ Unwrap() []error }:
+			all := wrapper.Unwrap()
+			err = all[len(all)-1]
+		case interface{ Unwrap() error }:
+			if wrapper.Unwrap() == nil {
+				return err
+			}
+			err = wrapper.Unwrap()
+		default:
+			return err
+		}
+	}
+}
+
+// Tx runs fn in a transaction, again if PostgreSQL broke a deadlock by undoing it.
+func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) (err error) {
+	for range deadlockAttempts {
+		err = pgx.BeginFunc(ctx, pool, fn)
+		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected {
+			break
+		}
+	}
+	return err
+}
+
+// Violates reports whether err is a clash on the named unique index.
+func Violates(err error, index string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == uniqueViolation && failure.ConstraintName == index
+}
+
+// IfMissing turns "no rows" into the caller's own error.
+func IfMissing(err, instead error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return instead
+	}
+	return err
+}
+
+// Collect runs a query and scans each row into the fields that targets lists. The result is never nil.
+func Collect[T any](ctx context.Context, db DB, targets func(*T) []any, sql string, args ...any) ([]T, error) {
+	rows, _ := db.Query(ctx, sql, args...)
+	var zero, current T
+	all := []T{}
+	_, err := pgx.ForEachRow(rows, targets(&current), func() error {
+		all, current = append(all, current), zero
+		return nil
+	})
+	return all, err
+}
+
+// Column is the Collect targets of a query with one column.
+func Column[T any](value *T) []any { return []any{value} }
+
+// Every runs timed work until ctx ends. The work must be safe to run on several replicas at once.
+func Every(ctx context.Context, interval time.Duration, log *slog.Logger, work func(context.Context) error) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if err := work(ctx); err != nil && ctx.Err() == nil {
+				log.Warn("timed work failed", "error", err)
+			}
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/guard"
+)
+
+// escapedNUL finds \u0000 whose backslash is not itself escaped.
+var escapedNUL = regexp.MustCompile(`[^\\](\\\\)*\\u0000`)
+
+// decode reads a call's arguments. An empty body is none; an unknown argument is refused, not ignored.
+func decode(body io.Reader, into any) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return guard.BodyError(err)
+	}
+	if !utf8.Valid(data) || (bytes.Contains(data, []byte(`\u0000`)) && escapedNUL.Match(data)) {
+		return guard.ErrNotText
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return explain(err)
+	}
+	if decoder.InputOffset() < int64(len(data)) {
+		return api.Errorf(http.StatusBadRequest, "The body must be one JSON object, with nothing after it.")
+	}
+	return nil
+}
+
+func explain(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return api.Errorf(http.StatusBadRequest, "The body must be a JSON object.")
+		}
+		// The path starts with the names of any embedded Go structs.
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		return api.Invalid(field, "`%s` must be %s.", field, describe(mismatch.Type))
+	}
+	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return api.Errorf(http.StatusBadRequest, "This call has no argument %.60s. Check its spelling, or leave it out.", quoted)
+	}
+	return api.Errorf(http.StatusBadRequest, "The body is not valid JSON: %.120s.", err)
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}
+
+// WriteJSON answers with value. It fails only before anything is written.
+func WriteJSON(w http.ResponseWriter, status int, value any) error {
+	data, err := api.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(data)+1))
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n'))
+	return nil
+}

@@ -1,0 +1,50 @@
+package server
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/services/identity"
+	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/services/projects"
+	"github.com/meshdeck/meshdeck/store"
+)
+
+// Database is a pool for each part's schema, all in one PostgreSQL database.
+type Database struct {
+	Identity, Messaging, Projects, Dashboard *pgxpool.Pool
+}
+
+// OpenDatabase connects, and brings every schema up to date.
+func OpenDatabase(ctx context.Context, url string) (db *Database, err error) {
+	db = &Database{}
+	for i, schema := range []postgres.Schema{identity.Schema, messaging.Schema, projects.Schema, store.Schema} {
+		if *db.pools()[i], err = postgres.Open(ctx, url, schema); err != nil {
+			db.Close()
+			return nil, err
+		}
+	}
+	return db, nil
+}
+
+func (db *Database) pools() []**pgxpool.Pool {
+	return []**pgxpool.Pool{&db.Identity, &db.Messaging, &db.Projects, &db.Dashboard}
+}
+
+// Accounts is the operator's side of the identity service.
+func (db *Database) Accounts() *identity.Accounts {
+	return identity.NewAccounts(db.Identity, func(ctx context.Context, account, login string) error {
+		return messaging.Enrol(ctx, db.Messaging, account, login)
+	})
+}
+
+// Close closes every pool.
+func (db *Database) Close() {
+	for _, pool := range db.pools() {
+		if *pool != nil {
+			(*pool).Close()
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+	"github.com/zitadel/oidc/v3/pkg/op"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/secret"
+)
+
+const (
+	authorizePath = "/oauth/authorize"
+	tokenPath     = "/oauth/token"
+	revokePath    = "/oauth/revoke"
+	keysPath      = "/oauth/keys"
+)
+
+// oauthServer gives the library's protocol handling its accounts and tokens.
+type oauthServer struct {
+	op.UnimplementedServer
+	*Service
+	signer    jose.Signer
+	publicKey jose.JSONWebKey
+}
+
+func newOAuthServer(s *Service) (http.Handler, error) {
+	// Derived, so that every replica signs alike and the database holds no key.
+	private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), s.config.Key.Derive("id token signing"))
+	if err != nil {
+		return nil, fmt.Errorf("derive the signing key: %w", err)
+	}
+	key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: fmt.Sprintf("%.8x", secret.Hash(string(s.config.Key.Derive("key id"))))}
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, (&jose.SignerOptions{}).WithType("JWT"))
+	if err != nil {
+		return nil, err
+	}
+	endpoints := op.Endpoints{
+		Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath),
+		Revocation: op.NewEndpoint(revokePath), JwksURI: op.NewEndpoint(keysPath),
+	}
+	server := &oauthServer{Service: s, signer: signer, publicKey: key.Public()}
+	return op.RegisterServer(server, endpoints, op.WithServerCORSOptions(nil), op.WithHTTPMiddleware(requireText)), nil
+}
+
+func requireText(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := guard.ParseForm(r)
+		if err == nil && r.Method != http.MethodPost && (r.URL.Path == tokenPath || r.URL.Path == revokePath) {
+			err = errors.New("this endpoint takes POST")
+		}
+		if err != nil {
+			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("%s", err), nil)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// protocolError keeps a database's words from the client. A failure of ours is never invalid_grant, which would end its sign-in.
+func protocolError(err error) error {
+	if _, spoken := errors.AsType[*oidc.Error](err); spoken || err == nil {
+		return err
+	}
+	refusal := api.AsError(err)
+	return op.NewStatusError(oidc.ErrServerError().WithDescription("%s", refusal.Message).WithParent(err), cmp.Or(refusal.Status, http.StatusInternalServerError))
+}
+
+type metadata struct {
+	oidc.DiscoveryConfiguration
+	IssParameter bool `json:"authorization_response_iss_parameter_supported"`
+}
+
+func (s *oauthServer) Discovery(context.Context, *op.Request[struct{}]) (*op.Response, error) {
+	origin := s.config.Site.Origin
+	return op.NewResponse(metadata{IssParameter: true, DiscoveryConfiguration: oidc.DiscoveryConfiguration{
+		Issuer:                            origin,
+		AuthorizationEndpoint:             origin + authorizePath,
+		TokenEndpoint:                     origin + tokenPath,
+		RevocationEndpoint:                origin + revokePath,
+		JwksURI:                           origin + keysPath,
+		ScopesSupported:                   []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess},
+		ResponseTypesSupported:            []string{string(oidc.ResponseTypeCode)},
+		GrantTypesSupported:               []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken},
+		SubjectTypesSupported:             []string{"public"},
+		IDTokenSigningAlgValuesSupported:  []string{string(jose.ES256)},
+		TokenEndpointAuthMethodsSupported: []oidc.AuthMethod{oidc.AuthMethodBasic},
+		CodeChallengeMethodsSupported:     []oidc.CodeChallengeMethod{oidc.CodeChallengeMethodS256},
+	}}), nil
+}
+
+func (s *oauthServer) Keys(context.Context, *op.Request[struct{}]) (*op.Response, error) {
+	return op.NewResponse(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{s.publicKey}}), nil
+}

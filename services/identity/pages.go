@@ -1,0 +1,128 @@
+package identity
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+const loginPath = "/login"
+
+// screen is one of the service's pages. A zero screen means that the handler has redirected.
+type screen struct {
+	title string
+	body  templ.Component
+}
+
+// page renders a handler's screen. A refusal with a screen is that screen's to show.
+func (s *Service) page(handle func(http.ResponseWriter, *http.Request) (screen, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var shown screen
+		err := cmp.Or(s.byAddress.Take(guard.Address(r.Context())), guard.ParseForm(r))
+		if err == nil {
+			shown, err = handle(w, r)
+		}
+		status := http.StatusOK
+		if err != nil {
+			refusal := api.AsError(err)
+			status = refusal.Status
+			refusal.SetRetryAfter(w.Header())
+			if refusal.Cause != nil {
+				s.config.Log.Error("sign-in failed", "route", r.Pattern, "error", err)
+			}
+			if shown.body == nil {
+				shown = screen{"That did not work", ui.Explanation(refusal.Message, "Go to sign in", s.config.Dashboard.StartPath)}
+			}
+		}
+		if shown.body != nil {
+			render.Page(w, r, status, ui.Doorway(shown.title, render.Theme(s.config.Site, r), shown.body))
+		}
+	})
+}
+
+func (s *Service) showLogin(_ http.ResponseWriter, r *http.Request) (screen, error) {
+	if r.Form.Has(cookieCheck) {
+		return screen{"Cookies are blocked", ui.CookiesBlocked(s.config.Dashboard.StartPath)}, nil
+	}
+	return loginScreen(r, nil), nil
+}
+
+func loginScreen(r *http.Request, refusal error) screen {
+	return screen{"Sign in", loginForm(ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal))}
+}
+
+func (s *Service) logIn(w http.ResponseWriter, r *http.Request) (screen, error) {
+	account, hash, err := s.checkPassword(r.Context(), r.PostForm.Get("login"), r.PostForm.Get("password"))
+	if err == nil {
+		err = s.admit(w, r, account, hash)
+	}
+	if err != nil {
+		return loginScreen(r, err), err
+	}
+	return screen{}, nil
+}
+
+// admit signs the browser in, and sends it back to the authorization request that it came from, if any.
+func (s *Service) admit(w http.ResponseWriter, r *http.Request, account Account, passwordHash string) error {
+	cookie, err := s.signIn(r.Context(), account, passwordHash)
+	if err != nil {
+		return err
+	}
+	http.SetCookie(w, cookie)
+	next := s.config.Dashboard.StartPath
+	if request := guard.LocalPath(r.URL.Query().Get("next"), ""); strings.HasPrefix(request, authorizePath+"?") {
+		next = request + "&" + url.Values{cookieCheck: {"1"}}.Encode()
+	}
+	http.Redirect(w, r, next, http.StatusSeeOther)
+	return nil
+}
+
+func (s *Service) showLink(_ http.ResponseWriter, r *http.Request) (screen, error) {
+	l, err := findLink(r.Context(), s.db, r.PathValue("token"))
+	if err != nil {
+		return screen{}, err
+	}
+	return linkScreen(r, l, nil), nil
+}
+
+func linkScreen(r *http.Request, l link, refusal error) screen {
+	form := ui.NewForm(r.URL.Path, r.PostForm, refusal)
+	switch l.purpose {
+	case firstRun:
+		return screen{"Create your account", firstAccountForm(form)}
+	case SignIn:
+		return screen{"Welcome", signInLinkForm(form, l.account)}
+	default:
+		return screen{"Choose a password", passwordForm(form, l.account)}
+	}
+}
+
+func (s *Service) useLink(w http.ResponseWriter, r *http.Request) (screen, error) {
+	l, err := findLink(r.Context(), s.db, r.PathValue("token"))
+	if err != nil {
+		return screen{}, err
+	}
+	var hash string
+	var account Account
+	if l.purpose != SignIn {
+		hash, err = hashPassword(r.PostForm.Get("password"))
+	}
+	if err == nil {
+		account, err = s.spendLink(r.Context(), r.PathValue("token"), r.PostForm.Get("login"), hash)
+	}
+	if err == nil {
+		err = s.admit(w, r, account, hash)
+	}
+	if err != nil {
+		return linkScreen(r, l, err), err
+	}
+	return screen{}, nil
+}

@@ -1,0 +1,107 @@
+package identity_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/meshdeck/meshdeck/internal/rig"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func logIn(b Browser, login, password string) rig.Answer {
+	return b.Fill(b.Open("/me/keys"), "login", login, "password", password)
+}
+
+func TestTheFirstRunLinkMakesOneAccount(t *testing.T) {
+	w := Start(t)
+	link, err := w.Accounts.FirstRunLink(t.Context())
+	Check(t, err)
+	spare, err := w.Accounts.FirstRunLink(t.Context())
+	Check(t, err)
+	b := w.Browser()
+	b.Open(link)
+
+	refused := b.Fill(b.Open(link), "login", "-acme", "password", Password)
+	Has(t, refused.Body, `id="field-login-error"`, `value="-acme"`)
+	Lacks(t, refused.Body, Password)
+	Has(t, b.Fill(refused, "login", "acme", "password", "short").Body, `id="field-password-error"`)
+
+	done := b.Fill(refused, "login", " @Acme ", "password", Password)
+	Equal(t, done.URL.Path, "/me")
+	Has(t, done.Body, "Welcome, acme.")
+	for _, dead := range []string{link, spare} {
+		Equal(t, w.Browser().Submit(dead, "login", "intruder", "password", Password).Status, 410)
+	}
+	link, err = w.Accounts.FirstRunLink(t.Context())
+	Equal(t, []any{link, err}, []any{"", nil})
+	Lacks(t, w.Dump(), Password, strings.TrimPrefix(spare, "/welcome/"))
+}
+
+func TestALinkExpiresAndIsReplacedByTheNext(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	earlier, later := w.Link(acme), w.Link(acme)
+	Equal(t, w.Browser().Open(earlier).Status, 410)
+	Equal(t, w.Browser().Open(later).Status, 200)
+	w.SQL(`UPDATE identity.links SET expires_at = now()`)
+	Equal(t, w.Browser().Submit(later, "password", Password).Status, 410)
+}
+
+func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
+	w := Start(t)
+	Check(t, w.Browser().UseLink(t.Context(), w.Link(w.Account("acme")), "caf\u00e9 au lait"))
+	b := w.Browser()
+	for _, login := range []string{"acme", "nobody"} {
+		Has(t, logIn(b, login, "wrong password").Body, "do not match", `value="`+login+`"`)
+	}
+	Equal(t, logIn(b, " ACME ", "cafe\u0301 au lait").URL.Path, "/me/keys")
+}
+
+func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
+	w := Start(t)
+	w.SignIn(w.Account("acme"))
+	replicas := []*World{w, w.Replica()}
+	for i := range 10 {
+		Equal(t, replicas[i%2].Browser().Submit("/login", "login", "acme", "password", "a wrong guess").Status, 422)
+	}
+	refused := logIn(w.Browser(), "Acme", Password)
+	Equal(t, refused.Status, 429)
+	Equal(t, refused.Header.Get("Retry-After") != "", true)
+	w.SQL(`UPDATE identity.attempts SET expires_at = now()`)
+	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+}
+
+func TestAPasswordResetSignsOutEveryBrowser(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	old := w.SignIn(acme)
+	stream := old.Watch("/me")
+	w.SignIn(acme)
+	Receive(t, stream.Ended)
+	Has(t, stream.Text(), "signed-out")
+	Equal(t, old.Open("/me").URL.Path, "/login")
+	acme.OK("participants", nil)
+}
+
+func TestASuspendedAccountIsToldSo(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	b := w.SignIn(acme)
+	stream := b.Watch("/me/settings")
+	w.Suspend(acme, true)
+	Receive(t, stream.Ended)
+	Has(t, logIn(b, "acme", Password).Body, "suspended")
+	Has(t, w.Browser().Open(w.Link(acme)).Body, "suspended")
+	w.Suspend(acme, false)
+	Equal(t, b.Open("/me").URL.Path, "/me")
+}
+
+func TestWithCookiesBlockedOnePageExplains(t *testing.T) {
+	w := Start(t)
+	w.SignIn(w.Account("acme"))
+	b := w.Browser()
+	b.Jar = nil
+	Has(t, logIn(b, "acme", Password).Body, "Cookies are blocked")
+}

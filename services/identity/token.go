@@ -1,0 +1,130 @@
+package identity
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/zitadel/oidc/v3/pkg/crypto"
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+	"github.com/zitadel/oidc/v3/pkg/op"
+
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/secret"
+)
+
+const (
+	accessLife  = time.Hour
+	refreshLife = 30 * 24 * time.Hour
+)
+
+func invalidGrant(why string) error { return oidc.ErrInvalidGrant().WithDescription("%s", why) }
+
+// ticket is a code or a refresh token that is being traded in.
+type ticket struct {
+	hash           []byte
+	grant, account string
+	scopes         []string
+	request        *codeRequest
+}
+
+func (s *oauthServer) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.AccessTokenRequest]) (*op.Response, error) {
+	return s.trade(ctx, secret.Code, r.Data.Code, r.Client, func(t ticket, out *oidc.AccessTokenResponse) (err error) {
+		challenge := &oidc.CodeChallenge{Challenge: t.request.Challenge, Method: oidc.CodeChallengeMethodS256}
+		if err := op.AuthorizeCodeChallenge(r.Data.CodeVerifier, challenge); err != nil {
+			return err
+		}
+		if r.Data.RedirectURI != t.request.RedirectURI {
+			return invalidGrant("redirect_uri differs from the authorization request's")
+		}
+		if slices.Contains(t.scopes, oidc.ScopeOpenID) {
+			id := r.Client.GetID()
+			out.IDToken, err = crypto.Sign(oidc.NewIDTokenClaims(
+				s.config.Site.Origin, t.account, []string{id}, time.Now().Add(accessLife), t.request.AuthTime, t.request.Nonce, "", []string{"pwd"}, id, 0), s.signer)
+		}
+		return err
+	})
+}
+
+func (s *oauthServer) RefreshToken(ctx context.Context, r *op.ClientRequest[oidc.RefreshTokenRequest]) (*op.Response, error) {
+	return s.trade(ctx, secret.RefreshToken, r.Data.RefreshToken, r.Client, func(ticket, *oidc.AccessTokenResponse) error { return nil })
+}
+
+// trade spends a code or a refresh token on a new pair of tokens. One that was
+// spent before has been copied, so its whole grant ends.
+func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string, c op.Client, finish func(ticket, *oidc.AccessTokenResponse) error) (*op.Response, error) {
+	if !kind.Is(token) {
+		return nil, invalidGrant("this is not a token of that kind")
+	}
+	out := &oidc.AccessTokenResponse{TokenType: oidc.BearerToken, ExpiresIn: uint64(accessLife.Seconds())}
+	var reused bool
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+		t := ticket{hash: secret.Hash(token)}
+		err = tx.QueryRow(ctx, `
+			SELECT g.id, g.account_id, g.scopes, t.request, t.spent
+			FROM grants g JOIN tokens t ON t.grant_id = g.id JOIN accounts a ON a.id = g.account_id
+			WHERE t.hash = $1 AND g.client_id = $2 AND t.expires_at > now() AND NOT a.suspended FOR UPDATE OF g, t`, t.hash, c.GetID(),
+		).Scan(&t.grant, &t.account, &t.scopes, &t.request, &reused)
+		if err != nil {
+			return postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
+		}
+		if reused && kind == secret.RefreshToken && op.IsConfidentialType(c) {
+			// A client with a secret may repeat a refresh whose answer it never got.
+			lost, err := tx.Exec(ctx, `UPDATE tokens SET spent = true WHERE grant_id = $1 AND parent = $2 AND NOT spent`, t.grant, t.hash)
+			if err != nil {
+				return err
+			}
+			reused = lost.RowsAffected() == 0
+		}
+		if reused {
+			return endGrant(ctx, tx, t.grant, t.account)
+		}
+		if err := finish(t, out); err != nil {
+			return err
+		}
+		return issue(ctx, tx, t, out)
+	})
+	if err == nil && reused {
+		err = invalidGrant("this was already used, so its grant has been revoked")
+	}
+	return op.NewResponse(out), protocolError(err)
+}
+
+func issue(ctx context.Context, tx pgx.Tx, t ticket, out *oidc.AccessTokenResponse) error {
+	var accessHash, refreshHash []byte
+	out.AccessToken, accessHash = secret.AccessToken.New()
+	out.RefreshToken, refreshHash = secret.RefreshToken.New()
+	out.Scope = t.scopes
+	_, err := tx.Exec(ctx, `
+		WITH traded AS (UPDATE tokens SET spent = true WHERE hash = $2)
+		INSERT INTO tokens (hash, grant_id, expires_at, parent) VALUES ($3, $1, now() + $4, NULL), ($5, $1, now() + $6, $2)`,
+		t.grant, t.hash, accessHash, accessLife, refreshHash, refreshLife)
+	return err
+}
+
+// Revocation ends a token's whole grant, and answers alike for a token that it does not know.
+func (s *oauthServer) Revocation(ctx context.Context, r *op.ClientRequest[oidc.RevocationRequest]) (*op.Response, error) {
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		var grant, account string
+		err := tx.QueryRow(ctx, `
+			SELECT g.id, g.account_id FROM tokens t JOIN grants g ON g.id = t.grant_id WHERE t.hash = $1 AND g.client_id = $2`,
+			secret.Hash(r.Data.Token), r.Client.GetID()).Scan(&grant, &account)
+		if err != nil {
+			return postgres.IfMissing(err, nil)
+		}
+		return endGrant(ctx, tx, grant, account)
+	})
+	return op.NewResponse(struct{}{}), protocolError(err)
+}
+
+// endGrant also signs out the browser that the grant lives in, which would otherwise be let straight back in.
+func endGrant(ctx context.Context, tx pgx.Tx, grant, account string) error {
+	_, err := tx.Exec(ctx, `
+		WITH ended AS (DELETE FROM grants WHERE id = $1 RETURNING browser_id)
+		DELETE FROM browsers WHERE id IN (SELECT browser_id FROM ended)`, grant)
+	if err != nil {
+		return err
+	}
+	return announceRevocation(ctx, tx, account)
+}

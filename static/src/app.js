@@ -1,0 +1,7 @@
+// Every page works without this script. It keeps pages live, and spares them a reload.
+import "./copy.js";
+import "./drafts.js";
+import "./forms.js";
+import "./live.js";
+import "./scroll.js";
+import "./time.js";

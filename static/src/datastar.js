@@ -1,0 +1,69 @@
+// The one file that knows which Datastar this is. The browser's is 1.0.0-beta.11 and the
+// server's SDK speaks version 1, so events are renamed here.
+//
+// Datastar's actions are called directly and no expression in the page is ever evaluated,
+// which is why the content security policy needs no 'unsafe-eval'.
+import { GET, MergeFragments, POST } from "@starfederation/datastar/plugins";
+
+/**
+ * What the server says besides HTML. Its Go twin is in web/patch.go.
+ * @typedef {object} Signals
+ * @property {"live" | "stale" | "signed-out"} [state]
+ * @property {string} [problem] An act failed, and its form is unchanged.
+ * @property {boolean} [done] An act succeeded.
+ * @property {boolean} [close] Close the dialog.
+ * @property {string} [navigate]
+ *
+ * @typedef {{type: string, elId: string, argsRaw: Record<string, string>}} ServerEvent
+ */
+
+const EVENT = "datastar-sse";
+
+// Datastar reads only these parts of its context.
+const context = { removals: new Map(), signals: { JSON: () => "{}" } };
+MergeFragments.onGlobalInit?.(/** @type {any} */ (context));
+
+/** @type {Map<string, (signals: Signals) => void>} */
+const listeners = new Map();
+let requests = 0;
+
+/**
+ * @param {string} name
+ * @param {any} detail
+ */
+const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
+
+document.addEventListener(EVENT, (event) => {
+  const { type, elId, argsRaw } = /** @type {CustomEvent<ServerEvent>} */ (event).detail;
+  if (type === "datastar-patch-signals") {
+    listeners.get(elId)?.(JSON.parse(argsRaw.signals));
+  } else if (type === "datastar-patch-elements" && document.querySelector(argsRaw.selector)) {
+    emit("beforepatch", argsRaw.selector);
+    emit(EVENT, { type: "datastar-merge-fragments", elId, argsRaw: { fragments: argsRaw.elements, selector: argsRaw.selector } });
+    emit("afterpatch", argsRaw.selector);
+  }
+});
+
+/**
+ * Makes a request, applies its patches, and resolves when it ends for any reason. It never retries.
+ * @param {string} url
+ * @param {{form?: HTMLFormElement, headers?: Record<string, string>, abort?: AbortSignal}} options A form is posted.
+ * @param {(signals: Signals) => void} listener
+ */
+export async function request(url, { form, ...options }, listener) {
+  const id = `request-${++requests}`;
+  listeners.set(id, listener);
+  const el = { id, closest: () => form };
+  try {
+    await (form ? POST : GET).fn(/** @type {any} */ ({ ...context, el, plugin: GET }), url, {
+      ...options,
+      contentType: form ? "form" : "json",
+      openWhenHidden: true,
+      retryMaxCount: 0,
+    });
+  } catch {
+    // The listener's silence tells the caller.
+  } finally {
+    listeners.delete(id);
+  }
+}

@@ -1,0 +1,74 @@
+// Keeps one stream open while the page is in view, and says so when it is not.
+import { request } from "./datastar.js";
+
+const SILENCE_MS = 40_000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+
+let stream = new AbortController();
+let address = "";
+let retry = FIRST_RETRY_MS;
+let timer = 0;
+
+/** @param {"connecting" | "live" | "stale" | "signed-out"} state */
+export function showState(state) {
+  document.documentElement.dataset.live = state;
+  for (const element of document.querySelectorAll("[data-when]")) {
+    element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);
+  }
+}
+
+const currentAddress = () => document.querySelector("#stream a")?.getAttribute("href") ?? "";
+
+/** @param {number} delay */
+function reconnectIn(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(connect, delay);
+}
+
+async function connect() {
+  stream.abort();
+  clearTimeout(timer);
+  // A browser gives a site six connections, so a tab that is out of sight holds none.
+  if (document.hidden) return;
+  const mine = (stream = new AbortController());
+  address = currentAddress();
+  let signedOut = false;
+  const expectWord = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
+  };
+  expectWord();
+  const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
+  await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
+    expectWord();
+    if (navigate) location.reload();
+    if (state) showState(state);
+    if (state === "live") retry = FIRST_RETRY_MS;
+    signedOut = state === "signed-out";
+  });
+  if (mine.signal.aborted) return;
+  // Signing in again in another tab brings this one back.
+  if (!signedOut) showState("stale");
+  reconnectIn(retry * (0.5 + Math.random()));
+  retry = Math.min(retry * 2, LONGEST_RETRY_MS);
+}
+
+// Times are rendered on the server, which learns the reader's zone here, before the first update.
+async function shareZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (zone !== document.body.dataset.zone) {
+    await fetch("/zone", { method: "POST", body: new URLSearchParams({ zone }) }).catch(() => {});
+  }
+}
+
+showState("connecting");
+shareZone().then(connect);
+document.addEventListener("visibilitychange", connect);
+addEventListener("online", connect);
+addEventListener("pagehide", () => stream.abort());
+addEventListener("pageshow", (event) => event.persisted && connect());
+document.addEventListener("afterpatch", () => {
+  // The rest of the update that moved the stream arrives first.
+  if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && connect());
+});

@@ -1,0 +1,22 @@
+// Ages the relative times that the server rendered, with the same steps as views/ui/time.go.
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const UNITS = [
+  ["year", 365 * 86_400],
+  ["month", 30 * 86_400],
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+const words = new Intl.RelativeTimeFormat("en");
+// The reader's clock may be wrong, so time is counted from the server's.
+const skew = Date.now() - Number(document.body.dataset.now);
+
+setInterval(() => {
+  for (const element of document.querySelectorAll("time")) {
+    const seconds = (Date.parse(element.dateTime) + skew - Date.now()) / 1000;
+    const step = UNITS.find(([, size]) => Math.abs(seconds) >= size);
+    const text = step ? words.format(Math.trunc(seconds / step[1]), step[0]) : "just now";
+    if (element.textContent !== text) element.textContent = text;
+  }
+}, 20_000);

@@ -1,0 +1,98 @@
+// Package views holds the dashboard's pages. Each takes typed data and does no I/O.
+package views
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// Section is an entry of the sidebar, and its address.
+type Section string
+
+// The sections.
+const (
+	Overview   Section = "/me"
+	Agents     Section = "/me/agents"
+	Keys       Section = "/me/keys"
+	Messages   Section = "/me/messages"
+	Moderation Section = "/me/moderation"
+	Projects   Section = "/projects"
+	Settings   Section = "/me/settings"
+)
+
+// Path is an address below the section.
+func (s Section) Path(segments ...string) string {
+	path := string(s)
+	for _, segment := range segments {
+		path += "/" + url.PathEscape(segment)
+	}
+	return path
+}
+
+// WithQuery adds a query to a path, leaving out its empty values.
+func WithQuery(path string, query url.Values) string {
+	kept := url.Values{}
+	for name, values := range query {
+		if len(values) > 0 && values[0] != "" {
+			kept[name] = values
+		}
+	}
+	if len(kept) == 0 {
+		return path
+	}
+	return path + "?" + kept.Encode()
+}
+
+// Page is what a handler shows.
+type Page struct {
+	Title   string
+	Section Section
+	Body    templ.Component
+	// Sheet says that it opens as a dialog over the page that links to it.
+	Sheet bool
+	// Watch lists the changes that the page shows. An event with no id stands for all of its kind.
+	Watch []api.Event
+	// Stream is the address that live updates render, if that is not the page's own.
+	Stream string
+}
+
+// Shows reports whether the page, or the sidebar beside it, may look different after an event.
+func (p Page) Shows(event api.Event) bool {
+	switch event.Kind {
+	case api.EventSync, messaging.EventParticipant, messaging.EventCase:
+		return true
+	}
+	return slices.Contains(p.Watch, event) || slices.Contains(p.Watch, api.Event{Kind: event.Kind})
+}
+
+// Any watches every event of these kinds.
+func Any(kinds ...string) []api.Event {
+	events := make([]api.Event, len(kinds))
+	for i, kind := range kinds {
+		events[i].Kind = kind
+	}
+	return events
+}
+
+// Frame is what surrounds a page.
+type Frame struct {
+	Account string
+	// Summary is nil while the messaging service cannot be reached.
+	Summary *messaging.Summary
+	Theme   ui.Theme
+	Toast   string
+	// SignIn starts a sign-in that returns to this page, and Stream opens its live updates.
+	SignIn, Stream string
+}
+
+// The dashboard's addresses that are not pages.
+const (
+	SignOutPath = "/auth/sign-out"
+	ThemePath   = "/theme"
+)

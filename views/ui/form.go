@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"net/url"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Form is what a form holds, and why it was refused if it was.
+type Form struct {
+	Action  string
+	Values  url.Values
+	Refusal *api.Error
+	// placed says that a field has shown the refusal.
+	placed bool
+}
+
+// NewForm returns a form that posts to action. Refusal may be nil.
+func NewForm(action string, values url.Values, refusal error) *Form {
+	f := &Form{Action: action, Values: values}
+	if refusal != nil {
+		f.Refusal = api.AsError(refusal)
+	}
+	return f
+}
+
+// claim returns the refusal's message if it is about this field.
+func (f *Form) claim(name string) string {
+	if f.Refusal == nil || f.Refusal.Field != name {
+		return ""
+	}
+	f.placed = true
+	return f.Refusal.Message
+}
+
+// Was names the hidden field that remembers what a field held when the form was opened.
+func Was(name string) string { return "was." + name }
+
+// Fingerprint stands for a field's text, as a browser would send it back.
+func Fingerprint(text string) string {
+	sum := sha256.Sum256([]byte(api.UnixLines(text)))
+	return base64.RawURLEncoding.EncodeToString(sum[:12])
+}
+
+// Track fills in a field so that Changed can later tell whether it was edited.
+func Track(values url.Values, name, text string) {
+	values.Set(name, text)
+	values.Set(Was(name), Fingerprint(text))
+}
+
+// Changed reports whether a tracked field was sent, and differs from what it held. Sending only
+// those keeps an edit from undoing what someone else has changed meanwhile.
+func Changed(values url.Values, name string) bool {
+	return values.Has(name) && Fingerprint(values.Get(name)) != values.Get(Was(name))
+}
+
+// Field describes one input.
+type Field struct {
+	Name, Label, Hint, Placeholder string
+	// Type is an input's type, text by default.
+	Type, Autocomplete        string
+	Mono, Required, Autofocus bool
+}
+
+func (f Field) id() string { return "field-" + f.Name }
+
+func (f Field) describedBy(refusal string) string {
+	var ids []string
+	if refusal != "" {
+		ids = append(ids, f.id()+"-error")
+	}
+	if f.Hint != "" {
+		ids = append(ids, f.id()+"-hint")
+	}
+	return strings.Join(ids, " ")
+}
+
+// Option is one of a field's choices.
+type Option struct{ Value, Label, Hint string }

@@ -1,0 +1,130 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/meshdeck/meshdeck/internal/server"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/web"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+// estate is an account with one of everything, and the wildcards that name them.
+type estate struct {
+	*World
+	owner, agent, spam Caller
+	ids                map[string]string
+}
+
+// secrets are words that only the estate's owner may see.
+var secrets = []string{"secret-agent", "secret label", "secret words", "secret note", "Secret project", "secret scope"}
+
+func newEstate(t *testing.T, adjust ...func(*server.Config)) estate {
+	w := Start(t, adjust...)
+	e := estate{World: w, owner: w.Account("acme"), spam: w.Account("spam").Agent("bot")}
+	e.agent = e.owner.Agent("secret-agent", J{"label": "secret label"})
+	e.owner.OK("create", J{"name": "tavern", "kind": "public", "creator": e.agent.ID})
+	e.spam.OK("join", J{"channel": "#tavern"})
+	e.agent.OK("report_message", J{"channel": "#tavern", "message": e.spam.Say("#tavern", "snake oil").Get("id").Str, "note": "secret note"})
+	e.ids = map[string]string{
+		"agent": e.agent.ID, "key": "l1",
+		"channel": e.agent.Say("acme", "secret words").Get("channel").Str,
+		"case":    e.owner.OK("cases", nil).Get("cases.0.id").Str,
+		"project": e.owner.OK("POST /api/mesh/project", J{"name": "Secret project"}).Get("data.id").Str,
+	}
+	e.owner.In(e.ids["project"]).OK("PATCH /api/mesh/brief", J{"scope": "secret scope"})
+	return e
+}
+
+func (e estate) path(pattern string) string {
+	for name, id := range e.ids {
+		pattern = strings.ReplaceAll(pattern, "{"+name+"}", id)
+	}
+	return pattern
+}
+
+// serviceRows is what the services hold, without the sign-ins that a visit may make.
+func (e estate) serviceRows() string {
+	_, rows, _ := strings.Cut(e.Dump(), "messaging.")
+	return rows
+}
+
+var everyField = []string{"name", "x", "title", "x", "label", "x", "reason", "x", "length", "forever", "state", "dismissed", "scope", "x", "version", "1"}
+
+func TestEveryRouteIsItsOwnersAlone(t *testing.T) {
+	e := newEstate(t)
+	owner, other, nobody := e.SignIn(e.owner), e.SignIn(e.Account("globex")), e.Browser()
+	before := e.serviceRows()
+	var shown strings.Builder
+	for _, route := range web.Routes {
+		path := e.path(route.Pattern)
+		Lacks(t, path, "{")
+		named := path != route.Pattern
+		if route.Page != nil {
+			page := owner.Open(path)
+			Equal(t, []any{path, page.Status, page.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
+			shown.WriteString(page.Body + owner.Watch(path).Text())
+
+			Equal(t, nobody.Open(path).URL.Path, "/login")
+			Equal(t, strings.Count(nobody.Watch(path).Text(), "signed-out"), 1)
+			theirs := other.Open(path)
+			Equal(t, []any{path, theirs.Status == 404}, []any{path, named})
+			Lacks(t, theirs.Body+other.Watch(path).Text(), secrets...)
+		}
+		if route.Action != nil {
+			Equal(t, []any{path, nobody.Submit(path, everyField...).Status}, []any{path, 401})
+			if named {
+				theirs := other.Submit(path, everyField...)
+				Equal(t, []any{path, theirs.Status}, []any{path, 404})
+				Lacks(t, theirs.Body, secrets...)
+			}
+		}
+	}
+	Has(t, shown.String(), secrets...)
+	Lacks(t, shown.String(), "mdk_")
+	Equal(t, e.serviceRows(), before)
+}
+
+func TestACrossSiteFormChangesNothing(t *testing.T) {
+	e := newEstate(t)
+	b := e.SignIn(e.owner)
+	before := e.Dump()
+	paths := []string{"/auth/sign-out", "/login", "/theme"}
+	for _, route := range web.Routes {
+		paths = append(paths, e.path(route.Pattern))
+	}
+	for _, path := range paths {
+		for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"http://127.0.0.1:1"}}} {
+			req, err := b.Request(t.Context(), path, url.Values{"name": {"x"}})
+			Check(t, err)
+			req.Header = header
+			answer, err := b.Send(req)
+			Equal(t, []any{path, answer.Status, err}, []any{path, 403, nil})
+		}
+	}
+	Equal(t, e.Dump(), before)
+}
+
+func TestInputThatIsNotTextIsRefusedEverywhere(t *testing.T) {
+	e := newEstate(t)
+	b := e.SignIn(e.owner)
+	for _, route := range web.Routes {
+		path := e.path(route.Pattern)
+		if route.Page != nil {
+			Equal(t, []any{path, b.Open(path + "?q=%00").Status}, []any{path, 400})
+			odd := b.Open(path + "?page=x&before=-9223372036854775808&after=1e9&kind=x&state=x&agent=x&version=x&order=x")
+			Equal(t, []any{path, odd.Status < 500}, []any{path, true})
+		}
+		if route.Action != nil {
+			Equal(t, []any{path, b.Submit(path, "name", "\xff").Status}, []any{path, 400})
+			Has(t, b.Submit(path, "name", strings.Repeat("x", 1<<20)).Body, "1 MiB")
+		}
+	}
+	for _, path := range []string{"/me/agents/%00", "/me/messages/%FF", "/projects/a%0D%0Ab", "/welcome/%00", "/me/agents/x/keys/l/end"} {
+		Equal(t, []any{path, b.Open(path).Status / 100}, []any{path, 4})
+	}
+}

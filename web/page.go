@@ -1,0 +1,141 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// recovering marks the stream of a page that could not be loaded, which reloads it once it can be.
+const recovering = "recovering"
+
+func (v *visit) show(handler handlers.Page) {
+	ctx := v.r.Context()
+	r := v.request(ctx)
+	page, err := load(ctx, handler, r)
+	switch {
+	case err == nil:
+		v.present(r, page, http.StatusOK)
+	case v.scripted() || errors.Is(err, store.ErrSignedOut):
+		v.turnAway(err)
+	default:
+		refusal := v.explain(v.r, err)
+		refusal.SetRetryAfter(v.w.Header())
+		v.present(r, v.problemPage(r, refusal), refusal.Status)
+	}
+}
+
+// present answers with a page: whole, or as a patch if the page's script asked.
+func (v *visit) present(r *handlers.Request, page views.Page, status int) {
+	if v.scripted() {
+		if v.inDialog() {
+			v.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && v.r.Method == http.MethodPost})
+		} else {
+			v.answer("content", views.Content(v.frame(r, page), page), signals{Done: r.Refusal == nil})
+		}
+		return
+	}
+	frame := v.frame(r, page)
+	frame.Toast = v.sessions.PopString(v.r.Context(), toastKey)
+	v.saveSession(v.r.Context())
+	render.Page(v.w, v.r.WithContext(v.rendering()), status, views.Shell(frame, page))
+}
+
+// answer patches one element, and then says what else happened.
+func (v *visit) answer(id string, component templ.Component, then signals) {
+	var html strings.Builder
+	if err := component.Render(v.rendering(), &html); err != nil {
+		v.turnAway(err)
+		return
+	}
+	if p := v.patcher(); p.patch(ui.Region{ID: id, HTML: html.String()}) == nil {
+		_ = p.signal(then)
+	}
+}
+
+// problemPage says why a page cannot be shown, so that trouble never looks like an empty list.
+func (v *visit) problemPage(r *handlers.Request, refusal *api.Error) views.Page {
+	page := views.Page{Title: "That did not work", Stream: "/"}
+	icon, text := ui.IconAlert, refusal.Message
+	switch {
+	case refusal.Status == http.StatusNotFound:
+		page.Title, icon, text = "Not found", ui.IconSearch, "There is nothing of yours at this address. It may have been mistyped, or belong to another account."
+	case refusal.Status >= http.StatusTooManyRequests:
+		page.Title, icon, text = "This page is unavailable", ui.IconOffline, text+" The page will load by itself as soon as it can."
+		query := v.r.URL.Query()
+		query.Set(recovering, "1")
+		page.Stream = views.WithQuery(r.Path, query)
+	}
+	page.Body = views.Problem(icon, page.Title, text)
+	return page
+}
+
+func (v *visit) act(route Route) {
+	// An act that has begun is finished, even if its browser has gone.
+	ctx := context.WithoutCancel(v.r.Context())
+	r := v.request(ctx)
+	outcome, err := route.Action(ctx, r)
+	switch {
+	case err != nil:
+		v.refuse(route.Page, r, err)
+	case outcome.Show != nil:
+		v.present(r, *outcome.Show, http.StatusOK)
+	case v.scripted() && outcome.Stay && (v.inDialog() || route.Page == nil):
+		v.answer("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
+	default:
+		v.sessions.Put(ctx, toastKey, outcome.Toast)
+		v.saveSession(ctx)
+		if v.scripted() {
+			_ = v.patcher().signal(signals{Done: true, Navigate: outcome.To})
+		} else {
+			http.Redirect(v.w, v.r, outcome.To, http.StatusSeeOther)
+		}
+	}
+}
+
+// refuse shows a form again with what was typed and why it was refused.
+func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
+	if errors.Is(err, store.ErrSignedOut) {
+		v.turnAway(err)
+		return
+	}
+	refusal := *v.explain(v.r, err)
+	refusal.Cause = nil
+	if refusal.Status == http.StatusGatewayTimeout {
+		refusal.Message += " This may or may not have been done, so check before you try again."
+	}
+	r.Refusal = &refusal
+	if form != nil {
+		if page, err := load(v.r.Context(), form, r); err == nil {
+			v.present(r, page, refusal.Status)
+			return
+		}
+	}
+	v.turnAway(&refusal)
+}
+
+func notFound(context.Context, *handlers.Request) (views.Page, error) {
+	return views.Page{}, api.Errorf(http.StatusNotFound, "There is no such page.")
+}
+
+// sidebarOnly is what is live on a page that has nothing else to follow.
+func sidebarOnly(_ context.Context, r *handlers.Request) (views.Page, error) {
+	_, err := r.Summary()
+	return views.Page{Section: views.Section(r.Query.Get("section")), Body: templ.NopComponent}, err
+}
+
+func sidebarStream(section views.Section) string {
+	return livePrefix + views.WithQuery("/", url.Values{"section": {string(section)}})
+}

@@ -1,0 +1,58 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/starfederation/datastar-go/datastar"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// The states of a page's stream.
+const (
+	stateLive      = "live"
+	stateStale     = "stale"
+	stateSignedOut = "signed-out"
+)
+
+// signals is what the server tells a page besides HTML. Its twin is in static/src/datastar.js.
+type signals struct {
+	State    string `json:"state,omitempty"`
+	Problem  string `json:"problem,omitempty"`
+	Done     bool   `json:"done,omitempty"`
+	Close    bool   `json:"close,omitempty"`
+	Navigate string `json:"navigate,omitempty"`
+}
+
+// patcher is the only way that events reach a browser.
+type patcher struct {
+	w   http.ResponseWriter
+	sse *datastar.ServerSentEventGenerator
+}
+
+func (v *visit) patcher() patcher {
+	rest.Unbuffer(v.w)
+	return patcher{w: v.w, sse: datastar.NewSSE(opening{v.w}, v.r)}
+}
+
+// opening mends two habits of NewSSE: it loosens Cache-Control, and panics if the browser has already gone.
+type opening struct{ http.ResponseWriter }
+
+func (o opening) FlushError() error {
+	o.Header().Set("Cache-Control", "no-store")
+	_ = http.NewResponseController(o.ResponseWriter).Flush()
+	return nil
+}
+
+// patch replaces one element. The SDK splits lines at \n alone and browsers at \r too, so a lone \r could forge an event.
+func (p patcher) patch(region ui.Region) error {
+	rest.ExpectReader(p.w)
+	return p.sse.PatchElements(api.UnixLines(region.HTML), datastar.WithSelectorID(region.ID))
+}
+
+func (p patcher) signal(s signals) error {
+	rest.ExpectReader(p.w)
+	return p.sse.MarshalAndPatchSignals(s)
+}

@@ -1,0 +1,78 @@
+// Package web is the dashboard's server: its route table, sign-in, sessions and live streams.
+//
+// It keeps each person's OAuth tokens on the server, and reaches the services
+// only over HTTP with those tokens. Routes are private unless the table says otherwise.
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/alexedwards/scs/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/limit"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/store"
+)
+
+// callTimeout is how long a page waits for a service.
+const callTimeout = 10 * time.Second
+
+// Config is what the dashboard needs.
+type Config struct {
+	Site  guard.Site
+	Key   secret.Key
+	Store *store.Store
+	// Hub carries the database's announcements.
+	Hub *fanout.Hub
+
+	Issuer, ClientID, ClientSecret string
+	MessagingURL, ProjectsURL      string
+	// Transport reaches the issuer and the services at their internal addresses.
+	Transport http.RoundTripper
+
+	// ReloadBefore has open pages reload if they are older, which is how a rebuild reaches a developer's browser.
+	ReloadBefore time.Time
+
+	Rates limit.Rates
+	Log   *slog.Logger
+}
+
+// Server is the dashboard.
+type Server struct {
+	http.Handler
+	config   Config
+	sessions *scs.SessionManager
+	provider *provider
+	attempts *attempts
+	feeds    *feeds
+	renewals singleflight.Group
+	byLogin  *limit.Limiter
+	stopping <-chan struct{}
+}
+
+// New returns the dashboard. Its streams end when stopping is done.
+func New(stopping context.Context, config Config) *Server {
+	s := &Server{
+		config:   config,
+		sessions: newSessions(config),
+		provider: newProvider(config),
+		attempts: newAttempts(config),
+		feeds:    &feeds{open: map[feedKey]*feed{}},
+		byLogin:  limit.New(config.Rates.Credential),
+		stopping: stopping.Done(),
+	}
+	s.Handler = s.mount()
+	return s
+}
+
+// Run prunes expired sign-ins until ctx ends.
+func (s *Server) Run(ctx context.Context) {
+	postgres.Every(ctx, 10*time.Minute, s.config.Log, s.config.Store.Prune)
+}

@@ -1,0 +1,158 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+const (
+	// updateGap is the least time between two updates, so that a burst of changes costs one.
+	updateGap = 100 * time.Millisecond
+	// retryGap is how soon a page that failed to load is tried again.
+	retryGap = 2 * time.Second
+)
+
+// stream is one tab's live updates.
+type stream struct {
+	*visit
+	patcher
+	handler handlers.Page
+	// connected reports, for each feed, whether changes are arriving.
+	connected []func() bool
+	// page is the last that loaded, and sent what the tab was last sent of each region.
+	page  views.Page
+	sent  map[string]uint64
+	seed  maphash.Seed
+	state string
+}
+
+// stream renders the page again after each change that it shows, and sends the regions that differ.
+// Its first update sends them all, which is how a tab catches up after any gap.
+func (v *visit) stream(handler handlers.Page) {
+	ctx := v.r.Context()
+	s := &stream{visit: v, patcher: v.patcher(), handler: handler, sent: map[string]uint64{}, seed: maphash.MakeSeed()}
+	inbox := fanout.NewInbox()
+	defer v.config.Hub.Subscribe(inbox, store.LoginTopic(v.grant.login))()
+	r := v.request(ctx)
+	defer s.follow(messaging.Events, r.Messaging, inbox)()
+	if strings.HasPrefix(r.Path, string(views.Projects)) {
+		defer s.follow(projects.Events, r.Projects, inbox)()
+	}
+
+	// A feed that is slow to connect must not leave the tab waiting.
+	retry := time.After(retryGap)
+	heartbeat := time.NewTicker(api.Heartbeat)
+	defer heartbeat.Stop()
+	for {
+		events := []api.Event{{Kind: api.EventSync}}
+		select {
+		case <-ctx.Done():
+			return
+		case <-v.stopping:
+			return
+		case <-heartbeat.C:
+			if s.signal(signals{State: s.state}) != nil {
+				return
+			}
+			continue
+		case <-retry:
+		case <-inbox.Ready():
+			if events = inbox.Take(); !slices.ContainsFunc(events, s.page.Shows) {
+				continue
+			}
+		}
+		if retry = nil; !s.update(ctx, slices.Contains(events, api.Event{Kind: api.EventSync})) {
+			return
+		}
+		if s.state == stateStale {
+			retry = time.After(retryGap)
+		}
+		time.Sleep(updateGap)
+	}
+}
+
+func (s *stream) follow(events api.Stream, client api.Client, inbox *fanout.Inbox) (leave func()) {
+	connected, leave := s.feeds.follow(s.account, events, client, inbox)
+	s.connected = append(s.connected, connected)
+	return leave
+}
+
+// update brings the tab up to date, and reports whether the stream goes on.
+func (s *stream) update(ctx context.Context, checkLogin bool) bool {
+	var err error
+	if checkLogin {
+		_, err = s.config.Store.Login(ctx, s.grant.login)
+	}
+	var regions []ui.Region
+	if err == nil {
+		regions, err = s.render(ctx)
+	}
+	state := stateLive
+	switch {
+	case errors.Is(err, store.ErrSignedOut):
+		_ = s.signal(signals{State: stateSignedOut})
+		return false
+	case err == nil && (s.r.Form.Has(recovering) || s.outdated()):
+		_ = s.signal(signals{Navigate: s.address()})
+		return false
+	case err != nil:
+		refusal := api.AsError(err)
+		if regions = nil; refusal.Status >= http.StatusTooManyRequests {
+			state = stateStale
+		} else {
+			regions, _ = ui.Regions(ctx, views.Trouble(refusal.Message))
+		}
+	}
+	if slices.ContainsFunc(s.connected, func(connected func() bool) bool { return !connected() }) {
+		state = stateStale
+	}
+	return s.send(regions, state) == nil
+}
+
+// outdated reports whether the page was loaded before Config.ReloadBefore.
+func (s *stream) outdated() bool {
+	loaded, err := strconv.ParseInt(s.r.Header.Get("Meshdeck-Loaded"), 10, 64)
+	return err == nil && loaded < s.config.ReloadBefore.UnixMilli()
+}
+
+func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
+	r := s.request(ctx)
+	page, err := load(ctx, s.handler, r)
+	if err != nil {
+		return nil, err
+	}
+	// An idle stream keeps only what decides whether to wake.
+	s.page = views.Page{Watch: page.Watch}
+	return ui.Regions(s.rendering(), views.Shell(s.frame(r, page), page))
+}
+
+func (s *stream) send(regions []ui.Region, state string) error {
+	for _, region := range regions {
+		if sum := maphash.String(s.seed, region.HTML); sum != s.sent[region.ID] {
+			s.sent[region.ID] = sum
+			if err := s.patch(region); err != nil {
+				return err
+			}
+		}
+	}
+	if state == s.state {
+		return nil
+	}
+	s.state = state
+	return s.signal(signals{State: state})
+}

@@ -1,0 +1,133 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// visit is one request from a signed-in browser.
+type visit struct {
+	*Server
+	w       http.ResponseWriter
+	r       *http.Request
+	account string
+	grant   *grant
+}
+
+// private serves an address only to a signed-in browser.
+func (s *Server) private(handle func(*visit)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r, err := s.loadSession(r)
+		v := &visit{Server: s, w: w, r: r}
+		if err = cmp.Or(err, guard.ParseForm(r)); err == nil {
+			err = v.signIn()
+		}
+		if err != nil {
+			v.turnAway(err)
+			return
+		}
+		handle(v)
+	})
+}
+
+func (v *visit) signIn() error {
+	id := v.sessions.GetString(v.r.Context(), loginKey)
+	if id == "" {
+		return store.ErrSignedOut
+	}
+	login, err := v.config.Store.Login(v.r.Context(), id)
+	if err != nil {
+		return err
+	}
+	v.account, v.grant = login.Account, &grant{server: v.Server, login: id, tokens: login.Tokens}
+	return v.byLogin.Take(id)
+}
+
+// turnAway answers a request that has no page to be shown in: with a way to sign in, or with why not.
+func (v *visit) turnAway(err error) {
+	refusal := v.explain(v.r, err)
+	refusal.SetRetryAfter(v.w.Header())
+	signedOut := errors.Is(err, store.ErrSignedOut)
+	switch {
+	case v.scripted() && signedOut:
+		_ = v.patcher().signal(signals{State: stateSignedOut, Problem: "Your sign-in has ended. Sign in again, and what you typed will be here."})
+	case v.scripted():
+		_ = v.patcher().signal(signals{Problem: ui.Plain(refusal.Message)})
+	case len(v.r.PostForm) > 0 && (signedOut || refusal.Status >= http.StatusTooManyRequests):
+		var signIn string
+		if signedOut {
+			signIn = StartPath
+		}
+		v.doorway(v.w, v.r, refusal.Status, "Not done yet", views.Resend(refusal.Message, signIn, v.r.URL.RequestURI(), v.r.PostForm))
+	case signedOut && v.r.Method == http.MethodGet:
+		http.Redirect(v.w, v.r, signInPath(v.address()), http.StatusFound)
+	case signedOut:
+		v.doorway(v.w, v.r, refusal.Status, "Not done", ui.Explanation(refusal.Message, "Sign in", signInPath(v.referrer(v.r))))
+	default:
+		v.doorway(v.w, v.r, refusal.Status, "That did not work", ui.Explanation(refusal.Message, "Go back", v.referrer(v.r)))
+	}
+}
+
+// scripted reports whether the page's script sent the request, and so expects patches.
+func (v *visit) scripted() bool { return v.r.Header.Get("Datastar-Request") != "" }
+
+// inDialog reports whether the answer is for the page's dialog.
+func (v *visit) inDialog() bool { return v.r.Header.Get("Meshdeck-Dialog") != "" }
+
+// request prepares one look at the page.
+func (v *visit) request(ctx context.Context) *handlers.Request {
+	client := api.Client{Credential: v.grant, Transport: v.config.Transport, Timeout: callTimeout}
+	r := &handlers.Request{
+		Messaging: client, Projects: client, Origin: v.config.Site.Origin,
+		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.r.URL.Query(), Param: v.r.PathValue, Posted: v.r.PostForm,
+	}
+	r.Query.Del("datastar")
+	r.Messaging.URL, r.Projects.URL = v.config.MessagingURL, v.config.ProjectsURL
+	r.Projects.Header = http.Header{projects.PlatformHeader: {"oauth"}}
+	r.Summary = sync.OnceValues(func() (messaging.Summary, error) { return messaging.Summarise.Do(ctx, r.Messaging, api.None{}) })
+	return r
+}
+
+// address is the page's own, also when this request is for its stream.
+func (v *visit) address() string {
+	query := v.r.URL.Query()
+	query.Del("datastar")
+	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), query)
+}
+
+// load runs a page's handler while the sidebar's totals are fetched.
+func load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
+	go r.Summary() //nolint:errcheck // The frame reads the outcome.
+	return page(ctx, r)
+}
+
+func (v *visit) frame(r *handlers.Request, page views.Page) views.Frame {
+	frame := views.Frame{
+		Account: v.account, Theme: render.Theme(v.config.Site, v.r),
+		SignIn: signInPath(v.address()), Stream: livePrefix + cmp.Or(page.Stream, v.address()),
+	}
+	if page.Sheet {
+		frame.Stream = sidebarStream(page.Section)
+	}
+	if summary, err := r.Summary(); err == nil {
+		frame.Summary = &summary
+	}
+	return frame
+}
+
+// rendering is the context that components render under.
+func (v *visit) rendering() context.Context { return ui.WithNow(v.r.Context(), v.now(v.r)) }
