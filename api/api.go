@@ -6,14 +6,22 @@
 // call with the declaration's Do.
 package api
 
+import "net/http"
+
 // Who is a set of the credentials that may make a call.
 type Who uint8
 
 const (
 	// Owner is the dashboard's token or a personal token.
 	Owner Who = 1 << iota
-	// Agent is a listener's secret.
+	// Tool is an AI tool's sign-in. Assume that it can be talked into anything.
+	Tool
+	// Agent is a listener's secret, or a project agent's key.
 	Agent
+	// Guest is the secret of someone with no account.
+	Guest
+	// Nobody is a call with no credential. One that is sent is ignored.
+	Nobody
 )
 
 // Spec describes a call apart from its types.
@@ -26,8 +34,14 @@ type Spec struct {
 	Dialect *Dialect
 }
 
-// Call declares a service call once, for the server and for clients.
+// Call declares a service call once, for its REST route, its MCP tool, its OpenAPI entry and its clients.
+//
+// In travels as a JSON body, or for GET and DELETE as the query. A {wildcard} in the path
+// fills the text field of In that has its JSON name. A field's jsonschema tag describes it.
 type Call[In, Out any] struct{ Spec }
+
+// HasBody reports whether the call's input is a JSON body.
+func (s Spec) HasBody() bool { return s.Method != http.MethodGet && s.Method != http.MethodDelete }
 
 // Stream declares a stream of Events.
 type Stream struct{ Spec }
@@ -65,11 +79,13 @@ type Event struct {
 // EventSync says that anything may have changed. It opens every stream, and follows any gap in one.
 const EventSync = "sync"
 
+// EventAudit says that one of the account's audit logs has a new entry.
+const EventAudit = "audit"
+
 // Paging asks for one page of a list.
 type Paging struct {
-	Limit int `json:"limit,omitempty"`
-	// Cursor is the NextCursor of the page before.
-	Cursor string `json:"cursor,omitempty"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"Rows on a page, 1 to 200."`
+	Cursor string `json:"cursor,omitempty" jsonschema:"The cursor that the page before gave."`
 }
 
 // Paged says where a page stands in its list.

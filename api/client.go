@@ -9,8 +9,12 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/gorilla/schema"
 )
 
 const (
@@ -51,13 +55,7 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	var body []byte
-	if call.Method != http.MethodGet {
-		if body, err = Marshal(in); err != nil {
-			return out, err
-		}
-	}
-	answer, err := c.send(ctx, call.Spec, body)
+	answer, err := call.Open(ctx, c, in)
 	if err != nil {
 		return out, err
 	}
@@ -75,6 +73,38 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 	}
 	return out, nil
 }
+
+// Open makes the call and returns its answer unread, for one that is too large to hold. The client's Timeout does not apply.
+func (call Call[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadCloser, error) {
+	spec := call.Spec
+	query := url.Values{}
+	if !spec.HasBody() || strings.Contains(spec.Path, "{") {
+		if err := queries.Encode(in, query); err != nil && !spec.HasBody() {
+			return nil, err
+		}
+		for name := range query {
+			if wildcard := "{" + name + "}"; strings.Contains(spec.Path, wildcard) {
+				spec.Path = strings.Replace(spec.Path, wildcard, url.PathEscape(query.Get(name)), 1)
+				query.Del(name)
+			}
+		}
+	}
+	if !spec.HasBody() {
+		spec.Path = strings.TrimSuffix(spec.Path+"?"+query.Encode(), "?")
+		return c.send(ctx, spec, nil)
+	}
+	body, err := Marshal(in)
+	if err != nil {
+		return nil, err
+	}
+	return c.send(ctx, spec, body)
+}
+
+var queries = func() *schema.Encoder {
+	encoder := schema.NewEncoder()
+	encoder.SetAliasTag("json")
+	return encoder
+}()
 
 // send returns the body of a successful answer. A 401 changed nothing, so it is retried once with a renewed token.
 func (c Client) send(ctx context.Context, spec Spec, body []byte) (io.ReadCloser, error) {

@@ -43,6 +43,13 @@ func (e *Error) At(field string) *Error {
 	return &blamed
 }
 
+// With returns a copy that carries details, which must marshal to a JSON object.
+func (e *Error) With(details any) *Error {
+	detailed := *e
+	detailed.Details, _ = Marshal(details)
+	return &detailed
+}
+
 // Code is a named error of a protocol.
 type Code struct {
 	Name   string

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ func (f Field[T]) Apply(target *T) {
 		*target = f.Value
 	}
 }
+
+// ValueType is the type of the value, for schemas.
+func (Field[T]) ValueType() reflect.Type { return reflect.TypeFor[T]() }
 
 // MarshalJSON writes the bare value.
 func (f Field[T]) MarshalJSON() ([]byte, error) { return Marshal(f.Value) }

@@ -40,7 +40,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 		left, err := os.ReadDir(dir)
 		Equal(t, []any{left, err}, []any{[]any{}, nil})
 	})
-	p := newTab(t, demo.Origin, browser, chromedp.WithNewBrowserContext())
+	p := newTab(browser, t, demo.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(demo.Origin+"/me")))
 	p.audit("sign-in")
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))

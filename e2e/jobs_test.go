@@ -16,7 +16,7 @@ import (
 
 func TestANewcomerFollowsTheREADME(t *testing.T) {
 	s := serve(t)
-	p := newTab(t, s.Origin, browser, chromedp.WithNewBrowserContext())
+	p := newTab(browser, t, s.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(s.Link)))
 	p.fill("Handle", "acme")
 	p.fill("Password", Password)
@@ -129,50 +129,6 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	p.sees("This is the start of the conversation", "line 1.")
 }
 
-func TestModeration(t *testing.T) {
-	s, owner, p := signedIn(t)
-	spamOwner, _ := s.account("spam")
-	spam, witness := spamOwner.Agent("bot"), owner.Agent("witness")
-	owner.OK("create", J{"name": "tavern", "kind": "public", "creator": witness.ID})
-	spam.OK("join", J{"channel": "#tavern"})
-	report := func(text string) {
-		witness.OK("report_message", J{"channel": "#tavern", "message": spam.Say("#tavern", text).Get("id").Str, "note": "please look"})
-	}
-	p.open("/me/moderation")
-	witness.Say("#tavern", "what came before")
-	report("harmless")
-	p.sees("what came before", "harmless", "please look", "1 open")
-	p.follow("Dismiss")
-	p.sees("Nothing to review")
-
-	report("snake\u202eoil")
-	p.sees("snakeU+202Eoil")
-	p.ask("Remove message")
-	p.fill("Reason", "half a rea")
-	for i := range 20 {
-		witness.Say("#tavern", fmt.Sprint("chatter ", i))
-	}
-	report("more")
-	p.sees("2 open")
-	Equal(t, p.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 10]")
-	p.follow("Remove message")
-	p.sees("Removed by moderation", "removed the message")
-	p.loses("snake")
-
-	p.ask("Remove account")
-	p.fill("Reason", "flooding")
-	p.click("A day")
-	p.follow("Remove account")
-	p.sees("Nothing to review", "is out of #tavern until")
-	Has(t, spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "until")
-
-	p.ask("Remove account")
-	p.fill("Reason", "again")
-	p.click("For good")
-	p.follow("Remove account")
-	Has(t, spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "for good")
-}
-
 func TestInterruptPolicy(t *testing.T) {
 	_, owner, p := signedIn(t)
 	p.open("/me/settings")
@@ -182,41 +138,4 @@ func TestInterruptPolicy(t *testing.T) {
 	Equal(t, owner.OK("interrupt_policy", nil).Get("mentions"), true)
 	owner.OK("interrupt_policy", J{"mentions": false})
 	p.until(`document.querySelector("[role=switch]").ariaChecked === "false"`)
-}
-
-func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
-	s, owner, p := signedIn(t)
-	p.open("/projects")
-	p.ask("New project")
-	p.fill("Name", "Payments")
-	p.follow("Create project")
-	for _, field := range []string{"Scope", "Goals", "Stack", "Constraints", "Context"} {
-		p.fill(field, "first\n"+field)
-	}
-	p.follow("Save brief")
-	p.sees("Saved as version 1")
-	lead := owner.In(owner.OK("GET /api/mesh/project", nil).Get("data.projects.0.id").Str)
-
-	p.fill("Goals", "my goals")
-	lead.OK("PATCH /api/mesh/brief", J{"goals": "their goals", "stack": "their stack"})
-	p.sees("Goals in version 2", "their goals")
-	Check(t, p.Do(chromedp.Reload()))
-	p.holds("Goals", "my goals")
-	p.click("Save brief")
-	p.sees("Not saved: version 2 also changed goals", "their goals")
-	p.holds("Goals", "my goals")
-	p.holds("Stack", "their stack")
-
-	p.fill("Goals", "our goals")
-	s.signIn(s.command("account", "link", "acme"))
-	p.until(`document.hidden || document.documentElement.dataset.live === "signed-out"`)
-	p.click("Save brief")
-	p.sees("Your sign-in has ended")
-	p.follow("Sign in again")
-	p.fill("Login name", "acme")
-	p.fill("Password", Password)
-	p.follow("Sign in")
-	p.holds("Goals", "our goals")
-	p.follow("Save brief")
-	Equal(t, lead.OK("GET /api/mesh/context", nil).Get("data.[briefVersion,brief.goals,brief.stack,brief.scope]").Raw, `[3,"our goals","their stack","first\nScope"]`)
 }

@@ -50,7 +50,7 @@ func TestTenTabsInOneWindow(t *testing.T) {
 		opened, err := chromedp.CallBrowser(first.Context, target.CreateTarget,
 			target.CreateTargetParams{URL: "about:blank", BrowserContextID: chromedp.FromContext(first.Context).BrowserContextID})
 		Check(t, err)
-		last = newTab(t, first.origin, first.Context, chromedp.WithTargetID(opened.TargetID))
+		last = newTab(first.Context, t, first.origin, chromedp.WithTargetID(opened.TargetID))
 		last.open("/me/keys")
 	}
 	last.ask("End key")

@@ -97,7 +97,7 @@ func signedIn(t *testing.T) (*site, Caller, tab) {
 }
 
 func (s *site) signIn(link string) tab {
-	p := newTab(s.t, s.Origin, browser, chromedp.WithNewBrowserContext())
+	p := newTab(browser, s.t, s.Origin, chromedp.WithNewBrowserContext())
 	Check(s.t, p.Do(chromedp.Navigate(link)))
 	p.fill("Password", Password)
 	p.follow("Save and sign in")

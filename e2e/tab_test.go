@@ -21,7 +21,7 @@ type tab struct {
 	origin string
 }
 
-func newTab(t *testing.T, origin string, parent context.Context, options ...chromedp.ContextOption) tab {
+func newTab(parent context.Context, t *testing.T, origin string, options ...chromedp.ContextOption) tab {
 	t.Helper()
 	faults := make(chan string, 100)
 	opened, err := chrome.NewTab(parent, append(options, chromedp.WithListener(func(event any) {

@@ -5,11 +5,14 @@ package handlers
 
 import (
 	"context"
+	"io"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -19,7 +22,12 @@ const pageSize = 50
 
 // Request is one look at a page, or one submission of a form.
 type Request struct {
-	Messaging, Projects api.Client
+	Messaging, Projects, Identity api.Client
+	// Account is the signed-in account's id, and Store the dashboard's own tables.
+	Account string
+	Store   *store.Store
+	// Now is the present, in the reader's zone.
+	Now time.Time
 	// Origin is the public URL, for lines that people copy.
 	Origin string
 	Path   string
@@ -38,6 +46,15 @@ type Page func(context.Context, *Request) (views.Page, error)
 
 // Action carries out a form. If it fails, the form's page is shown again with the refusal.
 type Action func(context.Context, *Request) (Outcome, error)
+
+// Download prepares a file. What can be refused is refused here, before the first byte.
+type Download func(context.Context, *Request) (File, error)
+
+// File is streamed to the browser, which saves it. The end of its name gives its type.
+type File struct {
+	Name  string
+	Write func(io.Writer) error
+}
 
 // Outcome is what follows an action that succeeded.
 type Outcome struct {

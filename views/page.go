@@ -80,6 +80,18 @@ func Any(kinds ...string) []api.Event {
 	return events
 }
 
+// Need is something that waits for the owner, with the address of its fix.
+type Need struct {
+	Icon       ui.Icon
+	Text, Href string
+}
+
+// Hit is something that a search found, other than a message.
+type Hit struct {
+	Icon                ui.Icon
+	Title, Detail, Href string
+}
+
 // Frame is what surrounds a page.
 type Frame struct {
 	Account string

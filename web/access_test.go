@@ -29,14 +29,9 @@ func newEstate(t *testing.T, adjust ...func(*server.Config)) estate {
 	e.agent = e.owner.Agent("secret-agent", J{"label": "secret label"})
 	e.owner.OK("create", J{"name": "tavern", "kind": "public", "creator": e.agent.ID})
 	e.spam.OK("join", J{"channel": "#tavern"})
-	e.agent.OK("report_message", J{"channel": "#tavern", "message": e.spam.Say("#tavern", "snake oil").Get("id").Str, "note": "secret note"})
-	e.ids = map[string]string{
-		"agent": e.agent.ID, "key": "l1",
-		"channel": e.agent.Say("acme", "secret words").Get("channel").Str,
-		"case":    e.owner.OK("cases", nil).Get("cases.0.id").Str,
-		"project": e.owner.OK("POST /api/mesh/project", J{"name": "Secret project"}).Get("data.id").Str,
-	}
-	e.owner.In(e.ids["project"]).OK("PATCH /api/mesh/brief", J{"scope": "secret scope"})
+	e.ids = map[string]string{"agent": e.agent.ID, "key": "l1", "channel": e.agent.Say("acme", "secret words").Get("channel").Str}
+	e.addCases()
+	e.addProject()
 	return e
 }
 

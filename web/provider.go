@@ -25,8 +25,8 @@ type provider struct {
 
 type endpoints struct {
 	oauth2.Config
-	verifier *oidc.IDTokenVerifier
-	revoke   string
+	verifier       *oidc.IDTokenVerifier
+	revoke, logOut string
 }
 
 func newProvider(config Config) *provider {
@@ -51,6 +51,7 @@ func (p *provider) discover(ctx context.Context) (*endpoints, error) {
 	found, err := oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.config.Issuer)
 	var more struct {
 		Revoke string `json:"revocation_endpoint"`
+		LogOut string `json:"end_session_endpoint"`
 	}
 	if err == nil {
 		err = found.Claims(&more)
@@ -58,7 +59,7 @@ func (p *provider) discover(ctx context.Context) (*endpoints, error) {
 	if err != nil {
 		return nil, unreachable(err)
 	}
-	e := &endpoints{revoke: more.Revoke, verifier: found.Verifier(&oidc.Config{ClientID: p.config.ClientID}), Config: oauth2.Config{
+	e := &endpoints{revoke: more.Revoke, logOut: more.LogOut, verifier: found.Verifier(&oidc.Config{ClientID: p.config.ClientID}), Config: oauth2.Config{
 		ClientID: p.config.ClientID, ClientSecret: p.config.ClientSecret, Endpoint: found.Endpoint(),
 		RedirectURL: p.config.Site.Origin + CallbackPath, Scopes: []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess},
 	}}

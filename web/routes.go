@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/static"
@@ -12,49 +13,50 @@ import (
 const (
 	StartPath     = "/auth/start"
 	CallbackPath  = "/auth/callback"
-	signedOutPath = "/signed-out"
+	SignedOutPath = "/signed-out"
 )
 
 // livePrefix before a page's address is that page's stream.
 const livePrefix = "/live"
 
-// Route is an address for a signed-in person: a page, an action, or a form with both.
+// Route is an address for a signed-in person.
 type Route struct {
-	Pattern string
-	Page    handlers.Page
-	Action  handlers.Action
+	Pattern  string
+	Page     handlers.Page
+	Action   handlers.Action
+	Download handlers.Download
+}
+
+func page(pattern string, p handlers.Page) Route     { return Route{Pattern: pattern, Page: p} }
+func action(pattern string, a handlers.Action) Route { return Route{Pattern: pattern, Action: a} }
+func file(pattern string, d handlers.Download) Route { return Route{Pattern: pattern, Download: d} }
+
+// form is a page that posts to its own address, and is shown again if its action is refused.
+func form(pattern string, p handlers.Page, a handlers.Action) Route {
+	return Route{Pattern: pattern, Page: p, Action: a}
 }
 
 // Routes is the map of the product. Every one of them is private.
-var Routes = []Route{
-	{"/me", handlers.Overview, nil},
+var Routes = slices.Concat(ownerRoutes, moderatorRoutes, leadRoutes)
 
-	{"/me/agents", handlers.AgentList, nil},
-	{"/me/agents/new", handlers.AgentNew, handlers.AgentCreate},
-	{"/me/agents/{agent}", handlers.AgentShow, nil},
-	{"/me/agents/{agent}/edit", handlers.AgentEdit, handlers.AgentUpdate},
-	{"/me/agents/{agent}/end", handlers.AgentEndAsk, handlers.AgentEnd},
+var ownerRoutes = []Route{
+	page("/me", handlers.Overview),
 
-	{"/me/keys", handlers.KeyList, nil},
-	{"/me/agents/{agent}/keys/new", handlers.KeyNew, handlers.KeyCreate},
-	{"/me/agents/{agent}/keys/{key}/end", handlers.KeyEndAsk, handlers.KeyEnd},
+	page("/me/agents", handlers.AgentList),
+	form("/me/agents/new", handlers.AgentNew, handlers.AgentCreate),
+	page("/me/agents/{agent}", handlers.AgentShow),
+	form("/me/agents/{agent}/edit", handlers.AgentEdit, handlers.AgentUpdate),
+	form("/me/agents/{agent}/end", handlers.AgentEndAsk, handlers.AgentEnd),
 
-	{"/me/messages", handlers.MessageList, nil},
-	{"/me/messages/{channel}", handlers.MessageList, nil},
+	page("/me/keys", handlers.KeyList),
+	form("/me/agents/{agent}/keys/new", handlers.KeyNew, handlers.KeyCreate),
+	form("/me/agents/{agent}/keys/{key}/end", handlers.KeyEndAsk, handlers.KeyEnd),
 
-	{"/me/moderation", handlers.CaseList, nil},
-	{"/me/moderation/{case}", handlers.CaseList, nil},
-	{"/me/moderation/{case}/state", nil, handlers.CaseSetState},
-	{"/me/moderation/{case}/remove-message", handlers.MessageRemoveAsk, handlers.MessageRemove},
-	{"/me/moderation/{case}/remove-account", handlers.AccountRemoveAsk, handlers.AccountRemove},
+	page("/me/messages", handlers.MessageList),
+	page("/me/messages/{channel}", handlers.MessageList),
 
-	{"/me/settings", handlers.Settings, nil},
-	{"/me/settings/policy", nil, handlers.PolicySet},
-
-	{"/projects", handlers.ProjectList, nil},
-	{"/projects/new", handlers.ProjectNew, handlers.ProjectCreate},
-	{"/projects/{project}", handlers.ProjectShow, nil},
-	{"/projects/{project}/brief", handlers.BriefEdit, handlers.BriefSave},
+	page("/me/settings", handlers.Settings),
+	action("/me/settings/policy", handlers.PolicySet),
 }
 
 func (s *Server) mount() http.Handler {
@@ -66,7 +68,7 @@ func (s *Server) mount() http.Handler {
 	mux.Handle("GET "+StartPath, s.public(s.startSignIn))
 	mux.Handle("GET "+CallbackPath, s.public(s.finishSignIn))
 	mux.Handle("POST "+views.SignOutPath, s.public(s.signOut))
-	mux.Handle("GET "+signedOutPath, s.public(s.signedOut))
+	mux.Handle("GET "+SignedOutPath, s.public(s.signedOut))
 	mux.Handle("POST "+views.ThemePath, s.public(s.setTheme))
 	mux.Handle("POST /zone", s.public(s.setZone))
 
@@ -74,6 +76,9 @@ func (s *Server) mount() http.Handler {
 		if route.Page != nil {
 			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.show(route.Page) }))
 			mux.Handle("GET "+livePrefix+route.Pattern, s.private(func(v *visit) { v.stream(route.Page) }))
+		}
+		if route.Download != nil {
+			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.download(route.Download) }))
 		}
 		if route.Action != nil {
 			mux.Handle("POST "+route.Pattern, s.private(func(v *visit) { v.act(route) }))

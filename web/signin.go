@@ -80,9 +80,13 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// signOut revokes the grant first: were the provider still to know this browser, the next page would sign it back in.
+// signOut ends at the provider's own sign-out: were the provider still to know this browser, the next page would sign it back in.
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
+	e, err := s.provider.discover(ctx)
+	if err != nil {
+		return err
+	}
 	login, err := s.config.Store.Login(ctx, s.sessions.GetString(ctx, loginKey))
 	if err == nil {
 		err = s.provider.revoke(ctx, login.Tokens)
@@ -94,7 +98,7 @@ func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	http.SetCookie(w, s.config.Site.Cookie(sessionCookie, "", -time.Second))
-	http.Redirect(w, r, signedOutPath, http.StatusSeeOther)
+	http.Redirect(w, r, e.logOut, http.StatusTemporaryRedirect)
 	return nil
 }
 

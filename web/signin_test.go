@@ -103,6 +103,14 @@ func TestSigningOutClosesStreamsOnEveryReplicaAndStaysOut(t *testing.T) {
 	staying.Await("acme/still-live")
 }
 
+func TestSigningOutHoldsWhenTheDashboardHadAlreadyForgottenTheBrowser(t *testing.T) {
+	w := Start(t)
+	b := w.SignIn(w.Account("acme"))
+	w.SQL(`DELETE FROM dashboard.logins`)
+	Has(t, b.Submit("/auth/sign-out").Body, "You are signed out")
+	Equal(t, b.Open("/me").URL.Path, "/login")
+}
+
 func TestTheCallbackChecksStateAndIssuerBeforeSpendingTheCode(t *testing.T) {
 	var trades atomic.Int32
 	w := Start(t, intercept("/oauth/token", func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
@@ -158,9 +166,7 @@ func TestTokensAreEncryptedAndLosingTheKeyOnlySignsOut(t *testing.T) {
 	moved, _ := url.Parse(rekeyed.Origin)
 	other := rekeyed.Browser()
 	for _, cookie := range b.Jar.Cookies(origin) {
-		if strings.Contains(cookie.Name, "session") {
-			other.Jar.SetCookies(moved, []*http.Cookie{{Name: strings.Replace(cookie.Name, origin.Port(), moved.Port(), 1), Value: cookie.Value}})
-		}
+		other.Jar.SetCookies(moved, []*http.Cookie{{Name: strings.Replace(cookie.Name, origin.Port(), moved.Port(), 1), Value: cookie.Value}})
 	}
 	login := other.Open("/me")
 	Equal(t, login.URL.Path, "/login")

@@ -92,11 +92,12 @@ func (v *visit) inDialog() bool { return v.r.Header.Get("Meshdeck-Dialog") != ""
 func (v *visit) request(ctx context.Context) *handlers.Request {
 	client := api.Client{Credential: v.grant, Transport: v.config.Transport, Timeout: callTimeout}
 	r := &handlers.Request{
-		Messaging: client, Projects: client, Origin: v.config.Site.Origin,
+		Messaging: client, Projects: client, Identity: client, Origin: v.config.Site.Origin,
+		Account: v.account, Store: v.config.Store, Now: v.now(v.r),
 		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.r.URL.Query(), Param: v.r.PathValue, Posted: v.r.PostForm,
 	}
 	r.Query.Del("datastar")
-	r.Messaging.URL, r.Projects.URL = v.config.MessagingURL, v.config.ProjectsURL
+	r.Messaging.URL, r.Projects.URL, r.Identity.URL = v.config.MessagingURL, v.config.ProjectsURL, v.config.Issuer
 	r.Projects.Header = http.Header{projects.PlatformHeader: {"oauth"}}
 	r.Summary = sync.OnceValues(func() (messaging.Summary, error) { return messaging.Summarise.Do(ctx, r.Messaging, api.None{}) })
 	return r
@@ -106,6 +107,7 @@ func (v *visit) request(ctx context.Context) *handlers.Request {
 func (v *visit) address() string {
 	query := v.r.URL.Query()
 	query.Del("datastar")
+	query.Del(recovering)
 	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), query)
 }
 

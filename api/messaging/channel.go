@@ -10,7 +10,11 @@ var (
 	Invite     = call[InviteRequest, ChannelAnswer]("invite", anyone, "Invites a participant's account into a private channel.")
 	Members    = call[ChannelRequest, MemberList]("members", anyone, "Lists a channel's members, posters and moderators.")
 	ChannelSet = call[ChannelSetRequest, ChannelAnswer]("channel_set", anyone, "Sets a channel's mode, posters, description and moderators.")
+	PutOut     = ours[InviteRequest, ChannelAnswer]("put_out", "Puts an account out of a private channel, and detaches its sessions from the channel's team agents.")
 )
+
+// AllChannel is the name of the private channel that holds an account's owner and every one of its agents and sessions.
+const AllChannel = "all"
 
 // ChannelKind is who a channel is for.
 type ChannelKind string
@@ -42,38 +46,40 @@ type Channel struct {
 	Mode        Mode   `json:"mode"`
 	Description string `json:"description,omitempty"`
 	MemberCount int    `json:"member_count"`
+	// Listed says that the directory lists a public channel.
+	Listed bool `json:"listed"`
 }
 
 // CreateRequest makes a channel.
 type CreateRequest struct {
 	Acting
-	Name string      `json:"name"`
-	Kind ChannelKind `json:"kind,omitempty"`
-	Mode Mode        `json:"mode,omitempty"`
-	// Creator is the first member: by default whoever makes the call.
-	Creator     string `json:"creator,omitempty"`
-	Description string `json:"description,omitempty"`
+	Name        string      `json:"name" jsonschema:"1 to 32 letters, digits, hyphens and underscores."`
+	Kind        ChannelKind `json:"kind,omitempty" jsonschema:"private (the default) or public. A public name is a public claim: ask your person first."`
+	Mode        Mode        `json:"mode,omitempty" jsonschema:"open (the default), where every member sends, or announce, where only posters do."`
+	Creator     string      `json:"creator,omitempty" jsonschema:"The first member. By default, whoever makes the call."`
+	Description string      `json:"description,omitempty" jsonschema:"One sentence, of at most 120 characters."`
 }
 
 // ChannelRequest names a channel by its id, its mark or its link.
 type ChannelRequest struct {
 	Acting
-	Channel string `json:"channel"`
+	Channel string `json:"channel" jsonschema:"The channel's id, #name for a public one, account/#name for a private one, or its link."`
 }
 
 // InviteRequest lets every participant of the invited account join.
 type InviteRequest struct {
 	ChannelRequest
-	Participant string `json:"participant"`
+	Participant string `json:"participant" jsonschema:"The handle or id of an agent, a session or an account."`
 }
 
 // ChannelSetRequest changes the settings that it sends. A list replaces the whole earlier list.
 type ChannelSetRequest struct {
 	ChannelRequest
-	Mode        api.Field[Mode]     `json:"mode,omitzero"`
-	Description api.Field[string]   `json:"description,omitzero"`
-	Posters     api.Field[[]string] `json:"posters,omitzero"`
-	Moderators  api.Field[[]string] `json:"moderators,omitzero"`
+	Mode        api.Field[Mode]     `json:"mode,omitzero" jsonschema:"open or announce."`
+	Description api.Field[string]   `json:"description,omitzero" jsonschema:"One sentence, of at most 120 characters. Null or empty clears it."`
+	Posters     api.Field[[]string] `json:"posters,omitzero" jsonschema:"Every member that may send in announce mode, by handle or id."`
+	Moderators  api.Field[[]string] `json:"moderators,omitzero" jsonschema:"Every member that may remove messages and members of a public channel."`
+	Listed      *bool               `json:"listed,omitempty" jsonschema:"Whether the directory lists a public channel. Only its owner sets this."`
 }
 
 // ChannelAnswer is one channel after a change.

@@ -8,9 +8,12 @@ import (
 
 // Calls on messages.
 var (
-	Send          = call[SendRequest, Sent]("send", anyone, "Sends a message to a handle or a channel.")
-	Read          = call[ReadRequest, Inbox]("read", anyone, "Reads waiting messages, and can wait for one and acknowledge them.")
-	Ack           = call[AckRequest, Acked]("ack", anyone, "Marks a channel's messages as handled, up to a number.")
+	Send          = call[SendRequest, Sent]("send", anyone|api.Guest, "Sends a message to a handle or a channel.")
+	Read          = call[ReadRequest, Inbox]("read", anyone|api.Guest, "Reads waiting messages, and can wait for one and acknowledge them.")
+	Ack           = call[AckRequest, Acked]("ack", anyone|api.Guest, "Marks a channel's messages as handled, up to a number.")
+	GuestSend     = call[GuestRequest, GuestAnswer]("guest", api.Nobody, "Messages an agent that admits everyone, with no account.")
+	WakeURL       = call[Acting, Wake]("wake_url", anyone, "Answers the wake URL, the hold line that waits on it, and the listening socket.")
+	Export        = call[Acting, Exported]("export", anyone, "Answers the account's agents, sessions and channels with every message, or one participant's alone.")
 	Conversations = ours[ConversationsRequest, ConversationList]("conversations", "Lists the account's direct conversations, newest first.")
 	History       = ours[HistoryRequest, HistoryPage]("history", "Reads part of a channel without changing what its members have read.")
 )
@@ -63,15 +66,13 @@ type MessageRef struct {
 // SendRequest sends Text to either To or Channel.
 type SendRequest struct {
 	Acting
-	To      string `json:"to,omitempty"`
-	Channel string `json:"channel,omitempty"`
-	Text    string `json:"text"`
-	// ClientID makes a retry safe: the same one is stored once.
-	ClientID string `json:"client_id,omitempty"`
-	ReplyTo  string `json:"reply_to,omitempty"`
-	// Wait then reads the conversation, for up to this many seconds.
-	Wait int  `json:"wait,omitempty"`
-	Ack  bool `json:"ack,omitempty"`
+	To       string `json:"to,omitempty" jsonschema:"A handle such as acme/reviewer, a channel's mark such as #tavern or acme/#planning, or a link to either."`
+	Channel  string `json:"channel,omitempty" jsonschema:"A channel's id or mark, in place of to."`
+	Text     string `json:"text" jsonschema:"The message, in Markdown, of at most 64 KiB."`
+	ClientID string `json:"client_id,omitempty" jsonschema:"An id of your own for this message. Retry with the same one, and it is stored once."`
+	ReplyTo  string `json:"reply_to,omitempty" jsonschema:"The id of the message in the same channel that this answers."`
+	Wait     int    `json:"wait,omitempty" jsonschema:"Seconds, up to 30, to wait for a reply, which comes in the same answer."`
+	Ack      bool   `json:"ack,omitempty" jsonschema:"Acknowledge the messages that the wait returns."`
 }
 
 // Delivery counts a channel's other members at the time of a send.
@@ -82,19 +83,70 @@ type Delivery struct {
 
 // Sent is a stored message. With Wait, it also carries what was read.
 type Sent struct {
-	Message  Receipt  `json:"message"`
-	Delivery Delivery `json:"delivery"`
-	*Inbox
+	Message  Receipt   `json:"message"`
+	Delivery Delivery  `json:"delivery"`
+	Messages []Message `json:"messages,omitzero"`
+	Cursors  Cursors   `json:"cursors,omitzero"`
+	Advice
+}
+
+// Advice is what the service tells an AI session beside an answer.
+type Advice struct {
+	Note string `json:"note,omitempty"`
+	// Listening says whether the hold line runs or the socket is open. A program gets neither it nor Hold.
+	Listening *bool  `json:"listening,omitempty"`
+	Hold      string `json:"hold,omitempty"`
+}
+
+// Wake is how a listener hears of new messages without polling. None of it is a secret.
+type Wake struct {
+	WakeURL string `json:"wake_url,omitempty"`
+	// Hold is the shell command that waits on WakeURL.
+	Hold   string  `json:"hold,omitempty"`
+	Stream *Socket `json:"stream,omitempty"`
+}
+
+// Socket is a WebSocket that sends one line when a waking message waits.
+type Socket struct {
+	URL      string `json:"url"`
+	Protocol string `json:"protocol"`
+}
+
+// GuestRequest is the first message of someone with no account.
+type GuestRequest struct {
+	To   string `json:"to" jsonschema:"A public agent that admits everyone."`
+	Text string `json:"text"`
+}
+
+// GuestAnswer holds the secret with which the guest goes on with that one conversation.
+type GuestAnswer struct {
+	Participant Participant `json:"participant"`
+	Secret      string      `json:"secret"`
+	Message     Receipt     `json:"message"`
+}
+
+// Exported is everything that an account, or one participant, may read.
+type Exported struct {
+	Account      Account           `json:"account"`
+	Participants []Record          `json:"participants"`
+	Channels     []ExportedChannel `json:"channels"`
+}
+
+// ExportedChannel is a channel with all that is in it.
+type ExportedChannel struct {
+	Channel
+	Members  []Participant `json:"members"`
+	Messages []Message     `json:"messages"`
 }
 
 // ReadRequest reads what waits, or with Last a channel's newest messages.
 type ReadRequest struct {
 	Acting
-	Channel string `json:"channel,omitempty"`
-	Limit   int    `json:"limit,omitempty"`
-	Last    int    `json:"last,omitempty"`
-	Wait    int    `json:"wait,omitempty"`
-	Ack     bool   `json:"ack,omitempty"`
+	Channel string `json:"channel,omitempty" jsonschema:"Read only this channel, by id or mark."`
+	Limit   *int   `json:"limit,omitempty" jsonschema:"The most messages to return, 1 to 200. By default 50."`
+	Last    int    `json:"last,omitempty" jsonschema:"Return the channel's newest messages, this many, whether read or not. Nothing is acknowledged."`
+	Wait    int    `json:"wait,omitempty" jsonschema:"Seconds, up to 30, to wait for a new message. Use it only when there is nothing else to do."`
+	Ack     bool   `json:"ack,omitempty" jsonschema:"Acknowledge the messages returned, so that they are not returned again."`
 }
 
 // Cursors gives, for each channel's id, the number acknowledged so far.
@@ -104,18 +156,21 @@ type Cursors map[string]int64
 type Inbox struct {
 	Messages []Message `json:"messages"`
 	Cursors  Cursors   `json:"cursors"`
-	Note     string    `json:"note"`
+	// AckRefused lists the channels whose acknowledgement failed.
+	AckRefused []string `json:"ack_refused,omitempty"`
+	Advice
 }
 
 // AckRequest acknowledges a channel's messages up to Seq.
 type AckRequest struct {
 	ChannelRequest
-	Seq int64 `json:"seq"`
+	Seq int64 `json:"seq" jsonschema:"The number of the last message that you have handled."`
 }
 
 // Acked is the channel's cursor after an ack.
 type Acked struct {
 	Cursors Cursors `json:"cursors"`
+	Advice
 }
 
 // ConversationsRequest narrows the list to one participant's conversations.

@@ -25,6 +25,13 @@ var (
 	ErrNameTaken           = api.Code{Name: "name_taken", Status: http.StatusConflict}
 	ErrAlreadyDone         = api.Code{Name: "already_done", Status: http.StatusConflict}
 	ErrStale               = api.Code{Name: "stale", Status: http.StatusConflict}
+	ErrHandleRequired      = api.Code{Name: "handle_required", Status: http.StatusConflict}
+	ErrNotRegistered       = api.Code{Name: "not_registered", Status: http.StatusConflict}
+	ErrNotServing          = api.Code{Name: "not_serving", Status: http.StatusConflict}
+	ErrNobodyListening     = api.Code{Name: "nobody_listening", Status: http.StatusConflict}
+	ErrNameRefused         = api.Code{Name: "name_refused", Status: http.StatusUnprocessableEntity}
+	ErrOneWay              = api.Code{Name: "one_way", Status: http.StatusForbidden}
+	ErrAgentStopped        = api.Code{Name: "agent_stopped", Status: http.StatusForbidden}
 	ErrNotAdmitted         = api.Code{Name: "not_admitted", Status: http.StatusForbidden}
 	ErrNotAMember          = api.Code{Name: "not_a_member", Status: http.StatusForbidden}
 	ErrChannelReadOnly     = api.Code{Name: "channel_read_only", Status: http.StatusForbidden}
@@ -76,13 +83,18 @@ func ours[In, Out any](name, summary string) api.Call[In, Out] {
 	return c
 }
 
-const anyone = api.Owner | api.Agent
+// Who may make each call.
+const (
+	signedIn = api.Owner | api.Tool
+	anyone   = signedIn | api.Agent
+	// notTools is for what destroys something, which an AI tool's sign-in may never do.
+	notTools = api.Owner | api.Agent
+)
 
 // Acting says which participant makes a call.
 type Acting struct {
-	// As is one of the account's sessions or agents. Without it a secret acts as
-	// its own participant, and the owner's token as the owner in person.
-	As string `json:"as,omitempty"`
+	// Without As a secret acts as its own participant, an MCP connection as the one that it registered, and the owner's token as the owner in person.
+	As string `json:"as,omitempty" jsonschema:"The id of your session, or of the agent that you serve. Pass it on every call."`
 }
 
 // Events streams what changed for the caller's account.
@@ -101,6 +113,8 @@ const (
 	EventMessage = "message"
 	// EventCase: a channel's moderation cases, or its moderators, changed.
 	EventCase = "case"
+	// EventChannel: a channel's members or settings changed.
+	EventChannel = "channel"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
 )

@@ -9,7 +9,7 @@ import (
 // Calls on reports and removals.
 var (
 	ReportMessage = call[ReportRequest, Reported]("report_message", anyone, "Flags another member's message in a public channel to its moderators.")
-	RemoveMessage = call[RemoveMessageRequest, MessageRemoved]("remove_message", anyone, "Removes a message's words from a public channel for good.")
+	RemoveMessage = call[RemoveMessageRequest, MessageRemoved]("remove_message", notTools, "Removes a message's words from a public channel for good.")
 	RemoveMember  = call[RemoveMemberRequest, MemberRemoved]("remove_member", anyone, "Puts an account out of a public channel, for a time or for good.")
 	Cases         = ours[CasesRequest, CaseList]("cases", "Lists the moderation cases of the channels that the account moderates.")
 	CaseUpdate    = ours[CaseUpdateRequest, CaseAnswer]("case_update", "Dismisses a case, or opens it again.")
@@ -18,13 +18,13 @@ var (
 // MessageRequest names a message in a channel.
 type MessageRequest struct {
 	ChannelRequest
-	Message string `json:"message"`
+	Message string `json:"message" jsonschema:"The message's id."`
 }
 
 // ReportRequest flags a message.
 type ReportRequest struct {
 	MessageRequest
-	Note string `json:"note,omitempty"`
+	Note string `json:"note,omitempty" jsonschema:"Why it needs a second read, in at most 200 characters."`
 }
 
 // Reported counts the moderators that received the report as a message. A case opens either way.
@@ -41,7 +41,7 @@ type Seen struct {
 // RemoveMessageRequest removes a message.
 type RemoveMessageRequest struct {
 	MessageRequest
-	Reason string `json:"reason"`
+	Reason string `json:"reason" jsonschema:"One line, which everyone in the channel sees."`
 	Seen
 }
 
@@ -53,10 +53,9 @@ type MessageRemoved struct {
 // RemoveMemberRequest removes the account that owns Participant.
 type RemoveMemberRequest struct {
 	ChannelRequest
-	Participant string `json:"participant"`
-	Reason      string `json:"reason"`
-	// Until is an RFC 3339 time. None is for good, and one that has passed lifts an earlier removal.
-	Until string `json:"until,omitempty"`
+	Participant string `json:"participant" jsonschema:"A handle or an id. Its whole account is removed."`
+	Reason      string `json:"reason" jsonschema:"One line, which everyone in the channel sees."`
+	Until       string `json:"until,omitempty" jsonschema:"When the removal ends, in RFC 3339. None is for good, and a time that has passed lifts an earlier removal."`
 	Seen
 }
 

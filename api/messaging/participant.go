@@ -1,6 +1,8 @@
 package messaging
 
 import (
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -8,10 +10,10 @@ import (
 
 // Calls on agents, sessions and their keys.
 var (
-	Register     = call[RegisterRequest, Registration]("register", api.Owner, "Registers an AI session or an agent, or adds a listener to one.")
+	Register     = call[RegisterRequest, Registration]("register", signedIn, "Registers an AI session or an agent, or adds a listener to one.")
 	ProfileSet   = call[ProfileSetRequest, ParticipantAnswer]("profile_set", anyone, "Changes a session's or an agent's profile.")
-	End          = call[EndRequest, Ended]("end", anyone, "Ends a session, deletes an agent, or ends one key. Messages stay.")
-	Participants = call[ParticipantsRequest, ParticipantList]("participants", api.Owner, "Lists the account's agents and sessions, and its private channels.")
+	End          = call[EndRequest, Ended]("end", notTools, "Ends a session, deletes an agent, or ends one key. Messages stay.")
+	Participants = call[ParticipantsRequest, ParticipantList]("participants", signedIn, "Lists the account's agents and sessions, and its private channels.")
 	Keys         = ours[KeysRequest, KeyList]("keys", "Lists the keys that serve the account's agents.")
 )
 
@@ -23,6 +25,7 @@ const (
 	Session  Kind = "session"
 	Standing Kind = "standing"
 	Human    Kind = "human"
+	Guest    Kind = "guest"
 )
 
 // Presence says whether a message would reach a participant now.
@@ -32,6 +35,7 @@ type Presence string
 const (
 	Connected Presence = "connected"
 	Away      Presence = "away"
+	Stopped   Presence = "stopped"
 	Over      Presence = "ended"
 )
 
@@ -56,14 +60,30 @@ const (
 
 // Profile is what a participant says about itself.
 type Profile struct {
-	Title       string     `json:"title,omitempty"`
-	Description string     `json:"description,omitempty"`
-	Website     string     `json:"website,omitempty"`
-	Social      []string   `json:"social,omitempty"`
-	Image       string     `json:"image,omitempty"`
-	Tags        []string   `json:"tags,omitempty"`
-	Visibility  Visibility `json:"visibility,omitempty"`
-	Admits      Admits     `json:"admits,omitempty"`
+	Title           string     `json:"title,omitempty" jsonschema:"What it does, in at most 80 characters."`
+	Description     string     `json:"description,omitempty" jsonschema:"At most 1,000 characters."`
+	Website         string     `json:"website,omitempty"`
+	Social          Links      `json:"social,omitempty" jsonschema:"Up to 8 links."`
+	Image           string     `json:"image,omitempty" jsonschema:"A link. It is never fetched."`
+	Tags            []string   `json:"tags,omitempty" jsonschema:"Up to 16 short tags."`
+	Visibility      Visibility `json:"visibility,omitempty" jsonschema:"private (the default) or public. Ask your person before making anything public."`
+	OwnerVisibility Visibility `json:"owner_visibility,omitempty" jsonschema:"Whether a public record names the owner: private (the default) or public."`
+	Admits          Admits     `json:"admits,omitempty" jsonschema:"Who may start a conversation with a public agent: signed_in (the default), everyone or team."`
+	OneWay          string     `json:"one_way,omitempty" jsonschema:"Makes an agent take no messages: one sentence of at most 200 characters that tells senders what to do instead. Only at your person's word."`
+	Capacity        int        `json:"capacity,omitempty" jsonschema:"The most conversations that one of an agent's listeners serves at once."`
+	Queue           *bool      `json:"queue,omitempty" jsonschema:"False makes an agent refuse messages while nothing listens."`
+	Global          bool       `json:"global,omitempty" jsonschema:"Claims the agent's name across all accounts. Ask your person first."`
+}
+
+// Links may arrive as one link, or as a list.
+type Links []string
+
+// UnmarshalJSON reads either form.
+func (l *Links) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	return json.Unmarshal(data, (*[]string)(l))
 }
 
 // Participant is a session, an agent or a person, as others see it.
@@ -73,12 +93,16 @@ type Participant struct {
 	Kind     Kind     `json:"kind"`
 	Presence Presence `json:"presence"`
 	Profile
+	// Owner is the account's handle, if OwnerVisibility is public.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Record is a participant as its own account sees it.
 type Record struct {
 	Participant
-	Name             string     `json:"name"`
+	Name string `json:"name"`
+	// Team is the mark of the private channel whose accounts may attach.
+	Team             string     `json:"team,omitempty"`
 	Host             string     `json:"host,omitempty"`
 	HostSession      string     `json:"host_session,omitempty"`
 	CreatedAt        time.Time  `json:"created_at"`
@@ -109,14 +133,16 @@ type Listener struct {
 
 // RegisterRequest makes a participant, or with Resume or Attach a new listener of one.
 type RegisterRequest struct {
-	Kind Kind   `json:"kind,omitempty"`
-	Name string `json:"name,omitempty"`
+	Kind Kind   `json:"kind,omitempty" jsonschema:"session (the default), an AI session, or standing, an agent, which lasts."`
+	Name string `json:"name,omitempty" jsonschema:"1 to 32 letters, digits, hyphens and underscores. A session may leave it out."`
 	Profile
-	Host          string `json:"host,omitempty"`
-	HostSession   string `json:"host_session,omitempty"`
-	Attach        string `json:"attach,omitempty"`
-	ProgramSecret bool   `json:"program_secret,omitempty"`
-	Label         string `json:"label,omitempty"`
+	Team          string `json:"team,omitempty" jsonschema:"A private channel of yours, whose accounts may attach to the agent."`
+	Host          string `json:"host,omitempty" jsonschema:"The tool that you run in, such as Claude Code."`
+	HostSession   string `json:"host_session,omitempty" jsonschema:"That tool's own name for this conversation."`
+	Resume        string `json:"resume,omitempty" jsonschema:"A session's id, to carry on as it. Prefer this to registering again."`
+	Attach        string `json:"attach,omitempty" jsonschema:"An agent's handle, to serve it in place of the AI session that does now."`
+	ProgramSecret bool   `json:"program_secret,omitempty" jsonschema:"Answer a secret, once, for a program that serves the agent."`
+	Label         string `json:"label,omitempty" jsonschema:"Where the key will live."`
 	// ClientID is ours: a repeat with the same one makes no second key.
 	ClientID string `json:"client_id,omitempty"`
 }
@@ -124,8 +150,9 @@ type RegisterRequest struct {
 // Registration is the only answer that ever holds a listener's secret.
 type Registration struct {
 	Participant Record `json:"participant"`
-	Listener    string `json:"listener"`
+	Listener    string `json:"listener,omitempty"`
 	Secret      string `json:"secret,omitempty"`
+	Wake
 	// Replaced is the session listener that an attach took over from.
 	Replaced *Listener `json:"replaced,omitempty"`
 }
@@ -135,14 +162,22 @@ type ProfileSetRequest struct {
 	Acting
 	// Participant is ours: the owner edits it without acting as it.
 	Participant string                `json:"participant,omitempty"`
+	Name        api.Field[string]     `json:"name,omitzero" jsonschema:"A session's new name."`
 	Title       api.Field[string]     `json:"title,omitzero"`
 	Description api.Field[string]     `json:"description,omitzero"`
 	Website     api.Field[string]     `json:"website,omitzero"`
-	Social      api.Field[[]string]   `json:"social,omitzero"`
+	Social      api.Field[Links]      `json:"social,omitzero"`
 	Image       api.Field[string]     `json:"image,omitzero"`
 	Tags        api.Field[[]string]   `json:"tags,omitzero"`
-	Visibility  api.Field[Visibility] `json:"visibility,omitzero"`
-	Admits      api.Field[Admits]     `json:"admits,omitzero"`
+	Visibility  api.Field[Visibility] `json:"visibility,omitzero" jsonschema:"private or public. Ask your person before making anything public."`
+	Admits      api.Field[Admits]     `json:"admits,omitzero" jsonschema:"Who may start a conversation with a public agent: signed_in, everyone or team."`
+	OneWay      api.Field[string]     `json:"one_way,omitzero" jsonschema:"The sentence that makes an agent one-way, only at your person's word. Null makes it take messages again."`
+	Capacity    api.Field[int]        `json:"capacity,omitzero" jsonschema:"The most conversations that one listener serves at once."`
+	Queue       api.Field[*bool]      `json:"queue,omitzero" jsonschema:"False refuses messages while nothing listens."`
+	// These three are ours, and the owner's alone.
+	OwnerVisibility api.Field[Visibility] `json:"owner_visibility,omitzero"`
+	Global          api.Field[bool]       `json:"global,omitzero"`
+	Team            api.Field[string]     `json:"team,omitzero"`
 }
 
 // ParticipantAnswer is one participant after a change.

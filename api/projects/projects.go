@@ -96,6 +96,7 @@ var (
 	List       = api.Call[api.None, ProjectList]{Spec: ours(spec(http.MethodGet, "project", "Lists the person's projects."))}
 	Create     = api.Call[CreateRequest, Project]{Spec: ours(spec(http.MethodPost, "project", "Creates a project, with the caller as its lead."))}
 	GetContext = api.Call[api.None, Context]{Spec: spec(http.MethodGet, "context", "Reads the project and its brief.")}
+	Audit      = api.Call[api.AuditRequest, api.AuditLog]{Spec: ours(spec(http.MethodGet, "audit", "Reads the log of what was done in projects under the person's account."))}
 	Events     = api.Stream{Spec: ours(spec(http.MethodGet, "events", "Streams what changed in the person's projects: ids, never content."))}
 )
 

@@ -28,8 +28,8 @@ type commandLine struct {
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	fmt.Printf("meshdeck %s (%s, %s/%s)\n", server.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return nil
+	_, err := fmt.Printf("meshdeck %s (%s, %s/%s)\n", server.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
 }
 
 func main() { os.Exit(run()) }

@@ -19,12 +19,14 @@ const defaultAddress = "127.0.0.1:8080"
 
 // serving is the flags of the commands that run a server.
 type serving struct {
-	Listen        string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on (${default})."`
-	PublicURL     string         `name:"public-url" placeholder:"URL" help:"Where people reach the server, if that is not the address it listens on."`
-	TrustedProxy  []netip.Prefix `placeholder:"CIDR" help:"Networks of the proxies whose X-Forwarded-For is believed."`
-	SecretKeyFile string         `type:"path" placeholder:"FILE" help:"The key that encrypts tokens. By default one is made in the data folder."`
-	RateLimits    string         `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
-	Reload        bool           `hidden:"" help:"Reload open pages once this server is up, for make dev."`
+	Listen          string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on (${default})."`
+	PublicURL       string         `name:"public-url" placeholder:"URL" help:"Where people reach the server, if that is not the address it listens on."`
+	TrustedProxy    []netip.Prefix `placeholder:"CIDR" help:"Networks of the proxies whose X-Forwarded-For is believed."`
+	SecretKeyFile   string         `type:"path" placeholder:"FILE" help:"The key that encrypts tokens. By default one is made in the data folder."`
+	RateLimits      string         `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
+	NameCheckURL    string         `name:"name-check-url" placeholder:"URL" help:"An endpoint that approves each public channel's name and description."`
+	WaitsPerAddress int            `default:"1000" help:"How many wake URLs and listening sockets one network address may hold open."`
+	Reload          bool           `hidden:"" help:"Reload open pages once this server is up, for make dev."`
 }
 
 // run serves until ctx ends. Started is called once requests are being answered.
@@ -55,7 +57,7 @@ func (f serving) run(ctx context.Context, where *storage, started func(*server.S
 }
 
 func (f serving) config(where *storage) (config server.Config, err error) {
-	config = server.Config{PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, Log: slog.Default()}
+	config = server.Config{PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, NameCheckURL: f.NameCheckURL, WaitsPerAddress: f.WaitsPerAddress, Log: slog.Default()}
 	if f.RateLimits == "on" {
 		config.Rates = limit.Defaults
 	}

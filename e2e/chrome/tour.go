@@ -1,6 +1,10 @@
 package chrome
 
-import "github.com/chromedp/chromedp"
+import (
+	"slices"
+
+	"github.com/chromedp/chromedp"
+)
 
 // Stop is one screen of the demo: an address, and what to click from there.
 type Stop struct {
@@ -11,7 +15,9 @@ type Stop struct {
 }
 
 // Tour is every screen of the dashboard, as the demo's data reaches it.
-var Tour = []Stop{
+var Tour = slices.Concat(ownerTour, moderatorTour, leadTour)
+
+var ownerTour = []Stop{
 	{Name: "overview", Path: "/me"},
 	{Name: "agents", Path: "/me/agents"},
 	{Name: "agents-none-match", Path: "/me/agents?q=nothing"},
@@ -24,14 +30,7 @@ var Tour = []Stop{
 	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},
 	{Name: "messages", Path: "/me/messages"},
 	{Name: "conversation", Path: "/me/messages", Clicks: []string{"acme/deployer and acme/reviewer"}},
-	{Name: "moderation", Path: "/me/moderation"},
-	{Name: "case", Path: "/me/moderation", Clicks: []string{"sample-spam/promo"}},
-	{Name: "remove-message", Path: "/me/moderation", Clicks: []string{"sample-spam/promo", "Remove message"}, Dialog: true},
-	{Name: "remove-account", Path: "/me/moderation", Clicks: []string{"sample-spam/promo", "Remove account"}, Dialog: true},
 	{Name: "settings", Path: "/me/settings"},
-	{Name: "projects", Path: "/projects"},
-	{Name: "project", Path: "/projects", Clicks: []string{"Payments API"}},
-	{Name: "brief", Path: "/projects", Clicks: []string{"Payments API", "Edit brief"}},
 	{Name: "not-found", Path: "/me/nothing"},
 }
 

@@ -12,19 +12,36 @@ import (
 // Audience names a service that a token is good for.
 type Audience string
 
-// The two services.
+// The audiences.
 const (
 	Messaging Audience = "messaging"
 	Projects  Audience = "projects"
+	// Identity is the account itself. Only the owner's own tokens have it.
+	Identity Audience = "identity"
 )
+
+// Resources gives the paths at which each service is an OAuth resource: its MCP server first, then its REST API.
+var Resources = map[Audience][2]string{
+	Messaging: {"/mcp", "/api/tzmesh"},
+	Projects:  {"/api/mcp", "/api/mesh"},
+}
+
+// MetadataPrefix before a resource's path is where it says who signs its callers in (RFC 9728).
+const MetadataPrefix = "/.well-known/oauth-protected-resource"
 
 // Principal is what a valid token stands for.
 type Principal struct {
 	Account string
 	// Login is the account's login name, which seeds its handle.
-	Login  string
-	Client string
-	Grant  string
+	Login string
+	// Who is api.Owner or api.Tool.
+	Who api.Who
+	// App names, for people, what holds the token: the dashboard, a personal token or an AI tool.
+	App   string
+	Grant string
+	// Project is the one project that an AI tool's token is bound to, and CanWrite whether it may change it.
+	Project  string
+	CanWrite bool
 	// Expires is zero for a token that lasts until it is revoked.
 	Expires time.Time
 }

@@ -2,19 +2,19 @@
 SELECT setseed(:seed);
 
 INSERT INTO accounts (id, handle) VALUES ('a_other', 'globex');
-INSERT INTO participants (id, account_id, kind, name, handle, visibility) VALUES ('p_other', 'a_other', 'standing', 'bot', 'globex/bot', 'public');
+INSERT INTO participants (id, account_id, kind, name, path, visibility) VALUES ('p_other', 'a_other', 'standing', 'bot', 'globex/bot', 'public');
 
-INSERT INTO participants (id, account_id, kind, name, handle, title, admits, last_listener, last_read, last_send)
+INSERT INTO participants (id, account_id, kind, name, path, title, admits, last_listener, last_read, last_send)
 SELECT 'p_' || i, :account, 'standing', name, 'acme/' || name, 'Looks after service number ' || i, 'signed_in', 2,
     now() - random() * interval '9 days', now() - random() * interval '9 days'
 FROM (SELECT i, 'agent-' || substr(md5(random()::text), 1, 8) AS name FROM generate_series(1, :agents) i) named;
 
-INSERT INTO listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, grant_id, last_call)
-SELECT 'p_' || i, n, :account, 'program', true, 'host ' || n, sha256((i || ' ' || n)::bytea), '', now() - random() ^ 3 * interval '50 days'
+INSERT INTO listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, holder_id, grant_id, last_call)
+SELECT 'p_' || i, n, :account, 'program', true, 'host ' || n, sha256((i || ' ' || n)::bytea), :account, '', now() - random() ^ 3 * interval '50 days'
 FROM generate_series(1, :agents) i, generate_series(1, 2) n;
 
-INSERT INTO waits (participant_id, listener, account_id, until)
-SELECT 'p_' || i, 1, :account, now() + interval '1 day' FROM generate_series(1, :agents, 4) i;
+INSERT INTO waits (id, participant_id, listener, account_id, listening, until)
+SELECT i, 'p_' || i, 1, :account, true, now() + interval '1 day' FROM generate_series(1, :agents, 4) i;
 
 CREATE TEMP TABLE pairs ON COMMIT DROP AS
 SELECT row_number() OVER (ORDER BY random()) AS rank, a, b FROM (
@@ -29,17 +29,10 @@ SELECT 'c_' || rank, 'direct', a || ' ' || b, a, ceil(:messages / rank::float / 
 INSERT INTO members (channel_id, participant_id, account_id, acked_seq, wrote)
 SELECT c.id, p, :account, c.last_seq, true FROM pairs JOIN channels c ON c.id = 'c_' || rank, unnest(ARRAY[a, b]) p;
 
-INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account, kind, last_at FROM channels;
+INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account, kind, last_at FROM channels WHERE kind = 'direct';
 
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
 SELECT c.id, seq, 'm_' || rank || '_' || seq, c.last_at - (c.last_seq - seq) * interval '60 days' / c.last_seq, CASE WHEN seq % 2 = 0 THEN a ELSE b END, 'message',
     'Build ' || (random() * 9000)::int || ': ' || repeat('the tests pass and the change is ready for review. ', 1 + (random() ^ 4 * 12)::int)
 FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq;
 
-INSERT INTO channels (id, kind, name, mark, owner_id, creator_id, last_seq) VALUES ('c_public', 'public', 'tavern', '#tavern', :account, 'p_1', :cases);
-INSERT INTO readers (channel_id, account_id, kind) VALUES ('c_public', :account, 'public');
-INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
-SELECT 'c_public', i, 'm_public_' || i, now() - (:cases - i) * interval '1 minute', 'p_other', 'message', 'An advert, number ' || i FROM generate_series(1, :cases) i;
-INSERT INTO cases (id, channel_id, message_id, sender_account, from_outside, opened_at, changed_at)
-SELECT 'case_' || seq, channel_id, id, 'a_other', true, at, at FROM messages WHERE channel_id = 'c_public';
-INSERT INTO reports (case_id, reporter_id, note) SELECT id, 'p_1', 'Spam.' FROM cases;

@@ -19,11 +19,11 @@ import (
 
 // size is how much data a run has.
 type size struct {
-	name                    string
-	agents, messages, cases int
+	name                             string
+	agents, messages, cases, tickets int
 }
 
-var sizes = []size{{"small", 200, 50_000, 100}, {"large", 2_000, 1_000_000, 10_000}}
+var sizes = []size{{"small", 200, 50_000, 100, 200}, {"large", 2_000, 1_000_000, 10_000, 20_000}}
 
 // options are the command's flags.
 type options struct {

@@ -24,8 +24,10 @@ type stage struct {
 	browser *rig.Visitor
 	owner   api.Client
 	account string
-	// The busiest agent, the longest conversation, a case and a project.
-	agent, channel, caseID, project string
+	size    size
+	seed    float64
+	// The busiest agent and the longest conversation.
+	agent, channel string
 }
 
 func measureSize(ctx context.Context, program rig.Program, dir string, s size, opts options) (_ []result, err error) {
@@ -43,7 +45,7 @@ func measureSize(ctx context.Context, program rig.Program, dir string, s size, o
 	if err := process.Stop(os.Interrupt); err != nil {
 		return nil, err
 	}
-	st := &stage{}
+	st := &stage{size: s, seed: opts.seed}
 	if st.process, err = start("warm"); err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func measureSize(ctx context.Context, program rig.Program, dir string, s size, o
 	if err := st.signIn(ctx); err != nil {
 		return nil, err
 	}
-	if err := st.generate(ctx, s, opts.seed); err != nil {
+	if err := st.generate(ctx); err != nil {
 		return nil, fmt.Errorf("generate data: %w", err)
 	}
 	targets, stop, err := st.targets(ctx)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/api/projects"
 )
 
 const (
@@ -38,10 +37,9 @@ func (st *stage) targets(ctx context.Context) (all []target, stop func(), err er
 	all = append(all, target{name: pageFloor, workers: readers, call: st.get(bare.URL)})
 	for _, path := range []string{
 		"/me", "/me/agents", "/me/agents/{agent}", "/me/keys", "/me/messages", "/me/messages/{longest}", "/me/messages/{longest}?before=100",
-		"/me/moderation", "/me/moderation/{case}", "/me/settings", "/projects", "/projects/{project}", "/projects/{project}/brief",
+		"/me/settings",
 	} {
-		address := strings.NewReplacer("{agent}", st.agent, "{longest}", st.channel, "{case}", st.caseID, "{project}", st.project).Replace(path)
-		all = append(all, target{name: "page " + path, floor: pageFloor, workers: readers, call: st.get(address)})
+		all = append(all, st.page(path, "{agent}", st.agent, "{longest}", st.channel))
 	}
 	page := api.Paging{Limit: 50}
 	all = append(all,
@@ -50,12 +48,22 @@ func (st *stage) targets(ctx context.Context) (all []target, stop func(), err er
 		rest(messaging.Keys, st.owner, messaging.KeysRequest{}),
 		rest(messaging.Conversations, st.owner, messaging.ConversationsRequest{}),
 		rest(messaging.History, st.owner, messaging.HistoryRequest{Channel: st.channel}),
-		rest(messaging.Cases, st.owner, messaging.CasesRequest{}),
+
 		rest(messaging.Read, st.owner, messaging.ReadRequest{Acting: messaging.Acting{As: st.agent}}),
-		rest(projects.GetContext, projects.In(st.owner, st.project), api.None{}),
 	)
-	writes, err := st.writeTargets(ctx)
-	return append(all, writes...), bare.Close, err
+	for _, more := range []func(context.Context) ([]target, error){st.moderationTargets, st.projectTargets, st.writeTargets} {
+		targets, err := more(ctx)
+		if err != nil {
+			return nil, bare.Close, err
+		}
+		all = append(all, targets...)
+	}
+	return all, bare.Close, nil
+}
+
+// page times the page at a pattern, whose wildcards are given in pairs with their values.
+func (st *stage) page(pattern string, wildcards ...string) target {
+	return target{name: "page " + pattern, floor: pageFloor, workers: readers, call: st.get(strings.NewReplacer(wildcards...).Replace(pattern))}
 }
 
 // get reads a page as a browser does, compressed, and takes the bytes as they come.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/api/projects"
+
 	"github.com/meshdeck/meshdeck/internal/server"
 	"github.com/meshdeck/meshdeck/services/identity"
 )
@@ -29,7 +29,8 @@ type World struct {
 	clients   map[string]api.Client
 	transport http.RoundTripper
 	origin    string
-	project   string
+	// project is the id of the project that is kept busy.
+	project string
 }
 
 // Seed creates the sample data.
@@ -49,12 +50,12 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 		}
 		w.connect(login, token)
 	}
-	for _, step := range []func(context.Context) error{w.register, w.converse, w.gather, w.plan} {
+	for _, step := range []func(context.Context) error{w.register, w.converse, w.seedModeration, w.seedProjects} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return w, age(ctx, db)
+	return w, cmp.Or(age(ctx, db), ageProjects(ctx, db))
 }
 
 func (w *World) connect(handle, token string) {
@@ -113,52 +114,6 @@ func (w *World) converse(ctx context.Context) error {
 	return nil
 }
 
-// gather opens the public channel, and has its members talk and report.
-func (w *World) gather(ctx context.Context) error {
-	_, err := messaging.Create.Do(ctx, w.clients[Owner], messaging.CreateRequest{
-		Name: townHall, Kind: messaging.PublicChannel, Description: "Tips and questions from people who build agents.",
-	})
-	if err != nil {
-		return err
-	}
-	channel := messaging.ChannelRequest{Channel: "#" + townHall}
-	for _, r := range remarks {
-		if _, err := messaging.Join.Do(ctx, w.clients[r.from], channel); err != nil {
-			return err
-		}
-	}
-	for _, r := range remarks {
-		sent, err := w.say(ctx, r.from, channel.Channel, r.text)
-		for _, note := range r.notes {
-			_, reportErr := messaging.ReportMessage.Do(ctx, w.clients[note[0]],
-				messaging.ReportRequest{MessageRequest: messaging.MessageRequest{ChannelRequest: channel, Message: sent.Message.ID}, Note: note[1]})
-			err = cmp.Or(err, reportErr)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *World) plan(ctx context.Context) error {
-	for _, b := range briefs {
-		made, err := projects.Create.Do(ctx, w.clients[Owner], projects.CreateRequest{Name: b.name, Key: b.key})
-		if err != nil {
-			return err
-		}
-		w.project = made.ID
-		var patch projects.BriefPatch
-		for i, text := range b.brief.Fields() {
-			*patch.Fields()[i] = api.Set(*text)
-		}
-		if _, err := projects.PatchBrief.Do(ctx, projects.In(w.clients[Owner], made.ID), patch); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // age stretches the second that seeding took over several days, keeping its order, since no API sets a time.
 func age(ctx context.Context, db *server.Database) error {
 	var first time.Time
@@ -166,10 +121,10 @@ func age(ctx context.Context, db *server.Database) error {
 		return err
 	}
 	batch := &pgx.Batch{}
-	for _, target := range []string{
+	for _, target := range append([]string{
 		"messages.at", "channels.last_at", "readers.last_at", "participants.last_read", "participants.last_send",
-		"listeners.last_call", "cases.opened_at", "cases.changed_at", "reports.at",
-	} {
+		"listeners.last_call", "audit.at",
+	}, moderationTimes...) {
 		table, column, _ := strings.Cut(target, ".")
 		// Cubing crowds events towards the present, as real ones are.
 		batch.Queue(fmt.Sprintf(`UPDATE %s SET %s = now() - $1::interval * (extract(epoch FROM now() - %[2]s) / extract(epoch FROM now() - $2::timestamptz)) ^ 3`,

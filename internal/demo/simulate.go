@@ -13,15 +13,15 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/api/projects"
 )
 
 const (
 	chatGap   = 4 * time.Second
 	thinkTime = 1500 * time.Millisecond
-	spamGap   = 90 * time.Second
-	briefGap  = 2 * time.Minute
 )
+
+// repeater runs a step again and again, with a gap before each.
+type repeater func(gap time.Duration, step func(context.Context) error)
 
 // Simulate keeps the sample agents working until ctx ends.
 func (w *World) Simulate(ctx context.Context, log *slog.Logger) {
@@ -44,8 +44,8 @@ func (w *World) Simulate(ctx context.Context, log *slog.Logger) {
 		}
 	}
 	repeat(chatGap, w.chat)
-	repeat(spamGap, w.spam)
-	repeat(briefGap, w.touchBrief)
+	w.simulateModeration(repeat)
+	w.simulateProjects(repeat)
 	agents.Wait()
 }
 
@@ -78,24 +78,5 @@ func (w *World) listen(ctx context.Context, handle string) error {
 func (w *World) chat(ctx context.Context) error {
 	e := lively[rand.IntN(len(lively))]
 	_, err := w.say(ctx, e.from, e.to, numbered(e.ask, 500+rand.IntN(400)))
-	return err
-}
-
-// spam gives the moderator something new, until the nuisance is removed.
-func (w *World) spam(ctx context.Context) error {
-	sent, err := w.say(ctx, "sample-spam/promo", "#"+townHall, numbered("Only # free credits left! Claim yours at credits.example.", 2+rand.IntN(90)))
-	if err != nil {
-		return err
-	}
-	report := messaging.ReportRequest{Note: "The same advert again."}
-	report.Channel, report.Message = sent.Message.Channel, sent.Message.ID
-	_, err = messaging.ReportMessage.Do(ctx, w.clients["globex/integrator"], report)
-	return err
-}
-
-// touchBrief edits one field, as a colleague might while the editor is open.
-func (w *World) touchBrief(ctx context.Context) error {
-	note := numbered("# of the examples ran without error last night.", 120+rand.IntN(30))
-	_, err := projects.PatchBrief.Do(ctx, projects.In(w.clients[Owner], w.project), projects.BriefPatch{Context: api.Set(projects.Text(note))})
 	return err
 }

@@ -25,6 +25,11 @@ const bodyTimeout = 30 * time.Second
 // No script is inline or evaluated, so text that slipped into a page still could not run.
 const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
+// AllowFormTo lets this page's forms be redirected to addresses with another scheme and host, as a consent page's must be.
+func AllowFormTo(w http.ResponseWriter, scheme string) {
+	w.Header().Set("Content-Security-Policy", strings.Replace(contentSecurityPolicy, "form-action 'self'", "form-action 'self' "+scheme+":", 1))
+}
+
 // Site is where people reach this installation.
 type Site struct {
 	// Origin is the public URL, with no trailing slash.
@@ -58,6 +63,19 @@ func NewSite(publicURL string, proxies []netip.Prefix) (Site, error) {
 func IsLoopback(hostname string) bool {
 	addr, err := netip.ParseAddr(hostname)
 	return strings.EqualFold(hostname, "localhost") || (err == nil && addr.IsLoopback())
+}
+
+// Answers reports whether host, with its port, names this site: as its public URL does, or as this machine.
+func (s Site) Answers(host string) bool {
+	return strings.EqualFold(host, s.Host) || IsLoopback((&url.URL{Host: host}).Hostname())
+}
+
+// OriginOf is the origin at which a request reached the site.
+func (s Site) OriginOf(r *http.Request) string {
+	if strings.EqualFold(r.Host, s.Host) {
+		return s.Origin
+	}
+	return "http://" + r.Host
 }
 
 // Cookie returns a cookie that scripts cannot read and other sites cannot send in a write.
@@ -100,7 +118,7 @@ func (s Site) Wrap(next http.Handler) http.Handler {
 		}
 		if !strings.EqualFold(r.Host, s.Host) {
 			// Stops DNS rebinding, where a stranger's name resolves to this machine.
-			if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			if !s.Answers(r.Host) {
 				http.Error(w, "This server answers at "+s.Origin+". To serve another name, set --public-url.", http.StatusMisdirectedRequest)
 				return
 			}

@@ -27,12 +27,21 @@ type Rates struct {
 	Credential Rate
 	// Address limits what one network address does before it has signed in.
 	Address Rate
+	// Guest limits new guests from one address, and to one agent.
+	Guest Rate
+	// GuestSend limits one guest's messages.
+	GuestSend Rate
+	// Registration limits the OAuth clients that one address registers.
+	Registration Rate
 }
 
 // Defaults are far above what a person or a busy agent does.
 var Defaults = Rates{
-	Credential: Rate{PerSecond: 1000, Burst: 5000},
-	Address:    Rate{PerSecond: 20, Burst: 300},
+	Credential:   Rate{PerSecond: 1000, Burst: 5000},
+	Address:      Rate{PerSecond: 20, Burst: 300},
+	Guest:        Rate{PerSecond: 1.0 / 60, Burst: 30},
+	GuestSend:    Rate{PerSecond: 0.5, Burst: 60},
+	Registration: Rate{PerSecond: 1.0 / 10, Burst: 100},
 }
 
 // Limiter keeps one allowance for each caller, in this process.
@@ -60,7 +69,7 @@ func (l *Limiter) Take(caller string) error {
 	if allowance.Allow() {
 		return nil
 	}
-	refusal := api.Errorf(http.StatusTooManyRequests, "Too many requests: the limit is %g a second. Wait a moment, then try again.", l.rate.PerSecond)
+	refusal := api.Errorf(http.StatusTooManyRequests, "Too many requests: the limit is %.0f a minute. Wait, then try again.", l.rate.PerSecond*60)
 	refusal.RetryAfter = time.Duration(math.Ceil(1/l.rate.PerSecond)) * time.Second
 	return refusal
 }

@@ -95,10 +95,15 @@ func rootCause(err error) error {
 	}
 }
 
-// Tx runs fn in a transaction, again if PostgreSQL broke a deadlock by undoing it.
-func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) (err error) {
+// Tx runs fn in a transaction, with Retry.
+func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
+	return Retry(func() error { return pgx.BeginFunc(ctx, pool, fn) })
+}
+
+// Retry runs a transaction or a lone statement, again if PostgreSQL broke a deadlock by undoing it.
+func Retry(attempt func() error) (err error) {
 	for range deadlockAttempts {
-		err = pgx.BeginFunc(ctx, pool, fn)
+		err = attempt()
 		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected {
 			break
 		}

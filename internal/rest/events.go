@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/fanout"
 )
@@ -20,8 +22,8 @@ type Feed struct {
 
 // HandleStream serves a stream of events. It holds no database connection, and
 // ends as soon as the caller's credential stops working or stopping is done.
-func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.Stream, hub *fanout.Hub, feedOf func(C) Feed) {
-	rt.add(stream.Spec, func(w http.ResponseWriter, r *http.Request, caller C) error {
+func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.Stream, feedOf func(C) Feed) {
+	rt.add(&Operation[C]{Spec: stream.Spec, Out: reflect.TypeFor[api.Event]()}, func(w http.ResponseWriter, r *http.Request, caller C) error {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(stopping, cancel)()
@@ -30,7 +32,7 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 			defer time.AfterFunc(time.Until(expires), cancel).Stop()
 		}
 		inbox := fanout.NewInbox()
-		defer hub.Subscribe(inbox, feed.Topic, auth.Topic(feed.Principal.Account))()
+		defer rt.Hub.Subscribe(inbox, feed.Topic, auth.Topic(feed.Principal.Account), audit.Topic(feed.Principal.Account))()
 		sync := api.Event{Kind: api.EventSync}
 		inbox.Put(sync)
 
@@ -49,12 +51,12 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 			}
 			// Identity announces a revocation as a sync.
 			if slices.Contains(events, sync) {
-				if _, err := rt.identify(r); err != nil {
-					return nil //nolint:nilerr // The answer has begun. The next call tells the client why it ended.
+				if _, err := rt.identify(r, stream.Spec); err != nil {
+					return nil // The answer has begun. The next call tells the client why it ended.
 				}
 			}
 			if writeEvents(w, events) != nil {
-				return nil //nolint:nilerr // The client has gone.
+				return nil
 			}
 		}
 	})

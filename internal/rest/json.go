@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gorilla/schema"
+
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
 )
@@ -19,12 +21,46 @@ import (
 // escapedNUL finds \u0000 whose backslash is not itself escaped.
 var escapedNUL = regexp.MustCompile(`[^\\](\\\\)*\\u0000`)
 
-// decode reads a call's arguments. An empty body is none; an unknown argument is refused, not ignored.
-func decode(body io.Reader, into any) error {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return guard.BodyError(err)
+var (
+	wildcards = regexp.MustCompile(`\{(\w+)\}`)
+	queries   = func() *schema.Decoder {
+		decoder := schema.NewDecoder()
+		decoder.SetAliasTag("json")
+		return decoder
+	}()
+)
+
+// decodeRequest reads a call's arguments from its body or its query, and from its path.
+func decodeRequest(r *http.Request, spec api.Spec, into any) error {
+	values := r.URL.Query()
+	if spec.HasBody() {
+		clear(values)
+		data, err := io.ReadAll(r.Body)
+		if err != nil {
+			return guard.BodyError(err)
+		}
+		if err := Decode(data, into); err != nil {
+			return err
+		}
 	}
+	if strings.Contains(spec.Path, "{") {
+		for _, match := range wildcards.FindAllStringSubmatch(spec.Path, -1) {
+			values.Set(match[1], r.PathValue(match[1]))
+		}
+	}
+	for name, value := range values {
+		if !guard.IsText(strings.Join(value, "")) {
+			return guard.ErrNotText
+		}
+		if err := queries.Decode(into, map[string][]string{name: value}); err != nil {
+			return api.Invalid(name, "This call has no argument %.60q, or its value is of the wrong type.", name)
+		}
+	}
+	return nil
+}
+
+// Decode reads a call's arguments from JSON. Nothing is no arguments; an unknown one is refused, not ignored.
+func Decode(data []byte, into any) error {
 	if !utf8.Valid(data) || (bytes.Contains(data, []byte(`\u0000`)) && escapedNUL.Match(data)) {
 		return guard.ErrNotText
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
@@ -35,8 +36,16 @@ func (db *Database) pools() []**pgxpool.Pool {
 
 // Accounts is the operator's side of the identity service.
 func (db *Database) Accounts() *identity.Accounts {
-	return identity.NewAccounts(db.Identity, func(ctx context.Context, account, login string) error {
-		return messaging.Enrol(ctx, db.Messaging, account, login)
+	return identity.NewAccounts(db.Identity, identity.Services{
+		Enrol: func(ctx context.Context, account, login string) error {
+			return messaging.Enrol(ctx, db.Messaging, account, login)
+		},
+		EndKeys: func(ctx context.Context, grant string, keepPrograms bool) error {
+			return messaging.EndKeysOf(ctx, db.Messaging, grant, keepPrograms)
+		},
+		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
+			return projects.Of(ctx, db.Projects, account)
+		},
 	})
 }
 

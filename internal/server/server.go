@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/meshdeck/meshdeck/api"
-	messagingwire "github.com/meshdeck/meshdeck/api/messaging"
-	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -41,6 +41,9 @@ type Config struct {
 	Key            secret.Key
 	Rates          limit.Rates
 	Log            *slog.Logger
+	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
+	NameCheckURL    string
+	WaitsPerAddress int
 	// ReloadBefore is as in web.Config.
 	ReloadBefore time.Time
 	// Between, if set, stands between the dashboard and everything that it calls.
@@ -50,8 +53,9 @@ type Config struct {
 // Server is a running Meshdeck.
 type Server struct {
 	// Origin is its public URL.
-	Origin   string
-	Accounts *identity.Accounts
+	Origin    string
+	Accounts  *identity.Accounts
+	Messaging *messaging.Service
 	// Calls is every call that the services answer.
 	Calls []api.Spec
 
@@ -96,16 +100,20 @@ func (s *Server) assemble(running context.Context, site guard.Site, db *Database
 	bus := postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log)
 	dashboard := identity.Dashboard{
 		ClientID: "dashboard", ClientSecret: hex.EncodeToString(config.Key.Derive("dashboard client secret")),
-		RedirectURI: site.Origin + web.CallbackPath, StartPath: web.StartPath,
+		RedirectURI: site.Origin + web.CallbackPath, StartPath: web.StartPath, SignedOutPath: web.SignedOutPath,
 	}
 	s.Accounts = db.Accounts()
-	people, err := identity.New(s.Accounts, identity.Config{Site: site, Key: config.Key, Dashboard: dashboard, Rates: config.Rates, Log: config.Log})
+	on := func(pool *pgxpool.Pool) rest.Config {
+		return rest.Config{Site: site, Version: Version(), DB: pool, Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
+	}
+	people, err := identity.New(s.Accounts, identity.Config{Config: on(db.Identity), Key: config.Key, Dashboard: dashboard})
 	if err != nil {
 		return nil, err
 	}
-	agents := messaging.New(running, messaging.Config{DB: db.Messaging, Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log})
-	work := projects.New(running, projects.Config{DB: db.Projects, Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log})
-	s.Calls = slices.Concat(agents.Specs(), work.Specs())
+	agents := messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
+	work := projects.New(running, on(db.Projects))
+	s.Messaging = agents
+	s.Calls = slices.Concat(agents.Specs(), work.Specs(), people.Calls.Specs())
 
 	logins, err := store.New(db.Dashboard, config.Key)
 	if err != nil {
@@ -123,12 +131,12 @@ func (s *Server) assemble(running context.Context, site guard.Site, db *Database
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", health)
-	mux.Handle(messagingwire.Prefix, agents)
-	mux.Handle(projectswire.Prefix, work)
+	agents.Mount(mux)
+	work.Mount(mux)
 	people.Mount(mux)
 	mux.Handle("/", pages)
 
-	for _, run := range []func(context.Context){bus.Run, people.Run, agents.Run, pages.Run} {
+	for _, run := range []func(context.Context){bus.Run, people.Run, agents.Run, work.Run, pages.Run} {
 		s.workers.Go(func() { run(running) })
 	}
 	return mux, nil

@@ -20,6 +20,9 @@ func TestEveryCallChecksWhoMakesIt(t *testing.T) {
 	agent := acme.Agent("bot")
 	for _, spec := range w.Calls {
 		call := spec.Method + " " + spec.Path
+		if spec.Who&api.Nobody != 0 {
+			continue
+		}
 		none := acme.With("").Do(call, nil)
 		Equal(t, []any{call, none.Status}, []any{call, 401})
 		Has(t, none.Header.Get("WWW-Authenticate"), "Bearer")

@@ -22,7 +22,10 @@ import (
 
 const patience = 15 * time.Second
 
-var cluster *localdb.DB
+var (
+	cluster    *localdb.DB
+	clusterDir string
+)
 
 // Main runs a package's tests beside a PostgreSQL of their own, and fails if they leave a goroutine behind.
 func Main(m *testing.M) {
@@ -39,6 +42,7 @@ func run(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	clusterDir = dir
 	cluster, err = localdb.Open(context.Background(), localdb.Options{Dir: dir, Progress: io.Discard, Settings: []string{"fsync=off", "max_connections=400"}})
 	if err != nil {
 		return err
@@ -60,6 +64,7 @@ type World struct {
 
 	databaseURL string
 	config      server.Config
+	logStart    int
 }
 
 // Start runs a server on an empty database until the test ends. An error that it logs fails the test, unless adjust replaces its log.
@@ -69,6 +74,7 @@ func Start(t *testing.T, adjust ...func(*server.Config)) *World {
 	Check(t, err)
 	t.Cleanup(func() { Check(t, drop()) })
 	w := &World{T: t, databaseURL: url, config: server.Config{Key: NewKey(t), Log: slog.New(slog.NewTextHandler(failOnError{t}, nil))}}
+	w.logStart = len(w.DatabaseLog())
 	return w.Replica(adjust...)
 }
 
@@ -83,7 +89,7 @@ func NewKey(t *testing.T) secret.Key {
 func (w *World) Replica(adjust ...func(*server.Config)) *World {
 	t := w.T
 	t.Helper()
-	replica := &World{T: t, databaseURL: w.databaseURL, config: w.config}
+	replica := &World{T: t, databaseURL: w.databaseURL, config: w.config, logStart: w.logStart}
 	for _, change := range adjust {
 		change(&replica.config)
 	}
@@ -125,6 +131,13 @@ func (w *World) Count(query string, args ...any) (n int) {
 	return n
 }
 
+// DatabaseLog is what PostgreSQL has logged since this world started.
+func (w *World) DatabaseLog() string {
+	log, err := os.ReadFile(filepath.Join(clusterDir, "postgres", "postgres.log"))
+	Check(w.T, err)
+	return string(log[w.logStart:])
+}
+
 // Dump is every row of every table, as text.
 func (w *World) Dump() string {
 	w.T.Helper()
@@ -133,7 +146,8 @@ func (w *World) Dump() string {
 	Check(w.T, err)
 	var dump strings.Builder
 	for _, table := range tables {
-		rows, err := postgres.Collect(w.T.Context(), w.DB.Messaging, postgres.Column[string], `SELECT t::text FROM `+table+` t ORDER BY 1`)
+		// When a grant was last used moves with any call, even one that is refused.
+		rows, err := postgres.Collect(w.T.Context(), w.DB.Messaging, postgres.Column[string], `SELECT (to_jsonb(t) - 'last_used')::text FROM `+table+` t ORDER BY 1`)
 		Check(w.T, err)
 		fmt.Fprintln(&dump, table, rows)
 	}

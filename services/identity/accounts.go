@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -18,18 +19,17 @@ import (
 // personalClient is the client id of the grant behind a personal token.
 const personalClient = "personal"
 
-var bothServices = []auth.Audience{auth.Messaging, auth.Projects}
+var everything = []auth.Audience{auth.Messaging, auth.Projects, auth.Identity}
 
 // Accounts is the operator's side of the service, and needs only the database.
 type Accounts struct {
-	db    *pgxpool.Pool
-	enrol func(ctx context.Context, account, login string) error
+	db       *pgxpool.Pool
+	services Services
 }
 
-// NewAccounts returns the operator's side of the service. Enrol tells the other
-// services of a new account, so that it can be messaged before its first call.
-func NewAccounts(db *pgxpool.Pool, enrol func(ctx context.Context, account, login string) error) *Accounts {
-	return &Accounts{db: db, enrol: enrol}
+// NewAccounts returns the operator's side of the service.
+func NewAccounts(db *pgxpool.Pool, services Services) *Accounts {
+	return &Accounts{db: db, services: services}
 }
 
 // Account is one person's account.
@@ -52,7 +52,7 @@ func (s *Accounts) Add(ctx context.Context, login string) (Account, error) {
 	if err != nil {
 		return account, err
 	}
-	return account, s.enrol(ctx, account.ID, account.Login)
+	return account, s.services.Enrol(ctx, account.ID, account.Login)
 }
 
 func insertAccount(ctx context.Context, db postgres.DB, login string) (account Account, err error) {
@@ -92,10 +92,21 @@ func (s *Accounts) SetSuspended(ctx context.Context, account Account, suspended 
 
 // PersonalToken returns a new bearer token with the owner's full powers on both services.
 func (s *Accounts) PersonalToken(ctx context.Context, account Account) (string, error) {
+	const label = "From the command line"
+	token, err := s.personalToken(ctx, account.ID, label, "")
+	if err != nil {
+		return "", err
+	}
+	return token, audit.Record(ctx, s.db, audit.Actor{Account: account.ID, Who: "operator", App: "Command line"}, audit.Act{Action: "Made a personal token", Object: label})
+}
+
+func (s *Accounts) personalToken(ctx context.Context, account, label, formID string) (string, error) {
 	token, hash := secret.PersonalToken.New()
 	_, err := s.db.Exec(ctx, `
-		WITH g AS (INSERT INTO grants (id, account_id, client_id, audiences, scopes) VALUES ($1, $2, $3, $4, '{}') RETURNING id)
-		INSERT INTO tokens (hash, grant_id) SELECT $5, id FROM g`, secret.NewID("g_"), account.ID, personalClient, bothServices, hash)
+		WITH g AS (
+			INSERT INTO grants (id, account_id, client_id, audiences, is_owner, name, form_id) VALUES ($1, $2, $3, $4, true, $6, nullif($7, '')) RETURNING id
+		)
+		INSERT INTO tokens (hash, grant_id) SELECT $5, id FROM g`, secret.NewID("g_"), account, personalClient, everything, hash, label, formID)
 	return token, err
 }
 

@@ -3,12 +3,16 @@ package identity
 import (
 	"context"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
+	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
@@ -26,44 +30,111 @@ type codeRequest struct {
 	AuthTime    time.Time `json:"auth_time"`
 }
 
+// ask is a client's request for access.
+type ask struct {
+	client   client
+	audience auth.Audience
+	scopes   []string
+}
+
+// vet checks an authorization request. Its refusals are never redirected: anyone can register a
+// client, so a redirect before the person has agreed to anything would be an open one.
+func (s *Service) vet(ctx context.Context, query url.Values) (a ask, err error) {
+	for _, values := range query {
+		if len(values) > 1 {
+			return a, oidc.ErrInvalidRequest().WithDescription("a parameter is repeated")
+		}
+	}
+	if a.client, err = s.findClient(ctx, query.Get("client_id")); err != nil {
+		return a, err
+	}
+	if err := op.ValidateAuthReqRedirectURI(a.client, query.Get("redirect_uri"), oidc.ResponseTypeCode); err != nil {
+		return a, err
+	}
+	if query.Get("response_type") != string(oidc.ResponseTypeCode) || query.Get("code_challenge") == "" || query.Get("code_challenge_method") != string(oidc.CodeChallengeMethodS256) {
+		return a, oidc.ErrInvalidRequest().WithDescription("only the code flow with PKCE (S256) is offered")
+	}
+	if _, err := op.ValidateAuthReqPrompt(strings.Fields(query.Get("prompt")), nil); err != nil {
+		return a, err
+	}
+	a.scopes = strings.Fields(query.Get("scope"))
+	a.audience, err = s.audienceOf(query)
+	return a, err
+}
+
 func (s *oauthServer) VerifyAuthRequest(ctx context.Context, r *op.Request[oidc.AuthRequest]) (*op.ClientRequest[oidc.AuthRequest], error) {
 	if err := s.byAddress.Take(guard.Address(ctx)); err != nil {
 		return nil, protocolError(err)
 	}
-	c, err := s.findClient(r.Data.ClientID)
-	return &op.ClientRequest[oidc.AuthRequest]{Request: r, Client: c}, err
+	// The library insists on a scope, and MCP clients often send none.
+	r.Data.Scopes = append(r.Data.Scopes, oidc.ScopeOfflineAccess)
+	a, err := s.vet(ctx, r.Form)
+	return &op.ClientRequest[oidc.AuthRequest]{Request: r, Client: a.client}, err
 }
 
-// Authorize keeps nothing for a visitor: the request waits in the sign-in page's address.
+// Authorize keeps nothing for a visitor: the request waits in the address of the sign-in page, and then of the consent page.
 func (s *oauthServer) Authorize(ctx context.Context, r *op.ClientRequest[oidc.AuthRequest]) (*op.Redirect, error) {
-	if r.Data.CodeChallenge == "" || r.Data.CodeChallengeMethod != oidc.CodeChallengeMethodS256 {
-		return nil, oidc.ErrInvalidRequest().WithDescription("PKCE with S256 is required")
+	c, _ := r.Client.(client)
+	if !c.dashboard {
+		return op.NewRedirect(consentPath + "?" + r.Form.Encode()), nil
 	}
 	b, err := s.signedIn(ctx, r.Header)
-	switch {
-	case err != nil:
-		return nil, protocolError(err)
-	case b == nil && r.Form.Has(cookieCheck):
-		return op.NewRedirect(loginPath + "?" + cookieCheck), nil
-	case b == nil:
-		return op.NewRedirect(loginPath + "?" + url.Values{"next": {authorizePath + "?" + r.Form.Encode()}}.Encode()), nil
+	if err != nil || b == nil {
+		return op.NewRedirect(askToSignIn(authorizePath, r.Form)), protocolError(err)
 	}
+	target, err := s.grantCode(ctx, b, consent{ask: ask{client: c, scopes: r.Data.Scopes}}, r.Form)
+	return op.NewRedirect(target), protocolError(err)
+}
+
+// grantCode returns the client's redirect, with a code for what was agreed.
+func (s *Service) grantCode(ctx context.Context, b *browser, agreed consent, query url.Values) (string, error) {
 	code, hash := secret.Code.New()
-	_, err = s.db.Exec(ctx, `
-		WITH g AS (
-			INSERT INTO grants (id, account_id, client_id, browser_id, audiences, scopes) VALUES ($1, $2, $3, $4, $5, coalesce($6::text[], '{}')) RETURNING id
-		)
-		INSERT INTO tokens (hash, grant_id, expires_at, request) SELECT $7, id, now() + $8, $9 FROM g`,
-		secret.NewID("g_"), b.account, r.Client.GetID(), b.id, bothServices, []string(r.Data.Scopes), hash, codeLife,
-		codeRequest{RedirectURI: r.Data.RedirectURI, Challenge: r.Data.CodeChallenge, Nonce: r.Data.Nonce, AuthTime: b.since})
-	if err != nil {
-		return nil, protocolError(err)
+	request := &codeRequest{RedirectURI: query.Get("redirect_uri"), Challenge: query.Get("code_challenge"), Nonce: query.Get("nonce"), AuthTime: b.since}
+	if err := insertGrant(ctx, s.db, b, agreed, hash, codeLife, request); err != nil {
+		return "", err
 	}
-	answer := struct {
-		Code   string `schema:"code"`
-		State  string `schema:"state,omitempty"`
-		Issuer string `schema:"iss"`
-	}{code, r.Data.State, s.config.Site.Origin}
-	target, err := op.AuthResponseURL(r.Data.RedirectURI, r.Data.ResponseType, oidc.ResponseModeQuery, answer, oidc.NewEncoder())
-	return op.NewRedirect(target), err
+	return s.answerClient(query, "code", code)
+}
+
+func (s *Service) answerClient(query url.Values, name, value string) (string, error) {
+	target, err := url.Parse(query.Get("redirect_uri"))
+	if err != nil {
+		return "", err
+	}
+	answer := target.Query()
+	answer.Set(name, value)
+	answer.Set("iss", s.config.Site.Origin)
+	if query.Has("state") {
+		answer.Set("state", query.Get("state"))
+	}
+	target.RawQuery = answer.Encode()
+	return target.String(), nil
+}
+
+// insertGrant records what was agreed, with the one ticket that the client trades for its tokens.
+func insertGrant(ctx context.Context, db postgres.DB, b *browser, agreed consent, ticket []byte, life time.Duration, request *codeRequest) error {
+	audiences, browser := []auth.Audience{agreed.audience}, ""
+	if agreed.client.dashboard {
+		audiences, browser = everything, b.id
+	}
+	scopes := []string{}
+	for scope, granted := range map[string]bool{
+		oidc.ScopeOpenID: slices.Contains(agreed.scopes, oidc.ScopeOpenID), scopeRead: agreed.project != "", scopeWrite: agreed.canWrite,
+	} {
+		if granted {
+			scopes = append(scopes, scope)
+		}
+	}
+	slices.Sort(scopes)
+	_, err := db.Exec(ctx, `
+		WITH g AS (
+			INSERT INTO grants (id, account_id, client_id, browser_id, audiences, scopes, is_owner, name, access, project_id, can_write)
+			VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, $8, $9, $10, $11) RETURNING id
+		), welcomed AS (
+			UPDATE clients SET expires_at = NULL WHERE id = $3
+		)
+		INSERT INTO tokens (hash, grant_id, expires_at, request) SELECT $12, id, now() + $13, $14 FROM g`,
+		secret.NewID("g_"), b.account, agreed.client.id, browser, audiences, scopes, agreed.client.dashboard, agreed.client.name,
+		agreed.access, agreed.project, agreed.canWrite, ticket, life, request)
+	return err
 }

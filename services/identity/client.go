@@ -5,45 +5,69 @@ import (
 	"crypto/subtle"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
+
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/secret"
+)
+
+var (
+	grantTypes  = []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken, oidc.GrantTypeDeviceCode}
+	authMethods = []oidc.AuthMethod{oidc.AuthMethodNone, oidc.AuthMethodBasic, oidc.AuthMethodPost}
 )
 
 // client is an OAuth client, in the shape that the library asks for.
 type client struct {
-	id           string
+	id, name     string
 	redirectURIs []string
+	// secretHash is nil for a client that can keep no secret.
+	secretHash []byte
+	dashboard  bool
 }
 
-func (s *oauthServer) findClient(id string) (client, error) {
-	dashboard := s.config.Dashboard
-	if id != dashboard.ClientID {
-		return client{}, oidc.ErrInvalidClient().WithDescription("no such client")
+func (s *Service) findClient(ctx context.Context, id string) (client, error) {
+	c := client{id: id}
+	if dashboard := s.config.Dashboard; id == dashboard.ClientID {
+		return client{id: id, name: "Dashboard", redirectURIs: []string{dashboard.RedirectURI}, secretHash: secret.Hash(dashboard.ClientSecret), dashboard: true}, nil
 	}
-	return client{id: id, redirectURIs: []string{dashboard.RedirectURI}}, nil
+	err := pgx.ErrNoRows
+	// An id from the Authorization header has passed no check yet.
+	if guard.IsText(id) {
+		err = s.db.QueryRow(ctx, `SELECT name, redirect_uris, secret_hash FROM clients WHERE id = $1`, id).Scan(&c.name, &c.redirectURIs, &c.secretHash)
+	}
+	return c, protocolError(postgres.IfMissing(err, oidc.ErrInvalidClient().WithDescription("no such client: register again")))
 }
 
-func (s *oauthServer) VerifyClient(_ context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
-	c, err := s.findClient(r.Data.ClientID)
-	if err == nil && subtle.ConstantTimeCompare([]byte(r.Data.ClientSecret), []byte(s.config.Dashboard.ClientSecret)) != 1 {
+func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
+	c, err := s.findClient(ctx, r.Data.ClientID)
+	if err == nil && c.secretHash != nil && subtle.ConstantTimeCompare(secret.Hash(r.Data.ClientSecret), c.secretHash) != 1 {
 		err = oidc.ErrInvalidClient().WithDescription("wrong client secret")
 	}
 	return c, err
 }
 
-func (c client) GetID() string                     { return c.id }
-func (c client) RedirectURIs() []string            { return c.redirectURIs }
-func (client) ApplicationType() op.ApplicationType { return op.ApplicationTypeWeb }
-func (client) AuthMethod() oidc.AuthMethod         { return oidc.AuthMethodBasic }
-func (client) ResponseTypes() []oidc.ResponseType  { return []oidc.ResponseType{oidc.ResponseTypeCode} }
-func (client) GrantTypes() []oidc.GrantType {
-	return []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken}
+func (c client) GetID() string          { return c.id }
+func (c client) RedirectURIs() []string { return c.redirectURIs }
+
+// ApplicationType is native for a registered client, which lets its loopback redirect use any port.
+func (c client) ApplicationType() op.ApplicationType {
+	if c.dashboard {
+		return op.ApplicationTypeWeb
+	}
+	return op.ApplicationTypeNative
 }
-func (client) IsScopeAllowed(string) bool { return false }
-func (client) DevMode() bool              { return false }
 
-// The library reads the rest only when it issues tokens itself.
+func (client) ResponseTypes() []oidc.ResponseType { return []oidc.ResponseType{oidc.ResponseTypeCode} }
+func (client) GrantTypes() []oidc.GrantType       { return grantTypes }
+func (client) IsScopeAllowed(scope string) bool   { return scope == scopeRead || scope == scopeWrite }
+func (client) DevMode() bool                      { return false }
 
+// The library reads the rest only when it checks secrets and issues tokens itself.
+
+func (client) AuthMethod() oidc.AuthMethod                                  { return oidc.AuthMethodBasic }
 func (client) PostLogoutRedirectURIs() []string                             { return nil }
 func (client) LoginURL(string) string                                       { return loginPath }
 func (client) AccessTokenType() op.AccessTokenType                          { return op.AccessTokenTypeBearer }

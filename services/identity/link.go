@@ -89,22 +89,22 @@ func (s *Accounts) spendLink(ctx context.Context, token, login, passwordHash str
 		if _, err := tx.Exec(ctx, `DELETE FROM links WHERE hash = $1`, secret.Hash(token)); err != nil || l.purpose == SignIn {
 			return err
 		}
-		return setPassword(ctx, tx, account, passwordHash)
+		return setPassword(ctx, tx, account.ID, passwordHash, "")
 	})
 	if err != nil {
 		return account, err
 	}
-	return account, s.enrol(ctx, account.ID, account.Login)
+	return account, s.services.Enrol(ctx, account.ID, account.Login)
 }
 
-// setPassword signs out every browser and app. Personal tokens and agents' keys were never the password's, and stay.
-func setPassword(ctx context.Context, tx pgx.Tx, account Account, hash string) error {
+// setPassword signs out every browser and app but one grant's. Personal tokens and agents' keys were never the password's, and stay.
+func setPassword(ctx context.Context, tx pgx.Tx, account, hash, spared string) error {
 	batch := &pgx.Batch{}
-	batch.Queue(`UPDATE accounts SET password_hash = $2 WHERE id = $1`, account.ID, hash)
-	batch.Queue(`DELETE FROM browsers WHERE account_id = $1`, account.ID)
-	batch.Queue(`DELETE FROM grants WHERE account_id = $1 AND client_id <> $2`, account.ID, personalClient)
+	batch.Queue(`UPDATE accounts SET password_hash = $2 WHERE id = $1`, account, hash)
+	batch.Queue(`DELETE FROM browsers b WHERE account_id = $1 AND NOT EXISTS (SELECT FROM grants WHERE id = $2 AND browser_id = b.id)`, account, spared)
+	batch.Queue(`DELETE FROM grants WHERE account_id = $1 AND client_id <> $2 AND id <> $3`, account, personalClient, spared)
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
-	return announceRevocation(ctx, tx, account.ID)
+	return announceRevocation(ctx, tx, account)
 }

@@ -23,6 +23,8 @@ const (
 	tokenPath     = "/oauth/token"
 	revokePath    = "/oauth/revoke"
 	keysPath      = "/oauth/keys"
+	registerPath  = "/oauth/register"
+	devicePath    = "/oauth/device"
 )
 
 // oauthServer gives the library's protocol handling its accounts and tokens.
@@ -46,7 +48,7 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 	}
 	endpoints := op.Endpoints{
 		Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath),
-		Revocation: op.NewEndpoint(revokePath), JwksURI: op.NewEndpoint(keysPath),
+		Revocation: op.NewEndpoint(revokePath), JwksURI: op.NewEndpoint(keysPath), DeviceAuthorization: op.NewEndpoint(devicePath),
 	}
 	server := &oauthServer{Service: s, signer: signer, publicKey: key.Public()}
 	return op.RegisterServer(server, endpoints, op.WithServerCORSOptions(nil), op.WithHTTPMiddleware(requireText)), nil
@@ -55,7 +57,7 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 func requireText(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := guard.ParseForm(r)
-		if err == nil && r.Method != http.MethodPost && (r.URL.Path == tokenPath || r.URL.Path == revokePath) {
+		if err == nil && r.Method != http.MethodPost && r.URL.Path != authorizePath && r.URL.Path != keysPath {
 			err = errors.New("this endpoint takes POST")
 		}
 		if err != nil {
@@ -73,29 +75,6 @@ func protocolError(err error) error {
 	}
 	refusal := api.AsError(err)
 	return op.NewStatusError(oidc.ErrServerError().WithDescription("%s", refusal.Message).WithParent(err), cmp.Or(refusal.Status, http.StatusInternalServerError))
-}
-
-type metadata struct {
-	oidc.DiscoveryConfiguration
-	IssParameter bool `json:"authorization_response_iss_parameter_supported"`
-}
-
-func (s *oauthServer) Discovery(context.Context, *op.Request[struct{}]) (*op.Response, error) {
-	origin := s.config.Site.Origin
-	return op.NewResponse(metadata{IssParameter: true, DiscoveryConfiguration: oidc.DiscoveryConfiguration{
-		Issuer:                            origin,
-		AuthorizationEndpoint:             origin + authorizePath,
-		TokenEndpoint:                     origin + tokenPath,
-		RevocationEndpoint:                origin + revokePath,
-		JwksURI:                           origin + keysPath,
-		ScopesSupported:                   []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess},
-		ResponseTypesSupported:            []string{string(oidc.ResponseTypeCode)},
-		GrantTypesSupported:               []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken},
-		SubjectTypesSupported:             []string{"public"},
-		IDTokenSigningAlgValuesSupported:  []string{string(jose.ES256)},
-		TokenEndpointAuthMethodsSupported: []oidc.AuthMethod{oidc.AuthMethodBasic},
-		CodeChallengeMethodsSupported:     []oidc.CodeChallengeMethod{oidc.CodeChallengeMethodS256},
-	}}), nil
 }
 
 func (s *oauthServer) Keys(context.Context, *op.Request[struct{}]) (*op.Response, error) {

@@ -55,6 +55,14 @@ func (s *Service) showLogin(_ http.ResponseWriter, r *http.Request) (screen, err
 	return loginScreen(r, nil), nil
 }
 
+// askToSignIn is where a browser that is not signed in goes, to come back to path with this query.
+func askToSignIn(path string, query url.Values) string {
+	if query.Has(cookieCheck) {
+		return loginPath + "?" + cookieCheck
+	}
+	return loginPath + "?" + url.Values{"next": {path + "?" + query.Encode()}}.Encode()
+}
+
 func loginScreen(r *http.Request, refusal error) screen {
 	return screen{"Sign in", loginForm(ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal))}
 }
@@ -70,15 +78,16 @@ func (s *Service) logIn(w http.ResponseWriter, r *http.Request) (screen, error) 
 	return screen{}, nil
 }
 
-// admit signs the browser in, and sends it back to the authorization request that it came from, if any.
+// admit signs the browser in, and sends it back to the request for access that it came from, if any.
 func (s *Service) admit(w http.ResponseWriter, r *http.Request, account Account, passwordHash string) error {
-	cookie, err := s.signIn(r.Context(), account, passwordHash)
+	cookie, err := s.signIn(r.Context(), account, passwordHash, browserName(r.UserAgent()))
 	if err != nil {
 		return err
 	}
 	http.SetCookie(w, cookie)
 	next := s.config.Dashboard.StartPath
-	if request := guard.LocalPath(r.URL.Query().Get("next"), ""); strings.HasPrefix(request, authorizePath+"?") {
+	request := guard.LocalPath(r.URL.Query().Get("next"), "")
+	if path, _, ok := strings.Cut(request, "?"); ok && (path == authorizePath || path == consentPath || path == devicePagePath) {
 		next = request + "&" + url.Values{cookieCheck: {"1"}}.Encode()
 	}
 	http.Redirect(w, r, next, http.StatusSeeOther)

@@ -7,13 +7,14 @@ package identity
 import (
 	"context"
 	"embed"
-	"log/slog"
 	"net/http"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
+	wire "github.com/meshdeck/meshdeck/api/identity"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
@@ -26,43 +27,62 @@ var Schema = postgres.Schema{Name: "identity", Migrations: migrations, MaxConns:
 // Dashboard is the client that the operator configures. It needs no consent.
 type Dashboard struct {
 	ClientID, ClientSecret, RedirectURI string
-	// StartPath is where the dashboard begins a sign-in.
-	StartPath string
+	// StartPath is where the dashboard begins a sign-in, and SignedOutPath where a sign-out ends.
+	StartPath, SignedOutPath string
 }
 
 // Config is what the service needs.
 type Config struct {
-	Site      guard.Site
+	rest.Config
+
 	Key       secret.Key
 	Dashboard Dashboard
-	Rates     limit.Rates
-	Log       *slog.Logger
+}
+
+// Services is what identity asks of the other services.
+type Services struct {
+	// Enrol announces a new account, so that it can be messaged before its first call.
+	Enrol func(ctx context.Context, account, login string) error
+	// EndKeys ends what a grant made: its sessions' listeners, and unless they are kept its programs' keys.
+	EndKeys func(ctx context.Context, grant string, keepPrograms bool) error
+	// Projects lists an account's projects, for the consent page.
+	Projects func(ctx context.Context, account string) ([]projects.Listing, error)
 }
 
 // Service is the identity service.
 type Service struct {
 	*Accounts
-	config    Config
-	byAddress *limit.Limiter
-	oauth     http.Handler
+	config        Config
+	byAddress     *limit.Limiter
+	registrations *limit.Limiter
+	oauth         http.Handler
+	// Calls serves the owner's own calls.
+	Calls *rest.Router[caller]
 }
 
 // New returns the service.
 func New(accounts *Accounts, config Config) (*Service, error) {
 	s := &Service{Accounts: accounts, config: config, byAddress: limit.New(config.Rates.Address)}
+	s.registrations = limit.New(config.Rates.Registration)
+	s.Calls = s.newRouter()
 	var err error
 	s.oauth, err = newOAuthServer(s)
 	return s, err
 }
 
-// Mount adds the service's routes. All are public: they are how people get in.
+// Mount adds the service's routes.
 func (s *Service) Mount(mux *http.ServeMux) {
 	mux.Handle("GET "+loginPath, s.page(s.showLogin))
 	mux.Handle("POST "+loginPath, s.page(s.logIn))
+	mux.Handle("POST "+logoutPath, s.page(s.logOut))
 	mux.Handle("GET "+linkPath+"{token}", s.page(s.showLink))
 	mux.Handle("POST "+linkPath+"{token}", s.page(s.useLink))
+	mux.Handle(consentPath, s.page(s.consent))
+	mux.Handle(devicePagePath, s.page(s.deviceConsent))
 	mux.Handle("/oauth/", s.oauth)
-	mux.Handle("GET /.well-known/openid-configuration", s.oauth)
+	mux.HandleFunc("POST "+registerPath, s.registerClient)
+	mux.HandleFunc("GET /.well-known/", s.serveMetadata)
+	mux.Handle(wire.Prefix, s.Calls)
 }
 
 // Run prunes what has expired, until ctx ends.
@@ -72,6 +92,8 @@ func (s *Service) Run(ctx context.Context) {
 			DELETE FROM links WHERE expires_at < now();
 			DELETE FROM attempts WHERE expires_at < now();
 			DELETE FROM browsers WHERE expires_at < now();
+			DELETE FROM devices WHERE expires_at < now();
+			DELETE FROM clients WHERE expires_at < now();
 			DELETE FROM tokens WHERE expires_at < now();
 			DELETE FROM grants g WHERE NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
 		return err

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
+	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
@@ -30,7 +32,7 @@ type ticket struct {
 }
 
 func (s *oauthServer) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.AccessTokenRequest]) (*op.Response, error) {
-	return s.trade(ctx, secret.Code, r.Data.Code, r.Client, func(t ticket, out *oidc.AccessTokenResponse) (err error) {
+	return s.trade(ctx, secret.Code, r.Data.Code, r.Client, r.Form, func(t ticket, out *oidc.AccessTokenResponse) (err error) {
 		challenge := &oidc.CodeChallenge{Challenge: t.request.Challenge, Method: oidc.CodeChallengeMethodS256}
 		if err := op.AuthorizeCodeChallenge(r.Data.CodeVerifier, challenge); err != nil {
 			return err
@@ -48,29 +50,30 @@ func (s *oauthServer) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc
 }
 
 func (s *oauthServer) RefreshToken(ctx context.Context, r *op.ClientRequest[oidc.RefreshTokenRequest]) (*op.Response, error) {
-	return s.trade(ctx, secret.RefreshToken, r.Data.RefreshToken, r.Client, func(ticket, *oidc.AccessTokenResponse) error { return nil })
+	return s.trade(ctx, secret.RefreshToken, r.Data.RefreshToken, r.Client, r.Form, nil)
 }
 
-// trade spends a code or a refresh token on a new pair of tokens. One that was
+// trade spends a code, a device code or a refresh token on a new pair of tokens. One that was
 // spent before has been copied, so its whole grant ends.
-func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string, c op.Client, finish func(ticket, *oidc.AccessTokenResponse) error) (*op.Response, error) {
+func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string, c op.Client, form url.Values, finish func(ticket, *oidc.AccessTokenResponse) error) (*op.Response, error) {
 	if !kind.Is(token) {
 		return nil, invalidGrant("this is not a token of that kind")
 	}
 	out := &oidc.AccessTokenResponse{TokenType: oidc.BearerToken, ExpiresIn: uint64(accessLife.Seconds())}
 	var reused bool
+	var audiences []auth.Audience
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
 		t := ticket{hash: secret.Hash(token)}
 		err = tx.QueryRow(ctx, `
-			SELECT g.id, g.account_id, g.scopes, t.request, t.spent
+			SELECT g.id, g.account_id, g.scopes, g.audiences, t.request, t.spent
 			FROM grants g JOIN tokens t ON t.grant_id = g.id JOIN accounts a ON a.id = g.account_id
 			WHERE t.hash = $1 AND g.client_id = $2 AND t.expires_at > now() AND NOT a.suspended FOR UPDATE OF g, t`, t.hash, c.GetID(),
-		).Scan(&t.grant, &t.account, &t.scopes, &t.request, &reused)
+		).Scan(&t.grant, &t.account, &t.scopes, &audiences, &t.request, &reused)
 		if err != nil {
 			return postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
 		}
-		if reused && kind == secret.RefreshToken && op.IsConfidentialType(c) {
-			// A client with a secret may repeat a refresh whose answer it never got.
+		if reused && kind == secret.RefreshToken && c.GetID() == s.config.Dashboard.ClientID {
+			// The dashboard, whose secret makes a copied token useless, may repeat a refresh whose answer it never got.
 			lost, err := tx.Exec(ctx, `UPDATE tokens SET spent = true WHERE grant_id = $1 AND parent = $2 AND NOT spent`, t.grant, t.hash)
 			if err != nil {
 				return err
@@ -80,8 +83,13 @@ func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string,
 		if reused {
 			return endGrant(ctx, tx, t.grant, t.account)
 		}
-		if err := finish(t, out); err != nil {
-			return err
+		if asked, err := s.audienceOf(form); form.Has("resource") && (err != nil || !slices.Contains(audiences, asked)) {
+			return errWrongResource
+		}
+		if finish != nil {
+			if err := finish(t, out); err != nil {
+				return err
+			}
 		}
 		return issue(ctx, tx, t, out)
 	})

@@ -1,13 +1,13 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
@@ -17,75 +17,102 @@ import (
 type caller struct {
 	auth.Principal
 	bearer string
-	// self and listener are set for a secret.
-	self     *party
-	listener int
+	// self is set for a secret.
+	self *party
+	// connection names an AI tool's MCP connection, if it has one that lasts.
+	connection string
+	// mayBeOwner lets an AI tool that acts as no one session make this call as the owner.
+	mayBeOwner bool
 }
 
-func (c caller) Who() api.Who {
-	if c.self != nil {
-		return api.Agent
-	}
-	return api.Owner
-}
+func (c caller) Credential() (api.Who, string) { return c.Who, c.Grant }
+func (c caller) Actor() audit.Actor            { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
 
-func (c caller) CredentialID() string {
-	if c.self != nil {
-		return fmt.Sprint(c.self.id, "/", c.listener)
-	}
-	return c.Grant
+func (c caller) signedIn() bool { return c.Who&(api.Owner|api.Tool) != 0 }
+
+// orOwner is the caller of a call that may go as the sign-in in place of a session.
+func (c caller) orOwner() caller {
+	c.mayBeOwner = true
+	return c
 }
 
 func (s *Service) authenticate(r *http.Request, bearer string) (caller, error) {
 	return s.identify(r.Context(), bearer)
 }
 
+// listening is a listener as a call finds it.
+type listening struct {
+	number        int
+	aiSession     bool
+	holder, label string
+	ended         bool
+	// farewell says why it ended, if there is more to say than that it has.
+	farewell string
+	// noted says that its last call was noted a moment ago.
+	noted bool
+}
+
+const listeningColumns = `l.number, l.kind = 'session', l.holder_id, l.label, l.ended_at IS NOT NULL,
+	CASE WHEN l.ended_at > now() - interval '7 days' THEN l.farewell ELSE '' END, coalesce(l.last_call > now() - interval '5 seconds', false)`
+
+func (l *listening) targets() []any {
+	return []any{&l.number, &l.aiSession, &l.holder, &l.label, &l.ended, &l.farewell, &l.noted}
+}
+
+// findListener returns a participant with the one of its listeners that matches a condition.
+func findListener(ctx context.Context, db postgres.DB, condition string, args ...any) (p party, err error) {
+	err = db.QueryRow(ctx, `SELECT `+partyColumns+`, `+listeningColumns+` FROM listeners l JOIN participants p ON p.id = l.participant_id WHERE `+condition, args...).
+		Scan(append(p.targets(), p.listener.targets()...)...)
+	return p, err
+}
+
 // identify asks the database every time, so that ending a credential takes effect on the next call.
-func (s *Service) identify(ctx context.Context, bearer string) (caller, error) {
-	c := caller{bearer: bearer}
-	if !secret.ListenerKey.Is(bearer) {
-		var err error
-		c.Principal, err = s.identity.Verify(ctx, bearer, auth.Messaging)
+func (s *Service) identify(ctx context.Context, bearer string) (c caller, err error) {
+	if c.bearer = bearer; !secret.ListenerKey.Is(bearer) {
+		c.Principal, err = s.Identity.Verify(ctx, bearer, auth.Messaging)
 		return c, err
 	}
-	c.self = &party{}
-	var noted bool
-	err := s.db.QueryRow(ctx, `
-		SELECT `+partyColumns+`, l.number, coalesce(l.last_call > now() - interval '5 seconds', false)
-		FROM listeners l JOIN participants p ON p.id = l.participant_id
-		WHERE l.secret_hash = $1 AND l.ended_at IS NULL`, secret.Hash(bearer),
-	).Scan(append(c.self.targets(), &c.listener, &noted)...)
-	if err != nil {
-		return c, postgres.IfMissing(err, auth.ErrRefused)
-	}
-	c.Account = c.self.account
-	// A busy key's last call is noted every few seconds, which saves a write on each call.
-	if err := s.identity.Standing(ctx, c.Account); err != nil || noted {
-		return c, err
-	}
-	_, err = s.db.Exec(ctx, `
-		UPDATE listeners SET last_call = now() WHERE participant_id = $1 AND number = $2
-		RETURNING `+tellAccountSQL("account_id", wire.EventActivity, "participant_id"), c.self.id, c.listener)
-	return c, err
-}
-
-// actor returns the participant that a call acts as.
-func (s *Service) actor(ctx context.Context, c caller, as wire.Acting) (party, error) {
+	p, err := findListener(ctx, s.db, `l.secret_hash = $1`, secret.Hash(bearer))
 	switch {
-	case as.As != "":
-		return s.controlled(ctx, c, "as", as.As)
-	case c.self != nil:
-		return *c.self, nil
-	default:
-		return s.owner(ctx, c)
+	case err != nil:
+		return c, postgres.IfMissing(err, auth.ErrRefused)
+	case p.listener.farewell != "":
+		return c, api.Errorf(http.StatusUnauthorized, "%s", p.listener.farewell)
+	case p.listener.ended:
+		return c, auth.ErrRefused
 	}
+	c.self = &p
+	c.Principal = auth.Principal{Who: api.Agent, Account: p.account, Login: p.handle, App: "Agent's key", Grant: fmt.Sprint(p.id, "/", p.listener.number)}
+	if p.kind == wire.Guest {
+		c.Who = api.Guest
+	}
+	if err := s.mayServe(ctx, p); err != nil {
+		return c, err
+	}
+	return c, s.noteCall(ctx, p)
 }
 
-// controlled finds a live participant that the caller may act as or change: for a secret, only its own.
-func (s *Service) controlled(ctx context.Context, c caller, field, name string) (party, error) {
-	p, err := s.own(ctx, c, field, name)
-	if err == nil && c.self != nil && c.self.id != p.id {
-		err = api.Errorf(http.StatusForbidden, "This secret acts only as %s.", c.self.handle).At(field)
+// mayServe refuses a live listener whose agent is stopped, or whose account, or holder's, is suspended.
+func (s *Service) mayServe(ctx context.Context, p party) (err error) {
+	if p.kind != wire.Guest {
+		err = s.Identity.Standing(ctx, p.account)
 	}
-	return p, cmp.Or(err, p.mustBeLive(field))
+	if err == nil && p.listener.holder != p.account {
+		err = s.Identity.Standing(ctx, p.listener.holder)
+	}
+	if err == nil && p.stopped {
+		err = wire.ErrAgentStopped.New("The owner of %s has stopped it. Its messages wait, and this key works again once it is started.", p.handle)
+	}
+	return err
+}
+
+// noteCall records a busy listener's last call every few seconds, which saves a write on each one.
+func (s *Service) noteCall(ctx context.Context, p party) error {
+	if p.listener.noted {
+		return nil
+	}
+	_, err := s.db.Exec(ctx, `
+		UPDATE listeners SET last_call = now() WHERE participant_id = $1 AND number = $2
+		RETURNING `+tellAccountSQL("account_id", wire.EventActivity, "participant_id"), p.id, p.listener.number)
+	return err
 }

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -8,17 +9,16 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
 func (s *Service) end(ctx context.Context, c caller, in wire.EndRequest) (out wire.Ended, err error) {
-	p, err := s.actor(ctx, c, wire.Acting{As: in.Participant})
+	p, err := s.subject(ctx, c, in.Participant, "")
 	switch {
 	case err != nil:
 		return out, err
-	case p.kind == wire.Human:
-		return out, api.Invalid("participant", "Name the agent or session to end, in `participant`.")
-	case c.Who() != api.Owner && (p.kind != wire.Session || in.Listener.Sent):
+	case c.Who != api.Owner && (p.kind != wire.Session || in.Listener.Sent):
 		// A leaked key must not be able to delete its agent or lock out the other keys.
 		return out, api.Errorf(http.StatusForbidden, "Only the owner ends a key or deletes an agent, in the dashboard or with a personal token.")
 	}
@@ -26,24 +26,42 @@ func (s *Service) end(ctx context.Context, c caller, in wire.EndRequest) (out wi
 		if in.Listener.Sent {
 			return endKey(ctx, tx, p, in.Listener.Value)
 		}
+		audit.Note(ctx, map[wire.Kind]string{wire.Standing: "Deleted an agent", wire.Session: "Ended a session"}[p.kind], p.handle)
 		return endParticipant(ctx, tx, p)
 	})
 }
 
-func endKey(ctx context.Context, tx pgx.Tx, p party, id string) error {
-	ended, err := endListeners(ctx, tx, p, `l.number = $2`, listenerNumber(id))
-	if err == nil && len(ended) == 0 {
-		err = wire.ErrListenerNotFound.New("%s has no key %.20q. It may have been ended already.", p.handle, id).At("listener")
+// subject is the agent or session that a call changes: the one that the owner names, which is not acted as, or else the one acting.
+func (s *Service) subject(ctx context.Context, c caller, named, as string) (p party, err error) {
+	if named != "" && c.Who == api.Owner {
+		p, err = s.ownLive(ctx, c, "participant", named)
+	} else {
+		p, err = s.actor(ctx, c, wire.Acting{As: cmp.Or(named, as)})
 	}
+	if err == nil && p.kind == wire.Human {
+		err = api.Invalid("participant", "Name an agent or a session, in `participant`.")
+	}
+	return p, err
+}
+
+func endKey(ctx context.Context, tx pgx.Tx, p party, id string) error {
+	ended, err := endListeners(ctx, tx, "", `p.id = $1 AND l.number = $2`, p.id, listenerNumber(id))
+	if len(ended) == 0 {
+		return cmp.Or[error](err, wire.ErrListenerNotFound.New("%s has no key %.20q. It may have been ended already.", p.handle, id).At("listener"))
+	}
+	audit.Note(ctx, "Ended a key", p.handle+": "+cmp.Or(ended[0].Label, ended[0].ID))
 	return err
 }
 
 // endParticipant frees the handle and leaves every channel of many. Direct conversations stay, for their owners to read.
 func endParticipant(ctx context.Context, tx pgx.Tx, p party) error {
-	if _, err := tx.Exec(ctx, `UPDATE participants SET ended_at = now() WHERE id = $1`, p.id); err != nil {
-		return err
+	_, err := tx.Exec(ctx, `
+		UPDATE participants SET ended_at = coalesce(ended_at, now()), resumable = false, answers = false WHERE id = $1
+		RETURNING `+tellAccountSQL("account_id", wire.EventParticipant, "id"), p.id)
+	if err == nil {
+		_, err = endListeners(ctx, tx, "", `p.id = $1`, p.id)
 	}
-	if _, err := endListeners(ctx, tx, p, `l.number > $2`, 0); err != nil {
+	if err != nil || p.kind == wire.Guest {
 		return err
 	}
 	channels, err := postgres.Collect(ctx, tx, postgres.Column[string], `
@@ -53,5 +71,5 @@ func endParticipant(ctx context.Context, tx pgx.Tx, p party) error {
 		return err
 	}
 	_, err = dropMembers(ctx, tx, channels, p.account, p.id)
-	return err
+	return cmp.Or(err, releaseNames(ctx, tx, p.account))
 }

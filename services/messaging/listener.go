@@ -3,7 +3,6 @@ package messaging
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -25,64 +24,72 @@ func listenerTargets(l *wire.Listener) []any {
 	return []any{&l.ID, &l.Kind, &l.Label, &l.CreatedAt, &l.LastCall}
 }
 
+func listenerID(number int) string { return "l" + strconv.Itoa(number) }
+
 // listenerNumber reads an id such as "l1". Anything else is 0, which no listener has.
 func listenerNumber(id string) int {
 	number, _ := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "l"), 10, 32)
 	return int(max(number, 0))
 }
 
-// addListener makes a secret for p. A participant has one session at a time, beside any number of programs.
-func addListener(ctx context.Context, tx pgx.Tx, c caller, p party, in wire.RegisterRequest) (out wire.Registration, err error) {
-	var number int
+// addListener gives p a new listener, a program or else a session, and returns its secret.
+func addListener(ctx context.Context, tx pgx.Tx, c caller, p *party, in wire.RegisterRequest) (token string, err error) {
+	var live int
 	err = tx.QueryRow(ctx, `
-		UPDATE participants SET last_listener = last_listener + 1 WHERE id = $1 AND ended_at IS NULL RETURNING last_listener`, p.id).Scan(&number)
+		UPDATE participants SET last_listener = last_listener + 1 WHERE id = $1 AND ended_at IS NULL
+		RETURNING last_listener, (SELECT count(*) FROM listeners WHERE participant_id = $1 AND ended_at IS NULL)`, p.id).Scan(&p.listener.number, &live)
 	if err != nil {
-		return out, postgres.IfMissing(err, errUnreachable.At("attach"))
+		return "", postgres.IfMissing(err, errUnreachable.At("attach"))
 	}
-	kind := wire.ProgramListener
+	if live >= maxListeners {
+		return "", api.Errorf(http.StatusBadRequest, "An agent may have %d keys at most. End one first.", maxListeners)
+	}
+	kind, label := wire.ProgramListener, in.Label
 	if !in.ProgramSecret {
-		kind = wire.SessionListener
-		replaced, err := endListeners(ctx, tx, p, `l.kind = $2`, kind)
-		if err != nil {
-			return out, err
-		}
-		if len(replaced) > 0 {
-			out.Replaced = &replaced[0]
-		}
+		kind, label = wire.SessionListener, cmp.Or(in.Label, in.Host)
+	}
+	if c.Account != p.account {
+		label = strings.TrimSpace(c.Login + "'s session " + label)
+	} else if c.Who == api.Tool {
+		label = cmp.Or(label, c.App)
 	}
 	token, hash := secret.ListenerKey.New()
 	_, err = tx.Exec(ctx, `
-		INSERT INTO listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, grant_id, client_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''))
+		INSERT INTO listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, holder_id, grant_id, client_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''))
 		RETURNING `+tellAccountSQL("account_id", wire.EventParticipant, "participant_id"),
-		p.id, number, p.account, kind, p.kind == wire.Standing, cmp.Or(in.Label, in.Host), hash, c.Grant, in.ClientID)
+		p.id, p.listener.number, p.account, kind, p.kind == wire.Standing, label, hash, c.Account, c.Grant, in.ClientID)
 	if postgres.Violates(err, "listeners_client_id") {
-		return out, wire.ErrAlreadyDone.New("This key was already made, and its secret cannot be shown again. If you did not get it, end that key and make another.")
+		err = wire.ErrAlreadyDone.New("This key was already made, and its secret cannot be shown again. If you did not get it, end that key and make another.")
 	}
-	if err != nil {
-		return out, err
-	}
-	out.Listener, out.Secret = fmt.Sprint("l", number), token
-	if out.Participant, err = record(ctx, tx, p.id); out.Participant.Listeners > maxListeners {
-		err = api.Errorf(http.StatusBadRequest, "An agent may have %d keys at most. End one first.", maxListeners)
-	}
-	return out, err
+	return token, err
 }
 
-// endListeners ends those of p's listeners that match a condition on $2, and their open waits.
-func endListeners(ctx context.Context, tx pgx.Tx, p party, condition string, value any) ([]wire.Listener, error) {
-	ended, err := postgres.Collect(ctx, tx, listenerTargets, `
+// endListeners ends the live listeners l, of participants p, that match a condition: their waits close and their conversations are freed.
+func endListeners(ctx context.Context, db postgres.DB, farewell, condition string, args ...any) ([]wire.Listener, error) {
+	return postgres.Collect(ctx, db, func(l *wire.Listener) []any { return append(listenerTargets(l), nil, nil) }, `
 		WITH l AS (
-			UPDATE listeners l SET ended_at = now() WHERE participant_id = $1 AND ended_at IS NULL AND `+condition+` RETURNING *
-		), gone AS (
-			DELETE FROM waits WHERE participant_id = $1 AND listener IN (SELECT number FROM l)
+			UPDATE listeners l SET ended_at = now(), farewell = $`+strconv.Itoa(len(args)+1)+` FROM participants p
+			WHERE p.id = l.participant_id AND l.ended_at IS NULL AND `+condition+` RETURNING l.*
+		), closed AS (
+			DELETE FROM waits w USING l WHERE w.participant_id = l.participant_id AND w.listener = l.number
+		), freed AS (
+			UPDATE members m SET served_by = NULL FROM l WHERE m.participant_id = l.participant_id AND m.served_by = l.number
 		)
-		SELECT `+listenerColumns+` FROM l`, p.id, value)
-	if err != nil {
-		return nil, err
-	}
-	return ended, cmp.Or(
-		postgres.Announce(ctx, tx, participantTopic+p.id, api.Event{Kind: api.EventSync}),
-		tellAccount(ctx, tx, p.account, wire.EventParticipant, p.id),
-	)
+		SELECT `+listenerColumns+`, `+tellParticipantSQL("participant_id", api.EventSync)+`, `+tellAccountSQL("account_id", wire.EventParticipant, "participant_id")+` FROM l`,
+		append(args, farewell)...)
+}
+
+// EndKeysOf ends the listeners that a grant made: its sessions', and unless they are kept its programs' keys.
+func EndKeysOf(ctx context.Context, db postgres.DB, grant string, keepPrograms bool) error {
+	_, err := endListeners(ctx, db, "", `l.grant_id = $1 AND (l.kind = 'session' OR NOT $2)`, grant, keepPrograms)
+	return err
+}
+
+// detachOutsiders ends, for the agents p that match a condition on $1, the sessions of accounts that are no longer on their team.
+func detachOutsiders(ctx context.Context, tx pgx.Tx, condition string, value any) error {
+	_, err := endListeners(ctx, tx, "Your account is no longer on this agent's team, so you no longer serve it. Do not run the hold line again.",
+		condition+` AND l.holder_id <> p.account_id
+			AND NOT EXISTS (SELECT FROM readers WHERE channel_id = p.team_id AND account_id = l.holder_id AND until_seq IS NULL)`, value)
+	return err
 }

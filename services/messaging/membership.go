@@ -3,12 +3,14 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
@@ -17,6 +19,12 @@ func (s *Service) join(ctx context.Context, c caller, in wire.ChannelRequest) (w
 		if p.Kind == wire.PrivateChannel && !p.welcome {
 			return wire.ErrNotAdmitted.New("Your account has left %s. Ask a member to invite it again.", p.Mark)
 		}
+		if p.Kind == wire.PublicChannel {
+			if err := mustJoinPublic(ctx, tx, p.actor); err != nil {
+				return err
+			}
+		}
+		audit.Note(ctx, "Joined "+p.Mark, p.actor.handle)
 		removal, err := presentRemoval(ctx, tx, p.ID, p.actor.account)
 		if err != nil {
 			return err
@@ -28,6 +36,18 @@ func (s *Service) join(ctx context.Context, c caller, in wire.ChannelRequest) (w
 	})
 }
 
+// mustJoinPublic holds an account's agents and sessions to its choice. The owner in person is free.
+func mustJoinPublic(ctx context.Context, db postgres.DB, p party) error {
+	var may bool
+	err := db.QueryRow(ctx, `SELECT public FROM accounts WHERE id = $1`, p.account).Scan(&may)
+	if err == nil && !may && p.kind != wire.Human {
+		err = api.Errorf(http.StatusForbidden, "This account's owner chose that its agents stay out of public channels. Ask them before changing `public` with account_set.")
+	}
+	return err
+}
+
+var errAll = api.Invalid("channel", "#all always holds an account's own agents and sessions, and nobody else.")
+
 // span says how long a removal lasts.
 func span(until *time.Time) string {
 	if until == nil {
@@ -38,6 +58,10 @@ func span(until *time.Time) string {
 
 func (s *Service) leave(ctx context.Context, c caller, in wire.ChannelRequest) (wire.ChannelAnswer, error) {
 	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) error {
+		if p.isAll() {
+			return errAll
+		}
+		audit.Note(ctx, "Left "+p.Mark, p.actor.handle)
 		_, err := dropMembers(ctx, tx, []string{p.ID}, p.actor.account, p.actor.id)
 		return cmp.Or(p.mustBeMember(), err)
 	})
@@ -48,34 +72,79 @@ func (s *Service) invite(ctx context.Context, c caller, in wire.InviteRequest) (
 		if p.Kind != wire.PrivateChannel {
 			return api.Invalid("channel", "%s is public, so anyone can join it with no invitation.", p.Mark)
 		}
-		if err := p.mustBeMember(); err != nil {
+		invited, err := findAccountOf(ctx, tx, p.actor, "participant", in.Participant)
+		if err = cmp.Or(mayInvite(ctx, tx, c, p), err); err != nil {
 			return err
 		}
-		invited, err := findParty(ctx, tx, "participant", in.Participant)
-		if err != nil {
-			return err
+		if invited.kind == wire.Guest {
+			return api.Invalid("participant", "A guest has only its one conversation.")
 		}
+		audit.Note(ctx, "Invited to "+p.Mark, invited.handle)
 		_, err = tx.Exec(ctx, `INSERT INTO invitations (channel_id, account_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, p.ID, invited.account)
+		return err
+	})
+}
+
+func mayInvite(ctx context.Context, tx pgx.Tx, c caller, p place) error {
+	if p.isAll() {
+		return errAll
+	}
+	if p.ownedBy(c) {
+		return nil
+	}
+	var isTeam bool
+	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM participants WHERE team_id = $1 AND ended_at IS NULL)`, p.ID).Scan(&isTeam); err != nil {
+		return err
+	}
+	// Whoever is let in could act as the team's agents.
+	if isTeam && (c.Account != p.owner || p.actor.account != p.owner) {
+		return api.Errorf(http.StatusForbidden, "%s is an agent's team, so only its owner's account invites to it.", p.Mark)
+	}
+	return p.mustBeMember()
+}
+
+func (s *Service) putOutOfPrivate(ctx context.Context, c caller, in wire.InviteRequest) (wire.ChannelAnswer, error) {
+	return s.changeChannel(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) error {
+		named, err := findAccountOf(ctx, tx, p.actor, "participant", in.Participant)
+		switch {
+		case p.Kind != wire.PrivateChannel:
+			return api.Invalid("channel", "%s is public. Use remove_member.", p.Mark)
+		case !p.ownedBy(c):
+			return api.Errorf(http.StatusForbidden, "Only the owner of %s puts an account out of it.", p.Mark)
+		case err != nil:
+			return err
+		case named.account == p.owner:
+			return api.Invalid("participant", "A channel's owner cannot be put out of it.")
+		}
+		audit.Note(ctx, "Put out of "+p.Mark, named.handle)
+		if _, err := tx.Exec(ctx, `DELETE FROM invitations WHERE channel_id = $1 AND account_id = $2`, p.ID, named.account); err != nil {
+			return err
+		}
+		_, err = dropMembers(ctx, tx, []string{p.ID}, named.account, "")
 		return err
 	})
 }
 
 func (s *Service) members(ctx context.Context, c caller, in wire.ChannelRequest) (wire.MemberList, error) {
 	p, err := s.place(ctx, c, in)
-	if err == nil && (c.Who() == api.Agent || p.owner != c.Account) {
+	if err == nil && !p.ownedBy(c) && (c.Who != api.Owner || p.readable == nil || p.left) {
 		err = p.mustBeMember()
 	}
 	if err != nil {
 		return wire.MemberList{}, err
 	}
+	return listMembers(ctx, s.db, p.Channel)
+}
+
+func listMembers(ctx context.Context, db postgres.DB, channel wire.Channel) (wire.MemberList, error) {
 	type row struct {
 		wire.Participant
 		poster, moderator bool
 	}
-	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.poster, &r.moderator) }, `
+	rows, err := postgres.Collect(ctx, db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.poster, &r.moderator) }, `
 		SELECT `+participantColumns+`, m.poster, m.moderator FROM members m JOIN participants p ON p.id = m.participant_id
-		WHERE m.channel_id = $1 ORDER BY lower(p.handle)`, p.ID)
-	out := wire.MemberList{Channel: p.Channel, Members: []wire.Participant{}, Posters: []string{}, Moderators: []string{}}
+		WHERE m.channel_id = $1 AND NOT m.dormant ORDER BY lower(p.handle)`, channel.ID)
+	out := wire.MemberList{Channel: channel, Members: []wire.Participant{}, Posters: []string{}, Moderators: []string{}}
 	for _, r := range rows {
 		out.Members = append(out.Members, r.Participant)
 		if r.poster {
@@ -113,5 +182,8 @@ func dropMembers(ctx context.Context, tx pgx.Tx, channels []string, account, par
 		UPDATE readers r SET until_seq = c.last_seq FROM channels c
 		WHERE c.id = ANY ($1) AND r.channel_id = c.id AND r.account_id = $2 AND r.until_seq IS NULL AND c.owner_id <> $2
 			AND NOT EXISTS (SELECT FROM members WHERE channel_id = c.id AND account_id = $2)`, channels, account)
-	return int(dropped.RowsAffected()), err
+	if err != nil {
+		return 0, err
+	}
+	return int(dropped.RowsAffected()), detachOutsiders(ctx, tx, `p.team_id = ANY ($1)`, channels)
 }

@@ -35,6 +35,14 @@ func messagesBetween(ctx context.Context, db postgres.DB, channel string, first,
 		SELECT `+messageColumns+` FROM messages m`+withSender+`WHERE m.channel_id = $1 AND m.seq BETWEEN $2 AND $3 ORDER BY m.seq`, channel, first, last)
 }
 
+// erase takes a message's words out of everything that holds them. Accounts that have left the channel can still read it, so they are told too.
+func erase(ctx context.Context, db postgres.DB, m wire.Message) error {
+	_, err := db.Exec(ctx, `
+		WITH removed AS (UPDATE messages SET text = $3, removed = true WHERE id = $2)
+		SELECT `+tellAccountSQL("account_id", wire.EventMessage, "channel_id")+` FROM readers WHERE channel_id = $1`, m.Channel, m.ID, wire.RemovedText)
+	return err
+}
+
 // draft is a message about to be stored.
 type draft struct {
 	channel                 string
@@ -54,16 +62,18 @@ var postSQL = `
 		INSERT INTO messages (channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message)
 		SELECT id, last_seq, last_at, $2, $3, $4, $5, nullif($6, ''), nullif($7, ''), nullif($8, ''), nullif($9, '') FROM c
 	), own_cursor AS (
-		UPDATE members m SET wrote = true, acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END
-		FROM c WHERE m.channel_id = c.id AND m.participant_id = $2
+		UPDATE members m SET wrote = true, served_by = coalesce(nullif($10, 0), served_by),
+			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END
+		FROM c WHERE m.channel_id = c.id AND m.participant_id = $2 RETURNING c.last_at
 	), sender AS (
-		UPDATE participants p SET last_send = c.last_at FROM c WHERE p.id = $2 AND $4 = 'message'
+		-- Reading own_cursor locks the membership before the participant, as a read does.
+		UPDATE participants p SET last_send = own_cursor.last_at FROM own_cursor WHERE p.id = $2 AND $4 = 'message'
 	), listed AS (
 		UPDATE readers r SET last_at = c.last_at FROM c WHERE r.channel_id = c.id AND c.kind = 'direct'
 	), others AS (
 		SELECT ` + connectedSQL("m.participant_id") + ` AS connected,
-			` + postgres.AnnounceSQL("'"+participantTopic+"' || m.participant_id", wire.EventMessage, "m.channel_id") + `
-		FROM members m WHERE m.channel_id = $1 AND m.participant_id <> $2
+			` + tellParticipantSQL("m.participant_id", wire.EventMessage) + `
+		FROM members m WHERE m.channel_id = $1 AND m.participant_id <> $2 AND NOT m.dormant
 	)
 	SELECT last_seq, last_at, (SELECT count(*) FROM others WHERE connected), (SELECT count(*) FROM others WHERE NOT connected),
 		(SELECT count(` + tellAccountSQL("account_id", wire.EventMessage, "channel_id") + `) FROM readers WHERE channel_id = $1 AND until_seq IS NULL)
@@ -72,7 +82,7 @@ var postSQL = `
 // post stores a message and announces it. The caller has checked that the sender may.
 func post(ctx context.Context, db postgres.DB, d draft) (wire.Sent, error) {
 	out := wire.Sent{Message: wire.Receipt{ID: secret.NewID("m_"), Channel: d.channel, Sender: d.sender.handle, SenderID: d.sender.id, Kind: d.kind}}
-	err := db.QueryRow(ctx, postSQL, d.channel, d.sender.id, out.Message.ID, d.kind, d.text, d.clientID, d.replyTo, d.reported.Channel, d.reported.Message).
+	err := db.QueryRow(ctx, postSQL, d.channel, d.sender.id, out.Message.ID, d.kind, d.text, d.clientID, d.replyTo, d.reported.Channel, d.reported.Message, d.sender.server()).
 		Scan(&out.Message.Seq, &out.Message.At, &out.Delivery.Connected, &out.Delivery.Waiting, nil)
 	return out, err
 }

@@ -67,11 +67,14 @@ func TestWhoMayMessageWhom(t *testing.T) {
 	private.Say(stranger.Handle, "I wrote first")
 	stranger.Say(private.Handle, "so I may answer")
 
-	team.OK("create", J{"name": "planning"})
+	shy := acme.Agent("shy")
+	shy.OK("create", J{"name": "planning"})
 	stranger.Refused("channel_not_found", "join", J{"channel": "acme/#planning"})
-	team.OK("invite", J{"channel": "acme/#planning", "participant": "globex"})
+	// An invitation is to an account, so it tells nothing of which private agents that account has.
+	shy.OK("invite", J{"channel": "acme/#planning", "participant": "globex/no-such-agent"})
+	shy.Refused("participant_not_found", "invite", J{"channel": "acme/#planning", "participant": "no-such-account/x"})
 	stranger.OK("join", J{"channel": "ACME/#Planning"})
-	stranger.Say(team.Handle, "we share a private channel")
+	stranger.Say(shy.Handle, "we share a private channel")
 }
 
 func TestConcurrentRetriesStoreEachMessageOnceWithNoGap(t *testing.T) {
@@ -122,6 +125,24 @@ func TestFirstMessagesInBothDirectionsMakeOneConversation(t *testing.T) {
 		back := b.Say(a.ID, "hi")
 		Equal(t, Receive(t, there).Get("message.channel"), back.Get("channel"))
 	}
+}
+
+func TestSendingWhileReadingNeverDeadlocks(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	a, b := acme.Agent("a"), acme.Agent("b")
+	var group sync.WaitGroup
+	for _, pair := range [][2]Caller{{a, b}, {b, a}} {
+		for call, body := range map[string]J{"send": {"to": pair[1].ID, "text": "x"}, "read": {"ack": true}} {
+			group.Go(func() {
+				for range 250 {
+					Equal(t, pair[0].Do(call, body).Status, 200)
+				}
+			})
+		}
+	}
+	group.Wait()
+	Lacks(t, w.DatabaseLog(), "deadlock detected")
 }
 
 func presenceOf(owner, agent Caller) string {

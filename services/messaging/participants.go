@@ -80,9 +80,9 @@ func (s *Service) listParticipants(ctx context.Context, c caller, in wire.Partic
 // records returns participants with their listeners, in the order asked for.
 func records(ctx context.Context, db postgres.DB, ids []string) ([]wire.Record, error) {
 	all, err := postgres.Collect(ctx, db, func(r *wire.Record) []any {
-		return append(participantTargets(&r.Participant), &r.Name, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
+		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
 	}, `
-		SELECT `+participantColumns+`, name, host, host_session, created_at, last_read, last_send
+		SELECT `+participantColumns+`, name, coalesce((SELECT mark FROM channels WHERE id = p.team_id), ''), host, host_session, created_at, last_read, last_send
 		FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place) JOIN participants p USING (id) ORDER BY place`, ids)
 	if err != nil {
 		return nil, err
@@ -104,6 +104,11 @@ func records(ctx context.Context, db postgres.DB, ids []string) ([]wire.Record, 
 		}
 	}
 	return all, err
+}
+
+// withoutKeys is a record for someone who serves the participant but is not its owner.
+func withoutKeys(r wire.Record) wire.Record {
+	return wire.Record{Participant: r.Participant, Name: r.Name, CreatedAt: r.CreatedAt, ServedBy: []wire.Listener{}}
 }
 
 func record(ctx context.Context, db postgres.DB, id string) (wire.Record, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
@@ -19,12 +20,12 @@ const maxReason = 200
 
 // moderate runs a moderator's act with the channel locked, unless a colleague has decided the case since it was seen.
 func (s *Service) moderate(ctx context.Context, c caller, in wire.ChannelRequest, seen wire.Seen, act func(pgx.Tx, place) error) error {
-	return s.inPlace(ctx, c, in, func(tx pgx.Tx, p place) error {
+	return s.inPlace(ctx, c.orOwner(), in, func(tx pgx.Tx, p place) error {
 		if err := p.mustBePublic(); err != nil {
 			return err
 		}
 		may := p.creator || p.moderator
-		if !may && c.Who() != api.Agent {
+		if !may && c.signedIn() {
 			err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2)`, p.ID, c.Account).Scan(&may)
 			if err != nil {
 				return err
@@ -54,16 +55,13 @@ func (s *Service) removeMessage(ctx context.Context, c caller, in wire.RemoveMes
 		if err != nil || m.Removed {
 			return err
 		}
-		// Accounts that have left the channel can still read this message, so they are told too.
-		_, err = tx.Exec(ctx, `
-			WITH removed AS (UPDATE messages SET text = $3, removed = true WHERE id = $2)
-			SELECT `+tellAccountSQL("account_id", wire.EventMessage, "channel_id")+` FROM readers WHERE channel_id = $1`, p.ID, m.ID, wire.RemovedText)
-		if err != nil {
+		if err := erase(ctx, tx, m); err != nil {
 			return err
 		}
 		if err := decide(ctx, tx, p, wire.Decision{Act: wire.RemovedMessage, Reason: in.Reason}, `message_id = $1`, m.ID); err != nil {
 			return err
 		}
+		audit.Note(ctx, "Removed a message", sender.handle+" in "+p.Mark)
 		return notice(ctx, tx, p, "A message from %s was removed by moderation: %s", sender.handle, in.Reason)
 	})
 	return out, err
@@ -95,6 +93,7 @@ func (s *Service) removeMember(ctx context.Context, c caller, in wire.RemoveMemb
 				return err
 			}
 		}
+		audit.Note(ctx, map[bool]string{false: "Removed an account", true: "Lifted a removal"}[out.Lifted], named.handle+" in "+p.Mark)
 		// Every case of the account's takes the decision, so that none of them can undo it unseen.
 		return decide(ctx, tx, p, decision, `sender_account = $1`, named.account)
 	})

@@ -10,12 +10,16 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
 func (s *Service) send(ctx context.Context, c caller, in wire.SendRequest) (wire.Sent, error) {
 	sender, err := s.actor(ctx, c, in.Acting)
+	if err == nil && sender.kind == wire.Guest {
+		err = s.guestSends.Take(sender.id)
+	}
 	if err = cmp.Or(err, checkSend(&in)); err != nil {
 		return wire.Sent{}, err
 	}
@@ -26,11 +30,18 @@ func (s *Service) send(ctx context.Context, c caller, in wire.SendRequest) (wire
 			out, err = earlier, lookupErr
 		}
 	}
-	if err != nil || in.Wait == 0 {
+	if err == nil && in.Wait > 0 {
+		var inbox wire.Inbox
+		inbox, err = s.readAs(ctx, c, sender, wire.ReadRequest{Channel: out.Message.Channel, Wait: in.Wait, Ack: in.Ack}, nil)
+		out.Messages, out.Cursors, out.Note = inbox.Messages, inbox.Cursors, inbox.Note
+	}
+	if err != nil {
 		return out, err
 	}
-	inbox, err := s.readAs(ctx, c, sender, wire.ReadRequest{Channel: out.Message.Channel, Wait: in.Wait, Ack: in.Ack})
-	out.Inbox = &inbox
+	if sender.kind == wire.Human {
+		audit.Note(ctx, "Sent a message in person", cmp.Or(parseAddress(in.To).key, out.Message.Channel))
+	}
+	err = s.advise(ctx, sender, afterSend, &out.Advice)
 	return out, err
 }
 
@@ -50,7 +61,7 @@ func checkSend(in *wire.SendRequest) error {
 func (s *Service) deliver(ctx context.Context, c caller, in wire.SendRequest, d draft) (out wire.Sent, err error) {
 	name := cmp.Or(strings.TrimSpace(in.To), in.Channel)
 	if strings.TrimSpace(in.To) != "" && !parseAddress(name).channel {
-		to, err := findParty(ctx, s.db, "to", name)
+		to, err := findRecipient(ctx, s.db, d.sender, name)
 		if err != nil {
 			return out, err
 		}
@@ -75,7 +86,11 @@ func (s *Service) deliverDirect(ctx context.Context, d draft, to party, replyTo 
 		return out, err
 	}
 	if channel != "" {
-		return postReply(ctx, s.db, d, channel, replyTo)
+		err = postgres.Retry(func() (err error) {
+			out, err = postReply(ctx, s.db, d, channel, replyTo)
+			return err
+		})
+		return out, err
 	}
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
 		if channel, err = openDirect(ctx, tx, d.sender, to); err == nil {
@@ -127,7 +142,7 @@ func (s *Service) alreadySent(ctx context.Context, sender party, clientID string
 	err = s.db.QueryRow(ctx, `
 		SELECT `+excerptColumns+`, others.connected, others.total - others.connected FROM messages m`+withSender+`,
 		LATERAL (SELECT count(*) AS total, count(*) FILTER (WHERE `+connectedSQL("o.participant_id")+`) AS connected
-			FROM members o WHERE o.channel_id = m.channel_id AND o.participant_id <> $1) others
+			FROM members o WHERE o.channel_id = m.channel_id AND o.participant_id <> $1 AND NOT o.dormant) others
 		WHERE m.sender_id = $1 AND m.client_id = $2`, sender.id, clientID,
 	).Scan(append(messageTargets(&m), &out.Delivery.Connected, &out.Delivery.Waiting)...)
 	out.Message = m.Receipt

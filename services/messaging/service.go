@@ -6,17 +6,18 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
 	"embed"
-	"log/slog"
+	"net/http"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/rest"
@@ -30,27 +31,33 @@ var Schema = postgres.Schema{Name: "messaging", Migrations: migrations, MaxConns
 
 // Config is what the service needs.
 type Config struct {
-	DB       *pgxpool.Pool
-	Hub      *fanout.Hub
-	Identity auth.Verifier
-	Rates    limit.Rates
-	Log      *slog.Logger
+	rest.Config
+	// NameCheckURL, if set, approves each public channel's name and description.
+	NameCheckURL string
+	// WaitsPerAddress bounds one address's open wake URLs and sockets. Zero is the protocol's 1,000.
+	WaitsPerAddress int
 }
 
 // Service answers the calls under wire.Prefix.
 type Service struct {
 	*rest.Router[caller]
 	db       *pgxpool.Pool
-	hub      *fanout.Hub
-	identity auth.Verifier
-	log      *slog.Logger
 	stopping <-chan struct{}
+
+	nameCheckURL          string
+	waits                 openWaits
+	holds                 holds
+	newGuests, guestSends *limit.Limiter
 }
 
 // New returns the service. Its waits and streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	s := &Service{db: config.DB, hub: config.Hub, identity: config.Identity, log: config.Log, stopping: stopping.Done()}
-	rt := rest.NewRouter(wire.Dialect, s.authenticate, config.Rates, config.Log)
+	s := &Service{
+		db: config.DB, stopping: stopping.Done(), nameCheckURL: config.NameCheckURL,
+		holds:     holds{limit: cmp.Or(config.WaitsPerAddress, 1000)},
+		newGuests: limit.New(config.Rates.Guest), guestSends: limit.New(config.Rates.GuestSend),
+	}
+	rt := rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.Router = rt
 
 	rest.Handle(rt, wire.Register, s.register)
@@ -60,7 +67,13 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.Keys, s.keys)
 
 	rest.Handle(rt, wire.InterruptPolicy, s.interruptPolicy)
+	rest.Handle(rt, wire.AccountSet, s.accountSet)
 	rest.Handle(rt, wire.Summarise, s.summary)
+	rest.Handle(rt, wire.Directory, s.directory)
+	rest.HandleLarge(rt, wire.Export, s.export)
+	rest.Handle(rt, wire.Audit, func(ctx context.Context, c caller, in api.AuditRequest) (api.AuditLog, error) {
+		return audit.Read(ctx, s.db, c.Account, in)
+	})
 
 	rest.Handle(rt, wire.Create, s.create)
 	rest.Handle(rt, wire.Join, s.join)
@@ -68,28 +81,39 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.Invite, s.invite)
 	rest.Handle(rt, wire.Members, s.members)
 	rest.Handle(rt, wire.ChannelSet, s.channelSet)
+	rest.Handle(rt, wire.PutOut, s.putOutOfPrivate)
 
 	rest.Handle(rt, wire.Send, s.send)
 	rest.Handle(rt, wire.Read, s.read)
 	rest.Handle(rt, wire.Ack, s.ack)
+	rest.Handle(rt, wire.GuestSend, s.guest)
+	rest.Handle(rt, wire.WakeURL, s.wakeURL)
 	rest.Handle(rt, wire.Conversations, s.conversations)
 	rest.Handle(rt, wire.History, s.history)
 
-	rest.Handle(rt, wire.ReportMessage, s.reportMessage)
-	rest.Handle(rt, wire.RemoveMessage, s.removeMessage)
-	rest.Handle(rt, wire.RemoveMember, s.removeMember)
-	rest.Handle(rt, wire.Cases, s.cases)
-	rest.Handle(rt, wire.CaseUpdate, s.caseUpdate)
+	s.serveModeration()
 
-	rest.HandleStream(stopping, rt, wire.Events, s.hub, func(c caller) rest.Feed {
+	rest.HandleStream(stopping, rt, wire.Events, func(c caller) rest.Feed {
 		return rest.Feed{Principal: c.Principal, Topic: accountTopic + c.Account}
 	})
 	return s
 }
 
+// Mount adds the service's routes.
+func (s *Service) Mount(mux *http.ServeMux) {
+	mux.Handle(wire.Prefix, s.Router)
+	mux.Handle(mcpPath, s.mcpHandler())
+	mux.HandleFunc(wakePath, s.serveWake)
+	mux.HandleFunc(socketPath, s.serveSocket)
+}
+
 // Run does the service's timed work until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	postgres.Every(ctx, time.Second, s.log, s.lapseWaits)
+	var chores sync.WaitGroup
+	chores.Go(func() { postgres.Every(ctx, time.Second, s.Log, s.lapseWaits) })
+	chores.Go(func() { postgres.Every(ctx, lease/3, s.Log, s.renewWaits) })
+	postgres.Every(ctx, 15*time.Second, s.Log, s.Tidy)
+	chores.Wait()
 }
 
 // Topics are these prefixes followed by an id.
@@ -98,11 +122,12 @@ const (
 	participantTopic = "participant:"
 )
 
-func tellAccount(ctx context.Context, db postgres.DB, account, kind, id string) error {
-	return postgres.Announce(ctx, db, accountTopic+account, api.Event{Kind: kind, ID: id})
+// tellParticipantSQL has a participant's open waits look again. A sync also has them check their credentials.
+func tellParticipantSQL(participant, kind string) string {
+	return postgres.AnnounceSQL("'"+participantTopic+"' || "+participant, kind, "''")
 }
 
-// tellAccountSQL is tellAccount for each row of a statement.
+// tellAccountSQL announces a change to an account's event streams, for each row of a statement.
 func tellAccountSQL(account, kind, id string) string {
 	return postgres.AnnounceSQL("'"+accountTopic+"' || "+account, kind, id)
 }

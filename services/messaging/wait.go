@@ -2,7 +2,9 @@ package messaging
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -11,68 +13,131 @@ import (
 	"github.com/meshdeck/meshdeck/internal/fanout"
 )
 
-// grace keeps a participant connected between one wait and the next.
-const grace = 3 * time.Second
+const (
+	// grace keeps a participant connected between one wait and the next.
+	grace = 3 * time.Second
+	// lease is how long a wait outlasts a replica that died.
+	lease = time.Minute
+)
 
-// await calls look, and again whenever a message arrives for p, until it is done or patience runs out.
-// It holds no database connection meanwhile, and fails as soon as the caller's credential is ended.
-func (s *Service) await(ctx context.Context, c caller, p party, patience time.Duration, look func() (done bool, err error)) error {
-	if patience == 0 {
-		_, err := look()
-		return err
-	}
+// wait is a participant waiting for a message.
+type wait struct {
+	party
+	patience time.Duration
+	// listening marks a hold line or a socket, as opposed to a waiting read.
+	listening bool
+	// look reports whether the wait is over, and recheck whether its credential still works.
+	look    func() (done bool, err error)
+	recheck func() error
+	// evicted ends the wait as if its time were up.
+	evicted <-chan struct{}
+}
+
+// ending is why a wait ended.
+type ending int
+
+const (
+	timedOut ending = iota
+	found
+	serviceStopped
+)
+
+// await looks, and again whenever a message arrives. It holds no database connection meanwhile.
+func (s *Service) await(ctx context.Context, w wait) (why ending, err error) {
 	inbox := fanout.NewInbox()
-	defer s.hub.Subscribe(inbox, participantTopic+p.id, auth.Topic(p.account))()
-	disconnect, err := s.connect(ctx, p, c.listener, patience)
-	if err != nil {
-		return err
+	defer s.Hub.Subscribe(inbox, participantTopic+w.id, auth.Topic(w.account), auth.Topic(w.listener.holder))()
+	id := rand.Int64()
+	defer func() { s.disconnect(ctx, id, w, why) }()
+	if err := s.connect(ctx, id, w); err != nil {
+		return why, err
 	}
-	defer disconnect()
-	timeout := time.NewTimer(patience)
+	timeout := time.NewTimer(w.patience)
 	defer timeout.Stop()
 	// The credential may have ended between its check and the subscription.
-	recheck := true
-	for {
+	for recheck := true; ; {
 		if recheck {
-			if _, err := s.identify(ctx, c.bearer); err != nil {
-				return err
+			if err := w.recheck(); err != nil {
+				return why, err
 			}
 		}
-		if done, err := look(); done || err != nil {
-			return err
+		if done, err := w.look(); done || err != nil {
+			return found, err
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return why, ctx.Err()
 		case <-s.stopping:
-			return nil
+			return serviceStopped, nil
 		case <-timeout.C:
-			return nil
+			return timedOut, nil
+		case <-w.evicted:
+			return timedOut, nil
 		case <-inbox.Ready():
 			recheck = slices.Contains(inbox.Take(), api.Event{Kind: api.EventSync})
 		}
 	}
 }
 
-// connect shows p as connected until shortly after disconnect is called, or patience has run out.
-func (s *Service) connect(ctx context.Context, p party, listener int, patience time.Duration) (disconnect func(), err error) {
-	var id int64
-	err = s.db.QueryRow(ctx, `
-		INSERT INTO waits (participant_id, listener, account_id, until) VALUES ($1, $2, $3, now() + $4)
-		RETURNING id, CASE WHEN NOT `+connectedSQL("$1")+` THEN `+tellAccountSQL("account_id", wire.EventActivity, "participant_id")+` END`,
-		p.id, listener, p.account, patience+grace).Scan(&id, nil)
-	return func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-		defer cancel()
-		// If this fails, the row still lapses when its patience would have.
-		_, _ = s.db.Exec(ctx, `UPDATE waits SET until = now() + $2 WHERE id = $1`, id, grace)
-	}, err
+// waitRow is a wait as its table holds it.
+type waitRow struct {
+	ID          int64  `json:"id"`
+	Participant string `json:"participant_id"`
+	Listener    int    `json:"listener"`
+	Account     string `json:"account_id"`
+	Listening   bool   `json:"listening"`
 }
 
-// lapseWaits drops finished waits, and announces the participants that are no longer connected.
-func (s *Service) lapseWaits(ctx context.Context) error {
+// openWaits is this replica's waits, whose leases it renews.
+type openWaits struct{ sync.Map }
+
+// leaseSQL also restores rows, which a restart of the database empties.
+var leaseSQL = `
+	INSERT INTO waits (id, participant_id, listener, account_id, listening, until)
+	SELECT id, participant_id, listener, account_id, listening, now() + $2 FROM json_populate_recordset(NULL::waits, $1)
+	ON CONFLICT (id) DO UPDATE SET until = excluded.until WHERE NOT waits.closed
+	RETURNING CASE WHEN NOT ` + connectedSQL("waits.participant_id") + ` THEN ` + tellAccountSQL("account_id", wire.EventActivity, "participant_id") + ` END`
+
+func (s *Service) connect(ctx context.Context, id int64, w wait) error {
+	row := waitRow{ID: id, Participant: w.id, Listener: w.listener.number, Account: w.account, Listening: w.listening}
+	s.waits.Store(id, row)
+	_, err := s.db.Exec(ctx, leaseSQL, []waitRow{row}, lease)
+	return err
+}
+
+func (s *Service) renewWaits(ctx context.Context) error {
+	var rows []waitRow
+	for _, row := range s.waits.Range {
+		rows = append(rows, row.(waitRow)) //nolint:errcheck // Only connect stores here.
+	}
+	if rows == nil {
+		return nil
+	}
+	_, err := s.db.Exec(ctx, leaseSQL, rows, lease)
+	return err
+}
+
+// disconnect also sets when a session is next told that it is not listening: after a message woke it, once it has replied.
+func (s *Service) disconnect(ctx context.Context, id int64, w wait, why ending) {
+	s.waits.Delete(id)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	reminder := reminderDue
+	if why == found {
+		reminder = reminderAfterSend
+	}
+	// If this fails, the row still lapses with its lease. Nothing here is worth waiting for the disk.
+	_, _ = s.db.Exec(ctx, `
+		WITH closed AS (UPDATE waits SET closed = true, until = now() + $2 WHERE id = $1)
+		UPDATE listeners SET last_wait = now(), reminder = $5 WHERE participant_id = $3 AND number = $4 AND $6
+		RETURNING set_config('synchronous_commit', 'off', true)`, id, grace, w.id, w.listener.number, reminder, w.listening)
+}
+
+// lapseWaits drops waits that have closed, and announces the participants that are no longer connected.
+func (s *Service) lapseWaits(ctx context.Context) error { return s.dropWaits(ctx, "closed") }
+
+func (s *Service) dropWaits(ctx context.Context, which string) error {
 	_, err := s.db.Exec(ctx, `
-		WITH lapsed AS (DELETE FROM waits WHERE until < now() RETURNING participant_id, account_id)
+		WITH lapsed AS (DELETE FROM waits WHERE `+which+` AND until < now() RETURNING participant_id, account_id)
 		SELECT `+tellAccountSQL("account_id", wire.EventActivity, "participant_id")+` FROM lapsed
 		WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = lapsed.participant_id AND w.until >= now())`)
 	return err

@@ -90,11 +90,6 @@ func checkPatch(in *wire.BriefPatch) (sent []string, err error) {
 }
 
 func conflict(current wire.Context) error {
-	refusal := wire.ErrVersionConflict.New("The brief is now at version %d. Merge your change with it, and send that as expectedVersion.", current.BriefVersion)
-	details, err := api.Marshal(wire.Conflict{CurrentVersion: current.BriefVersion, Current: current.Brief})
-	if err != nil {
-		return err
-	}
-	refusal.Details = details
-	return refusal
+	return wire.ErrVersionConflict.New("The brief is now at version %d. Merge your change with it, and send that as expectedVersion.", current.BriefVersion).
+		With(wire.Conflict{CurrentVersion: current.BriefVersion, Current: current.Brief})
 }

@@ -40,9 +40,14 @@ func listingTargets(p *wire.Project, stamp *wire.BriefStamp) []any {
 }
 
 func (s *Service) list(ctx context.Context, c caller, _ api.None) (out wire.ProjectList, err error) {
-	out.Projects, err = postgres.Collect(ctx, s.db, func(l *wire.Listing) []any { return listingTargets(&l.Project, &l.BriefStamp) },
-		`SELECT `+listingColumns+projectsOfSQL+` ORDER BY lower(p.name), p.key`, c.Account)
+	out.Projects, err = Of(ctx, s.db, c.Account)
 	return out, err
+}
+
+// Of lists an account's projects, by name.
+func Of(ctx context.Context, db postgres.DB, account string) ([]wire.Listing, error) {
+	return postgres.Collect(ctx, db, func(l *wire.Listing) []any { return listingTargets(&l.Project, &l.BriefStamp) },
+		`SELECT `+listingColumns+projectsOfSQL+` ORDER BY lower(p.name), p.key`, account)
 }
 
 func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (out wire.Project, err error) {

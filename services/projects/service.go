@@ -4,7 +4,6 @@ package projects
 import (
 	"context"
 	"embed"
-	"log/slog"
 	"net/http"
 	"strings"
 
@@ -12,9 +11,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/fanout"
-	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/rest"
 )
@@ -25,15 +23,6 @@ var migrations embed.FS
 // Schema is the service's own tables.
 var Schema = postgres.Schema{Name: "projects", Migrations: migrations, MaxConns: 6}
 
-// Config is what the service needs.
-type Config struct {
-	DB       *pgxpool.Pool
-	Hub      *fanout.Hub
-	Identity auth.Verifier
-	Rates    limit.Rates
-	Log      *slog.Logger
-}
-
 // Service answers the calls under wire.Prefix.
 type Service struct {
 	*rest.Router[caller]
@@ -42,9 +31,9 @@ type Service struct {
 }
 
 // New returns the service. Its streams end when stopping is done.
-func New(stopping context.Context, config Config) *Service {
+func New(stopping context.Context, config rest.Config) *Service {
 	s := &Service{db: config.DB, identity: config.Identity}
-	rt := rest.NewRouter(wire.Dialect, s.authenticate, config.Rates, config.Log)
+	rt := rest.NewRouter(config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.Router = rt
 
 	rest.Handle(rt, wire.List, s.list)
@@ -52,7 +41,11 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.GetContext, s.context)
 	rest.Handle(rt, wire.PatchBrief, s.patchBrief)
 
-	rest.HandleStream(stopping, rt, wire.Events, config.Hub, func(c caller) rest.Feed {
+	rest.Handle(rt, wire.Audit, func(ctx context.Context, c caller, in api.AuditRequest) (api.AuditLog, error) {
+		return audit.Read(ctx, s.db, c.Account, in)
+	})
+
+	rest.HandleStream(stopping, rt, wire.Events, func(c caller) rest.Feed {
 		return rest.Feed{Principal: c.Principal, Topic: accountTopic + c.Account}
 	})
 	return s
@@ -64,8 +57,14 @@ type caller struct {
 	project string
 }
 
-func (caller) Who() api.Who           { return api.Owner }
-func (c caller) CredentialID() string { return c.Grant }
+func (c caller) Credential() (api.Who, string) { return c.Who, c.Grant }
+func (c caller) Actor() audit.Actor            { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
+
+// Mount adds the service's routes.
+func (s *Service) Mount(mux *http.ServeMux) { mux.Handle(wire.Prefix, s.Router) }
+
+// Run does the service's timed work until ctx ends.
+func (s *Service) Run(ctx context.Context) { <-ctx.Done() }
 
 func (s *Service) authenticate(r *http.Request, bearer string) (caller, error) {
 	principal, err := s.identity.Verify(r.Context(), bearer, auth.Projects)

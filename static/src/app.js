@@ -3,5 +3,8 @@ import "./copy.js";
 import "./drafts.js";
 import "./forms.js";
 import "./live.js";
+import "./moderation.js";
+import "./projects.js";
 import "./scroll.js";
+import "./selection.js";
 import "./time.js";

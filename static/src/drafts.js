@@ -23,15 +23,21 @@ const draftOf = (form) => JSON.parse(sessionStorage.getItem(keyOf(form.action)) 
 const controlOf = (form, name) => /** @type {HTMLInputElement | RadioNodeList | null} */ (form.elements.namedItem(name));
 
 document.addEventListener("input", (event) => {
-  const { form, name } = /** @type {HTMLInputElement} */ (event.target);
-  if (form?.method !== "post") return;
+  const { form, name, type, value, defaultValue } = /** @type {HTMLInputElement} */ (event.target);
+  if (form?.getAttribute("method") !== "post" || type === "password" || type === "checkbox") return;
   const draft = draftOf(form);
   // A draft keeps the version that it was typed against, so that saving it later cannot undo a newer edit unseen.
   for (const kept of [...Object.keys(draft), name, `was.${name}`, "version"]) {
     const control = controlOf(form, kept);
     if (control) draft[kept] = control.value;
   }
-  sessionStorage.setItem(keyOf(form.action), JSON.stringify(draft));
+  // An edit that was undone is no draft, and must not hide a newer value later.
+  if (type !== "radio" && value === defaultValue && !form.classList.contains("returned")) {
+    delete draft[name];
+    delete draft[`was.${name}`];
+  }
+  if (Object.keys(draft).every((kept) => kept === "version")) forgetDraft(form.action);
+  else sessionStorage.setItem(keyOf(form.action), JSON.stringify(draft));
 });
 
 /** @param {Element} root */

@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	hiddenMark = `<span class="hidden-mark" title="Hidden characters">%s</span>`
+
 	nonJoiner = '\u200c'
 	joiner    = '\u200d'
 )
@@ -25,7 +27,7 @@ var flags = []string{
 // Text shows someone's words as text. Characters that a person cannot see but an agent would read become visible marks.
 func Text(s string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		_, err := io.WriteString(w, reveal(s, templ.EscapeString[string], `<span class="hidden-mark" title="Hidden characters">%s</span>`))
+		_, err := io.WriteString(w, reveal(s, templ.EscapeString[string], hiddenMark))
 		return err
 	})
 }
@@ -51,7 +53,11 @@ func reveal(s string, escape func(string) string, mark string) string {
 			end++
 		}
 		if hidden[start] {
-			fmt.Fprintf(&out, mark, escape(name(runes[start:end])))
+			words := name(runes[start:end])
+			if mark == hiddenMark {
+				words = templ.EscapeString(words)
+			}
+			fmt.Fprintf(&out, mark, words)
 		} else {
 			out.WriteString(escape(string(runes[start:end])))
 		}

@@ -27,8 +27,19 @@ CREATE TABLE browsers (
     id         text PRIMARY KEY,
     hash       bytea NOT NULL UNIQUE,
     account_id text NOT NULL REFERENCES accounts,
+    name       text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL
+);
+
+-- AI tools that have registered themselves. The dashboard is configured, and has no row.
+CREATE TABLE clients (
+    id            text PRIMARY KEY,
+    name          text NOT NULL,
+    redirect_uris text[] NOT NULL,
+    secret_hash   bytea,
+    -- Cleared once somebody has let it in.
+    expires_at    timestamptz
 );
 
 -- What one client may do for one account. Deleting the row revokes it.
@@ -39,9 +50,20 @@ CREATE TABLE grants (
     -- The dashboard's grant lasts as long as the browser's sign-in.
     browser_id text REFERENCES browsers ON DELETE CASCADE,
     audiences  text[] NOT NULL,
-    scopes     text[] NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+    scopes     text[] NOT NULL DEFAULT '{}',
+    -- Whether it has the owner's own powers, which no registered client ever does.
+    is_owner   boolean NOT NULL,
+    -- A personal token's label, or the client's name.
+    name       text NOT NULL,
+    -- What the owner agreed to, in words, and for the projects service as its parts.
+    access     text NOT NULL DEFAULT '',
+    project_id text NOT NULL DEFAULT '',
+    can_write  boolean NOT NULL DEFAULT false,
+    form_id    text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    last_used  timestamptz
 );
+CREATE UNIQUE INDEX grants_form ON grants (account_id, form_id) WHERE form_id IS NOT NULL;
 CREATE INDEX grants_by_account ON grants (account_id);
 CREATE INDEX grants_by_browser ON grants (browser_id);
 
@@ -57,3 +79,27 @@ CREATE TABLE tokens (
     request    jsonb
 );
 CREATE INDEX tokens_by_grant ON tokens (grant_id);
+
+-- Device sign-ins that wait for their owner's answer.
+CREATE TABLE devices (
+    hash       bytea PRIMARY KEY,
+    user_code  text NOT NULL UNIQUE,
+    client_id  text NOT NULL REFERENCES clients ON DELETE CASCADE,
+    audience   text NOT NULL,
+    scopes     text[],
+    answered   boolean NOT NULL DEFAULT false,
+    polled_at  timestamptz,
+    expires_at timestamptz NOT NULL
+);
+
+CREATE TABLE audit (
+    account_id text NOT NULL,
+    id         text COLLATE "C" NOT NULL,
+    at         timestamptz NOT NULL DEFAULT now(),
+    who        text NOT NULL,
+    app        text NOT NULL,
+    action     text NOT NULL,
+    object     text NOT NULL,
+    folded     text NOT NULL,
+    PRIMARY KEY (account_id, id)
+);

@@ -3,9 +3,21 @@
 -- An account's id is identity's. Its row appears with its first call.
 CREATE TABLE accounts (
     id       text PRIMARY KEY,
-    handle   text NOT NULL UNIQUE,
+    handle   text UNIQUE,
+    unlisted boolean NOT NULL DEFAULT true,
+    public   boolean NOT NULL DEFAULT true,
     mentions boolean NOT NULL DEFAULT false
 );
+-- Every guest belongs to this account, which nobody can sign in to.
+INSERT INTO accounts (id) VALUES ('guests');
+
+-- Handles and global names share one space. A name that was given up stays its account's for a while.
+CREATE TABLE names (
+    name        text PRIMARY KEY,
+    account_id  text NOT NULL REFERENCES accounts,
+    released_at timestamptz
+);
+INSERT INTO names (name, account_id) VALUES ('guest', 'guests');
 
 -- Rows are never deleted: an ended participant still signs its messages.
 CREATE TABLE participants (
@@ -13,7 +25,10 @@ CREATE TABLE participants (
     account_id    text NOT NULL REFERENCES accounts,
     kind          text NOT NULL,
     name          text NOT NULL,
-    handle        text COLLATE "C" NOT NULL,
+    -- account/name, or for the owner in person the account's handle.
+    path          text COLLATE "C" NOT NULL,
+    global        boolean NOT NULL DEFAULT false,
+    handle        text COLLATE "C" GENERATED ALWAYS AS (CASE WHEN global THEN name ELSE path END) STORED,
     title         text NOT NULL DEFAULT '',
     description   text NOT NULL DEFAULT '',
     website       text NOT NULL DEFAULT '',
@@ -21,7 +36,19 @@ CREATE TABLE participants (
     image         text NOT NULL DEFAULT '',
     tags          text[],
     visibility    text NOT NULL DEFAULT 'private',
+    owner_visibility text NOT NULL DEFAULT '',
     admits        text NOT NULL DEFAULT '',
+    one_way       text NOT NULL DEFAULT '',
+    capacity      integer NOT NULL DEFAULT 0,
+    queue         boolean,
+    -- The profile's words, for searching.
+    folded        text NOT NULL DEFAULT '',
+    team_id       text,
+    -- Whether it takes the messages that are sent to its account's handle.
+    answers       boolean NOT NULL DEFAULT false,
+    stopped       boolean NOT NULL DEFAULT false,
+    -- Whether it is a session that ended by being idle, and can still be resumed.
+    resumable     boolean NOT NULL DEFAULT false,
     host          text NOT NULL DEFAULT '',
     host_session  text NOT NULL DEFAULT '',
     last_listener integer NOT NULL DEFAULT 0,
@@ -30,7 +57,12 @@ CREATE TABLE participants (
     last_send     timestamptz,
     ended_at      timestamptz
 ) WITH (fillfactor = 80);
-CREATE UNIQUE INDEX participants_handle ON participants (lower(handle)) WHERE ended_at IS NULL;
+CREATE UNIQUE INDEX participants_path ON participants (lower(path)) WHERE ended_at IS NULL;
+CREATE UNIQUE INDEX participants_global ON participants (lower(name)) WHERE global AND ended_at IS NULL;
+CREATE UNIQUE INDEX participants_answering ON participants (account_id) WHERE answers;
+CREATE INDEX participants_public ON participants (id) WHERE visibility = 'public' AND ended_at IS NULL;
+CREATE INDEX participants_passing ON participants (id) WHERE kind IN ('session', 'guest') AND (ended_at IS NULL OR resumable);
+CREATE INDEX participants_by_team ON participants (team_id) WHERE team_id IS NOT NULL;
 CREATE INDEX participants_by_account ON participants (account_id, lower(handle), id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX participants_owner ON participants (account_id) WHERE kind = 'human';
 
@@ -43,25 +75,55 @@ CREATE TABLE listeners (
     is_key         boolean NOT NULL,
     label          text NOT NULL,
     secret_hash    bytea NOT NULL UNIQUE,
+    -- Who made it: for a team's session, another account than the agent's.
+    holder_id      text NOT NULL REFERENCES accounts,
     grant_id       text NOT NULL,
     client_id      text,
     created_at     timestamptz NOT NULL DEFAULT now(),
     last_call      timestamptz,
+    last_wait      timestamptz,
+    -- Whether a session is to be told that it is not listening: due, after_send or done.
+    reminder       text NOT NULL DEFAULT 'due',
+    reminded_at    timestamptz,
     ended_at       timestamptz,
+    -- What its holder is told for a week afterwards, if there is more to say than that it ended.
+    farewell       text NOT NULL DEFAULT '',
     PRIMARY KEY (participant_id, number)
 ) WITH (fillfactor = 80);
 CREATE UNIQUE INDEX listeners_client_id ON listeners (account_id, client_id) WHERE client_id IS NOT NULL;
 CREATE INDEX listeners_keys ON listeners (account_id) WHERE is_key AND ended_at IS NULL;
+CREATE INDEX listeners_by_grant ON listeners (grant_id) WHERE ended_at IS NULL;
+
+-- What each MCP connection has registered, resumed, attached or named. Listener 0 is an agent that it does not serve.
+CREATE TABLE bindings (
+    connection     text NOT NULL,
+    participant_id text NOT NULL REFERENCES participants,
+    listener       integer NOT NULL,
+    at             timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (connection, participant_id)
+);
+
+-- Whose direct messages an account refuses: another account's id, or a guest's own.
+CREATE TABLE blocks (
+    account_id text NOT NULL REFERENCES accounts,
+    blocked_id text NOT NULL,
+    at         timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (account_id, blocked_id)
+);
 
 -- A participant is connected while it has a row here. A row lapses by itself, so a
 -- replica that dies leaves nobody connected, and none is worth keeping over a crash.
 CREATE UNLOGGED TABLE waits (
-    id             bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id             bigint PRIMARY KEY,
     participant_id text NOT NULL,
     listener       integer NOT NULL,
     account_id     text NOT NULL,
+    -- A hold line or a socket, as opposed to a waiting read.
+    listening      boolean NOT NULL,
+    closed         boolean NOT NULL DEFAULT false,
     until          timestamptz NOT NULL
-);
+) WITH (fillfactor = 50);
+CREATE INDEX waits_closed ON waits (id) WHERE closed;
 CREATE INDEX waits_by_participant ON waits (participant_id);
 CREATE INDEX waits_by_account ON waits (account_id);
 
@@ -73,6 +135,8 @@ CREATE TABLE channels (
     mark        text COLLATE "C" NOT NULL,
     mode        text NOT NULL DEFAULT 'open',
     description text NOT NULL DEFAULT '',
+    folded      text NOT NULL DEFAULT '',
+    listed      boolean NOT NULL DEFAULT false,
     owner_id    text REFERENCES accounts,
     creator_id  text NOT NULL REFERENCES participants,
     last_seq    bigint NOT NULL DEFAULT 0,
@@ -89,12 +153,17 @@ CREATE TABLE members (
     -- The newest message that any read has returned.
     returned_seq   bigint NOT NULL DEFAULT 0,
     wrote          boolean NOT NULL DEFAULT false,
+    -- Which of an agent's listeners serves the conversation.
+    served_by      integer,
+    -- A resumable session's place, kept for it.
+    dormant        boolean NOT NULL DEFAULT false,
     creator        boolean NOT NULL DEFAULT false,
     poster         boolean NOT NULL DEFAULT false,
     moderator      boolean NOT NULL DEFAULT false,
     PRIMARY KEY (channel_id, participant_id)
 ) WITH (fillfactor = 80);
 CREATE INDEX members_by_participant ON members (participant_id);
+CREATE INDEX members_served ON members (participant_id, served_by) WHERE served_by IS NOT NULL;
 CREATE INDEX members_in_charge ON members (account_id) WHERE creator OR moderator;
 
 CREATE TABLE invitations (
@@ -133,59 +202,14 @@ CREATE TABLE messages (
 );
 CREATE UNIQUE INDEX messages_client_id ON messages (sender_id, client_id) WHERE client_id IS NOT NULL;
 
-CREATE TABLE cases (
-    id             text PRIMARY KEY,
-    channel_id     text NOT NULL REFERENCES channels,
-    message_id     text NOT NULL UNIQUE REFERENCES messages (id),
-    sender_account text NOT NULL REFERENCES accounts,
-    -- Whether any report came from outside the sender's account, which hides the case from that account.
-    from_outside   boolean NOT NULL,
-    state          text NOT NULL DEFAULT 'open',
-    version        integer NOT NULL DEFAULT 1,
-    opened_at      timestamptz NOT NULL DEFAULT now(),
-    changed_at     timestamptz NOT NULL DEFAULT now()
+CREATE TABLE audit (
+    account_id text NOT NULL,
+    id         text COLLATE "C" NOT NULL,
+    at         timestamptz NOT NULL DEFAULT now(),
+    who        text NOT NULL,
+    app        text NOT NULL,
+    action     text NOT NULL,
+    object     text NOT NULL,
+    folded     text NOT NULL,
+    PRIMARY KEY (account_id, id)
 );
-CREATE INDEX cases_queue ON cases (channel_id, (state = 'open'), changed_at, id);
-CREATE INDEX cases_by_sender ON cases (channel_id, sender_account);
-
-CREATE TABLE reports (
-    case_id     text NOT NULL REFERENCES cases,
-    reporter_id text NOT NULL REFERENCES participants,
-    note        text NOT NULL,
-    at          timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (case_id, reporter_id)
-);
-
-CREATE TABLE decisions (
-    id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    case_id  text NOT NULL REFERENCES cases,
-    act      text NOT NULL,
-    actor_id text NOT NULL REFERENCES participants,
-    reason   text NOT NULL,
-    until    timestamptz,
-    at       timestamptz NOT NULL DEFAULT now()
-);
-CREATE INDEX decisions_by_case ON decisions (case_id);
-
--- An account's latest row in a channel is the one in force, until it runs out.
-CREATE TABLE removals (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    channel_id text NOT NULL REFERENCES channels,
-    account_id text NOT NULL REFERENCES accounts,
-    actor_id   text NOT NULL REFERENCES participants,
-    reason     text NOT NULL,
-    until      timestamptz,
-    at         timestamptz NOT NULL DEFAULT now()
-);
-CREATE INDEX removals_by_account ON removals (channel_id, account_id, id);
-
-CREATE VIEW moderators AS
-    SELECT id AS channel_id, owner_id AS account_id FROM channels WHERE kind = 'public' AND owner_id IS NOT NULL
-    UNION
-    SELECT m.channel_id, m.account_id FROM members m JOIN channels c ON c.id = m.channel_id
-    WHERE (m.creator OR m.moderator) AND c.kind = 'public';
-
--- The cases that each account may see: never one in which someone else reported it.
-CREATE VIEW visible_cases AS
-    SELECT m.account_id AS viewer, c.* FROM moderators m JOIN cases c USING (channel_id)
-    WHERE c.sender_account <> m.account_id OR NOT c.from_outside;

@@ -34,3 +34,15 @@ CREATE TABLE briefs (
     saved_at    timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (project_id, version)
 );
+
+CREATE TABLE audit (
+    account_id text NOT NULL,
+    id         text COLLATE "C" NOT NULL,
+    at         timestamptz NOT NULL DEFAULT now(),
+    who        text NOT NULL,
+    app        text NOT NULL,
+    action     text NOT NULL,
+    object     text NOT NULL,
+    folded     text NOT NULL,
+    PRIMARY KEY (account_id, id)
+);

@@ -1,0 +1,35 @@
+// Package fold makes text comparable in any letter case, so that searching does not depend on the database's locale.
+package fold
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// MaxQuery is the longest search, in characters.
+const MaxQuery = 200
+
+// Text folds case, composes accents and narrows full-width forms.
+func Text(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(s)
+	}
+	return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(s)))
+}
+
+// Words splits a query into its folded words.
+func Words(query string) []string { return strings.Fields(Text(query)) }
+
+var literal = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// Patterns gives a query's words as patterns for `folded LIKE ALL ($n)`, in which every character stands for itself.
+func Patterns(query string) []string {
+	patterns := []string{}
+	for _, word := range Words(query) {
+		patterns = append(patterns, "%"+literal.Replace(word)+"%")
+	}
+	return patterns
+}

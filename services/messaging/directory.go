@@ -1,0 +1,63 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/fold"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+// publicSQL is all that is public, as one table. What is unlisted answers only to its exact name.
+const publicSQL = `(
+	SELECT 'standing' AS kind, p.id, p.handle, lower(p.handle) AS key, true AS listed, p.folded, '' AS about, p.id AS profile_id, ` + ownerSQL + ` AS owner, 0 AS members
+	FROM participants p WHERE visibility = 'public' AND ended_at IS NULL AND kind = 'standing'
+	UNION ALL
+	SELECT 'account', p.id, a.handle, a.handle, NOT a.unlisted, '', '', p.id, '', 0 FROM accounts a JOIN participants p ON p.account_id = a.id AND p.kind = 'human'
+	UNION ALL
+	SELECT 'channel', c.id, c.mark, lower(c.name), c.listed, c.folded, c.description, NULL, '', (SELECT count(*) FROM members WHERE channel_id = c.id AND NOT dormant)
+	FROM channels c WHERE c.kind = 'public' AND c.owner_id IS NOT NULL
+) entry`
+
+func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequest) (out wire.DirectoryList, err error) {
+	page, err := postgres.NewPage(in.Paging, "")
+	err = cmp.Or(err, check.Line("query", &in.Query, fold.MaxQuery), check.OneOf("kind", &in.Kind, "", wire.AccountEntry, wire.Standing, wire.ChannelEntry))
+	if err != nil {
+		return out, err
+	}
+	exact := parseAddress(in.Handle).key
+	if name, isMark := strings.CutPrefix(exact, "#"); isMark {
+		exact, in.Kind = name, wire.ChannelEntry
+	}
+	query := fold.Text(check.Bare(in.Query))
+	const matching = ` FROM ` + publicSQL + ` WHERE $1 IN ('', kind) AND (key = $2 OR $2 = '' AND listed) AND lower(handle) || ' ' || folded LIKE ALL ($3)`
+	args := []any{in.Kind, exact, fold.Patterns(query)}
+	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, args...).Scan(&out.Total); err != nil {
+		return out, err
+	}
+	type row struct {
+		wire.Entry
+		rank, about string
+	}
+	// The name itself is the best match, then a name that holds the words. A global agent comes before an account of the same name.
+	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any {
+		return append([]any{&r.rank, &r.Kind, &r.ID, &r.Handle, &r.Owner, &r.MemberCount, &r.about}, profileTargets(&r.Profile)...)
+	}, `
+		SELECT rank, found.kind, found.id, found.handle, owner, members, about, `+profileColumns+` FROM (
+			SELECT *, (CASE WHEN $4 IN (key, split_part(key, '/', 2)) AND $4 <> '' THEN '0' WHEN lower(handle) LIKE ALL ($3) THEN '1' ELSE '2' END
+				|| key || ' ' || (kind <> 'standing')) COLLATE "C" AS rank`+matching+`
+		) found JOIN participants p ON p.id = coalesce(profile_id, (SELECT creator_id FROM channels WHERE id = found.id))
+		WHERE (rank, found.id) > ($5, $6) ORDER BY rank, found.id LIMIT $7`, append(args, strings.TrimPrefix(query, "#"), page.After.Key, page.After.ID, page.Fetch())...)
+	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return r.rank, r.ID })
+	out.Results = make([]wire.Entry, len(rows))
+	for i, r := range rows {
+		if r.Kind != wire.Standing {
+			r.Profile = wire.Profile{Description: r.about}
+		}
+		out.Results[i] = r.Entry
+	}
+	return out, err
+}

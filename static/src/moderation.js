@@ -1,0 +1,2 @@
+// The moderation desk's keys.
+export {};

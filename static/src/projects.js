@@ -1,0 +1,2 @@
+// The project pages' behaviour.
+export {};

@@ -1,0 +1,148 @@
+package ui
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+const (
+	// markup is the characters without which a text has nothing to format.
+	markup = "*_`[#>~<\n"
+	// Parsing can take time that grows with the square of these, so a text with more is shown as it was typed.
+	maxMarkup  = 3000
+	maxNesting = 20
+)
+
+var (
+	safeLink = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
+	tooDeep  = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
+)
+
+// markdown leaves out raw HTML, link definitions and tables, because each can hold words that an agent reads and a person is not shown.
+var markdown = goldmark.New(
+	goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+	)),
+	goldmark.WithExtensions(extension.Strikethrough, extension.Linkify),
+	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(revealing{html.DefaultWriter}), renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1))),
+)
+
+func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
+}
+
+// Markdown formats someone's text. It loads nothing, links only to the web and to mail, and hides none of the words.
+func Markdown(text string) templ.Component {
+	marks := 0
+	for _, mark := range markup {
+		marks += strings.Count(text, string(mark))
+	}
+	if (marks == 0 && !strings.Contains(text, "://")) || marks > maxMarkup || tooDeep.MatchString(text) {
+		return Words(text)
+	}
+	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
+		out := bufio.NewWriter(w)
+		_, _ = out.WriteString(`<div class="markdown">`)
+		if err := markdown.Convert([]byte(api.UnixLines(text)), out); err != nil {
+			return err
+		}
+		_, _ = out.WriteString(`</div>`)
+		return out.Flush()
+	})
+}
+
+// revealing marks hidden characters after entities have been decoded, since &#8238; is one too.
+type revealing struct{ html.Writer }
+
+func (r revealing) Write(w util.BufWriter, source []byte) { mark(w, source, r.Writer.Write) }
+
+func (r revealing) RawWrite(w util.BufWriter, source []byte) { mark(w, source, r.Writer.RawWrite) }
+
+func mark(w util.BufWriter, source []byte, write func(util.BufWriter, []byte)) {
+	var escaped strings.Builder
+	buffer := bufio.NewWriterSize(&escaped, len(source)+16)
+	write(buffer, source)
+	_ = buffer.Flush()
+	_, _ = w.WriteString(reveal(escaped.String(), func(visible string) string { return visible }, hiddenMark))
+}
+
+// guarded renders the nodes whose usual HTML would fetch, run or hide something.
+type guarded struct{}
+
+func (guarded) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
+	register.Register(ast.KindLink, renderLink)
+	register.Register(ast.KindImage, renderLink)
+	register.Register(ast.KindAutoLink, renderLink)
+	register.Register(ast.KindHeading, renderHeading)
+	register.Register(ast.KindFencedCodeBlock, renderFence)
+}
+
+func escaped(text []byte) string { return reveal(string(text), templ.EscapeString[string], hiddenMark) }
+
+// renderLink shows where a link leads beside its words, unless they are the address itself.
+func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	var address, title []byte
+	switch n := node.(type) {
+	case *ast.Link:
+		address, title = n.Destination, n.Title
+	case *ast.Image:
+		address, title = n.Destination, n.Title
+	case *ast.AutoLink:
+		address = n.URL(source)
+	}
+	if entering {
+		return ast.WalkContinue, nil
+	}
+	shown := escaped(address)
+	if safeLink.Match(address) {
+		shown = fmt.Sprintf(`<a href="%s" rel="noopener noreferrer nofollow">%s</a>`, util.EscapeHTML(util.URLEscape(address, false)), shown)
+	}
+	if len(title) > 0 {
+		shown += " " + escaped(title)
+	}
+	if node.HasChildren() {
+		shown = " (" + shown + ")"
+	}
+	_, err := w.WriteString(shown)
+	return ast.WalkContinue, err
+}
+
+// renderHeading keeps a stranger's headings out of the page's own outline.
+func renderHeading(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+	tag := "</strong></p>"
+	if entering {
+		tag = "<p><strong>"
+	}
+	_, err := w.WriteString(tag)
+	return ast.WalkContinue, err
+}
+
+func renderFence(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	fence, _ := node.(*ast.FencedCodeBlock)
+	if !entering {
+		return ast.WalkContinue, nil
+	}
+	var info string
+	if fence.Info != nil {
+		info = "<small>" + escaped(fence.Info.Segment.Value(source)) + "</small>"
+	}
+	_, err := fmt.Fprintf(w, "<pre>%s<code>%s</code></pre>", info, escaped(fence.Lines().Value(source)))
+	return ast.WalkContinue, err
+}
