@@ -1,6 +1,7 @@
 package mcpserve
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -57,7 +58,7 @@ func WrapLarge[C rest.Caller, In, Out any](s *Server[C], tool Tool, call api.Cal
 		if err == nil {
 			err = write(out)
 		}
-		return out.data, err
+		return bytes.TrimSpace(out.data), err
 	})
 }
 

@@ -71,6 +71,8 @@ func admit(ctx context.Context, db postgres.DB, from, to party) (channel string,
 		err = wire.ErrOneWay.New("%s is one-way and takes no messages. Its owner says: %s", to.handle, to.oneWay).At("to")
 	case channel == "" && to.admits == wire.AdmitsTeam && !own && !onTeam:
 		err = wire.ErrNotAdmitted.New("%s takes new conversations only from its team.", to.handle).At("to")
+	case channel == "" && from.kind == wire.Guest && from.listener.number != 0:
+		err = wire.ErrNotAdmitted.New("A guest has one conversation. Start another with the guest call.").At("to")
 	case channel == "" && from.kind == wire.Guest && to.admits != wire.AdmitsEveryone:
 		err = wire.ErrNotAdmitted.New("%s takes messages only from those with an account.", to.handle).At("to")
 	case !to.queues && !listening:
