@@ -17,6 +17,6 @@ func AgentNew(_ context.Context, r *Request) (views.Page, error) {
 func AgentCreate(ctx context.Context, r *Request) (Outcome, error) {
 	return r.makeKey(ctx, "Your agent is ready", messaging.RegisterRequest{
 		Kind: messaging.Standing, Name: r.Posted.Get("name"),
-		Profile: messaging.Profile{Title: r.Posted.Get("title"), Visibility: messaging.Visibility(r.Posted.Get("visibility"))},
+		Profile: messaging.Profile{Title: r.Posted.Get("title")},
 	})
 }

@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -13,34 +14,83 @@ import (
 
 // AgentEdit shows an agent's profile for editing.
 func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
-	agent, err := r.agent(ctx)
+	a, err := r.agent(ctx, r.Param("agent"))
 	values := url.Values{}
-	ui.Track(values, "title", agent.Title)
-	ui.Track(values, "description", agent.Description)
-	ui.Track(values, "tags", strings.Join(agent.Tags, ", "))
-	ui.Track(values, "website", agent.Website)
-	ui.Track(values, "visibility", string(agent.Visibility))
-	return views.Page{Title: "Edit " + agent.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.form(values), agent)}, err
+	for name, text := range map[string]string{
+		"name": a.Name, "title": a.Title, "description": a.Description, "tags": strings.Join(a.Tags, ", "), "visibility": string(a.Visibility),
+		"website": a.Website, "social": strings.Join(a.Social, "\n"), "image": a.Image,
+		"admits": string(a.Admits), "team": a.Team, "one_way": a.OneWay, "capacity": strings.TrimPrefix(strconv.Itoa(a.Capacity), "0"),
+		"queue": ticked(a.Queue == nil || *a.Queue), "global": ticked(a.Global), "owner_visibility": ticked(a.OwnerVisibility == messaging.Public),
+	} {
+		ui.Track(values, name, text)
+	}
+	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.form(values), a)}, err
 }
 
-// AgentUpdate saves the fields that were edited.
+// ticked is a checkbox's value.
+func ticked(on bool) string {
+	if on {
+		return "true"
+	}
+	return ""
+}
+
+// AgentUpdate saves the fields that were edited, having asked about those that open the agent to others.
 func AgentUpdate(ctx context.Context, r *Request) (Outcome, error) {
-	tags := edited[string](r, "tags")
-	saved, err := messaging.ProfileSet.Do(ctx, r.Messaging, messaging.ProfileSetRequest{
-		Participant: r.Param("agent"),
-		Title:       edited[string](r, "title"),
-		Description: edited[string](r, "description"),
-		Tags:        api.Field[[]string]{Sent: tags.Sent, Value: strings.Split(tags.Value, ",")},
-		Website:     edited[string](r, "website"),
-		Visibility:  edited[messaging.Visibility](r, "visibility"),
+	a, err := r.agent(ctx, r.Param("agent"))
+	if err != nil {
+		return Outcome{}, err
+	}
+	in := messaging.ProfileSetRequest{
+		Participant: a.ID,
+		Name:        edited[string](r, "name"), Title: edited[string](r, "title"), Description: edited[string](r, "description"),
+		Website: edited[string](r, "website"), Image: edited[string](r, "image"), OneWay: edited[string](r, "one_way"), Team: edited[string](r, "team"),
+		Visibility: edited[messaging.Visibility](r, "visibility"), Admits: edited[messaging.Admits](r, "admits"),
+		Tags:   editedAs(r, "tags", func(text string) []string { return strings.Split(text, ",") }),
+		Social: editedAs(r, "social", func(text string) messaging.Links { return strings.Fields(text) }),
+		Queue:  editedAs(r, "queue", func(text string) *bool { return new(text != "") }),
+		Global: editedAs(r, "global", func(text string) bool { return text != "" }),
+		OwnerVisibility: editedAs(r, "owner_visibility", func(text string) messaging.Visibility {
+			return map[bool]messaging.Visibility{true: messaging.Public, false: messaging.Private}[text != ""]
+		}),
+	}
+	in.Capacity = editedAs(r, "capacity", func(text string) (n int) {
+		if n, err = strconv.Atoi("0" + strings.TrimSpace(text)); err != nil {
+			err = api.Invalid("capacity", "The capacity is a whole number. Leave it empty for no limit.")
+		}
+		return n
 	})
-	return Outcome{To: views.Agents.Path(saved.Participant.ID), Toast: "Saved " + saved.Participant.Handle, Stay: true}, err
+	if err == nil {
+		err = r.confirmed(consequences(a, in)...)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	saved, err := messaging.ProfileSet.Do(ctx, r.Messaging, in)
+	return Outcome{To: views.Agents.Path(a.ID), Toast: "Saved " + saved.Participant.Handle, Stay: true}, err
+}
+
+func consequences(a messaging.Record, in messaging.ProfileSetRequest) (all []string) {
+	if in.Visibility.Value == messaging.Public {
+		all = append(all, "Strangers will be able to see "+a.Handle+"'s profile and message it.")
+	}
+	if in.Global.Value {
+		all = append(all, "The name "+a.Name+" will be yours across every account, for all to see.")
+	}
+	if strings.TrimSpace(in.Team.Value) != "" {
+		all = append(all, "Every account in that team's channel will be able to read and send as "+a.Handle+".")
+	}
+	return all
 }
 
 // edited returns a field that is sent only if the person changed it.
 func edited[T ~string](r *Request, name string) api.Field[T] {
+	return editedAs(r, name, func(text string) T { return T(text) })
+}
+
+func editedAs[T any](r *Request, name string, parse func(string) T) api.Field[T] {
 	if !ui.Changed(r.Posted, name) {
 		return api.Field[T]{}
 	}
-	return api.Set(T(api.UnixLines(r.Posted.Get(name))))
+	return api.Set(parse(api.UnixLines(r.Posted.Get(name))))
 }

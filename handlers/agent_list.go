@@ -8,16 +8,25 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
+var agentFilter = []string{"kind", "q", "show", "order"}
+
 // AgentList shows the account's agents and sessions.
 func AgentList(ctx context.Context, r *Request) (views.Page, error) {
-	d := views.AgentsData{Kind: messaging.Kind(r.Query.Get("kind")), Query: r.Query.Get("q")}
-	list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Kind: d.Kind, Query: d.Query, Paging: r.paging()})
+	in := messaging.ParticipantsRequest{
+		Kind: messaging.Kind(r.Query.Get("kind")), Query: r.Query.Get("q"), Presence: messaging.Presence(r.Query.Get("show")),
+		Order: messaging.Order(r.Query.Get("order")), Activity: true, Paging: r.paging(),
+	}
+	list, err := messaging.Participants.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return views.Page{}, err
 	}
-	d.Agents, d.Pager = list.Participants, r.pager(r.Path, list.Paged, len(list.Participants), "kind", "q")
+	d := views.AgentsData{Agents: list.Participants, Filter: r.only(agentFilter...), Pager: r.pager(r.Path, list.Paged, len(list.Participants), agentFilter...)}
 	d.Summary, err = r.Summary()
-	watch := views.Any(messaging.EventMessage)
+	// Counts follow every message shortly. Only a list in a fixed order can ignore the agents that are not on it.
+	watch := views.Any(messaging.EventCounts)
+	if in.Presence != "" || in.Order != "" {
+		watch = views.Any(messaging.EventCounts, messaging.EventActivity)
+	}
 	for _, agent := range d.Agents {
 		watch = append(watch, api.Event{Kind: messaging.EventActivity, ID: agent.ID})
 	}

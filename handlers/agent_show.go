@@ -8,27 +8,37 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// AgentShow shows one agent or session, with its keys and conversations.
+// AgentShow shows one agent or session, with its keys, conversations and channels.
 func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
-	agent, err := r.agent(ctx)
-	if err != nil {
-		return views.Page{}, err
-	}
-	conversations, err := messaging.Conversations.Do(ctx, r.Messaging,
-		messaging.ConversationsRequest{Participant: agent.ID, Paging: api.Paging{Limit: sampleSize}})
+	var d views.AgentData
+	id, sample := r.Param("agent"), api.Paging{Limit: sampleSize}
+	err := together(
+		func() (err error) {
+			d.Agent, err = r.agent(ctx, id)
+			return err
+		},
+		func() (err error) {
+			d.Conversations, err = messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Participant: id, Paging: sample})
+			return err
+		},
+		func() (err error) {
+			d.Channels, err = messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Participant: id, Paging: sample})
+			return err
+		},
+	)
 	return views.Page{
-		Title: agent.Handle, Section: views.Agents, Body: views.AgentPage(views.AgentData{Agent: agent, Conversations: conversations}),
-		Watch: []api.Event{{Kind: messaging.EventMessage}, {Kind: messaging.EventActivity, ID: agent.ID}},
+		Title: d.Agent.Handle, Section: views.Agents, Body: views.AgentPage(d),
+		Watch: append(views.Any(messaging.EventMessage, messaging.EventCounts, messaging.EventChannel), api.Event{Kind: messaging.EventActivity, ID: d.Agent.ID}),
 	}, err
 }
 
-// agent loads the agent or session that the address names.
-func (r *Request) agent(ctx context.Context) (messaging.Record, error) {
-	list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Participant: r.Param("agent")})
+// agent loads one of the account's agents or sessions.
+func (r *Request) agent(ctx context.Context, id string) (messaging.Record, error) {
+	list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Participant: id, Activity: true, Paging: api.Paging{Limit: 1}})
 	if err != nil {
 		return messaging.Record{}, err
 	}
-	if len(list.Participants) == 0 || list.Participants[0].Kind == messaging.Human {
+	if id == "" || len(list.Participants) == 0 || list.Participants[0].Kind == messaging.Human {
 		return messaging.Record{}, messaging.ErrParticipantNotFound.New("Your account has no such agent or session.")
 	}
 	return list.Participants[0], nil

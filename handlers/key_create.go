@@ -11,7 +11,7 @@ import (
 
 // KeyNew asks for a new key's label.
 func KeyNew(ctx context.Context, r *Request) (views.Page, error) {
-	agent, err := r.agent(ctx)
+	agent, err := r.agent(ctx, r.Param("agent"))
 	return views.Page{Title: "New key", Section: views.Agents, Sheet: true, Body: views.KeyNewForm(r.form(once()), agent)}, err
 }
 
@@ -23,9 +23,14 @@ func KeyCreate(ctx context.Context, r *Request) (Outcome, error) {
 // once gives a form an id, by which the service knows a double click or a resend from a second request.
 func once() url.Values { return url.Values{"client_id": {rand.Text()}} }
 
-// makeKey registers a program's key, and shows its secret.
-func (r *Request) makeKey(ctx context.Context, title string, in messaging.RegisterRequest) (Outcome, error) {
+// registerKey makes a program's key, with the form's label.
+func (r *Request) registerKey(ctx context.Context, in messaging.RegisterRequest) (messaging.Registration, error) {
 	in.ProgramSecret, in.Label, in.ClientID = true, r.Posted.Get("label"), r.Posted.Get("client_id")
-	made, err := messaging.Register.Do(ctx, r.Messaging, in)
+	return messaging.Register.Do(ctx, r.Messaging, in)
+}
+
+// makeKey makes one and shows its secret.
+func (r *Request) makeKey(ctx context.Context, title string, in messaging.RegisterRequest) (Outcome, error) {
+	made, err := r.registerKey(ctx, in)
 	return Outcome{Show: &views.Page{Title: title, Section: views.Agents, Sheet: true, Body: views.KeyShown(made, r.Origin)}}, err
 }

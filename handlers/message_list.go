@@ -1,10 +1,13 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
+	"strings"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
 )
@@ -14,43 +17,64 @@ const longestRun = 200
 
 // MessageList shows the direct conversations, beside the one that the address names or else the newest.
 func MessageList(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Participant: r.Query.Get("agent"), Paging: r.paging()})
-	if err != nil {
-		return views.Page{}, err
-	}
 	channel := r.Param("channel")
-	d := views.MessagesData{
-		Conversations: list.Conversations, ListQuery: r.only("agent", "page"), Chosen: channel != "",
-		Pager: r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent"),
-	}
+	d := views.MessagesData{ListQuery: r.only("agent", "page"), Chosen: channel != ""}
 	page := views.Page{Title: "Messages", Section: views.Messages, Watch: views.Any(messaging.EventMessage)}
-	if channel == "" && len(list.Conversations) > 0 {
-		channel = list.Conversations[0].Channel
+	open := func() (err error) {
+		if channel != "" && d.Open == nil {
+			d.Open, page.Stream, err = r.reading(ctx, channel, "agent", "page")
+		}
+		return err
 	}
-	if channel != "" {
-		if page.Stream, err = r.openConversation(ctx, channel, &d); err != nil {
-			return page, err
+	err := together(open, func() error {
+		list, err := r.conversations(ctx)
+		d.Conversations, d.Pager = list.Conversations, r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent")
+		return err
+	})
+	if err == nil && len(d.Conversations) > 0 {
+		channel = cmp.Or(channel, d.Conversations[0].Channel)
+		err = open()
+	}
+	if d.Open != nil {
+		for _, side := range d.Open.Parties {
+			page.Watch = append(page.Watch, api.Event{Kind: messaging.EventActivity, ID: side.ID})
 		}
 	}
 	page.Body = views.MessagesPage(d)
-	return page, nil
+	return page, err
 }
 
-// openConversation loads the run of messages that the address names. It returns the address for live
-// updates, which holds on to this conversation and its first message so that the reader loses neither.
-func (r *Request) openConversation(ctx context.Context, channel string, d *views.MessagesData) (stream string, err error) {
-	in := messaging.HistoryRequest{Channel: channel, Before: r.number("before"), After: r.number("after"), Limit: pageSize}
-	d.Forwards = in.After != nil
-	query := r.only("agent", "page", "before", "after", "since")
+// conversations filters by one of the account's own participants, or failing that by part of a handle.
+func (r *Request) conversations(ctx context.Context) (messaging.ConversationList, error) {
+	agent := strings.TrimSpace(r.Query.Get("agent"))
+	list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Participant: agent, Paging: r.paging()})
+	if messaging.ErrParticipantNotFound.Is(err) {
+		return messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: agent, Paging: r.paging()})
+	}
+	return list, err
+}
+
+// reading loads the run of messages that the address names. It also returns the address for live
+// updates, which holds on to this channel and its first message so that the reader loses neither.
+func (r *Request) reading(ctx context.Context, channel string, keep ...string) (_ *views.Reading, stream string, err error) {
+	in := messaging.HistoryRequest{Channel: channel, Before: r.number("before"), After: r.number("after"), Message: r.Query.Get("message"), Limit: pageSize}
+	if in.From, err = r.midnight("date", 0); err != nil {
+		return nil, "", err
+	}
+	open := &views.Reading{Keep: r.only(keep...), Forwards: in.After != nil || in.From != "", Target: in.Message, Wrote: r.Query.Has("wrote")}
+	query := r.only(append(keep, "before", "after", "since", "message", "date")...)
 	if since := r.number("since"); since != nil {
 		in.After, in.Before, in.Limit = since, new(int64(math.MaxInt64)), longestRun
 	}
-	history, err := messaging.History.Do(ctx, r.Messaging, in)
-	d.Open = &history
-	if in.Before == nil && in.After == nil && len(history.Messages) > 0 {
-		query.Set("since", strconv.FormatInt(history.Messages[0].Seq-1, 10))
+	if open.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in); err != nil {
+		return nil, "", err
 	}
-	return views.WithQuery(views.Messages.Path(channel), query), err
+	if in == (messaging.HistoryRequest{Channel: channel, Limit: pageSize}) && len(open.Messages) > 0 {
+		query.Set("since", strconv.FormatInt(open.Messages[0].Seq-1, 10))
+	}
+	open.Compose = r.form(once())
+	open.Compose.Action = open.Path()
+	return open, views.WithQuery(open.Path(), query), nil
 }
 
 // number reads a whole number from the query, or nil.

@@ -6,8 +6,10 @@ package handlers
 import (
 	"context"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -26,8 +28,10 @@ type Request struct {
 	// Account is the signed-in account's id, and Store the dashboard's own tables.
 	Account string
 	Store   *store.Store
-	// Now is the present, in the reader's zone.
-	Now time.Time
+	// Now is the present, in the reader's zone: the account's Zone, or with none the browser's.
+	Now   time.Time
+	Zone  string
+	Theme ui.Theme
 	// Origin is the public URL, for lines that people copy.
 	Origin string
 	Path   string
@@ -73,6 +77,36 @@ func (r *Request) form(fresh url.Values) *ui.Form {
 		fresh = r.Posted
 	}
 	return ui.NewForm(r.Path, fresh, r.Refusal)
+}
+
+// confirmed refuses with a question until the form comes back with that very question ticked.
+func (r *Request) confirmed(consequences ...string) error {
+	question := strings.Join(consequences, " ")
+	if question == "" || r.Posted.Get("confirm") == ui.Fingerprint(question) {
+		return nil
+	}
+	return api.Errorf(http.StatusUnprocessableEntity, "%s", question).At("confirm")
+}
+
+// picked is the rows that were selected, whether on their way to a dialog or back from it.
+func (r *Request) picked() []string {
+	if r.Posted.Has("pick") {
+		return r.Posted["pick"]
+	}
+	return r.Query["pick"]
+}
+
+// midnight reads a date from the query, as the start of that day in the reader's zone and some days later. No date is "".
+func (r *Request) midnight(name string, days int) (string, error) {
+	typed := strings.TrimSpace(r.Query.Get(name))
+	if typed == "" {
+		return "", nil
+	}
+	date, err := time.ParseInLocation("2006-1-2", strings.NewReplacer("/", "-", ".", "-").Replace(typed), r.Now.Location())
+	if err != nil {
+		return "", api.Invalid(name, "Write a date with its year first, such as 2030-01-31.")
+	}
+	return date.AddDate(0, 0, days).Format(time.RFC3339), nil
 }
 
 // paging asks for the page that the address names. The address holds the cursor of every page so far, which gives the way back.

@@ -29,7 +29,9 @@ type Tokens struct {
 // Login is a signed-in browser.
 type Login struct {
 	ID, Account string
-	Tokens      Tokens
+	// Zone is the time zone that the account has chosen, or "" to follow the browser.
+	Zone   string
+	Tokens Tokens
 }
 
 // LoginTopic is where the end of a login is announced.
@@ -79,7 +81,9 @@ func (s *Store) EndLogin(ctx context.Context, id string) error {
 func (s *Store) read(ctx context.Context, db postgres.DB, id, lock string) (Login, error) {
 	login := Login{ID: id}
 	var sealed []byte
-	err := db.QueryRow(ctx, `SELECT account_id, tokens FROM logins WHERE id = $1 AND expires_at > now()`+lock, id).Scan(&login.Account, &sealed)
+	err := db.QueryRow(ctx, `
+		SELECT account_id, coalesce((SELECT zone FROM preferences p WHERE p.account_id = logins.account_id), ''), tokens
+		FROM logins WHERE id = $1 AND expires_at > now()`+lock, id).Scan(&login.Account, &login.Zone, &sealed)
 	if err != nil {
 		return login, postgres.IfMissing(err, ErrSignedOut)
 	}

@@ -41,6 +41,12 @@ func (s *Store) Prune(ctx context.Context) error {
 	return err
 }
 
+// SetZone keeps an account's time zone, or with "" lets it follow each browser's.
+func (s *Store) SetZone(ctx context.Context, account, zone string) error {
+	_, err := s.db.Exec(ctx, `INSERT INTO preferences (account_id, zone) VALUES ($1, $2) ON CONFLICT (account_id) DO UPDATE SET zone = $2`, account, zone)
+	return err
+}
+
 // RememberOrigin records the server's public URL, for the links that operator commands print.
 func RememberOrigin(ctx context.Context, db postgres.DB, origin string) error {
 	_, err := db.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('origin', $1) ON CONFLICT (name) DO UPDATE SET value = $1`, origin)

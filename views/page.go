@@ -21,6 +21,11 @@ const (
 	Agents     Section = "/me/agents"
 	Keys       Section = "/me/keys"
 	Messages   Section = "/me/messages"
+	Channels   Section = "/me/channels"
+	Directory  Section = "/me/directory"
+	Search     Section = "/me/search"
+	Connect    Section = "/me/connect"
+	Activity   Section = "/me/activity"
 	Moderation Section = "/me/moderation"
 	Projects   Section = "/projects"
 	Settings   Section = "/me/settings"
@@ -54,18 +59,30 @@ type Page struct {
 	Title   string
 	Section Section
 	Body    templ.Component
+	// Count, unless zero, goes before the title in the browser's tab.
+	Count int
 	// Sheet says that it opens as a dialog over the page that links to it.
 	Sheet bool
+	// Partial says that a service that fills part of the page did not answer, so the page is tried again until it does.
+	Partial bool
 	// Watch lists the changes that the page shows. An event with no id stands for all of its kind.
 	Watch []api.Event
 	// Stream is the address that live updates render, if that is not the page's own.
 	Stream string
 }
 
+// TabTitle is the title with its count.
+func (p Page) TabTitle() string {
+	if p.Count == 0 {
+		return p.Title
+	}
+	return "(" + ui.Number(p.Count) + ") " + p.Title
+}
+
 // Shows reports whether the page, or the sidebar beside it, may look different after an event.
 func (p Page) Shows(event api.Event) bool {
 	switch event.Kind {
-	case api.EventSync, messaging.EventParticipant, messaging.EventCase:
+	case api.EventSync, messaging.EventParticipant, messaging.EventCase, messaging.EventAccount:
 		return true
 	}
 	return slices.Contains(p.Watch, event) || slices.Contains(p.Watch, api.Event{Kind: event.Kind})
@@ -98,7 +115,9 @@ type Frame struct {
 	// Summary is nil while the messaging service cannot be reached.
 	Summary *messaging.Summary
 	Theme   ui.Theme
-	Toast   string
+	// BrowserZone is the time zone that this browser last reported.
+	BrowserZone string
+	Toast       string
 	// SignIn starts a sign-in that returns to this page, and Stream opens its live updates.
 	SignIn, Stream string
 }
@@ -107,4 +126,6 @@ type Frame struct {
 const (
 	SignOutPath = "/auth/sign-out"
 	ThemePath   = "/theme"
+	// PalettePath is the command palette, which is a page like any other.
+	PalettePath = "/me/jump"
 )

@@ -40,7 +40,9 @@ func (v *visit) show(handler handlers.Page) {
 // present answers with a page: whole, or as a patch if the page's script asked.
 func (v *visit) present(r *handlers.Request, page views.Page, status int) {
 	if v.scripted() {
-		if v.inDialog() {
+		if v.r.Header.Get("Meshdeck-Regions") != "" {
+			v.refresh(page)
+		} else if v.inDialog() {
 			v.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && v.r.Method == http.MethodPost})
 		} else {
 			v.answer("content", views.Content(v.frame(r, page), page), signals{Done: r.Refusal == nil})
@@ -51,6 +53,15 @@ func (v *visit) present(r *handlers.Request, page views.Page, status int) {
 	frame.Toast = v.sessions.PopString(v.r.Context(), toastKey)
 	v.saveSession(v.r.Context())
 	render.Page(v.w, v.r.WithContext(v.rendering()), status, views.Shell(frame, page))
+}
+
+// refresh patches a page's regions once, for one that follows what is being typed.
+func (v *visit) refresh(page views.Page) {
+	regions, _ := ui.Regions(v.rendering(), page.Body)
+	p := v.patcher()
+	for _, region := range regions {
+		_ = p.patch(region)
+	}
 }
 
 // answer patches one element, and then says what else happened.

@@ -1,16 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
-	_ "time/tzdata" // A container may have no zone files.
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/internal/zone"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -20,31 +18,19 @@ const (
 	preferenceLife = 365 * 24 * time.Hour
 )
 
-// zones saves parsing a zone's rules for every page.
-var zones, _ = lru.New[string, *time.Location](128)
-
-// findZone returns nil for a name that is no zone.
-func findZone(name string) *time.Location {
-	zone, known := zones.Get(name)
-	if !known {
-		zone, _ = time.LoadLocation(name)
-		zones.Add(name, zone)
-	}
-	return zone
-}
-
 // now is the present in the reader's zone.
-func (s *Server) now(r *http.Request) time.Time {
-	if zone := findZone(s.config.Site.ReadCookie(r, zoneCookie)); zone != nil {
-		return time.Now().In(zone)
+func (v *visit) now() time.Time {
+	where, err := zone.Find("", cmp.Or(v.zone, v.config.Site.ReadCookie(v.r, zoneCookie)))
+	if err != nil {
+		where = time.UTC
 	}
-	return time.Now().UTC()
+	return time.Now().In(where)
 }
 
 func (s *Server) setZone(w http.ResponseWriter, r *http.Request) error {
 	name := r.PostForm.Get("zone")
-	if len(name) > 64 || findZone(name) == nil {
-		return api.Invalid("zone", "That is not a time zone.")
+	if _, err := zone.Find("zone", name); err != nil {
+		return err
 	}
 	http.SetCookie(w, s.config.Site.Cookie(zoneCookie, name, preferenceLife))
 	w.WriteHeader(http.StatusNoContent)

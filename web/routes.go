@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/static"
@@ -39,26 +40,6 @@ func form(pattern string, p handlers.Page, a handlers.Action) Route {
 // Routes is the map of the product. Every one of them is private.
 var Routes = slices.Concat(ownerRoutes, moderatorRoutes, leadRoutes)
 
-var ownerRoutes = []Route{
-	page("/me", handlers.Overview),
-
-	page("/me/agents", handlers.AgentList),
-	form("/me/agents/new", handlers.AgentNew, handlers.AgentCreate),
-	page("/me/agents/{agent}", handlers.AgentShow),
-	form("/me/agents/{agent}/edit", handlers.AgentEdit, handlers.AgentUpdate),
-	form("/me/agents/{agent}/end", handlers.AgentEndAsk, handlers.AgentEnd),
-
-	page("/me/keys", handlers.KeyList),
-	form("/me/agents/{agent}/keys/new", handlers.KeyNew, handlers.KeyCreate),
-	form("/me/agents/{agent}/keys/{key}/end", handlers.KeyEndAsk, handlers.KeyEnd),
-
-	page("/me/messages", handlers.MessageList),
-	page("/me/messages/{channel}", handlers.MessageList),
-
-	page("/me/settings", handlers.Settings),
-	action("/me/settings/policy", handlers.PolicySet),
-}
-
 func (s *Server) mount() http.Handler {
 	mux := http.NewServeMux()
 
@@ -71,6 +52,7 @@ func (s *Server) mount() http.Handler {
 	mux.Handle("GET "+SignedOutPath, s.public(s.signedOut))
 	mux.Handle("POST "+views.ThemePath, s.public(s.setTheme))
 	mux.Handle("POST /zone", s.public(s.setZone))
+	mux.Handle("GET /c/{name}", s.public(s.publicPage))
 
 	for _, route := range Routes {
 		if route.Page != nil {
@@ -85,6 +67,14 @@ func (s *Server) mount() http.Handler {
 		}
 	}
 	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(v *visit) { v.stream(sidebarOnly) }))
-	mux.Handle("GET /", s.private(func(v *visit) { v.show(notFound) }))
+	missing := s.private(func(v *visit) { v.show(notFound) })
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+		// A pattern cannot match part of a segment.
+		if strings.HasPrefix(r.URL.Path, "/@") {
+			s.public(s.publicPage).ServeHTTP(w, r)
+		} else {
+			missing.ServeHTTP(w, r)
+		}
+	})
 	return mux
 }

@@ -47,26 +47,27 @@ type Config struct {
 // Server is the dashboard.
 type Server struct {
 	http.Handler
-	config   Config
-	sessions *scs.SessionManager
-	provider *provider
-	attempts *attempts
-	feeds    *feeds
-	renewals singleflight.Group
-	byLogin  *limit.Limiter
-	stopping <-chan struct{}
+	config             Config
+	sessions           *scs.SessionManager
+	provider           *provider
+	attempts           *attempts
+	feeds              *feeds
+	renewals           singleflight.Group
+	byLogin, byAddress *limit.Limiter
+	stopping           <-chan struct{}
 }
 
 // New returns the dashboard. Its streams end when stopping is done.
 func New(stopping context.Context, config Config) *Server {
 	s := &Server{
-		config:   config,
-		sessions: newSessions(config),
-		provider: newProvider(config),
-		attempts: newAttempts(config),
-		feeds:    &feeds{open: map[feedKey]*feed{}},
-		byLogin:  limit.New(config.Rates.Credential),
-		stopping: stopping.Done(),
+		config:    config,
+		sessions:  newSessions(config),
+		provider:  newProvider(config),
+		attempts:  newAttempts(config),
+		feeds:     &feeds{open: map[feedKey]*feed{}},
+		byLogin:   limit.New(config.Rates.Credential),
+		byAddress: limit.New(config.Rates.Address),
+		stopping:  stopping.Done(),
 	}
 	s.Handler = s.mount()
 	return s

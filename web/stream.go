@@ -52,6 +52,10 @@ func (v *visit) stream(handler handlers.Page) {
 	defer s.follow(messaging.Events, r.Messaging, inbox)()
 	if strings.HasPrefix(r.Path, string(views.Projects)) {
 		defer s.follow(projects.Events, r.Projects, inbox)()
+	} else if r.Path == string(views.Overview) || r.Path == string(views.Search) {
+		// These have a panel of projects, which says by itself when they cannot be reached.
+		_, leave := v.feeds.follow(v.account, projects.Events, r.Projects, inbox)
+		defer leave()
 	}
 
 	// A feed that is slow to connect must not leave the tab waiting.
@@ -79,7 +83,7 @@ func (v *visit) stream(handler handlers.Page) {
 		if retry = nil; !s.update(ctx, slices.Contains(events, api.Event{Kind: api.EventSync})) {
 			return
 		}
-		if s.state == stateStale {
+		if s.state == stateStale || s.page.Partial {
 			retry = time.After(retryGap)
 		}
 		time.Sleep(updateGap)
@@ -137,7 +141,7 @@ func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
 		return nil, err
 	}
 	// An idle stream keeps only what decides whether to wake.
-	s.page = views.Page{Watch: page.Watch}
+	s.page = views.Page{Watch: page.Watch, Partial: page.Partial}
 	return ui.Regions(s.rendering(), views.Shell(s.frame(r, page), page))
 }
 

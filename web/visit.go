@@ -25,7 +25,9 @@ type visit struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	account string
-	grant   *grant
+	// zone is the one that the account has chosen, if any.
+	zone  string
+	grant *grant
 }
 
 // private serves an address only to a signed-in browser.
@@ -53,7 +55,7 @@ func (v *visit) signIn() error {
 	if err != nil {
 		return err
 	}
-	v.account, v.grant = login.Account, &grant{server: v.Server, login: id, tokens: login.Tokens}
+	v.account, v.zone, v.grant = login.Account, login.Zone, &grant{server: v.Server, login: id, tokens: login.Tokens}
 	return v.byLogin.Take(id)
 }
 
@@ -93,7 +95,7 @@ func (v *visit) request(ctx context.Context) *handlers.Request {
 	client := api.Client{Credential: v.grant, Transport: v.config.Transport, Timeout: callTimeout}
 	r := &handlers.Request{
 		Messaging: client, Projects: client, Identity: client, Origin: v.config.Site.Origin,
-		Account: v.account, Store: v.config.Store, Now: v.now(v.r),
+		Account: v.account, Store: v.config.Store, Now: v.now(), Zone: v.zone, Theme: render.Theme(v.config.Site, v.r),
 		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.r.URL.Query(), Param: v.r.PathValue, Posted: v.r.PostForm,
 	}
 	r.Query.Del("datastar")
@@ -119,7 +121,7 @@ func load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.P
 
 func (v *visit) frame(r *handlers.Request, page views.Page) views.Frame {
 	frame := views.Frame{
-		Account: v.account, Theme: render.Theme(v.config.Site, v.r),
+		Account: v.account, Theme: r.Theme, BrowserZone: v.config.Site.ReadCookie(v.r, zoneCookie),
 		SignIn: signInPath(v.address()), Stream: livePrefix + cmp.Or(page.Stream, v.address()),
 	}
 	if page.Sheet {
@@ -132,4 +134,4 @@ func (v *visit) frame(r *handlers.Request, page views.Page) views.Frame {
 }
 
 // rendering is the context that components render under.
-func (v *visit) rendering() context.Context { return ui.WithNow(v.r.Context(), v.now(v.r)) }
+func (v *visit) rendering() context.Context { return ui.WithNow(v.r.Context(), v.now()) }

@@ -1,6 +1,10 @@
 package messaging
 
-import "github.com/meshdeck/meshdeck/api"
+import (
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+)
 
 // Calls on the account.
 var (
@@ -8,7 +12,15 @@ var (
 	AccountSet      = call[AccountSetRequest, AccountAnswer]("account_set", signedIn, "Sets the account's handle, its two choices, and the agent that answers for it.")
 	Directory       = call[DirectoryRequest, DirectoryList]("directory", anyone, "Searches public accounts, agents and channels.")
 	Audit           = ours[api.AuditRequest, api.AuditLog]("audit", "Reads the log of what was done to the account's agents, keys and channels.")
-	Summarise       = ours[api.None, Summary]("summary", "Counts what the account has, and what needs its owner.")
+	Summarise       = ours[api.None, Summary]("summary", "Counts what the account has.")
+	Activity        = ours[ActivityRequest, Overview]("activity", "Counts messages per day, who is connected, and what needs the owner.")
+	PolicyPreview   = ours[PreviewRequest, Preview]("policy_preview", "Says whether a sender's message would wake a session, and what `mentions` would have done last week.")
+	Block           = ours[BlockRequest, BlockList]("block", "Refuses an account's or a guest's direct messages, or takes them again. With no argument it only lists.")
+	Lookup          = func() api.Call[LookupRequest, PublicPage] {
+		c := ours[LookupRequest, PublicPage]("lookup", "Reads what anyone may know of a public agent, a listed account or a public channel.")
+		c.Who = api.Nobody
+		return c
+	}()
 )
 
 // Account is the caller's account.
@@ -82,8 +94,85 @@ type Summary struct {
 	Account   Account `json:"account"`
 	Agents    int     `json:"agents"`
 	Sessions  int     `json:"sessions"`
-	Connected int     `json:"connected"`
 	Keys      int     `json:"keys"`
-	StaleKeys int     `json:"stale_keys"`
 	OpenCases int     `json:"open_cases"`
+}
+
+// ActivityRequest says whose days to count by.
+type ActivityRequest struct {
+	Zone string `json:"zone,omitempty" jsonschema:"A time zone such as Europe/Berlin. By default UTC."`
+}
+
+// Overview is how the account's agents are doing.
+type Overview struct {
+	// Days are the last ActivityDays days, oldest first: the direct messages that its participants sent or took, and what they sent to channels.
+	Days       []Day `json:"days"`
+	Connected  int   `json:"connected"`
+	Stopped    int   `json:"stopped"`
+	Unattended int   `json:"unattended"`
+	StaleKeys  int   `json:"stale_keys"`
+}
+
+// Day is one day's messages.
+type Day struct {
+	Date     string `json:"date"`
+	Messages int    `json:"messages"`
+}
+
+// PreviewRequest names a session and a sender. With neither, only the week is counted.
+type PreviewRequest struct {
+	Session string `json:"session,omitempty"`
+	Sender  string `json:"sender,omitempty"`
+}
+
+// WakeReason is the rule of the interrupt policy that wakes a session. Empty is none.
+type WakeReason string
+
+// The reasons.
+const (
+	OwnAccount    WakeReason = "own_account"
+	SharedChannel WakeReason = "shared_channel"
+	Began         WakeReason = "began"
+	Mention       WakeReason = "mention"
+)
+
+// Preview is what the policy in force makes of a sender's messages.
+type Preview struct {
+	// MentionsLastWeek counts the channel messages of the last seven days that wake a present session only with `mentions` on.
+	MentionsLastWeek int `json:"mentions_last_week"`
+	// Refused says that a direct message would not even be delivered.
+	Refused bool `json:"refused"`
+	// Direct, Mention and Chatter are for a direct message, for a mention or reply in a channel, and for anything else there.
+	Direct  WakeReason `json:"direct"`
+	Mention WakeReason `json:"mention"`
+	Chatter WakeReason `json:"chatter"`
+}
+
+// BlockRequest blocks the account of a participant, or a guest.
+type BlockRequest struct {
+	Participant string `json:"participant,omitempty"`
+	Lift        bool   `json:"lift,omitempty" jsonschema:"Take its messages again."`
+}
+
+// Blocked is a sender whose account is blocked.
+type Blocked struct {
+	Participant string    `json:"participant"`
+	Handle      string    `json:"handle"`
+	At          time.Time `json:"at"`
+}
+
+// BlockList is the latest 200 blocks.
+type BlockList struct {
+	Blocked []Blocked `json:"blocked"`
+}
+
+// LookupRequest names a handle, or a channel by its mark.
+type LookupRequest struct {
+	Handle string `json:"handle"`
+}
+
+// PublicPage is an entry, and for an account its first 200 public agents.
+type PublicPage struct {
+	Entry
+	Agents []Entry `json:"agents,omitempty"`
 }

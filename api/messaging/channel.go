@@ -8,8 +8,9 @@ var (
 	Join       = call[ChannelRequest, ChannelAnswer]("join", anyone, "Joins a channel.")
 	Leave      = call[ChannelRequest, ChannelAnswer]("leave", anyone, "Leaves a channel.")
 	Invite     = call[InviteRequest, ChannelAnswer]("invite", anyone, "Invites a participant's account into a private channel.")
-	Members    = call[ChannelRequest, MemberList]("members", anyone, "Lists a channel's members, posters and moderators.")
+	Members    = call[MembersRequest, MemberList]("members", anyone, "Lists a channel's members, posters and moderators.")
 	ChannelSet = call[ChannelSetRequest, ChannelAnswer]("channel_set", anyone, "Sets a channel's mode, posters, description and moderators.")
+	Channels   = ours[ChannelsRequest, ChannelList]("channels", "Lists the channels that the account is in, has left or is invited to, by name.")
 	PutOut     = ours[InviteRequest, ChannelAnswer]("put_out", "Puts an account out of a private channel, and detaches its sessions from the channel's team agents.")
 )
 
@@ -87,10 +88,45 @@ type ChannelAnswer struct {
 	Channel Channel `json:"channel"`
 }
 
+// MembersRequest lists all members, or with a limit, which is ours, a page of them.
+type MembersRequest struct {
+	ChannelRequest
+	api.Paging
+}
+
+// ChannelsRequest narrows the list.
+type ChannelsRequest struct {
+	Participant string `json:"participant,omitempty" jsonschema:"Only the channels that this agent or session is in."`
+	Query       string `json:"query,omitempty" jsonschema:"Words in a name or a description."`
+	api.Paging
+}
+
+// ChannelStanding is how an account stands in a channel.
+type ChannelStanding struct {
+	Invited bool `json:"invited,omitempty"`
+	Left    bool `json:"left,omitempty"`
+	Owns    bool `json:"owns,omitempty"`
+}
+
+// OwnChannel is a channel as one account sees it.
+type OwnChannel struct {
+	Channel
+	ChannelStanding
+}
+
+// ChannelList is a page of channels.
+type ChannelList struct {
+	Channels []OwnChannel `json:"channels"`
+	api.Paged
+}
+
 // MemberList is who is in a channel. Posters and Moderators are handles.
 type MemberList struct {
 	Channel    Channel       `json:"channel"`
 	Members    []Participant `json:"members"`
 	Posters    []string      `json:"posters"`
 	Moderators []string      `json:"moderators"`
+	// Own lists the ids of the members on this page that are the caller's account's.
+	Own []string `json:"own,omitempty"`
+	api.Paged
 }

@@ -15,6 +15,7 @@ var (
 	WakeURL       = call[Acting, Wake]("wake_url", anyone, "Answers the wake URL, the hold line that waits on it, and the listening socket.")
 	Export        = call[Acting, Exported]("export", anyone, "Answers the account's agents, sessions and channels with every message, or one participant's alone.")
 	Conversations = ours[ConversationsRequest, ConversationList]("conversations", "Lists the account's direct conversations, newest first.")
+	Search        = ours[SearchRequest, SearchPage]("search", "Finds the messages that hold every word, literally and in any letter case, newest first.")
 	History       = ours[HistoryRequest, HistoryPage]("history", "Reads part of a channel without changing what its members have read.")
 )
 
@@ -55,6 +56,8 @@ type Message struct {
 	ReplyTo  string      `json:"reply_to,omitempty"`
 	Reported *MessageRef `json:"reported,omitempty"`
 	Removed  bool        `json:"removed,omitempty"`
+	// InPerson is ours: the sender is an account's owner, and no agent.
+	InPerson bool `json:"in_person,omitempty"`
 }
 
 // MessageRef points at a message.
@@ -176,7 +179,32 @@ type Acked struct {
 // ConversationsRequest narrows the list to one participant's conversations.
 type ConversationsRequest struct {
 	Participant string `json:"participant,omitempty"`
+	Query       string `json:"query,omitempty" jsonschema:"Part of either side's handle."`
 	api.Paging
+}
+
+// SearchRequest finds messages. A message is a participant's if it sent it, or took it in a direct conversation.
+type SearchRequest struct {
+	Query       string `json:"query" jsonschema:"2 to 200 characters."`
+	Participant string `json:"participant,omitempty" jsonschema:"Only this agent's or session's messages."`
+	Counterpart string `json:"counterpart,omitempty" jsonschema:"Only those that are this participant's too."`
+	From        string `json:"from,omitempty" jsonschema:"Only from this time on, in RFC 3339."`
+	Until       string `json:"until,omitempty" jsonschema:"Only before this time."`
+	api.Paging
+}
+
+// Found is a message that a search found.
+type Found struct {
+	Message
+	// Mark is the channel's, or empty for a direct conversation, which has Parties.
+	Mark    string  `json:"mark,omitempty"`
+	Parties []Party `json:"parties,omitempty"`
+}
+
+// SearchPage has no total, which would mean reading every match.
+type SearchPage struct {
+	Messages   []Found `json:"messages"`
+	NextCursor string  `json:"next_cursor,omitempty"`
 }
 
 // Party is one side of a direct conversation.
@@ -185,8 +213,11 @@ type Party struct {
 	Handle string `json:"handle"`
 	Kind   Kind   `json:"kind"`
 	// Own says that it belongs to the caller's account.
-	Own   bool `json:"own"`
-	Ended bool `json:"ended,omitempty"`
+	Own     bool `json:"own"`
+	Ended   bool `json:"ended,omitempty"`
+	Blocked bool `json:"blocked,omitempty"`
+	// ReadTo is the number of the last message that one of the caller's own has been given.
+	ReadTo int64 `json:"read_to,omitempty"`
 }
 
 // Conversation is a direct channel, with the start of its newest message.
@@ -209,12 +240,18 @@ type HistoryRequest struct {
 	Before  *int64 `json:"before,omitempty"`
 	After   *int64 `json:"after,omitempty"`
 	Around  *int64 `json:"around,omitempty"`
+	Message string `json:"message,omitempty" jsonschema:"Around the message with this id."`
+	From    string `json:"from,omitempty" jsonschema:"Starting at this time, in RFC 3339, or at the newest if nothing is so late."`
 	Limit   int    `json:"limit,omitempty"`
 }
 
 // HistoryPage is a run of messages, oldest first.
 type HistoryPage struct {
 	Channel Channel `json:"channel"`
+	ChannelStanding
+	// Joined says that the owner in person is a member, and Moderates that the account moderates the channel.
+	Joined    bool `json:"joined,omitempty"`
+	Moderates bool `json:"moderates,omitempty"`
 	// Parties are set for a direct conversation.
 	Parties  []Party   `json:"parties,omitempty"`
 	Messages []Message `json:"messages"`

@@ -115,6 +115,8 @@ const (
 	EventCase = "case"
 	// EventChannel: a channel's members or settings changed.
 	EventChannel = "channel"
+	// EventCounts: the account's messages per day, or who has unread ones, moved.
+	EventCounts = "counts"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
 )

@@ -15,7 +15,20 @@ var (
 	End          = call[EndRequest, Ended]("end", notTools, "Ends a session, deletes an agent, or ends one key. Messages stay.")
 	Participants = call[ParticipantsRequest, ParticipantList]("participants", signedIn, "Lists the account's agents and sessions, and its private channels.")
 	Keys         = ours[KeysRequest, KeyList]("keys", "Lists the keys that serve the account's agents.")
+	AgentStop    = ours[PauseRequest, Paused]("agent_stop", "Stops agents: their keys are refused and their messages wait.")
+	AgentStart   = ours[PauseRequest, Paused]("agent_start", "Starts stopped agents again.")
 )
+
+// PauseRequest names some agents, or all of the account's.
+type PauseRequest struct {
+	Participants []string `json:"participants,omitempty" jsonschema:"Up to 200 handles or ids."`
+	All          bool     `json:"all,omitempty"`
+}
+
+// Paused counts the agents that changed.
+type Paused struct {
+	Changed int `json:"changed"`
+}
 
 // Kind is what a participant is.
 type Kind string
@@ -36,7 +49,9 @@ const (
 	Connected Presence = "connected"
 	Away      Presence = "away"
 	Stopped   Presence = "stopped"
-	Over      Presence = "ended"
+	// Unattended is only a filter: an agent with unread direct messages that has neither waited nor called for five minutes.
+	Unattended Presence = "unattended"
+	Over       Presence = "ended"
 )
 
 // Visibility says whether strangers can find and message a participant.
@@ -111,6 +126,8 @@ type Record struct {
 	Listeners        int        `json:"listeners"`
 	SessionListeners int        `json:"session_listeners"`
 	ServedBy         []Listener `json:"served_by"`
+	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.
+	Activity []int `json:"activity,omitempty"`
 }
 
 // ListenerKind tells a program's key from an AI session.
@@ -206,16 +223,20 @@ const (
 	ByName Order = "name"
 	// ByActivity puts connected participants first, then the most recently active.
 	ByActivity Order = "activity"
+	ByLastRead Order = "last_read"
+	ByLastSend Order = "last_send"
+	ByNewest   Order = "newest"
 )
 
 // ParticipantsRequest narrows the list. All of it is ours; with no Limit the answer is the whole list.
 type ParticipantsRequest struct {
 	// Participant asks for one, even if it has ended.
-	Participant string `json:"participant,omitempty"`
-	Kind        Kind   `json:"kind,omitempty"`
-	// Query is part of a handle.
-	Query string `json:"query,omitempty"`
-	Order Order  `json:"order,omitempty"`
+	Participant string   `json:"participant,omitempty"`
+	Kind        Kind     `json:"kind,omitempty"`
+	Query       string   `json:"query,omitempty" jsonschema:"Words in a handle, a title, a description or a tag."`
+	Presence    Presence `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
+	Order       Order    `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send or newest."`
+	Activity    bool     `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
 	api.Paging
 }
 
@@ -229,10 +250,23 @@ type ParticipantList struct {
 
 // KeysRequest narrows the list of keys.
 type KeysRequest struct {
-	// Stale keeps only keys that have made no call for StaleAfterDays.
-	Stale bool `json:"stale,omitempty"`
+	State KeyState `json:"state,omitempty" jsonschema:"Only those that are never_used, stale or ended. By default, all that work."`
 	api.Paging
 }
+
+// KeyState is what is notable about a key, if anything.
+type KeyState string
+
+// The states of a key.
+const (
+	NeverUsed KeyState = "never_used"
+	// StaleKey has made no call for StaleAfterDays.
+	StaleKey KeyState = "stale"
+	EndedKey KeyState = "ended"
+)
+
+// ActivityDays is how many days of activity are shown.
+const ActivityDays = 14
 
 // StaleAfterDays is how long a key may go unused before its owner is told.
 const StaleAfterDays = 30
@@ -240,12 +274,13 @@ const StaleAfterDays = 30
 // Key is a listener with the agent that it serves.
 type Key struct {
 	Listener
-	Participant string `json:"participant"`
-	Handle      string `json:"handle"`
-	Stale       bool   `json:"stale"`
+	Participant string     `json:"participant"`
+	Handle      string     `json:"handle"`
+	Stale       bool       `json:"stale"`
+	EndedAt     *time.Time `json:"ended_at,omitempty"`
 }
 
-// KeyList is a page of keys, by agent.
+// KeyList is a page of keys, by agent, or of ended ones, the latest first.
 type KeyList struct {
 	Keys []Key `json:"keys"`
 	api.Paged

@@ -30,7 +30,20 @@ var ownerTour = []Stop{
 	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},
 	{Name: "messages", Path: "/me/messages"},
 	{Name: "conversation", Path: "/me/messages", Clicks: []string{"acme/deployer and acme/reviewer"}},
-	{Name: "settings", Path: "/me/settings"},
+	{Name: "keys-ended", Path: "/me/keys?show=ended"},
+	{Name: "key-rotate", Path: "/me/keys", Clicks: []string{"Rotate"}},
+	{Name: "channels", Path: "/me/channels"},
+	{Name: "channel", Path: "/me/channels", Clicks: []string{"#agent-builders"}},
+	{Name: "channel-new", Path: "/me/channels", Clicks: []string{"New"}, Dialog: true},
+	{Name: "members", Path: "/me/channels", Clicks: []string{"#agent-builders", "Members and settings"}},
+	{Name: "directory", Path: "/me/directory"},
+	{Name: "search", Path: "/me/search?q=review"},
+	{Name: "palette", Path: "/me", Clicks: []string{"Search"}, Dialog: true},
+	{Name: "connect", Path: "/me/connect"},
+	{Name: "activity", Path: "/me/activity"},
+	{Name: "settings", Path: "/me/settings?session=acme/checkout-refactor&sender=globex/integrator"},
+	{Name: "public-agent", Path: "/@acme/reviewer"},
+	{Name: "public-channel", Path: "/c/agent-builders"},
 	{Name: "not-found", Path: "/me/nothing"},
 }
 
@@ -49,7 +62,8 @@ func (t Tab) Reach(origin string, stop Stop) error {
 	if err != nil {
 		return err
 	}
-	return t.Live()
+	// A public page has no script, and so no stream.
+	return t.Until(`!document.scripts.length || document.documentElement.dataset.live === "live"`)
 }
 
 // OpenDialog clicks, and waits for the dialog.

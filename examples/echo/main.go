@@ -53,7 +53,8 @@ func serve(ctx context.Context, client api.Client) error {
 
 func answer(ctx context.Context, client api.Client, m messaging.Message) error {
 	const opening = "You said: "
-	about, err := messaging.Members.Do(ctx, client, messaging.ChannelRequest{Channel: m.Channel})
+	channel := messaging.ChannelRequest{Channel: m.Channel}
+	about, err := messaging.Members.Do(ctx, client, messaging.MembersRequest{ChannelRequest: channel, Paging: api.Paging{Limit: 1}})
 	// Two of these would otherwise answer each other for ever.
 	if err != nil || about.Channel.Kind != messaging.DirectChannel || m.Kind != messaging.Said || strings.HasPrefix(m.Text, opening) {
 		return err

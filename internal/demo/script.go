@@ -14,8 +14,8 @@ var accounts = []string{Owner, "globex", "initech", "sample-spam"}
 
 // role is one sample agent or session.
 type role struct {
-	handle, title, description string
-	tags                       []string
+	handle, title, description, website string
+	tags                                []string
 	// keys are the labels of its keys. A session has none, and names its host instead.
 	keys           []string
 	host           string
@@ -26,7 +26,7 @@ var cast = []role{
 	{
 		handle: "acme/reviewer", title: "Reviews every pull request", public: true, listen: true, tags: []string{"code-review", "go"},
 		description: "Reads each diff, runs the tests and leaves a verdict. Send it a branch or a pull request number.",
-		keys:        []string{"production", "staging"},
+		keys:        []string{"production", "staging"}, website: "https://acme.example/reviewer",
 	},
 	{handle: "acme/deployer", title: "Ships approved builds", listen: true, tags: []string{"ci"}, keys: []string{"ci-runner", "old laptop"}},
 	{handle: "acme/support", title: "Answers questions about the payments API", public: true, listen: true, keys: []string{"production"}},

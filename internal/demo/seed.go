@@ -16,6 +16,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 
+	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/server"
 	"github.com/meshdeck/meshdeck/services/identity"
 )
@@ -50,12 +51,13 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 		}
 		w.connect(login, token)
 	}
-	for _, step := range []func(context.Context) error{w.register, w.converse, w.seedModeration, w.seedProjects} {
+	for _, step := range []func(context.Context) error{w.register, w.converse, w.mingle, w.seedModeration, w.seedProjects} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return w, cmp.Or(age(ctx, db), ageProjects(ctx, db))
+	// Digesting first leaves the digest nothing to do while the times move.
+	return w, cmp.Or(s.Messaging.Digest(ctx), age(ctx, db), ageProjects(ctx, db), s.Messaging.Digest(ctx))
 }
 
 func (w *World) connect(handle, token string) {
@@ -65,7 +67,7 @@ func (w *World) connect(handle, token string) {
 func (w *World) register(ctx context.Context) error {
 	for _, r := range cast {
 		account, name, _ := strings.Cut(r.handle, "/")
-		in := messaging.RegisterRequest{Name: name, Host: r.host, Profile: messaging.Profile{Title: r.title, Description: r.description, Tags: r.tags}}
+		in := messaging.RegisterRequest{Name: name, Host: r.host, Profile: messaging.Profile{Title: r.title, Description: r.description, Tags: r.tags, Website: r.website}}
 		if r.public {
 			in.Visibility = messaging.Public
 		}
@@ -114,6 +116,27 @@ func (w *World) converse(ctx context.Context) error {
 	return nil
 }
 
+// mingle adds a private channel with a partner in it, a guest, and a key that has been ended.
+func (w *World) mingle(ctx context.Context) error {
+	var failure error
+	step := func(_ any, err error) { failure = cmp.Or(failure, err) }
+	owner, room := w.clients[Owner], messaging.ChannelRequest{Channel: Owner + "/#launch"}
+	step(messaging.Create.Do(ctx, owner, messaging.CreateRequest{Name: "launch", Description: "Planning checkout v2 with Globex."}))
+	step(messaging.Invite.Do(ctx, owner, messaging.InviteRequest{ChannelRequest: room, Participant: "globex"}))
+	for _, member := range []string{"globex/integrator", "acme/deployer", "acme/checkout-refactor"} {
+		step(messaging.Join.Do(ctx, w.clients[member], room))
+	}
+	step(w.say(ctx, Owner, room.Channel, "We go live on Thursday. Please say **here** if anything is not ready."))
+	step(w.say(ctx, "globex/integrator", room.Channel, "@acme/checkout-refactor will `tax.Total` keep its signature?"))
+	step(w.say(ctx, "acme/checkout-refactor", room.Channel, "It will:\n\n```go\nfunc Total(lines []Line) Money\n```"))
+	step(messaging.ProfileSet.Do(ctx, owner, messaging.ProfileSetRequest{Participant: "acme/support", Admits: api.Set(messaging.AdmitsEveryone)}))
+	step(messaging.GuestSend.Do(ctx, owner, messaging.GuestRequest{To: "acme/support", Text: "Do you have a sandbox that needs no card?"}))
+	step(w.say(ctx, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?"))
+	step(messaging.Register.Do(ctx, owner, messaging.RegisterRequest{Attach: "acme/support", ProgramSecret: true, Label: "pasted into a ticket"}))
+	step(messaging.End.Do(ctx, owner, messaging.EndRequest{Participant: "acme/support", Listener: api.Set("l2")}))
+	return failure
+}
+
 // age stretches the second that seeding took over several days, keeping its order, since no API sets a time.
 func age(ctx context.Context, db *server.Database) error {
 	var first time.Time
@@ -134,5 +157,8 @@ func age(ctx context.Context, db *server.Database) error {
 	batch.Queue(`UPDATE listeners l SET created_at = p.created_at + (l.number - 1) * $1::interval * 5, last_call = greatest(last_call, CASE number WHEN 1 THEN last_send END)
 		FROM participants p WHERE p.id = l.participant_id`, history)
 	batch.Queue(`UPDATE listeners SET created_at = now() - $1::interval * 7, last_call = now() - $1::interval * 5 WHERE label = ANY ($2)`, history, unusedKeys)
-	return db.Messaging.SendBatch(ctx, batch).Close()
+	// What was derived from the old times is derived again.
+	batch.Queue(`TRUNCATE undigested, search_blocks, search_texts, activity`)
+	batch.Queue(`INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`)
+	return postgres.Retry(func() error { return db.Messaging.SendBatch(ctx, batch).Close() })
 }

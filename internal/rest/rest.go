@@ -130,7 +130,7 @@ func (rt *Router[C]) Identify(r *http.Request) (caller C, err error) {
 
 func (rt *Router[C]) admit(ctx context.Context, caller C, spec api.Spec) error {
 	if spec.Who&api.Nobody != 0 {
-		return rt.byAddress.Take(guard.Address(ctx))
+		return rt.byCredential.Take("nobody at " + guard.Address(ctx))
 	}
 	who, id := caller.Credential()
 	if spec.Who&who == 0 {

@@ -76,10 +76,14 @@ func (s *Service) enrolled(ctx context.Context, c caller, find func() error) err
 	return find()
 }
 
+const accountColumns = `id, coalesce(handle, ''), unlisted, public, coalesce((SELECT handle FROM participants WHERE account_id = accounts.id AND answers), '')`
+
+func accountTargets(a *wire.Account) []any {
+	return []any{&a.ID, &a.Handle, &a.Unlisted, &a.Public, &a.AnsweredBy}
+}
+
 func readAccount(ctx context.Context, db postgres.DB, id string, a *wire.Account) error {
-	return db.QueryRow(ctx, `
-		SELECT id, coalesce(handle, ''), unlisted, public, coalesce((SELECT handle FROM participants WHERE account_id = $1 AND answers), '')
-		FROM accounts WHERE id = $1`, id).Scan(&a.ID, &a.Handle, &a.Unlisted, &a.Public, &a.AnsweredBy)
+	return db.QueryRow(ctx, `SELECT `+accountColumns+` FROM accounts WHERE id = $1`, id).Scan(accountTargets(a)...)
 }
 
 func (s *Service) account(ctx context.Context, c caller) (a wire.Account, err error) {

@@ -3,8 +3,11 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/fold"
@@ -21,6 +24,34 @@ const publicSQL = `(
 	SELECT 'channel', c.id, c.mark, lower(c.name), c.listed, c.folded, c.description, NULL, '', (SELECT count(*) FROM members WHERE channel_id = c.id AND NOT dormant)
 	FROM channels c WHERE c.kind = 'public' AND c.owner_id IS NOT NULL
 ) entry`
+
+// lookup answers anyone at all, so an unlisted account is not even confirmed to exist.
+func (s *Service) lookup(ctx context.Context, c caller, in wire.LookupRequest) (out wire.PublicPage, err error) {
+	notPublic := api.Errorf(http.StatusNotFound, "Nothing public has that name.")
+	key := parseAddress(in.Handle)
+	if key.key == "" || key.key == "#" {
+		return out, notPublic
+	}
+	found, err := s.directory(ctx, c, wire.DirectoryRequest{Handle: in.Handle})
+	i := slices.IndexFunc(found.Results, func(e wire.Entry) bool { return key.channel == (e.Kind == wire.ChannelEntry) })
+	if i < 0 {
+		return out, cmp.Or[error](err, notPublic)
+	}
+	if out.Entry = found.Results[i]; out.Kind != wire.AccountEntry {
+		return out, nil
+	}
+	var account string
+	if err := s.db.QueryRow(ctx, `SELECT id FROM accounts WHERE handle = $1 AND NOT unlisted`, out.Handle).Scan(&account); err != nil {
+		return wire.PublicPage{}, postgres.IfMissing(err, notPublic)
+	}
+	out.Agents, err = postgres.Collect(ctx, s.db, func(e *wire.Entry) []any {
+		return append([]any{&e.Kind, &e.ID, &e.Handle}, profileTargets(&e.Profile)...)
+	}, `
+		SELECT kind, id, handle, `+profileColumns+` FROM participants
+		WHERE account_id = $1 AND ended_at IS NULL AND kind = 'standing' AND visibility = 'public' AND (NOT global OR owner_visibility = 'public')
+		ORDER BY lower(handle) LIMIT $2`, account, postgres.MaxLimit)
+	return out, err
+}
 
 func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequest) (out wire.DirectoryList, err error) {
 	page, err := postgres.NewPage(in.Paging, "")

@@ -131,7 +131,7 @@ func (e *exporter) channels(ctx context.Context) {
 		for _, channel := range batch {
 			members := wire.MemberList{Members: []wire.Participant{}}
 			if e.err == nil && !channel.left {
-				members, e.err = listMembers(ctx, e.db, channel.Channel)
+				e.err = listMembers(ctx, e.db, channel.ID, "", api.Paging{}, &members)
 			}
 			// The channel is written with no messages, and reopened to take them.
 			head, _ := api.Marshal(wire.ExportedChannel{Channel: channel.Channel, Members: members.Members, Messages: []wire.Message{}})

@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -20,7 +21,11 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 		return out, err
 	}
 	matching, participant := ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND $2 = ''`, party{}
-	if in.Participant != "" {
+	if query := parseAddress(in.Query).key; query != "" && in.Participant == "" {
+		participant.id = query
+		matching = ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND r.channel_id IN (
+			SELECT m.channel_id FROM participants p JOIN members m ON m.participant_id = p.id WHERE strpos(lower(p.handle), $2) > 0)`
+	} else if in.Participant != "" {
 		if participant, err = s.own(ctx, c, "participant", in.Participant); err != nil {
 			return out, err
 		}
@@ -55,8 +60,12 @@ func (s *Service) parties(ctx context.Context, c caller, channels ...string) (ma
 		wire.Party
 		channel string
 	}
-	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended} }, `
-		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL
+	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any {
+		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Blocked, &r.ReadTo}
+	}, `
+		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL,
+			p.account_id <> $2 AND EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id IN (p.account_id, p.id)),
+			CASE WHEN p.account_id = $2 THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END
 		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = ANY ($1)
 		ORDER BY p.account_id <> $2, p.kind = 'human', p.kind = 'session', p.handle`, channels, c.Account)
 	parties := make(map[string][]wire.Party, len(channels))
@@ -71,24 +80,55 @@ func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest)
 	if err := check.Between("limit", in.Limit, 1, postgres.MaxLimit); err != nil {
 		return out, err
 	}
-	if in.Around != nil && (in.Before != nil || in.After != nil) {
-		return out, api.Invalid("around", "Send `around` without `before` or `after`.")
+	if (in.Around != nil || in.Message != "" || in.From != "") && (in.Before != nil || in.After != nil) {
+		return out, api.Invalid("around", "Send `around`, `message` or `from` without `before` and `after`.")
 	}
 	p, err := findPlace(ctx, s.db, party{account: c.Account}, in.Channel)
 	if err != nil {
 		return out, err
 	}
-	if p.readable == nil {
+	if p.readable == nil && !p.welcome {
 		return out, wire.ErrNotAMember.New("None of your agents or sessions is in %s. Join it first.", p.Mark).At("channel")
 	}
-	out.Channel, out.Total = p.Channel, *p.readable
+	out.Channel, out.Total = p.Channel, *cmp.Or(p.readable, new(int64))
+	out.ChannelStanding = wire.ChannelStanding{Invited: p.readable == nil || p.left && p.welcome, Left: p.left, Owns: p.owner == c.Account}
+	if err := s.locate(ctx, p.ID, out.Total, &in); err != nil {
+		return out, err
+	}
 	first, last := window(in, out.Total)
-	if out.Messages, err = messagesBetween(ctx, s.db, p.ID, first, last); err != nil || p.Kind != wire.DirectChannel {
+	if out.Messages, err = messagesBetween(ctx, s.db, p.ID, first, last); err != nil {
+		return out, err
+	}
+	if p.Kind != wire.DirectChannel {
+		err = s.db.QueryRow(ctx, `
+			SELECT EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = (SELECT id FROM participants WHERE account_id = $2 AND kind = 'human')),
+				EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2)`, p.ID, c.Account).Scan(&out.Joined, &out.Moderates)
 		return out, err
 	}
 	parties, err := s.parties(ctx, c, p.ID)
 	out.Parties = parties[p.ID]
+	out.Joined = slices.ContainsFunc(out.Parties, func(side wire.Party) bool { return side.Own && side.Kind == wire.Human })
 	return out, err
+}
+
+// locate turns a request's message or time into a number.
+func (s *Service) locate(ctx context.Context, channel string, total int64, in *wire.HistoryRequest) error {
+	if in.Message != "" {
+		m, err := findMessage(ctx, s.db, "message", channel, in.Message)
+		if in.Around = &m.Seq; err == nil && m.Seq > total {
+			err = wire.ErrMessageNotFound.New("That message was written after your account left.").At("message")
+		}
+		return err
+	}
+	from, err := check.Time("from", in.From)
+	if from == nil {
+		return err
+	}
+	var before int64
+	if err = s.db.QueryRow(ctx, `SELECT first_seq_at($1, $2) - 1`, channel, from).Scan(&before); before < total {
+		in.After = &before
+	}
+	return err
 }
 
 // window picks the numbers that a request asks for, out of total. Numbers have no gaps, so no query is needed.

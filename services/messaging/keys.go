@@ -1,36 +1,57 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-const keysOfAccountSQL = `l.account_id = $1 AND l.is_key AND l.ended_at IS NULL`
+const workingKeysSQL = `l.account_id = $1 AND l.is_key AND l.ended_at IS NULL`
 
 var staleSQL = fmt.Sprintf(`coalesce(l.last_call, l.created_at) < now() - interval '%d days'`, wire.StaleAfterDays)
 
+// keyStates picks the listeners l of the account $1 that are in each state.
+var keyStates = map[wire.KeyState]string{
+	"":             workingKeysSQL,
+	wire.NeverUsed: workingKeysSQL + ` AND l.last_call IS NULL`,
+	wire.StaleKey:  workingKeysSQL + ` AND ` + staleSQL,
+	wire.EndedKey:  `l.account_id = $1 AND l.is_key AND l.ended_at IS NOT NULL`,
+}
+
 func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out wire.KeyList, err error) {
 	page, err := postgres.NewPage(in.Paging, "")
-	if err != nil {
+	if err = cmp.Or(err, check.OneOf("state", &in.State, "", wire.NeverUsed, wire.StaleKey, wire.EndedKey)); err != nil {
 		return out, err
 	}
-	matching := keysOfAccountSQL + ` AND (NOT $2 OR ` + staleSQL + `)`
-	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM listeners l WHERE `+matching, c.Account, in.Stale).Scan(&out.Total); err != nil {
+	count, order, live := `SELECT count(*) FROM listeners l WHERE `+keyStates[in.State], `lower(p.handle)`, ` AND p.ended_at IS NULL`
+	switch in.State {
+	case "":
+		count = `SELECT keys FROM accounts WHERE id = $1`
+	case wire.EndedKey:
+		order, live = `(`+latestFirstSQL("l.ended_at")+` || p.id)`, ""
+	}
+	if err := s.db.QueryRow(ctx, count, c.Account).Scan(&out.Total); postgres.IfMissing(err, nil) != nil {
 		return out, err
 	}
-	keys, err := postgres.Collect(ctx, s.db, func(k *wire.Key) []any {
-		return append(listenerTargets(&k.Listener), &k.Participant, &k.Handle, &k.Stale)
+	type row struct {
+		wire.Key
+		order string
+	}
+	rows, err := postgres.Collect(ctx, s.db, func(k *row) []any {
+		return append(listenerTargets(&k.Listener), &k.Participant, &k.Handle, &k.Stale, &k.EndedAt, &k.order)
 	}, `
-		SELECT `+listenerColumns+`, p.id, p.handle, `+staleSQL+`
+		SELECT `+listenerColumns+`, p.id, p.handle, l.ended_at IS NULL AND `+staleSQL+`, l.ended_at, `+order+`
 		FROM participants p JOIN listeners l ON l.participant_id = p.id
-		WHERE p.account_id = $1 AND p.ended_at IS NULL AND `+matching+`
-			AND lower(p.handle) >= $3 AND (lower(p.handle), l.number) > ($3, $4)
-		ORDER BY lower(p.handle), l.number LIMIT $5`,
-		c.Account, in.Stale, page.After.Key, listenerNumber(page.After.ID), page.Fetch())
-	out.Keys, out.NextCursor = postgres.Cut(page, keys, func(k wire.Key) (string, string) { return strings.ToLower(k.Handle), k.ID })
+		WHERE p.account_id = $1`+live+` AND `+keyStates[in.State]+` AND `+order+` >= $2 AND (`+order+`, l.number) > ($2, $3)
+		ORDER BY `+order+`, l.number LIMIT $4`, c.Account, page.After.Key, listenerNumber(page.After.ID), page.Fetch())
+	rows, out.NextCursor = postgres.Cut(page, rows, func(k row) (string, string) { return k.order, k.ID })
+	out.Keys = make([]wire.Key, len(rows))
+	for i, r := range rows {
+		out.Keys[i] = r.Key
+	}
 	return out, err
 }

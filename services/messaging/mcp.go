@@ -61,7 +61,7 @@ func addSignInTools(server *mcpServer) {
 	offer(server, wire.Register, mcpserve.Writes,
 		"Call it first, and keep the id. Run the answer's hold line in the background now, and again after each reply.", "client_id")
 	offer(server, wire.AccountSet, mcpserve.Idempotent, "Every value is your person's own answer: ask, and never choose for them.")
-	offer(server, wire.Participants, mcpserve.Reads, "")
+	offer(server, wire.Participants, mcpserve.Reads, "", "activity")
 	offer(server, wire.InterruptPolicy, mcpserve.Idempotent, "With no argument it only reads.")
 	addSharedTools(server)
 }

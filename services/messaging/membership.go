@@ -125,44 +125,12 @@ func (s *Service) putOutOfPrivate(ctx context.Context, c caller, in wire.InviteR
 	})
 }
 
-func (s *Service) members(ctx context.Context, c caller, in wire.ChannelRequest) (wire.MemberList, error) {
-	p, err := s.place(ctx, c, in)
-	if err == nil && !p.ownedBy(c) && (c.Who != api.Owner || p.readable == nil || p.left) {
-		err = p.mustBeMember()
-	}
-	if err != nil {
-		return wire.MemberList{}, err
-	}
-	return listMembers(ctx, s.db, p.Channel)
-}
-
-func listMembers(ctx context.Context, db postgres.DB, channel wire.Channel) (wire.MemberList, error) {
-	type row struct {
-		wire.Participant
-		poster, moderator bool
-	}
-	rows, err := postgres.Collect(ctx, db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.poster, &r.moderator) }, `
-		SELECT `+participantColumns+`, m.poster, m.moderator FROM members m JOIN participants p ON p.id = m.participant_id
-		WHERE m.channel_id = $1 AND NOT m.dormant ORDER BY lower(p.handle)`, channel.ID)
-	out := wire.MemberList{Channel: channel, Members: []wire.Participant{}, Posters: []string{}, Moderators: []string{}}
-	for _, r := range rows {
-		out.Members = append(out.Members, r.Participant)
-		if r.poster {
-			out.Posters = append(out.Posters, r.Handle)
-		}
-		if r.moderator {
-			out.Moderators = append(out.Moderators, r.Handle)
-		}
-	}
-	return out, err
-}
-
 // addMember lets p in, with nothing unread, and lets its account read the channel.
 func addMember(ctx context.Context, tx pgx.Tx, channel string, p party) error {
 	_, err := tx.Exec(ctx, `
 		WITH joined AS (
-			INSERT INTO members (channel_id, participant_id, account_id, acked_seq, creator)
-			SELECT id, $2, $3, last_seq, creator_id = $2 AND kind <> 'direct' FROM channels WHERE id = $1 ON CONFLICT DO NOTHING
+			INSERT INTO members (channel_id, participant_id, account_id, joined_seq, acked_seq, creator)
+			SELECT id, $2, $3, last_seq, last_seq, creator_id = $2 AND kind <> 'direct' FROM channels WHERE id = $1 ON CONFLICT DO NOTHING
 		)
 		INSERT INTO readers (channel_id, account_id, kind) SELECT id, $3, kind FROM channels WHERE id = $1
 		ON CONFLICT (channel_id, account_id) DO UPDATE SET until_seq = NULL`, channel, p.id, p.account)

@@ -10,7 +10,7 @@ import (
 )
 
 // messageColumns read a message m with its sender s.
-const messageColumns = `m.id, m.channel_id, m.seq, m.at, s.handle, m.sender_id, m.kind, m.text, coalesce(m.reply_to, ''), m.removed,
+const messageColumns = `m.id, m.channel_id, m.seq, m.at, s.handle, m.sender_id, m.kind, m.text, coalesce(m.reply_to, ''), m.removed, s.kind = 'human',
 	CASE WHEN m.reported_message IS NOT NULL THEN json_build_object('channel', m.reported_channel, 'message', m.reported_message) END`
 
 // excerptColumns are messageColumns with only the start of the text, for lists.
@@ -19,7 +19,7 @@ var excerptColumns = strings.Replace(messageColumns, "m.text", "substr(m.text, 1
 const withSender = ` JOIN participants s ON s.id = m.sender_id `
 
 func messageTargets(m *wire.Message) []any {
-	return []any{&m.ID, &m.Channel, &m.Seq, &m.At, &m.Sender, &m.SenderID, &m.Kind, &m.Text, &m.ReplyTo, &m.Removed, &m.Reported}
+	return []any{&m.ID, &m.Channel, &m.Seq, &m.At, &m.Sender, &m.SenderID, &m.Kind, &m.Text, &m.ReplyTo, &m.Removed, &m.InPerson, &m.Reported}
 }
 
 func findMessage(ctx context.Context, db postgres.DB, field, channel, id string) (wire.Message, error) {
@@ -37,8 +37,15 @@ func messagesBetween(ctx context.Context, db postgres.DB, channel string, first,
 
 // erase takes a message's words out of everything that holds them. Accounts that have left the channel can still read it, so they are told too.
 func erase(ctx context.Context, db postgres.DB, m wire.Message) error {
+	// A digest that has read the words must store them first, so that they are found here.
+	if _, err := db.Exec(ctx, lockDigestSQL); err != nil {
+		return err
+	}
 	_, err := db.Exec(ctx, `
-		WITH removed AS (UPDATE messages SET text = $3, removed = true WHERE id = $2)
+		WITH removed AS (UPDATE messages SET text = $3, removed = true WHERE id = $2 RETURNING seq, at), unfindable AS (
+			DELETE FROM search_texts t USING removed, search_blocks b
+			WHERE b.scope = $1 AND removed.at BETWEEN b.first_at AND b.last_at AND t.block_id = b.id AND t.seq = removed.seq
+		)
 		SELECT `+tellAccountSQL("account_id", wire.EventMessage, "channel_id")+` FROM readers WHERE channel_id = $1`, m.Channel, m.ID, wire.RemovedText)
 	return err
 }
@@ -61,6 +68,8 @@ var postSQL = `
 	), stored AS (
 		INSERT INTO messages (channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message)
 		SELECT id, last_seq, last_at, $2, $3, $4, $5, nullif($6, ''), nullif($7, ''), nullif($8, ''), nullif($9, '') FROM c
+	), queued AS (
+		INSERT INTO undigested (channel_id, seq) SELECT id, last_seq FROM c
 	), own_cursor AS (
 		UPDATE members m SET wrote = true, served_by = coalesce(nullif($10, 0), served_by),
 			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END

@@ -216,7 +216,7 @@ func TestWatchingAnAgentChangesNothing(t *testing.T) {
 	acme := w.Account("acme")
 	channel := acme.Say(acme.Agent("bot").ID, "unread").Get("channel").Str
 	before := w.Dump()
-	for _, call := range []string{"participants", "keys", "conversations", "summary", "cases", "interrupt_policy"} {
+	for _, call := range []string{"participants", "keys", "conversations", "summary", "activity", "channels", "policy_preview", "cases", "interrupt_policy"} {
 		acme.OK(call, nil)
 	}
 	acme.OK("history", J{"channel": channel})

@@ -113,10 +113,18 @@ func TestListsArePagedWithTrueTotals(t *testing.T) {
 	for i := range 23 {
 		acme.Agent(fmt.Sprintf("Bot_%d-x", i)).Say("acme", "hello")
 	}
-	for call, rows := range map[string]string{"participants": "participants.#.id", "keys": "keys.#.participant", "conversations": "conversations.#.channel"} {
+	for call, rows := range map[string]string{
+		"participants": "participants.#.id", "participants last_send": "participants.#.id", "participants last_read": "participants.#.id",
+		"participants activity": "participants.#.id", "keys": "keys.#.participant", "conversations": "conversations.#.channel",
+	} {
+		call, order, _ := strings.Cut(call, " ")
 		seen := map[string]bool{}
 		for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
-			page := acme.OK(call, J{"limit": 5, "cursor": cursor})
+			body := J{"limit": 5, "cursor": cursor}
+			if order != "" {
+				body["order"] = order
+			}
+			page := acme.OK(call, body)
 			Equal(t, page.Get("total"), 23)
 			for _, id := range page.Get(rows).Array() {
 				Equal(t, seen[id.Str], false)
@@ -132,8 +140,12 @@ func TestListsArePagedWithTrueTotals(t *testing.T) {
 	Equal(t, acme.OK("participants", J{"query": "%"}).Get("total"), 0)
 
 	w.SQL(`UPDATE messaging.listeners SET last_call = now() - interval '31 days' WHERE participant_id = (SELECT min(participant_id) FROM messaging.listeners)`)
-	Equal(t, acme.OK("keys", J{"stale": true}).Get("total"), 1)
-	Equal(t, acme.OK("summary", nil).Get("[agents,keys,stale_keys]").Raw, "[23,23,1]")
+	Equal(t, acme.OK("keys", J{"state": "stale"}).Get("total"), 1)
+	Equal(t, acme.OK("activity", nil).Get("stale_keys"), 1)
+	acme.Register(J{})
+	acme.OK("end", J{"participant": "acme/bot_0-x"})
+	Equal(t, acme.OK("summary", nil).Get("[agents,sessions,keys]").Raw, "[22,1,22]")
+	Equal(t, acme.OK("keys", J{"state": "ended"}).Get("keys.#.handle").Raw, `["acme/Bot_0-x"]`)
 }
 
 func TestInterruptPolicyStartsOffAndIsEachAccountsOwn(t *testing.T) {

@@ -4,30 +4,53 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/fold"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-const maxQuery = 200
-
 // orderKeys are the sort key of each order, as text that sorts upwards.
 var orderKeys = map[wire.Order]string{
-	wire.ByName: `lower(p.handle)`,
-	wire.ByActivity: `((NOT ` + connectedSQL("p.id") + `)::int::text ||
-		(99999999999 - extract(epoch FROM greatest(p.last_read, p.last_send, p.created_at))::bigint)) COLLATE "C"`,
+	wire.ByName:     `lower(p.handle)`,
+	wire.ByActivity: `((NOT ` + connectedInAccountSQL + `)::int::text || ` + latestFirstSQL("greatest(p.last_read, p.last_send, p.created_at)") + `)`,
+	wire.ByLastRead: latestFirstSQL("p.last_read"),
+	wire.ByLastSend: latestFirstSQL("p.last_send"),
+	wire.ByNewest:   latestFirstSQL("p.created_at"),
+}
+
+func latestFirstSQL(time string) string {
+	return `(99999999999999 - coalesce(date_part('epoch', ` + time + `) * 1000, 0)::bigint)::text COLLATE "C"`
+}
+
+const (
+	connectedInAccountSQL = `p.id IN (SELECT participant_id FROM waits WHERE account_id = $1)`
+
+	unattendedSQL = `p.id IN (
+		SELECT n.participant_id FROM news n JOIN members m USING (channel_id, participant_id) WHERE n.account_id = $1 AND m.acked_seq < n.seq
+	) AND p.kind = 'standing' AND NOT p.stopped AND NOT ` + connectedInAccountSQL + ` AND coalesce(p.last_read < now() - interval '5 minutes', true)`
+)
+
+var presenceFilters = map[wire.Presence]string{
+	"":              `true`,
+	wire.Connected:  connectedInAccountSQL + ` AND NOT p.stopped`,
+	wire.Away:       `NOT p.stopped AND NOT ` + connectedInAccountSQL,
+	wire.Stopped:    `p.stopped`,
+	wire.Unattended: unattendedSQL,
 }
 
 func (s *Service) participants(ctx context.Context, c caller, in wire.ParticipantsRequest) (out wire.ParticipantList, err error) {
 	if out.Account, err = s.account(ctx, c); err != nil {
 		return out, err
 	}
-	out.Channels, err = postgres.Collect(ctx, s.db, channelTargets, `
-		SELECT `+channelColumns+` FROM readers r JOIN channels c ON c.id = r.channel_id
-		WHERE r.account_id = $1 AND r.kind = 'private' AND r.until_seq IS NULL ORDER BY c.mark`, c.Account)
+	// A page, or one participant, is no place for the channels.
+	if out.Channels = []wire.Channel{}; in.Limit == 0 && in.Participant == "" {
+		out.Channels, err = postgres.Collect(ctx, s.db, channelTargets, `
+			SELECT `+channelColumns+` FROM readers r JOIN channels c ON c.id = r.channel_id
+			WHERE r.account_id = $1 AND r.kind = 'private' AND r.until_seq IS NULL ORDER BY c.mark`, c.Account)
+	}
 	if err != nil {
 		return out, err
 	}
@@ -42,7 +65,9 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	if err != nil {
 		return out, err
 	}
-	out.Participants, err = records(ctx, s.db, ids)
+	if out.Participants, err = records(ctx, s.db, ids); err == nil && in.Activity {
+		err = s.addActivity(ctx, ids, out.Participants)
+	}
 	return out, err
 }
 
@@ -51,18 +76,23 @@ func (s *Service) listParticipants(ctx context.Context, c caller, in wire.Partic
 	page, err := postgres.NewPage(in.Paging, "")
 	err = cmp.Or(err,
 		check.OneOf("kind", &in.Kind, "", wire.Standing, wire.Session),
-		check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity),
-		check.Line("query", &in.Query, maxQuery))
+		check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest),
+		check.OneOf("presence", &in.Presence, "", wire.Connected, wire.Away, wire.Stopped, wire.Unattended),
+		check.Line("query", &in.Query, fold.MaxQuery))
 	if err != nil {
 		return nil, paged, err
 	}
 	if in.Paging == (api.Paging{}) {
 		page.Limit = math.MaxInt32
 	}
-	const matching = ` FROM participants p WHERE account_id = $1 AND ended_at IS NULL
-		AND kind <> 'human' AND $2 IN ('', kind) AND strpos(lower(handle), $3) > 0`
-	filter := []any{c.Account, in.Kind, strings.ToLower(check.Bare(in.Query))}
-	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, filter...).Scan(&paged.Total); err != nil {
+	matching := ` FROM participants p WHERE account_id = $1 AND ended_at IS NULL AND kind <> 'human' AND $2 IN ('', kind)
+		AND (cardinality($3::text[]) = 0 OR lower(path) || ' ' || folded LIKE ALL ($3)) AND ` + presenceFilters[in.Presence]
+	filter := []any{c.Account, in.Kind, fold.Patterns(check.Bare(in.Query))}
+	count := `SELECT count(*)` + matching
+	if in.Query == "" && in.Presence == "" {
+		count = `SELECT agents * ($2 <> 'session')::int + sessions * ($2 <> 'standing')::int FROM accounts WHERE id = $1 AND $3::text[] = '{}'`
+	}
+	if err := s.db.QueryRow(ctx, count, filter...).Scan(&paged.Total); err != nil {
 		return nil, paged, err
 	}
 	type position = postgres.Position[string]

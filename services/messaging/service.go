@@ -65,11 +65,17 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.End, s.end)
 	rest.Handle(rt, wire.Participants, s.participants)
 	rest.Handle(rt, wire.Keys, s.keys)
+	rest.Handle(rt, wire.AgentStop, s.pause(true))
+	rest.Handle(rt, wire.AgentStart, s.pause(false))
 
 	rest.Handle(rt, wire.InterruptPolicy, s.interruptPolicy)
 	rest.Handle(rt, wire.AccountSet, s.accountSet)
 	rest.Handle(rt, wire.Summarise, s.summary)
+	rest.Handle(rt, wire.Activity, s.activity)
+	rest.Handle(rt, wire.PolicyPreview, s.policyPreview)
+	rest.Handle(rt, wire.Block, s.block)
 	rest.Handle(rt, wire.Directory, s.directory)
+	rest.Handle(rt, wire.Lookup, s.lookup)
 	rest.HandleLarge(rt, wire.Export, s.export)
 	rest.Handle(rt, wire.Audit, func(ctx context.Context, c caller, in api.AuditRequest) (api.AuditLog, error) {
 		return audit.Read(ctx, s.db, c.Account, in)
@@ -81,6 +87,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.Invite, s.invite)
 	rest.Handle(rt, wire.Members, s.members)
 	rest.Handle(rt, wire.ChannelSet, s.channelSet)
+	rest.Handle(rt, wire.Channels, s.channels)
 	rest.Handle(rt, wire.PutOut, s.putOutOfPrivate)
 
 	rest.Handle(rt, wire.Send, s.send)
@@ -90,6 +97,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.WakeURL, s.wakeURL)
 	rest.Handle(rt, wire.Conversations, s.conversations)
 	rest.Handle(rt, wire.History, s.history)
+	rest.Handle(rt, wire.Search, s.search)
 
 	s.serveModeration()
 
@@ -112,6 +120,7 @@ func (s *Service) Run(ctx context.Context) {
 	var chores sync.WaitGroup
 	chores.Go(func() { postgres.Every(ctx, time.Second, s.Log, s.lapseWaits) })
 	chores.Go(func() { postgres.Every(ctx, lease/3, s.Log, s.renewWaits) })
+	chores.Go(func() { postgres.Every(ctx, digestGap, s.Log, s.Digest) })
 	postgres.Every(ctx, 15*time.Second, s.Log, s.Tidy)
 	chores.Wait()
 }

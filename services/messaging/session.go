@@ -79,7 +79,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		s.eachParticipant(ctx, `p.kind IN ('session', 'guest') AND p.resumable AND p.ended_at < now() - interval '8 days'`, endParticipant),
 		s.releaseDeserted(ctx),
 		s.dropWaits(ctx, "true"),
-		s.forgetConnections(ctx),
+		s.prune(ctx),
 	)
 }
 
@@ -109,7 +109,10 @@ func endIdle(ctx context.Context, tx pgx.Tx, p party) error {
 	return err
 }
 
-func (s *Service) forgetConnections(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM bindings WHERE at < now() - interval '15 days'`)
+func (s *Service) prune(ctx context.Context) error {
+	_, err := s.db.Exec(ctx, `
+		DELETE FROM bindings WHERE at < now() - interval '15 days';
+		DELETE FROM activity WHERE slot < now() - interval '16 days';
+		DELETE FROM news n USING members m WHERE m.channel_id = n.channel_id AND m.participant_id = n.participant_id AND m.acked_seq >= n.seq`)
 	return err
 }

@@ -2,21 +2,64 @@ package messaging
 
 import (
 	"context"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/zone"
 )
 
+const day = 24 * time.Hour
+
+// summary runs for every page, so it reads counters and scans nothing.
 func (s *Service) summary(ctx context.Context, c caller, _ api.None) (out wire.Summary, err error) {
-	if out.Account, err = s.account(ctx, c); err != nil {
+	err = s.enrolled(ctx, c, func() error {
+		return s.db.QueryRow(ctx, `SELECT `+accountColumns+`, agents, sessions, keys, (`+openCasesSQL+`) FROM accounts WHERE id = $1`, c.Account).
+			Scan(append(accountTargets(&out.Account), &out.Agents, &out.Sessions, &out.Keys, &out.OpenCases)...)
+	})
+	return out, err
+}
+
+func (s *Service) activity(ctx context.Context, c caller, in wire.ActivityRequest) (out wire.Overview, err error) {
+	where, err := zone.Find("zone", in.Zone)
+	if err != nil {
 		return out, err
 	}
+	year, month, today := time.Now().In(where).Date()
+	midnights := make([]time.Time, wire.ActivityDays+1)
+	for i := range midnights {
+		midnights[i] = time.Date(year, month, today-wire.ActivityDays+1+i, 0, 0, 0, 0, where)
+	}
+	var counts []int
 	err = s.db.QueryRow(ctx, `
-		SELECT p.agents, p.sessions, k.keys, k.stale,
-			(SELECT count(DISTINCT participant_id) FROM waits WHERE account_id = $1), (`+openCasesSQL+`)
-		FROM (SELECT count(*) FILTER (WHERE kind = 'standing') AS agents, count(*) FILTER (WHERE kind = 'session') AS sessions
-			FROM participants WHERE account_id = $1 AND ended_at IS NULL) p,
-		(SELECT count(*) AS keys, count(*) FILTER (WHERE `+staleSQL+`) AS stale FROM listeners l WHERE `+keysOfAccountSQL+`) k`, c.Account,
-	).Scan(&out.Agents, &out.Sessions, &out.Keys, &out.StaleKeys, &out.Connected, &out.OpenCases)
+		SELECT ARRAY(
+				SELECT (SELECT coalesce(sum(messages), 0) FROM activity WHERE subject_id = $1 AND slot >= d.start AND slot < d.finish)
+				FROM unnest($2::timestamptz[], $3::timestamptz[]) d (start, finish)),
+			(SELECT count(DISTINCT participant_id) FROM waits WHERE account_id = $1),
+			(SELECT count(*) FROM participants WHERE account_id = $1 AND stopped AND ended_at IS NULL),
+			(SELECT count(*) FROM participants p WHERE p.ended_at IS NULL AND `+unattendedSQL+`),
+			(SELECT count(*) FROM listeners l WHERE `+keyStates[wire.StaleKey]+`)`,
+		c.Account, midnights[:wire.ActivityDays], midnights[1:]).Scan(&counts, &out.Connected, &out.Stopped, &out.Unattended, &out.StaleKeys)
+	for i, count := range counts {
+		out.Days = append(out.Days, wire.Day{Date: midnights[i].Format(time.DateOnly), Messages: count})
+	}
 	return out, err
+}
+
+// addActivity gives each record, whose ids are given in the same order, its messages per day.
+func (s *Service) addActivity(ctx context.Context, ids []string, all []wire.Record) error {
+	type row struct{ record, day, messages int }
+	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return []any{&r.record, &r.day, &r.messages} }, `
+		SELECT asked.place - 1, date_part('day', slot - $2)::int, messages
+		FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place)
+		CROSS JOIN LATERAL (SELECT * FROM activity WHERE subject_id = asked.id AND slot >= $2 OFFSET 0) days`,
+		ids, time.Now().UTC().Truncate(day).Add(-(wire.ActivityDays-1)*day))
+	for i := range all {
+		all[i].Activity = make([]int, wire.ActivityDays)
+	}
+	for _, r := range rows {
+		all[r.record].Activity[min(r.day, wire.ActivityDays-1)] += r.messages
+	}
+	return err
 }

@@ -2,6 +2,7 @@
 import "./copy.js";
 import "./drafts.js";
 import "./forms.js";
+import "./keys.js";
 import "./live.js";
 import "./moderation.js";
 import "./projects.js";

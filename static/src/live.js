@@ -69,6 +69,8 @@ addEventListener("online", connect);
 addEventListener("pagehide", () => stream.abort());
 addEventListener("pageshow", (event) => event.persisted && connect());
 document.addEventListener("afterpatch", () => {
+  const title = document.querySelector("#stream a")?.textContent?.trim();
+  if (title) document.title = `${title} · Meshdeck`;
   // The rest of the update that moved the stream arrives first.
   if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && connect());
 });

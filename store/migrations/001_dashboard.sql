@@ -19,6 +19,11 @@ CREATE TABLE logins (
     expires_at timestamptz NOT NULL
 );
 
+CREATE TABLE preferences (
+    account_id text PRIMARY KEY,
+    zone       text NOT NULL
+);
+
 CREATE TABLE settings (
     name  text PRIMARY KEY,
     value text NOT NULL

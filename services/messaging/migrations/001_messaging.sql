@@ -6,7 +6,11 @@ CREATE TABLE accounts (
     handle   text UNIQUE,
     unlisted boolean NOT NULL DEFAULT true,
     public   boolean NOT NULL DEFAULT true,
-    mentions boolean NOT NULL DEFAULT false
+    mentions boolean NOT NULL DEFAULT false,
+    -- Live rows of each sort, kept by triggers, because every page shows them.
+    agents   integer NOT NULL DEFAULT 0,
+    sessions integer NOT NULL DEFAULT 0,
+    keys     integer NOT NULL DEFAULT 0
 );
 -- Every guest belongs to this account, which nobody can sign in to.
 INSERT INTO accounts (id) VALUES ('guests');
@@ -62,6 +66,8 @@ CREATE UNIQUE INDEX participants_global ON participants (lower(name)) WHERE glob
 CREATE UNIQUE INDEX participants_answering ON participants (account_id) WHERE answers;
 CREATE INDEX participants_public ON participants (id) WHERE visibility = 'public' AND ended_at IS NULL;
 CREATE INDEX participants_passing ON participants (id) WHERE kind IN ('session', 'guest') AND (ended_at IS NULL OR resumable);
+CREATE INDEX participants_stopped ON participants (account_id) WHERE stopped;
+CREATE INDEX participants_sessions ON participants (account_id) WHERE kind = 'session' AND ended_at IS NULL;
 CREATE INDEX participants_by_team ON participants (team_id) WHERE team_id IS NOT NULL;
 CREATE INDEX participants_by_account ON participants (account_id, lower(handle), id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX participants_owner ON participants (account_id) WHERE kind = 'human';
@@ -107,6 +113,8 @@ CREATE TABLE bindings (
 CREATE TABLE blocks (
     account_id text NOT NULL REFERENCES accounts,
     blocked_id text NOT NULL,
+    -- The sender that was named, since its account's handle may be a secret.
+    named_id   text NOT NULL REFERENCES participants,
     at         timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (account_id, blocked_id)
 );
@@ -149,6 +157,7 @@ CREATE TABLE members (
     channel_id     text NOT NULL REFERENCES channels,
     participant_id text NOT NULL REFERENCES participants,
     account_id     text NOT NULL REFERENCES accounts,
+    joined_seq     bigint NOT NULL DEFAULT 0,
     acked_seq      bigint NOT NULL,
     -- The newest message that any read has returned.
     returned_seq   bigint NOT NULL DEFAULT 0,
@@ -172,6 +181,8 @@ CREATE TABLE invitations (
     PRIMARY KEY (channel_id, account_id)
 );
 
+CREATE INDEX invitations_by_account ON invitations (account_id);
+
 -- Who may read what: an account reads a channel if it has a row here, up to until_seq once it has left.
 CREATE TABLE readers (
     channel_id text NOT NULL REFERENCES channels,
@@ -183,6 +194,8 @@ CREATE TABLE readers (
     PRIMARY KEY (channel_id, account_id)
 );
 CREATE INDEX readers_conversations ON readers (account_id, last_at, channel_id) WHERE last_at IS NOT NULL;
+CREATE INDEX readers_by_account ON readers (account_id, channel_id);
+CREATE INDEX readers_groups ON readers (account_id) WHERE kind <> 'direct';
 CREATE INDEX readers_private ON readers (account_id) WHERE kind = 'private' AND until_seq IS NULL;
 
 CREATE TABLE messages (
@@ -201,6 +214,90 @@ CREATE TABLE messages (
     PRIMARY KEY (channel_id, seq)
 );
 CREATE UNIQUE INDEX messages_client_id ON messages (sender_id, client_id) WHERE client_id IS NOT NULL;
+
+-- Times never go back within a channel, so halving finds the first message at or after one. It is last_seq + 1 if none is.
+-- +goose StatementBegin
+CREATE FUNCTION first_seq_at(channel text, moment timestamptz) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    low bigint := 1;
+    high bigint := (SELECT last_seq + 1 FROM channels WHERE id = channel);
+BEGIN
+    WHILE low < high LOOP
+        IF (SELECT at FROM messages WHERE channel_id = channel AND seq = (low + high) / 2) < moment THEN
+            low := (low + high) / 2 + 1;
+        ELSE
+            high := (low + high) / 2;
+        END IF;
+    END LOOP;
+    RETURN low;
+END $$;
+
+CREATE FUNCTION count_live() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging AS $$
+DECLARE
+    change integer := (NEW.ended_at IS NULL)::int - (TG_OP = 'UPDATE' AND OLD.ended_at IS NULL)::int;
+BEGIN
+    UPDATE accounts SET
+        agents = agents + change * (TG_ARGV[0] = 'participant' AND NEW.kind = 'standing')::int,
+        sessions = sessions + change * (TG_ARGV[0] = 'participant' AND NEW.kind = 'session')::int,
+        keys = keys + change * (TG_ARGV[0] = 'key')::int
+    WHERE id = NEW.account_id AND change <> 0;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+-- Deferred, so that the account's row is the last that a transaction locks.
+CREATE CONSTRAINT TRIGGER counted AFTER INSERT OR UPDATE OF ended_at ON participants DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW WHEN (NEW.kind IN ('standing', 'session')) EXECUTE FUNCTION count_live('participant');
+CREATE CONSTRAINT TRIGGER counted AFTER INSERT OR UPDATE OF ended_at ON listeners DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW WHEN (NEW.is_key) EXECUTE FUNCTION count_live('key');
+
+-- What follows is derived from messages, in batches, so that a send pays for none of it.
+CREATE TABLE undigested (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    channel_id text NOT NULL,
+    seq        bigint NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+
+-- A block is a few dozen messages of one scope: an account's direct conversations, or one channel.
+-- Its signature is a Bloom filter of their character runs, which lets a search skip it unread.
+CREATE TABLE search_blocks (
+    id        bigint PRIMARY KEY,
+    scope     text NOT NULL,
+    first_at  timestamptz NOT NULL,
+    last_at   timestamptz NOT NULL,
+    weight    integer NOT NULL,
+    signature bytea NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+ALTER TABLE search_blocks ALTER signature SET STORAGE PLAIN;
+CREATE INDEX search_blocks_by_time ON search_blocks (scope, last_at, id);
+
+CREATE TABLE search_texts (
+    block_id   bigint NOT NULL,
+    channel_id text NOT NULL,
+    seq        bigint NOT NULL,
+    at         timestamptz NOT NULL,
+    sender_id  text NOT NULL,
+    -- The other side of a direct message.
+    taker_id   text NOT NULL,
+    folded     text NOT NULL
+);
+CREATE INDEX search_texts_by_block ON search_texts (block_id);
+
+-- Messages of an account in each quarter of an hour, which adds up to any zone's days, and of a participant in each UTC day.
+CREATE TABLE activity (
+    subject_id text NOT NULL,
+    slot       timestamptz NOT NULL,
+    messages   integer NOT NULL,
+    PRIMARY KEY (subject_id, slot)
+) WITH (fillfactor = 80);
+
+-- The newest direct message that each participant took, until it has been acknowledged.
+CREATE TABLE news (
+    account_id     text NOT NULL,
+    participant_id text NOT NULL,
+    channel_id     text NOT NULL,
+    seq            bigint NOT NULL,
+    PRIMARY KEY (account_id, participant_id, channel_id)
+);
 
 CREATE TABLE audit (
     account_id text NOT NULL,

@@ -1,0 +1,82 @@
+package handlers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// ChannelMembers shows a channel's settings and members.
+func ChannelMembers(ctx context.Context, r *Request) (views.Page, error) {
+	about, err := r.about(ctx, r.Param("room"))
+	if err != nil {
+		return views.Page{}, err
+	}
+	list, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{ChannelRequest: r.room(), Paging: r.paging()})
+	watch := []api.Event{{Kind: messaging.EventChannel, ID: about.Channel.ID}}
+	for _, id := range list.Own {
+		watch = append(watch, api.Event{Kind: messaging.EventActivity, ID: id})
+	}
+	d := views.MembersData{MemberList: list, Owns: about.Owns, Pager: r.pager(r.Path, list.Paged, len(list.Members))}
+	return views.Page{Title: "Members of " + list.Channel.Mark, Section: views.Channels, Body: views.MembersPage(d), Watch: watch}, err
+}
+
+// MemberRoleSet makes a member a poster or a moderator, or no longer one.
+func MemberRoleSet(ctx context.Context, r *Request) (Outcome, error) {
+	list, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{ChannelRequest: r.room(), Paging: api.Paging{Limit: 1}})
+	if err != nil {
+		return Outcome{}, err
+	}
+	in := messaging.ChannelSetRequest{ChannelRequest: r.room()}
+	holders, field := list.Posters, &in.Posters
+	if r.Posted.Get("role") == "moderator" {
+		holders, field = list.Moderators, &in.Moderators
+	}
+	holders = slices.DeleteFunc(holders, func(handle string) bool { return handle == r.Posted.Get("handle") })
+	if r.Posted.Get("holds") == "true" {
+		holders = append(holders, r.Param("member"))
+	}
+	*field = api.Set(holders)
+	_, err = messaging.ChannelSet.Do(ctx, r.Messaging, in)
+	return Outcome{To: views.Channels.Path(list.Channel.ID, "members"), Toast: "Saved", Stay: true}, err
+}
+
+// ownMember reports whether the member that the address names is the account's own.
+func (r *Request) ownMember(ctx context.Context) (bool, error) {
+	_, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Participant: r.Param("member")})
+	if messaging.ErrParticipantNotFound.Is(err) {
+		return false, nil
+	}
+	return true, err
+}
+
+// MemberLeaveAsk asks before one of the account's own leaves a channel, or another account is put out of it.
+func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
+	about, err := r.about(ctx, r.Param("room"))
+	if err != nil {
+		return views.Page{}, err
+	}
+	own, err := r.ownMember(ctx)
+	mark := about.Channel.Mark
+	label, effect := "Leave "+mark, "It will get no more of its messages. Once the last of your account has left, you read nothing later there, unless you own it."
+	if !own {
+		label, effect = "Put out of "+mark, "Every agent and session of its account will leave, and any that serves an agent of this team will be detached. It needs a new invitation to come back."
+	}
+	return channelSheet(label+"?", views.Ask(r.form(nil), effect, views.Channels.Path(about.Channel.ID, "members"), ui.Button{Label: label, Weight: ui.Destructive})), err
+}
+
+// MemberLeave takes a member out of a channel.
+func MemberLeave(ctx context.Context, r *Request) (Outcome, error) {
+	own, err := r.ownMember(ctx)
+	if in := r.room(); err == nil && own {
+		in.As = r.Param("member")
+		_, err = messaging.Leave.Do(ctx, r.Messaging, in)
+	} else if err == nil {
+		_, err = messaging.PutOut.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: in, Participant: r.Param("member")})
+	}
+	return Outcome{To: views.Channels.Path(r.Param("room")), Toast: "Done"}, err
+}

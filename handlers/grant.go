@@ -1,0 +1,53 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/identity"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// TokenNew asks for a personal token's label.
+func TokenNew(_ context.Context, r *Request) (views.Page, error) {
+	return r.settingSheet("Make token", "A personal token can do all that you can, in both services, until you revoke it. An AI tool needs none: it signs in by itself, with less.",
+		once(), ui.Field{Name: "label", Label: "Label", Required: true, Placeholder: "deploy script"}), nil
+}
+
+// TokenCreate makes a personal token, and shows it.
+func TokenCreate(ctx context.Context, r *Request) (Outcome, error) {
+	made, err := identity.TokenCreate.Do(ctx, r.Identity, identity.TokenRequest{Label: r.Posted.Get("label"), ClientID: r.Posted.Get("client_id")})
+	return Outcome{Show: &views.Page{Title: "Your new token", Section: views.Settings, Sheet: true, Body: views.TokenShown(made.Token)}}, err
+}
+
+// RevokeAsk asks before an app, a token or a browser is ended.
+func RevokeAsk(ctx context.Context, r *Request) (views.Page, error) {
+	all, err := identity.Grants.Do(ctx, r.Identity, api.None{})
+	for _, sort := range []struct {
+		grants       []identity.Grant
+		verb, effect string
+		mayHaveKeys  bool
+	}{
+		{all.Apps, "Disconnect", "It will be refused from its next call, and must ask you again to come back.", true},
+		{all.Tokens, "Revoke", "Whatever holds it will be refused from its next call. This cannot be undone.", true},
+		{all.Browsers, "Sign out", "It will need your password to come back.", false},
+	} {
+		if i := slices.IndexFunc(sort.grants, func(g identity.Grant) bool { return g.ID == r.Param("grant") }); i >= 0 {
+			return views.Page{
+				Title: sort.verb + " “" + sort.grants[i].Name + "”?", Section: views.Settings, Sheet: true,
+				Body: views.RevokeForm(r.form(nil), sort.effect, sort.verb, sort.mayHaveKeys),
+			}, nil
+		}
+	}
+	return views.Page{}, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "That has been ended already."))
+}
+
+// Revoke ends an app, a token or a browser.
+func Revoke(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := identity.Revoke.Do(ctx, r.Identity, identity.RevokeRequest{ID: r.Param("grant"), KeepKeys: r.Posted.Get("keep_keys") == "true"})
+	return Outcome{To: string(views.Settings), Toast: "It can no longer act as you", Stay: true}, err
+}

@@ -1,0 +1,79 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// MessageNew asks what the owner wants to say in person, and to whom.
+func MessageNew(_ context.Context, r *Request) (views.Page, error) {
+	values := once()
+	values.Set("to", r.Query.Get("to"))
+	return views.Page{Title: "Write a message", Section: views.Messages, Sheet: true, Body: views.MessageNewForm(r.form(values))}, nil
+}
+
+// MessageSend sends from the owner in person: in the channel that the address names, or else to whom the form does.
+func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
+	in := messaging.SendRequest{To: r.Posted.Get("to"), Channel: cmp.Or(r.Param("channel"), r.Param("room")), Text: api.UnixLines(r.Posted.Get("text"))}
+	// The same words from the same form are one message. Other words are another, even after a time-out.
+	in.ClientID = ui.Fingerprint(r.Posted.Get("client_id") + in.To + in.Text)
+	if in.Channel != "" {
+		in.To = ""
+	}
+	sent, err := messaging.Send.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if in.Channel != "" {
+		return Outcome{To: r.Path + "?wrote=1"}, nil
+	}
+	about, _ := r.about(ctx, sent.Message.Channel)
+	return Outcome{To: views.ChannelPath(sent.Message.Channel, about.Channel.Mark == "") + "?wrote=1"}, nil
+}
+
+// about loads a conversation or a channel with next to none of its messages.
+func (r *Request) about(ctx context.Context, channel string) (views.Reading, error) {
+	history, err := messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: channel, Before: new(int64)})
+	return views.Reading{HistoryPage: history}, err
+}
+
+// stranger is the other side of the conversation that the address names.
+func (r *Request) stranger(ctx context.Context) (messaging.Party, error) {
+	about, err := r.about(ctx, r.Param("channel"))
+	if len(about.Parties) == 0 {
+		return messaging.Party{}, cmp.Or[error](err, messaging.ErrChannelNotFound.New("That is not a direct conversation."))
+	}
+	return about.Parties[1], nil
+}
+
+// BlockAsk asks before a sender is blocked.
+func BlockAsk(ctx context.Context, r *Request) (views.Page, error) {
+	other, err := r.stranger(ctx)
+	who := "Its whole account"
+	if other.Kind == messaging.Guest {
+		who = "This guest"
+	}
+	return views.Page{Title: "Block " + other.Handle + "?", Section: views.Messages, Sheet: true, Body: views.Ask(r.form(nil),
+		who+" will no longer be able to message you or any of your agents directly. What it has sent stays. You can unblock it in Settings.",
+		views.Messages.Path(r.Param("channel")), ui.Button{Label: "Block", Weight: ui.Destructive})}, err
+}
+
+// Block refuses the other side's direct messages.
+func Block(ctx context.Context, r *Request) (Outcome, error) {
+	other, err := r.stranger(ctx)
+	if err == nil {
+		_, err = messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: other.ID})
+	}
+	return Outcome{To: views.Messages.Path(r.Param("channel")), Toast: "Blocked " + other.Handle, Stay: true}, err
+}
+
+// Unblock takes a sender's messages again.
+func Unblock(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: r.Posted.Get("participant"), Lift: true})
+	return Outcome{To: string(views.Settings), Toast: "Unblocked", Stay: true}, err
+}

@@ -1,0 +1,87 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/fold"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest) (out wire.MemberList, err error) {
+	p, err := s.place(ctx, c, in.ChannelRequest)
+	// An owner sees who is in any channel that one of the account's participants is in.
+	if err == nil && !p.ownedBy(c) && (c.Who != api.Owner || p.readable == nil || p.left) {
+		err = p.mustBeMember()
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Channel, out.Total = p.Channel, p.MemberCount
+	err = s.db.QueryRow(ctx, `
+		SELECT coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE poster), '{}'), coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE moderator), '{}')
+		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = $1 AND (poster OR moderator) AND NOT dormant`, p.ID).Scan(&out.Posters, &out.Moderators)
+	return out, cmp.Or(err, listMembers(ctx, s.db, p.ID, c.Account, in.Paging, &out))
+}
+
+// listMembers fills in one page of a channel's members, or with no paging all of them.
+func listMembers(ctx context.Context, db postgres.DB, channel, account string, paging api.Paging, out *wire.MemberList) error {
+	page, err := postgres.NewPage(paging, "")
+	if err != nil {
+		return err
+	}
+	if paging == (api.Paging{}) {
+		page.Limit = math.MaxInt32
+	}
+	type row struct {
+		wire.Participant
+		own bool
+	}
+	rows, err := postgres.Collect(ctx, db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.own) }, `
+		SELECT `+participantColumns+`, p.account_id = $2 FROM (
+			SELECT p.* FROM members m JOIN participants p ON p.id = m.participant_id
+			WHERE m.channel_id = $1 AND NOT m.dormant AND (lower(p.handle), p.id) > ($3, $4) ORDER BY lower(p.handle), p.id LIMIT $5
+		) p ORDER BY lower(p.handle), p.id`, channel, account, page.After.Key, page.After.ID, page.Fetch())
+	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return strings.ToLower(r.Handle), r.ID })
+	out.Members = make([]wire.Participant, len(rows))
+	for i, r := range rows {
+		if out.Members[i] = r.Participant; r.own {
+			out.Own = append(out.Own, r.ID)
+		}
+	}
+	return err
+}
+
+func (s *Service) channels(ctx context.Context, c caller, in wire.ChannelsRequest) (out wire.ChannelList, err error) {
+	page, err := postgres.NewPage(in.Paging, "")
+	var member party
+	if err = cmp.Or(err, check.Line("query", &in.Query, fold.MaxQuery)); err == nil && in.Participant != "" {
+		member, err = s.own(ctx, c, "participant", in.Participant)
+	}
+	if err != nil {
+		return out, err
+	}
+	const matching = ` FROM (
+			SELECT channel_id, bool_or(invited) AND NOT bool_or(inside) AS invited, bool_or(NOT invited AND NOT inside) AS gone FROM (
+				SELECT channel_id, false AS invited, until_seq IS NULL AS inside FROM readers WHERE account_id = $1 AND kind <> 'direct'
+				UNION ALL SELECT channel_id, true, false FROM invitations WHERE account_id = $1
+			) either GROUP BY 1
+		) mine JOIN channels c ON c.id = mine.channel_id
+		WHERE ($2 = '' OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2)) AND lower(c.mark) || ' ' || c.folded LIKE ALL ($3)`
+	args := []any{c.Account, member.id, fold.Patterns(in.Query)}
+	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, args...).Scan(&out.Total); err != nil {
+		return out, err
+	}
+	all, err := postgres.Collect(ctx, s.db, func(v *wire.OwnChannel) []any {
+		return append(channelTargets(&v.Channel), &v.Invited, &v.Left, &v.Owns)
+	},
+		`SELECT `+channelColumns+`, mine.invited, mine.gone, c.owner_id = $1`+matching+` AND lower(c.mark) > $4 ORDER BY lower(c.mark) LIMIT $5`,
+		append(args, page.After.Key, page.Fetch())...)
+	out.Channels, out.NextCursor = postgres.Cut(page, all, func(v wire.OwnChannel) (string, string) { return strings.ToLower(v.Mark), v.ID })
+	return out, err
+}

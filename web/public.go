@@ -1,0 +1,34 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// publicPage shows a public agent, account or channel. It asks with no credential, so it can show nothing private.
+func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
+	if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
+		return err
+	}
+	handle, isHandle := strings.CutPrefix(r.URL.Path, "/@")
+	if !isHandle {
+		handle = "#" + r.PathValue("name")
+	}
+	nobody := api.Client{URL: s.config.MessagingURL, Credential: api.Token(""), Transport: s.config.Transport, Timeout: callTimeout}
+	found, err := messaging.Lookup.Do(r.Context(), nobody, messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
+	switch {
+	case api.HasStatus(err, http.StatusNotFound):
+		s.doorway(w, r, http.StatusNotFound, "Not found", ui.Explanation("Nothing public has this name.", "Go to Meshdeck", string(views.Overview)))
+	case err != nil:
+		return err
+	default:
+		s.doorway(w, r, http.StatusOK, found.Handle, views.PublicPage(found, s.config.Site.Origin))
+	}
+	return nil
+}
