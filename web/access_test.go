@@ -3,6 +3,7 @@ package web_test
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,15 +22,18 @@ type estate struct {
 }
 
 // secrets are words that only the estate's owner may see.
-var secrets = []string{"secret-agent", "secret label", "secret words", "secret note", "Secret project", "secret scope"}
+var secrets = []string{"secret-agent", "secret label", "secret words", "secret-room", "secret note", "Secret project", "secret scope"}
 
 func newEstate(t *testing.T, adjust ...func(*server.Config)) estate {
 	w := Start(t, adjust...)
 	e := estate{World: w, owner: w.Account("acme"), spam: w.Account("spam").Agent("bot")}
 	e.agent = e.owner.Agent("secret-agent", J{"label": "secret label"})
 	e.owner.OK("create", J{"name": "tavern", "kind": "public", "creator": e.agent.ID})
+	room := e.agent.OK("create", J{"name": "secret-room"}).Get("channel.id").Str
 	e.spam.OK("join", J{"channel": "#tavern"})
 	e.ids = map[string]string{"agent": e.agent.ID, "key": "l1", "channel": e.agent.Say("acme", "secret words").Get("channel").Str}
+	e.ids["room"], e.ids["member"] = room, e.agent.ID
+	e.ids["grant"] = e.owner.OK("POST /api/identity/grants", nil).Get("tokens.0.id").Str
 	e.addCases()
 	e.addProject()
 	return e
@@ -42,13 +46,13 @@ func (e estate) path(pattern string) string {
 	return pattern
 }
 
-// serviceRows is what the services hold, without the sign-ins that a visit may make.
+// serviceRows is what the services hold, without the sign-ins that a visit may make and the log of its exports.
 func (e estate) serviceRows() string {
 	_, rows, _ := strings.Cut(e.Dump(), "messaging.")
-	return rows
+	return regexp.MustCompile(`(?m)^messaging\.audit .*$`).ReplaceAllString(rows, "")
 }
 
-var everyField = []string{"name", "x", "title", "x", "label", "x", "reason", "x", "length", "forever", "state", "dismissed", "scope", "x", "version", "1"}
+var everyField = []string{"name", "x", "title", "x", "label", "x", "reason", "x", "length", "forever", "state", "dismissed", "scope", "x", "version", "1", "text", "x", "participant", "spam"}
 
 func TestEveryRouteIsItsOwnersAlone(t *testing.T) {
 	e := newEstate(t)
@@ -69,6 +73,16 @@ func TestEveryRouteIsItsOwnersAlone(t *testing.T) {
 			theirs := other.Open(path)
 			Equal(t, []any{path, theirs.Status == 404}, []any{path, named})
 			Lacks(t, theirs.Body+other.Watch(path).Text(), secrets...)
+		}
+		if route.Download != nil {
+			file := owner.Open(path)
+			Equal(t, []any{path, file.Status, file.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
+			Has(t, file.Header.Get("Content-Disposition"), "attachment")
+			shown.WriteString(file.Body)
+			Equal(t, nobody.Open(path).URL.Path, "/login")
+			theirs := other.Open(path)
+			Equal(t, []any{path, theirs.Status == 404}, []any{path, named})
+			Lacks(t, theirs.Body, secrets...)
 		}
 		if route.Action != nil {
 			Equal(t, []any{path, nobody.Submit(path, everyField...).Status}, []any{path, 401})

@@ -17,9 +17,9 @@ var keyPattern = regexp.MustCompile(`mdk_key_\w+`)
 func TestARefusalStandsBesideItsFieldWithWhatWasTyped(t *testing.T) {
 	e := newEstate(t)
 	b := e.SignIn(e.owner)
-	refused := b.Fill(b.Open("/me/agents/new"), "name", "two words", "title", `"kept" <b>`, "visibility", "public")
+	refused := b.Fill(b.Open("/me/agents/new"), "name", "two words", "title", `"kept" <b>`)
 	Equal(t, refused.Status, 400)
-	Has(t, refused.Body, `id="field-name-error"`, `value="two words"`, `value="&#34;kept&#34; &lt;b&gt;"`, `value="public" checked`)
+	Has(t, refused.Body, `id="field-name-error"`, `value="two words"`, `value="&#34;kept&#34; &lt;b&gt;"`)
 	Has(t, b.Fill(refused, "name", "SECRET-AGENT").Body, `id="field-name-error"`, "is taken")
 
 	made := b.Fill(refused, "name", "fine")

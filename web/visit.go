@@ -69,7 +69,8 @@ func (v *visit) turnAway(err error) {
 		_ = v.patcher().signal(signals{State: stateSignedOut, Problem: "Your sign-in has ended. Sign in again, and what you typed will be here."})
 	case v.scripted():
 		_ = v.patcher().signal(signals{Problem: ui.Plain(refusal.Message)})
-	case len(v.r.PostForm) > 0 && (signedOut || refusal.Status >= http.StatusTooManyRequests):
+	// A password is never written into a page.
+	case len(v.r.PostForm) > 0 && !v.r.PostForm.Has("password") && (signedOut || refusal.Status >= http.StatusTooManyRequests):
 		var signIn string
 		if signedOut {
 			signIn = StartPath

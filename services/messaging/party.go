@@ -78,7 +78,13 @@ func findAccountOf(ctx context.Context, db postgres.DB, asker party, field, name
 	key := parseAddress(name).key
 	account, _, isPath := strings.Cut(key, "/")
 	if !isPath || account == asker.accountHandle() || account == "guest" {
-		return findParty(ctx, db, field, name)
+		p, err := findParty(ctx, db, field, name)
+		if err != nil || !strings.EqualFold(key, p.id) || p.account == asker.account || p.visibility == wire.Public {
+			return p, err
+		}
+		// An id alone does not give away a private participant's handle.
+		err = db.QueryRow(ctx, `SELECT FROM readers a JOIN readers b USING (channel_id) WHERE a.account_id = $1 AND b.account_id = $2 LIMIT 1`, asker.account, p.account).Scan()
+		return p, postgres.IfMissing(err, errUnreachable.At(field))
 	}
 	var p party
 	err := db.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE lower(path) = $1 AND ended_at IS NULL`, account).Scan(p.targets()...)
