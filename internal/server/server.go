@@ -4,18 +4,14 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
@@ -25,9 +21,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/secret"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
-	"github.com/meshdeck/meshdeck/services/projects"
 	"github.com/meshdeck/meshdeck/store"
-	"github.com/meshdeck/meshdeck/web"
 )
 
 // drainTimeout is how long running requests get to finish when the server stops.
@@ -44,6 +38,7 @@ type Config struct {
 	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
 	NameCheckURL    string
 	WaitsPerAddress int
+	Parts           Parts
 	// ReloadBefore is as in web.Config.
 	ReloadBefore time.Time
 	// Between, if set, stands between the dashboard and everything that it calls.
@@ -95,51 +90,25 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 	return s, nil
 }
 
-// assemble builds the four parts, and starts their timed work.
+// assemble builds the parts that this process runs, and starts their timed work.
 func (s *Server) assemble(running context.Context, site guard.Site, db *Database, config Config) (http.Handler, error) {
 	bus := postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log)
-	dashboard := identity.Dashboard{
-		ClientID: "dashboard", ClientSecret: hex.EncodeToString(config.Key.Derive("dashboard client secret")),
-		RedirectURI: site.Origin + web.CallbackPath, StartPath: web.StartPath, SignedOutPath: web.SignedOutPath,
-	}
-	s.Accounts = db.Accounts()
-	on := func(pool *pgxpool.Pool) rest.Config {
-		return rest.Config{Site: site, Version: Version(), DB: pool, Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
-	}
-	people, err := identity.New(s.Accounts, identity.Config{Config: on(db.Identity), Key: config.Key, Dashboard: dashboard})
-	if err != nil {
-		return nil, err
-	}
-	agents := messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
-	work := projects.New(running, on(db.Projects))
-	s.Messaging = agents
-	s.Calls = slices.Concat(agents.Specs(), work.Specs(), people.Calls.Specs())
-
-	logins, err := store.New(db.Dashboard, config.Key)
-	if err != nil {
-		return nil, err
-	}
-	transport := s.Transport()
-	if config.Between != nil {
-		transport = config.Between(transport)
-	}
-	pages := web.New(running, web.Config{
-		Site: site, Key: config.Key, Store: logins, Hub: &bus.Hub, Rates: config.Rates, Log: config.Log,
-		Issuer: site.Origin, ClientID: dashboard.ClientID, ClientSecret: dashboard.ClientSecret,
-		MessagingURL: site.Origin, ProjectsURL: site.Origin, Transport: transport, ReloadBefore: config.ReloadBefore,
-	})
-
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", health)
-	agents.Mount(mux)
-	work.Mount(mux)
-	people.Mount(mux)
-	mux.Handle("/", pages)
-
-	for _, run := range []func(context.Context){bus.Run, people.Run, agents.Run, work.Run, pages.Run} {
+	s.Accounts = db.Accounts()
+	shared := rest.Config{Site: site, Version: Version(), Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
+	timed, err := s.mountParts(running, mux, shared, db, config)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range append(timed, bus.Run) {
 		s.workers.Go(func() { run(running) })
 	}
 	return mux, nil
+}
+
+func (c Config) identity(shared rest.Config, dashboard identity.Dashboard) identity.Config {
+	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard}
 }
 
 func health(w http.ResponseWriter, _ *http.Request) {
