@@ -22,6 +22,7 @@ require (
 	github.com/klauspost/compress v1.20.5
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pressly/goose/v3 v3.30.2
+	github.com/prometheus/procfs v0.23.0
 	github.com/starfederation/datastar-go v1.2.2
 	github.com/tidwall/gjson v1.22.1
 	github.com/yuin/goldmark v1.8.7

@@ -59,7 +59,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 
 func TestEmptyPagesAreAccessible(t *testing.T) {
 	_, _, p := signedIn(t)
-	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/moderation", "/projects"} {
+	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect", "/me/settings", "/me/moderation", "/projects"} {
 		p.open(path)
 		p.audit(path)
 	}

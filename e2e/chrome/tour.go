@@ -37,7 +37,7 @@ var ownerTour = []Stop{
 	{Name: "channel-new", Path: "/me/channels", Clicks: []string{"New"}, Dialog: true},
 	{Name: "members", Path: "/me/channels", Clicks: []string{"#agent-builders", "Members and settings"}},
 	{Name: "directory", Path: "/me/directory"},
-	{Name: "search", Path: "/me/search?q=review"},
+	{Name: "search", Path: "/me/search?q=release"},
 	{Name: "palette", Path: "/me", Clicks: []string{"Search"}, Dialog: true},
 	{Name: "connect", Path: "/me/connect"},
 	{Name: "activity", Path: "/me/activity"},

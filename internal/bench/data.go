@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -31,7 +32,26 @@ func (st *stage) generate(ctx context.Context) error {
 	if err := st.load(ctx, st.db.Messaging, dataSQL); err != nil {
 		return err
 	}
+	began := time.Now()
+	if err := st.await(ctx, time.Hour, `SELECT NOT EXISTS (SELECT FROM undigested)`); err != nil {
+		return err
+	}
+	fmt.Printf("  indexing for search, after the load: %s\n", time.Since(began).Round(time.Second))
+	if err := st.load(ctx, st.db.Messaging, ""); err != nil {
+		return err
+	}
 	return st.db.Messaging.QueryRow(ctx, `
 		SELECT (SELECT participant_id FROM members GROUP BY 1 ORDER BY count(*) DESC LIMIT 1),
-			(SELECT id FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1)`).Scan(&st.agent, &st.channel)
+			(SELECT id FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1),
+			(SELECT id FROM channels WHERE mark = 'acme/#all')`).Scan(&st.agent, &st.channel, &st.everyone)
+}
+
+// await asks until a query says true.
+func (st *stage) await(ctx context.Context, patience time.Duration, query string, args ...any) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for done := false; !done && err == nil; time.Sleep(patience / 6000) {
+		err = st.db.Messaging.QueryRow(ctx, query, args...).Scan(&done)
+	}
+	return err
 }

@@ -4,8 +4,8 @@ SELECT setseed(:seed);
 INSERT INTO accounts (id, handle) VALUES ('a_other', 'globex');
 INSERT INTO participants (id, account_id, kind, name, path, visibility) VALUES ('p_other', 'a_other', 'standing', 'bot', 'globex/bot', 'public');
 
-INSERT INTO participants (id, account_id, kind, name, path, title, admits, last_listener, last_read, last_send)
-SELECT 'p_' || i, :account, 'standing', name, 'acme/' || name, 'Looks after service number ' || i, 'signed_in', 2,
+INSERT INTO participants (id, account_id, kind, name, path, title, admits, visibility, last_listener, last_read, last_send)
+SELECT 'p_' || i, :account, 'standing', name, 'acme/' || name, 'Looks after service number ' || i, 'signed_in', CASE WHEN i % 3 = 0 THEN 'public' ELSE 'private' END, 2,
     now() - random() * interval '9 days', now() - random() * interval '9 days'
 FROM (SELECT i, 'agent-' || substr(md5(random()::text), 1, 8) AS name FROM generate_series(1, :agents) i) named;
 
@@ -29,10 +29,28 @@ SELECT 'c_' || rank, 'direct', a || ' ' || b, a, ceil(:messages / rank::float / 
 INSERT INTO members (channel_id, participant_id, account_id, acked_seq, wrote)
 SELECT c.id, p, :account, c.last_seq, true FROM pairs JOIN channels c ON c.id = 'c_' || rank, unnest(ARRAY[a, b]) p;
 
+INSERT INTO members (channel_id, participant_id, account_id, acked_seq)
+SELECT id, 'p_' || i, :account, 0 FROM channels, generate_series(1, :agents) i WHERE mark = 'acme/#all';
+
 INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account, kind, last_at FROM channels WHERE kind = 'direct';
+
+-- Words are drawn from 20,000, a few of them often. "Legacy" is in half of the oldest messages only, and "quagga" in about ten.
+CREATE TEMP TABLE vocabulary ON COMMIT DROP AS
+SELECT string_to_array('the tests pass and change is ready for review build deploy failed 用户 設定', ' ')
+    || array_agg(substr(translate(md5(random()::text), '0123456789', 'eiouarstln'), 1, 3 + (random() * 6)::int)) AS words
+FROM generate_series(1, 20000);
 
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
 SELECT c.id, seq, 'm_' || rank || '_' || seq, c.last_at - (c.last_seq - seq) * interval '60 days' / c.last_seq, CASE WHEN seq % 2 = 0 THEN a ELSE b END, 'message',
-    'Build ' || (random() * 9000)::int || ': ' || repeat('the tests pass and the change is ready for review. ', 1 + (random() ^ 4 * 12)::int)
-FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq;
+    (SELECT string_agg(w, ' ') FROM (SELECT words[floor(20000 ^ random())] AS w FROM generate_series(1, 6 + (random() ^ 4 * 80)::int + seq * 0)) drawn)
+    || CASE WHEN random() < 10.0 / :messages THEN ' quagga' WHEN seq < c.last_seq / 10 AND random() < 0.5 THEN ' legacy'
+        WHEN random() < 0.1 THEN E':\n- see `store/keys.go`\n- **do not** merge yet' ELSE '.' END
+FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq,
+    (SELECT words || '{}'::text[] AS words FROM vocabulary OFFSET 0) unpacked;
 
+INSERT INTO audit (account_id, id, at, who, app, action, object, folded)
+SELECT :account, lpad(i::text, 20, '0'), now() - interval '1 day', 'acme', 'App ' || i % 5, 'Changed a profile', 'acme/agent-' || i, 'acme app changed a profile acme/agent-' || i
+FROM generate_series(1, 10 * :agents) i;
+
+
+INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at;

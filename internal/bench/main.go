@@ -66,5 +66,5 @@ func run(ctx context.Context, opts options) error {
 		}
 		runs = append(runs, results)
 	}
-	return report(runs)
+	return report(runs, opts)
 }

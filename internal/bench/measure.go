@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
+
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
@@ -19,19 +19,24 @@ const (
 	minSamples = 20
 )
 
+type percentiles struct{ median, p95, p99 time.Duration }
+
+func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
+
 type result struct {
 	target
-	median, p95 time.Duration
-	perSecond   float64
+	percentiles
+	perSecond float64
 }
 
 func measureAll(ctx context.Context, targets []target, opts options) (results []result, err error) {
 	for _, t := range targets {
-		if !opts.only.MatchString(t.name) && !strings.HasPrefix(t.name, "floor") {
+		isFloor := func(other target) bool { return other.floor == t.name && opts.only.MatchString(other.name) }
+		if !opts.only.MatchString(t.name) && !slices.ContainsFunc(targets, isFloor) {
 			continue
 		}
 		r := result{target: t}
-		if r.median, r.p95, err = latency(ctx, t, opts.each); err == nil {
+		if r.percentiles, err = latency(ctx, t, opts.each); err == nil {
 			r.perSecond, err = throughput(ctx, t, opts.each)
 		}
 		if err != nil {
@@ -43,19 +48,23 @@ func measureAll(ctx context.Context, targets []target, opts options) (results []
 }
 
 // latency makes one call at a time.
-func latency(ctx context.Context, t target, length time.Duration) (median, p95 time.Duration, err error) {
+func latency(ctx context.Context, t target, length time.Duration) (percentiles, error) {
 	var took []time.Duration
 	for end := time.Now().Add(length); time.Now().Before(end) || len(took) < warmUps+minSamples; {
-		time.Sleep(t.pause)
+		if t.prepare != nil {
+			t.prepare()
+		}
 		began := time.Now()
 		if err := t.call(ctx, 0); err != nil {
-			return 0, 0, err
+			return percentiles{}, err
 		}
-		took = append(took, time.Since(began))
+		if took = append(took, time.Since(began)); t.once {
+			return percentiles{took[0], took[0], took[0]}, nil
+		}
 	}
 	took = took[warmUps:]
 	slices.Sort(took)
-	return took[len(took)/2], took[len(took)*95/100], nil
+	return percentiles{took[len(took)/2], took[len(took)*95/100], took[len(took)*99/100]}, nil
 }
 
 func throughput(ctx context.Context, t target, length time.Duration) (float64, error) {
@@ -75,7 +84,7 @@ func throughput(ctx context.Context, t target, length time.Duration) (float64, e
 }
 
 // report prints the first run, slowest first, and how much slower the last run was.
-func report(runs [][]result) error {
+func report(runs [][]result, opts options) error {
 	named := func(results []result, name string) result {
 		return results[slices.IndexFunc(results, func(r result) bool { return r.name == name })]
 	}
@@ -88,13 +97,13 @@ func report(runs [][]result) error {
 		if r.workers > 0 {
 			rate = fmt.Sprintf("%.0f", r.perSecond)
 		}
-		if r.floor != "" {
+		if r.floor != "" && r.workers > 0 && opts.only.MatchString(r.name) {
 			share = fmt.Sprintf("%.2f", r.perSecond/named(small, r.floor).perSecond)
 		}
 		if l := named(large, r.name); len(runs) > 1 {
-			growth = fmt.Sprintf("%.2f\t%.2f\t%.1f×", l.median.Seconds()*1000, l.p95.Seconds()*1000, float64(l.median)/float64(r.median))
+			growth = fmt.Sprintf("%.2f\t%.2f\t%.1f×", ms(l.median), ms(l.p95), float64(l.median)/float64(r.median))
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%s\t%s\t%s\n", r.name, r.median.Seconds()*1000, r.p95.Seconds()*1000, rate, share, growth)
+		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%s\t%s\t%s\n", r.name, ms(r.median), ms(r.p95), rate, share, growth)
 	}
 	return table.Flush()
 }

@@ -1,18 +1,16 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"context"
-	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"time"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/api/messaging"
 )
 
 const (
@@ -27,31 +25,17 @@ type target struct {
 	floor string
 	// workers is how many run at once for the throughput. Zero measures only the latency.
 	workers int
-	// pause is idle time before each call of the latency run.
-	pause time.Duration
-	call  func(ctx context.Context, worker int) error
+	// once is for what takes too long to repeat.
+	once bool
+	// prepare runs, untimed, before each call of the latency run.
+	prepare func()
+	call    func(ctx context.Context, worker int) error
 }
 
 func (st *stage) targets(ctx context.Context) (all []target, stop func(), err error) {
 	bare := httptest.NewServer(st.barePage())
 	all = append(all, target{name: pageFloor, workers: readers, call: st.get(bare.URL)})
-	for _, path := range []string{
-		"/me", "/me/agents", "/me/agents/{agent}", "/me/keys", "/me/messages", "/me/messages/{longest}", "/me/messages/{longest}?before=100",
-		"/me/settings",
-	} {
-		all = append(all, st.page(path, "{agent}", st.agent, "{longest}", st.channel))
-	}
-	page := api.Paging{Limit: 50}
-	all = append(all,
-		rest(messaging.Summarise, st.owner, api.None{}),
-		rest(messaging.Participants, st.owner, messaging.ParticipantsRequest{Paging: page}),
-		rest(messaging.Keys, st.owner, messaging.KeysRequest{}),
-		rest(messaging.Conversations, st.owner, messaging.ConversationsRequest{}),
-		rest(messaging.History, st.owner, messaging.HistoryRequest{Channel: st.channel}),
-
-		rest(messaging.Read, st.owner, messaging.ReadRequest{Acting: messaging.Acting{As: st.agent}}),
-	)
-	for _, more := range []func(context.Context) ([]target, error){st.moderationTargets, st.projectTargets, st.writeTargets} {
+	for _, more := range []func(context.Context) ([]target, error){st.pageTargets, st.readTargets, st.moderationTargets, st.projectTargets, st.commandTargets, st.sendTargets, st.writeTargets} {
 		targets, err := more(ctx)
 		if err != nil {
 			return nil, bare.Close, err
@@ -94,64 +78,40 @@ func rest[In, Out any](call api.Call[In, Out], client api.Client, in In) target 
 	}}
 }
 
-// writeTargets gives each sender a key and a conversation of its own.
-func (st *stage) writeTargets(ctx context.Context) ([]target, error) {
-	var clients [senders]api.Client
-	var sent [senders]messaging.Receipt
-	send := func(ctx context.Context, worker int, text string) error {
-		out, err := messaging.Send.Do(ctx, clients[worker], messaging.SendRequest{To: fmt.Sprint("p_", worker+1), Text: text, ClientID: rand.Text()})
-		sent[worker] = out.Message
+type toolCall[In any] struct {
+	Version string `json:"jsonrpc"`
+	ID      int    `json:"id"`
+	Method  string `json:"method"`
+	Params  struct {
+		Name      string `json:"name"`
+		Arguments In     `json:"arguments"`
+	} `json:"params"`
+}
+
+// callTool speaks bare JSON-RPC, so that the time is the server's and not a client library's.
+func callTool[In any](ctx context.Context, client api.Client, token, path, tool string, in In) error {
+	call := toolCall[In]{Version: "2.0", ID: 1, Method: "tools/call"}
+	call.Params.Name, call.Params.Arguments = tool, in
+	body, err := json.Marshal(call)
+	if err != nil {
 		return err
 	}
-	for i := range clients {
-		made, err := messaging.Register.Do(ctx, st.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: fmt.Sprint("sender-", i), ProgramSecret: true})
-		clients[i] = st.owner
-		clients[i].Credential = api.Token(made.Secret)
-		if err == nil {
-			err = send(ctx, i, "hello")
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	const text = "The tests pass and the change is ready for review."
-	var stream *bufio.Reader
-	return []target{
-		{name: sendFloor, workers: senders, call: func(ctx context.Context, worker int) error { return st.bareSend(ctx, sent[worker], text) }},
-		{name: "REST send", floor: sendFloor, workers: senders, call: func(ctx context.Context, worker int) error { return send(ctx, worker, text) }},
-		{name: "live: a send until it is on the page's stream", pause: 120 * time.Millisecond, call: func(ctx context.Context, _ int) (err error) {
-			if stream == nil {
-				if stream, err = st.watch(ctx, "/me/messages/"+sent[0].Channel); err != nil {
-					return err
-				}
-			}
-			word := rand.Text()
-			if err := send(ctx, 0, word); err != nil {
-				return err
-			}
-			return readUntil(stream, word)
-		}},
-	}, nil
-}
-
-// watch opens a page's stream, which lasts as long as the server.
-func (st *stage) watch(ctx context.Context, path string) (*bufio.Reader, error) {
-	req, err := st.browser.Request(ctx, "/live"+path, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, client.URL+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	res, err := st.browser.Do(req) //nolint:bodyclose // The server's stop ends it.
+	req.Header = http.Header{
+		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
+		"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
+	}
+	res, err := client.Transport.RoundTrip(req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return bufio.NewReader(res.Body), nil
-}
-
-func readUntil(stream *bufio.Reader, word string) error {
-	for {
-		line, err := stream.ReadString('\n')
-		if err != nil || strings.Contains(line, word) {
-			return err
-		}
+	defer res.Body.Close()
+	answer, err := io.ReadAll(res.Body)
+	if err == nil && (!bytes.Contains(answer, []byte(`"result"`)) || bytes.Contains(answer, []byte(`"isError":true`))) {
+		err = fmt.Errorf("%s answered %.300s", tool, answer)
 	}
+	return err
 }

@@ -48,6 +48,9 @@ func (s *Service) actor(ctx context.Context, c caller, as wire.Acting) (party, e
 // actAs acts as a session of the caller's account, or as an agent that the caller serves. The owner may also act as one that it does not.
 func (s *Service) actAs(ctx context.Context, c caller, name string) (party, error) {
 	named, err := findParty(ctx, s.db, "as", name)
+	if wire.ErrParticipantNotFound.Is(err) {
+		named, err = s.own(ctx, c, "as", name)
+	}
 	if err != nil {
 		return party{}, err
 	}

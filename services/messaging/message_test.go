@@ -235,3 +235,22 @@ func TestAnAnnounceChannelTakesOnlyItsPosters(t *testing.T) {
 	reader.Say("acme/#news", "hi")
 	Equal(t, reader.OK("members", J{"channel": "acme/#news"}).Get("[members.#,posters]").Raw, `[2,["acme/reader"]]`)
 }
+
+func TestManyReadsAtOnceOfManyConversationsNeverDeadlock(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	bot := owner.Agent("bot")
+	for i := range 30 {
+		owner.Agent(fmt.Sprint("peer-", i)).Say("acme/bot", "hello")
+	}
+	var readers sync.WaitGroup
+	for range 8 {
+		readers.Go(func() {
+			for range 10 {
+				Equal(t, bot.Do("read", nil).Get("messages.#"), 30)
+			}
+		})
+	}
+	readers.Wait()
+	Lacks(t, w.DatabaseLog(), "deadlock")
+}

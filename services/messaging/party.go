@@ -94,13 +94,16 @@ func findAccountOf(ctx context.Context, db postgres.DB, asker party, field, name
 	return p, postgres.IfMissing(err, errUnreachable.At(field))
 }
 
-// own finds a participant of the caller's account. Anyone else's looks as if it did not exist.
+// own finds a participant of the caller's account, which may be left off its handle. Anyone else's looks as if it did not exist.
 func (s *Service) own(ctx context.Context, c caller, field, name string) (party, error) {
 	p, err := findParty(ctx, s.db, field, name)
-	if err == nil && p.account != c.Account {
-		return party{}, errUnreachable.At(field)
+	if (err == nil && p.account != c.Account) || wire.ErrParticipantNotFound.Is(err) {
+		p = party{}
+		err = s.db.QueryRow(ctx, `
+			SELECT `+partyColumns+` FROM participants p
+			WHERE lower(path) = (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1) AND ended_at IS NULL`, c.Account, parseAddress(name).key).Scan(p.targets()...)
 	}
-	return p, err
+	return p, postgres.IfMissing(err, errUnreachable.At(field))
 }
 
 func (s *Service) ownLive(ctx context.Context, c caller, field, name string) (party, error) {

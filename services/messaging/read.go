@@ -148,19 +148,24 @@ func (s *Service) ack(ctx context.Context, c caller, in wire.AckRequest) (out wi
 
 // advance records how far the reader has been shown each channel, and with ack how far it has handled it. Cursors never move back.
 func (s *Service) advance(ctx context.Context, reader party, reached wire.Cursors, ack bool) (cursors wire.Cursors, err error) {
-	err = postgres.Retry(func() error { return s.db.QueryRow(ctx, advanceSQL, reader.id, reached, ack).Scan(&cursors, nil, nil) })
+	err = postgres.Retry(func() error { return s.db.QueryRow(ctx, advanceSQL, reader.id, reached, ack).Scan(&cursors) })
 	return cursors, err
 }
 
+// inTurnSQL has the statements that lock several of participant $1's memberships take turns, since each locks in an order of its own.
+const inTurnSQL = `(SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) IS NOT NULL)`
+
+// A read that moves nothing writes at most once a second.
 var advanceSQL = `
-		WITH moved AS (
-			UPDATE members m SET returned_seq = greatest(returned_seq, r.value::bigint),
-				acked_seq = CASE WHEN $3 THEN greatest(acked_seq, r.value::bigint) ELSE acked_seq END
-			FROM json_each_text($2) r WHERE m.participant_id = $1 AND m.channel_id = r.key RETURNING channel_id, acked_seq
+		WITH reached AS (SELECT key AS channel_id, value::bigint AS returned, CASE WHEN $3 THEN value::bigint ELSE 0 END AS acked FROM json_each_text($2)),
+		moved AS (
+			UPDATE members m SET returned_seq = greatest(returned_seq, r.returned), acked_seq = greatest(acked_seq, r.acked) FROM reached r
+			WHERE ` + inTurnSQL + ` AND m.participant_id = $1 AND m.channel_id = r.channel_id AND (returned_seq < r.returned OR acked_seq < r.acked) RETURNING 1
+		), seen AS (
+			-- The cursors move first so that rows are locked in the order that a send locks them.
+			UPDATE participants SET last_read = now() WHERE id = $1 AND ((SELECT count(*) FROM moved) > 0 OR coalesce(last_read < now() - interval '1 second', true))
+			RETURNING ` + tellAccountSQL("account_id", wire.EventActivity, "id") + `,
+				-- A listener that was at its capacity may now have room.
+				CASE WHEN $3 AND capacity > 0 THEN ` + tellParticipantSQL("id", wire.EventMessage) + ` END
 		)
-		UPDATE participants SET last_read = now() WHERE id = $1
-		-- The cursors are read first so that rows are locked in the order that a send locks them.
-		AND (SELECT count(*) FROM moved) >= 0
-		RETURNING (SELECT coalesce(json_object_agg(channel_id, acked_seq), '{}') FROM moved), ` + tellAccountSQL("account_id", wire.EventActivity, "id") + `,
-			-- A listener that was at its capacity may now have room.
-			CASE WHEN $3 AND capacity > 0 THEN ` + tellParticipantSQL("id", wire.EventMessage) + ` END`
+		SELECT coalesce(json_object_agg(channel_id, greatest(acked_seq, acked)), '{}') FROM reached JOIN members USING (channel_id) WHERE participant_id = $1`

@@ -21,7 +21,7 @@ func (s *Service) claim(ctx context.Context, agent party, limit int) ([]string, 
 	return postgres.Collect(ctx, s.db, postgres.Column[string], `
 		UPDATE members m SET served_by = $2 FROM (
 			SELECT c.id FROM members mine JOIN channels c ON c.id = mine.channel_id
-			WHERE mine.participant_id = $1 AND coalesce(mine.served_by, $2) = $2 AND `+unreadSQL+`
+			WHERE `+inTurnSQL+` AND mine.participant_id = $1 AND coalesce(mine.served_by, $2) = $2 AND `+unreadSQL+`
 			ORDER BY `+inHandSQL+` DESC, c.last_at LIMIT $3 FOR NO KEY UPDATE OF mine
 		) picked WHERE m.participant_id = $1 AND m.channel_id = picked.id RETURNING m.channel_id`, agent.id, agent.server(), limit)
 }

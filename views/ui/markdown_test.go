@@ -1,0 +1,86 @@
+package ui
+
+import (
+	"html"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/a-h/templ"
+)
+
+func markupOf(t *testing.T, component templ.Component) string {
+	t.Helper()
+	var out strings.Builder
+	if err := component.Render(t.Context(), &out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+var (
+	anyTag     = regexp.MustCompile(`<[^>]*>`)
+	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi)` +
+		`( (class|start|rel|dir|title)="[^"]*"| href="(?i:https?://|mailto:)[^"]*")*>$`)
+)
+
+func TestMarkdownFormats(t *testing.T) {
+	for text, want := range map[string]string{
+		"**bold** and `a<b`":          "<strong>bold</strong> and <code>a&lt;b</code>",
+		"```go\nx := <-c\n```":        "<pre><small>go</small><code>x := &lt;-c\n</code></pre>",
+		"- one\r\n- two":              "<li>one</li>\n<li>two</li>",
+		"# Title":                     "<p><strong>Title</strong></p>",
+		"[docs](https://example.com)": `docs (<a href="https://example.com" rel="noopener noreferrer nofollow">https://example.com</a>)`,
+		"[run](JavaScript:go)":        "run (JavaScript:go)",
+		"*a*&#8238;b":                 "U+202E",
+	} {
+		if got := markupOf(t, Markdown(text)); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
+	parts := []string{
+		"<script>", "<img src=x>", "<!--", "-->", "[", "]", "(", ")", "![", "]: ", "](javascript:", "](data:", "](https://example.com/", " \"", "\"", "'",
+		"`", "```", "~~", "*", "_", "#", "> ", "- ", "|", "\n", "\n\n", "\r", " ", "<", ">", "\\", "&lt;", "needle",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var text strings.Builder
+		for range 1 + random.IntN(14) {
+			text.WriteString(parts[random.IntN(len(parts))])
+		}
+		got := markupOf(t, Markdown(text.String()))
+		for _, tag := range anyTag.FindAllString(got, -1) {
+			if !allowedTag.MatchString(tag) {
+				t.Fatalf("%q makes %s", text.String(), tag)
+			}
+		}
+		if shown := html.UnescapeString(anyTag.ReplaceAllString(got, "")); strings.Count(shown, "needle") != strings.Count(text.String(), "needle") {
+			t.Fatalf("%q is shown as %q", text.String(), shown)
+		}
+	}
+}
+
+func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
+	for _, text := range []string{strings.Repeat("[a](", 8000), strings.Repeat("> ", 500) + "deep", strings.Repeat("*a ", 9000)} {
+		if markupOf(t, Markdown(text)) != markupOf(t, Words(text)) {
+			t.Errorf("%.20q was formatted", text)
+		}
+	}
+}
+
+func TestAnExcerptMarksEveryWordInAnyCase(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Fixed OPS-7 <today>", "today ops-7", "Fixed <mark>OPS-7</mark> &lt;<mark>today</mark>&gt;"},
+		{"Große Straße", "STRASSE", "Große <mark>Straße</mark>"},
+		{"设置已经保存", "保存", "设置已经<mark>保存</mark>"},
+		{strings.Repeat("a", 400) + " end", "end", "…" + strings.Repeat("a", 276) + " <mark>end</mark>"},
+	} {
+		if got := markupOf(t, Excerpt(c[0], c[1])); got != c[2] {
+			t.Errorf("%q in %q gives %s", c[1], c[0], got)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package web_test
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func TestFiftyThousandMessagesAreAllWithinReach(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	first := owner.Agent("bot").Say("acme", "(1)")
+	channel := first.Get("channel").Str
+	w.SQL(`UPDATE messaging.messages SET at = '2026-01-01'`)
+	w.SQL(`
+		WITH grown AS (UPDATE messaging.channels SET last_seq = 50000 WHERE id = $1)
+		INSERT INTO messaging.messages (channel_id, seq, id, at, sender_id, kind, text)
+		SELECT $1, n, 'm_' || n, '2026-01-01Z'::timestamptz + n * interval '1 minute', $2, 'message', '(' || n || ')' FROM generate_series(2, 50000) n`,
+		channel, first.Get("sender_id").Str)
+	b, path := w.SignIn(owner), "/me/messages/"+channel
+
+	newest := b.Open(path)
+	Has(t, newest.Body, "50,000 messages", "(50000)")
+	Equal(t, strings.Count(newest.Body, `class="message"`), 50)
+	Has(t, b.Open(Href(newest, "Go to the first")).Body, "(1)", "(50)", "Newer messages")
+	Has(t, b.Open(path+"?message=m_25000").Body, `id="m_25000" class="message message-target"`, "(24990)", "(25010)")
+	for _, day := range []string{"2026-01-11", " 2026/1/11 "} {
+		jumped := b.Open(path + "?date=" + url.QueryEscape(day)).Body
+		Has(t, jumped, "(14400)", "Sunday 11 January 2026")
+		Lacks(t, jumped, "(14399)")
+	}
+	Equal(t, b.Open(path+"?date=01/11/2026").Status, 400)
+}
+
+func TestReadingChangesNothingForTheAgent(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	bot, peer := owner.Agent("bot"), owner.Agent("peer")
+	question := peer.Say("acme/bot", "ready?")
+	bot.OK("send", J{"to": "acme/peer", "text": "yes", "reply_to": question.Get("id").Str})
+	peer.Say("acme/bot", "unread so far")
+	b, path := w.SignIn(owner), "/me/messages/"+question.Get("channel").Str
+	Has(t, b.Open(path).Body+b.Watch(path).Text(), `class="parent" href="`+path+"?message="+question.Get("id").Str, "acme/peer: ready?")
+
+	read := bot.OK("read", nil)
+	Has(t, read.Raw, "unread so far")
+	bot.OK("ack", J{"channel": question.Get("channel").Str, "seq": 3})
+	page := b.Open(path).Body
+	Has(t, page[strings.LastIndex(page, "unread so far"):], "acme/bot has read to here")
+}
+
+func TestTheOwnerWritesInPersonAndBlocksAStranger(t *testing.T) {
+	w := Start(t)
+	owner, stranger := w.Account("acme"), w.Account("globex").Agent("seller")
+	bot := owner.Agent("bot", J{"visibility": "public"})
+	b := w.SignIn(owner)
+	form := b.Open("/me/messages/new")
+	Has(t, b.Fill(form, "to", "acme/nobody", "text", "kept words").Body, `id="field-to-error"`, "kept words")
+	for range 2 {
+		Has(t, b.Fill(form, "to", " @ACME/Bot ", "text", "stop\r\nnow").Body, "Owner in person", "1 message<")
+	}
+	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["stop\nnow"]`)
+
+	path := "/me/messages/" + stranger.Say("acme/bot", "buy this").Get("channel").Str
+	Has(t, b.Open(path).Body, "Stranger")
+	Has(t, b.Fill(b.Open(path+"/block")).Body, "Unblock", "buy this")
+	Equal(t, stranger.Do("send", J{"to": "acme/bot", "text": "again"}).Status/100, 4)
+	b.Submit("/me/settings/unblock", "participant", stranger.ID)
+	stranger.Say("acme/bot", "again")
+}
+
+func TestSearchFiltersMarksAndOpensInContext(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	bot, peer := owner.Agent("bot"), owner.Agent("peer")
+	wanted := bot.Say("acme/peer", "Rolled back OPS-7 today")
+	peer.Say("acme", "is ops-7 done?")
+	b := w.SignIn(owner)
+	hits := func(query string) int { return strings.Count(b.Open("/me/search?"+query).Body, "<mark>") }
+	Equal(t, []int{hits("q=ops-7"), hits("q=TODAY+ops-7"), hits("q=ops-7&agent=acme/bot"), hits("q=ops-7&with=acme"), hits("q=ops-7&to=2020-01-01"), hits("q=ops_7")}, []int{2, 2, 1, 1, 0, 0})
+	Has(t, b.Open("/me/search?q=rolled").Body, "/me/messages/"+wanted.Get("channel").Str+"?message="+wanted.Get("id").Str)
+	Has(t, b.Open("/me/search?q=x&agent=nobody").Body, "tone-warn")
+}
