@@ -155,7 +155,7 @@ func (s *Service) advance(ctx context.Context, reader party, reached wire.Cursor
 // inTurnSQL has the statements that lock several of participant $1's memberships take turns, since each locks in an order of its own.
 const inTurnSQL = `(SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) IS NOT NULL)`
 
-// A read that moves nothing writes at most once a second.
+// A read that finds nothing writes at most once a second.
 var advanceSQL = `
 		WITH reached AS (SELECT key AS channel_id, value::bigint AS returned, CASE WHEN $3 THEN value::bigint ELSE 0 END AS acked FROM json_each_text($2)),
 		moved AS (
@@ -163,7 +163,8 @@ var advanceSQL = `
 			WHERE ` + inTurnSQL + ` AND m.participant_id = $1 AND m.channel_id = r.channel_id AND (returned_seq < r.returned OR acked_seq < r.acked) RETURNING 1
 		), seen AS (
 			-- The cursors move first so that rows are locked in the order that a send locks them.
-			UPDATE participants SET last_read = now() WHERE id = $1 AND ((SELECT count(*) FROM moved) > 0 OR coalesce(last_read < now() - interval '1 second', true))
+			UPDATE participants SET last_read = now() WHERE id = $1 AND (SELECT count(*) FROM moved) >= 0
+				AND (EXISTS (SELECT FROM reached WHERE returned > 0) OR coalesce(last_read < now() - interval '1 second', true))
 			RETURNING ` + tellAccountSQL("account_id", wire.EventActivity, "id") + `,
 				-- A listener that was at its capacity may now have room.
 				CASE WHEN $3 AND capacity > 0 THEN ` + tellParticipantSQL("id", wire.EventMessage) + ` END
