@@ -59,6 +59,9 @@ func (s *Service) Digest(ctx context.Context) error {
 			if err := index(ctx, tx, batch); err != nil {
 				return err
 			}
+			if err := countDays(ctx, tx, batch); err != nil {
+				return err
+			}
 			return tally(ctx, tx, batch)
 		})
 		if err != nil {
@@ -150,32 +153,29 @@ func index(ctx context.Context, tx pgx.Tx, batch []digested) error {
 
 // tally counts a batch into activity, and notes who has news.
 func tally(ctx context.Context, tx pgx.Tx, batch []digested) error {
-	var subjects, accounts, takerAccounts, takers, channels []string
+	var accounts, takerAccounts, takers, channels []string
 	var slots []time.Time
 	var seqs []int64
 	for _, m := range batch {
 		for _, account := range m.accounts() {
-			subjects, slots = append(subjects, account), append(slots, m.at.Truncate(15*time.Minute))
-			accounts = append(accounts, account)
+			accounts, slots = append(accounts, account), append(slots, m.at.Truncate(15*time.Minute))
 		}
-		subjects, slots = append(subjects, m.sender), append(slots, m.at.Truncate(day))
 		if m.taker != "" {
-			subjects, slots = append(subjects, m.taker), append(slots, m.at.Truncate(day))
 			takerAccounts, takers, channels, seqs = append(takerAccounts, m.takerAccount), append(takers, m.taker), append(channels, m.channel), append(seqs, m.seq)
 		}
 	}
 	_, err := tx.Exec(ctx, `
 		WITH counted AS (
-			INSERT INTO activity (subject_id, slot, messages) SELECT subject, slot, count(*) FROM unnest($1::text[], $2::timestamptz[]) a (subject, slot)
+			INSERT INTO activity (account_id, slot, messages) SELECT account, slot, count(*) FROM unnest($1::text[], $2::timestamptz[]) a (account, slot)
 			WHERE slot > now() - interval '16 days' GROUP BY 1, 2
-			ON CONFLICT (subject_id, slot) DO UPDATE SET messages = activity.messages + excluded.messages
+			ON CONFLICT (account_id, slot) DO UPDATE SET messages = activity.messages + excluded.messages
 		), noted AS (
 			INSERT INTO news (account_id, participant_id, channel_id, seq)
 			SELECT * FROM (SELECT account, taker, channel, max(seq) AS seq FROM unnest($3::text[], $4::text[], $5::text[], $6::bigint[]) n (account, taker, channel, seq) GROUP BY 1, 2, 3) n
 			WHERE seq > (SELECT acked_seq FROM members WHERE channel_id = channel AND participant_id = taker)
 			ON CONFLICT (account_id, participant_id, channel_id) DO UPDATE SET seq = greatest(news.seq, excluded.seq)
 		)
-		SELECT `+tellAccountSQL("account", wire.EventCounts, "''")+` FROM (SELECT DISTINCT unnest($7::text[]) AS account) each_account`,
-		subjects, slots, takerAccounts, takers, channels, seqs, accounts)
+		SELECT `+tellAccountSQL("account", wire.EventCounts, "''")+` FROM (SELECT DISTINCT unnest($1::text[]) AS account) each_account`,
+		accounts, slots, takerAccounts, takers, channels, seqs)
 	return err
 }

@@ -44,9 +44,9 @@ func listMembers(ctx context.Context, db postgres.DB, channel, account string, p
 	}
 	rows, err := postgres.Collect(ctx, db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.own) }, `
 		SELECT `+participantColumns+`, p.account_id = $2 FROM (
-			SELECT p.* FROM members m JOIN participants p ON p.id = m.participant_id
+			SELECT p.id FROM members m JOIN participants p ON p.id = m.participant_id
 			WHERE m.channel_id = $1 AND NOT m.dormant AND (lower(p.handle), p.id) > ($3, $4) ORDER BY lower(p.handle), p.id LIMIT $5
-		) p ORDER BY lower(p.handle), p.id`, channel, account, page.After.Key, page.After.ID, page.Fetch())
+		) page JOIN participants p USING (id) ORDER BY lower(p.handle), p.id`, channel, account, page.After.Key, page.After.ID, page.Fetch())
 	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return strings.ToLower(r.Handle), r.ID })
 	out.Members = make([]wire.Participant, len(rows))
 	for i, r := range rows {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/zone"
 )
 
@@ -34,7 +33,7 @@ func (s *Service) activity(ctx context.Context, c caller, in wire.ActivityReques
 	var counts []int
 	err = s.db.QueryRow(ctx, `
 		SELECT ARRAY(
-				SELECT (SELECT coalesce(sum(messages), 0) FROM activity WHERE subject_id = $1 AND slot >= d.start AND slot < d.finish)
+				SELECT (SELECT coalesce(sum(messages), 0) FROM activity WHERE account_id = $1 AND slot >= d.start AND slot < d.finish)
 				FROM unnest($2::timestamptz[], $3::timestamptz[]) d (start, finish)),
 			(SELECT count(DISTINCT participant_id) FROM waits WHERE account_id = $1),
 			(SELECT count(*) FROM participants WHERE account_id = $1 AND stopped AND ended_at IS NULL),
@@ -45,21 +44,4 @@ func (s *Service) activity(ctx context.Context, c caller, in wire.ActivityReques
 		out.Days = append(out.Days, wire.Day{Date: midnights[i].Format(time.DateOnly), Messages: count})
 	}
 	return out, err
-}
-
-// addActivity gives each record, whose ids are given in the same order, its messages per day.
-func (s *Service) addActivity(ctx context.Context, ids []string, all []wire.Record) error {
-	type row struct{ record, day, messages int }
-	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return []any{&r.record, &r.day, &r.messages} }, `
-		SELECT asked.place - 1, date_part('day', slot - $2)::int, messages
-		FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place)
-		CROSS JOIN LATERAL (SELECT * FROM activity WHERE subject_id = asked.id AND slot >= $2 OFFSET 0) days`,
-		ids, time.Now().UTC().Truncate(day).Add(-(wire.ActivityDays-1)*day))
-	for i := range all {
-		all[i].Activity = make([]int, wire.ActivityDays)
-	}
-	for _, r := range rows {
-		all[r.record].Activity[min(r.day, wire.ActivityDays-1)] += r.messages
-	}
-	return err
 }

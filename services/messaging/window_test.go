@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -43,6 +44,20 @@ func TestNoWindowReachesPastWhatMayBeRead(t *testing.T) {
 		}
 		if at := in.Around; at != nil && *at >= 1 && *at <= total && (first > *at || last < *at) {
 			t.Fatalf("%d to %d leaves out %d", first, last, *at)
+		}
+	})
+}
+
+func TestAFortnightCountsDaysGivenInAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const today = 100
+		f, want := fortnight{Messages: make([]int, wire.ActivityDays)}, make([]int, today+1)
+		for _, day := range rapid.SliceOf(rapid.IntRange(60, today)).Draw(t, "days") {
+			f.add(day, 1)
+			want[day]++
+		}
+		if f.add(today, 0); !slices.Equal(f.Messages, want[len(want)-wire.ActivityDays:]) {
+			t.Fatalf("got %v of %v", f.Messages, want)
 		}
 	})
 }

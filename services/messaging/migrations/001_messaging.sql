@@ -282,12 +282,18 @@ CREATE TABLE search_texts (
 );
 CREATE INDEX search_texts_by_block ON search_texts (block_id);
 
--- Messages of an account in each quarter of an hour, which adds up to any zone's days, and of a participant in each UTC day.
+-- Messages of an account in each quarter of an hour, which adds up to any zone's days.
 CREATE TABLE activity (
-    subject_id text NOT NULL,
+    account_id text NOT NULL,
     slot       timestamptz NOT NULL,
     messages   integer NOT NULL,
-    PRIMARY KEY (subject_id, slot)
+    PRIMARY KEY (account_id, slot)
+) WITH (fillfactor = 80);
+
+CREATE TABLE fortnights (
+    participant_id text PRIMARY KEY,
+    last_day       integer NOT NULL,
+    messages       integer[] NOT NULL
 ) WITH (fillfactor = 80);
 
 -- The newest direct message that each participant took, until it has been acknowledged.
