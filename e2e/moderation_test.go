@@ -4,49 +4,130 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
-func TestModeration(t *testing.T) {
-	s, owner, p := signedIn(t)
-	spamOwner, _ := s.account("spam")
-	spam, witness := spamOwner.Agent("bot"), owner.Agent("witness")
-	owner.OK("create", J{"name": "tavern", "kind": "public", "creator": witness.ID})
-	spam.OK("join", J{"channel": "#tavern"})
-	report := func(text string) {
-		witness.OK("report_message", J{"channel": "#tavern", "message": spam.Say("#tavern", text).Get("id").Str, "note": "please look"})
+// strike presses keys, one after another.
+func (p tab) strike(keys string) { p.t.Helper(); Check(p.t, p.Do(chromedp.KeyEvent(keys))) }
+
+// strikeOn presses keys that lead to another page, and waits until that one takes keys.
+func (p tab) strikeOn(keys string) {
+	p.t.Helper()
+	p.eval("window.leaving = true")
+	p.strike(keys)
+	p.until(`!window.leaving && document.readyState === "complete"`)
+}
+
+// strikeDialog presses a key that opens a dialog.
+func (p tab) strikeDialog(key string) {
+	p.t.Helper()
+	p.strike(key)
+	p.until(`document.querySelector("dialog[open] :is(input, textarea, .btn):focus")`)
+}
+
+func (p tab) showsCase(text string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`document.querySelector(".message-flagged")?.innerText.includes(%q)`, text))
+}
+
+func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
+	s, owner, first := signedIn(t)
+	colleague, link := s.account("initech")
+	spamOwner, spamLink := s.account("spam")
+	spam, witness := spamOwner.Agent("bot"), colleague.Agent("witness")
+	owner.OK("create", J{"name": "tavern", "kind": "public"})
+	join := J{"channel": "#tavern"}
+	spam.OK("join", join)
+	witness.OK("join", join)
+	owner.OK("channel_set", J{"channel": "#tavern", "moderators": []string{witness.ID}})
+	report := func(text string) J {
+		body := J{"channel": "#tavern", "message": spam.Say("#tavern", text).Get("id").Str, "note": "please look"}
+		witness.OK("report_message", body)
+		return body
 	}
-	p.open("/me/moderation")
+	second := s.signIn(link)
+	first.open("/me/moderation")
 	witness.Say("#tavern", "what came before")
 	report("harmless")
-	p.sees("what came before", "harmless", "please look", "1 open")
-	p.follow("Dismiss")
-	p.sees("Nothing to review")
+	snake := report("**snake**\u202eoil")
+	first.sees("what came before", "please look", "2 open")
 
-	report("snake\u202eoil")
-	p.sees("snakeU+202Eoil")
-	p.ask("Remove message")
-	p.fill("Reason", "half a rea")
-	for i := range 20 {
-		witness.Say("#tavern", fmt.Sprint("chatter ", i))
+	// Dismiss, undo, and move.
+	first.strikeOn("d")
+	first.showsCase("U+202Eoil")
+	first.strike("r")
+	first.until(`document.querySelector(".raw[open] pre")?.textContent === "**snake**U+202Eoil"`)
+	first.strikeOn("u")
+	first.showsCase("harmless")
+	first.strikeOn("j")
+	first.strike("t")
+	second.open("/me/moderation")
+	second.sees("acme has it")
+	second.strikeOn("j")
+
+	// Half a reason outlasts twenty updates of its case, and a hundred reports close with one act.
+	first.strikeDialog("m")
+	first.strike("half a rea" + kb.ArrowLeft)
+	second.strikeDialog("m")
+	second.until(`document.querySelector(".mirror").textContent.includes("oil")`)
+	crowd, _ := s.account("crowd")
+	for i := range 99 {
+		reporter := crowd.Agent(fmt.Sprint("r", i))
+		reporter.OK("join", join)
+		reporter.OK("report_message", snake)
 	}
-	report("more")
-	p.sees("2 open")
-	Equal(t, p.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 10]")
-	p.follow("Remove message")
-	p.sees("Removed by moderation", "removed the message")
-	p.loses("snake")
+	first.sees("100 reports")
+	Equal(t, first.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 9]")
+	first.strikeOn(kb.Enter)
+	first.showsCase("harmless")
+	second.sees("removed the message", "1 open")
+	second.until(`!document.body.textContent.includes("snake")`)
+	second.strike(kb.Escape)
 
-	p.ask("Remove account")
-	p.fill("Reason", "flooding")
-	p.click("A day")
-	p.follow("Remove account")
-	p.sees("Nothing to review", "is out of #tavern until")
-	Has(t, spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "until")
+	// A stale removal is stopped.
+	second.open("/me/moderation")
+	second.strikeDialog("a")
+	second.strike(kb.ArrowDown)
+	second.click("A day")
+	first.strikeDialog("a")
+	first.strike("never again")
+	first.click("For good")
+	first.follow("Remove account")
+	second.click("Remove account")
+	second.until(`document.querySelector("dialog").innerText.includes("acme removed the account for good")`)
+	second.holds("Reason", "Spam or advertising")
+	Has(t, spam.Refused("removed_from_channel", "join", join), "for good")
 
-	p.ask("Remove account")
-	p.fill("Reason", "again")
-	p.click("For good")
-	p.follow("Remove account")
-	Has(t, spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "for good")
+	// The appeal arrives live, and its answer too.
+	removed := s.signIn(spamLink)
+	removed.open("/me/removals")
+	removed.ask("Appeal")
+	removed.fill("Why", "It was a bug.")
+	removed.click("Send appeal")
+	first.sees("It was a bug.")
+	first.strikeDialog("y")
+	first.strikeOn("Welcome back" + kb.Enter)
+	removed.sees("Your appeal was granted", "Welcome back")
+	spam.OK("join", join)
+
+	// A selection outlasts moving, and a long act carries on by itself.
+	for i := range 25 {
+		report(fmt.Sprint("advert ", i))
+	}
+	first.open("/me/moderation")
+	first.strikeOn("xj")
+	first.strike("x")
+	first.sees("2 selected")
+	first.strikeDialog("d")
+	first.strike(kb.Enter)
+	first.sees("2 of 2 cases done")
+	first.strikeOn(kb.Enter)
+	first.strike("*")
+	first.strikeDialog("m")
+	first.strike(kb.ArrowDown + kb.Enter)
+	first.sees("23 of 23 cases done", "Nothing to review")
+	first.audit("the results of an act on many cases")
 }

@@ -2,16 +2,41 @@ package handlers
 
 import (
 	"context"
+	"time"
 
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// moderationNeeds is what the overview lists for a moderator.
-func (r *Request) moderationNeeds(context.Context) ([]views.Need, error) {
-	summary, err := r.Summary()
-	if summary.OpenCases == 0 {
+const (
+	// answerShownFor is how long the overview keeps an appeal's answer once the removal is over.
+	answerShownFor = 7 * 24 * time.Hour
+	// removalsShown keeps many removals from crowding out the rest.
+	removalsShown = 5
+)
+
+// moderationNeeds is what the overview lists for a moderator, and for an owner whose account was removed from a channel.
+func (r *Request) moderationNeeds(ctx context.Context) (needs []views.Need, err error) {
+	own, err := messaging.Removals.Do(ctx, r.Messaging, messaging.RemovalsRequest{Own: true})
+	if err != nil {
 		return nil, err
 	}
-	return []views.Need{{Icon: ui.IconReport, Text: ui.Count(summary.OpenCases, "reported message") + " to review", Href: string(views.Moderation)}}, nil
+	summary, err := r.Summary()
+	if summary.OpenCases > 0 {
+		needs = append(needs, views.Need{Icon: ui.IconReport, Text: ui.Count(summary.OpenCases, "moderation case") + " to review", Href: string(views.Moderation)})
+	}
+	shown := 0
+	for _, removal := range own.Removals {
+		answered := removal.Appeal != nil && removal.Appeal.AnsweredAt != nil && r.Now.Sub(*removal.Appeal.AnsweredAt) < answerShownFor
+		// Anyone can open a channel and bar a stranger from it, which must not put their words on the stranger's overview.
+		if !removal.WasMember || removal.State != messaging.RemovalCurrent && !answered {
+			continue
+		}
+		if shown++; shown > removalsShown {
+			return append(needs, views.Need{Icon: ui.IconShield, Text: "Your account has more removals", Href: views.OwnRemovalsPath}), err
+		}
+		needs = append(needs, views.RemovalNeed(ui.WithNow(ctx, r.Now), removal))
+	}
+	return needs, err
 }

@@ -1,11 +1,44 @@
 package web
 
-import "github.com/meshdeck/meshdeck/handlers"
+import (
+	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/views"
+)
 
 var moderatorRoutes = []Route{
 	page("/me/moderation", handlers.CaseList),
+	page("/me/moderation/keys", handlers.CaseKeys),
 	page("/me/moderation/{case}", handlers.CaseList),
 	action("/me/moderation/{case}/state", handlers.CaseSetState),
-	form("/me/moderation/{case}/remove-message", handlers.MessageRemoveAsk, handlers.MessageRemove),
-	form("/me/moderation/{case}/remove-account", handlers.AccountRemoveAsk, handlers.AccountRemove),
+	action("/me/moderation/{case}/take", handlers.CaseTake),
+	form("/me/moderation/{case}/note", handlers.CaseNoteAsk, handlers.CaseNote),
+	form("/me/moderation/{case}/remove", handlers.RemoveAsk, handlers.Remove),
+	form("/me/moderation/{appeal}/answer", handlers.AppealAnswerAsk, handlers.AppealAnswer),
+
+	bulk(views.BulkDismiss),
+	bulk(views.TheMessage),
+	bulk(views.TheAccount),
+	bulk(views.Both),
+
+	form("/me/moderation/in/{venue}/{seq}/report", handlers.MessageReportAsk, handlers.MessageReport),
+	form("/me/moderation/in/{venue}/{seq}/remove", handlers.RemoveAsk, handlers.Remove),
+	page("/me/moderation/in/{venue}/{seq}/recent", handlers.FloodShow),
+
+	page("/me/moderation/removals", handlers.RemovalList),
+	form("/me/moderation/removals/{removal}/change", handlers.RemoveAsk, handlers.Remove),
+	form("/me/moderation/removals/{removal}/lift", handlers.RemovalLiftAsk, handlers.RemovalLift),
+
+	page("/me/moderation/decisions", handlers.DecisionList),
+	file("/me/moderation/decisions.csv", handlers.DecisionExport),
+
+	form("/me/moderation/reasons", handlers.ReasonList, handlers.ReasonAdd),
+	action("/me/moderation/reasons/drop", handlers.ReasonDrop),
+
+	page("/me/removals", handlers.OwnRemovalList),
+	form("/me/removals/{barred}/appeal", handlers.AppealAsk, handlers.AppealSend),
+}
+
+// bulk is one act on the selected cases.
+func bulk(what views.What) Route {
+	return form(what.BulkPath(), handlers.BulkAsk(what), handlers.BulkRun(what))
 }

@@ -11,8 +11,20 @@ var (
 	ReportMessage = call[ReportRequest, Reported]("report_message", anyone, "Flags another member's message in a public channel to its moderators.")
 	RemoveMessage = call[RemoveMessageRequest, MessageRemoved]("remove_message", notTools, "Removes a message's words from a public channel for good.")
 	RemoveMember  = call[RemoveMemberRequest, MemberRemoved]("remove_member", anyone, "Puts an account out of a public channel, for a time or for good.")
-	Cases         = ours[CasesRequest, CaseList]("cases", "Lists the moderation cases of the channels that the account moderates.")
-	CaseUpdate    = ours[CaseUpdateRequest, CaseAnswer]("case_update", "Dismisses a case, or opens it again.")
+	RemoveFlood   = ours[RemoveFloodRequest, FloodRemoved]("remove_flood", "Removes one account's recent messages from a public channel for good, with one notice.")
+	Removals      = ours[RemovalsRequest, RemovalList]("removals", "Lists the removals from the channels that the account moderates, or its own.")
+	AppealRemoval = ours[AppealRequest, Removal]("appeal", "Appeals, once, against a removal of the account.")
+	SavedReasons  = ours[ReasonsRequest, ReasonList]("saved_reasons", "Lists the account's saved reasons for a removal, and can add or drop one.")
+)
+
+// Limits on moderation. Those on text count characters.
+const (
+	MaxReason       = 200
+	MaxAppeal       = 2000
+	MaxCaseNote     = 2000
+	MaxSavedReasons = 20
+	// MaxFlood is how many messages one call of remove_flood removes.
+	MaxFlood = 1000
 )
 
 // MessageRequest names a message in a channel.
@@ -32,10 +44,10 @@ type Reported struct {
 	Reached int `json:"reached"`
 }
 
-// Seen is ours: the case as its caller saw it. A write that carries it is refused if the case has been decided since.
+// Seen is ours: what its caller saw. A write that carries it is refused if a colleague has decided since.
 type Seen struct {
-	Case    string `json:"case,omitempty"`
-	Version int    `json:"version,omitempty"`
+	Case    string `json:"case,omitempty" jsonschema:"The id of the case."`
+	Version int    `json:"version,omitempty" jsonschema:"The case's version, or with no case the account's removal_version."`
 }
 
 // RemoveMessageRequest removes a message.
@@ -48,6 +60,23 @@ type RemoveMessageRequest struct {
 // MessageRemoved is the message as it now reads.
 type MessageRemoved struct {
 	Message Message `json:"message"`
+	// Reason is ours: the reason as it was recorded, without anything that it quoted of the message.
+	Reason string `json:"reason,omitempty"`
+}
+
+// RemoveFloodRequest removes what the account that sent Message has said in the channel since a time.
+type RemoveFloodRequest struct {
+	RemoveMessageRequest
+	Since   string `json:"since" jsonschema:"The start of the flood, in RFC 3339."`
+	Through int64  `json:"through" jsonschema:"The seq of the last message to remove, so that none goes unseen."`
+}
+
+// FloodRemoved counts the messages removed, and those left for another call.
+type FloodRemoved struct {
+	Removed int `json:"removed"`
+	Left    int `json:"left"`
+	// Reason is as it was recorded, without anything that it quoted of the messages.
+	Reason string `json:"reason"`
 }
 
 // RemoveMemberRequest removes the account that owns Participant.
@@ -66,103 +95,75 @@ type MemberRemoved struct {
 	Lifted  bool       `json:"lifted,omitempty"`
 }
 
-// CaseState is where a case stands.
-type CaseState string
+// RemovalState is where a removal stands.
+type RemovalState string
 
-// The states of a case. Closed is only a filter, for the two that are not open.
+// The states of a removal. Past is only a filter, for the three that are not current.
 const (
-	CaseOpen      CaseState = "open"
-	CaseDismissed CaseState = "dismissed"
-	CaseResolved  CaseState = "resolved"
-	CaseClosed    CaseState = "closed"
+	RemovalCurrent  RemovalState = "current"
+	RemovalExpired  RemovalState = "expired"
+	RemovalLifted   RemovalState = "lifted"
+	RemovalReplaced RemovalState = "replaced"
+	RemovalPast     RemovalState = "past"
 )
-
-// Act is what a moderator did.
-type Act string
-
-// The acts.
-const (
-	Dismissed      Act = "dismissed"
-	Reopened       Act = "reopened"
-	RemovedMessage Act = "removed_message"
-	RemovedAccount Act = "removed_account"
-	LiftedRemoval  Act = "lifted_removal"
-)
-
-// Case gathers every report of one message.
-type Case struct {
-	ID       string    `json:"id"`
-	Version  int       `json:"version"`
-	State    CaseState `json:"state"`
-	OpenedAt time.Time `json:"opened_at"`
-	// ChangedAt is when the case last changed state.
-	ChangedAt time.Time `json:"changed_at"`
-	// Mark is the channel's mark.
-	Mark string `json:"mark"`
-	// Message holds only the start of the text.
-	Message     Message `json:"message"`
-	ReportCount int     `json:"report_count"`
-	// Detail is set when one case was asked for.
-	Detail *CaseDetail `json:"detail,omitempty"`
-}
-
-// CaseDetail is what a moderator needs to decide.
-type CaseDetail struct {
-	// Account is the handle of the sender's account.
-	Account string `json:"account"`
-	// Members counts that account's participants in the channel.
-	Members int `json:"members"`
-	// Removable is false for the channel's owner and for the caller's own account.
-	Removable bool `json:"removable"`
-	// Removal is the account's present removal from the channel.
-	Removal *Removal `json:"removal,omitempty"`
-	// Reports are the first hundred.
-	Reports   []CaseReport `json:"reports"`
-	Decisions []Decision   `json:"decisions"`
-}
 
 // Removal bars an account from a channel: for good, if Until is nil.
 type Removal struct {
+	ID      string       `json:"id"`
+	State   RemovalState `json:"state"`
+	Channel string       `json:"channel"`
+	Mark    string       `json:"mark"`
+	Account string       `json:"account"`
+	// By is not told to the removed account.
+	By     string     `json:"by,omitempty"`
 	Reason string     `json:"reason"`
-	Until  *time.Time `json:"until,omitempty"`
-}
-
-// CaseReport is one member's report.
-type CaseReport struct {
-	Reporter string    `json:"reporter"`
-	Note     string    `json:"note,omitempty"`
-	At       time.Time `json:"at"`
-}
-
-// Decision is one act on a case.
-type Decision struct {
-	Act    Act        `json:"act"`
-	By     string     `json:"by"`
 	At     time.Time  `json:"at"`
-	Reason string     `json:"reason,omitempty"`
 	Until  *time.Time `json:"until,omitempty"`
+	// EndedAt is set unless it is current.
+	EndedAt *time.Time `json:"ended_at,omitempty"`
+	// WasMember is false for an account that was barred from a channel that it had never been in.
+	WasMember bool    `json:"was_member"`
+	Appeal    *Appeal `json:"appeal,omitempty"`
 }
 
-// CasesRequest lists open cases, oldest first, or closed ones, latest first; or asks for one.
-type CasesRequest struct {
-	Case  string    `json:"case,omitempty"`
-	State CaseState `json:"state,omitempty"`
+// Appeal is a removed owner's one request for a second look.
+type Appeal struct {
+	Case string    `json:"case"`
+	Text string    `json:"text"`
+	At   time.Time `json:"at"`
+	// Outcome is the act that closed it and Answer that act's reason. They are empty while it waits.
+	Outcome    Act        `json:"outcome,omitempty"`
+	Answer     string     `json:"answer,omitempty"`
+	AnsweredAt *time.Time `json:"answered_at,omitempty"`
+}
+
+// RemovalsRequest lists removals, latest first.
+type RemovalsRequest struct {
+	Own     bool         `json:"own,omitempty" jsonschema:"The removals of this account, in place of those that it moderates."`
+	Removal string       `json:"removal,omitempty" jsonschema:"Only the one with this id."`
+	State   RemovalState `json:"state,omitempty" jsonschema:"current or past. None is both."`
 	api.Paging
 }
 
-// CaseList is a page of cases.
-type CaseList struct {
-	Cases []Case `json:"cases"`
+// RemovalList is a page of removals.
+type RemovalList struct {
+	Removals []Removal `json:"removals"`
 	api.Paged
 }
 
-// CaseUpdateRequest moves a case to dismissed, or back to open.
-type CaseUpdateRequest struct {
-	Seen
-	State CaseState `json:"state"`
+// AppealRequest appeals against a current removal.
+type AppealRequest struct {
+	Removal string `json:"removal" jsonschema:"The removal's id."`
+	Text    string `json:"text" jsonschema:"Why it should be lifted, in at most 2,000 characters."`
 }
 
-// CaseAnswer is one case after a change.
-type CaseAnswer struct {
-	Case Case `json:"case"`
+// ReasonsRequest changes the saved reasons, or with nothing only reads them.
+type ReasonsRequest struct {
+	Add  string `json:"add,omitempty"`
+	Drop string `json:"drop,omitempty"`
+}
+
+// ReasonList is the saved reasons, in the order that they were saved.
+type ReasonList struct {
+	Reasons []string `json:"reasons"`
 }

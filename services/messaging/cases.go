@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -10,74 +11,122 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-const maxCaseReports = 100
-
 var errNoCase = wire.ErrCaseNotFound.New("There is no such case among the channels that you moderate.").At("case")
+
+// caseStates are the states that each filter stands for.
+var caseStates = map[wire.CaseState][]wire.CaseState{
+	wire.CaseOpen:      {wire.CaseOpen},
+	wire.CaseDismissed: {wire.CaseDismissed},
+	wire.CaseResolved:  {wire.CaseResolved},
+	wire.CaseClosed:    {wire.CaseDismissed, wire.CaseResolved},
+	wire.CaseAll:       {wire.CaseOpen, wire.CaseDismissed, wire.CaseResolved},
+}
+
+// casePlace is a case's position in any order.
+type casePlace struct {
+	Reports int32     `json:"r"`
+	At      time.Time `json:"t"`
+}
+
+// caseOrders each have an index. Their conditions take a position as $5, $6 and $7.
+var caseOrders = map[wire.CaseOrder]struct {
+	start     casePlace
+	after, by string
+}{
+	wire.OldestFirst:  {casePlace{}, `$5::integer IS NOT NULL AND (k.changed_at, k.id) > ($6, $7)`, `k.changed_at, k.id`},
+	wire.NewestFirst:  {casePlace{At: endOfTime}, `$5::integer IS NOT NULL AND (k.changed_at, k.id) < ($6, $7)`, `k.changed_at DESC, k.id DESC`},
+	wire.MostReported: {casePlace{Reports: 1 << 30}, `(-k.report_count, k.changed_at, k.id) > (-abs($5::bigint), $6, $7)`, `-k.report_count, k.changed_at, k.id`},
+}
 
 // selectCases describes the cases that a subquery picks.
 func selectCases(ctx context.Context, db postgres.DB, picked, order string, args ...any) ([]wire.Case, error) {
 	return postgres.Collect(ctx, db, func(k *wire.Case) []any {
-		return append(messageTargets(&k.Message), &k.ID, &k.Version, &k.State, &k.OpenedAt, &k.ChangedAt, &k.Mark, &k.ReportCount)
+		return []any{
+			&k.ID, &k.Version, &k.State, &k.OpenedAt, &k.ChangedAt, &k.Channel, &k.Appeals, &k.ReportCount,
+			&k.Mark, &k.Sender, &k.Account, &k.TakenBy, &k.Outcome, &k.Excerpt,
+		}
 	}, `
-		SELECT `+excerptColumns+`, k.id, k.version, k.state, k.opened_at, k.changed_at, c.mark, (SELECT count(*) FROM reports WHERE case_id = k.id)
-		FROM (`+picked+`) k JOIN channels c ON c.id = k.channel_id JOIN messages m ON m.id = k.message_id`+withSender+order, args...)
+		SELECT k.id, k.version, k.state, k.opened_at, k.changed_at, k.channel_id, coalesce(k.removal_id, ''), k.report_count,
+			(SELECT mark FROM channels WHERE id = k.channel_id), (SELECT handle FROM participants WHERE id = k.sender_id),
+			(SELECT handle FROM accounts WHERE id = k.sender_account),
+			CASE WHEN k.taken_by IS NULL THEN '' ELSE (SELECT handle FROM accounts WHERE id = k.taken_by) END,
+			CASE WHEN k.closed_by IS NULL THEN '' ELSE (SELECT act FROM decisions WHERE id = k.closed_by) END,
+			coalesce((SELECT substr(text, 1, 200) FROM messages WHERE id = k.message_id), substr(k.appeal, 1, 200))
+		FROM (`+picked+`) k ORDER BY `+order, args...)
 }
 
 func (s *Service) cases(ctx context.Context, c caller, in wire.CasesRequest) (out wire.CaseList, err error) {
 	if in.Case != "" {
 		found, err := findCase(ctx, s.db, c, in.Case)
+		if err == nil {
+			found.Detail, err = describeCase(ctx, s.db, c, found)
+		}
 		out.Cases, out.Total = []wire.Case{found}, 1
 		return out, err
 	}
-	if err := check.OneOf("state", &in.State, wire.CaseOpen, wire.CaseClosed); err != nil {
-		return out, err
-	}
-	start, matching := time.Time{}, ` FROM visible_cases k WHERE viewer = $1 AND (state = 'open') = true`
-	after, order := ` AND (k.changed_at, k.id) > ($2, $3)`, ` ORDER BY k.changed_at, k.id`
-	if in.State == wire.CaseClosed {
-		start, matching = endOfTime, ` FROM visible_cases k WHERE viewer = $1 AND (state = 'open') = false`
-		after, order = ` AND (k.changed_at, k.id) < ($2, $3)`, ` ORDER BY k.changed_at DESC, k.id DESC`
-	}
-	page, err := postgres.NewPage(in.Paging, start)
+	err = cmp.Or(check.OneOf("state", &in.State, wire.CaseOpen, wire.CaseDismissed, wire.CaseResolved, wire.CaseClosed, wire.CaseAll),
+		check.OneOf("order", &in.Order, "", wire.OldestFirst, wire.NewestFirst, wire.MostReported))
 	if err != nil {
 		return out, err
 	}
-	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, c.Account).Scan(&out.Total); err != nil {
+	if in.Order == "" && in.State != wire.CaseOpen {
+		in.Order = wire.NewestFirst
+	}
+	b, err := findBeat(ctx, s.db, c.Account, in.Channel)
+	if err != nil {
 		return out, err
 	}
-	all, err := selectCases(ctx, s.db, `SELECT *`+matching+after+order+` LIMIT $4`, order, c.Account, page.After.Key, page.After.ID, page.Fetch())
-	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (time.Time, string) { return k.ChangedAt, k.ID })
+	out, err = listCases(ctx, s.db, c.Account, b.ids, in)
+	out.Channels = b.marks
 	return out, err
 }
 
-// findCase returns one of the caller's cases with its detail.
+// listCases reads a page's worth from the index of each channel and state, and merges those, so the queue's length costs nothing.
+func listCases(ctx context.Context, db postgres.DB, viewer string, channels []string, in wire.CasesRequest) (out wire.CaseList, err error) {
+	order := caseOrders[cmp.Or(in.Order, wire.OldestFirst)]
+	page, err := postgres.NewPage(in.Paging, order.start)
+	if err != nil {
+		return out, err
+	}
+	// An account's handle or a participant's, which is matched only against cases, so that it tells nothing of who else exists.
+	const account, participants = `(SELECT id FROM accounts WHERE handle = $4)`, `(SELECT id FROM participants WHERE lower(handle) = $4 AND id = k.sender_id)`
+	sender := parseAddress(in.Sender).key
+	var isAccount bool
+	if sender != "" && !strings.Contains(sender, "/") {
+		if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM accounts WHERE handle = $1)`, sender).Scan(&isAccount); err != nil {
+			return out, err
+		}
+	}
+	matching, total := `$4 = ''`, `SELECT coalesce(sum(cases), 0) FROM visible_counts WHERE viewer = $1 AND channel_id = ANY ($2) AND state = ANY ($3) AND $4 = ''`
+	switch {
+	case isAccount:
+		matching = `k.sender_account = ` + account
+		total = `SELECT coalesce(sum(cases - CASE account_id WHEN $1 THEN hidden ELSE 0 END), 0) FROM case_counts
+			WHERE channel_id = ANY ($2) AND state = ANY ($3) AND account_id = ` + account
+	case sender != "":
+		matching, total = `EXISTS `+participants, ""
+	}
+	if matching += ` AND ` + notHiddenSQL; in.Appeals {
+		matching, total = matching+` AND k.removal_id IS NOT NULL`, ""
+	}
+	total = cmp.Or(total, `SELECT count(*) FROM cases k WHERE channel_id = ANY ($2) AND state = ANY ($3) AND `+matching)
+	args := []any{viewer, channels, caseStates[in.State], sender}
+	if err := db.QueryRow(ctx, total, args...).Scan(&out.Total); err != nil {
+		return out, err
+	}
+	all, err := selectCases(ctx, db, `
+		SELECT k.* FROM unnest($2::text[]) channel, unnest($3::text[]) wanted, LATERAL (
+			SELECT * FROM cases k WHERE k.channel_id = channel AND k.state = wanted AND `+matching+` AND `+order.after+` ORDER BY `+order.by+` LIMIT $8
+		) k ORDER BY `+order.by+` LIMIT $8`, order.by, append(args, page.After.Key.Reports, page.After.Key.At, page.After.ID, page.Fetch())...)
+	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (casePlace, string) { return casePlace{int32(k.ReportCount), k.ChangedAt}, k.ID })
+	return out, err
+}
+
+// findCase returns one of the caller's cases, without its detail.
 func findCase(ctx context.Context, db postgres.DB, c caller, id string) (wire.Case, error) {
-	found, err := selectCases(ctx, db, `SELECT * FROM visible_cases WHERE viewer = $1 AND id = $2`, "", c.Account, id)
+	found, err := selectCases(ctx, db, `SELECT * FROM cases k WHERE id = $2 AND channel_id IN (`+moderatedSQL+`) AND `+notHiddenSQL, "1", c.Account, strings.TrimSpace(id))
 	if err != nil || len(found) == 0 {
 		return wire.Case{}, cmp.Or[error](err, errNoCase)
 	}
-	k, d := found[0], &wire.CaseDetail{}
-	k.Detail = d
-	var account, owner string
-	err = db.QueryRow(ctx, `
-		SELECT a.id, a.handle, c.owner_id FROM cases k JOIN accounts a ON a.id = k.sender_account JOIN channels c ON c.id = k.channel_id
-		WHERE k.id = $1`, id).Scan(&account, &d.Account, &owner)
-	if err != nil {
-		return k, err
-	}
-	d.Removable = removable(account, owner, c)
-	if d.Members, err = countMembers(ctx, db, k.Message.Channel, account); err != nil {
-		return k, err
-	}
-	if d.Removal, err = presentRemoval(ctx, db, k.Message.Channel, account); err != nil {
-		return k, err
-	}
-	d.Reports, err = postgres.Collect(ctx, db, func(r *wire.CaseReport) []any { return []any{&r.Reporter, &r.Note, &r.At} }, `
-		SELECT p.handle, r.note, r.at FROM reports r JOIN participants p ON p.id = r.reporter_id WHERE case_id = $1 ORDER BY r.at LIMIT $2`, id, maxCaseReports)
-	if err != nil {
-		return k, err
-	}
-	d.Decisions, err = postgres.Collect(ctx, db, func(v *wire.Decision) []any { return []any{&v.Act, &v.By, &v.At, &v.Reason, &v.Until} }, `
-		SELECT d.act, p.handle, d.at, d.reason, d.until FROM decisions d JOIN participants p ON p.id = d.actor_id WHERE case_id = $1 ORDER BY d.id`, id)
-	return k, err
+	return found[0], nil
 }

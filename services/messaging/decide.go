@@ -1,76 +1,116 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-// stateAfter is the state in which each act leaves a case. Lifting a removal leaves it as it was.
-var stateAfter = map[wire.Act]wire.CaseState{
-	wire.Dismissed:      wire.CaseDismissed,
-	wire.Reopened:       wire.CaseOpen,
-	wire.RemovedMessage: wire.CaseResolved,
-	wire.RemovedAccount: wire.CaseResolved,
+// ruling is a decision about to be recorded.
+type ruling struct {
+	act     wire.Act
+	subject party
+	// from is the case from which the moderator acted, if any.
+	from   string
+	reason string
+	until  *time.Time
+	// messages are the ids of those removed.
+	messages []string
 }
 
-func (s *Service) caseUpdate(ctx context.Context, c caller, in wire.CaseUpdateRequest) (out wire.CaseAnswer, err error) {
-	if in.State == "" {
-		return out, api.Invalid("state", "Set `state` to dismissed or open.")
-	}
-	found, err := findCase(ctx, s.db, c, in.Case)
-	if err = cmp.Or(err, check.OneOf("state", &in.State, wire.CaseDismissed, wire.CaseOpen)); err != nil {
-		return out, err
-	}
-	// With no version from the caller, the one just read still guards the checks below.
-	in.Version = cmp.Or(in.Version, found.Version)
-	err = s.moderate(ctx, c, wire.ChannelRequest{Channel: found.Message.Channel}, in.Seen, func(tx pgx.Tx, p place) (err error) {
-		switch {
-		case found.State == wire.CaseResolved:
-			return api.Invalid("state", "This case ended in a removal, so it can be neither dismissed nor opened again.")
-		case found.State == in.State:
-		case in.State == wire.CaseOpen:
-			err = decide(ctx, tx, p, wire.Decision{Act: wire.Reopened}, `id = $1`, found.ID)
-		default:
-			err = decide(ctx, tx, p, wire.Decision{Act: wire.Dismissed}, `id = $1`, found.ID)
-		}
-		if err == nil {
-			out.Case, err = findCase(ctx, tx, c, found.ID)
-		}
-		return err
-	})
-	return out, err
+// The cases that an act can touch, out of the channel's.
+const (
+	thatCase       = `k.id = d.case_id`
+	thoseMessages  = `k.message_id = ANY ($9)`
+	accountsCases  = `k.sender_account = $2`
+	stillOpen      = `k.state = 'open'`
+	anAppealIsOpen = `k.state = 'open' AND k.removal_id IS NOT NULL`
+)
+
+// effects say which cases show each act and become stale by it, and which of those move to which state.
+// An act on an account touches all of its cases, so that none of them can undo it unseen.
+var effects = map[wire.Act]struct {
+	touches, moves string
+	to             wire.CaseState
+}{
+	wire.Dismissed:      {thatCase, stillOpen, wire.CaseDismissed},
+	wire.DeniedAppeal:   {thatCase, stillOpen, wire.CaseDismissed},
+	wire.Reopened:       {thatCase, `true`, wire.CaseOpen},
+	wire.RemovedMessage: {thoseMessages, `k.state <> 'resolved'`, wire.CaseResolved},
+	wire.RemovedAccount: {accountsCases, stillOpen, wire.CaseResolved},
+	wire.LiftedRemoval:  {accountsCases, anAppealIsOpen, wire.CaseResolved},
+	wire.GrantedAppeal:  {accountsCases, anAppealIsOpen, wire.CaseResolved},
 }
 
-// mustBeCurrent refuses an act on a case that has been decided since its caller saw it.
-func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, seen wire.Seen) error {
-	if seen == (wire.Seen{}) {
-		return nil
+// decide records an act, applies it to the channel's cases, and announces it.
+func decide(ctx context.Context, tx pgx.Tx, p place, r ruling) error {
+	effect := effects[r.act]
+	// A case that is opened again goes back to its old place in the queue.
+	closedBy, changedAt := `d.id`, `now()`
+	if effect.to == wire.CaseOpen {
+		closedBy, changedAt = `NULL`, `k.opened_at`
 	}
-	var current bool
-	err := tx.QueryRow(ctx, `SELECT $4::bigint IN (0, version) FROM visible_cases WHERE viewer = $1 AND channel_id = $2 AND id = $3`,
-		c.Account, p.ID, seen.Case, seen.Version).Scan(&current)
-	if err == nil && !current {
-		err = wire.ErrStale.New("This case changed after you opened it, so nothing was done. Look at what was decided, then act again if you still need to.")
-	}
-	return postgres.IfMissing(err, errNoCase)
-}
-
-// decide records a decision on the channel's cases that match a condition on $1.
-func decide(ctx context.Context, tx pgx.Tx, p place, d wire.Decision, condition, value string) error {
-	_, err := tx.Exec(ctx, `
-		WITH decided AS (
-			UPDATE cases SET version = version + 1, state = coalesce(nullif($3, ''), state),
-				changed_at = CASE WHEN $3 IN ('', state) THEN changed_at ELSE now() END
-			WHERE `+condition+` AND channel_id = $2 RETURNING id
+	_, err := tx.Exec(ctx, fmt.Sprintf(`
+		WITH d AS (
+			INSERT INTO decisions (channel_id, account_id, subject, case_id, act, actor_id, reason, until, messages)
+			VALUES ($1, $2, $3, coalesce(nullif($4, ''), (SELECT min(id) FROM cases WHERE message_id = ANY ($9))), $5, $6, $7, $8, coalesce(cardinality($9::text[]), 0))
+			RETURNING id, case_id
+		), touched AS (
+			UPDATE cases k SET version = version + 1,
+				state = CASE WHEN %[2]s THEN $10 ELSE state END, taken_by = CASE WHEN NOT (%[2]s) THEN taken_by END,
+				closed_by = CASE WHEN %[2]s THEN %[3]s ELSE closed_by END, changed_at = CASE WHEN %[2]s THEN %[4]s ELSE changed_at END
+			FROM d WHERE k.channel_id = $1 AND %[1]s RETURNING k.id, d.id AS decision
 		)
-		INSERT INTO decisions (case_id, act, actor_id, reason, until) SELECT id, $4, $5, $6, $7 FROM decided`,
-		value, p.ID, stateAfter[d.Act], d.Act, p.actor.id, d.Reason, d.Until)
-	return err
+		INSERT INTO case_decisions SELECT * FROM touched`, effect.touches, effect.moves, closedBy, changedAt),
+		p.ID, r.subject.account, r.subject.handle, r.from, r.act, p.actor.id, r.reason, r.until, r.messages, effect.to)
+	switch {
+	case err != nil:
+		return err
+	case r.act == wire.Dismissed || r.act == wire.Reopened:
+		return tellOfCase(ctx, tx, r.from)
+	}
+	return tellOfAct(ctx, tx, p.ID, r.subject.account)
+}
+
+// removalVersionSQL grows with every removal of an account from a channel, and every lifting.
+func removalVersionSQL(channel, account string) string {
+	return `SELECT 1 + count(*) + count(ended_at) FROM removals WHERE channel_id = ` + channel + ` AND account_id = ` + account
+}
+
+// mustBeCurrent refuses an act on an account, or on one of its cases, that a colleague has decided since its caller saw it.
+func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, account string, seen wire.Seen) (err error) {
+	version := seen.Version
+	if seen.Case != "" {
+		err = tx.QueryRow(ctx, `SELECT version FROM cases k WHERE id = $2 AND channel_id = $3 AND sender_account = $4 AND `+notHiddenSQL,
+			c.Account, seen.Case, p.ID, account).Scan(&version)
+	} else if seen.Version != 0 {
+		err = tx.QueryRow(ctx, removalVersionSQL("$1", "$2"), p.ID, account).Scan(&version)
+	}
+	if err != nil || seen.Version == 0 || seen.Version == version {
+		return postgres.IfMissing(err, errNoCase)
+	}
+	all, err := decisionsOn(ctx, tx, c, p.ID, account, seen.Case)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		return wire.ErrStale.New("Nothing was done, because this changed after you saw it. Look at it again.")
+	}
+	// Of what the caller has missed, a colleague's decision matters more than a later one of its own.
+	last := all[len(all)-1]
+	for _, missed := range all[len(all)-min(max(version-max(seen.Version, 0), 0), len(all)):] {
+		if missed.By != p.actor.handle {
+			last = missed
+		}
+	}
+	did := last.By + " " + last.Words(span)
+	if last.Reason != "" {
+		did += " (“" + last.Reason + "”)"
+	}
+	return wire.ErrStale.New("Nothing was done, because this changed after you saw it: %s.", did)
 }

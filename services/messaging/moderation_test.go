@@ -47,7 +47,7 @@ func TestManyReportsOfOneMessageAreOneCase(t *testing.T) {
 		v.report(reporter, "again")
 	}
 	c := v.firstCase("open")
-	Equal(t, c.Get("[report_count,message.text,detail.account,detail.reports.0.note]").Raw, `[100,"buy snake oil","spam","spam"]`)
+	Equal(t, c.Get("[report_count,detail.message.text,detail.account,detail.reports.0.note]").Raw, `[100,"buy snake oil","spam","spam"]`)
 	v.owner.OK("case_update", J{"case": c.Get("id").Str, "state": "dismissed"})
 	Equal(t, v.owner.OK("summary", nil).Get("open_cases"), 0)
 

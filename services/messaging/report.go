@@ -14,71 +14,82 @@ import (
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
-const maxNote = 200
+const (
+	maxNote    = 200
+	casePrefix = "case_"
+)
 
 func (s *Service) reportMessage(ctx context.Context, c caller, in wire.ReportRequest) (out wire.Reported, err error) {
 	if err := check.Line("note", &in.Note, maxNote); err != nil {
 		return out, err
 	}
 	err = s.inPlace(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) error {
-		if err := cmp.Or(p.mustBePublic(), p.mustBeMember()); err != nil {
+		if err := cmp.Or(p.mustBePublic(), mayReport(ctx, tx, p)); err != nil {
 			return err
 		}
 		m, sender, err := findSaid(ctx, tx, p, in.Message)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if sender.id == p.actor.id {
+		case !p.member && m.Seq > *p.readable:
+			return p.mustBeMember()
+		case sender.id == p.actor.id:
 			return api.Invalid("message", "This is your own message. Only another member's can be reported.")
 		}
-		if filed, err := fileReport(ctx, tx, p, m, sender, in.Note); err != nil || !filed {
+		id, err := fileReport(ctx, tx, p, m, sender, in.Note)
+		if err != nil || id == "" {
 			return err
 		}
 		out.Reached, err = messageModerators(ctx, tx, p, m, sender, in.Note)
-		return cmp.Or(err, tellModerators(ctx, tx, p.ID))
+		return cmp.Or(err, tellOfCase(ctx, tx, id))
 	})
 	return out, err
 }
 
-func (p place) mustBePublic() error {
-	if p.Kind != wire.PublicChannel {
-		return api.Invalid("channel", "Only a public channel is moderated, and %s is not one.", p.label())
+// mayReport admits a member, and the owner in person of an account that reads the channel and is not barred from it.
+func mayReport(ctx context.Context, tx pgx.Tx, p place) error {
+	if p.member || p.actor.kind != wire.Human || p.readable == nil {
+		return p.mustBeMember()
 	}
-	return nil
+	removal, err := presentRemoval(ctx, tx, p.ID, p.actor.account)
+	if removal != nil {
+		return wire.ErrRemovedFromChannel.New("Your account is out of %s, so it cannot report there.", p.Mark)
+	}
+	return err
 }
 
 // findSaid finds a message that a member wrote, and that member.
-func findSaid(ctx context.Context, tx pgx.Tx, p place, id string) (m wire.Message, sender party, err error) {
-	if m, err = findMessage(ctx, tx, "message", p.ID, id); err != nil {
+func findSaid(ctx context.Context, db postgres.DB, p place, id string) (m wire.Message, sender party, err error) {
+	if m, err = findMessage(ctx, db, "message", p.ID, id); err != nil {
 		return m, sender, err
 	}
 	if m.Kind != wire.Said {
 		return m, sender, api.Invalid("message", "This is the service's own notice, not a member's message.")
 	}
-	sender, err = findParty(ctx, tx, "message", m.SenderID)
+	sender, err = findParty(ctx, db, "message", m.SenderID)
 	return m, sender, err
 }
 
-// fileReport adds a report to the message's one case. A new reporter opens a dismissed case again.
-func fileReport(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender party, note string) (filed bool, err error) {
+// fileReport adds a report to the message's one case, and returns that case's id, or "" for a repeat.
+// A new reporter opens a closed case again, unless its message is gone.
+func fileReport(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender party, note string) (id string, err error) {
 	state := wire.CaseOpen
 	if m.Removed {
 		state = wire.CaseResolved
 	}
-	var id string
 	err = tx.QueryRow(ctx, `
-		INSERT INTO cases (id, channel_id, message_id, sender_account, from_outside, state) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (message_id) DO UPDATE SET from_outside = cases.from_outside OR excluded.from_outside RETURNING id`,
-		secret.NewID("case_"), p.ID, m.ID, sender.account, p.actor.account != sender.account, state).Scan(&id)
-	if err != nil {
-		return false, err
+		WITH k AS (
+			INSERT INTO cases AS k (id, channel_id, message_id, sender_id, sender_account, hidden, state, report_count) VALUES ($1, $2, $3, $4, $5, $6, $7, 1)
+			ON CONFLICT (message_id) DO UPDATE SET hidden = k.hidden OR $6, report_count = k.report_count + 1
+			WHERE NOT EXISTS (SELECT FROM reports WHERE case_id = k.id AND reporter_id = $8) RETURNING id
+		)
+		INSERT INTO reports (case_id, reporter_id, note) SELECT id, $8, $9 FROM k RETURNING case_id`,
+		secret.NewID(casePrefix), p.ID, m.ID, sender.id, sender.account, p.actor.account != sender.account, state, p.actor.id, note).Scan(&id)
+	if err == nil && !m.Removed {
+		_, err = tx.Exec(ctx, `
+			UPDATE cases SET state = 'open', version = version + 1, closed_by = NULL, opened_at = now(), changed_at = now() WHERE id = $1 AND state <> 'open'`, id)
 	}
-	added, err := tx.Exec(ctx, `INSERT INTO reports (case_id, reporter_id, note) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, p.actor.id, note)
-	if err != nil || added.RowsAffected() == 0 {
-		return false, err
-	}
-	_, err = tx.Exec(ctx, `UPDATE cases SET state = 'open', version = version + 1, changed_at = now() WHERE id = $1 AND state = 'dismissed'`, id)
-	return true, err
+	return id, postgres.IfMissing(err, nil)
 }
 
 // messageModerators sends the report to the named moderators, or with none to the creator and the owner.
@@ -115,9 +126,4 @@ func messageModerators(ctx context.Context, tx pgx.Tx, p place, m wire.Message, 
 		reached++
 	}
 	return reached, nil
-}
-
-func tellModerators(ctx context.Context, tx pgx.Tx, channel string) error {
-	_, err := tx.Exec(ctx, `SELECT `+tellAccountSQL("account_id", wire.EventCase, "channel_id")+` FROM moderators WHERE channel_id = $1`, channel)
-	return err
 }

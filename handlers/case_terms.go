@@ -1,0 +1,98 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// removalTerms are a removal form's answers.
+type removalTerms struct {
+	reason string
+	// until is nil for good.
+	until *time.Time
+}
+
+// readTerms checks the whole form before any part of an act is done.
+func (r *Request) readTerms(ctx context.Context, what views.What) (t removalTerms, err error) {
+	t.reason = cmp.Or(strings.TrimSpace(r.Posted.Get("reason")), r.Posted.Get("saved"))
+	err = check.RequiredLine("reason", &t.reason, messaging.MaxReason)
+	if err == nil && what.Account() {
+		t.until, err = removalEnd(r.Posted.Get("length"), r.Posted.Get("until"), r.Now)
+	}
+	if err == nil && r.Posted.Has("save") {
+		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Add: t.reason})
+	}
+	return t, err
+}
+
+// removalEnd reads a length, or a time on the reader's own clock.
+func removalEnd(length, typed string, now time.Time) (*time.Time, error) {
+	i := slices.IndexFunc(views.RemovalLengths, func(l views.RemovalLength) bool { return l.Value == length })
+	switch {
+	case i < 0:
+		return nil, api.Invalid("length", "Choose how long the removal lasts.")
+	case views.RemovalLengths[i].Length > 0:
+		return new(now.Add(views.RemovalLengths[i].Length)), nil
+	case length != views.UntilChosen:
+		return nil, nil
+	}
+	typed = strings.Join(strings.Fields(strings.ToUpper(typed)), "T")
+	for _, layout := range []string{views.ClockLayout, views.ClockLayout + ":05"} {
+		end, err := time.ParseInLocation(layout, typed, now.Location())
+		asTyped, _ := time.Parse(layout, typed)
+		switch {
+		case err != nil:
+			continue
+		case end.Format(layout) != asTyped.Format(layout):
+			return nil, api.Invalid("until", "The clocks skip that time in %s. Choose another.", now.Location())
+		case end.Before(now.Add(time.Minute)):
+			// The service reads a time that has passed as lifting the removal, so one that is about to pass is refused too.
+			return nil, api.Invalid("until", "Choose a time in the future. It is now %s.", now.Format("15:04 on 2 Jan 2006 (MST)"))
+		}
+		return &end, nil
+	}
+	return nil, api.Invalid("until", "Give the date and time at which the removal ends, such as %s.", now.AddDate(0, 0, 1).Format(time.DateOnly)+" 09:00")
+}
+
+// shortens reports whether these terms would end the account's present removal sooner.
+func (t removalTerms) shortens(d messaging.Dossier) bool {
+	present := d.Removal()
+	// A form shows an end to the minute, so the same minute is the same end.
+	return present != nil && t.until != nil && (present.Until == nil || t.until.Before(present.Until.Truncate(time.Minute)))
+}
+
+func (r *Request) savedReasons(ctx context.Context) ([]string, error) {
+	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{})
+	return list.Reasons, err
+}
+
+// ReasonList shows the saved reasons, and takes a new one.
+func ReasonList(ctx context.Context, r *Request) (views.Page, error) {
+	reasons, err := r.savedReasons(ctx)
+	summary, summaryErr := r.Summary()
+	return views.Page{Title: "Saved reasons", Section: views.Moderation, Body: views.ReasonsPage(r.form(nil), reasons, summary.OpenCases)}, cmp.Or(err, summaryErr)
+}
+
+// ReasonAdd saves a reason.
+func ReasonAdd(ctx context.Context, r *Request) (Outcome, error) {
+	in := messaging.ReasonsRequest{Add: r.Posted.Get("reason")}
+	err := check.RequiredLine("reason", &in.Add, messaging.MaxReason)
+	if err == nil {
+		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, in)
+	}
+	return Outcome{To: views.ReasonsPath, Toast: "The reason is saved"}, err
+}
+
+// ReasonDrop deletes one.
+func ReasonDrop(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Drop: r.Posted.Get("drop")})
+	return Outcome{To: views.ReasonsPath, Stay: true, Toast: "Deleted: " + r.Posted.Get("drop")}, err
+}

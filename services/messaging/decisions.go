@@ -1,0 +1,87 @@
+package messaging
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+const workloadDays = 30
+
+// selectDecisions describes the decisions d that a subquery picks, latest first, as the account $1 may see them.
+func selectDecisions(ctx context.Context, db postgres.DB, picked string, args ...any) ([]wire.Decision, error) {
+	return postgres.Collect(ctx, db, func(d *wire.Decision) []any {
+		return []any{&d.ID, &d.Act, &d.At, &d.Subject, &d.Reason, &d.Until, &d.Messages, &d.By, &d.Mark, &d.Case}
+	}, `
+		SELECT d.id, d.act, d.at, d.subject, d.reason, d.until, d.messages, (SELECT handle FROM participants WHERE id = d.actor_id),
+			(SELECT mark FROM channels WHERE id = d.channel_id), coalesce((SELECT id FROM cases k WHERE id = d.case_id AND `+notHiddenSQL+`), '')
+		FROM (`+picked+`) d ORDER BY d.id DESC`, args...)
+}
+
+// decisionsOn returns the latest on a case, or with "" on an account's removal, oldest first.
+func decisionsOn(ctx context.Context, db postgres.DB, c caller, channel, account, caseID string) ([]wire.Decision, error) {
+	picked := `id IN (SELECT decision_id FROM case_decisions WHERE case_id = $4)`
+	if caseID == "" {
+		picked = `$4 = '' AND act IN ('removed_account', 'lifted_removal', 'granted_appeal')`
+	}
+	latest, err := selectDecisions(ctx, db, `SELECT * FROM decisions WHERE channel_id = $2 AND account_id = $3 AND `+picked+` ORDER BY id DESC LIMIT $5`,
+		c.Account, channel, account, caseID, shownDecisions)
+	slices.Reverse(latest)
+	return latest, err
+}
+
+func (s *Service) decisions(ctx context.Context, c caller, in wire.DecisionsRequest) (out wire.DecisionList, err error) {
+	page, err := postgres.NewPage(in.Paging, int64(math.MaxInt64))
+	if err != nil {
+		return out, err
+	}
+	b, err := findBeat(ctx, s.db, c.Account, in.Channel)
+	if err != nil {
+		return out, err
+	}
+	// A removal is public, but a dismissal would tell a moderator that they had been reported.
+	const visible = `NOT (d.account_id = $1 AND d.act IN ('dismissed', 'reopened') AND (SELECT hidden FROM cases WHERE id = d.case_id))`
+	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM decisions d WHERE channel_id = ANY ($2) AND `+visible, c.Account, b.ids).Scan(&out.Total); err != nil {
+		return out, err
+	}
+	all, err := selectDecisions(ctx, s.db, `
+		SELECT d.* FROM unnest($2::text[]) channel, LATERAL (
+			SELECT * FROM decisions d WHERE channel_id = channel AND id < $3 AND `+visible+` ORDER BY id DESC LIMIT $4
+		) d ORDER BY id DESC LIMIT $4`, c.Account, b.ids, page.After.Key, page.Fetch())
+	out.Channels = b.marks
+	out.Decisions, out.NextCursor = postgres.Cut(page, all, func(d wire.Decision) (int64, string) { return d.ID, "" })
+	return out, err
+}
+
+func (s *Service) workload(ctx context.Context, c caller, in wire.WorkloadRequest) (out wire.WorkloadDays, err error) {
+	zone, err := time.LoadLocation(in.Zone)
+	if err != nil {
+		return out, api.Invalid("zone", "`zone` must be the name of a time zone, such as Pacific/Auckland.")
+	}
+	b, err := findBeat(ctx, s.db, c.Account, in.Channel)
+	if err != nil {
+		return out, err
+	}
+	year, month, today := time.Now().In(zone).Date()
+	starts := make([]time.Time, workloadDays)
+	for i := range starts {
+		starts[i] = time.Date(year, month, today+1-workloadDays+i, 0, 0, 0, 0, zone)
+	}
+	out.Days, err = postgres.Collect(ctx, s.db, func(d *wire.WorkloadDay) []any { return []any{&d.Start, &d.Reports, &d.Closed, &d.MedianSeconds} }, `
+		SELECT start, coalesce(reports, 0), coalesce(closed, 0), coalesce(median, 0) FROM unnest($3::timestamptz[]) WITH ORDINALITY days (start, day)
+		LEFT JOIN (
+			SELECT width_bucket(r.at, $3) AS day, count(*) AS reports FROM cases k JOIN reports r ON r.case_id = k.id
+			WHERE k.channel_id = ANY ($2) AND r.at >= $4 AND `+notHiddenSQL+` GROUP BY 1
+		) made USING (day)
+		LEFT JOIN (
+			SELECT width_bucket(changed_at, $3) AS day, count(*) AS closed,
+				percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM changed_at - opened_at)) AS median
+			FROM cases k WHERE channel_id = ANY ($2) AND state IN ('dismissed', 'resolved') AND changed_at >= $4 AND closed_by IS NOT NULL AND `+notHiddenSQL+` GROUP BY 1
+		) decided USING (day) ORDER BY day`, c.Account, b.ids, starts, starts[0])
+	return out, err
+}

@@ -1,0 +1,157 @@
+package views
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// The addresses around the queue.
+const (
+	RemovalsPath    = string(Moderation) + "/removals"
+	DecisionsPath   = string(Moderation) + "/decisions"
+	ReasonsPath     = string(Moderation) + "/reasons"
+	OwnRemovalsPath = string(Overview) + "/removals"
+)
+
+// OpenAppeals is the queue's filter for appeals, which it offers among the states.
+const OpenAppeals messaging.CaseState = "appeals"
+
+// onMessage is the address of an act on a message, with or without a case.
+func onMessage(m messaging.Message, act string) string {
+	return Moderation.Path("in", m.Channel, strconv.FormatInt(m.Seq, 10), act)
+}
+
+// FormatSeen writes what a page shows into an address, so that a colleague's later decision stops an act made from it.
+func FormatSeen(seen messaging.Seen) string { return seen.Case + "-" + strconv.Itoa(seen.Version) }
+
+// ParseSeen reads it back. A version that cannot be read is one that nothing has.
+func ParseSeen(text string) (seen messaging.Seen) {
+	if text == "" {
+		return seen
+	}
+	id, version, _ := strings.Cut(text, "-")
+	n, err := strconv.Atoi(version)
+	if err != nil || n == 0 {
+		n = -1
+	}
+	return messaging.Seen{Case: id, Version: n}
+}
+
+// withPairs adds names and values to a query.
+func withPairs(path string, query url.Values, pairs ...string) string {
+	all := url.Values{}
+	maps.Copy(all, query)
+	for i := 0; i < len(pairs); i += 2 {
+		all.Set(pairs[i], pairs[i+1])
+	}
+	return WithQuery(path, all)
+}
+
+// What is the object of an act.
+type What string
+
+// The objects of a removal, and the one other act that many cases can take at once.
+const (
+	TheMessage  What = "message"
+	TheAccount  What = "account"
+	Both        What = "both"
+	BulkDismiss What = "dismiss"
+)
+
+// ParseWhat reads anything unknown as the message.
+func ParseWhat(text string) What {
+	if what := What(text); what.Account() {
+		return what
+	}
+	return TheMessage
+}
+
+// Account reports whether it includes the account.
+func (w What) Account() bool { return w == TheAccount || w == Both }
+
+// BulkPath is the address of this act on the selected cases.
+func (w What) BulkPath() string { return Moderation.Path("selected", string(w)) }
+
+// RemovalLength is a span of time that a moderator can choose.
+type RemovalLength struct {
+	ui.Option
+	Length time.Duration
+}
+
+// The parts of a removal form that its handler reads by name.
+const (
+	UntilChosen  = "until"
+	ForGood      = "forever"
+	ShortenField = "shorten"
+	// ClockLayout is how a browser writes a date and time with no zone.
+	ClockLayout = "2006-01-02T15:04"
+)
+
+var (
+	// RemovalLengths are the choices of how long an account is out, the default first.
+	RemovalLengths = []RemovalLength{
+		{ui.Option{Value: "hour", Label: "An hour"}, time.Hour},
+		{ui.Option{Value: "day", Label: "A day"}, 24 * time.Hour},
+		{ui.Option{Value: "week", Label: "A week"}, 7 * 24 * time.Hour},
+		{ui.Option{Value: UntilChosen, Label: "Until…"}, 0},
+		{ui.Option{Value: ForGood, Label: "For good"}, 0},
+	}
+	// FloodWindows are how far back an account's recent messages go.
+	FloodWindows = RemovalLengths[:3]
+)
+
+// RemovalSpan says how long a removal lasts, in the reader's zone.
+func RemovalSpan(ctx context.Context, until *time.Time) string {
+	if until == nil {
+		return "for good"
+	}
+	return "until " + ui.Exact(ctx, *until)
+}
+
+func decisionWords(ctx context.Context, d messaging.Decision) string {
+	return d.Words(func(until *time.Time) string { return RemovalSpan(ctx, until) })
+}
+
+// appealVerdict says how an appeal stands, to follow "the appeal".
+func appealVerdict(a messaging.Appeal) (string, ui.Tone) {
+	switch a.Outcome {
+	case "":
+		return "is waiting", ui.Warn
+	case messaging.DeniedAppeal:
+		return "was denied", ui.Neutral
+	case messaging.RemovedAccount:
+		return "led to new terms", ui.Neutral
+	}
+	return "was granted", ui.OK
+}
+
+func appealPath(r messaging.Removal) string { return Overview.Path("removals", r.ID, "appeal") }
+
+func mayAppeal(r messaging.Removal) bool {
+	return r.State == messaging.RemovalCurrent && r.Appeal == nil
+}
+
+// RemovalNeed tells an owner of a removal, and of what became of their appeal.
+func RemovalNeed(ctx context.Context, r messaging.Removal) Need {
+	need := Need{Icon: ui.IconShield, Href: OwnRemovalsPath, Text: "Your account was removed from " + r.Mark + "."}
+	if r.State == messaging.RemovalCurrent {
+		need.Text = "Your account is out of " + r.Mark + " " + RemovalSpan(ctx, r.Until) + ": “" + ui.Plain(r.Reason) + "”."
+	}
+	if r.Appeal == nil {
+		need.Text, need.Href = need.Text+" You can appeal.", appealPath(r)
+		return need
+	}
+	verdict, _ := appealVerdict(*r.Appeal)
+	if need.Text += " Your appeal " + verdict; r.Appeal.Answer != "" {
+		need.Text += ": “" + ui.Plain(r.Appeal.Answer) + "”"
+	}
+	need.Text += "."
+	return need
+}

@@ -1,0 +1,6 @@
+package ui
+
+// The moderation desk's icons.
+const (
+	IconQueueFilter Icon = "list-filter"
+)
