@@ -130,4 +130,18 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.strike(kb.ArrowDown + kb.Enter)
 	first.sees("23 of 23 cases done", "Nothing to review")
 	first.audit("the results of an act on many cases")
+
+	// With no report, straight from the channel.
+	said := spam.Say("#tavern", "one more advert")
+	first.open("/me/channels/" + said.Get("channel").Str)
+	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-acts a:last-child").focus()`)
+	first.strikeDialog(kb.Enter)
+	first.strike("enough")
+	first.click("Both")
+	first.sees("Remove this message and the account?")
+	first.audit("a removal from the channel")
+	first.click("Remove both")
+	first.loses("one more advert")
+	first.sees("spam is out of #tavern until")
+	Has(t, spam.Refused("removed_from_channel", "join", join), "enough")
 }

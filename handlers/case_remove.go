@@ -39,7 +39,7 @@ func (r *Request) findTarget(ctx context.Context) (t removalTarget, err error) {
 			t.Since, t.Through = r.Query.Get("since"), *through
 		}
 		t.Dossier, err = r.dossierInChannel(ctx, t.Since, t.Through)
-		t.Back = views.Channels.Path(t.Channel)
+		t.Back, t.InChannel = views.Channels.Path(t.Channel), t.Since == ""
 	}
 	if t.Message == nil {
 		t.What = views.TheAccount

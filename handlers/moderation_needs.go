@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -22,10 +23,7 @@ func (r *Request) moderationNeeds(ctx context.Context) (needs []views.Need, err 
 	if err != nil {
 		return nil, err
 	}
-	summary, err := r.Summary()
-	if summary.OpenCases > 0 {
-		needs = append(needs, views.Need{Icon: ui.IconReport, Text: ui.Count(summary.OpenCases, "moderation case") + " to review", Href: string(views.Moderation)})
-	}
+	needs, err = r.queueNeeds(ctx)
 	shown := 0
 	for _, removal := range own.Removals {
 		answered := removal.Appeal != nil && removal.Appeal.AnsweredAt != nil && r.Now.Sub(*removal.Appeal.AnsweredAt) < answerShownFor
@@ -37,6 +35,21 @@ func (r *Request) moderationNeeds(ctx context.Context) (needs []views.Need, err 
 			return append(needs, views.Need{Icon: ui.IconShield, Text: "Your account has more removals", Href: views.OwnRemovalsPath}), err
 		}
 		needs = append(needs, views.RemovalNeed(ui.WithNow(ctx, r.Now), removal))
+	}
+	return needs, err
+}
+
+func (r *Request) queueNeeds(ctx context.Context) (needs []views.Need, err error) {
+	summary, err := r.Summary()
+	if summary.OpenCases == 0 {
+		return nil, err
+	}
+	appeals, err := messaging.Cases.Do(ctx, r.Messaging, messaging.CasesRequest{Appeals: true, Paging: api.Paging{Limit: 1}})
+	if reported := summary.OpenCases - appeals.Total; reported > 0 {
+		needs = append(needs, views.Need{Icon: ui.IconReport, Text: ui.Count(reported, "reported message") + " to review", Href: string(views.Moderation)})
+	}
+	if appeals.Total > 0 {
+		needs = append(needs, views.Need{Icon: ui.IconShield, Text: ui.Count(appeals.Total, "appeal") + " to answer", Href: string(views.Moderation) + "?state=" + string(views.OpenAppeals)})
 	}
 	return needs, err
 }

@@ -118,7 +118,7 @@ func (w *World) seedQueue(ctx context.Context) error {
 		return err
 	}
 	_, err = messaging.ChannelSet.Do(ctx, w.clients[Owner], messaging.ChannelSetRequest{
-		ChannelRequest: last.ChannelRequest, Moderators: api.Field[[]string]{Sent: true, Value: []string{"globex/integrator"}},
+		ChannelRequest: last.ChannelRequest, Moderators: api.Set([]string{"globex/integrator"}),
 	})
 	return cmp.Or(err, w.onCase(ctx, "globex", last, messaging.CaseUpdateRequest{Take: new(true), Note: "The second hidden instruction this week. I am checking who replied."}))
 }

@@ -89,7 +89,7 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 		return out, err
 	}
 	// An account's handle or a participant's, which is matched only against cases, so that it tells nothing of who else exists.
-	const account, participants = `(SELECT id FROM accounts WHERE handle = $4)`, `(SELECT id FROM participants WHERE lower(handle) = $4 AND id = k.sender_id)`
+	const account, participants = `(SELECT id FROM accounts WHERE handle = $4)`, `ARRAY(SELECT id FROM participants WHERE lower(handle) = $4)`
 	sender := parseAddress(in.Sender).key
 	var isAccount bool
 	if sender != "" && !strings.Contains(sender, "/") {
@@ -104,7 +104,7 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 		total = `SELECT coalesce(sum(cases - CASE account_id WHEN $1 THEN hidden ELSE 0 END), 0) FROM case_counts
 			WHERE channel_id = ANY ($2) AND state = ANY ($3) AND account_id = ` + account
 	case sender != "":
-		matching, total = `EXISTS `+participants, ""
+		matching, total = `k.sender_id = ANY (`+participants+`)`, ""
 	}
 	if matching += ` AND ` + notHiddenSQL; in.Appeals {
 		matching, total = matching+` AND k.removal_id IS NOT NULL`, ""

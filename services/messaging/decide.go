@@ -3,6 +3,7 @@ package messaging
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -98,19 +99,14 @@ func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, account st
 	if err != nil {
 		return err
 	}
-	if len(all) == 0 {
-		return wire.ErrStale.New("Nothing was done, because this changed after you saw it. Look at it again.")
-	}
-	// Of what the caller has missed, a colleague's decision matters more than a later one of its own.
-	last := all[len(all)-1]
-	for _, missed := range all[len(all)-min(max(version-max(seen.Version, 0), 0), len(all)):] {
-		if missed.By != p.actor.handle {
-			last = missed
+	// Two, since the caller's own act on the account may have followed a colleague's on this case.
+	story := []string{"Nothing was done, because this changed after you saw it."}
+	for _, d := range all[max(len(all)-2, 0):] {
+		if did := d.By + " " + d.Words(span); d.Reason == "" {
+			story = append(story, did+".")
+		} else {
+			story = append(story, did+": “"+d.Reason+"”.")
 		}
 	}
-	did := last.By + " " + last.Words(span)
-	if last.Reason != "" {
-		did += " (“" + last.Reason + "”)"
-	}
-	return wire.ErrStale.New("Nothing was done, because this changed after you saw it: %s.", did)
+	return wire.ErrStale.New("%s", strings.Join(story, " "))
 }

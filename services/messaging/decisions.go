@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/zone"
 )
 
 const workloadDays = 30
@@ -59,18 +59,18 @@ func (s *Service) decisions(ctx context.Context, c caller, in wire.DecisionsRequ
 }
 
 func (s *Service) workload(ctx context.Context, c caller, in wire.WorkloadRequest) (out wire.WorkloadDays, err error) {
-	zone, err := time.LoadLocation(in.Zone)
+	where, err := zone.Find("zone", in.Zone)
 	if err != nil {
-		return out, api.Invalid("zone", "`zone` must be the name of a time zone, such as Pacific/Auckland.")
+		return out, err
 	}
 	b, err := findBeat(ctx, s.db, c.Account, in.Channel)
 	if err != nil {
 		return out, err
 	}
-	year, month, today := time.Now().In(zone).Date()
+	year, month, today := time.Now().In(where).Date()
 	starts := make([]time.Time, workloadDays)
 	for i := range starts {
-		starts[i] = time.Date(year, month, today+1-workloadDays+i, 0, 0, 0, 0, zone)
+		starts[i] = time.Date(year, month, today+1-workloadDays+i, 0, 0, 0, 0, where)
 	}
 	out.Days, err = postgres.Collect(ctx, s.db, func(d *wire.WorkloadDay) []any { return []any{&d.Start, &d.Reports, &d.Closed, &d.MedianSeconds} }, `
 		SELECT start, coalesce(reports, 0), coalesce(closed, 0), coalesce(median, 0) FROM unnest($3::timestamptz[]) WITH ORDINALITY days (start, day)

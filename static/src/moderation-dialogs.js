@@ -8,7 +8,7 @@ let running = false;
 // The page behind a dialog is live, so a quotation taken from it loses its words when the message does.
 function mirrorMessages() {
   for (const quote of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-mirrors]"))) {
-    const words = document.getElementById(quote.dataset.mirrors ?? "")?.querySelector(".markdown, .words");
+    const words = document.getElementById(quote.dataset.mirrors ?? "")?.querySelector(".markdown, .words, .excerpt");
     quote.textContent = words?.textContent?.slice(0, 500) ?? "";
   }
 }
@@ -19,6 +19,8 @@ const savedReasons = (form) => /** @type {HTMLInputElement[]} */ ([...form.query
 document.addEventListener("keydown", (event) => {
   const { form, name } = /** @type {HTMLInputElement} */ (event.target);
   if (!form?.getAttribute("action")?.startsWith("/me/moderation/") || event.isComposing) return;
+  // A held Enter would confirm again straight through a refusal.
+  if (event.key === "Enter" && event.repeat && name !== "note") event.preventDefault();
   if (name === "note" && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     form.requestSubmit();
