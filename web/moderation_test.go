@@ -63,7 +63,9 @@ func (d desk) barred() string {
 	return d.spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"})
 }
 
-func openAct(b Browser, words string) rig.Answer { return b.Open(Href(b.Open("/me/moderation"), words)) }
+func openAct(b Browser, words string) rig.Answer {
+	return b.Open(Href(b.Open("/me/moderation"), words))
+}
 
 // press posts the page's form whose button has these words.
 func press(b Browser, page rig.Answer, words string) rig.Answer {

@@ -61,10 +61,10 @@ func (w *World) openPublic(ctx context.Context, owner, name, description string,
 	return err
 }
 
-// remark says each line in a channel and files its reports. It returns the last.
-func (w *World) remark(ctx context.Context, channel string, lines ...remark) (last messaging.MessageRequest, err error) {
+// remark says each line in the town hall and files its reports. It returns the last.
+func (w *World) remark(ctx context.Context, lines ...remark) (last messaging.MessageRequest, err error) {
 	for _, r := range lines {
-		sent, err := w.say(ctx, r.from, "#"+channel, r.text)
+		sent, err := w.say(ctx, r.from, "#"+townHall, r.text)
 		last.Channel, last.Message = sent.Message.Channel, sent.Message.ID
 		for _, note := range r.notes {
 			_, reportErr := messaging.ReportMessage.Do(ctx, w.clients[note[0]], messaging.ReportRequest{MessageRequest: last, Note: note[1]})
@@ -87,7 +87,7 @@ func (w *World) seedModeration(ctx context.Context) error {
 // seedRecord leaves some cases decided.
 func (w *World) seedRecord(ctx context.Context) error {
 	for _, r := range settled {
-		last, err := w.remark(ctx, townHall, r)
+		last, err := w.remark(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (w *World) onCase(ctx context.Context, moderator string, m messaging.Messag
 
 // seedQueue has the members talk and report, and a colleague take one of the cases.
 func (w *World) seedQueue(ctx context.Context) error {
-	last, err := w.remark(ctx, townHall, remarks...)
+	last, err := w.remark(ctx, remarks...)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (w *World) seedFlood(ctx context.Context) error {
 			flood[i].notes = nil
 		}
 	}
-	_, err := w.remark(ctx, townHall, append(flood, remark{from: "initech/reports", text: "Could a moderator look at this?"})...)
+	_, err := w.remark(ctx, append(flood, remark{from: "initech/reports", text: "Could a moderator look at this?"})...)
 	return err
 }
 
@@ -171,7 +171,7 @@ func advert(left int) remark {
 // simulateModeration gives the moderator something new, until the nuisance is removed.
 func (w *World) simulateModeration(repeat repeater) {
 	repeat(90*time.Second, func(ctx context.Context) error {
-		_, err := w.remark(ctx, townHall, advert(2+rand.IntN(9)))
+		_, err := w.remark(ctx, advert(2+rand.IntN(9)))
 		return err
 	})
 }

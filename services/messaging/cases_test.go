@@ -19,8 +19,8 @@ func (v tavern) flag(from Caller, text string) string {
 	return id
 }
 
-func (v tavern) member(owner Caller, name string, more ...J) Caller {
-	agent := owner.Agent(name, more...)
+func (v tavern) member(owner Caller, name string) Caller {
+	agent := owner.Agent(name)
 	agent.OK("join", J{"channel": "#tavern"})
 	return agent
 }
@@ -37,8 +37,8 @@ func (v tavern) excerpts(filter J) string {
 	return v.owner.OK("cases", filter).Get("[total,cases.#.excerpt]").Raw
 }
 
-func (v tavern) bar(by Caller, reason, until string) gjson.Result {
-	return by.OK("remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": reason, "until": until})
+func (v tavern) bar(by Caller, reason, until string) {
+	by.OK("remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": reason, "until": until})
 }
 
 const longAgo = "2020-01-01T00:00:00Z"
