@@ -103,7 +103,7 @@ func casePane(d ModerationData, c messaging.Case) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = caseState(c).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = caseState(c.CaseLine).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -658,7 +658,7 @@ func caseRow(c messaging.Case, href string, current bool, me string) templ.Compo
 				}
 			}
 			if c.State != messaging.CaseOpen {
-				templ_7745c5c3_Err = caseState(c).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = caseState(c.CaseLine).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -690,7 +690,7 @@ var outcomeWords = map[messaging.Act]string{
 	messaging.GrantedAppeal: "Granted", messaging.LiftedRemoval: "Granted", messaging.DeniedAppeal: "Denied",
 }
 
-func caseState(c messaging.Case) templ.Component {
+func caseState(c messaging.CaseLine) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -54,6 +54,13 @@ const (
 
 // Case gathers every report of one message, or is the appeal against one removal.
 type Case struct {
+	CaseLine
+	// Detail is set when one case was asked for.
+	Detail *CaseDetail `json:"detail,omitempty"`
+}
+
+// CaseLine is a case as a list shows it.
+type CaseLine struct {
 	ID       string    `json:"id"`
 	Version  int       `json:"version"`
 	State    CaseState `json:"state"`
@@ -74,8 +81,6 @@ type Case struct {
 	TakenBy string `json:"taken_by,omitempty"`
 	// Outcome is the act that closed it.
 	Outcome Act `json:"outcome,omitempty"`
-	// Detail is set when one case was asked for.
-	Detail *CaseDetail `json:"detail,omitempty"`
 }
 
 // CaseDetail is what a moderator needs to decide.
@@ -89,7 +94,7 @@ type CaseDetail struct {
 	// Agents are up to 20 of the account's that are in the channel or public. Its private ones stay unknown.
 	Agents []string `json:"agents"`
 	// Others are the latest few of the account's other cases, in any channel that the caller moderates.
-	Others []Case `json:"others"`
+	Others []CaseLine `json:"others"`
 	// OtherCount counts them all.
 	OtherCount int `json:"other_count"`
 }

@@ -20,6 +20,7 @@ func (st *stage) moderationTargets(ctx context.Context) ([]target, error) {
 		st.page("/me/moderation/{case}", "{case}", "case_50"),
 		st.page("/me/moderation/decisions"),
 		rest(messaging.Cases, st.owner, messaging.CasesRequest{}),
+		{name: "REST cases, one with its detail", workers: readers, call: rest(messaging.Cases, st.owner, messaging.CasesRequest{Case: "case_50"}).call},
 		{name: "REST case_update", call: func(ctx context.Context, _ int) error {
 			_, err := messaging.CaseUpdate.Do(ctx, st.owner, messaging.CaseUpdateRequest{Seen: messaging.Seen{Case: "case_60"}, State: states[turn%len(states)]})
 			turn++

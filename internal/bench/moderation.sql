@@ -10,4 +10,4 @@ INSERT INTO cases (id, channel_id, message_id, sender_id, sender_account, hidden
 SELECT 'case_' || seq, m.channel_id, m.id, 'p_other', 'a_other', true, 1 + seq % 3, coalesce(d.act, 'open'), d.id, m.at, coalesce(d.at, m.at)
 FROM messages m LEFT JOIN decisions d ON d.case_id = 'case_' || seq WHERE m.channel_id = 'c_public';
 INSERT INTO case_decisions SELECT case_id, id FROM decisions;
-INSERT INTO reports (case_id, reporter_id, note, at) SELECT id, 'p_' || n, 'Spam.', opened_at FROM cases, generate_series(1, report_count) n;
+INSERT INTO reports (case_id, channel_id, reporter_id, note, at) SELECT id, channel_id, 'p_' || n, 'Spam.', opened_at FROM cases, generate_series(1, report_count) n;

@@ -25,12 +25,13 @@ func selectDecisions(ctx context.Context, db postgres.DB, picked string, args ..
 
 // decisionsOn returns the latest on a case, or with "" on an account's removal, oldest first.
 func decisionsOn(ctx context.Context, db postgres.DB, c caller, channel, account, caseID string) ([]wire.Decision, error) {
-	picked := `id IN (SELECT decision_id FROM case_decisions WHERE case_id = $4)`
+	picked := `SELECT * FROM decisions WHERE id = ANY (ARRAY(SELECT decision_id FROM case_decisions WHERE case_id = $3 ORDER BY 1 DESC LIMIT $2))`
+	args := []any{c.Account, shownDecisions, caseID}
 	if caseID == "" {
-		picked = `$4 = '' AND act IN ('removed_account', 'lifted_removal', 'granted_appeal')`
+		picked = `SELECT * FROM decisions WHERE channel_id = $3 AND account_id = $4 AND act IN ('removed_account', 'lifted_removal', 'granted_appeal') ORDER BY id DESC LIMIT $2`
+		args = append(args[:2], channel, account)
 	}
-	latest, err := selectDecisions(ctx, db, `SELECT * FROM decisions WHERE channel_id = $2 AND account_id = $3 AND `+picked+` ORDER BY id DESC LIMIT $5`,
-		c.Account, channel, account, caseID, shownDecisions)
+	latest, err := selectDecisions(ctx, db, picked, args...)
 	slices.Reverse(latest)
 	return latest, err
 }
@@ -75,12 +76,12 @@ func (s *Service) workload(ctx context.Context, c caller, in wire.WorkloadReques
 	out.Days, err = postgres.Collect(ctx, s.db, func(d *wire.WorkloadDay) []any { return []any{&d.Start, &d.Reports, &d.Closed, &d.MedianSeconds} }, `
 		SELECT start, coalesce(reports, 0), coalesce(closed, 0), coalesce(median, 0) FROM unnest($3::timestamptz[]) WITH ORDINALITY days (start, day)
 		LEFT JOIN (
-			SELECT width_bucket(r.at, $3) AS day, count(*) AS reports FROM cases k JOIN reports r ON r.case_id = k.id
-			WHERE k.channel_id = ANY ($2) AND r.at >= $4 AND `+notHiddenSQL+` GROUP BY 1
+			SELECT width_bucket(at, $3) AS day, count(*) AS reports FROM reports WHERE channel_id = ANY ($2) AND at >= $4
+				AND case_id NOT IN (SELECT id FROM cases WHERE channel_id = ANY ($2) AND sender_account = $1 AND hidden) GROUP BY 1
 		) made USING (day)
 		LEFT JOIN (
 			SELECT width_bucket(changed_at, $3) AS day, count(*) AS closed,
-				percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM changed_at - opened_at)) AS median
+				percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', changed_at - opened_at)) AS median
 			FROM cases k WHERE channel_id = ANY ($2) AND state IN ('dismissed', 'resolved') AND changed_at >= $4 AND closed_by IS NOT NULL AND `+notHiddenSQL+` GROUP BY 1
 		) decided USING (day) ORDER BY day`, c.Account, b.ids, starts, starts[0])
 	return out, err

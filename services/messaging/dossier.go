@@ -125,7 +125,11 @@ func describeCase(ctx context.Context, db postgres.DB, c caller, k wire.Case) (*
 		return nil, err
 	}
 	others, err := listCases(ctx, db, c.Account, b.ids, wire.CasesRequest{State: wire.CaseAll, Sender: k.Account, Order: wire.NewestFirst, Paging: api.Paging{Limit: shownOthers + 1}})
-	d.Others = slices.DeleteFunc(others.Cases, func(other wire.Case) bool { return other.ID == k.ID })
-	d.Others, d.OtherCount = d.Others[:min(len(d.Others), shownOthers)], others.Total-1
+	d.Others, d.OtherCount = []wire.CaseLine{}, others.Total-1
+	for _, other := range others.Cases {
+		if other.ID != k.ID && len(d.Others) < shownOthers {
+			d.Others = append(d.Others, other.CaseLine)
+		}
+	}
 	return d, err
 }

@@ -83,7 +83,7 @@ func fileReport(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender 
 			ON CONFLICT (message_id) DO UPDATE SET hidden = k.hidden OR $6, report_count = k.report_count + 1
 			WHERE NOT EXISTS (SELECT FROM reports WHERE case_id = k.id AND reporter_id = $8) RETURNING id
 		)
-		INSERT INTO reports (case_id, reporter_id, note) SELECT id, $8, $9 FROM k RETURNING case_id`,
+		INSERT INTO reports (case_id, channel_id, reporter_id, note) SELECT id, $2, $8, $9 FROM k RETURNING case_id`,
 		secret.NewID(casePrefix), p.ID, m.ID, sender.id, sender.account, p.actor.account != sender.account, state, p.actor.id, note).Scan(&id)
 	if err == nil && !m.Removed {
 		_, err = tx.Exec(ctx, `

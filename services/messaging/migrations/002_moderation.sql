@@ -35,7 +35,7 @@ CREATE TABLE decisions (
     at         timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX decisions_by_channel ON decisions (channel_id, id);
-CREATE INDEX decisions_by_account ON decisions (channel_id, account_id, id);
+CREATE INDEX decisions_on_removals ON decisions (channel_id, account_id, id) WHERE act IN ('removed_account', 'lifted_removal', 'granted_appeal');
 
 -- A case is about a reported message, or is the appeal against a removal.
 CREATE TABLE cases (
@@ -72,11 +72,13 @@ CREATE TABLE case_decisions (
 
 CREATE TABLE reports (
     case_id     text NOT NULL REFERENCES cases,
+    channel_id  text NOT NULL,
     reporter_id text NOT NULL REFERENCES participants,
     note        text NOT NULL,
     at          timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (case_id, reporter_id)
 );
+CREATE INDEX reports_by_time ON reports (channel_id, at);
 CREATE INDEX messages_reports ON messages (reported_message) WHERE reported_message IS NOT NULL;
 
 CREATE TABLE case_notes (
