@@ -40,11 +40,12 @@ func (v *visit) show(handler handlers.Page) {
 // present answers with a page: whole, or as a patch if the page's script asked.
 func (v *visit) present(r *handlers.Request, page views.Page, status int) {
 	if v.scripted() {
-		if v.r.Header.Get("Meshdeck-Regions") != "" {
+		switch {
+		case v.r.Header.Get("Meshdeck-Regions") != "":
 			v.refresh(page)
-		} else if v.inDialog() {
+		case v.inDialog():
 			v.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && v.r.Method == http.MethodPost})
-		} else {
+		default:
 			v.answer("content", views.Content(v.frame(r, page), page), signals{Done: r.Refusal == nil})
 		}
 		return

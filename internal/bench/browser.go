@@ -39,6 +39,9 @@ func (st *stage) measureColdLoad(ctx context.Context) error {
 
 func (st *stage) coldLoad(browser context.Context) (load [2]float64, err error) {
 	tab, err := chrome.NewTab(browser, chromedp.WithNewBrowserContext())
+	if err != nil {
+		return load, err
+	}
 	defer tab.Close()
 	origin, _ := url.Parse(st.process.Origin)
 	for _, cookie := range st.browser.Jar.Cookies(origin) {

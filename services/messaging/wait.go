@@ -107,7 +107,7 @@ func (s *Service) connect(ctx context.Context, id int64, w wait) error {
 func (s *Service) renewWaits(ctx context.Context) error {
 	var rows []waitRow
 	for _, row := range s.waits.Range {
-		rows = append(rows, row.(waitRow)) //nolint:errcheck // Only connect stores here.
+		rows = append(rows, row.(waitRow))
 	}
 	if rows == nil {
 		return nil
