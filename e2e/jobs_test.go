@@ -123,6 +123,13 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	Equal(t, p.eval("getSelection().toString().trim()"), "line 96.")
 	stayed()
 
+	for range 200 {
+		bot.Say("acme", "a flood")
+	}
+	p.until(`location.search.includes("message=")`)
+	p.sees("line 100.", "Newer messages")
+
+	p.open("/me/messages/" + bot.Say("acme", "the last").Get("channel").Str + "?before=121")
 	p.follow("Older messages")
 	onScreen("line 70.")
 	p.follow("Older messages")

@@ -11,7 +11,7 @@ import (
 
 // Stopping and starting the picked agents, or with none picked all of them.
 var (
-	AgentsStopAsk  = pauseAsk("Stop", "Their keys will be refused at once, and their messages will wait. You can start them again.")
+	AgentsStopAsk  = pauseAsk("Stop", "Their keys will be refused at once, and their messages will wait. You can start them again. AI sessions are not stopped.")
 	AgentsStartAsk = pauseAsk("Start", "Those that are stopped will work again with the keys that they have, and get the messages that waited.")
 	AgentsStop     = pause(messaging.AgentStop, "Stopped")
 	AgentsStart    = pause(messaging.AgentStart, "Started")

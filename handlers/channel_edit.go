@@ -78,3 +78,15 @@ func ChannelInvite(ctx context.Context, r *Request) (Outcome, error) {
 	_, err := messaging.Invite.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: r.room(), Participant: r.Posted.Get("participant")})
 	return Outcome{To: views.Channels.Path(r.Param("room"), "members"), Toast: "Invited " + r.Posted.Get("participant"), Stay: true}, err
 }
+
+// InvitationWithdraw takes back an invitation.
+func InvitationWithdraw(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := messaging.PutOut.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: r.room(), Participant: r.Posted.Get("participant")})
+	return Outcome{To: views.Channels.Path(r.Param("room"), "members"), Toast: "The invitation is withdrawn", Stay: true}, err
+}
+
+// InvitationDecline turns one down.
+func InvitationDecline(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := messaging.Leave.Do(ctx, r.Messaging, r.room())
+	return Outcome{To: string(views.Channels), Toast: "Declined"}, err
+}

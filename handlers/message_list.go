@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -61,9 +62,11 @@ func (r *Request) reading(ctx context.Context, channel string, keep ...string) (
 	if in.From, err = r.midnight("date", 0); err != nil {
 		return nil, "", err
 	}
-	open := &views.Reading{Keep: r.only(keep...), Forwards: in.After != nil || in.From != "", Target: in.Message, Wrote: r.Query.Has("wrote")}
-	query := r.only(append(keep, "before", "after", "since", "message", "date")...)
+	keep = append(keep, "typed")
+	open := &views.Reading{Keep: r.only(keep...), Place: r.only(append(keep, "before", "after", "message", "date")...), Forwards: in.After != nil || in.From != "", Target: in.Message, Wrote: r.Query.Has("wrote")}
+	query := maps.Clone(open.Place)
 	if since := r.number("since"); since != nil {
+		query.Set("since", r.Query.Get("since"))
 		in.After, in.Before, in.Limit = since, new(int64(math.MaxInt64)), longestRun
 	}
 	if open.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in); err != nil {

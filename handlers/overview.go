@@ -52,7 +52,7 @@ func Overview(ctx context.Context, r *Request) (views.Page, error) {
 	d.Needs = append(append(moderator, ownerNeeds(d)...), lead...)
 	return views.Page{
 		Title: "Overview", Count: len(d.Needs), Section: views.Overview, Body: views.OverviewPage(d), Partial: d.Trouble != "",
-		Watch: views.Any(messaging.EventActivity, messaging.EventMessage, messaging.EventCounts, projects.EventProject),
+		Watch: views.Any(messaging.EventActivity, messaging.EventMessage, messaging.EventCounts, messaging.EventChannel, projects.EventProject),
 	}, err
 }
 
@@ -64,7 +64,8 @@ func ownerNeeds(d views.OverviewData) (needs []views.Need) {
 	}
 	a := d.Activity
 	add(d.Summary.Account.Handle == "", ui.IconEdit, "Choose a handle for your account", views.Settings.Path("handle"))
-	add(a.Unattended > 0, ui.IconMessages, ui.Count(a.Unattended, "agent")+" with unread messages and no listener", string(views.Agents)+"?show="+string(messaging.Unattended))
+	add(a.Unattended > 0, ui.IconMessages, ui.Count(a.Unattended, "agent")+" with unread messages and nothing listening", string(views.Agents)+"?show="+string(messaging.Unattended))
+	add(a.Invitations > 0, ui.IconChannel, ui.Count(a.Invitations, "invitation")+" to a private channel", string(views.Channels))
 	add(a.Stopped > 0, ui.IconStop, ui.Count(a.Stopped, "agent")+" stopped", string(views.Agents)+"?show="+string(messaging.Stopped))
 	add(a.StaleKeys > 0, ui.IconKey, fmt.Sprintf("%s unused for %d days", ui.Count(a.StaleKeys, "key"), messaging.StaleAfterDays), views.KeysIn(messaging.StaleKey))
 	return needs

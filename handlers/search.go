@@ -102,7 +102,7 @@ func (r *Request) hits(ctx context.Context, query string, withConversations bool
 // Palette goes to any page, agent, conversation or ticket, or on to a search of the messages.
 func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	query := strings.TrimSpace(r.Query.Get("q"))
-	hits := slices.DeleteFunc(slices.Clone(views.Places), func(p views.Hit) bool { return !strings.Contains(fold.Text(p.Title), fold.Text(query)) })
+	hits := slices.DeleteFunc(slices.Clone(views.Places), func(p views.Hit) bool { return !strings.Contains(fold.Text(p.Title+" "+p.Detail), fold.Text(query)) })
 	var err error
 	if query != "" {
 		var named []views.Hit

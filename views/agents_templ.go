@@ -35,7 +35,7 @@ func (d AgentsData) tab(label string, kind messaging.Kind, count int) ui.Tab {
 var (
 	presenceOptions = []ui.Option{
 		{Label: "Any presence"}, {Value: string(messaging.Connected), Label: "Connected"}, {Value: string(messaging.Away), Label: "Away"},
-		{Value: string(messaging.Stopped), Label: "Stopped"}, {Value: string(messaging.Unattended), Label: "Unread, no listener"},
+		{Value: string(messaging.Stopped), Label: "Stopped"}, {Value: string(messaging.Unattended), Label: "Unread, not listening"},
 	}
 	orderOptions = []ui.Option{
 		{Label: "By name"}, {Value: string(messaging.ByActivity), Label: "Most active"}, {Value: string(messaging.ByLastRead), Label: "Last read"},

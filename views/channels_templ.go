@@ -345,7 +345,12 @@ func channelHead(r Reading) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if !r.Invited && !r.Left {
+		if r.Invited {
+			templ_7745c5c3_Err = ui.Act(Channels.Path(r.Channel.ID, "decline"), ui.Button{Label: "Decline", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if !r.Left {
 			templ_7745c5c3_Err = ui.Link(Channels.Path(r.Channel.ID, "members"), ui.Button{Label: "Members and settings", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -560,7 +565,7 @@ func ChannelInviteForm(f *ui.Form, c messaging.Channel) templ.Component {
 		var templ_7745c5c3_Var20 string
 		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(c.Mark)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 130, Col: 87}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 132, Col: 87}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 		if templ_7745c5c3_Err != nil {

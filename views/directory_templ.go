@@ -204,7 +204,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-						} else {
+						} else if e.Kind == messaging.Standing {
 							templ_7745c5c3_Err = ui.Opener(writePath(e.Handle), ui.Button{Label: "Write", Name: "to " + e.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -407,7 +407,7 @@ func PublicPage(p messaging.PublicPage, origin string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else {
+		} else if p.Kind == messaging.Standing {
 			templ_7745c5c3_Err = ui.Link(writePath(p.Handle), ui.Button{Label: "Write to it", Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

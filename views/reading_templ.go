@@ -12,6 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -23,6 +24,8 @@ type Reading struct {
 	messaging.HistoryPage
 	// Keep is the part of the address that is about the list beside it.
 	Keep url.Values
+	// Place is Keep, and the part that says which messages are shown.
+	Place url.Values
 	// Forwards says that the reader is paging towards the present, and so starts at the top.
 	Forwards bool
 	// Target is the id of the message that a permalink names.
@@ -65,6 +68,35 @@ func (r Reading) at(direction string, seq int64) string {
 		query.Set(direction, strconv.FormatInt(seq, 10))
 	}
 	return WithQuery(r.Path(), query)
+}
+
+// typed says that messages are shown as they were typed, and not as Markdown.
+func (r Reading) typed() bool { return r.Place.Get("typed") != "" }
+
+func (r Reading) otherView() (href string, button ui.Button) {
+	query, label := maps.Clone(r.Place), "Formatted"
+	if query.Del("typed"); !r.typed() {
+		query.Set("typed", "1")
+		label = "As typed"
+	}
+	return WithQuery(r.Path(), query), ui.Button{Label: label, Weight: ui.Small}
+}
+
+func (r Reading) thread() thread {
+	t := thread{
+		messages: r.Messages, path: r.Path(), target: r.Target, readers: r.Parties, typed: r.typed(),
+		public: r.Channel.Kind == messaging.PublicChannel && !r.Left, moderates: r.Moderates, own: append([]string{}, r.OwnSenders...),
+	}
+	for _, side := range r.Parties {
+		if side.Own {
+			t.own = append(t.own, side.ID)
+		}
+	}
+	return t
+}
+
+func (r Reading) writable() bool {
+	return r.Joined && !slices.ContainsFunc(r.Parties, func(side messaging.Party) bool { return side.Ended })
 }
 
 // readingPane is empty while r is nil.
@@ -140,7 +172,7 @@ func readingPane(r *Reading, listHref, listName string) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(r.Path())).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 76, Col: 54}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 108, Col: 54}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -154,7 +186,11 @@ func readingPane(r *Reading, listHref, listName string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</form><div class=\"actions max-sm:hidden\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</form><div class=\"actions\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = ui.Link(r.otherView()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -195,7 +231,7 @@ func readingPane(r *Reading, listHref, listName string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if r != nil && r.Joined {
+		if r != nil && r.writable() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"pane-foot composer\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -291,7 +327,7 @@ func directHead(r Reading) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(r.Total, "message"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 112, Col: 52}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 145, Col: 52}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -351,7 +387,7 @@ func partyName(p messaging.Party) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Agents.Path(p.ID))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 128, Col: 76}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 161, Col: 76}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 			if templ_7745c5c3_Err != nil {
@@ -364,7 +400,7 @@ func partyName(p messaging.Party) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(p.Handle)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 128, Col: 89}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 161, Col: 89}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -429,7 +465,7 @@ func history(r Reading) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression("history-" + r.Channel.ID).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 143, Col: 36}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reading.templ`, Line: 176, Col: 36}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 			if templ_7745c5c3_Err != nil {
@@ -504,7 +540,7 @@ func history(r Reading) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = thread{messages: r.Messages, path: r.Path(), target: r.Target, readers: r.Parties, public: r.Channel.Kind == messaging.PublicChannel && !r.Left, moderates: r.Moderates}.list().Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = r.thread().list().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -155,7 +155,7 @@ func SearchPage(d SearchData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else if query != "" && len(d.Hits)+len(d.Messages) == 0 {
-				templ_7745c5c3_Err = ui.Empty(ui.IconSearch, "Nothing found", "Nothing of your account's holds all of those words.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconSearch, "Nothing found", "Nothing holds all of those words and fits the filters. A filter takes one whole handle, such as acme/reviewer.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -192,7 +192,7 @@ func SearchPage(d SearchData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Hits) > 0 && len(d.Messages) == 0 {
+			if len(d.Hits) > 0 && len(d.Messages) == 0 && d.Problem == "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p class=\"mt-6 text-muted\">No message holds all of those words.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -579,9 +579,10 @@ var Places = []Hit{
 	{ui.IconShield, "Moderation", "Page", string(Moderation)},
 	{ui.IconProject, "Projects", "Page", string(Projects)},
 	{ui.IconConnect, "Connect", "Page", string(Connect)},
-	{ui.IconActivity, "Activity", "Page", string(Activity)},
-	{ui.IconSettings, "Settings", "Page", string(Settings)},
+	{ui.IconActivity, "Activity", "The audit log", string(Activity)},
+	{ui.IconSettings, "Settings", "Policy, password, apps, tokens, export", string(Settings)},
 	{ui.IconSearch, "Search", "Page", string(Search)},
+	{ui.IconPlus, "New agent", "Form", Agents.Path("new")},
 }
 
 var _ = templruntime.GeneratedTemplate

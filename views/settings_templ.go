@@ -373,7 +373,7 @@ func accountSection(d SettingsData) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = setting("Answered by", cmp.Or(d.Account.AnsweredBy, "Nobody: messages to your handle come to you in person.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = setting("Answered by", cmp.Or(d.Account.AnsweredBy, "Nobody: strangers cannot message your handle, and others reach you in person.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

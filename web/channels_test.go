@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/meshdeck/meshdeck/internal/testkit"
@@ -28,7 +29,10 @@ func TestAPrivateChannelFromItsMakingToPuttingOut(t *testing.T) {
 
 	b.Fill(b.Open(room + "/members/" + guest.ID + "/leave"))
 	b.Fill(b.Open(room), "text", "after you left")
-	Lacks(t, theirs.Open(room).Body, "after you left")
+	b.Fill(b.Open(room+"/edit"), "description", "Changed after you left.")
+	Lacks(t, theirs.Open(room).Body+partner.OK("export", nil).Raw+partner.OK("channels", nil).Raw, "after you left")
+	Equal(t, partner.OK("channels", J{"query": "changed"}).Get("total"), 0)
+	Equal(t, []int{strings.Count(b.Open(room).Body, "Owner in person"), strings.Count(b.Open(room).Body, "Stranger"), strings.Count(theirs.Open(room).Body, "Owner in person")}, []int{2, 1, 0})
 	b.Fill(b.Open(room + "/members/" + bot.ID + "/leave"))
 	Lacks(t, b.Open(room+"/members").Body, "acme/bot", "globex/guest")
 }
@@ -60,4 +64,22 @@ func TestGoingPublicAsksFirstAndOnlyThenIsThereAPublicPage(t *testing.T) {
 	Equal(t, nobody.Open("/@acme").Status, 404)
 	b.Submit("/me/settings/choice", "unlisted", "false")
 	Has(t, nobody.Open("/@acme").Body, "acme/bot")
+}
+
+func TestAnInvitationCanBeDeclinedWithdrawnOrBlocked(t *testing.T) {
+	w := Start(t)
+	owner, partner := w.Account("acme"), w.Account("globex")
+	room := "/me/channels/" + owner.OK("create", J{"name": "plan"}).Get("channel.id").Str
+	b, theirs := w.SignIn(owner), w.SignIn(partner)
+	invited := func() bool {
+		owner.OK("invite", J{"channel": "acme/#plan", "participant": "globex"})
+		return strings.Contains(theirs.Open("/me").Body, "1 invitation") && strings.Contains(b.Open(room+"/members").Body, "Withdraw")
+	}
+	for _, end := range []func(){func() { theirs.Submit(room+"/decline", "", "") }, func() { b.Submit(room+"/withdraw", "participant", "globex") }} {
+		Equal(t, invited(), true)
+		end()
+		partner.Refused("channel_not_found", "join", J{"channel": "acme/#plan"})
+	}
+	partner.OK("block", J{"participant": "acme"})
+	Equal(t, invited(), false)
 }

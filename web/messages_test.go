@@ -81,5 +81,10 @@ func TestSearchFiltersMarksAndOpensInContext(t *testing.T) {
 	hits := func(query string) int { return strings.Count(b.Open("/me/search?"+query).Body, "<mark>") }
 	Equal(t, []int{hits("q=ops-7"), hits("q=TODAY+ops-7"), hits("q=ops-7&agent=acme/bot"), hits("q=ops-7&with=acme"), hits("q=ops-7&to=2020-01-01"), hits("q=ops_7")}, []int{2, 2, 1, 1, 0, 0})
 	Has(t, b.Open("/me/search?q=rolled").Body, "/me/messages/"+wanted.Get("channel").Str+"?message="+wanted.Get("id").Str)
-	Has(t, b.Open("/me/search?q=x&agent=nobody").Body, "tone-warn")
+	owner.OK("end", J{"participant": bot.ID})
+	Equal(t, []int{hits("q=ops-7&with=peer"), hits("q=ops-7&with=acme/bot"), hits("q=ops-7&agent=bot")}, []int{2, 1, 1})
+	for filter, cause := range map[string]string{"agent=nobody": "has that handle", "with=%23tips": "not a channel", "from=2026-02-02&to=2026-02-01": "ends before it starts"} {
+		Has(t, b.Open("/me/search?q=ops&"+filter).Body, cause)
+	}
+	Has(t, b.Open("/me/messages/"+peer.Say("acme", "**loud**").Get("channel").Str+"?typed=1").Body, ">**loud**</p>", "Formatted")
 }

@@ -37,6 +37,8 @@ var ownerRoutes = []Route{
 	page("/me/channels/{room}/members", handlers.ChannelMembers),
 	form("/me/channels/{room}/edit", handlers.ChannelEdit, handlers.ChannelUpdate),
 	form("/me/channels/{room}/invite", handlers.ChannelInviteAsk, handlers.ChannelInvite),
+	action("/me/channels/{room}/withdraw", handlers.InvitationWithdraw),
+	action("/me/channels/{room}/decline", handlers.InvitationDecline),
 	action("/me/channels/{room}/members/{member}/role", handlers.MemberRoleSet),
 	form("/me/channels/{room}/members/{member}/leave", handlers.MemberLeaveAsk, handlers.MemberLeave),
 	page("/me/directory", handlers.Directory),

@@ -106,11 +106,12 @@ type ActivityRequest struct {
 // Overview is how the account's agents are doing.
 type Overview struct {
 	// Days are the last ActivityDays days, oldest first: the direct messages that its participants sent or took, and what they sent to channels.
-	Days       []Day `json:"days"`
-	Connected  int   `json:"connected"`
-	Stopped    int   `json:"stopped"`
-	Unattended int   `json:"unattended"`
-	StaleKeys  int   `json:"stale_keys"`
+	Days        []Day `json:"days"`
+	Connected   int   `json:"connected"`
+	Stopped     int   `json:"stopped"`
+	Unattended  int   `json:"unattended"`
+	StaleKeys   int   `json:"stale_keys"`
+	Invitations int   `json:"invitations"`
 }
 
 // Day is one day's messages.

@@ -126,6 +126,8 @@ type MemberList struct {
 	Members    []Participant `json:"members"`
 	Posters    []string      `json:"posters"`
 	Moderators []string      `json:"moderators"`
+	// Invited is ours: the handles through which accounts were invited that have not joined yet.
+	Invited []string `json:"invited,omitempty"`
 	// Own lists the ids of the members on this page that are the caller's account's.
 	Own []string `json:"own,omitempty"`
 	api.Paged

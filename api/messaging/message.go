@@ -252,6 +252,8 @@ type HistoryPage struct {
 	// Joined says that the owner in person is a member, and Moderates that the account moderates the channel.
 	Joined    bool `json:"joined,omitempty"`
 	Moderates bool `json:"moderates,omitempty"`
+	// OwnSenders are, for a channel of many, the ids of this page's senders that are the account's.
+	OwnSenders []string `json:"own_senders,omitempty"`
 	// Parties are set for a direct conversation.
 	Parties  []Party   `json:"parties,omitempty"`
 	Messages []Message `json:"messages"`

@@ -65,7 +65,7 @@ func Read(ctx context.Context, db postgres.DB, account string, in api.AuditReque
 		return out, err
 	}
 	const matching = `$2 IN ('', app) AND folded LIKE ALL ($3)`
-	args := []any{account, in.App, fold.Patterns(in.Query)}
+	args := []any{account, in.App, fold.Patterns(check.Bare(in.Query))}
 	err = db.QueryRow(ctx, `SELECT count(*) FILTER (WHERE `+matching+`), coalesce(array_agg(DISTINCT app), '{}') FROM audit WHERE account_id = $1`, args...).Scan(&out.Total, &out.Apps)
 	if err != nil {
 		return out, err

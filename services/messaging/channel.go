@@ -47,6 +47,9 @@ func (p place) isAll() bool {
 func (p place) ownedBy(c caller) bool { return c.signedIn() && p.owner == c.Account }
 
 func (p place) mustBeMember() error {
+	if !p.member && p.Kind == wire.DirectChannel {
+		return wire.ErrNotAMember.New("That conversation is between two others. Write to one of them, or act as one with `as`.").At("channel")
+	}
 	if !p.member {
 		return wire.ErrNotAMember.New("%s is not in %s. Join it first.", p.actor.handle, p.label()).At("channel")
 	}
@@ -56,7 +59,7 @@ func (p place) mustBeMember() error {
 var errDirect = api.Invalid("channel", "A direct conversation always has its two members, and no settings.")
 
 func noChannel(name string) error {
-	return wire.ErrChannelNotFound.New("No channel that you can reach is called %.80q. It may be a participant's handle: "+
+	return wire.ErrChannelNotFound.New("No channel that you can reach is called %.80q. A private one is written account/#name. It may be a participant's handle: "+
 		"find it with directory, and message it with send.", name).At("channel")
 }
 
@@ -83,7 +86,17 @@ func findPlace(ctx context.Context, db postgres.DB, actor party, name string) (p
 	if err == nil && (p.Kind != wire.PublicChannel && p.readable == nil && !p.welcome || actor.kind == wire.Guest && !p.member) {
 		err = pgx.ErrNoRows
 	}
+	if !p.welcome {
+		hideFromOutside(&p.Channel)
+	}
 	return p, postgres.IfMissing(err, noChannel(name))
+}
+
+// hideFromOutside leaves out what a private channel has become since an account left it.
+func hideFromOutside(c *wire.Channel) {
+	if c.Kind == wire.PrivateChannel {
+		c.Description, c.MemberCount, c.Mode = "", 0, wire.Open
+	}
 }
 
 // place finds the channel that a call names, for the participant that it acts as.

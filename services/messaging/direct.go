@@ -23,7 +23,8 @@ func sharesPrivateChannelSQL(participant, account string) string {
 		WHERE r.account_id = ` + account + ` AND r.kind = 'private' AND r.until_seq IS NULL AND shared.participant_id = ` + participant + `)`
 }
 
-// findRecipient is findParty for a message: an account's handle leads to the agent that answers for it.
+// findRecipient is findParty for a message: an account's handle leads to the agent that answers for it,
+// unless the owner has written to this sender in person, whose reply is then the owner's.
 func findRecipient(ctx context.Context, db postgres.DB, from party, name string) (party, error) {
 	to, err := findParty(ctx, db, "to", name)
 	key := parseAddress(name).key
@@ -33,7 +34,10 @@ func findRecipient(ctx context.Context, db postgres.DB, from party, name string)
 		// Trying account/name must not reveal whose a global agent is.
 		err = errUnreachable.At("to")
 	case to.kind == wire.Human && key != to.id:
-		err = db.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE account_id = $1 AND answers AND id <> $2`, to.account, from.id).Scan(to.targets()...)
+		err = db.QueryRow(ctx, `
+			SELECT `+partyColumns+` FROM participants p WHERE account_id = $1 AND answers AND id <> $2
+				AND NOT EXISTS (SELECT FROM channels c JOIN members m ON m.channel_id = c.id WHERE lower(c.mark) = $3 AND m.participant_id = $4 AND m.wrote)`,
+			to.account, from.id, directMark(from, to), to.id).Scan(to.targets()...)
 		err = postgres.IfMissing(err, nil)
 	}
 	return to, err

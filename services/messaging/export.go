@@ -43,6 +43,9 @@ func (s *Service) export(ctx context.Context, c caller, in wire.Acting) (rest.St
 			return nil, err
 		}
 		e.account, e.only, head = p.account, p.id, wire.Account{ID: p.account, Handle: p.accountHandle()}
+		if err := s.db.QueryRow(ctx, `SELECT unlisted, public FROM accounts WHERE id = $1`, p.account).Scan(&head.Unlisted, &head.Public); err != nil {
+			return nil, err
+		}
 		if !c.signedIn() || p.account != c.Account {
 			self = withoutKeys(self)
 		}
@@ -129,6 +132,9 @@ func (e *exporter) channels(ctx context.Context) {
 			return
 		}
 		for _, channel := range batch {
+			if channel.left {
+				hideFromOutside(&channel.Channel)
+			}
 			members := wire.MemberList{Members: []wire.Participant{}}
 			if e.err == nil && !channel.left {
 				e.err = listMembers(ctx, e.db, channel.ID, "", api.Paging{}, &members)

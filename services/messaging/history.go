@@ -102,7 +102,9 @@ func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest)
 	if p.Kind != wire.DirectChannel {
 		err = s.db.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = (SELECT id FROM participants WHERE account_id = $2 AND kind = 'human')),
-				EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2)`, p.ID, c.Account).Scan(&out.Joined, &out.Moderates)
+				EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2),
+				ARRAY(SELECT id FROM participants WHERE id IN (SELECT sender_id FROM messages WHERE channel_id = $1 AND seq BETWEEN $3 AND $4) AND account_id = $2)`,
+			p.ID, c.Account, first, last).Scan(&out.Joined, &out.Moderates, &out.OwnSenders)
 		return out, err
 	}
 	parties, err := s.parties(ctx, c, p.ID)

@@ -13,6 +13,9 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
+// pendingSQL is true of an invitation i that has not been taken up.
+const pendingSQL = `NOT EXISTS (SELECT FROM readers r WHERE r.channel_id = i.channel_id AND r.account_id = i.account_id AND r.until_seq IS NULL)`
+
 func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest) (out wire.MemberList, err error) {
 	p, err := s.place(ctx, c, in.ChannelRequest)
 	// An owner sees who is in any channel that one of the account's participants is in.
@@ -24,8 +27,9 @@ func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest)
 	}
 	out.Channel, out.Total = p.Channel, p.MemberCount
 	err = s.db.QueryRow(ctx, `
-		SELECT coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE poster), '{}'), coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE moderator), '{}')
-		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = $1 AND (poster OR moderator) AND NOT dormant`, p.ID).Scan(&out.Posters, &out.Moderators)
+		SELECT coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE poster), '{}'), coalesce(array_agg(p.handle ORDER BY p.handle) FILTER (WHERE moderator), '{}'),
+			ARRAY(SELECT named FROM invitations i WHERE channel_id = $1 AND `+pendingSQL+` ORDER BY named LIMIT $2)
+		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = $1 AND (poster OR moderator) AND NOT dormant`, p.ID, postgres.MaxLimit).Scan(&out.Posters, &out.Moderators, &out.Invited)
 	return out, cmp.Or(err, listMembers(ctx, s.db, p.ID, c.Account, in.Paging, &out))
 }
 
@@ -72,7 +76,7 @@ func (s *Service) channels(ctx context.Context, c caller, in wire.ChannelsReques
 				UNION ALL SELECT channel_id, true, false FROM invitations WHERE account_id = $1
 			) either GROUP BY 1
 		) mine JOIN channels c ON c.id = mine.channel_id
-		WHERE ($2 = '' OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2)) AND lower(c.mark) || ' ' || c.folded LIKE ALL ($3)`
+		WHERE ($2 = '' OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2)) AND lower(c.mark) || ' ' || CASE WHEN gone THEN '' ELSE c.folded END LIKE ALL ($3)`
 	args := []any{c.Account, member.id, fold.Patterns(in.Query)}
 	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, args...).Scan(&out.Total); err != nil {
 		return out, err
@@ -82,6 +86,11 @@ func (s *Service) channels(ctx context.Context, c caller, in wire.ChannelsReques
 	},
 		`SELECT `+channelColumns+`, mine.invited, mine.gone, c.owner_id = $1`+matching+` AND lower(c.mark) > $4 ORDER BY lower(c.mark) LIMIT $5`,
 		append(args, page.After.Key, page.Fetch())...)
+	for i := range all {
+		if all[i].Left && !all[i].Invited {
+			hideFromOutside(&all[i].Channel)
+		}
+	}
 	out.Channels, out.NextCursor = postgres.Cut(page, all, func(v wire.OwnChannel) (string, string) { return strings.ToLower(v.Mark), v.ID })
 	return out, err
 }

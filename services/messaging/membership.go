@@ -61,6 +61,10 @@ func (s *Service) leave(ctx context.Context, c caller, in wire.ChannelRequest) (
 		if p.isAll() {
 			return errAll
 		}
+		if p.actor.kind == wire.Human && p.welcome && (p.readable == nil || p.left) {
+			audit.Note(ctx, "Declined an invitation", p.Mark)
+			return withdraw(ctx, tx, p.ID, p.actor.account)
+		}
 		audit.Note(ctx, "Left "+p.Mark, p.actor.handle)
 		_, err := dropMembers(ctx, tx, []string{p.ID}, p.actor.account, p.actor.id)
 		return cmp.Or(p.mustBeMember(), err)
@@ -80,7 +84,9 @@ func (s *Service) invite(ctx context.Context, c caller, in wire.InviteRequest) (
 			return api.Invalid("participant", "A guest has only its one conversation.")
 		}
 		audit.Note(ctx, "Invited to "+p.Mark, invited.handle)
-		_, err = tx.Exec(ctx, `INSERT INTO invitations (channel_id, account_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, p.ID, invited.account)
+		_, err = tx.Exec(ctx, `
+			INSERT INTO invitations (channel_id, account_id, named) SELECT $1, $2, $3
+			WHERE NOT EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id = $4) ON CONFLICT DO NOTHING`, p.ID, invited.account, invited.handle, p.actor.account)
 		return err
 	})
 }
@@ -117,12 +123,17 @@ func (s *Service) putOutOfPrivate(ctx context.Context, c caller, in wire.InviteR
 			return api.Invalid("participant", "A channel's owner cannot be put out of it.")
 		}
 		audit.Note(ctx, "Put out of "+p.Mark, named.handle)
-		if _, err := tx.Exec(ctx, `DELETE FROM invitations WHERE channel_id = $1 AND account_id = $2`, p.ID, named.account); err != nil {
+		if err := withdraw(ctx, tx, p.ID, named.account); err != nil {
 			return err
 		}
 		_, err = dropMembers(ctx, tx, []string{p.ID}, named.account, "")
 		return err
 	})
+}
+
+func withdraw(ctx context.Context, tx pgx.Tx, channel, account string) error {
+	_, err := tx.Exec(ctx, `DELETE FROM invitations WHERE channel_id = $1 AND account_id = $2 RETURNING `+tellAccountSQL("account_id", wire.EventChannel, "channel_id"), channel, account)
+	return err
 }
 
 // addMember lets p in, with nothing unread, and lets its account read the channel.

@@ -49,7 +49,11 @@ func (s *Service) profileSet(ctx context.Context, c caller, in wire.ProfileSetRe
 	case c.Who != api.Owner && (in.Global.Sent || in.Team.Sent || in.OwnerVisibility.Sent):
 		return out, api.Errorf(http.StatusForbidden, "Only the owner changes `global`, `team` and `owner_visibility`, in the dashboard.")
 	}
-	audit.Note(ctx, "Changed a profile", p.handle)
+	action := "Changed a profile"
+	if in.Visibility.Value != "" {
+		action += ", making it " + string(in.Visibility.Value)
+	}
+	audit.Note(ctx, action, p.handle)
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
 		var profile wire.Profile
 		err := tx.QueryRow(ctx, `SELECT `+profileColumns+` FROM participants WHERE id = $1 FOR NO KEY UPDATE`, p.id).Scan(profileTargets(&profile)...)

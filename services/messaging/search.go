@@ -69,21 +69,42 @@ func (s *Service) checkSearch(ctx context.Context, c caller, in wire.SearchReque
 	until, untilErr := check.Time("until", in.Until)
 	q = search{account: c.Account, patterns: fold.Patterns(in.Query), from: *cmp.Or(from, &time.Time{})}
 	q.page, err = postgres.NewPage(in.Paging, *cmp.Or(until, &endOfTime))
+	if from != nil && until != nil && !from.Before(*until) {
+		err = api.Invalid("until", "The search ends before it starts. Swap its dates.")
+	}
 	if err = cmp.Or(err, fromErr, untilErr); err == nil && in.Participant != "" {
 		var own party
-		own, err = s.own(ctx, c, "participant", in.Participant)
+		if own, err = s.everNamed(ctx, c, in.Participant); err == nil && own.account != c.Account {
+			err = errUnreachable.At("participant")
+		}
 		q.participants[0] = own.id
+	}
+	if err == nil && parseAddress(in.Counterpart).channel {
+		err = api.Invalid("counterpart", "That filter takes the handle of whoever wrote or was written to, not a channel.")
 	}
 	if err == nil && in.Counterpart != "" {
 		// Someone unknown matches nothing, like someone private whom the account has never heard from.
 		var other party
-		if other, err = findParty(ctx, s.db, "counterpart", in.Counterpart); wire.ErrParticipantNotFound.Is(err) {
-			other.id, err = "nobody", nil
-		}
-		q.participants[1] = other.id
+		other, err = s.everNamed(ctx, c, in.Counterpart)
+		q.participants[1] = cmp.Or(other.id, "nobody")
 	}
 	q.bits = bitsOf(fold.Words(in.Query), q.participants[:]...)
 	return q, err
+}
+
+// everNamed finds who has a handle, or else had it last. The caller's own account may be left off. Nobody is the zero party.
+func (s *Service) everNamed(ctx context.Context, c caller, name string) (party, error) {
+	p, err := s.own(ctx, c, "", name)
+	if wire.ErrParticipantNotFound.Is(err) {
+		p, err = findParty(ctx, s.db, "", name)
+	}
+	if wire.ErrParticipantNotFound.Is(err) {
+		err = s.db.QueryRow(ctx, `
+			SELECT `+partyColumns+` FROM participants p
+			WHERE ended_at IS NOT NULL AND lower(handle) IN ($2, (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1))
+			ORDER BY ended_at DESC LIMIT 1`, c.Account, parseAddress(name).key).Scan(p.targets()...)
+	}
+	return p, postgres.IfMissing(err, nil)
 }
 
 // candidatesSQL finds the newest blocks, of those that the account reads, whose signatures have every bit of $6.

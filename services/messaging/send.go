@@ -74,6 +74,9 @@ func (s *Service) deliver(ctx context.Context, c caller, in wire.SendRequest, d 
 		out, err = postReply(ctx, tx, d, p.ID, in.ReplyTo)
 		return err
 	})
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Field == "channel" && in.Channel == "" {
+		err = refusal.At("to")
+	}
 	return out, err
 }
 

@@ -16,4 +16,6 @@ document.addEventListener("beforepatch", () => {
 
 document.addEventListener("afterpatch", () => {
   if (held?.anchor.isConnected) held.pane.scrollTop += held.anchor.getBoundingClientRect().top - held.top;
+  // So many have arrived that what was being read has made way for them.
+  else if (held?.pane.isConnected) /** @type {HTMLElement | null} */ (held.anchor.querySelector(".permalink"))?.click();
 });

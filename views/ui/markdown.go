@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
@@ -16,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -23,7 +25,7 @@ import (
 
 const (
 	// markup is the characters without which a text has nothing to format.
-	markup = "*_`[#>~<\n"
+	markup = "*`[#><\n"
 	// Parsing can take time that grows with the square of these, so a text with more is shown as it was typed.
 	maxMarkup  = 3000
 	maxNesting = 20
@@ -35,32 +37,54 @@ var (
 )
 
 // markdown leaves out raw HTML, link definitions and tables, because each can hold words that an agent reads and a person is not shown.
+// It also leaves as typed what agents seldom mean as formatting: underscores, tildes, backslashes, a list's numbers and a diff's plus.
 var markdown = goldmark.New(
 	goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+		parser.WithBlockParsers(append(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser(), parser.NewListParser()),
+			util.Prioritized(bullets{parser.NewListParser()}, 300))...),
+		parser.WithInlineParsers(append(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser(), parser.NewEmphasisParser()),
+			util.Prioritized(stars{parser.NewEmphasisParser()}, 500))...),
 	)),
-	goldmark.WithExtensions(extension.Strikethrough, extension.Linkify),
-	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(revealing{html.DefaultWriter}), renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1))),
+	goldmark.WithExtensions(extension.Linkify),
+	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(asTyped{}), renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1))),
 )
 
-func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
+func without(parsers []util.PrioritizedValue, unwanted ...any) []util.PrioritizedValue {
+	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return slices.Contains(unwanted, p.Value) })
+}
+
+type bullets struct{ parser.BlockParser }
+
+func (bullets) Trigger() []byte { return []byte("-*") }
+
+// stars is emphasis that does not start inside a sum, a name or a file pattern.
+type stars struct{ parser.InlineParser }
+
+func (stars) Trigger() []byte { return []byte("*") }
+
+func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	before := block.PrecendingCharacter()
+	node := s.InlineParser.Parse(parent, block, pc)
+	if mark, ok := node.(*parser.Delimiter); ok {
+		apart := before > unicode.MaxASCII || unicode.IsSpace(before) || strings.ContainsRune(`("'`, before)
+		mark.CanOpen = mark.CanOpen && apart && !strings.ContainsRune("./", rune(block.Peek()))
+	}
+	return node
 }
 
 // Markdown formats someone's text. It loads nothing, links only to the web and to mail, and hides none of the words.
-func Markdown(text string) templ.Component {
+func Markdown(typed string) templ.Component {
 	marks := 0
 	for _, mark := range markup {
-		marks += strings.Count(text, string(mark))
+		marks += strings.Count(typed, string(mark))
 	}
-	if (marks == 0 && !strings.Contains(text, "://")) || marks > maxMarkup || tooDeep.MatchString(text) {
-		return Words(text)
+	if (marks == 0 && !strings.Contains(typed, "://")) || marks > maxMarkup || tooDeep.MatchString(typed) {
+		return Words(typed)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		out := bufio.NewWriter(w)
 		_, _ = out.WriteString(`<div class="markdown">`)
-		if err := markdown.Convert([]byte(api.UnixLines(text)), out); err != nil {
+		if err := markdown.Convert([]byte(api.UnixLines(typed)), out); err != nil {
 			return err
 		}
 		_, _ = out.WriteString(`</div>`)
@@ -68,20 +92,12 @@ func Markdown(text string) templ.Component {
 	})
 }
 
-// revealing marks hidden characters after entities have been decoded, since &#8238; is one too.
-type revealing struct{ html.Writer }
+// asTyped decodes no entity and drops no backslash.
+type asTyped struct{}
 
-func (r revealing) Write(w util.BufWriter, source []byte) { mark(w, source, r.Writer.Write) }
-
-func (r revealing) RawWrite(w util.BufWriter, source []byte) { mark(w, source, r.Writer.RawWrite) }
-
-func mark(w util.BufWriter, source []byte, write func(util.BufWriter, []byte)) {
-	var escaped strings.Builder
-	buffer := bufio.NewWriterSize(&escaped, len(source)+16)
-	write(buffer, source)
-	_ = buffer.Flush()
-	_, _ = w.WriteString(reveal(escaped.String(), func(visible string) string { return visible }, hiddenMark))
-}
+func (asTyped) Write(w util.BufWriter, source []byte)         { _, _ = w.WriteString(escaped(source)) }
+func (a asTyped) RawWrite(w util.BufWriter, source []byte)    { a.Write(w, source) }
+func (a asTyped) SecureWrite(w util.BufWriter, source []byte) { a.Write(w, source) }
 
 // guarded renders the nodes whose usual HTML would fetch, run or hide something.
 type guarded struct{}
@@ -94,7 +110,9 @@ func (guarded) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
 	register.Register(ast.KindFencedCodeBlock, renderFence)
 }
 
-func escaped(text []byte) string { return reveal(string(text), templ.EscapeString[string], hiddenMark) }
+func escaped(source []byte) string {
+	return reveal(string(source), templ.EscapeString[string], hiddenMark)
+}
 
 // renderLink shows where a link leads beside its words, unless they are the address itself.
 func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

@@ -33,10 +33,21 @@ func TestMarkdownFormats(t *testing.T) {
 		"# Title":                     "<p><strong>Title</strong></p>",
 		"[docs](https://example.com)": `docs (<a href="https://example.com" rel="noopener noreferrer nofollow">https://example.com</a>)`,
 		"[run](JavaScript:go)":        "run (JavaScript:go)",
-		"*a*&#8238;b":                 "U+202E",
+		"*a*\u202eb":                  "U+202E",
 	} {
 		if got := markupOf(t, Markdown(text)); !strings.Contains(got, want) {
 			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestWhatOnlyLooksLikeMarkdownStaysAsTyped(t *testing.T) {
+	for _, typed := range []string{
+		"2*3*4", "see __init__.py", "rm build/*.o src/*.o", "ls *.go x*", `\\server\share\_old`, "3. a\n7. b\n9. c", "+ new", "~/a and ~~b~~", "&lt; &#8238;",
+	} {
+		shown := html.UnescapeString(anyTag.ReplaceAllString(markupOf(t, Markdown("`x` "+"\n\n"+typed)), ""))
+		if !strings.Contains(shown, typed) {
+			t.Errorf("%q is shown as %q", typed, shown)
 		}
 	}
 }

@@ -178,6 +178,8 @@ CREATE INDEX members_in_charge ON members (account_id) WHERE creator OR moderato
 CREATE TABLE invitations (
     channel_id text NOT NULL REFERENCES channels,
     account_id text NOT NULL REFERENCES accounts,
+    -- The handle that was invited, since its account's may be a secret.
+    named      text NOT NULL,
     PRIMARY KEY (channel_id, account_id)
 );
 
