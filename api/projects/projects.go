@@ -4,7 +4,7 @@ package projects
 import (
 	"encoding/json"
 	"net/http"
-	"time"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 )
@@ -18,12 +18,51 @@ const (
 	PlatformHeader = "X-Mesh-Platform"
 )
 
+// RepoHeader may name the repository that an agent works in, to be told if it is not the project's.
+const RepoHeader = "X-Mesh-Repo"
+
+// MCPPath is where the service speaks MCP.
+const MCPPath = "/api/mcp"
+
 // The protocol's named errors. The rest are named after their status, in Dialect.
 var (
 	// ErrVersionConflict has a Conflict as its details.
 	ErrVersionConflict = api.Code{Name: "VERSION_CONFLICT", Status: http.StatusConflict}
 	ErrConflict        = api.Code{Name: "CONFLICT", Status: http.StatusConflict}
+	ErrTransition      = api.Code{Name: "INVALID_TRANSITION", Status: http.StatusConflict}
+	ErrSuspended       = api.Code{Name: "AGENT_SUSPENDED", Status: http.StatusForbidden}
+	ErrSelfApproval    = api.Code{Name: "SELF_APPROVAL", Status: http.StatusForbidden}
+
+	ErrIncomplete       = gate("VALIDATION_ERROR")
+	ErrBriefRequired    = gate("BRIEF_REQUIRED")
+	ErrAcknowledge      = gate("ACKNOWLEDGE_CRITERIA")
+	ErrAddCriteria      = gate("ADD_CRITERIA")
+	ErrHandoffRequired  = gate("REVIEW_HANDOFF_REQUIRED")
+	ErrLedgerStale      = gate("LEDGER_STALE")
+	ErrTestedRequired   = gate("TESTED_REQUIRED")
+	ErrEvidenceRequired = gate("EVIDENCE_REQUIRED")
 )
+
+func gate(name string) api.Code { return api.Code{Name: name, Status: http.StatusUnprocessableEntity} }
+
+// Recovery is the call that gets past a refusal.
+type Recovery struct {
+	Action   string `json:"action"`
+	Endpoint string `json:"endpoint"`
+	Hint     string `json:"hint"`
+}
+
+// Details is what a refusal says besides its message. Each code fills in the parts that it has.
+type Details struct {
+	Field              string      `json:"field,omitempty"`
+	Recovery           Recovery    `json:"recovery,omitzero"`
+	Missing            []string    `json:"missing,omitempty"`
+	Suggested          Suggested   `json:"suggested,omitzero"`
+	ValidTargets       []Status    `json:"validTargets,omitempty"`
+	Conflicts          []Claim     `json:"conflicts,omitempty"`
+	AcceptanceCriteria []Criterion `json:"acceptanceCriteria,omitempty"`
+	NextStep           string      `json:"nextStep,omitempty"`
+}
 
 // Failure is the body of a refusal.
 type Failure struct {
@@ -37,9 +76,13 @@ type Problem struct {
 	Details json.RawMessage `json:"details"`
 }
 
-// blame is the details of a refusal that has no others.
-type blame struct {
-	Field string `json:"field,omitempty"`
+// ProblemOf is a refusal as it crosses the wire.
+func ProblemOf(e *api.Error) Problem {
+	details := e.Details
+	if details == nil {
+		details, _ = api.Marshal(Details{Field: e.Field})
+	}
+	return Problem{Code: e.Code, Message: e.Message, Details: details}
 }
 
 // Dialect is how Mesh answers.
@@ -54,35 +97,33 @@ var Dialect = &api.Dialect{
 		http.StatusNotFound:              "NOT_FOUND",
 		http.StatusMethodNotAllowed:      "METHOD_NOT_ALLOWED",
 		http.StatusRequestEntityTooLarge: "PAYLOAD_TOO_LARGE",
+		http.StatusUnprocessableEntity:   "VALIDATION_ERROR",
 		http.StatusTooManyRequests:       "RATE_LIMITED",
 		http.StatusInternalServerError:   "INTERNAL_ERROR",
 		http.StatusServiceUnavailable:    "UNAVAILABLE",
 	},
-	EncodeError: func(e *api.Error) any {
-		details := e.Details
-		if details == nil {
-			details, _ = api.Marshal(blame{e.Field})
-		}
-		return Failure{Problem{Code: e.Code, Message: e.Message, Details: details}}
-	},
+	EncodeError: func(e *api.Error) any { return Failure{ProblemOf(e)} },
 	DecodeError: func(body []byte, into *api.Error) error {
 		var failure Failure
 		err := json.Unmarshal(body, &failure)
-		var blamed blame
+		var blamed Details
 		_ = json.Unmarshal(failure.Error.Details, &blamed)
 		into.Code, into.Message, into.Details, into.Field = failure.Error.Code, failure.Error.Message, failure.Error.Details, blamed.Field
 		return err
 	},
 }
 
-func spec(method, path, summary string) api.Spec {
-	return api.Spec{Name: method + " /" + path, Method: method, Path: Prefix + path, Who: api.Owner, Summary: summary, Dialect: Dialect}
+// call declares one of the protocol's own calls, which people and agents alike may make.
+func call[In, Out any](name, summary string) api.Call[In, Out] {
+	method, path, _ := strings.Cut(name, " /")
+	return api.Call[In, Out]{Spec: api.Spec{Name: name, Method: method, Path: Prefix + path, Who: api.Owner | api.Tool | api.Agent, Summary: summary, Dialect: Dialect}}
 }
 
-// ours marks a call that this implementation adds.
-func ours(s api.Spec) api.Spec {
-	s.Ours = true
-	return s
+// ours declares a call that this implementation adds, for people alone.
+func ours[In, Out any](name, summary string) api.Call[In, Out] {
+	added := call[In, Out](name, summary)
+	added.Ours, added.Who = true, api.Owner
+	return added
 }
 
 // In returns a client whose calls are about one project.
@@ -91,66 +132,35 @@ func In(client api.Client, project string) api.Client {
 	return client
 }
 
-// Calls on projects.
+// Calls that span a person's projects.
 var (
-	List       = api.Call[api.None, ProjectList]{Spec: ours(spec(http.MethodGet, "project", "Lists the person's projects."))}
-	Create     = api.Call[CreateRequest, Project]{Spec: ours(spec(http.MethodPost, "project", "Creates a project, with the caller as its lead."))}
-	GetContext = api.Call[api.None, Context]{Spec: spec(http.MethodGet, "context", "Reads the project and its brief.")}
-	Audit      = api.Call[api.AuditRequest, api.AuditLog]{Spec: ours(spec(http.MethodGet, "audit", "Reads the log of what was done in projects under the person's account."))}
-	Events     = api.Stream{Spec: ours(spec(http.MethodGet, "events", "Streams what changed in the person's projects: ids, never content."))}
+	Audit  = ours[api.AuditRequest, api.AuditLog]("GET /audit", "Reads the log of what was done in projects under the person's account.")
+	Events = api.Stream{Spec: ours[api.None, api.Event]("GET /events", "Streams what changed in the person's projects: ids, never content.").Spec}
 )
 
-// EventProject says that the project with this id, or its brief, changed.
-const EventProject = "project"
-
-// ReviewMode is how much a ticket must show before it is done.
-type ReviewMode string
-
-// The review modes.
+// The kinds of event. Each has a project's id.
 const (
-	Light  ReviewMode = "light"
-	Medium ReviewMode = "medium"
-	Strict ReviewMode = "strict"
+	// EventProject is a change to a project's settings, people, brief or tickets.
+	EventProject = "project"
+	// EventWork is any other change in it: ledger, claims, comments, agents.
+	EventWork = "work"
 )
 
-// Role is what a person may do in a project.
-type Role string
-
-// Lead is the role that edits the brief.
-const Lead Role = "lead"
-
-// Project is a project as one of its people sees it.
-type Project struct {
-	ID         string     `json:"id"`
-	Name       string     `json:"name"`
-	Key        string     `json:"key"`
-	ReviewMode ReviewMode `json:"reviewMode"`
-	Role       Role       `json:"role"`
-	CreatedAt  time.Time  `json:"createdAt"`
+// Once makes a write safe to repeat.
+type Once struct {
+	IdempotencyKey string `json:"idempotencyKey,omitempty" jsonschema:"Up to 120 characters. A repeat with the same key within 60 seconds gets the first answer and changes nothing."`
 }
 
-// CreateRequest makes a project. With no Key, one is made from the name.
-type CreateRequest struct {
-	Name       string     `json:"name"`
-	Key        string     `json:"key,omitempty"`
-	ReviewMode ReviewMode `json:"reviewMode,omitempty"`
+// ReplayKey is the idempotency key.
+func (o Once) ReplayKey() string { return o.IdempotencyKey }
+
+// Ref names one thing.
+type Ref struct {
+	ID string `json:"id"`
 }
 
-// Listing is a project in a list.
-type Listing struct {
-	Project
-	BriefStamp
-}
-
-// ProjectList is all of a person's projects, by name.
-type ProjectList struct {
-	Projects []Listing `json:"projects"`
-}
-
-// Context is what an agent reads before it works.
-type Context struct {
-	Project Project `json:"project"`
-	// Brief is absent until its first version.
-	Brief Brief `json:"brief,omitzero"`
-	BriefStamp
+// More says whether a list goes on.
+type More struct {
+	HasMore    bool   `json:"hasMore"`
+	NextCursor string `json:"nextCursor,omitempty"`
 }

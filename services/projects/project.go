@@ -5,13 +5,16 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
@@ -19,81 +22,160 @@ import (
 const (
 	maxName = 100
 	// maxProjects bounds the list, which is not paged.
-	maxProjects = 500
+	maxProjects     = 500
+	maxColumns      = 8
+	maxClaimMinutes = 24 * 60
 )
 
 var (
-	keyPattern = regexp.MustCompile(`^[A-Z][A-Z0-9]{1,9}$`)
-	notLetters = regexp.MustCompile(`[^A-Z]+`)
-
-	errNoProject = api.Errorf(http.StatusNotFound, "You are in no project with that id.")
+	keyPattern    = regexp.MustCompile(`^[A-Z][A-Z0-9]{1,9}$`)
+	columnPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]{0,29}$`)
+	notLetters    = regexp.MustCompile(`[^A-Z]+`)
 )
 
-const (
-	listingColumns = `p.id, p.name, p.key, p.review_mode, m.role, p.created_at, p.brief_version, b.saved_at, coalesce(b.author, '')`
-	projectsOfSQL  = ` FROM members m JOIN projects p ON p.id = m.project_id
-		LEFT JOIN briefs b ON b.project_id = p.id AND b.version = p.brief_version WHERE m.account_id = $1`
-)
+// listingSQL follows SELECT, and lists the projects of the account $1.
+const listingSQL = `p.id, p.name, p.key, p.review_mode, m.role, p.created_at, p.columns, p.claim_minutes, p.repository,
+		p.brief_version, b.saved_at, coalesce(b.author, ''), p.brief_unread, coalesce(n.open, 0), coalesce(n.in_review, 0)
+	FROM members m JOIN projects p ON p.id = m.project_id
+	LEFT JOIN briefs b ON b.project_id = p.id AND b.version = p.brief_version,
+	LATERAL (SELECT sum(tickets) FILTER (WHERE status NOT IN ('done', 'cancelled')) open, sum(tickets) FILTER (WHERE status = 'in_review') in_review
+		FROM tallies WHERE scope_id = p.id) n
+	WHERE m.account_id = $1`
 
-func listingTargets(p *wire.Project, stamp *wire.BriefStamp) []any {
-	return []any{&p.ID, &p.Name, &p.Key, &p.ReviewMode, &p.Role, &p.CreatedAt, &stamp.BriefVersion, &stamp.BriefUpdatedAt, &stamp.BriefUpdatedBy}
+func listingTargets(l *wire.Listing) []any {
+	return []any{&l.ID, &l.Name, &l.Key, &l.ReviewMode, &l.Role, &l.CreatedAt, &l.Columns, &l.ClaimMinutes, &l.Repository,
+		&l.BriefVersion, &l.BriefUpdatedAt, &l.BriefUpdatedBy, &l.BriefUnread, &l.Open, &l.InReview}
 }
 
 func (s *Service) list(ctx context.Context, c caller, _ api.None) (out wire.ProjectList, err error) {
-	out.Projects, err = Of(ctx, s.db, c.Account)
+	out.Projects, err = Of(ctx, s.DB, c.Account)
 	return out, err
 }
 
 // Of lists an account's projects, by name.
 func Of(ctx context.Context, db postgres.DB, account string) ([]wire.Listing, error) {
-	return postgres.Collect(ctx, db, func(l *wire.Listing) []any { return listingTargets(&l.Project, &l.BriefStamp) },
-		`SELECT `+listingColumns+projectsOfSQL+` ORDER BY lower(p.name), p.key`, account)
+	return postgres.Collect(ctx, db, listingTargets, `SELECT `+listingSQL+` ORDER BY lower(p.name), p.key`, account)
 }
 
-func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (out wire.Project, err error) {
+func (v *visit) show(context.Context, api.None) (wire.Listing, error) { return v.project, nil }
+
+func checkReviewMode(mode *wire.ReviewMode) error {
+	return check.OneOf("reviewMode", mode, wire.Medium, wire.Light, wire.Strict)
+}
+
+func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (wire.Project, error) {
+	var out wire.Listing
+	if err := cmp.Or(check.RequiredLine("name", &in.Name, maxName), checkReviewMode(&in.ReviewMode)); err != nil {
+		return out.Project, err
+	}
+	if in.Key = strings.ToUpper(strings.TrimSpace(in.Key)); in.Key != "" && !keyPattern.MatchString(in.Key) {
+		return out.Project, api.Invalid("key", "A key is 2 to 10 letters (A to Z) and digits, and starts with a letter, such as APP.")
+	}
+	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		if err := roomForProject(ctx, tx, c.Account); err != nil {
+			return err
+		}
+		taken, err := postgres.Collect(ctx, tx, postgres.Column[string], `
+			SELECT key FROM projects WHERE created_by = $1 UNION SELECT key FROM members JOIN projects ON id = project_id WHERE account_id = $1`, c.Account)
+		if err != nil {
+			return err
+		}
+		err = tx.QueryRow(ctx, `
+			WITH p AS (INSERT INTO projects (name, key, review_mode, created_by) VALUES ($1, $2, $3, $4) RETURNING id)
+			INSERT INTO members (project_id, account_id, name, role) SELECT id, $4, $5, $6 FROM p RETURNING project_id`,
+			in.Name, cmp.Or(in.Key, freeKey(in.Name, taken)), in.ReviewMode, c.Account, c.Login, wire.Lead).Scan(&out.ID)
+		if err == nil {
+			err = tx.QueryRow(ctx, `SELECT `+listingSQL+` AND p.id = $2`, c.Account, out.ID).Scan(listingTargets(&out)...)
+		}
+		if err != nil {
+			return err
+		}
+		return tellMembers(ctx, tx, out.ID, wire.EventProject)
+	})
+	if postgres.Violates(err, "projects_key") {
+		err = wire.ErrConflict.New("You already have a project with the key %s. Choose another.", in.Key).At("key")
+	}
+	audit.Note(ctx, "Created a project", in.Name)
+	return out.Project, err
+}
+
+// roomForProject lets an account gain one project at a time, up to the limit.
+func roomForProject(ctx context.Context, tx pgx.Tx, account string) error {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, accountTopic+account); err != nil {
+		return err
+	}
+	return below(ctx, tx, maxProjects, "A person may be in %d projects at most.", `members WHERE account_id = $1`, account)
+}
+
+// below refuses if some rows have reached their limit.
+func below(ctx context.Context, db postgres.DB, limit int, refusal, rows string, args ...any) error {
+	var n int
+	if err := db.QueryRow(ctx, `SELECT count(*) FROM `+rows, args...).Scan(&n); err != nil || n < limit {
+		return err
+	}
+	return api.Errorf(http.StatusBadRequest, refusal, limit)
+}
+
+// freeKey makes a key from a name's first letters, numbered if that one is taken.
+func freeKey(name string, taken []string) string {
+	letters := notLetters.ReplaceAllString(strings.ToUpper(norm.NFKD.String(name)), "")
+	if len(letters) < 2 {
+		letters = "PRJ"
+	}
+	stem := letters[:min(len(letters), 3)]
+	key := stem
+	for n := 2; slices.Contains(taken, key); n++ {
+		key = stem + strconv.Itoa(n)
+	}
+	return key
+}
+
+func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.None, err error) {
+	p := v.project.Project
+	in.Name.Apply(&p.Name)
+	in.ReviewMode.Apply(&p.ReviewMode)
+	in.Columns.Apply(&p.Columns)
+	in.ClaimMinutes.Apply(&p.ClaimMinutes)
+	in.Repository.Apply(&p.Repository)
 	err = cmp.Or(
-		check.RequiredLine("name", &in.Name, maxName),
-		check.OneOf("reviewMode", &in.ReviewMode, wire.Medium, wire.Light, wire.Strict))
+		check.RequiredLine("name", &p.Name, maxName), checkReviewMode(&p.ReviewMode), check.Line("repository", &p.Repository, maxRepository),
+		between("claimTimeoutMinutes", "A claim's timeout, in minutes,", p.ClaimMinutes, 1, maxClaimMinutes), checkColumns(&p))
 	if err != nil {
 		return out, err
 	}
-	out = wire.Project{Name: in.Name, Key: cmp.Or(strings.ToUpper(strings.TrimSpace(in.Key)), keyFor(in.Name)), ReviewMode: in.ReviewMode, Role: wire.Lead}
-	if !keyPattern.MatchString(out.Key) {
-		return out, api.Invalid("key", "A key is 2 to 10 letters (A to Z) and digits, and starts with a letter, such as APP.")
+	counts, err := v.tally(ctx, p.ID)
+	if err != nil {
+		return out, err
 	}
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `
-			WITH p AS (
-				INSERT INTO projects (name, key, review_mode, created_by) SELECT $1, $2, $3, $4
-				WHERE (SELECT count(*) FROM members WHERE account_id = $4) < $7 RETURNING id, created_at
-			), lead AS (
-				INSERT INTO members (project_id, account_id, name, role) SELECT id, $4, $5, $6 FROM p
-			)
-			SELECT id, created_at FROM p`, out.Name, out.Key, out.ReviewMode, c.Account, c.Login, out.Role, maxProjects).Scan(&out.ID, &out.CreatedAt)
-		if err != nil {
-			return postgres.IfMissing(err, api.Errorf(http.StatusBadRequest, "A person may be in %d projects at most.", maxProjects))
+	for _, column := range v.project.Columns {
+		if counts[column] > 0 && !slices.Contains(p.Columns, column) {
+			return out, wire.ErrConflict.New("The column %s still holds tickets. Move them first.", column.Words()).At("columns")
 		}
-		return tellMembers(ctx, tx, out.ID)
-	})
-	if postgres.Violates(err, "projects_key") {
-		err = wire.ErrConflict.New("You already have a project with the key %s. Choose another.", out.Key).At("key")
 	}
-	return out, err
+	// A longer timeout must not revive claims that have lapsed.
+	if err := v.dropLapsed(ctx); err != nil {
+		return out, err
+	}
+	v.note(ctx, "Changed the settings", "project "+p.Key)
+	return out, v.exec(ctx, `UPDATE projects SET name = $2, review_mode = $3, columns = $4, claim_minutes = $5, repository = $6 WHERE id = $1`,
+		p.ID, p.Name, p.ReviewMode, p.Columns, p.ClaimMinutes, p.Repository)
 }
 
-// keyFor makes a key from a name's first letters.
-func keyFor(name string) string {
-	letters := notLetters.ReplaceAllString(strings.ToUpper(name), "")
-	return letters[:min(len(letters), 3)]
-}
-
-// projectID returns the project that the request picked, which the caller may or may not be in.
-func (c caller) projectID() (id pgtype.UUID, err error) {
-	if c.project == "" {
-		return id, api.Errorf(http.StatusBadRequest, "Pick a project with the header `%s: ID`. GET %sproject lists yours.", wire.ProjectHeader, wire.Prefix)
+func checkColumns(p *wire.Project) error {
+	typed := p.Columns
+	p.Columns = []wire.Status{}
+	for _, name := range typed {
+		switch column := asStatus(name); {
+		case column == "":
+		case !columnPattern.MatchString(string(column)):
+			return api.Invalid("columns", "A column's name is 1 to 30 letters, digits and spaces, which %.40q is not.", name)
+		case slices.Contains(p.Statuses(), column):
+			return api.Invalid("columns", "The board already has the column %s.", column.Words())
+		case len(p.Columns) == maxColumns:
+			return api.Invalid("columns", "A board takes %d added columns at most.", maxColumns)
+		default:
+			p.Columns = append(p.Columns, column)
+		}
 	}
-	if id.Scan(c.project) != nil {
-		return id, errNoProject
-	}
-	return id, nil
+	return nil
 }

@@ -1,0 +1,188 @@
+package projects
+
+import (
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Calls on a project's agents.
+var (
+	GetContext = call[ContextRequest, Context]("GET /context", "Reads the project, its brief, and where the caller's work stands.")
+	Pair       = ours[PairRequest, Pairing]("POST /pair", "Makes an agent, and a short-lived code that it trades for its key.")
+	Connect    = func() api.Call[CodeRequest, Connected] {
+		connect := call[CodeRequest, Connected]("POST /pair/connect", "Trades a pairing code for the agent's key, once.")
+		connect.Who = api.Nobody
+		return connect
+	}()
+	Agents    = ours[api.None, AgentList]("GET /agent", "Lists the project's agents.")
+	Suspend   = ours[SuspendRequest, api.None]("POST /agent/suspend", "Refuses an agent's calls until it is reinstated, and frees its files.")
+	Reinstate = ours[Ref, api.None]("POST /agent/reinstate", "Lifts a suspension.")
+	EndAgent  = ours[Ref, api.None]("POST /agent/end", "Ends a paired agent's key for good, and frees its files and tickets.")
+	AddNote   = ours[NoteRequest, api.None]("POST /note", "Leaves a coordinator note, which the agent gets with its status.")
+)
+
+// AgentRole is what an agent is for.
+type AgentRole string
+
+// The agents' roles.
+const (
+	Generator    AgentRole = "generator"
+	Orchestrator AgentRole = "orchestrator"
+	Evaluator    AgentRole = "evaluator"
+	SubAgent     AgentRole = "sub-agent"
+)
+
+// Scope is one kind of write.
+type Scope string
+
+// The scopes.
+const (
+	WriteTicket  Scope = "write:ticket"
+	WriteSprint  Scope = "write:sprint"
+	WriteLedger  Scope = "write:ledger"
+	WriteHandoff Scope = "write:handoff"
+	WriteBrief   Scope = "write:brief"
+)
+
+// The platforms: a person's signed-in AI tools, or a program with a key of its own.
+const (
+	OAuth  = "oauth"
+	Paired = "paired"
+)
+
+// Identity is who an agent is.
+type Identity struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Platform string    `json:"platform"`
+	Role     AgentRole `json:"role"`
+	Scopes   []Scope   `json:"scopes"`
+}
+
+// Agent is an agent as its project's people see it.
+type Agent struct {
+	Identity
+	PersonID string `json:"personId"`
+	Person   string `json:"person"`
+	// PairBy is when its code expires, while it has yet to connect.
+	PairBy   *time.Time `json:"pairBy,omitempty"`
+	LastCall *time.Time `json:"lastCall"`
+	// Suspension is why it is suspended, if it is.
+	Suspension      string `json:"suspension,omitempty"`
+	BriefRead       int    `json:"briefVersionRead"`
+	ComplianceScore int    `json:"complianceScore"`
+	TicketKey       string `json:"activeTicketKey,omitempty"`
+	Notes           []Note `json:"coordinatorNotes"`
+}
+
+// AgentList is every agent whose key has not ended, by name.
+type AgentList struct {
+	Agents []Agent `json:"agents"`
+}
+
+// PairRequest makes an agent.
+type PairRequest struct {
+	Name string    `json:"name"`
+	Role AgentRole `json:"role,omitempty" jsonschema:"generator, which is the default, orchestrator, evaluator or sub-agent."`
+}
+
+// Pairing is the only answer that holds a pairing code.
+type Pairing struct {
+	Code      string    `json:"code"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	Agent     Identity  `json:"agent"`
+}
+
+// Connected is the only answer that holds an agent's key.
+type Connected struct {
+	Token string   `json:"token"`
+	Agent Identity `json:"agent"`
+}
+
+// SuspendRequest suspends an agent.
+type SuspendRequest struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason,omitempty" jsonschema:"The agent is told this."`
+}
+
+// NoteRequest leaves a note.
+type NoteRequest struct {
+	AgentID string `json:"agentId"`
+	Text    string `json:"text"`
+	Once
+}
+
+// Note is a person's word to an agent.
+type Note struct {
+	Author    string     `json:"author"`
+	Text      string     `json:"text"`
+	TicketKey string     `json:"ticketKey,omitempty"`
+	CreatedAt time.Time  `json:"createdAt"`
+	ReadAt    *time.Time `json:"readAt,omitempty"`
+}
+
+// ContextRequest asks for the context.
+type ContextRequest struct {
+	Compact bool `json:"compact,omitempty" jsonschema:"Leave out the brief's text."`
+}
+
+// Context is what an agent reads before it works.
+type Context struct {
+	Project Project  `json:"project"`
+	Agent   Identity `json:"agent,omitzero"`
+	// Brief is absent until its first version.
+	Brief Brief `json:"brief,omitzero"`
+	BriefStamp
+	Resume          Resume      `json:"resume"`
+	WorkSurface     WorkSurface `json:"workSurface"`
+	ComplianceScore int         `json:"complianceScore"`
+	SkillVersion    string      `json:"skillVersion"`
+	// ConflictRisk is other agents' claims on files that the active ticket expects.
+	ConflictRisk []Claim `json:"conflictRisk,omitempty"`
+	// CollisionWarnings is other tickets in progress that expect files which the caller holds.
+	CollisionWarnings []Collision   `json:"collisionWarnings,omitempty"`
+	PendingReviews    []Card        `json:"pendingReviews,omitempty"`
+	CoordinatorNotes  []Note        `json:"coordinatorNotes,omitempty"`
+	RepoMismatch      *RepoMismatch `json:"repoMismatch,omitempty"`
+	ProjectSetup      *Setup        `json:"projectSetup,omitempty"`
+}
+
+// ForAgent is the part that mesh_brief_get answers with.
+func (c Context) ForAgent() AgentBrief { return AgentBrief{c.Brief, c.BriefVersion, c.BriefUpdatedAt} }
+
+// Resume is where an agent left off.
+type Resume struct {
+	ActiveTicket *Standing `json:"activeTicket"`
+	SessionID    string    `json:"sessionId,omitempty"`
+	Files        []string  `json:"claimedFiles,omitempty"`
+	// BriefChanged says that the brief has moved on since the agent last read it.
+	BriefChanged bool `json:"briefChanged,omitempty"`
+}
+
+// WorkSurface is what there is to do.
+type WorkSurface struct {
+	Counts map[Status]int `json:"counts"`
+	Ready  []Card         `json:"ready"`
+}
+
+// Collision is a file that two tickets want.
+type Collision struct {
+	File      string `json:"file"`
+	TicketKey string `json:"ticketKey"`
+}
+
+// RepoMismatch says that an agent works in another repository than the project's.
+type RepoMismatch struct {
+	Expected string `json:"expected"`
+	Actual   string `json:"actual"`
+}
+
+// Setup is how to begin a project that has no brief and no tickets.
+type Setup struct {
+	Needed       bool     `json:"needed"`
+	ProjectName  string   `json:"projectName"`
+	BriefVersion int      `json:"briefVersion"`
+	Message      string   `json:"message"`
+	Steps        []string `json:"steps"`
+}

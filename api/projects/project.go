@@ -1,0 +1,152 @@
+package projects
+
+import (
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Calls on projects and their people.
+var (
+	List      = ours[api.None, ProjectList]("GET /project", "Lists the person's projects.")
+	Create    = ours[CreateRequest, Project]("POST /project", "Creates a project, with the caller as its lead.")
+	Show      = ours[api.None, Listing]("GET /project/settings", "Reads the project and its settings.")
+	Configure = ours[Settings, api.None]("PATCH /project/settings", "Changes the settings that it is sent.")
+	Find      = ours[FindRequest, Found]("GET /project/search", "Finds projects and tickets in all of the person's projects.")
+
+	Members       = ours[api.None, MemberList]("GET /member", "Lists the project's people, and for a lead its open invitations.")
+	SetRole       = ours[RoleRequest, api.None]("PATCH /member", "Changes a person's role.")
+	RemoveMember  = ours[Ref, api.None]("POST /member/remove", "Takes a person out of the project and ends their agents' keys. Anyone but the last lead may leave.")
+	Invite        = ours[InviteRequest, Invited]("POST /invitation", "Makes a link that lets one person join.")
+	EndInvitation = ours[Ref, api.None]("POST /invitation/end", "Withdraws an invitation.")
+	ReadInvite    = ours[CodeRequest, Offer]("POST /invitation/read", "Says what an invitation offers, without using it.")
+	Join          = ours[CodeRequest, Offer]("POST /invitation/accept", "Joins the project that an invitation is for.")
+)
+
+// ReviewMode is how much a ticket must show before it is done.
+type ReviewMode string
+
+// The review modes.
+const (
+	Light  ReviewMode = "light"
+	Medium ReviewMode = "medium"
+	Strict ReviewMode = "strict"
+)
+
+// Role is what a person may do in a project.
+type Role string
+
+// The roles.
+const (
+	Lead   Role = "lead"
+	Member Role = "member"
+	Viewer Role = "viewer"
+)
+
+// Project is a project as one of its people sees it.
+type Project struct {
+	ID         string     `json:"id"`
+	Name       string     `json:"name"`
+	Key        string     `json:"key"`
+	ReviewMode ReviewMode `json:"reviewMode"`
+	Role       Role       `json:"role"`
+	CreatedAt  time.Time  `json:"createdAt"`
+	// Columns are those that a lead added to the board.
+	Columns      []Status `json:"columns"`
+	ClaimMinutes int      `json:"claimTimeoutMinutes"`
+	Repository   string   `json:"repository,omitempty"`
+}
+
+// CreateRequest makes a project. With no Key, a free one is made from the name.
+type CreateRequest struct {
+	Name       string     `json:"name"`
+	Key        string     `json:"key,omitempty"`
+	ReviewMode ReviewMode `json:"reviewMode,omitempty"`
+}
+
+// Settings changes a project.
+type Settings struct {
+	Name         api.Field[string]     `json:"name,omitzero"`
+	ReviewMode   api.Field[ReviewMode] `json:"reviewMode,omitzero"`
+	Columns      api.Field[[]Status]   `json:"columns,omitzero" jsonschema:"Every added column, in order. One that holds tickets cannot be dropped."`
+	ClaimMinutes api.Field[int]        `json:"claimTimeoutMinutes,omitzero"`
+	Repository   api.Field[string]     `json:"repository,omitzero"`
+}
+
+// Listing is a project in a list.
+type Listing struct {
+	Project
+	BriefStamp
+	Open     int `json:"openTickets"`
+	InReview int `json:"inReview"`
+}
+
+// ProjectList is all of a person's projects, by name.
+type ProjectList struct {
+	Projects []Listing `json:"projects"`
+}
+
+// FindRequest searches all of a person's projects.
+type FindRequest struct {
+	Query string `json:"q"`
+	Limit int    `json:"limit,omitempty"`
+}
+
+// Found is what matched.
+type Found struct {
+	Projects []Listing `json:"projects"`
+	Tickets  []Card    `json:"tickets"`
+}
+
+// Person is someone in a project.
+type Person struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+}
+
+// Invitation is one that nobody has used yet.
+type Invitation struct {
+	ID        string    `json:"id"`
+	Role      Role      `json:"role"`
+	By        string    `json:"invitedBy"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// MemberList is a project's people.
+type MemberList struct {
+	Members     []Person     `json:"members"`
+	Invitations []Invitation `json:"invitations"`
+}
+
+// RoleRequest changes a role.
+type RoleRequest struct {
+	ID   string `json:"id"`
+	Role Role   `json:"role"`
+}
+
+// InviteRequest makes an invitation.
+type InviteRequest struct {
+	Role Role `json:"role,omitempty"`
+}
+
+// Invited is the only answer that holds an invitation's code.
+type Invited struct {
+	Invitation
+	Code string `json:"code"`
+	URL  string `json:"url"`
+	// Newcomers says that the link can also make an account.
+	Newcomers bool `json:"newcomers"`
+}
+
+// CodeRequest presents a one-time code.
+type CodeRequest struct {
+	Code string `json:"code"`
+}
+
+// Offer is what an invitation is for.
+type Offer struct {
+	Invitation
+	ProjectID   string `json:"projectId"`
+	ProjectName string `json:"projectName"`
+}

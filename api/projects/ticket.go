@@ -1,0 +1,231 @@
+package projects
+
+import (
+	"slices"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+)
+
+// Calls on tickets.
+var (
+	GetTicket    = call[TicketRequest, TicketDetail]("GET /ticket", "Reads a ticket in full: criteria, expected files, verification command and ledger.")
+	CreateTicket = call[CreateTicketRequest, Ticket]("POST /ticket", "Creates a ticket in agent-first form.")
+	CreateBatch  = call[BatchRequest, Batch]("POST /ticket/batch", "Creates 1 to 25 tickets. Each row stands or falls alone, so check errors.")
+	UpdateTicket = call[TicketUpdate, Ticket]("PATCH /ticket", "Changes a ticket's status, priority or assignment, within the transitions and review gates.")
+	Acknowledge  = call[AcknowledgeRequest, Ticket]("POST /ticket/{ticketId}/acknowledge", "Acknowledges a ticket's acceptance criteria, after adding any that it is sent.")
+	EditTicket   = ours[TicketEdit, Ticket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
+	Review       = ours[ReviewRequest, Ticket]("POST /review", "Approves a ticket in review, or sends it back with a note for its agent.")
+	AddComment   = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
+)
+
+// The words that a ticket's fields take.
+var (
+	TicketTypes   = []string{"feature", "bug", "chore", "refactor", "spike", "docs"}
+	RiskClasses   = []string{"local", "shared-state", "irreversible"}
+	Priorities    = []string{"normal", "critical", "high", "low"}
+	EvidenceKinds = []string{"ledger", "pr", "screenshot", "log", "none"}
+)
+
+// Criterion is one thing that must be true of the finished work.
+type Criterion struct {
+	Title       string `json:"title" jsonschema:"Up to 500 characters."`
+	Description string `json:"description,omitempty"`
+	Evidence    string `json:"evidence" jsonschema:"What shows it: ledger, pr, screenshot, log or none."`
+	Manual      bool   `json:"manual,omitempty" jsonschema:"Set by the server on a criterion that was added while acknowledging."`
+}
+
+// Content is what a ticket asks for.
+type Content struct {
+	Title               string      `json:"title" jsonschema:"Up to 100 characters."`
+	Type                string      `json:"type" jsonschema:"feature, bug, chore, refactor, spike or docs."`
+	Description         string      `json:"description" jsonschema:"Up to 2,000 characters."`
+	RiskClass           string      `json:"riskClass" jsonschema:"local, shared-state or irreversible."`
+	ExpectedFiles       []string    `json:"expectedFiles" jsonschema:"At least one path that the work will touch."`
+	AcceptanceCriteria  []Criterion `json:"acceptanceCriteria" jsonschema:"At least one."`
+	DoneDefinition      string      `json:"doneDefinition" jsonschema:"One line, of 20 characters or more, that says what done means."`
+	VerificationCommand string      `json:"verificationCommand" jsonschema:"A command, of 10 characters or more, that checks the work."`
+	Tags                []string    `json:"tags,omitempty"`
+	Priority            string      `json:"priority,omitempty" jsonschema:"critical, high, normal or low."`
+	Points              int         `json:"points,omitempty" jsonschema:"Story points, 0 to 100."`
+}
+
+// Suggested gives a workable value for each field that a new ticket lacked.
+type Suggested struct {
+	Type                string      `json:"type,omitempty"`
+	RiskClass           string      `json:"riskClass,omitempty"`
+	ExpectedFiles       []string    `json:"expectedFiles,omitempty"`
+	AcceptanceCriteria  []Criterion `json:"acceptanceCriteria,omitempty"`
+	DoneDefinition      string      `json:"doneDefinition,omitempty"`
+	VerificationCommand string      `json:"verificationCommand,omitempty"`
+}
+
+// Ticket is a piece of work, and where it stands.
+type Ticket struct {
+	ID  string `json:"id"`
+	Key string `json:"key"`
+	Content
+	Status       Status    `json:"status"`
+	SprintID     *string   `json:"sprintId"`
+	AssigneeID   string    `json:"assigneeId,omitempty"`
+	Assignee     string    `json:"assignee,omitempty"`
+	Acknowledged bool      `json:"criteriaAcknowledged"`
+	CreatedBy    string    `json:"createdBy"`
+	CreatedAt    time.Time `json:"createdAt"`
+	UpdatedAt    time.Time `json:"updatedAt"`
+}
+
+// TicketRequest names a ticket by its key or its id.
+type TicketRequest struct {
+	Key             string `json:"key,omitempty" jsonschema:"A key such as APP-42. It wins over id."`
+	ID              string `json:"id,omitempty" jsonschema:"The ticket's UUID."`
+	IncludeLedger   *bool  `json:"includeLedger,omitempty" jsonschema:"Its latest 100 ledger entries. True by default."`
+	IncludeComments bool   `json:"includeComments,omitempty" jsonschema:"Its latest 100 comments."`
+}
+
+// TicketDetail is a ticket with what has happened to it. Its lists run from old to new.
+type TicketDetail struct {
+	Ticket
+	// Evidence has a place for each criterion, which is null while nothing shows it.
+	Evidence []*Proof  `json:"evidence"`
+	Claims   []Claim   `json:"claims"`
+	Handoff  *Handoff  `json:"handoff,omitempty"`
+	Ledger   []Entry   `json:"ledger,omitzero"`
+	Comments []Comment `json:"comments,omitzero"`
+	// OwnWork says that the review mode keeps the caller from approving it.
+	OwnWork bool `json:"ownWork,omitempty"`
+}
+
+// Proof is what an agent offered for a criterion.
+type Proof struct {
+	Text string `json:"text"`
+	URL  string `json:"url,omitempty"`
+}
+
+// NewTicket is a ticket to create.
+type NewTicket struct {
+	Content
+	SprintID string `json:"sprintId,omitempty" jsonschema:"The UUID of a sprint of this project to file it into."`
+}
+
+// CreateTicketRequest creates one ticket.
+type CreateTicketRequest struct {
+	NewTicket
+	Once
+}
+
+// BatchRow is one ticket of a batch. It is decoded late, so that a malformed row fails alone.
+type BatchRow struct {
+	NewTicket
+	Raw []byte `json:"-"`
+}
+
+// UnmarshalJSON keeps the row in Raw.
+func (r *BatchRow) UnmarshalJSON(data []byte) error {
+	r.Raw = slices.Clone(data)
+	return nil
+}
+
+// MarshalJSON writes the row as it came, if it did, so that two batches compare as they were sent.
+func (r BatchRow) MarshalJSON() ([]byte, error) {
+	if r.Raw != nil {
+		return r.Raw, nil
+	}
+	return api.Marshal(r.NewTicket)
+}
+
+// BatchRequest creates several tickets.
+type BatchRequest struct {
+	Tickets []BatchRow `json:"tickets" jsonschema:"1 to 25 tickets."`
+	Once
+}
+
+// Batch is what became of each row.
+type Batch struct {
+	Created []Ticket   `json:"created"`
+	Errors  []RowError `json:"errors"`
+}
+
+// RowError is why the row at Index, from 0, was refused.
+type RowError struct {
+	Index int `json:"index"`
+	Problem
+}
+
+// TicketUpdate moves, ranks or assigns a ticket.
+type TicketUpdate struct {
+	TicketID       string         `json:"ticketId" jsonschema:"The ticket's UUID or key."`
+	Status         Status         `json:"status,omitempty" jsonschema:"The status to move to."`
+	ExpectedStatus Status         `json:"expectedStatus,omitempty" jsonschema:"Refuse if the ticket has left this status."`
+	Priority       string         `json:"priority,omitempty" jsonschema:"critical, high, normal or low."`
+	AssignToSelf   bool           `json:"assignToSelf,omitempty" jsonschema:"Refused if another agent holds it."`
+	Unassign       bool           `json:"unassign,omitempty" jsonschema:"Not together with assignToSelf."`
+	ReviewHandoff  *ReviewHandoff `json:"reviewHandoff,omitempty" jsonschema:"Required for a move to in_review."`
+}
+
+// ReviewHandoff is what a reviewer is told.
+type ReviewHandoff struct {
+	Summary      string   `json:"summary"`
+	ChangedFiles []string `json:"changedFiles"`
+	Branch       string   `json:"branch"`
+	PRURL        string   `json:"prUrl,omitempty"`
+}
+
+// AcknowledgeRequest accepts a ticket's criteria.
+type AcknowledgeRequest struct {
+	TicketID           string           `json:"ticketId" jsonschema:"The ticket's UUID or key."`
+	AdditionalCriteria []AddedCriterion `json:"additionalCriteria,omitempty" jsonschema:"Up to 20 to add first. Required if the ticket has none."`
+}
+
+// AddedCriterion is one that an agent proposes.
+type AddedCriterion struct {
+	Title            string `json:"title" jsonschema:"1 to 500 characters."`
+	Description      string `json:"description,omitempty"`
+	RequiresEvidence bool   `json:"requiresEvidence"`
+}
+
+// TicketEdit rewrites a ticket. New criteria must be acknowledged again.
+type TicketEdit struct {
+	TicketID            string                 `json:"ticketId"`
+	Title               api.Field[string]      `json:"title,omitzero"`
+	Type                api.Field[string]      `json:"type,omitzero"`
+	Description         api.Field[string]      `json:"description,omitzero"`
+	RiskClass           api.Field[string]      `json:"riskClass,omitzero"`
+	ExpectedFiles       api.Field[[]string]    `json:"expectedFiles,omitzero"`
+	AcceptanceCriteria  api.Field[[]Criterion] `json:"acceptanceCriteria,omitzero"`
+	DoneDefinition      api.Field[string]      `json:"doneDefinition,omitzero"`
+	VerificationCommand api.Field[string]      `json:"verificationCommand,omitzero"`
+	Tags                api.Field[[]string]    `json:"tags,omitzero"`
+	Priority            api.Field[string]      `json:"priority,omitzero"`
+	Points              api.Field[int]         `json:"points,omitzero"`
+	SprintID            api.Field[string]      `json:"sprintId,omitzero"`
+}
+
+// The decisions of a review.
+const (
+	Approve  = "approve"
+	SendBack = "send_back"
+)
+
+// ReviewRequest decides a review.
+type ReviewRequest struct {
+	TicketID  string `json:"ticketId"`
+	Decision  string `json:"decision" jsonschema:"approve or send_back."`
+	Note      string `json:"note,omitempty" jsonschema:"Required to send back."`
+	HandoffID string `json:"handoffId,omitempty" jsonschema:"Refuse if this is no longer the latest handoff."`
+}
+
+// CommentRequest comments on a ticket.
+type CommentRequest struct {
+	TicketID string `json:"ticketId"`
+	Text     string `json:"text"`
+	Once
+}
+
+// Comment is a person's remark on a ticket.
+type Comment struct {
+	ID        string    `json:"id"`
+	Author    string    `json:"author"`
+	Text      string    `json:"text"`
+	CreatedAt time.Time `json:"createdAt"`
+}

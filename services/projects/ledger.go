@@ -1,0 +1,115 @@
+package projects
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/fold"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+// log appends an entry, about a ticket unless t is nil.
+func (v *visit) log(ctx context.Context, t *ticket, e wire.Entry) (wire.Entry, error) {
+	t = cmp.Or(t, &ticket{})
+	err := v.db.QueryRow(ctx, `
+		INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id, position, created_at`,
+		v.project.ID, asID(t.ID), t.Key, asID(v.agent.ID), v.actor().Name, e.Type, e.Content, e.FileRef, e.Payload.Rationale, e.Payload.Severity,
+		fold.Text(strings.Join([]string{t.Key, v.actor().Name, e.Content, e.FileRef, e.Payload.Rationale}, " "))).Scan(&e.ID, &e.Position, &e.CreatedAt)
+	return e, err
+}
+
+// entries lists the latest that meet a condition, whose arguments start at $3.
+func (v *visit) entries(ctx context.Context, limit int, condition string, args ...any) ([]wire.Entry, error) {
+	return postgres.Collect(ctx, v.db, func(e *wire.Entry) []any {
+		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef, &e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt}
+	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at FROM ledger
+		WHERE project_id = $1 AND `+condition+` ORDER BY position DESC LIMIT $2`, append([]any{v.project.ID, limit}, args...)...)
+}
+
+func checkEntryType(kind *string, allowed []string) error {
+	if *kind = strings.ToUpper(strings.TrimSpace(*kind)); !slices.Contains(allowed, *kind) {
+		return api.Invalid("type", "The type must be one of: %s.", strings.Join(wire.EntryTypes, ", "))
+	}
+	return nil
+}
+
+func (v *visit) ledger(ctx context.Context, in wire.LedgerRequest) (out wire.LedgerPage, err error) {
+	page, err := postgres.NewPage[int64](in.Paging, math.MaxInt64)
+	err = cmp.Or(err, checkEntryType(&in.Type, append([]string{"", wire.Moved}, wire.EntryTypes...)), check.Line("q", &in.Query, fold.MaxQuery))
+	t := &ticket{}
+	if err == nil && in.TicketID != "" {
+		t, err = v.ticket(ctx, in.TicketID)
+	}
+	if err != nil {
+		return out, err
+	}
+	// The count takes the same arguments, with a spare $2.
+	const matching = `$3 IN ('', type) AND ($4::uuid IS NULL OR ticket_id = $4) AND folded LIKE ALL ($5)`
+	args := []any{in.Type, asID(t.ID), fold.Patterns(in.Query)}
+	if err := v.db.QueryRow(ctx, `SELECT count(*) FROM ledger WHERE project_id = $1 AND $2 AND `+matching, append([]any{v.project.ID, true}, args...)...).Scan(&out.Total); err != nil {
+		return out, err
+	}
+	rows, err := v.entries(ctx, page.Fetch(), matching+` AND position < $6`, append(args, page.After.Key)...)
+	rows, next := postgres.Cut(page, rows, func(e wire.Entry) (int64, string) { return e.Position, "" })
+	out.Entries, out.More = rows, more(next)
+	return out, err
+}
+
+func checkEntry(in *wire.EntryRequest) error {
+	p := &in.Payload
+	p.Severity = cmp.Or(p.Severity, in.Severity)
+	err := cmp.Or(checkEntryType(&in.Type, wire.EntryTypes), requiredText("content", &in.Content), checkFile("fileRef", &in.FileRef),
+		check.Paragraphs("rationale", &p.Rationale, maxText), optional("severity", &p.Severity, []string{"info", "warning", wire.Critical}))
+	if err == nil && in.Type == wire.Decision && p.Rationale == "" {
+		return hinted(wire.ErrIncomplete.New("A DECISION needs its rationale.").At("rationale"),
+			"ADD_RATIONALE", wire.AddEntry.Spec, "Say why: as rationale to mesh_ledger_add, or as payload.rationale over REST.")
+	}
+	return err
+}
+
+func (v *visit) addEntry(ctx context.Context, in wire.EntryRequest) (out wire.Logged, err error) {
+	var t *ticket
+	switch err = checkEntry(&in); {
+	case err != nil:
+	case v.agent.Role == wire.Generator:
+		t, err = v.sessionTicket(ctx, in.SessionID, in.TicketID)
+	case in.TicketID != "":
+		t, err = v.ticket(ctx, in.TicketID)
+	}
+	if err != nil {
+		return out, err
+	}
+	entry, err := v.log(ctx, t, wire.Entry{Type: in.Type, Content: in.Content, FileRef: in.FileRef, Payload: in.Payload})
+	if err != nil {
+		return out, err
+	}
+	v.note(ctx, "Added to the ledger", in.Type+" entry")
+	out = wire.Logged{ID: entry.ID, CreatedAt: entry.CreatedAt, NextAction: "Carry on, and log the next step."}
+	switch {
+	case in.Type == wire.Alert && in.Payload.Severity == wire.Critical:
+		out.NextAction = "You are suspended and your files are free. Stop, and tell your person. A lead can reinstate you."
+		return out, v.suspend(ctx, v.agent.ID, "It raised a critical alert.")
+	case in.Type == wire.Tested:
+		out.NextAction = "If every criterion holds, call mesh_handoff."
+	case in.Type == wire.Blocker:
+		out.NextAction = "If you cannot go on, set the ticket's status to blocked with mesh_ticket_update."
+	}
+	if t != nil && v.agent.Role == wire.Generator && (t.Status != wire.InProgress || t.AssigneeID != v.agent.ID) {
+		out.Warnings = append(out.Warnings, t.Key+" is not in progress under you.")
+	}
+	if in.FileRef == "" {
+		return out, nil
+	}
+	held, err := v.othersClaims(ctx, []string{in.FileRef})
+	for _, claim := range held {
+		out.Warnings = append(out.Warnings, claim.File+" is claimed by "+claim.Agent+".")
+	}
+	return out, err
+}

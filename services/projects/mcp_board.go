@@ -1,0 +1,82 @@
+package projects
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/rest"
+)
+
+const (
+	summariesPerColumn = 10
+	defaultTickets     = 20
+)
+
+type (
+	columnArguments struct {
+		SprintID string      `json:"sprintId,omitempty" jsonschema:"Only tickets in this sprint."`
+		Status   wire.Status `json:"status,omitempty" jsonschema:"Only this column, such as sprint_backlog or in_progress."`
+	}
+	boardArguments struct {
+		columnArguments
+		api.Paging
+	}
+	ticketsArguments struct {
+		Query string `json:"q,omitempty" jsonschema:"Words to search for, 2 characters or more. With it, sprintId is not used."`
+		columnArguments
+		Type  string `json:"type,omitempty" jsonschema:"Only this type, such as bug."`
+		Limit int    `json:"limit,omitempty" jsonschema:"The most tickets to list, 20 by default and 200 at most."`
+	}
+
+	boardResult struct {
+		Board struct {
+			Columns  map[wire.Status]columnSummary `json:"columns"`
+			Total    int                           `json:"total"`
+			Returned int                           `json:"returned"`
+			wire.More
+		} `json:"board"`
+		wire.SprintList
+	}
+	columnSummary struct {
+		Count   int             `json:"count"`
+		Tickets []ticketSummary `json:"tickets"`
+		More    int             `json:"more,omitempty"`
+	}
+	ticketSummary struct {
+		ID       string `json:"id"`
+		Key      string `json:"key"`
+		Title    string `json:"title"`
+		Assignee string `json:"assignee,omitempty"`
+	}
+)
+
+func (s *Service) toolBoard(ctx context.Context, c caller, in boardArguments) (out boardResult, err error) {
+	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, wire.BoardRequest{Filter: wire.Filter{SprintID: in.SprintID, Status: in.Status}, Paging: in.Paging})
+	if err != nil {
+		return out, err
+	}
+	out.Board.Columns, out.Board.Total, out.Board.Returned, out.Board.More = map[wire.Status]columnSummary{}, board.Total, board.Returned, board.More
+	for status, count := range board.Counts {
+		cards, summaries := within(board.Tickets, status), []ticketSummary{}
+		for _, card := range cards[:min(len(cards), summariesPerColumn)] {
+			summaries = append(summaries, ticketSummary{card.ID, card.Key, card.Title, card.Assignee})
+		}
+		out.Board.Columns[status] = columnSummary{Count: count, Tickets: summaries, More: max(0, count-len(summaries))}
+	}
+	out.SprintList, err = rest.Invoke(ctx, s.Router, c, wire.Sprints, api.None{})
+	return out, err
+}
+
+func (s *Service) toolTickets(ctx context.Context, c caller, in ticketsArguments) ([]wire.Card, error) {
+	list := wire.BoardRequest{Filter: wire.Filter{Status: in.Status, Type: in.Type, Query: in.Query}, Paging: api.Paging{Limit: cmp.Or(in.Limit, defaultTickets)}}
+	if strings.TrimSpace(in.Query) != "" {
+		found, err := rest.Invoke(ctx, s.Router, c, wire.Search, wire.SearchRequest{BoardRequest: list})
+		return found.Tickets, err
+	}
+	list.SprintID = in.SprintID
+	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, list)
+	return board.Tickets, err
+}
