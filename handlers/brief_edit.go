@@ -1,96 +1,156 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/merge"
+	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// saveAttempts bounds how often a save steps over other people's edits to other fields.
-const saveAttempts = 3
+// saveAttempts bounds how often a save merges with someone else's and tries again.
+const saveAttempts = 4
 
-// BriefEdit shows the brief's editor. After a refusal it holds the draft, beside whatever was saved meanwhile.
-func BriefEdit(ctx context.Context, r *Request) (views.Page, error) {
-	current, err := projects.GetContext.Do(ctx, r.project(), api.None{})
-	values := url.Values{"version": {strconv.Itoa(current.BriefVersion)}}
-	seen := url.Values{}
-	conflict := projects.ErrVersionConflict.Is(r.Refusal)
+// briefData lays the person's draft over the saved brief.
+func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) {
+	if d.Current, err = projects.GetContext.Do(ctx, r.project(), projects.ContextRequest{}); err != nil {
+		return d, err
+	}
+	drafts, err := r.Store.Drafts(ctx, r.Account, d.Current.Project.ID)
+	if err == nil && r.Refusal != nil {
+		// What was typed comes back even if it could not be stored.
+		var posted []store.Draft
+		posted, _, err = r.postedDrafts(ctx)
+		drafts = append(drafts, posted...)
+	}
+	if err != nil {
+		return d, err
+	}
+	values := url.Values{}
 	for i, name := range projects.BriefFields {
-		ui.Track(values, name, string(*current.Brief.Fields()[i]))
-		was := ui.Was(name)
-		seen[was] = values[was]
-		switch {
-		case r.Refusal != nil && ui.Changed(r.Posted, name):
-			values[name], seen[was] = r.Posted[name], r.Posted[was]
-			// Only a save made with the other version in view may replace it.
-			if !conflict {
-				values[was], values["version"] = r.Posted[was], r.Posted["version"]
+		saved := string(*d.Current.Brief.Fields()[i])
+		ui.Track(values, name, saved)
+		values.Set("base."+name, strconv.Itoa(d.Current.BriefVersion))
+		values.Set("held."+name, "")
+	}
+	for _, draft := range drafts {
+		i, name := fieldIndex(draft.Field), draft.Field
+		parts := []merge.Part{{Mine: []string{draft.Text}}}
+		if draft.Base < d.Current.BriefVersion {
+			if parts, err = r.mergeDraft(ctx, draft, string(*d.Current.Brief.Fields()[i])); err != nil {
+				return d, err
 			}
-		case r.Query.Has(was):
-			seen[was] = r.Query[was]
+		}
+		values.Set("held."+name, "1")
+		values.Set(name, merge.Text(parts))
+		if d.Conflicts[i] = nil; !merge.Clean(parts) {
+			d.Conflicts[i] = parts
+			values.Set(name, draft.Text)
+			values.Set("base."+name, strconv.Itoa(draft.Base))
+			values.Set("against."+name, strconv.Itoa(d.Current.BriefVersion))
 		}
 	}
-	page := projectPage(current.Project, "Brief of "+current.Project.Name,
-		views.BriefPage(views.BriefData{Current: current, Form: ui.NewForm(r.Path, values, r.Refusal), Seen: seen}))
-	page.Stream = views.WithQuery(r.Path, seen)
+	d.Form = ui.NewForm(r.inProject("brief"), values, r.Refusal)
+	return d, nil
+}
+
+// BriefEdit shows the editor. Its stream remembers the version that it opened with, to show what others save meanwhile.
+func BriefEdit(ctx context.Context, r *Request) (views.Page, error) {
+	d, err := r.briefData(ctx)
+	d.Opened = projects.VersionText{Version: projects.Version{Version: d.Current.BriefVersion}, Brief: d.Current.Brief}
+	if seen := wholeNumber(r.Query.Get("seen")); err == nil && r.Query.Has("seen") && seen >= 0 && seen < d.Current.BriefVersion {
+		d.Opened, err = r.briefVersion(ctx, seen)
+	}
+	page := projectPage(d.Current.Project, "Brief", views.BriefPage(d))
+	page.Stream, page.Watch = r.Path+"?seen="+strconv.Itoa(d.Opened.Version.Version), page.Watch[:1]
 	return page, err
 }
 
-// BriefSave sends the edited fields, against the version that they were edited from.
+// BriefPreview shows the brief formatted, and as agents receive it.
+func BriefPreview(ctx context.Context, r *Request) (views.Page, error) {
+	if r.Refusal != nil {
+		return views.Page{}, r.Refusal // The editor stays, with what was typed.
+	}
+	d, err := r.briefData(ctx)
+	agents, agentsErr := projects.Agents.Do(ctx, r.project(), api.None{})
+	return projectPage(d.Current.Project, "Preview of the brief", views.BriefPreview(d, agents.Agents)), cmp.Or(err, agentsErr)
+}
+
+// BriefSave sends the edited fields, and merges them with whatever was saved since they were opened.
 func BriefSave(ctx context.Context, r *Request) (Outcome, error) {
-	version, err := strconv.Atoi(r.Posted.Get("version"))
+	p, drafts, err := r.keepPosted(ctx)
 	if err != nil {
-		return Outcome{}, projects.ErrVersionConflict.New("This form did not say which version it was edited from. Check it, then save again.")
+		return Outcome{}, err
 	}
-	patch := projects.BriefPatch{ExpectedVersion: &version}
-	for i, name := range projects.BriefFields {
-		*patch.Fields()[i] = edited[projects.Text](r, name)
+	toast := "Nothing has changed, so nothing was saved"
+	if len(drafts) > 0 {
+		toast, err = r.saveDrafts(ctx, drafts)
 	}
-	if patch == (projects.BriefPatch{ExpectedVersion: &version}) {
-		return Outcome{To: r.Path, Toast: "Nothing has changed, so nothing was saved"}, nil
+	if err != nil {
+		refusal := *api.AsError(err)
+		if refusal.Status == http.StatusForbidden || refusal.Status >= http.StatusTooManyRequests {
+			refusal.Message += " Your draft is kept, and saving it again later is safe."
+			return Outcome{}, &refusal
+		}
+		return Outcome{}, err
+	}
+	var saved []string
+	for _, draft := range drafts {
+		saved = append(saved, draft.Field)
+	}
+	return Outcome{To: r.Path, Toast: toast}, r.Store.KeepDrafts(ctx, r.Account, p.ID, saved, nil)
+}
+
+func (r *Request) saveDrafts(ctx context.Context, drafts []store.Draft) (toast string, err error) {
+	version := slices.MinFunc(drafts, func(a, b store.Draft) int { return a.Base - b.Base }).Base
+	patch, merged := projects.BriefPatch{ExpectedVersion: &version}, ""
+	for _, draft := range drafts {
+		*patch.Fields()[fieldIndex(draft.Field)] = api.Set(projects.Text(draft.Text))
 	}
 	for attempt := 1; ; attempt++ {
 		saved, err := projects.PatchBrief.Do(ctx, r.project(), patch)
 		if !projects.ErrVersionConflict.Is(err) || attempt == saveAttempts {
-			return Outcome{To: r.Path, Toast: fmt.Sprintf("Saved as version %d", saved.Version)}, err
+			return fmt.Sprintf("Saved as version %d%s", saved.Version, merged), err
 		}
 		var other projects.Conflict
 		if err := json.Unmarshal(api.AsError(err).Details, &other); err != nil {
-			return Outcome{}, fmt.Errorf("read the conflict: %w", err)
+			return "", fmt.Errorf("read the conflict: %w", err)
 		}
-		clashes, pending := compare(r.Posted, &patch, other.Current)
-		if len(clashes) > 0 {
-			return Outcome{}, projects.ErrVersionConflict.New(
-				"Not saved: version %d also changed %s while you were editing. Your draft is beside that version. Merge what you need, then save again to replace it.",
-				other.CurrentVersion, strings.Join(clashes, " and "))
+		version, merged = other.CurrentVersion, fmt.Sprintf(", merged with the changes in version %d", other.CurrentVersion)
+		patch = projects.BriefPatch{ExpectedVersion: &version}
+		for _, draft := range drafts {
+			i := fieldIndex(draft.Field)
+			theirs := string(*other.Current.Fields()[i])
+			parts, err := r.mergeDraft(ctx, draft, theirs)
+			if err != nil {
+				return "", err
+			}
+			if !merge.Clean(parts) {
+				return "", projects.ErrVersionConflict.New("Not saved yet: version %d changed the same lines as you did. Choose what to keep, then save again.", version)
+			}
+			if text := merge.Text(parts); text != theirs {
+				*patch.Fields()[i] = api.Set(projects.Text(text))
+			}
 		}
-		if !pending {
-			return Outcome{To: r.Path, Toast: fmt.Sprintf("Already saved in version %d", other.CurrentVersion)}, nil
+		// This is how a repeat ends, as after a time-out.
+		if patch == (projects.BriefPatch{ExpectedVersion: &version}) {
+			return fmt.Sprintf("Already saved in version %d", version), nil
 		}
-		version = other.CurrentVersion
 	}
 }
 
-// compare sets a patch against a newer brief. Clashes are the fields that both sides changed differently;
-// pending is false if the brief already holds the whole patch, as it does after a repeated save.
-func compare(posted url.Values, patch *projects.BriefPatch, newer projects.Brief) (clashes []string, pending bool) {
-	for i, name := range projects.BriefFields {
-		mine, theirs := patch.Fields()[i], ui.Fingerprint(string(*newer.Fields()[i]))
-		if !mine.Sent || theirs == ui.Fingerprint(string(mine.Value)) {
-			continue
-		}
-		pending = true
-		if theirs != posted.Get(ui.Was(name)) {
-			clashes = append(clashes, name)
-		}
-	}
-	return clashes, pending
+// BriefConfirm says that a lead has read the brief that an agent wrote.
+func BriefConfirm(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := projects.ConfirmBrief.Do(ctx, r.project(), projects.VersionRequest{Version: wholeNumber(r.Query.Get("version"))})
+	return r.stay("Marked as read", "brief"), err
 }

@@ -1,14 +1,20 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // ProjectList shows the person's projects.
@@ -17,15 +23,23 @@ func ProjectList(ctx context.Context, r *Request) (views.Page, error) {
 	return views.Page{Title: "Projects", Section: views.Projects, Body: views.ProjectsPage(list.Projects), Watch: views.Any(projects.EventProject)}, err
 }
 
-// ProjectShow shows one project and its brief.
+// ProjectShow answers what waits for a person, and what the agents are doing.
 func ProjectShow(ctx context.Context, r *Request) (views.Page, error) {
-	current, err := projects.GetContext.Do(ctx, r.project(), api.None{})
-	return projectPage(current.Project, current.Project.Name, views.ProjectPage(current)), err
+	o, err := projects.GetOverview.Do(ctx, r.project(), api.None{})
+	return projectPage(o.Project.Project, "Overview", views.ProjectPage(o)), err
+}
+
+// ProjectLedger shows the whole ledger.
+func ProjectLedger(ctx context.Context, r *Request) (views.Page, error) {
+	p, err := r.listing(ctx)
+	list, listErr := projects.Ledger.Do(ctx, r.project(), projects.LedgerRequest{Type: r.Query.Get("type"), TicketID: r.Query.Get("ticket"), Query: r.Query.Get("q"), Paging: r.paging()})
+	pager := r.pagerOf(list.Total, list.More, len(list.Entries), "type", "ticket", "q")
+	return projectPage(p.Project, "Ledger", views.LedgerPage(p, r.Query, list.Entries, pager)), cmp.Or(err, listErr)
 }
 
 // ProjectNew asks for a new project's name.
 func ProjectNew(_ context.Context, r *Request) (views.Page, error) {
-	return views.Page{Title: "New project", Section: views.Projects, Sheet: true, Body: views.ProjectNewForm(r.form(nil))}, nil
+	return projectSheet("New project", views.ProjectNewForm(r.form(nil))), nil
 }
 
 // ProjectCreate makes a project, and goes on to its brief.
@@ -39,6 +53,53 @@ func (r *Request) project() api.Client {
 	return projects.In(r.Projects, url.PathEscape(r.Param("project")))
 }
 
+func (r *Request) listing(ctx context.Context) (projects.Listing, error) {
+	return projects.Show.Do(ctx, r.project(), api.None{})
+}
+
+// inProject is an address in the project.
+func (r *Request) inProject(segments ...string) string {
+	return views.Projects.Path(append([]string{r.Param("project")}, segments...)...)
+}
+
+// stay is the outcome of an act that a live page shows by itself.
+func (r *Request) stay(toast string, segments ...string) Outcome {
+	return Outcome{To: r.inProject(segments...), Toast: toast, Stay: true}
+}
+
+func (r *Request) pagerOf(total int, more projects.More, shown int, keep ...string) ui.Pager {
+	return r.pager(r.Path, api.Paged{Total: total, NextCursor: more.NextCursor}, shown, keep...)
+}
+
+// replay is the id that once gave the form.
+func (r *Request) replay() projects.Once {
+	return projects.Once{IdempotencyKey: r.Posted.Get("client_id")}
+}
+
+// wholeNumber reads a field in which empty is 0. Anything else that is no number becomes one that every range refuses.
+func wholeNumber(typed string) int {
+	n, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(typed), "0"), 10, 32)
+	if err != nil {
+		return -1
+	}
+	return int(n)
+}
+
 func projectPage(p projects.Project, title string, body templ.Component) views.Page {
-	return views.Page{Title: title, Section: views.Projects, Body: body, Watch: []api.Event{{Kind: projects.EventProject, ID: p.ID}}}
+	return views.Page{
+		Title: title + " · " + p.Name, Section: views.Projects, Body: body,
+		Watch: []api.Event{{Kind: projects.EventProject, ID: p.ID}, {Kind: projects.EventWork, ID: p.ID}},
+	}
+}
+
+func projectSheet(title string, body templ.Component) views.Page {
+	return views.Page{Title: title, Section: views.Projects, Sheet: true, Body: body}
+}
+
+// pickOne finds a row of a list that was just read, unless reading it failed.
+func pickOne[T any](rows []T, err error, is func(T) bool) (row T, _ error) {
+	if i := slices.IndexFunc(rows, is); i >= 0 {
+		return rows[i], nil
+	}
+	return row, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "That is no longer in the project."))
 }

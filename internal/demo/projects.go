@@ -28,7 +28,7 @@ var briefs = []struct {
 }
 
 func (w *World) seedProjects(ctx context.Context) error {
-	for _, b := range briefs {
+	for n, b := range briefs {
 		made, err := projects.Create.Do(ctx, w.clients[Owner], projects.CreateRequest{Name: b.name, Key: b.key})
 		if err != nil {
 			return err
@@ -41,16 +41,30 @@ func (w *World) seedProjects(ctx context.Context) error {
 		if _, err := projects.PatchBrief.Do(ctx, projects.In(w.clients[Owner], made.ID), patch); err != nil {
 			return err
 		}
+		if n == 0 {
+			if err := w.seedWork(ctx, made.ID); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
 func ageProjects(ctx context.Context, db *server.Database) error {
-	_, err := db.Projects.Exec(ctx, `UPDATE briefs SET saved_at = saved_at - $1::interval`, history/3)
+	_, err := db.Projects.Exec(ctx, `
+		WITH saves AS (UPDATE briefs SET saved_at = saved_at - $1::interval / version),
+		started AS (UPDATE sprints SET started_at = started_at - $1::interval)
+		UPDATE tickets SET closed_at = closed_at - $1::interval / (number + 0.5) WHERE status = 'done'`, history)
 	return err
 }
 
-func (w *World) simulateProjects(repeat repeater) { repeat(2*time.Minute, w.touchBrief) }
+func (w *World) simulateProjects(repeat repeater) {
+	repeat(2*time.Minute, w.touchBrief)
+	repeat(workGap, w.check)
+	for i, name := range coders {
+		repeat(workGap*time.Duration(2+i), func(ctx context.Context) error { return w.code(ctx, name) })
+	}
+}
 
 // touchBrief edits one field, as a colleague might while the editor is open.
 func (w *World) touchBrief(ctx context.Context) error {

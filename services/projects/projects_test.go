@@ -30,12 +30,15 @@ func TestCreatingAProject(t *testing.T) {
 	Equal(t, got.Get("brief").Exists(), false)
 
 	Equal(t, acme.OK(create, J{"name": " Shop ", "key": " app2 ", "reviewMode": "Strict"}).Get("data.[name,key,reviewMode]").Raw, `["Shop","APP2","strict"]`)
-	acme.Refused("CONFLICT", create, J{"name": "Payroll"})
-	for _, bad := range []J{{"name": " "}, {"name": "支払い"}, {"name": "x", "key": "1A"}, {"name": "xy", "reviewMode": "lax"}} {
+	acme.Refused("CONFLICT", create, J{"name": "Payroll", "key": "pay"})
+	for _, bad := range []J{{"name": " "}, {"name": "x", "key": "1A"}, {"name": "xy", "reviewMode": "lax"}} {
 		acme.Refused("VALIDATION_ERROR", create, bad)
 	}
 	Equal(t, acme.OK("GET /api/mesh/project", nil).Get("data.projects.#.name").Raw, `["Payments","Shop"]`)
 	w.Account("globex").OK(create, J{"name": "Payments"})
+	for _, made := range [][2]string{{"Payroll", "PAY2"}, {"支払い", "PRJ"}, {"Оплата", "PRJ2"}, {"Élan", "ELA"}} {
+		Equal(t, acme.OK(create, J{"name": made[0]}).Get("data.key"), made[1])
+	}
 }
 
 func TestOnlyItsPeopleSeeAProject(t *testing.T) {

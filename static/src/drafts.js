@@ -27,7 +27,7 @@ document.addEventListener("input", (event) => {
   if (form?.getAttribute("method") !== "post" || type === "password" || type === "checkbox") return;
   const draft = draftOf(form);
   // A draft keeps the version that it was typed against, so that saving it later cannot undo a newer edit unseen.
-  for (const kept of [...Object.keys(draft), name, `was.${name}`, "version"]) {
+  for (const kept of [...Object.keys(draft), name, `was.${name}`, `base.${name}`, "version"]) {
     const control = controlOf(form, kept);
     if (control) draft[kept] = control.value;
   }
@@ -35,6 +35,7 @@ document.addEventListener("input", (event) => {
   if (type !== "radio" && value === defaultValue && !form.classList.contains("returned")) {
     delete draft[name];
     delete draft[`was.${name}`];
+    delete draft[`base.${name}`];
   }
   if (Object.keys(draft).every((kept) => kept === "version")) forgetDraft(form.action);
   else sessionStorage.setItem(keyOf(form.action), JSON.stringify(draft));

@@ -1,2 +1,3 @@
 // The project pages' behaviour.
-export {};
+import "./board.js";
+import "./brief.js";

@@ -1,0 +1,96 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// columnSize is how many cards a column shows beside the others.
+const columnSize = 15
+
+// ProjectBoard shows every column, or one of them page by page.
+func ProjectBoard(ctx context.Context, r *Request) (views.Page, error) {
+	filters := []string{"q", "sprint", "type", "priority", "agent"}
+	d := views.BoardData{Filter: r.only(filters...), Only: projects.Status(r.Query.Get("status"))}
+	in := projects.BoardRequest{Paging: api.Paging{Limit: columnSize}, Filter: projects.Filter{
+		Query: r.Query.Get("q"), SprintID: r.Query.Get("sprint"), Type: r.Query.Get("type"), Priority: r.Query.Get("priority"), AssigneeID: r.Query.Get("agent"),
+	}}
+	var err error
+	if d.Columns, err = projects.GetColumns.Do(ctx, r.project(), in); api.HasStatus(err, http.StatusBadRequest) {
+		d.Problem, in.Filter = err.Error()+" The whole board is shown.", projects.Filter{}
+		d.Columns, err = projects.GetColumns.Do(ctx, r.project(), in)
+	}
+	if err == nil && d.Only != "" {
+		var list projects.Board
+		in.Status, in.Paging = d.Only, r.paging()
+		list, err = projects.GetBoard.Do(ctx, r.project(), in)
+		d.Cards, d.Pager = list.Tickets, r.pagerOf(list.Total, list.More, list.Returned, append(filters, "status")...)
+	}
+	page := projectPage(d.Project.Project, "Board", views.BoardPage(d))
+	page.Watch = page.Watch[:1]
+	return page, err
+}
+
+func (r *Request) ticket(ctx context.Context) (projects.Listing, projects.TicketDetail, error) {
+	p, err := r.listing(ctx)
+	t, ticketErr := projects.GetTicket.Do(ctx, r.project(), projects.TicketRequest{Key: r.Param("ticket"), IncludeComments: true})
+	return p, t, cmp.Or(err, ticketErr)
+}
+
+// TicketShow shows a ticket, and all that a review needs.
+func TicketShow(ctx context.Context, r *Request) (views.Page, error) {
+	p, t, err := r.ticket(ctx)
+	return projectPage(p.Project, t.Key+" "+t.Title, views.TicketPage(p, t, r.form(once()))), err
+}
+
+// TicketComment adds a comment.
+func TicketComment(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := projects.AddComment.Do(ctx, r.project(), projects.CommentRequest{TicketID: r.Param("ticket"), Text: r.Posted.Get("text"), Once: r.replay()})
+	return Outcome{To: r.Path, Toast: "Comment added"}, err
+}
+
+// TicketMoveAsk offers the columns that a ticket may move to.
+func TicketMoveAsk(ctx context.Context, r *Request) (views.Page, error) {
+	p, t, err := r.ticket(ctx)
+	f := r.form(r.only("status"))
+	f.Action += "?from=" + url.QueryEscape(string(t.Status))
+	return projectSheet("Move "+t.Key, views.TicketMoveForm(f, p.Project, t.Ticket)), err
+}
+
+// TicketMove moves a ticket, unless it has left the column that the person saw it in.
+func TicketMove(ctx context.Context, r *Request) (Outcome, error) {
+	t, err := projects.UpdateTicket.Do(ctx, r.project(), projects.TicketUpdate{
+		TicketID: r.Param("ticket"), Status: projects.Status(r.Posted.Get("status")), ExpectedStatus: projects.Status(r.Query.Get("from")),
+		ReviewHandoff: &projects.ReviewHandoff{Summary: r.Posted.Get("summary")},
+	})
+	return r.stay(t.Key+" moved to "+t.Status.Words(), "board"), err
+}
+
+func (r *Request) decideTicket(ctx context.Context, decision, done string) (Outcome, error) {
+	t, err := projects.Review.Do(ctx, r.project(), projects.ReviewRequest{TicketID: r.Param("ticket"), Decision: decision, Note: r.Posted.Get("note"), HandoffID: r.Query.Get("handoff")})
+	return r.stay(t.Key+done, "tickets", t.Key), err
+}
+
+// TicketApprove accepts the handoff that the page showed.
+func TicketApprove(ctx context.Context, r *Request) (Outcome, error) {
+	return r.decideTicket(ctx, projects.Approve, " is approved")
+}
+
+// TicketSendBackAsk asks for the note that the agent will get.
+func TicketSendBackAsk(ctx context.Context, r *Request) (views.Page, error) {
+	p, t, err := r.ticket(ctx)
+	f := r.form(nil)
+	f.Action = views.WithQuery(f.Action, r.only("handoff"))
+	return projectSheet("Send "+t.Key+" back", views.SendBackForm(f, p.Project, t.Ticket)), err
+}
+
+// TicketSendBack returns a ticket to its agent.
+func TicketSendBack(ctx context.Context, r *Request) (Outcome, error) {
+	return r.decideTicket(ctx, projects.SendBack, " is back in progress, with your note")
+}

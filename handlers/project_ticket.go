@@ -1,0 +1,106 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// ticketForm shows a ticket's fields, tracked so that an edit sends only those that changed.
+func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects.Ticket) (views.Page, error) {
+	values := once()
+	for name, text := range map[string]string{
+		"title": t.Title, "type": t.Type, "description": t.Description, "riskClass": t.RiskClass, "expectedFiles": strings.Join(t.ExpectedFiles, "\n"),
+		"doneDefinition": t.DoneDefinition, "verificationCommand": t.VerificationCommand, "tags": strings.Join(t.Tags, ", "), "priority": t.Priority,
+		"points": strconv.Itoa(t.Points), "sprintId": *cmp.Or(t.SprintID, new("")),
+	} {
+		ui.Track(values, name, text)
+	}
+	values.Set(ui.Was("criteria"), criteriaPrint(t.AcceptanceCriteria))
+	f, criteria := r.form(values), t.AcceptanceCriteria
+	if r.Refusal != nil {
+		criteria = r.postedCriteria()
+	}
+	sprints, err := projects.Sprints.Do(ctx, r.project(), api.None{})
+	title := "New ticket"
+	if t.Key != "" {
+		title = "Edit " + t.Key
+	}
+	page := projectPage(p.Project, title, views.TicketForm(f, title, p.Project, t, criteria, sprints.Sprints))
+	page.Watch = nil
+	return page, err
+}
+
+func criteriaPrint(criteria []projects.Criterion) string {
+	return ui.Fingerprint(fmt.Sprintf("%#v", append([]projects.Criterion{}, criteria...)))
+}
+
+func (r *Request) postedCriteria() (criteria []projects.Criterion) {
+	for i := 0; r.Posted.Has(views.CriterionField("title", i)); i++ {
+		get := func(part string) string { return api.UnixLines(r.Posted.Get(views.CriterionField(part, i))) }
+		if strings.TrimSpace(get("title")+get("description")) != "" {
+			criteria = append(criteria, projects.Criterion{Title: get("title"), Description: get("description"), Evidence: get("evidence"), Manual: get("manual") != ""})
+		}
+	}
+	return criteria
+}
+
+func (r *Request) postedContent() projects.Content {
+	get := r.Posted.Get
+	return projects.Content{
+		Title: get("title"), Type: get("type"), Description: get("description"), RiskClass: get("riskClass"),
+		ExpectedFiles: strings.Split(api.UnixLines(get("expectedFiles")), "\n"), AcceptanceCriteria: r.postedCriteria(),
+		DoneDefinition: get("doneDefinition"), VerificationCommand: get("verificationCommand"),
+		Tags: strings.Split(get("tags"), ","), Priority: get("priority"), Points: wholeNumber(get("points")),
+	}
+}
+
+// TicketNew shows an empty ticket.
+func TicketNew(ctx context.Context, r *Request) (views.Page, error) {
+	p, err := r.listing(ctx)
+	page, formErr := r.ticketForm(ctx, p, projects.Ticket{SprintID: new(r.Query.Get("sprint"))})
+	return page, cmp.Or(err, formErr)
+}
+
+// TicketCreate files a ticket.
+func TicketCreate(ctx context.Context, r *Request) (Outcome, error) {
+	t, err := projects.CreateTicket.Do(ctx, r.project(), projects.CreateTicketRequest{NewTicket: projects.NewTicket{Content: r.postedContent(), SprintID: r.Posted.Get("sprintId")}, Once: r.replay()})
+	return Outcome{To: r.inProject("tickets", t.Key), Toast: "Created " + t.Key}, err
+}
+
+// TicketEdit shows a ticket for editing.
+func TicketEdit(ctx context.Context, r *Request) (views.Page, error) {
+	p, t, err := r.ticket(ctx)
+	page, formErr := r.ticketForm(ctx, p, t.Ticket)
+	return page, cmp.Or(err, formErr)
+}
+
+// ifEdited is edited for a field that is not plain text.
+func ifEdited[T any](r *Request, name string, value T) api.Field[T] {
+	if !ui.Changed(r.Posted, name) {
+		return api.Field[T]{}
+	}
+	return api.Set(value)
+}
+
+// TicketUpdate saves the fields that were edited.
+func TicketUpdate(ctx context.Context, r *Request) (Outcome, error) {
+	c, text := r.postedContent(), func(name string) api.Field[string] { return edited[string](r, name) }
+	in := projects.TicketEdit{
+		TicketID: r.Param("ticket"), Title: text("title"), Type: text("type"), Description: text("description"), RiskClass: text("riskClass"),
+		DoneDefinition: text("doneDefinition"), VerificationCommand: text("verificationCommand"), Priority: text("priority"), SprintID: text("sprintId"),
+		ExpectedFiles: ifEdited(r, "expectedFiles", c.ExpectedFiles), Tags: ifEdited(r, "tags", c.Tags), Points: ifEdited(r, "points", c.Points),
+	}
+	if was := r.Posted.Get(ui.Was("criteria")); was != "" && was != criteriaPrint(c.AcceptanceCriteria) {
+		in.AcceptanceCriteria = api.Set(c.AcceptanceCriteria)
+	}
+	t, err := projects.EditTicket.Do(ctx, r.project(), in)
+	return Outcome{To: r.inProject("tickets", t.Key), Toast: "Saved " + t.Key}, err
+}
