@@ -49,7 +49,7 @@ func Lines(base, mine, theirs string) (parts []Part) {
 	old := strings.Split(base, "\n")
 	edit := func(text string) *side {
 		lines := strings.Split(text, "\n")
-		return &side{lines: lines, edits: lcs.DiffLines(old, lines)}
+		return &side{lines: lines, edits: diff(old, lines)}
 	}
 	agreed := func(lines []string) {
 		if n := len(parts); n == 0 || parts[n-1].Conflict {

@@ -15,7 +15,7 @@ func TestWhatMergesAndWhatConflicts(t *testing.T) {
 	const conflict = "conflict"
 	for _, c := range [][4]string{
 		{"a\nb", "A\nb", "a\nB", "A\nB"}, {"a", "a\nb", "z\na", "z\na\nb"}, {"a\nb\n", "b\n", "a\nb\nc\n", "b\nc\n"}, {"a", "b", "b", "b"},
-		{"a\nb", "a\nx\nb", "a\nB", "a\nx\nB"}, {"a", "b", "c", conflict}, {"", "b", "c", conflict}, {"a", "a\nb", "a\nc", conflict}, {"a\nb", "a", "a\nB", conflict},
+		{"a\nb", "a\nx\nb", "a\nB", "a\nx\nB"}, {"a\nb\nc\nd", "b\na\nc\nd", "a\nb\nc\nD", "b\na\nc\nD"}, {"a", "b", "c", conflict}, {"", "b", "c", conflict}, {"a", "a\nb", "a\nc", conflict}, {"a\nb", "a", "a\nB", conflict},
 	} {
 		got := conflict
 		if parts := merge.Lines(c[0], c[1], c[2]); merge.Clean(parts) {

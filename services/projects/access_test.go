@@ -81,9 +81,10 @@ func TestTheBriefTakesTwentyWritesAMinute(t *testing.T) {
 
 func TestAnAIToolSetsUpANewProjectWithinItsScopes(t *testing.T) {
 	w, lead := newProject(t)
-	project := lead.Header.Get("X-Mesh-Project")
+	project, browser := lead.Header.Get("X-Mesh-Project"), w.SignIn(lead)
 	connect := func(access string) MCP {
-		return w.Tool(lead, "/api/mcp", "project", project, "access", access).Connect("/api/mcp", WithSessions)
+		token := w.App("Sample Tool").SignIn(browser, "/api/mcp", "project", project, "access", access).Get("access_token").Str
+		return lead.With(token).Connect("/api/mcp", WithSessions)
 	}
 	reader, tool := connect("read"), connect("write")
 	status := tool.OK("mesh_status", nil)

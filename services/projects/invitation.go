@@ -39,6 +39,9 @@ func (v *visit) invite(ctx context.Context, in wire.InviteRequest) (out wire.Inv
 	}
 	code, hash := secret.Link.New()
 	out = wire.Invited{Invitation: wire.Invitation{Role: in.Role, By: v.Login}, Code: code, URL: v.service.Site.Origin + joinPath + code}
+	if out.Newcomers = v.service.Enrol != nil; out.Newcomers {
+		out.URL = v.service.Site.Origin + newcomerPath + code
+	}
 	err = v.db.QueryRow(ctx, `INSERT INTO invitations (hash, project_id, account_id, role, expires_at) VALUES ($1, $2, $3, $4, now() + $5::interval) RETURNING id, expires_at`,
 		hash, v.project.ID, v.Account, in.Role, invitationLife).Scan(&out.ID, &out.ExpiresAt)
 	v.note(ctx, "Made an invitation", "a "+string(in.Role))

@@ -25,6 +25,8 @@ const sweepGap = 15 * time.Second
 // Service answers the calls under wire.Prefix, and at wire.MCPPath.
 type Service struct {
 	*rest.Router[caller]
+	// Enrol, if set before Mount, lets an invitation make a newcomer's account. Welcome is the path at which they choose a password.
+	Enrol func(ctx context.Context, login string) (account wire.Named, welcome string, err error)
 }
 
 // New returns the service. Its streams end when stopping is done.
@@ -111,6 +113,8 @@ func (s *Service) serveManagement() {
 func (s *Service) Mount(mux *http.ServeMux) {
 	mux.Handle(wire.Prefix, s.Router)
 	mux.Handle(wire.MCPPath, s.mcpHandler())
+	mux.Handle("GET "+newcomerPath+"{code}", s.newcomerPage())
+	mux.Handle("POST "+newcomerPath+"{code}", s.newcomerPage())
 }
 
 // Run does the service's timed work until ctx ends.

@@ -76,7 +76,7 @@ func TestTwentyAgentsRaceForOneFile(t *testing.T) {
 		reply := Receive(t, race)
 		outcomes[fmt.Sprint(reply.Status, reply.Get("error.[code,details.conflicts.#]").Raw)]++
 	}
-	Equal(t, outcomes, map[string]int{"200": 1, `409["CONFLICT",1]`: 19})
+	Equal(t, outcomes, map[string]int{"200[]": 1, `409["CONFLICT",1]`: 19})
 	Equal(t, lead.OK("GET /api/mesh/claim", nil).Get("data.total"), 2)
 }
 
