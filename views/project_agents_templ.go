@@ -137,7 +137,7 @@ func WorkersPage(p projects.Listing, account, origin string, agents []projects.A
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Snippet("claude mcp add --transport http mesh "+origin+projects.MCPPath).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Snippet("claude mcp add --transport http meshdeck-projects "+origin+projects.MCPPath).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -102,6 +102,12 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("visibilitychange", flush);
 
+// A form that is busy as the page goes has been sent whole, to be saved or previewed.
+addEventListener("pagehide", () => {
+  const form = editor();
+  if (form?.hasAttribute("aria-busy")) forgetDraft(form.action);
+});
+
 // What drafts.js has just put back never reached the server.
 for (const field of editor()?.querySelectorAll("textarea") ?? []) {
   if (field.value !== field.defaultValue) typed(field);
