@@ -142,6 +142,8 @@ type LedgerPage struct {
 }
 
 // Artifact is a link to something that the work made.
+//
+//nolint:misspell // The protocol spells it so.
 type Artifact struct {
 	Type  string `json:"type" jsonschema:"pull_request, branch, commit or deploy."`
 	URL   string `json:"url" jsonschema:"An http or https address."`

@@ -1,6 +1,7 @@
 package projects_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
 	w, lead, agent := working(t, 1)
 	viewer, second := lead.Admit(w.Account("globex"), "viewer"), lead.Admit(w.Account("initech"), "lead")
+	anyRole := []string{"POST /project", "POST /invitation/read", "POST /invitation/accept", "POST /pair/connect", "POST /agent/suspend", "POST /agent/end"}
 	for _, spec := range w.Calls {
 		call := spec.Method + " " + strings.ReplaceAll(spec.Path, "{ticketId}", "PAY-1")
 		if spec.Dialect.Service != "projects" {
@@ -20,7 +22,7 @@ func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
 		if spec.Ours {
 			agent.Refused("FORBIDDEN", call, nil)
 		}
-		if spec.HasBody() && !strings.Contains("POST /project POST /invitation/read POST /invitation/accept POST /pair/connect POST /agent/suspend POST /agent/end ", spec.Name+" ") {
+		if spec.HasBody() && !slices.Contains(anyRole, spec.Name) {
 			viewer.Refused("FORBIDDEN", call, nil)
 		}
 	}

@@ -25,8 +25,8 @@ func (s *Service) mcpHandler() http.Handler {
 		}
 		return server, c, nil
 	}
-	tool := func(name string, effect mcpserve.Effect, description string, without ...string) mcpserve.Tool {
-		return mcpserve.Tool{Name: "mesh_" + name, Effect: effect, Description: description, Without: without}
+	tool := func(name string, effect mcpserve.Effect, description string) mcpserve.Tool {
+		return mcpserve.Tool{Name: "mesh_" + name, Effect: effect, Description: description}
 	}
 	mcpserve.Add(server, tool("status", mcpserve.Reads, "Call this first. Says which project and agent you are, your active ticket, the board's counts, and any notes or warnings for you."), s.toolStatus)
 	mcpserve.Add(server, tool("board", mcpserve.Reads, "Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
