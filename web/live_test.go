@@ -32,8 +32,11 @@ func TestEachPageFollowsItsData(t *testing.T) {
 			e.agent.OK("report_message", J{"channel": "#tavern", "message": e.spam.Say("#tavern", word).Get("id").Str})
 		}},
 		{"/projects", func(word string) { lead.OK("POST /api/mesh/project", J{"name": word}) }},
-		{"/projects/{project}", edit},
-		{"/projects/{project}/brief?was.goals=", edit},
+		{"/projects/{project}", func(word string) {
+			lead.Pair(word, "generator").HandIn(lead.OK("POST /api/mesh/ticket", Ticket()).Get("data.key").Str)
+		}},
+		{"/projects/{project}/board", func(word string) { lead.OK("POST /api/mesh/ticket", Ticket(J{"title": word})) }},
+		{"/projects/{project}/brief?seen=1", edit},
 	} {
 		stream := b.Watch(e.path(step.page))
 		word := fmt.Sprint("change-", i, "-arrived")
