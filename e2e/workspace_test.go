@@ -91,6 +91,22 @@ func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
 	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["to 日本"]`)
 }
 
+func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
+	_, owner, p := signedIn(t)
+	bot := owner.Agent("bot")
+	p.open("/me/messages/new")
+	p.fill("To", "globex/other")
+	p.open("/me/agents/" + bot.ID)
+	p.ask("Write")
+	p.holds("To", "acme/bot")
+	p.fill("Message", "for you")
+	p.follow("Send")
+	p.open("/me/messages/new?to=acme%2Fbot")
+	p.holds("Message", "")
+	p.open("/me/messages/new")
+	p.holds("To", "globex/other")
+}
+
 func TestThePaletteReachesAnAgentAndASearchHit(t *testing.T) {
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("translator")

@@ -58,7 +58,7 @@ func ChannelUpdate(ctx context.Context, r *Request) (Outcome, error) {
 
 // ChannelJoinAsk asks who joins which channel.
 func ChannelJoinAsk(_ context.Context, r *Request) (views.Page, error) {
-	return channelSheet("Join a channel", views.ChannelJoinForm(r.form(r.only("channel")))), nil
+	return channelSheet("Join a channel", views.ChannelJoinForm(r.addressed("channel", url.Values{}))), nil
 }
 
 // ChannelJoin joins the owner in person, or one of the account's agents or sessions.

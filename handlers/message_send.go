@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"net/url"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -12,9 +13,16 @@ import (
 
 // MessageNew asks what the owner wants to say in person, and to whom.
 func MessageNew(_ context.Context, r *Request) (views.Page, error) {
-	values := once()
-	values.Set("to", r.Query.Get("to"))
-	return views.Page{Title: "Write a message", Section: views.Messages, Sheet: true, Body: views.MessageNewForm(r.form(values))}, nil
+
+	return views.Page{Title: "Write a message", Section: views.Messages, Sheet: true, Body: views.MessageNewForm(r.addressed("to", once()))}, nil
+}
+
+// addressed is a form with one field filled in from the address. It posts to that same address, so a draft for one recipient never returns under another.
+func (r *Request) addressed(field string, values url.Values) *ui.Form {
+	values.Set(field, r.Query.Get(field))
+	form := r.form(values)
+	form.Action = views.WithQuery(r.Path, r.only(field))
+	return form
 }
 
 // MessageSend sends from the owner in person: in the channel that the address names, or else to whom the form does.

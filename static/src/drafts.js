@@ -3,7 +3,7 @@
 /** @typedef {Record<string, string>} Draft */
 
 /** @param {string} action */
-const keyOf = (action) => `draft ${document.body.dataset.account} ${new URL(action, location.href).pathname}`;
+const keyOf = (action) => `draft ${document.body.dataset.account} ${new URL(action, location.href)}`;
 
 /** @param {string} action */
 export function forgetDraft(action) {
