@@ -86,7 +86,7 @@ func removeAll(ctx context.Context, tx pgx.Tx, p place, messages []wire.Message,
 			senders = append(senders, m.Sender)
 		}
 	}
-	if err := eraseQuotations(ctx, tx, messages); err != nil {
+	if err := eraseQuotations(ctx, tx, p.ID, r.subject.account, messages); err != nil {
 		return err
 	}
 	if err := decide(ctx, tx, p, r); err != nil {
