@@ -52,7 +52,7 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 		return out, wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.", t.Key, t.Status.Words())
 	}
 	for _, result := range in.ToolResults {
-		if entry, ok := classify(result); ok {
+		if entry, ok := classify(result, t.VerificationCommand); ok {
 			if _, err := v.log(ctx, t, entry); err != nil {
 				return out, err
 			}
