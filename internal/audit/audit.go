@@ -1,9 +1,10 @@
 // Package audit keeps a service's log of who did what, through which credential, to which object.
 //
-// Each service's schema has a table of its own:
+// Each service's schema has two tables of its own:
 //
 //	CREATE TABLE audit (account_id text, id text COLLATE "C", at timestamptz DEFAULT now(),
 //	    who text, app text, action text, object text, folded text, PRIMARY KEY (account_id, id));
+//	CREATE TABLE audit_counts (account_id text, app text, entries bigint, PRIMARY KEY (account_id, app));
 package audit
 
 import (
@@ -51,6 +52,7 @@ func Topic(account string) string { return "audit:" + account }
 func Record(ctx context.Context, db postgres.DB, actor Actor, act Act) error {
 	id := fmt.Sprintf("%014x%.6s", time.Now().UnixMicro(), rand.Text())
 	_, err := db.Exec(ctx, `
+		WITH counted AS (INSERT INTO audit_counts AS c VALUES ($1, $4, 1) ON CONFLICT (account_id, app) DO UPDATE SET entries = c.entries + 1)
 		INSERT INTO audit (account_id, id, who, app, action, object, folded) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		RETURNING `+postgres.AnnounceSQL("$8::text", api.EventAudit, "''"),
 		actor.Account, id, actor.Who, actor.App, act.Action, act.Object,
@@ -66,7 +68,10 @@ func Read(ctx context.Context, db postgres.DB, account string, in api.AuditReque
 	}
 	const matching = `$2 IN ('', app) AND folded LIKE ALL ($3)`
 	args := []any{account, in.App, fold.Patterns(check.Bare(in.Query))}
-	err = db.QueryRow(ctx, `SELECT count(*) FILTER (WHERE `+matching+`), coalesce(array_agg(DISTINCT app), '{}') FROM audit WHERE account_id = $1`, args...).Scan(&out.Total, &out.Apps)
+	err = db.QueryRow(ctx, `
+		SELECT CASE WHEN cardinality($3::text[]) > 0 THEN (SELECT count(*) FROM audit WHERE account_id = $1 AND `+matching+`)
+			ELSE coalesce(sum(entries) FILTER (WHERE $2 IN ('', app)), 0) END, coalesce(array_agg(app ORDER BY app), '{}')
+		FROM audit_counts WHERE account_id = $1`, args...).Scan(&out.Total, &out.Apps)
 	if err != nil {
 		return out, err
 	}
