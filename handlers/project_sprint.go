@@ -3,12 +3,12 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"strconv"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // sprints loads the project's sprints, and the one that the address names or else the active one.
@@ -46,18 +46,24 @@ func SprintEdit(ctx context.Context, r *Request) (views.Page, error) {
 	d, err := r.sprints(ctx)
 	title, values := "New sprint", once()
 	if s := d.Sprint; r.Param("sprint") != "" {
-		title, values = "Edit "+s.Name, url.Values{"name": {s.Name}, "goal": {s.Goal}, "startDate": {s.StartDate}, "endDate": {s.EndDate}, "capacityPoints": {strconv.Itoa(s.CapacityPoints)}}
+		title = "Edit " + s.Name
+		for name, text := range map[string]string{"name": s.Name, "goal": s.Goal, "startDate": s.StartDate, "endDate": s.EndDate, "capacityPoints": strconv.Itoa(s.CapacityPoints)} {
+			ui.Track(values, name, text)
+		}
 	}
 	return projectSheet(title, views.SprintForm(r.form(values), r.inProject("sprints"))), err
 }
 
-// SprintSave saves a plan.
+// SprintSave saves a new plan, or the fields that were edited.
 func SprintSave(ctx context.Context, r *Request) (_ Outcome, err error) {
 	var s projects.Sprint
 	get := r.Posted.Get
 	plan := projects.Plan{Name: get("name"), Goal: get("goal"), StartDate: get("startDate"), EndDate: get("endDate"), CapacityPoints: wholeNumber(get("capacityPoints"))}
 	if id := r.Param("sprint"); id != "" {
-		s, err = projects.EditSprint.Do(ctx, r.project(), projects.SprintEdit{ID: id, Plan: plan})
+		s, err = projects.EditSprint.Do(ctx, r.project(), projects.SprintEdit{
+			ID: id, Name: edited[string](r, "name"), Goal: edited[string](r, "goal"), StartDate: edited[string](r, "startDate"),
+			EndDate: edited[string](r, "endDate"), CapacityPoints: editedAs(r, "capacityPoints", wholeNumber),
+		})
 	} else {
 		s, err = projects.CreateSprint.Do(ctx, r.project(), projects.SprintRequest{Plan: plan, Once: r.replay()})
 	}

@@ -11,7 +11,7 @@ var (
 	Sprints      = call[api.None, SprintList]("GET /sprint", "Lists the active sprint, the planned ones and the latest closed ones.")
 	CreateSprint = call[SprintRequest, Sprint]("POST /sprint", "Plans a sprint. Every field is optional.")
 	AssignSprint = call[AssignRequest, Assigned]("POST /sprint/assign", "Moves a ticket into a sprint, or with null out of its sprint.")
-	EditSprint   = ours[SprintEdit, Sprint]("PATCH /sprint", "Replaces the plan of a sprint that is not closed.")
+	EditSprint   = ours[SprintEdit, Sprint]("PATCH /sprint", "Changes the fields sent, in the plan of a sprint that is not closed.")
 	StartSprint  = ours[Ref, Sprint]("POST /sprint/start", "Starts a planned sprint. One is active at a time.")
 	CloseSprint  = ours[CloseRequest, Sprint]("POST /sprint/close", "Closes the active sprint. Unfinished tickets leave it.")
 	GetBurndown  = ours[BurndownRequest, Burndown]("GET /sprint/burndown", "Reads how much of a started sprint was left at the end of each day.")
@@ -57,10 +57,14 @@ type SprintRequest struct {
 	Once
 }
 
-// SprintEdit plans it anew.
+// SprintEdit changes part of a plan.
 type SprintEdit struct {
-	ID string `json:"id"`
-	Plan
+	ID             string            `json:"id"`
+	Name           api.Field[string] `json:"name,omitzero"`
+	Goal           api.Field[string] `json:"goal,omitzero"`
+	StartDate      api.Field[string] `json:"startDate,omitzero"`
+	EndDate        api.Field[string] `json:"endDate,omitzero"`
+	CapacityPoints api.Field[int]    `json:"capacityPoints,omitzero"`
 }
 
 // AssignRequest moves a ticket between sprints.

@@ -93,14 +93,20 @@ func (v *visit) createSprint(ctx context.Context, in wire.SprintRequest) (out wi
 
 func (v *visit) editSprint(ctx context.Context, in wire.SprintEdit) (wire.Sprint, error) {
 	sprint, err := v.openSprint(ctx, in.ID)
-	if err = cmp.Or(err, checkPlan(&in.Plan)); err != nil {
+	plan := sprint.Plan
+	in.Name.Apply(&plan.Name)
+	in.Goal.Apply(&plan.Goal)
+	in.StartDate.Apply(&plan.StartDate)
+	in.EndDate.Apply(&plan.EndDate)
+	in.CapacityPoints.Apply(&plan.CapacityPoints)
+	if err = cmp.Or(err, checkPlan(&plan)); err != nil {
 		return sprint, err
 	}
-	in.Name = cmp.Or(in.Name, sprint.Name)
-	sprint.Plan = in.Plan
-	v.note(ctx, "Edited a sprint", in.Name)
+	plan.Name = cmp.Or(plan.Name, sprint.Name)
+	sprint.Plan = plan
+	v.note(ctx, "Edited a sprint", plan.Name)
 	return sprint, v.exec(ctx, `UPDATE sprints SET name = $2, goal = $3, start_date = $4, end_date = $5, capacity = $6 WHERE id = $1`,
-		sprint.ID, in.Name, in.Goal, in.StartDate, in.EndDate, in.CapacityPoints)
+		sprint.ID, plan.Name, plan.Goal, plan.StartDate, plan.EndDate, plan.CapacityPoints)
 }
 
 func (v *visit) startSprint(ctx context.Context, in wire.Ref) (wire.Sprint, error) {
