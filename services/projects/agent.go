@@ -86,8 +86,8 @@ func (v *visit) pair(ctx context.Context, in wire.PairRequest) (out wire.Pairing
 	code, hash := secret.Code.New()
 	out = wire.Pairing{Code: code, Agent: wire.Identity{Name: in.Name, Platform: wire.Paired, Role: in.Role, Scopes: roleScopes[in.Role]}}
 	err = v.db.QueryRow(ctx, `
-		INSERT INTO agents (project_id, account_id, name, platform, role, hash, pair_by) VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval) RETURNING id, pair_by`,
-		v.project.ID, v.Account, in.Name, wire.Paired, in.Role, hash, pairingLife).Scan(&out.Agent.ID, &out.ExpiresAt)
+		INSERT INTO agents (project_id, account_id, name, platform, role, hash, grant_id, pair_by) VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::interval) RETURNING id, pair_by`,
+		v.project.ID, v.Account, in.Name, wire.Paired, in.Role, hash, v.Grant, pairingLife).Scan(&out.Agent.ID, &out.ExpiresAt)
 	if postgres.Violates(err, "agents_name") {
 		err = wire.ErrConflict.New("%s already has an agent named %s. Choose another name, or end that one's key.", v.project.Name, in.Name).At("name")
 	}
@@ -147,13 +147,5 @@ func (v *visit) endAgent(ctx context.Context, in wire.Ref) (out api.None, err er
 		return out, api.Errorf(http.StatusBadRequest, "%s signs in and has no key. Suspend it here, or its person can disconnect the app in their settings.", agent.Name)
 	}
 	v.note(ctx, "Ended an agent's key", agent.Name)
-	return out, v.retire(ctx, `id = $2`, agent.ID)
-}
-
-// retire ends some agents' keys, and frees their files and unfinished tickets. One that signs in keeps its row, and so any suspension.
-func (v *visit) retire(ctx context.Context, which, id string) error {
-	return v.exec(ctx, `
-		WITH gone AS (UPDATE agents SET ended = platform <> 'oauth', hash = NULL WHERE project_id = $1 AND `+which+` RETURNING id),
-		freed AS (DELETE FROM claims WHERE agent_id IN (TABLE gone))
-		UPDATE tickets SET assignee_id = NULL WHERE assignee_id IN (TABLE gone) AND status NOT IN ('done', 'cancelled')`, v.project.ID, id)
+	return out, retire(ctx, v.db, v.project.ID, `id = $2`, agent.ID)
 }

@@ -42,8 +42,8 @@ func (v *visit) invite(ctx context.Context, in wire.InviteRequest) (out wire.Inv
 	if out.Newcomers = v.service.Enrol != nil; out.Newcomers {
 		out.URL = v.service.Site.Origin + newcomerPath + code
 	}
-	err = v.db.QueryRow(ctx, `INSERT INTO invitations (hash, project_id, account_id, role, expires_at) VALUES ($1, $2, $3, $4, now() + $5::interval) RETURNING id, expires_at`,
-		hash, v.project.ID, v.Account, in.Role, invitationLife).Scan(&out.ID, &out.ExpiresAt)
+	err = v.db.QueryRow(ctx, `INSERT INTO invitations (hash, project_id, account_id, role, grant_id, expires_at) VALUES ($1, $2, $3, $4, $5, now() + $6::interval) RETURNING id, expires_at`,
+		hash, v.project.ID, v.Account, in.Role, v.Grant, invitationLife).Scan(&out.ID, &out.ExpiresAt)
 	v.note(ctx, "Made an invitation", "a "+string(in.Role))
 	return out, err
 }

@@ -67,7 +67,7 @@ func (v *visit) removeMember(ctx context.Context, in wire.Ref) (out api.None, er
 	}
 	person, err := v.member(ctx, in.ID, "")
 	if err == nil {
-		err = v.retire(ctx, `account_id = $2`, person.ID)
+		err = retire(ctx, v.db, v.project.ID, `account_id = $2`, person.ID)
 	}
 	if err != nil {
 		return out, err

@@ -33,6 +33,7 @@ CREATE TABLE invitations (
     project_id uuid NOT NULL,
     account_id text NOT NULL,
     role       text NOT NULL,
+    grant_id   text NOT NULL,
     expires_at timestamptz NOT NULL,
     FOREIGN KEY (account_id, project_id) REFERENCES members ON DELETE CASCADE
 );
@@ -66,12 +67,15 @@ CREATE TABLE agents (
     -- The hash of its pairing code until pair_by is cleared, and of its key from then on.
     hash       bytea UNIQUE,
     pair_by    timestamptz,
+    -- The grant that paired it.
+    grant_id   text,
     suspension text NOT NULL DEFAULT '',
     ended      boolean NOT NULL DEFAULT false,
     brief_read integer NOT NULL DEFAULT 0,
     last_call  timestamptz
 );
 CREATE UNIQUE INDEX agents_of_people ON agents (project_id, account_id) WHERE platform = 'oauth';
+CREATE INDEX agents_by_grant ON agents (grant_id) WHERE NOT ended;
 CREATE UNIQUE INDEX agents_name ON agents (project_id, lower(name)) WHERE NOT ended;
 
 CREATE TABLE sprints (

@@ -1,0 +1,25 @@
+package projects_test
+
+import (
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/services/projects"
+)
+
+func TestAGrantsKeysAndInvitationsEndWithIt(t *testing.T) {
+	w, lead, agent := working(t, 1)
+	grant := lead.OK("POST /api/identity/grants", nil).Get("tokens.0.id").Str
+	bystander := lead.Admit(w.Account("globex"), "lead").Pair("other", "generator")
+	invitation := J{"code": lead.OK("POST /api/mesh/invitation", J{"role": "lead"}).Get("data.code").Str}
+	pairing := J{"code": lead.OK("POST /api/mesh/pair", J{"name": "unused"}).Get("data.code").Str}
+
+	Check(t, projects.EndKeysOf(t.Context(), w.DB.Projects, grant, true))
+	agent.OK(begin, start("PAY-1", "a"))
+	w.Account("initech").Refused("NOT_FOUND", "POST /api/mesh/invitation/accept", invitation)
+
+	Check(t, projects.EndKeysOf(t.Context(), w.DB.Projects, grant, false))
+	agent.Refused("UNAUTHORIZED", context, nil)
+	lead.With("").Refused("UNAUTHORIZED", "POST /api/mesh/pair/connect", pairing)
+	bystander.OK(begin, start("PAY-1", "a"))
+}
