@@ -163,7 +163,8 @@ func (v *visit) review(ctx context.Context, in wire.ReviewRequest) (out wire.Tic
 	case in.Decision == wire.Approve:
 		err = v.mayApprove(t)
 	default:
-		to, remark, action = wire.InProgress, "Sent back", "Sent a ticket back"
+		// The ledger holds the note too, for any other agent that takes the ticket over.
+		to, remark, action = wire.InProgress, abridge("Sent back: "+in.Note), "Sent a ticket back"
 		if err = requiredText("note", &in.Note); err == nil && t.AssigneeID != "" {
 			err = v.leaveNote(ctx, t.AssigneeID, t.Key, in.Note)
 		}

@@ -149,7 +149,8 @@ func (v *visit) closeSprint(ctx context.Context, in wire.CloseRequest) (wire.Spr
 // placeInSprint puts a ticket in a sprint, or with "" in none. One that waits moves between the two backlogs to match.
 func (v *visit) placeInSprint(ctx context.Context, t *ticket, id string) (changed bool, err error) {
 	id = strings.ToLower(strings.TrimSpace(id))
-	if id == *cmp.Or(t.SprintID, new("")) {
+	// One that was moved back to the backlog keeps its sprint, and can be planned into it again.
+	if id == *cmp.Or(t.SprintID, new("")) && (id == "" || t.Status != wire.Backlog) {
 		return false, nil
 	}
 	waiting := wire.Backlog
