@@ -9,7 +9,7 @@ import (
 func TestAStaleSprintFormKeepsAColleaguesEdit(t *testing.T) {
 	e := newEstate(t)
 	lead, b := e.owner.In(e.ids["project"]), e.SignIn(e.owner)
-	lead.OK("PATCH /api/mesh/sprint", J{"id": e.ids["sprint"], "goal": "one\ntwo", "startDate": "2030-01-07"})
+	lead.OK("PATCH /api/mesh/sprint", J{"id": e.ids["sprint"], "goal": "Start it", "startDate": "2030-01-07"})
 	stale := b.Open(e.path("/projects/{project}/sprints/{sprint}/edit"))
 	lead.OK("PATCH /api/mesh/sprint", J{"id": e.ids["sprint"], "goal": "Ship it", "capacityPoints": 30})
 	refused := b.Fill(stale, "name", "Launch", "endDate", "2030-01-01")

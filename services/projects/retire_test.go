@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	. "github.com/meshdeck/meshdeck/internal/testkit"
-	"github.com/meshdeck/meshdeck/services/projects"
+	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
 )
 
 func TestAGrantsKeysAndInvitationsEndWithIt(t *testing.T) {
