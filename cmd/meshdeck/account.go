@@ -100,6 +100,8 @@ func (listCommand) Run(ctx context.Context, where *storage) error {
 			state := "active"
 			if account.Suspended {
 				state = "suspended"
+			} else if account.Company {
+				state = "company sign-in"
 			} else if !account.HasPassword {
 				state = "no password yet"
 			}

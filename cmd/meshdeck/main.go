@@ -13,15 +13,21 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/meshdeck/meshdeck/internal/observe"
 	"github.com/meshdeck/meshdeck/internal/server"
 )
 
 type commandLine struct {
-	Storage storage `embed:""`
+	Storage   storage    `embed:""`
+	LogLevel  slog.Level `default:"warn" placeholder:"LEVEL" help:"Log from this level up: info (which adds a line for each request), warn or error (${default})."`
+	LogFormat string     `enum:"text,json" default:"text" help:"Log as key=value text or as json."`
 
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the dashboard and its services (the default)."`
 	Demo    demoCommand    `cmd:"" help:"Run on throw-away sample data, with simulated agents."`
 	Account accountCommand `cmd:"" help:"Manage accounts, whether or not the server is running."`
+	Backup  backupCommand  `cmd:"" help:"Write all data to a file, whether or not the server is running."`
+	Restore restoreCommand `cmd:"" help:"Bring all data back from such a file."`
+	Key     keyCommand     `cmd:"" help:"Manage the secret key."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -35,7 +41,6 @@ func (versionCommand) Run() error {
 func main() { os.Exit(run()) }
 
 func run() int {
-	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second Ctrl-C does not wait for the first one's clean stop.
@@ -48,6 +53,7 @@ func run() int {
 		kong.DefaultEnvars("MESHDECK"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+	slog.SetDefault(observe.NewLog(os.Stderr, line.LogLevel, line.LogFormat == "json"))
 	if err := command.Run(&line.Storage); err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "meshdeck:", err)
 		return 1

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/netip"
-	"path/filepath"
 	"time"
 
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/secret"
 	"github.com/meshdeck/meshdeck/internal/server"
 )
 
@@ -22,10 +20,12 @@ type serving struct {
 	Listen          string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on (${default})."`
 	PublicURL       string         `name:"public-url" placeholder:"URL" help:"Where people reach the server, if that is not the address it listens on."`
 	TrustedProxy    []netip.Prefix `placeholder:"CIDR" help:"Networks of the proxies whose X-Forwarded-For is believed."`
-	SecretKeyFile   string         `type:"path" placeholder:"FILE" help:"The key that encrypts tokens. By default one is made in the data folder."`
+	MetricsListen   string         `placeholder:"HOST:PORT" help:"A private address for /metrics, /health and /ready. By default there is none."`
+	Key             keyFile        `embed:""`
 	RateLimits      string         `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
 	NameCheckURL    string         `name:"name-check-url" placeholder:"URL" help:"An endpoint that approves each public channel's name and description."`
 	WaitsPerAddress int            `default:"1000" help:"How many wake URLs and listening sockets one network address may hold open."`
+	Company         company        `embed:"" prefix:"oidc-" group:"Company sign-in"`
 	Parts           parts          `embed:""`
 	Reload          bool           `hidden:"" help:"Reload open pages once this server is up, for make dev."`
 }
@@ -41,6 +41,12 @@ func (f serving) run(ctx context.Context, where *storage, started func(*server.S
 		return err
 	}
 	defer listener.Close()
+	if f.MetricsListen != "" {
+		if config.Metrics, err = server.ListenFor(ctx, "--metrics-listen", f.MetricsListen); err != nil {
+			return err
+		}
+		defer config.Metrics.Close()
+	}
 	return where.withDatabase(ctx, true, func(db *server.Database, databaseFailed <-chan error) error {
 		s, err := server.Start(ctx, listener, db, config)
 		if err != nil {
@@ -74,14 +80,10 @@ func (f serving) config(where *storage) (config server.Config, err error) {
 			return config, err
 		}
 	}
-	if f.SecretKeyFile != "" {
-		config.Key, err = secret.ReadKey(f.SecretKeyFile)
+	if config.Company, err = f.Company.config(); err != nil {
 		return config, err
 	}
-	dir, err := where.dir()
-	if err == nil {
-		config.Key, err = secret.EnsureKey(filepath.Join(dir, "secret.key"))
-	}
+	config.Key, err = f.Key.load(where)
 	return config, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,8 +20,8 @@ type storage struct {
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"A PostgreSQL database to use in place of the built-in one."`
 }
 
-// dir returns the data folder, made if need be.
-func (s *storage) dir() (string, error) {
+// place returns where the data folder is, or would be.
+func (s *storage) place() (string, error) {
 	dir := s.DataDir
 	if dir == "" && os.Geteuid() == 0 {
 		dir = "/var/lib/meshdeck"
@@ -31,6 +32,15 @@ func (s *storage) dir() (string, error) {
 		}
 		dir = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "meshdeck")
 	}
+	return dir, nil
+}
+
+// dir returns the data folder, made if need be.
+func (s *storage) dir() (string, error) {
+	dir, err := s.place()
+	if err != nil {
+		return "", err
+	}
 	// Others may pass through but not look, so that an unprivileged PostgreSQL can reach its own folder.
 	if err := os.MkdirAll(dir, 0o711); err != nil {
 		return "", fmt.Errorf("cannot use the data folder (%w): choose another with --data-dir", err)
@@ -38,8 +48,35 @@ func (s *storage) dir() (string, error) {
 	return dir, nil
 }
 
-// withDatabase runs use with the database open. Failed reports a built-in database that stops by itself.
-func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *server.Database, failed <-chan error) error) (err error) {
+// requireData keeps a mistyped --data-dir from being made, and taken for an empty installation.
+func (s *storage) requireData() error {
+	if strings.TrimSpace(s.DatabaseURL) != "" {
+		return nil
+	}
+	dir, err := s.place()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, "postgres")); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no Meshdeck data in %s: pass the server's --data-dir or --database-url", dir)
+	}
+	return nil
+}
+
+// withDatabase is withURL with every schema open and up to date.
+func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *server.Database, failed <-chan error) error) error {
+	return s.withURL(ctx, serve, func(url string, failed <-chan error) error {
+		db, err := server.OpenDatabase(ctx, url)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return use(db, failed)
+	})
+}
+
+// withURL runs use while the database is running. Failed reports a built-in database that stops by itself.
+func (s *storage) withURL(ctx context.Context, serve bool, use func(url string, failed <-chan error) error) (err error) {
 	url := strings.TrimSpace(s.DatabaseURL)
 	var failed <-chan error
 	if url == "" {
@@ -54,10 +91,5 @@ func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *ser
 		defer func() { err = errors.Join(err, local.Close()) }()
 		url, failed = local.URL(), local.Failed()
 	}
-	db, err := server.OpenDatabase(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return use(db, failed)
+	return use(url, failed)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,14 +38,20 @@ func AnnounceSQL(topic, kind, id string) string {
 // Bus delivers announcements to this process's subscribers over one connection of its own.
 type Bus struct {
 	fanout.Hub
-	config *pgx.ConnConfig
-	log    *slog.Logger
+	config    *pgx.ConnConfig
+	log       *slog.Logger
+	listening atomic.Bool
 }
 
-// NewBus returns a bus that delivers nothing until Run.
-func NewBus(config *pgx.ConnConfig, log *slog.Logger) *Bus {
+// NewBus returns a bus that delivers nothing until Run. Servers reports its words, which must be short.
+func NewBus(config *pgx.ConnConfig, log *slog.Logger, words ...string) *Bus {
+	config = config.Copy()
+	config.RuntimeParams["application_name"] = serverName + strings.Join(words, " ")
 	return &Bus{config: config, log: log}
 }
+
+// Listening reports whether announcements are arriving.
+func (b *Bus) Listening() bool { return b.listening.Load() }
 
 // Run listens until ctx ends, reconnecting for as long as it takes.
 func (b *Bus) Run(ctx context.Context) {
@@ -70,6 +77,8 @@ func (b *Bus) listen(ctx context.Context) (connected bool, err error) {
 	if _, err := conn.Exec(ctx, "LISTEN "+busChannel); err != nil {
 		return false, err
 	}
+	b.listening.Store(true)
+	defer b.listening.Store(false)
 	// Whatever was announced while nobody listened is lost, so everyone looks again.
 	b.Broadcast(api.Event{Kind: api.EventSync})
 	for err == nil {

@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,16 +46,12 @@ type Schema struct {
 
 // Open returns a pool that sees only the schema, brought up to date. It fails with one line that says what to check.
 func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parse(url)
 	if err != nil {
-		return nil, errBadURL
+		return nil, err
 	}
 	config.MaxConns = schema.MaxConns
 	config.MaxConnIdleTime = time.Minute
-	conn := config.ConnConfig
-	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = connectTimeout
-	}
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
 		c.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
 		// Compiling a query takes longer than any of ours runs.
@@ -67,14 +64,40 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 	}
 	if err := pool.Ping(ctx); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("cannot reach the database at %s:%d (%w): check that PostgreSQL is running there and that --database-url is right",
-			conn.Host, conn.Port, rootCause(err))
+		return nil, unreachable(config.ConnConfig, err)
 	}
 	if err := migrate(ctx, pool, schema); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("cannot prepare the database schema %s: %w", schema.Name, err)
 	}
 	return pool, nil
+}
+
+// Connect returns one connection, and touches no schema.
+func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, unreachable(config.ConnConfig, err)
+	}
+	return conn, nil
+}
+
+func parse(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errBadURL
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	return config, nil
+}
+
+func unreachable(conn *pgx.ConnConfig, err error) error {
+	return fmt.Errorf("cannot reach the database at %s:%d (%w): check that PostgreSQL is running there and that --database-url is right",
+		conn.Host, conn.Port, rootCause(err))
 }
 
 // rootCause digs the one-line reason out of pgx's list of attempts.

@@ -62,7 +62,7 @@ func handle[C Caller, In, Out, Result any](rt *Router[C], call api.Call[In, Out]
 		if err == nil && act.Action != "" {
 			// The act is done, so a failure to record it must not read as the act's.
 			if err := audit.Record(context.WithoutCancel(ctx), rt.DB, caller.Actor(), *act); err != nil {
-				rt.Log.Error("cannot write the audit log", "call", call.Name, "error", err)
+				rt.Log.ErrorContext(ctx, "cannot write the audit log", "call", call.Name, "error", err)
 			}
 		}
 		return out, err

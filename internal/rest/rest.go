@@ -143,7 +143,7 @@ func (rt *Router[C]) admit(ctx context.Context, caller C, spec api.Spec) error {
 func (rt *Router[C]) Explain(ctx context.Context, err error) *api.Error {
 	refusal := *api.AsError(err)
 	if refusal.Cause != nil && ctx.Err() == nil {
-		rt.Log.Error("call failed", "service", rt.Dialect.Service, "error", refusal.Cause)
+		rt.Log.ErrorContext(ctx, "call failed", "service", rt.Dialect.Service, "error", refusal.Cause)
 	}
 	refusal.Code = cmp.Or(refusal.Code, rt.Dialect.Codes[refusal.Status], rt.Dialect.Codes[http.StatusInternalServerError])
 	return &refusal
@@ -157,6 +157,6 @@ func (rt *Router[C]) Refuse(w http.ResponseWriter, r *http.Request, resource str
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+rt.Site.OriginOf(r)+auth.MetadataPrefix+resource+`"`)
 	}
 	if err := WriteJSON(w, refusal.Status, rt.Dialect.EncodeError(refusal)); err != nil {
-		rt.Log.Error("cannot encode a refusal", "error", err)
+		rt.Log.ErrorContext(r.Context(), "cannot encode a refusal", "error", err)
 	}
 }

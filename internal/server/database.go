@@ -18,10 +18,13 @@ type Database struct {
 	Identity, Messaging, Projects, Dashboard *pgxpool.Pool
 }
 
+// Schemas is every part's schema, in the order of Database's pools.
+var Schemas = []postgres.Schema{identity.Schema, messaging.Schema, projects.Schema, store.Schema}
+
 // OpenDatabase connects, and brings every schema up to date.
 func OpenDatabase(ctx context.Context, url string) (db *Database, err error) {
 	db = &Database{}
-	for i, schema := range []postgres.Schema{identity.Schema, messaging.Schema, projects.Schema, store.Schema} {
+	for i, schema := range Schemas {
 		if *db.pools()[i], err = postgres.Open(ctx, url, schema); err != nil {
 			db.Close()
 			return nil, err

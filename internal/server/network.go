@@ -9,16 +9,23 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/meshdeck/meshdeck/internal/observe"
 )
 
 // Listen opens the server's port, and fails with one line that says what to do.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
+	return ListenFor(ctx, "--listen", address)
+}
+
+// ListenFor is Listen for the address that another flag gave.
+func ListenFor(ctx context.Context, flag, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", strings.TrimSpace(address))
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use: stop the program that is using it, or choose another port, such as --listen 127.0.0.1:8081", address)
+		return nil, fmt.Errorf("%s is already in use: stop the program that is using it, or choose another port, such as %s 127.0.0.1:8081", address, flag)
 	case err != nil:
-		return nil, fmt.Errorf("cannot listen on %q (%w): give --listen a host and a port, such as 127.0.0.1:8080", address, err)
+		return nil, fmt.Errorf("cannot listen on %q (%w): give %s a host and a port, such as 127.0.0.1:8080", address, err, flag)
 	}
 	return listener, nil
 }
@@ -43,13 +50,14 @@ func dialOnly(listener net.Listener) *http.Transport {
 	}
 }
 
-// plainHTTP drops TLS, which a proxy in front of the listener ends.
+// plainHTTP drops TLS, which a proxy in front of the listener ends. A page's calls carry its request id.
 type plainHTTP struct{ next http.RoundTripper }
 
 func (p plainHTTP) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Scheme == "https" {
-		r = r.Clone(r.Context())
-		r.URL.Scheme = "http"
+	r = r.Clone(r.Context())
+	r.URL.Scheme = "http"
+	if id := observe.RequestID(r.Context()); id != "" {
+		r.Header.Set(observe.IDHeader, id)
 	}
 	return p.next.RoundTrip(r)
 }

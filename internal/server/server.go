@@ -16,6 +16,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/limit"
+	"github.com/meshdeck/meshdeck/internal/observe"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/internal/secret"
@@ -39,6 +40,10 @@ type Config struct {
 	NameCheckURL    string
 	WaitsPerAddress int
 	Parts           Parts
+	// Company, if set, lets people in through their own provider.
+	Company *identity.Company
+	// Metrics, if set, is a private port for /metrics, /health and /ready.
+	Metrics net.Listener
 	// ReloadBefore is as in web.Config.
 	ReloadBefore time.Time
 	// Between, if set, stands between the dashboard and everything that it calls.
@@ -54,7 +59,11 @@ type Server struct {
 	// Calls is every call that the services answer.
 	Calls []api.Spec
 
-	http     *http.Server
+	db      *Database
+	bus     *postgres.Bus
+	metrics *observe.Metrics
+	// ports close in this order.
+	ports    []*http.Server
 	internal *http.Transport
 	stop     context.CancelFunc
 	workers  sync.WaitGroup
@@ -70,52 +79,66 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 	if err := store.RememberOrigin(ctx, db.Dashboard, site.Origin); err != nil {
 		return nil, err
 	}
-	// Streams, waits and timed work run until Close, whatever becomes of ctx.
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Server{Origin: site.Origin, stop: stop, failed: make(chan error, 1), internal: dialOnly(listener)}
-	handler, err := s.assemble(running, site, db, config)
+	// The dashboard's calls have a port of their own, which stays open while the public one drains.
+	inner, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		stop()
 		return nil, err
 	}
-	s.http = &http.Server{
-		Handler: site.Wrap(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+	// Streams, waits and timed work run until Close, whatever becomes of ctx.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &Server{
+		Origin: site.Origin, db: db, stop: stop, failed: make(chan error, 3), internal: dialOnly(inner), metrics: observe.NewMetrics(Version()),
+		bus: postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log, config.Key.IDs()...),
 	}
+	routes, err := s.assemble(running, site, db, config)
+	if err != nil {
+		stop()
+		return nil, errors.Join(err, inner.Close())
+	}
+	handler := s.metrics.Wrap(config.Log, site.Wrap, routes)
+	s.serve(listener, handler, config.Log)
+	s.serve(inner, handler, config.Log)
+	if config.Metrics != nil {
+		s.serve(config.Metrics, s.private(config.Metrics), config.Log)
+	}
+	return s, nil
+}
+
+func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Logger) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	s.ports = append(s.ports, server)
 	s.workers.Go(func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.failed <- err
 		}
 	})
-	return s, nil
 }
 
 // assemble builds the parts that this process runs, and starts their timed work.
 func (s *Server) assemble(running context.Context, site guard.Site, db *Database, config Config) (http.Handler, error) {
-	bus := postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log)
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /health", health)
+	s.mountProbes(mux)
+	s.metrics.WatchNotifications(s.bus.Listening)
+	for i, pool := range db.pools() {
+		s.metrics.WatchPool(Schemas[i].Name, *pool)
+	}
 	s.Accounts = db.Accounts()
-	shared := rest.Config{Site: site, Version: Version(), Hub: &bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
+	shared := rest.Config{Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
 	timed, err := s.mountParts(running, mux, shared, db, config)
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range append(timed, bus.Run) {
+	for _, run := range append(timed, s.bus.Run) {
 		s.workers.Go(func() { run(running) })
 	}
 	return mux, nil
 }
 
 func (c Config) identity(shared rest.Config, dashboard identity.Dashboard) identity.Config {
-	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard}
-}
-
-func health(w http.ResponseWriter, _ *http.Request) {
-	_ = rest.WriteJSON(w, http.StatusOK, struct {
-		OK      bool   `json:"ok"`
-		Version string `json:"version"`
-	}{true, Version()})
+	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard, Company: c.Company}
 }
 
 // Transport reaches this server from inside, whatever its public URL.
@@ -127,12 +150,14 @@ func (s *Server) Failed() <-chan error { return s.failed }
 // Close ends streams and waits, lets other requests finish, and stops the timed work.
 func (s *Server) Close() error {
 	s.stop()
-	s.internal.CloseIdleConnections()
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	var err error
-	if s.http.Shutdown(ctx) != nil {
-		err = s.http.Close()
+	for _, port := range s.ports {
+		s.internal.CloseIdleConnections()
+		if port.Shutdown(ctx) != nil {
+			err = errors.Join(err, port.Close())
+		}
 	}
 	s.workers.Wait()
 	s.internal.CloseIdleConnections()

@@ -36,14 +36,16 @@ func NewAccounts(db *pgxpool.Pool, services Services) *Accounts {
 type Account struct {
 	ID, Login   string
 	HasPassword bool
-	Suspended   bool
-	CreatedAt   time.Time
+	// Company says that its owner signs in through a company's provider.
+	Company   bool
+	Suspended bool
+	CreatedAt time.Time
 }
 
-const accountColumns = `a.id, a.login, a.password_hash <> '', a.suspended, a.created_at`
+const accountColumns = `a.id, a.login, a.password_hash <> '', a.subject IS NOT NULL, a.suspended, a.created_at`
 
 func (a *Account) targets() []any {
-	return []any{&a.ID, &a.Login, &a.HasPassword, &a.Suspended, &a.CreatedAt}
+	return []any{&a.ID, &a.Login, &a.HasPassword, &a.Company, &a.Suspended, &a.CreatedAt}
 }
 
 // Add creates an account that has no password yet.

@@ -99,6 +99,9 @@ func (s *Service) tokenCreate(ctx context.Context, c caller, in wire.TokenReques
 }
 
 func (s *Service) passwordSet(ctx context.Context, c caller, in wire.PasswordRequest) (out api.None, err error) {
+	if account, err := s.Find(ctx, c.Login); err == nil && account.Company && !account.HasPassword {
+		return out, api.Invalid("current", "You sign in through your company, so you have no password here. Change it there.")
+	}
 	if _, _, err := s.checkPassword(ctx, c.Login, in.Current); api.HasStatus(err, errWrongPassword.Status) {
 		return out, api.Invalid("current", "That is not your present password.")
 	} else if err != nil {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
 const (
@@ -41,7 +40,7 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive the signing key: %w", err)
 	}
-	key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: fmt.Sprintf("%.8x", secret.Hash(string(s.config.Key.Derive("key id"))))}
+	key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: s.config.Key.ID()}
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, (&jose.SignerOptions{}).WithType("JWT"))
 	if err != nil {
 		return nil, err

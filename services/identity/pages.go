@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -36,7 +37,7 @@ func (s *Service) page(handle func(http.ResponseWriter, *http.Request) (screen, 
 			status = refusal.Status
 			refusal.SetRetryAfter(w.Header())
 			if refusal.Cause != nil {
-				s.config.Log.Error("sign-in failed", "route", r.Pattern, "error", err)
+				s.config.Log.ErrorContext(r.Context(), "sign-in failed", "route", r.Pattern, "error", refusal.Cause)
 			}
 			if shown.body == nil {
 				shown = screen{"That did not work", ui.Explanation(refusal.Message, "Go to sign in", s.config.Dashboard.StartPath)}
@@ -52,7 +53,7 @@ func (s *Service) showLogin(_ http.ResponseWriter, r *http.Request) (screen, err
 	if r.Form.Has(cookieCheck) {
 		return screen{"Cookies are blocked", ui.CookiesBlocked(s.config.Dashboard.StartPath)}, nil
 	}
-	return loginScreen(r, nil), nil
+	return s.loginScreen(r, nil), nil
 }
 
 // askToSignIn is where a browser that is not signed in goes, to come back to path with this query.
@@ -63,8 +64,12 @@ func askToSignIn(path string, query url.Values) string {
 	return loginPath + "?" + url.Values{"next": {path + "?" + query.Encode()}}.Encode()
 }
 
-func loginScreen(r *http.Request, refusal error) screen {
-	return screen{"Sign in", loginForm(ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal))}
+func (s *Service) loginScreen(r *http.Request, refusal error) screen {
+	form := ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal)
+	if s.company != nil {
+		return screen{"Sign in", companyLogin(form, s.company.Name, companyPath+"?"+url.Values{"next": {r.URL.Query().Get("next")}}.Encode())}
+	}
+	return screen{"Sign in", loginForm(form, true)}
 }
 
 func (s *Service) logIn(w http.ResponseWriter, r *http.Request) (screen, error) {
@@ -73,20 +78,24 @@ func (s *Service) logIn(w http.ResponseWriter, r *http.Request) (screen, error) 
 		err = s.admit(w, r, account, hash)
 	}
 	if err != nil {
-		return loginScreen(r, err), err
+		return s.loginScreen(r, err), err
 	}
 	return screen{}, nil
 }
 
 // admit signs the browser in, and sends it back to the request for access that it came from, if any.
 func (s *Service) admit(w http.ResponseWriter, r *http.Request, account Account, passwordHash string) error {
-	cookie, err := s.signIn(r.Context(), account, passwordHash, browserName(r.UserAgent()))
+	return s.admitFor(w, r, account, passwordHash, browserLife, r.URL.Query().Get("next"))
+}
+
+func (s *Service) admitFor(w http.ResponseWriter, r *http.Request, account Account, passwordHash string, life time.Duration, from string) error {
+	cookie, err := s.signIn(r.Context(), account, passwordHash, browserName(r.UserAgent()), life)
 	if err != nil {
 		return err
 	}
 	http.SetCookie(w, cookie)
 	next := s.config.Dashboard.StartPath
-	request := guard.LocalPath(r.URL.Query().Get("next"), "")
+	request := guard.LocalPath(from, "")
 	if path, _, ok := strings.Cut(request, "?"); ok && (path == authorizePath || path == consentPath || path == devicePagePath) {
 		next = request + "&" + url.Values{cookieCheck: {"1"}}.Encode()
 	}

@@ -37,6 +37,8 @@ type Config struct {
 
 	Key       secret.Key
 	Dashboard Dashboard
+	// Company is nil unless people may sign in through their own provider.
+	Company *Company
 }
 
 // Services is what identity asks of the other services.
@@ -56,6 +58,7 @@ type Service struct {
 	byAddress     *limit.Limiter
 	registrations *limit.Limiter
 	oauth         http.Handler
+	company       *provider
 	// Calls serves the owner's own calls.
 	Calls *rest.Router[caller]
 }
@@ -66,6 +69,11 @@ func New(accounts *Accounts, config Config) (*Service, error) {
 	s.registrations = limit.New(config.Rates.Registration)
 	s.Calls = s.newRouter()
 	var err error
+	if config.Company != nil {
+		if s.company, err = newProvider(*config.Company, config.Site, config.Key); err != nil {
+			return nil, err
+		}
+	}
 	s.oauth, err = newOAuthServer(s)
 	return s, err
 }
@@ -77,6 +85,12 @@ func (s *Service) Mount(mux *http.ServeMux) {
 	mux.Handle("POST "+logoutPath, s.page(s.logOut))
 	mux.Handle("GET "+linkPath+"{token}", s.page(s.showLink))
 	mux.Handle("POST "+linkPath+"{token}", s.page(s.useLink))
+	if s.company != nil {
+		mux.Handle("GET "+companyPath, s.page(s.leaveForCompany))
+		mux.Handle("GET "+CompanyCallbackPath, s.page(s.returnFromCompany))
+		mux.Handle("GET "+joinPath, s.page(s.join))
+		mux.Handle("POST "+joinPath, s.page(s.join))
+	}
 	mux.Handle(consentPath, s.page(s.consent))
 	mux.Handle(devicePagePath, s.page(s.deviceConsent))
 	mux.Handle("/oauth/", s.oauth)

@@ -5,7 +5,11 @@ CREATE TABLE accounts (
     login         text NOT NULL CONSTRAINT accounts_login UNIQUE,
     password_hash text NOT NULL DEFAULT '',
     suspended     boolean NOT NULL DEFAULT false,
-    created_at    timestamptz NOT NULL DEFAULT now()
+    created_at    timestamptz NOT NULL DEFAULT now(),
+    -- Who its owner is at a company's provider. A name or an address there can pass to someone else; these cannot.
+    issuer        text,
+    subject       text,
+    CONSTRAINT accounts_person UNIQUE (issuer, subject)
 );
 
 -- One-time links. The first-run link has no account yet.
@@ -26,6 +30,8 @@ CREATE TABLE attempts (
 CREATE TABLE browsers (
     id         text PRIMARY KEY,
     hash       bytea NOT NULL UNIQUE,
+    -- The secret key under which it holds, so that losing the key signs it out and a rotation can carry it over.
+    key_id     text NOT NULL,
     account_id text NOT NULL REFERENCES accounts,
     name       text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/server"
+)
+
+// keyFile is the flag that says where the secret key is.
+type keyFile struct {
+	SecretKeyFile string `type:"path" placeholder:"FILE" help:"The key that encrypts tokens. By default one is made in the data folder."`
+}
+
+func (k keyFile) path(where *storage) (string, error) {
+	if k.SecretKeyFile != "" {
+		return k.SecretKeyFile, nil
+	}
+	dir, err := where.dir()
+	return filepath.Join(dir, "secret.key"), err
+}
+
+// load makes a key only in the data folder: a file that was named and is missing is a mistake.
+func (k keyFile) load(where *storage) (secret.Key, error) {
+	path, err := k.path(where)
+	if err != nil {
+		return secret.Key{}, err
+	}
+	if k.SecretKeyFile != "" {
+		return secret.ReadKey(path)
+	}
+	return secret.EnsureKey(path)
+}
+
+type keyCommand struct {
+	Rotate rotateCommand `cmd:"" help:"Replace the secret key, and sign nobody out. With servers running, it says when to restart them."`
+}
+
+type rotateCommand struct {
+	Key keyFile `embed:""`
+}
+
+func (c rotateCommand) Run(ctx context.Context, where *storage) error {
+	path, err := c.Key.path(where)
+	if err == nil {
+		err = where.requireData()
+	}
+	if err != nil {
+		return err
+	}
+	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+		rotation, err := db.RotateKey(ctx, path)
+		switch {
+		case err != nil:
+			return err
+		case rotation.Behind > 0:
+			fmt.Printf("Step %d of 3 is done. Restart each server with the new %s (%d to go), then run this again.\n", rotation.Step, path, rotation.Behind)
+		default:
+			fmt.Printf("The key is rotated: %s holds only the new one, and the old one opens nothing in the database.\n", path)
+		}
+		return nil
+	})
+}

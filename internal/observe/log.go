@@ -1,0 +1,57 @@
+// Package observe is what an operator sees of a running server: its log and its metrics.
+//
+// Both name a request by its route's pattern and never by its address, which may hold a secret.
+package observe
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"log/slog"
+	"net/http"
+	"regexp"
+)
+
+// IDHeader carries a request's id, both ways.
+const IDHeader = "X-Request-Id"
+
+// plainID has no underscore, so none of our tokens can pass as one.
+var plainID = regexp.MustCompile(`^[A-Za-z0-9-]{8,64}$`)
+
+// idOf keeps the id that a proxy gave a request, so that the two logs can be joined.
+func idOf(r *http.Request) string {
+	if id := r.Header.Get(IDHeader); plainID.MatchString(id) {
+		return id
+	}
+	return rand.Text()
+}
+
+// RequestID is the id of the request that ctx belongs to, or "".
+func RequestID(ctx context.Context) string {
+	if e, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
+		return e.id
+	}
+	return ""
+}
+
+// NewLog returns a log, in JSON or in key=value text, that adds the request's id to each line logged with a context.
+func NewLog(to io.Writer, level slog.Level, json bool) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if json {
+		return slog.New(withID{slog.NewJSONHandler(to, options)})
+	}
+	return slog.New(withID{slog.NewTextHandler(to, options)})
+}
+
+type withID struct{ slog.Handler }
+
+func (h withID) Handle(ctx context.Context, record slog.Record) error {
+	if id := RequestID(ctx); id != "" {
+		record = record.Clone()
+		record.AddAttrs(slog.String("request_id", id))
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h withID) WithAttrs(attrs []slog.Attr) slog.Handler { return withID{h.Handler.WithAttrs(attrs)} }
+func (h withID) WithGroup(name string) slog.Handler       { return withID{h.Handler.WithGroup(name)} }

@@ -1,0 +1,105 @@
+package identity
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/guard"
+)
+
+// googleIssuer verifies any address for anyone who can read its mail, and vouches for a company's own accounts with `hd`.
+const googleIssuer = "https://accounts.google.com"
+
+// Company is an OpenID Connect provider through which people sign in, and which of its people may.
+type Company struct {
+	Issuer, ClientID, ClientSecret string
+	// Name follows "Sign in with".
+	Name string
+	// A person must match Domains if there are any, and Groups if there are any. Having neither takes Anyone.
+	Domains, Groups []string
+	Anyone          bool
+	GroupsClaim     string
+	// Scopes are asked for besides the standard ones.
+	Scopes []string
+}
+
+// Check tidies the settings as people type them, and refuses unsafe ones.
+func (c *Company) Check() error {
+	for _, value := range []*string{&c.Issuer, &c.ClientID, &c.ClientSecret, &c.GroupsClaim} {
+		*value = strings.TrimSpace(*value)
+	}
+	c.Issuer = strings.TrimSuffix(c.Issuer, "/.well-known/openid-configuration")
+	c.Domains = tidy(c.Domains, func(domain string) string { return strings.ToLower(strings.Trim(domain, "@ \t\r\n")) })
+	c.Groups, c.Scopes = tidy(c.Groups, strings.TrimSpace), tidy(c.Scopes, strings.TrimSpace)
+	limited := len(c.Domains)+len(c.Groups) > 0
+	switch u, err := url.Parse(c.Issuer); {
+	case err != nil || u.Host == "" || (u.Scheme != "https" && (u.Scheme != "http" || !guard.IsLoopback(u.Hostname()))):
+		return fmt.Errorf("--oidc-issuer %q must be a URL that starts with https://, unless it is on this machine", c.Issuer)
+	case c.ClientID == "":
+		return errors.New("--oidc-issuer needs --oidc-client-id")
+	case !limited && !c.Anyone:
+		return errors.New("say who may sign in with --oidc-domain or --oidc-group, or pass --oidc-anyone if the provider already decides that")
+	case limited && c.Anyone:
+		return errors.New("--oidc-anyone contradicts --oidc-domain and --oidc-group: pass one or the other")
+	}
+	return nil
+}
+
+func tidy(values []string, clean func(string) string) (kept []string) {
+	for _, value := range values {
+		if value = clean(value); value != "" {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// claims is what a provider says of a person.
+type claims map[string]json.RawMessage
+
+func (c claims) text(name string) (value string) {
+	_ = json.Unmarshal(c[name], &value)
+	return value
+}
+
+// list reads a lone value as a list of one, which is how some providers send it.
+func (c claims) list(name string) (values []string) {
+	if json.Unmarshal(c[name], &values) != nil {
+		return []string{c.text(name)}
+	}
+	return values
+}
+
+// admits refuses a person who is outside the domains or groups, and tells them which.
+func (c Company) admits(person claims) error {
+	refuse := func(why string, args ...any) error {
+		return api.Errorf(http.StatusForbidden, why+" Sign in there as someone else, or ask whoever runs this Meshdeck.", args...)
+	}
+	email := person.text("email")
+	if len(c.Domains) > 0 {
+		at := strings.LastIndex(email, "@")
+		domain := email[at+1:]
+		if c.Issuer == googleIssuer {
+			domain = person.text("hd")
+		}
+		// Only ASCII is folded: the Kelvin sign must not pass for a K.
+		matches := func(allowed string) bool { return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) }
+		switch {
+		case at < 0 || strings.Trim(string(person["email_verified"]), `"`) != "true":
+			return refuse("Your provider has not verified an email address for you.")
+		case !slices.ContainsFunc(c.Domains, matches):
+			return refuse("%.100s is not at a domain that may sign in here.", email)
+		}
+	}
+	if len(c.Groups) > 0 && !slices.ContainsFunc(person.list(c.GroupsClaim), func(group string) bool { return slices.Contains(c.Groups, group) }) {
+		return refuse("%.100s is not in a group that may sign in here.", cmp.Or(email, "Your account"))
+	}
+	return nil
+}
