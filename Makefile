@@ -1,7 +1,10 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test bench dist screenshots
+.PHONY: help dev generate lint test faults fuzz fixtures bench dist screenshots
 
 BIN := node_modules/.bin
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME := 20s
+FIXTURE := unreleased
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 help: ## List these targets
@@ -31,11 +34,21 @@ test: node_modules ## Install what the tests need, then run them all
 	sh tools/setup.sh
 	RAPID_SEED=1 go test -race -timeout 12m ./...
 
+faults: ## Run the long forms: 20 kills, 5 database restarts, and installing from an archive and from git
+	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; done
+
+fixtures: ## Write the dump and the backup that later versions must open, under the name FIXTURE
+	go test -count=1 -run 'TestEveryKeptFixtureOpens' ./e2e -write-fixture $(FIXTURE)
+
 bench: ## Time every page and call against floors measured in the same run
 	go run ./internal/bench $(BENCHFLAGS)
 
 screenshots: ## Retake the README's pictures from the demo
 	go run ./e2e/screenshots docs/images
 
-dist: ## Build the program into dist/
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o dist/meshdeck ./cmd/meshdeck
+dist: ## Build archives for Linux and macOS into dist/
+	sh tools/dist.sh dist $(PLATFORMS)

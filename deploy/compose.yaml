@@ -1,0 +1,42 @@
+# In this folder:
+#   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
+#   docker compose up -d && docker compose logs meshdeck
+name: meshdeck
+
+services:
+  meshdeck:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    environment:
+      MESHDECK_DATABASE_URL: postgres://meshdeck:${POSTGRES_PASSWORD:?set it in .env}@database/meshdeck
+      MESHDECK_PUBLIC_URL: ${MESHDECK_PUBLIC_URL:-http://127.0.0.1:8080}
+      MESHDECK_LOG_FORMAT: json
+    # For this machine alone. Others come in through a proxy that ends TLS.
+    ports: ["127.0.0.1:8080:8080"]
+    # The secret key.
+    volumes: ["key:/data"]
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    restart: unless-stopped
+    depends_on:
+      database: { condition: service_healthy }
+
+  database:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: meshdeck
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    # Terse errors keep people's words out of the log.
+    command: [postgres, -c, log_error_verbosity=terse]
+    volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, meshdeck]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+volumes:
+  key:
+  database:

@@ -1,0 +1,233 @@
+package e2e_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/meshdeck/meshdeck/internal/rig"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+// The build tag "long" raises these.
+var kills, databaseRestarts = 3, 2
+
+// traffic is agents that send to their owner without a pause, each repeating a send until it is acknowledged.
+type traffic struct {
+	t            *testing.T
+	owner        Caller
+	acknowledged atomic.Int64
+	repeated     atomic.Int64
+	stopping     atomic.Bool
+	senders      sync.WaitGroup
+	bots         []Caller
+	// sent is each bot's acknowledged texts, in order.
+	sent [][]string
+}
+
+func startTraffic(t *testing.T, owner Caller) *traffic {
+	tr := &traffic{t: t, owner: owner, sent: make([][]string, 3)}
+	for i := range tr.sent {
+		bot := owner.Agent(fmt.Sprint("bot", i))
+		tr.bots = append(tr.bots, bot)
+		tr.senders.Go(func() {
+			for !tr.stopping.Load() && t.Context().Err() == nil {
+				text := fmt.Sprintf("m-%d-%d", i, len(tr.sent[i]))
+				for t.Context().Err() == nil {
+					reply := bot.Do("send", J{"to": owner.Handle, "text": text, "client_id": text})
+					if reply.Get("message.id").Exists() {
+						break
+					}
+					if reply.Status/100 == 4 {
+						t.Errorf("a fault was blamed on the sender, who would give up: %s", reply.Raw)
+						return
+					}
+					tr.repeated.Add(1)
+					time.Sleep(20 * time.Millisecond)
+				}
+				tr.sent[i] = append(tr.sent[i], text)
+				tr.acknowledged.Add(1)
+			}
+		})
+	}
+	t.Cleanup(tr.senders.Wait)
+	tr.flows()
+	return tr
+}
+
+func (tr *traffic) flows() {
+	tr.t.Helper()
+	goal := tr.acknowledged.Load() + 30
+	Eventually(tr.t, "more sends are acknowledged", func() bool { return tr.acknowledged.Load() >= goal })
+}
+
+// finish checks that each acknowledged message is there once and in order, and returns the text of one more.
+func (tr *traffic) finish() string {
+	tr.stopping.Store(true)
+	tr.senders.Wait()
+	const last = "the last word"
+	for i, bot := range tr.bots {
+		receipt := bot.Say(tr.owner.Handle, last)
+		var stored []string
+		for before := receipt.Get("seq").Int(); before > 1; {
+			page := tr.owner.OK("history", J{"channel": receipt.Get("channel").Str, "before": before, "limit": 200}).Get("messages").Array()
+			var texts []string
+			for _, message := range page {
+				texts, before = append(texts, message.Get("text").Str), min(before, message.Get("seq").Int())
+			}
+			stored = append(texts, stored...)
+		}
+		if !slices.Equal(stored, tr.sent[i]) {
+			tr.t.Errorf("%d messages were acknowledged and %d are stored: %.2000s", len(tr.sent[i]), len(stored), fmt.Sprint(stored))
+		}
+	}
+	tr.t.Logf("%d messages, %d repeated sends", tr.acknowledged.Load(), tr.repeated.Load())
+	return last
+}
+
+func TestKillsLoseAndDoubleNothing(t *testing.T) {
+	s, owner, p := signedIn(t)
+	tr := startTraffic(t, owner)
+	p.open("/me/messages")
+	defer p.withoutReload()()
+	for range kills {
+		_ = s.Stop(os.Kill)
+		s.restart()
+		tr.flows()
+	}
+	p.sees(tr.finish())
+	p.loses("Not live")
+}
+
+func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
+	c := newCluster(t)
+	server := c.serve("127.0.0.1:0")
+	owner, link := c.account(server.Origin, "acme")
+	p := (&site{Process: server, t: t}).signIn(link)
+	tr := startTraffic(t, owner)
+	p.open("/me/messages")
+	defer p.withoutReload()()
+	for i := range databaseRestarts {
+		if i%2 == 0 {
+			c.crash()
+		} else {
+			Check(t, c.db.Close())
+		}
+		Equal(t, owner.Do("GET /health", nil).Status, 200)
+		ready := owner.Do("GET /ready", nil)
+		Equal(t, []any{ready.Status, ready.Get("reason")}, []any{503, "The database does not answer."})
+		c.start()
+		tr.flows()
+		Eventually(t, "it is ready again", func() bool { return owner.Do("GET /ready", nil).Status == http.StatusOK })
+	}
+	p.sees(tr.finish())
+	p.loses("Not live")
+}
+
+// fleet is two replicas behind nginx.
+type fleet struct {
+	*cluster
+	origin    string
+	addresses [2]string
+	replicas  [2]*rig.Process
+}
+
+func newFleet(t *testing.T) *fleet {
+	f := &fleet{cluster: newCluster(t), addresses: [2]string{freeAddress(t), freeAddress(t)}}
+	front := freeAddress(t)
+	f.origin = "http://" + front
+	f.startReplica(0)
+	f.startReplica(1)
+	startNginx(t, front, f.addresses, "30s")
+	return f
+}
+
+func (f *fleet) startReplica(i int) {
+	f.replicas[i] = f.serve(f.addresses[i], "--public-url", f.origin, "--trusted-proxy", "127.0.0.1/32")
+	Eventually(f.t, "the replica is ready", func() bool { return f.at(i, Caller{T: f.t}).Do("GET /ready", nil).Status == http.StatusOK })
+}
+
+// at returns a caller that goes straight to one replica.
+func (f *fleet) at(i int, c Caller) Caller {
+	c.Origin = "http://" + f.addresses[i]
+	return c
+}
+
+func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T) {
+	f := newFleet(t)
+	owner, link := f.account(f.origin, "acme")
+	p := (&site{Process: f.replicas[0], t: t}).signIn(link)
+	b := Browser{T: t, Visitor: rig.NewVisitor(f.origin)}
+	b.Fill(b.Open("/me"), "login", "acme", "password", Password)
+	tr := startTraffic(t, owner)
+	p.open("/me/messages")
+	defer p.withoutReload()()
+	var browsing sync.WaitGroup
+	browsing.Go(func() {
+		for !tr.stopping.Load() && !t.Failed() {
+			page := b.Open("/me/agents")
+			Has(t, page.Body, "acme/bot0")
+			Lacks(t, page.Body, "did not answer")
+		}
+	})
+	defer browsing.Wait()
+
+	key := f.dir + "/secret.key"
+	before, err := os.ReadFile(key)
+	Check(t, err)
+	for _, step := range []string{"Step 1 of 3", "Step 2 of 3"} {
+		for i, left := range []string{"(2 to go)", "(1 to go)"} {
+			Has(t, f.command("key", "rotate"), step, left)
+			Check(t, f.replicas[i].Stop(os.Interrupt))
+			tr.flows()
+			f.startReplica(i)
+		}
+	}
+	Has(t, f.command("key", "rotate"), "The key is rotated")
+	after, err := os.ReadFile(key)
+	Check(t, err)
+	Lacks(t, string(after), string(before[:32]), "old ", "next ")
+	// Now neither replica knows the old key.
+	for i := range f.replicas {
+		Check(t, f.replicas[i].Stop(os.Interrupt))
+		f.startReplica(i)
+	}
+	p.sees(tr.finish())
+	// The sign-in service still knows the browser too, so a fresh sign-in asks for no password.
+	browsing.Wait()
+	Equal(t, b.Open("/auth/start").URL.Path, "/me")
+}
+
+func TestBehindNginxAMessageThroughOneReplicaReachesAnIdlePageAndAnAgentOnAnother(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	owner, link := f.account(f.origin, "acme")
+	b := Browser{T: t, Visitor: rig.NewVisitor(f.origin)}
+	Check(t, b.UseLink(t.Context(), link, Password))
+	bot := owner.Agent("bot")
+	bot.Say("acme", "hello")
+	wake := strings.TrimPrefix(bot.OK("wake_url", nil).Get("wake_url").Str, f.origin)
+	woken := Later(func() Reply { return f.at(1, bot.With("")).Do("GET "+wake+"?seconds=60", nil) })
+	// nginx gives the replicas a stream each.
+	pages := []*Stream{b.Watch("/me/messages"), b.Watch("/me/messages")}
+
+	// Being idle for longer than nginx's read time-out is the thing under test.
+	time.Sleep(32 * time.Second)
+	f.at(0, owner).Say(bot.ID, "after a long silence")
+	sent := time.Now()
+	for _, page := range pages {
+		page.Await("after a long silence")
+	}
+	// Were the stream buffered, it would show only with a later heartbeat, if at all.
+	if took := time.Since(sent); took > 5*time.Second {
+		t.Errorf("the message took %s to show", took)
+	}
+	t.Logf("the message showed after %s", time.Since(sent))
+	Has(t, Receive(t, woken).Raw, "a message is waiting")
+}
