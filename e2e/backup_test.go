@@ -112,7 +112,9 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 		{func() { pack(t, bad, bytes.Replace(content, []byte(`"projects":`), []byte(`"projects":99`), 1)) }, "a newer Meshdeck"},
 	} {
 		broken.write()
-		Has(t, refused(t, "restore", bad, "--overwrite", "--data-dir", s.dir), "nothing was restored", broken.says)
+		out, err := program.Run(t.Context(), "restore", bad, "--overwrite", "--data-dir", s.dir)
+		Equal(t, err != nil, true)
+		Has(t, out, "nothing was restored", broken.says)
 	}
 	s.restart()
 	Has(t, owner.OK("history", J{"channel": channel}).Raw, "after the backup")

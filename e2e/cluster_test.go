@@ -104,7 +104,7 @@ func startNginx(t *testing.T, address string, replicas [2]string, readTimeout st
 	example, err := os.ReadFile("../deploy/nginx.conf")
 	Check(t, err)
 	server := strings.NewReplacer(
-		"443 ssl http2", address, "127.0.0.1:8081", replicas[0], "127.0.0.1:8082", replicas[1], "/var/log/nginx", dir, "timeout 1h", "timeout "+readTimeout,
+		"443 ssl http2", address, "127.0.0.1:8081", replicas[0], "127.0.0.1:8082", replicas[1], "/var/log/nginx", dir, "timeout 5h", "timeout "+readTimeout,
 	).Replace(regexp.MustCompile(`ssl_certificate.*`).ReplaceAllString(string(example), ""))
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		server += fmt.Sprintf("%s_temp_path %s;\n", kind, filepath.Join(dir, kind))

@@ -106,9 +106,11 @@ func unfinished(outcome string, cause error) error {
 
 // newJob reports its progress once a second.
 func newJob(url, doing string) backup.Job {
-	last := time.Now()
+	var last time.Time
 	return backup.Job{URL: url, Schemas: server.Schemas, Progress: func(done, total int64) {
-		if time.Since(last) >= time.Second {
+		if last.IsZero() {
+			last = time.Now()
+		} else if time.Since(last) >= time.Second {
 			last = time.Now()
 			fmt.Fprintf(os.Stderr, "%s: %d of %d rows (%d%%)\n", doing, done, total, 100*done/max(total, 1))
 		}

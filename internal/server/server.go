@@ -4,6 +4,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -138,7 +139,15 @@ func (s *Server) assemble(running context.Context, site guard.Site, db *Database
 }
 
 func (c Config) identity(shared rest.Config, dashboard identity.Dashboard) identity.Config {
+	if keys := c.Key.All(); len(keys) > 1 && dashboard.ClientSecret == clientSecret(keys[0]) {
+		dashboard.OtherSecret = clientSecret(keys[1])
+	}
 	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard, Company: c.Company}
+}
+
+// clientSecret is the dashboard's, unless the operator gives one.
+func clientSecret(key secret.Key) string {
+	return hex.EncodeToString(key.Derive("dashboard client secret"))
 }
 
 // Transport reaches this server from inside, whatever its public URL.

@@ -43,7 +43,11 @@ func (s *Service) findClient(ctx context.Context, id string) (client, error) {
 
 func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
 	c, err := s.findClient(ctx, r.Data.ClientID)
-	if err == nil && c.secretHash != nil && subtle.ConstantTimeCompare(secret.Hash(r.Data.ClientSecret), c.secretHash) != 1 {
+	is := func(hash []byte) bool { return subtle.ConstantTimeCompare(secret.Hash(r.Data.ClientSecret), hash) == 1 }
+	if other := s.config.Dashboard.OtherSecret; c.dashboard && other != "" && is(secret.Hash(other)) {
+		return c, nil
+	}
+	if err == nil && c.secretHash != nil && !is(c.secretHash) {
 		err = oidc.ErrInvalidClient().WithDescription("wrong client secret")
 	}
 	return c, err

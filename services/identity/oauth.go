@@ -30,18 +30,22 @@ const (
 type oauthServer struct {
 	op.UnimplementedServer
 	*Service
-	signer    jose.Signer
-	publicKey jose.JSONWebKey
+	signer     jose.Signer
+	publicKeys []jose.JSONWebKey
 }
 
 func newOAuthServer(s *Service) (http.Handler, error) {
-	// Derived, so that every replica signs alike and the database holds no key.
-	private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), s.config.Key.Derive("id token signing"))
-	if err != nil {
-		return nil, fmt.Errorf("derive the signing key: %w", err)
+	var keys, public []jose.JSONWebKey
+	// Derived, so that every replica signs alike and the database holds no key. In a rotation another replica may sign with either.
+	for _, master := range s.config.Key.All() {
+		private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), master.Derive("id token signing"))
+		if err != nil {
+			return nil, fmt.Errorf("derive the signing key: %w", err)
+		}
+		key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: master.ID()}
+		keys, public = append(keys, key), append(public, key.Public())
 	}
-	key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: s.config.Key.ID()}
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, (&jose.SignerOptions{}).WithType("JWT"))
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: keys[0]}, (&jose.SignerOptions{}).WithType("JWT"))
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +53,7 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 		Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath),
 		Revocation: op.NewEndpoint(revokePath), JwksURI: op.NewEndpoint(keysPath), DeviceAuthorization: op.NewEndpoint(devicePath),
 	}
-	server := &oauthServer{Service: s, signer: signer, publicKey: key.Public()}
+	server := &oauthServer{Service: s, signer: signer, publicKeys: public}
 	return op.RegisterServer(server, endpoints, op.WithServerCORSOptions(nil), op.WithHTTPMiddleware(requireText)), nil
 }
 
@@ -77,5 +81,5 @@ func protocolError(err error) error {
 }
 
 func (s *oauthServer) Keys(context.Context, *op.Request[struct{}]) (*op.Response, error) {
-	return op.NewResponse(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{s.publicKey}}), nil
+	return op.NewResponse(jose.JSONWebKeySet{Keys: s.publicKeys}), nil
 }

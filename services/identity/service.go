@@ -27,6 +27,8 @@ var Schema = postgres.Schema{Name: "identity", Migrations: migrations, MaxConns:
 // Dashboard is the client that the operator configures. It needs no consent.
 type Dashboard struct {
 	ClientID, ClientSecret, RedirectURI string
+	// OtherSecret works too. In a rotation of the key, it is what a dashboard that is a step apart sends.
+	OtherSecret string
 	// StartPath is where the dashboard begins a sign-in, and SignedOutPath where a sign-out ends.
 	StartPath, SignedOutPath string
 }

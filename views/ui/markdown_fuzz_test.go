@@ -1,0 +1,40 @@
+package ui_test
+
+import (
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// FuzzMarkdown repeats its input up to the largest message, which is where a cost that grows with the square shows.
+func FuzzMarkdown(f *testing.F) {
+	for _, seed := range []string{"*a ", "[", "[a](", "![a](http://b) ", "> ", "- a\n  ", "`a``", "<script>", "[a](javascript:b)", "a@b.", "http://a.b(", "www.a_", "&#8238;", "1. "} {
+		f.Add(seed, uint16(1400))
+		f.Add(seed, uint16(65535))
+	}
+	active := regexp.MustCompile(`(?i)<(script|img|iframe|style|form)|<a href="(?:[^hm]|h[^t])`)
+	f.Fuzz(func(t *testing.T, unit string, times uint16) {
+		if unit == "" || !utf8.ValidString(unit) {
+			return
+		}
+		text := "*" + strings.Repeat(unit, min(int(times), (64<<10)/len(unit)))
+		var before, after runtime.MemStats
+		var out strings.Builder
+		runtime.ReadMemStats(&before)
+		began := time.Now()
+		err := ui.Markdown(text).Render(t.Context(), &out)
+		took := time.Since(began)
+		runtime.ReadMemStats(&after)
+		if memory := after.TotalAlloc - before.TotalAlloc; err != nil || took > 5*time.Second || memory > 128<<20 {
+			t.Errorf("%q × %d took %s and %d MiB (%v)", unit, times, took, memory>>20, err)
+		}
+		if found := active.FindString(out.String()); found != "" {
+			t.Errorf("%q gives %s", unit, found)
+		}
+	})
+}

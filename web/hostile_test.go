@@ -1,0 +1,312 @@
+package web_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"html"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"runtime/metrics"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/web"
+)
+
+// No answer to a megabyte of input should come near these.
+const (
+	mostAllocated = 256 << 20
+	longestAnswer = 10 * time.Second
+)
+
+var oneIn = flag.Int("hostile-one-in", 7, "send one in this many of the hostile requests")
+
+var (
+	oversized = strings.Repeat("x", 300<<10)
+	// oddTexts are well-formed, so a call may take one or refuse it.
+	oddTexts   = []string{"", "'\"\\%_;--<\r\n\u202e", "-9223372036854775808", "0000-00-00T00:00:00Z", oversized}
+	oddNumbers = []string{"-1", "2147483648", "9223372036854775807"}
+)
+
+// proof runs hostile requests against an estate, each on the same data.
+type proof struct {
+	estate
+	changedSQL, resetSQL      string
+	cases, requests, accepted int
+}
+
+func newProof(t *testing.T) *proof {
+	p := &proof{estate: newEstate(t)}
+	p.ids["message"] = p.owner.OK("history", J{"channel": p.ids["channel"]}).Get("messages.0.id").Str
+	return p
+}
+
+// keep copies every table aside, to compare with and to go back to. What notes that a caller was here is not a change.
+func (p *proof) keep() {
+	Check(p.T, p.Messaging.Digest(p.T.Context()))
+	type table struct{ schema, name, columns, compared string }
+	tables, err := postgres.Collect(p.T.Context(), p.DB.Messaging, func(t *table) []any { return []any{&t.schema, &t.name, &t.columns, &t.compared} }, `
+		SELECT table_schema, table_name, string_agg(quote_ident(column_name), ','), string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ '^last_(used|call|wait|seen)')
+		FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
+		WHERE table_type = 'BASE TABLE' AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard') AND is_generated = 'NEVER' GROUP BY 1, 2`)
+	Check(p.T, err)
+	p.SQL(`CREATE SCHEMA kept`)
+	p.changedSQL, p.resetSQL = `SELECT concat_ws(' '`, `SET LOCAL session_replication_role = replica;`
+	for _, t := range tables {
+		live, kept := t.schema+"."+t.name, "kept."+t.schema+"_"+t.name
+		p.SQL(`CREATE TABLE ` + kept + ` AS TABLE ` + live)
+		p.resetSQL += fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s;`, live, t.columns, kept)
+		if live != "identity.attempts" && live != "dashboard.sessions" {
+			rows := `ARRAY(SELECT ROW(` + t.compared + `)::text FROM %s ORDER BY 1)`
+			p.changedSQL += fmt.Sprintf(`, CASE WHEN `+rows+` <> `+rows+` THEN '%[1]s' END`, live, kept)
+		}
+	}
+	p.changedSQL += ")"
+	p.T.Cleanup(func() { p.T.Logf("%d requests, of which %d were accepted", p.requests, p.accepted) })
+}
+
+// skips thins the cases out. A prime step gives neighbouring fields different ones.
+func (p *proof) skips() bool {
+	p.cases++
+	return p.cases%*oneIn != 0
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// try holds a request to the rules: no 500, nothing changed by a refusal, and bounded time and memory.
+func (p *proof) try(what string, request func() (status int, answer string)) (int, string) {
+	p.T.Helper()
+	memory, began := allocated(), time.Now()
+	status, answer := request()
+	if memory, took := allocated()-memory, time.Since(began); status == 0 || status >= 500 || memory > mostAllocated || took > longestAnswer {
+		p.T.Errorf("%.300s: status %d after %s and %d MiB: %.300s", what, status, took, memory>>20, answer)
+	}
+	var changed string
+	Check(p.T, p.DB.Messaging.QueryRow(p.T.Context(), p.changedSQL).Scan(&changed))
+	if p.requests++; status < 400 {
+		p.accepted++
+	} else if changed != "" {
+		p.T.Errorf("%.300s was refused, but changed %s", what, changed)
+	}
+	if changed != "" {
+		// The digest's timed work must not straddle the reset.
+		Check(p.T, p.Messaging.Digest(p.T.Context()))
+		p.SQL(p.resetSQL)
+	}
+	return status, answer
+}
+
+// plausible is a value that gets past a field's checks, so that the hostile one beside it is reached.
+func (p *proof) plausible(name, kind string) string {
+	if kind != "string" {
+		return map[string]string{"integer": "1", "boolean": "true", "array": "[]", "object": "{}"}[kind]
+	}
+	value := map[string]string{"to": p.agent.ID, "participant": p.agent.ID, "listener": "l1", "id": p.ids["grant"], "query": "words"}[name]
+	for _, other := range []string{p.ids[name], "plain"} {
+		if value == "" {
+			value = other
+		}
+	}
+	return quoted(value)
+}
+
+func quoted(text string) string {
+	data, _ := json.Marshal(text)
+	return string(data)
+}
+
+// field is one argument of a call, as its OpenAPI document has it.
+type field struct {
+	name, kind string
+	required   bool
+}
+
+func fieldsOf(operation gjson.Result) (fields []field) {
+	add := func(name string, schema gjson.Result, required bool) {
+		kinds := schema.Get("type").Array()
+		if len(kinds) > 0 {
+			fields = append(fields, field{name, kinds[len(kinds)-1].Str, required})
+		} else {
+			fields = append(fields, field{name, "any", false})
+		}
+	}
+	for _, parameter := range operation.Get("parameters").Array() {
+		add(parameter.Get("name").Str, parameter.Get("schema"), parameter.Get("required").Bool())
+	}
+	body := operation.Get("requestBody.content.application/json.schema")
+	for name, schema := range body.Get("properties").ForEach {
+		add(name.Str, schema, strings.Contains(body.Get("required").Raw, name.Raw))
+	}
+	return fields
+}
+
+// call sends arguments, each given as JSON, where the call takes them.
+func (p *proof) call(spec api.Spec, arguments map[string]string) (int, string) {
+	p.T.Helper()
+	path, query, members := spec.Path, url.Values{}, []string{}
+	for name, raw := range arguments {
+		text := raw
+		if strings.HasPrefix(raw, `"`) {
+			text = gjson.Parse(raw).Str
+		}
+		switch {
+		case strings.Contains(path, "{"+name+"}"):
+			path = strings.Replace(path, "{"+name+"}", url.PathEscape(fmt.Sprintf("%.9000s", text)), 1)
+		case spec.HasBody():
+			members = append(members, quoted(name)+":"+raw)
+		default:
+			query.Set(name, fmt.Sprintf("%.9000s", text))
+		}
+	}
+	call, body := spec.Method+" "+path+"?"+query.Encode(), "{"+strings.Join(members, ",")+"}"
+	return p.try(call+" "+body, func() (int, string) {
+		reply := p.owner.In(p.ids["project"]).Do(call, body)
+		return reply.Status, reply.Raw
+	})
+}
+
+func TestEveryArgumentOfEveryCallTakesHostileInput(t *testing.T) {
+	p := newProof(t)
+	p.keep()
+	documents := map[string]gjson.Result{}
+	for _, spec := range p.Calls {
+		prefix := strings.Join(strings.SplitN(spec.Path, "/", 4)[:3], "/")
+		if !documents[prefix].Exists() {
+			documents[prefix] = p.owner.OK("GET "+prefix+"/openapi.json", nil)
+		}
+		fields := fieldsOf(documents[prefix].Get("paths").Map()[spec.Path].Get(strings.ToLower(spec.Method)))
+		base := map[string]string{}
+		for _, f := range fields {
+			if f.required {
+				base[f.name] = p.plausible(f.name, f.kind)
+			} else if f.name == "as" {
+				base[f.name] = quoted(p.agent.ID)
+			}
+		}
+		for _, f := range fields {
+			send := func(raw string) (int, string) {
+				arguments := maps.Clone(base)
+				if arguments[f.name] = raw; raw == "" {
+					delete(arguments, f.name)
+				}
+				return p.call(spec, arguments)
+			}
+			with := func(raw string) {
+				if !p.skips() {
+					send(raw)
+				}
+			}
+			refused := func(raw, says string) {
+				if p.skips() {
+					return
+				}
+				if status, answer := send(raw); spec.Who&(api.Owner|api.Nobody) != 0 && (status != http.StatusBadRequest || !strings.Contains(answer, says)) {
+					t.Errorf("%s with %s = %.40s: want a 400 that says %v, got %d %.300s", spec.Name, f.name, raw, says, status, answer)
+				}
+			}
+			inBody := spec.HasBody() && !strings.Contains(spec.Path, "{"+f.name+"}")
+			if f.required {
+				with("")
+			}
+			if inBody && f.kind != "any" {
+				refused(map[bool]string{true: "1.5", false: "true"}[f.kind == "boolean" || f.kind == "integer"], f.name)
+			}
+			switch f.kind {
+			case "string", "any":
+				refused(`"a\u0000"`, "NUL")
+				for _, text := range oddTexts {
+					with(quoted(text))
+				}
+			case "integer":
+				refused("1e400", f.name)
+				for _, number := range oddNumbers {
+					with(number)
+				}
+			case "array", "object":
+				for _, raw := range []string{
+					"[null]", `[{}]`, `[""]`, "[" + strings.Repeat(`"x",`, 50_000) + `"x"]`, `{"a": 1e999999, "b": "\ud800"}`,
+					strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000),
+				} {
+					with(raw)
+				}
+			}
+		}
+	}
+}
+
+var formField = regexp.MustCompile(`<(input|textarea|select|button)[^>]* name="([^"]+)"(?:[^>]* value="([^"]*)")?`)
+
+func TestEveryFieldOfEveryFormTakesHostileInput(t *testing.T) {
+	p := newProof(t)
+	b := p.SignIn(p.owner)
+	p.keep()
+	// A form that has no page of its own is found on the page that holds it.
+	forms := map[string]url.Values{}
+	for _, route := range web.Routes {
+		if route.Page == nil {
+			continue
+		}
+		path := p.path(route.Pattern)
+		for _, form := range regexp.MustCompile(`(?s)<form([^>]*)>.*?</form>`).FindAllStringSubmatch(b.Open(path).Body, -1) {
+			method, action := http.MethodGet, path
+			if strings.Contains(form[1], `method="post"`) {
+				method = http.MethodPost
+			}
+			if match := regexp.MustCompile(` action="([^"]+)"`).FindStringSubmatch(form[1]); match != nil {
+				action = html.UnescapeString(match[1])
+			}
+			values := url.Values{}
+			for _, input := range formField.FindAllStringSubmatch(form[0], -1) {
+				if !values.Has(input[2]) {
+					values.Set(input[2], html.UnescapeString(input[3]))
+				}
+				if values.Get(input[2]) == "" && (input[1] == "textarea" || input[2] == "name") {
+					values.Set(input[2], "plain")
+				}
+			}
+			forms[method+" "+action] = values
+		}
+	}
+	Equal(t, len(forms) > 20, true)
+	for form, base := range forms {
+		method, action, _ := strings.Cut(form, " ")
+		for name := range base {
+			for _, text := range append([]string{"\xff", "\x00"}, oddTexts...) {
+				if p.skips() {
+					continue
+				}
+				values := maps.Clone(base)
+				if values.Set(name, text); text == "" {
+					values.Del(name)
+				}
+				status, answer := p.try(fmt.Sprintf("%s with %s = %.40q", form, name, text), func() (int, string) {
+					address := action
+					if method == http.MethodGet {
+						values.Set(name, text[:min(len(text), 9000)])
+						address, values = action+"?"+values.Encode(), nil
+					}
+					b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+					page, err := b.Visit(t.Context(), address, values)
+					Check(t, err)
+					return page.Status, page.Body
+				})
+				if len(text) == 1 && (status != http.StatusBadRequest || !strings.Contains(answer, "valid UTF-8")) {
+					t.Errorf("%s with %s = %q: got %d", form, name, text, status)
+				}
+			}
+		}
+	}
+}
