@@ -80,7 +80,7 @@ func (c claims) list(name string) (values []string) {
 // admits refuses a person who is outside the domains or groups, and tells them which.
 func (c Company) admits(person claims) error {
 	refuse := func(why string, args ...any) error {
-		return api.Errorf(http.StatusForbidden, why+" Sign in there as someone else, or ask whoever runs this Meshdeck.", args...)
+		return api.Errorf(http.StatusForbidden, why+" If that is a mistake, ask whoever runs this Meshdeck.", args...)
 	}
 	email := person.text("email")
 	if len(c.Domains) > 0 {
