@@ -33,7 +33,7 @@ func (c backupCommand) Run(ctx context.Context, where *storage) error {
 		})
 	})
 	if err != nil {
-		return unfinished("no backup was made", err)
+		return unfinished(ctx, "no backup was made", err)
 	}
 	fmt.Fprintf(os.Stderr, "Backed up %d rows to %s. The secret key is not in it.\n", made.Rows(), c.File)
 	return nil
@@ -76,7 +76,7 @@ type restoreCommand struct {
 func (c restoreCommand) Run(ctx context.Context, where *storage) error {
 	made, err := c.restore(ctx, where)
 	if err != nil {
-		return unfinished("nothing was restored", err)
+		return unfinished(ctx, "nothing was restored", err)
 	}
 	fmt.Fprintf(os.Stderr, "Restored %d rows, as they were at %s.\n", made.Rows(), made.Made.Format(time.RFC3339))
 	return nil
@@ -100,7 +100,10 @@ func (c restoreCommand) restore(ctx context.Context, where *storage) (none backu
 }
 
 // unfinished does not wrap the cause: Ctrl-C is a clean way for a server to end, but a script must not take it for a backup.
-func unfinished(outcome string, cause error) error {
+func unfinished(ctx context.Context, outcome string, cause error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s: it was interrupted", outcome)
+	}
 	return fmt.Errorf("%s: %s", outcome, cause.Error())
 }
 
