@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"runtime/metrics"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,8 +34,10 @@ var oneIn = flag.Int("hostile-one-in", 7, "send one in this many of the hostile 
 var (
 	oversized = strings.Repeat("x", 300<<10)
 	// oddTexts are well-formed, so a call may take one or refuse it.
-	oddTexts   = []string{"", "'\"\\%_;--<\r\n\u202e", "-9223372036854775808", "0000-00-00T00:00:00Z", oversized}
-	oddNumbers = []string{"-1", "2147483648", "9223372036854775807"}
+	oddTexts = []string{"", "'\"\\%_;--<\r\n\u202e", "-9223372036854775808", "0000-00-00T00:00:00Z", oversized}
+	// A refusal counts a wrong password, leaves a toast, and keeps a draft and a reason that was ticked to be saved.
+	keptOnRefusal = []string{"identity.attempts", "dashboard.sessions", "dashboard.drafts", "messaging.saved_reasons"}
+	oddNumbers    = []string{"-1", "2147483648", "9223372036854775807"}
 )
 
 // proof runs hostile requests against an estate, each on the same data.
@@ -47,6 +50,9 @@ type proof struct {
 func newProof(t *testing.T) *proof {
 	p := &proof{estate: newEstate(t)}
 	p.ids["message"] = p.owner.OK("history", J{"channel": p.ids["channel"]}).Get("messages.0.id").Str
+	p.ids["agentId"] = p.ids["worker"]
+	// A token's first call as a project's agent puts it on the roster, whatever becomes of the call.
+	p.owner.In(p.ids["project"]).Do("POST /api/mesh/begin", J{"ticketId": "none", "files": []string{}})
 	return p
 }
 
@@ -65,7 +71,7 @@ func (p *proof) keep() {
 		live, kept := t.schema+"."+t.name, "kept."+t.schema+"_"+t.name
 		p.SQL(`CREATE TABLE ` + kept + ` AS TABLE ` + live)
 		p.resetSQL += fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s;`, live, t.columns, kept)
-		if live != "identity.attempts" && live != "dashboard.sessions" {
+		if !slices.Contains(keptOnRefusal, live) {
 			rows := `ARRAY(SELECT ROW(` + t.compared + `)::text FROM %s ORDER BY 1)`
 			p.changedSQL += fmt.Sprintf(`, CASE WHEN `+rows+` <> `+rows+` THEN '%[1]s' END`, live, kept)
 		}
@@ -99,7 +105,7 @@ func (p *proof) try(what string, request func() (status int, answer string)) (in
 	if p.requests++; status < 400 {
 		p.accepted++
 	} else if changed != "" {
-		p.T.Errorf("%.300s was refused, but changed %s", what, changed)
+		p.T.Errorf("%.300s was refused with %d, but changed %s", what, status, changed)
 	}
 	if changed != "" {
 		// The digest's timed work must not straddle the reset.
@@ -115,7 +121,7 @@ func (p *proof) plausible(name, kind string) string {
 		return map[string]string{"integer": "1", "boolean": "true", "array": "[]", "object": "{}"}[kind]
 	}
 	value := map[string]string{"to": p.agent.ID, "participant": p.agent.ID, "listener": "l1", "id": p.ids["grant"], "query": "words"}[name]
-	for _, other := range []string{p.ids[name], "plain"} {
+	for _, other := range []string{p.ids[name], p.ids[strings.TrimSuffix(name, "Id")], "plain"} {
 		if value == "" {
 			value = other
 		}
@@ -303,7 +309,8 @@ func TestEveryFieldOfEveryFormTakesHostileInput(t *testing.T) {
 					Check(t, err)
 					return page.Status, page.Body
 				})
-				if len(text) == 1 && (status != http.StatusBadRequest || !strings.Contains(answer, "valid UTF-8")) {
+				// A form that a script aims has no action at its own address.
+				if len(text) == 1 && status != http.StatusMethodNotAllowed && (status != http.StatusBadRequest || !strings.Contains(answer, "valid UTF-8")) {
 					t.Errorf("%s with %s = %q: got %d", form, name, text, status)
 				}
 			}
