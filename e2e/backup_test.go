@@ -30,13 +30,12 @@ func unpack(t *testing.T, path string) []byte {
 	return data
 }
 
-func pack(t *testing.T, path string, data []byte) string {
+func pack(t *testing.T, path string, data []byte) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, _ = writer.Write(data)
 	Check(t, writer.Close())
 	Check(t, os.WriteFile(path, packed.Bytes(), 0o644))
-	return path
 }
 
 // withDemoData returns a database that holds a backup of the running demo, and the backup.

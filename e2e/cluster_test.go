@@ -127,5 +127,7 @@ func startNginx(t *testing.T, address string, replicas [2]string, readTimeout st
 			Lacks(t, string(log), "mdk_")
 		}
 	})
-	Eventually(t, "nginx answers", func() bool { return Caller{T: t, Origin: "http://" + address}.Do("GET /ready", nil).Status == http.StatusOK })
+	Eventually(t, "nginx answers", func() bool {
+		return Caller{T: t, Origin: "http://" + address}.Do("GET /ready", nil).Status == http.StatusOK
+	})
 }

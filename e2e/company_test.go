@@ -41,7 +41,9 @@ func TestCompanySignIn(t *testing.T) {
 	server := start(issuer + "/")
 	visitor := func(t *testing.T) Browser { return Browser{T: t, Visitor: rig.NewVisitor(server.Origin)} }
 	atProvider := func(b Browser) string { return b.Open(Href(b.Open("/me/keys"), "Sign in with Example")).URL.String() }
-	signIn := func(b Browser, who string) rig.Answer { return b.Open(atProvider(b) + "?login=" + url.QueryEscape(who)) }
+	signIn := func(b Browser, who string) rig.Answer {
+		return b.Open(atProvider(b) + "?login=" + url.QueryEscape(who))
+	}
 
 	t.Run("a newcomer chooses a handle, and stays out after signing out", func(t *testing.T) {
 		p := newTab(browser, t, server.Origin, chromedp.WithNewBrowserContext())

@@ -98,11 +98,12 @@ func (listCommand) Run(ctx context.Context, where *storage) error {
 		_, _ = fmt.Fprintln(table, "HANDLE\tSTATE\tCREATED")
 		for _, account := range accounts {
 			state := "active"
-			if account.Suspended {
+			switch {
+			case account.Suspended:
 				state = "suspended"
-			} else if account.Company {
+			case account.Company:
 				state = "company sign-in"
-			} else if !account.HasPassword {
+			case !account.HasPassword:
 				state = "no password yet"
 			}
 			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, state, account.CreatedAt.Format(time.DateOnly))

@@ -93,7 +93,7 @@ func (j Job) transact(ctx context.Context, options pgx.TxOptions, work func(pgx.
 	if err != nil {
 		return err
 	}
-	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // The work is committed or undone by now.
+	defer conn.Close(context.WithoutCancel(ctx))
 	// The file must not depend on either server's settings, nor the work on their time limits.
 	_, err = conn.Exec(ctx, `SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC; SET client_encoding = UTF8;
 		SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`)
