@@ -18,7 +18,10 @@ import (
 // The build tag "long" raises these.
 var kills, databaseRestarts = 3, 2
 
-// traffic is agents that send to their owner without a pause, each repeating a send until it is acknowledged.
+// sendGap leaves the browser, which shares the machine, time to draw what arrives.
+const sendGap = 25 * time.Millisecond
+
+// traffic is agents that send steadily to their owner, each repeating a send until it is acknowledged.
 type traffic struct {
 	t            *testing.T
 	owner        Caller
@@ -53,6 +56,7 @@ func startTraffic(t *testing.T, owner Caller) *traffic {
 				}
 				tr.sent[i] = append(tr.sent[i], text)
 				tr.acknowledged.Add(1)
+				time.Sleep(sendGap)
 			}
 		})
 	}
