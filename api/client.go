@@ -2,15 +2,13 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -46,6 +44,30 @@ type Client struct {
 	Transport http.RoundTripper
 	// Timeout bounds each call but a stream. Zero leaves that to the context.
 	Timeout time.Duration
+	// MaxAnswer bounds, in bytes, an answer that is read whole. Zero is 128 MiB.
+	MaxAnswer int64
+	// Adapter, if set, answers in the service's place.
+	Adapter Adapter
+}
+
+// Adapter makes a service look as if it had calls that it lacks. The client that it is given goes straight to the service.
+type Adapter interface {
+	// Answer returns the call's Out, or nil for an empty one.
+	Answer(ctx context.Context, c Client, call Untyped, in any) (out any, err error)
+	// Follow stands in for Stream.Follow.
+	Follow(ctx context.Context, c Client, stream Stream, each func(Event)) error
+}
+
+// Untyped is a call apart from its types.
+type Untyped struct {
+	Spec
+	// Do takes the call's In, and returns its Out.
+	Do func(ctx context.Context, c Client, in any) (any, error)
+}
+
+// Untyped returns the call as an Adapter sees it.
+func (call Call[In, Out]) Untyped() Untyped {
+	return Untyped{call.Spec, func(ctx context.Context, c Client, in any) (any, error) { return call.Do(ctx, c, in.(In)) }}
 }
 
 // Do makes the call. Every failure of the service or the network is an *Error.
@@ -54,6 +76,12 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
+	}
+	if adapter := c.Adapter; adapter != nil {
+		c.Adapter = nil
+		answer, err := adapter.Answer(ctx, c, call.Untyped(), in)
+		out, _ = answer.(Out)
+		return out, err
 	}
 	answer, err := call.Open(ctx, c, in)
 	if err != nil {
@@ -64,17 +92,21 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 	if call.Dialect.Enveloped {
 		target = &Envelope[*Out]{&out}
 	}
-	data, err := io.ReadAll(io.LimitReader(answer, maxAnswer))
+	limit := cmp.Or(c.MaxAnswer, maxAnswer)
+	data, err := io.ReadAll(io.LimitReader(answer, limit+1))
+	if int64(len(data)) > limit {
+		return out, Errorf(http.StatusGatewayTimeout, "The %s service's answer is larger than the %d MiB that can be read.", call.Dialect.Service, limit>>20)
+	}
 	if err == nil {
 		err = json.Unmarshal(data, target)
 	}
 	if err != nil {
-		return out, call.unanswered(err)
+		return out, call.Unanswered(err)
 	}
 	return out, nil
 }
 
-// Open makes the call and returns its answer unread, for one that is too large to hold. The client's Timeout does not apply.
+// Open makes the call and returns its answer unread, for one that is too large to hold. The client's Timeout and Adapter do not apply.
 func (call Call[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadCloser, error) {
 	spec := call.Spec
 	query := url.Values{}
@@ -144,29 +176,11 @@ func (c Client) sendAs(ctx context.Context, spec Spec, body []byte, token string
 	}
 	res, err := transport.RoundTrip(req)
 	if err != nil {
-		return nil, spec.unanswered(err)
+		return nil, spec.Unanswered(err)
 	}
 	if res.StatusCode/100 == 2 {
 		return res.Body, nil
 	}
 	defer res.Body.Close()
-	refusal := &Error{Status: res.StatusCode}
-	if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	}
-	data, err := io.ReadAll(io.LimitReader(res.Body, maxError))
-	if err != nil || spec.Dialect.DecodeError(data, refusal) != nil || refusal.Code == "" {
-		return nil, spec.unanswered(errors.New(res.Status))
-	}
-	return nil, refusal
-}
-
-// unanswered tells a call that never left (503) from one whose outcome is unknown (504).
-func (s Spec) unanswered(cause error) *Error {
-	err := Errorf(http.StatusGatewayTimeout, "The %s service did not answer.", s.Dialect.Service)
-	if failure, ok := errors.AsType[*net.OpError](cause); ok && failure.Op == "dial" {
-		err = Errorf(http.StatusServiceUnavailable, "The %s service cannot be reached.", s.Dialect.Service)
-	}
-	err.Cause = cause
-	return err
+	return nil, spec.refusal(res)
 }

@@ -15,6 +15,10 @@ const Heartbeat = 15 * time.Second
 
 // Follow calls each for every event until the stream ends, and returns why it did.
 func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
+	if adapter := c.Adapter; adapter != nil {
+		c.Adapter = nil
+		return adapter.Follow(ctx, c, s, each)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	const patience = 2*Heartbeat + 5*time.Second
@@ -32,10 +36,10 @@ func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			var event Event
 			if err := json.Unmarshal(data, &event); err != nil {
-				return s.unanswered(err)
+				return s.Unanswered(err)
 			}
 			each(event)
 		}
 	}
-	return s.unanswered(cmp.Or(lines.Err(), io.EOF))
+	return s.Unanswered(cmp.Or(lines.Err(), io.EOF))
 }

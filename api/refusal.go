@@ -1,0 +1,58 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// longestWait bounds how long one mistaken header can keep a client away.
+const longestWait = time.Hour
+
+// RetryAfter reads that header, in seconds or as a date. Without one it is zero.
+func RetryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if date, err := http.ParseTime(value); err == nil {
+		return min(max(time.Until(date), 0), longestWait)
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 32)
+	return min(time.Duration(seconds)*time.Second, longestWait)
+}
+
+// Unreadable is the Cause of a refusal whose body is not in the service's dialect, such as a proxy's page. It is that refusal's status.
+type Unreadable int
+
+func (u Unreadable) Error() string { return fmt.Sprint(int(u), " ", http.StatusText(int(u))) }
+
+func (s Spec) refusal(res *http.Response) *Error {
+	refusal := &Error{Status: res.StatusCode}
+	data, err := io.ReadAll(io.LimitReader(res.Body, maxError))
+	switch {
+	case err == nil && s.Dialect.DecodeError(data, refusal) == nil && refusal.Code != "":
+	case res.StatusCode == http.StatusTooManyRequests:
+		refusal = Errorf(res.StatusCode, "The %s service asks for a pause.", s.Dialect.Service)
+	case res.StatusCode == http.StatusUnauthorized:
+		refusal = Errorf(res.StatusCode, "The %s service did not accept this sign-in.", s.Dialect.Service)
+	default:
+		refusal = s.Unanswered(Unreadable(res.StatusCode))
+	}
+	refusal.RetryAfter = RetryAfter(res.Header)
+	return refusal
+}
+
+// Unanswered tells a call that never left (503) from one whose outcome is unknown (504). A transport's own refusal stands.
+func (s Spec) Unanswered(cause error) *Error {
+	if refusal, ok := errors.AsType[*Error](cause); ok {
+		return refusal
+	}
+	err := Errorf(http.StatusGatewayTimeout, "The %s service did not answer.", s.Dialect.Service)
+	if failure, ok := errors.AsType[*net.OpError](cause); ok && failure.Op == "dial" {
+		err = Errorf(http.StatusServiceUnavailable, "The %s service cannot be reached.", s.Dialect.Service)
+	}
+	err.Cause = cause
+	return err
+}
