@@ -32,10 +32,10 @@ type Request struct {
 	Now   time.Time
 	Zone  string
 	Theme ui.Theme
-	// Origin is the public URL, for lines that people copy.
-	Origin string
-	Path   string
-	Query  url.Values
+	// Origin is the public URL of the service that the page is about, for lines that people copy, and ProjectsOrigin that of the projects service.
+	Origin, ProjectsOrigin string
+	Path                   string
+	Query                  url.Values
 	// Param returns a wildcard of the route.
 	Param func(name string) string
 	// Posted is what a form sent. Refusal is why its action failed, when its page is shown again.

@@ -118,6 +118,8 @@ type Frame struct {
 	// BrowserZone is the time zone that this browser last reported.
 	BrowserZone string
 	Toast       string
+	// Note says how a service elsewhere limits this section.
+	Note string
 	// SignIn starts a sign-in that returns to this page, and Stream opens its live updates.
 	SignIn, Stream string
 }

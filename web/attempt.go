@@ -2,12 +2,15 @@ package web
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gorilla/sessions"
 	"golang.org/x/oauth2"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
 )
 
@@ -15,9 +18,27 @@ const attemptLife = 30 * time.Minute
 
 // attempt is a sign-in under way. It lives in an encrypted cookie, so a visitor creates no row.
 type attempt struct {
-	state, nonce, verifier string
-	// next is the local path to return to.
-	next string
+	State, Nonce, Verifier string
+	// Next is the local path to return to.
+	Next string
+
+	Issuer, ClientID, Redirect string
+	// Registered says that the dashboard made the client itself.
+	Registered bool
+	// Resources are the services that the grant is for. Target is the one that the server is told of, if there is only one.
+	Resources []string
+	Target    string
+	Scopes    []string `json:"-"`
+}
+
+// place is where a client is registered.
+func (a attempt) place() string { return a.Issuer + " " + a.Redirect }
+
+func (a attempt) options(options ...oauth2.AuthCodeOption) []oauth2.AuthCodeOption {
+	if a.Target != "" {
+		options = append(options, oauth2.SetAuthURLParam("resource", a.Target))
+	}
+	return options
 }
 
 type attempts struct {
@@ -33,15 +54,15 @@ func newAttempts(config Config) *attempts {
 	return &attempts{cookies: cookies, name: cookie.Name}
 }
 
-// begin starts an attempt. Tabs that start one together share it, so that whichever signs in first succeeds.
-func (a *attempts) begin(w http.ResponseWriter, r *http.Request, next string) (attempt, error) {
+// begin starts an attempt. Tabs that start the same one together share it, so that whichever signs in first succeeds.
+func (a *attempts) begin(w http.ResponseWriter, r *http.Request, planned attempt, next string) (attempt, error) {
 	cookie, current := a.read(r)
-	if current.state == "" {
-		current = attempt{state: rand.Text(), nonce: rand.Text(), verifier: oauth2.GenerateVerifier()}
+	if current.place() != planned.place() || !slices.Contains(current.Resources, planned.Resources[0]) {
+		current = attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
 	}
-	current.next = guard.LocalPath(next, "")
-	cookie.Values["attempt"] = []string{current.state, current.nonce, current.verifier, current.next}
-	return current, cookie.Save(r, w)
+	planned.State, planned.Nonce, planned.Verifier, planned.Next = current.State, current.Nonce, current.Verifier, guard.LocalPath(next, "")
+	cookie.Values["attempt"], _ = api.Marshal(planned)
+	return planned, cookie.Save(r, w)
 }
 
 // take returns the attempt under way, which is zero if there is none, and ends it.
@@ -52,11 +73,10 @@ func (a *attempts) take(w http.ResponseWriter, r *http.Request) (attempt, error)
 	return current, cookie.Save(r, w)
 }
 
-func (a *attempts) read(r *http.Request) (*sessions.Session, attempt) {
+func (a *attempts) read(r *http.Request) (cookie *sessions.Session, current attempt) {
 	// A cookie that does not decrypt yields an empty session, which is the right reading of it.
-	cookie, _ := a.cookies.New(r, a.name)
-	if v, ok := cookie.Values["attempt"].([]string); ok {
-		return cookie, attempt{state: v[0], nonce: v[1], verifier: v[2], next: v[3]}
-	}
-	return cookie, attempt{}
+	cookie, _ = a.cookies.New(r, a.name)
+	data, _ := cookie.Values["attempt"].([]byte)
+	_ = json.Unmarshal(data, &current)
+	return cookie, current
 }

@@ -33,7 +33,13 @@ type feed struct {
 
 // follow puts a stream's events in inbox, with a sync each time that it connects or is lost, until leave is called.
 func (fs *feeds) follow(account string, stream api.Stream, client api.Client, inbox *fanout.Inbox) (connected func() bool, leave func()) {
-	key := feedKey{account, stream.Path}
+	key, aside := feedKey{account, stream.Path}, false
+	if l, ok := client.Credential.(*link); ok && !l.connected() {
+		inbox.Put(api.Event{Kind: api.EventSync})
+		return func() bool { return true }, func() {}
+	} else if ok && l.Elsewhere {
+		key.account, aside = l.remote.Watcher(l.person()), l.aside
+	}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	f := fs.open[key]
@@ -50,7 +56,7 @@ func (fs *feeds) follow(account string, stream api.Stream, client api.Client, in
 	connected = func() bool {
 		fs.mu.Lock()
 		defer fs.mu.Unlock()
-		return f.connected || !f.dialled
+		return f.connected || !f.dialled || aside
 	}
 	return connected, func() {
 		fs.mu.Lock()
@@ -69,7 +75,7 @@ func (fs *feeds) run(ctx context.Context, f *feed, stream api.Stream) {
 			return
 		}
 		began, heard := time.Now(), false
-		_ = stream.Follow(ctx, client, func(event api.Event) {
+		err := stream.Follow(ctx, client, func(event api.Event) {
 			heard = true
 			fs.deliver(f, true, event)
 		})
@@ -81,7 +87,7 @@ func (fs *feeds) run(ctx context.Context, f *feed, stream api.Stream) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pause):
+		case <-time.After(max(pause, api.AsError(err).RetryAfter)):
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/remote"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -20,10 +21,15 @@ func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
 	if !isHandle {
 		handle = "#" + r.PathValue("name")
 	}
-	nobody := api.Client{URL: s.config.MessagingURL, Credential: api.Token(""), Transport: s.config.Transport, Timeout: callTimeout}
+	nobody := api.Client{URL: s.messaging.URL, Credential: api.Token(""), Transport: s.config.Transport, Timeout: callTimeout}
+	if s.messaging.URL == "" {
+		nobody.Adapter = remote.Absent{}
+	} else if s.messaging.Elsewhere {
+		nobody = s.messaging.remote.Anonymous(nobody)
+	}
 	found, err := messaging.Lookup.Do(r.Context(), nobody, messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
 	switch {
-	case api.HasStatus(err, http.StatusNotFound):
+	case remote.IsMissing(err), remote.ErrLacking.Is(err):
 		s.doorway(w, r, http.StatusNotFound, "Not found", ui.Explanation("Nothing public has this name.", "Go to Meshdeck", string(views.Overview)))
 	case err != nil:
 		return err

@@ -48,6 +48,7 @@ func (s *Server) mount() http.Handler {
 	mux.Handle("GET "+static.Prefix+"{file}", static.Handler())
 	mux.Handle("GET "+StartPath, s.public(s.startSignIn))
 	mux.Handle("GET "+CallbackPath, s.public(s.finishSignIn))
+	mux.Handle("GET "+CallbackPath+"/{service}", s.public(s.finishSignIn))
 	mux.Handle("POST "+views.SignOutPath, s.public(s.signOut))
 	mux.Handle("GET "+SignedOutPath, s.public(s.signedOut))
 	mux.Handle("POST "+views.ThemePath, s.public(s.setTheme))
@@ -56,14 +57,14 @@ func (s *Server) mount() http.Handler {
 
 	for _, route := range Routes {
 		if route.Page != nil {
-			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.show(route.Page) }))
-			mux.Handle("GET "+livePrefix+route.Pattern, s.private(func(v *visit) { v.stream(route.Page) }))
+			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.showOffered(route) }))
+			mux.Handle("GET "+livePrefix+route.Pattern, s.private(func(v *visit) { v.stream(v.ifOffered(route).Page) }))
 		}
 		if route.Download != nil {
-			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.download(route.Download) }))
+			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.download(v.ifOffered(route).Download) }))
 		}
 		if route.Action != nil {
-			mux.Handle("POST "+route.Pattern, s.private(func(v *visit) { v.act(route) }))
+			mux.Handle("POST "+route.Pattern, s.private(func(v *visit) { v.act(v.ifOffered(route)) }))
 		}
 	}
 	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(v *visit) { v.stream(sidebarOnly) }))

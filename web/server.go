@@ -8,11 +8,13 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/alexedwards/scs/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/fanout"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/limit"
@@ -32,10 +34,13 @@ type Config struct {
 	// Hub carries the database's announcements.
 	Hub *fanout.Hub
 
-	Issuer, ClientID, ClientSecret string
-	MessagingURL, ProjectsURL      string
-	// Transport reaches the issuer and the services at their internal addresses.
-	Transport http.RoundTripper
+	// Client is the dashboard's at this installation's own identity service, whose issuer is the site.
+	Client              store.Client
+	Messaging, Projects Service
+	// Transport reaches the services in this process, Identity the installation's identity service, and Outside any other host.
+	Transport, Identity, Outside http.RoundTripper
+	// PollEvery is how often a service with no events is asked what has changed.
+	PollEvery time.Duration
 
 	// ReloadBefore has open pages reload if they are older, which is how a rebuild reaches a developer's browser.
 	ReloadBefore time.Time
@@ -47,9 +52,12 @@ type Config struct {
 // Server is the dashboard.
 type Server struct {
 	http.Handler
-	config             Config
-	sessions           *scs.SessionManager
-	provider           *provider
+	config              Config
+	sessions            *scs.SessionManager
+	messaging, projects *service
+	// providers holds a *provider for each issuer.
+	providers          sync.Map
+	patterns           *http.ServeMux
 	attempts           *attempts
 	feeds              *feeds
 	renewals           singleflight.Group
@@ -62,7 +70,9 @@ func New(stopping context.Context, config Config) *Server {
 	s := &Server{
 		config:    config,
 		sessions:  newSessions(config),
-		provider:  newProvider(config),
+		messaging: newService(stopping, config, config.Messaging, auth.Messaging),
+		projects:  newService(stopping, config, config.Projects, auth.Projects),
+		patterns:  newPatterns(),
 		attempts:  newAttempts(config),
 		feeds:     &feeds{open: map[feedKey]*feed{}},
 		byLogin:   limit.New(config.Rates.Credential),

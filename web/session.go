@@ -44,7 +44,7 @@ func (s *Server) saveSession(ctx context.Context) {
 
 // beginSession gives the browser a new session id, so that one planted before the sign-in is worth nothing.
 func (s *Server) beginSession(ctx context.Context, w http.ResponseWriter, login string) error {
-	if err := s.endSession(ctx); err != nil {
+	if err := s.sessions.Destroy(ctx); err != nil {
 		return err
 	}
 	s.sessions.Put(ctx, loginKey, login)

@@ -2,10 +2,13 @@ package web
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/a-h/templ"
@@ -13,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/render"
 	"github.com/meshdeck/meshdeck/store"
@@ -22,6 +26,7 @@ import (
 
 var (
 	errSignInFailed = api.Errorf(http.StatusBadRequest, "That sign-in could not be completed. Try again.")
+	errDeclined     = api.Errorf(http.StatusBadRequest, "You did not let the dashboard in, so nothing was connected.")
 	errNoAttempt    = api.Errorf(http.StatusBadRequest,
 		"That sign-in took too long, was finished in another tab, or this browser blocks cookies. Allow cookies for this site, then try again.")
 )
@@ -42,16 +47,54 @@ func (s *Server) public(handle func(http.ResponseWriter, *http.Request) error) h
 
 func signInPath(next string) string { return views.WithQuery(StartPath, url.Values{"next": {next}}) }
 
+// connectPath starts a sign-in to one service.
+func connectPath(one *service, next string) string {
+	return views.WithQuery(StartPath, url.Values{"service": {one.name}, "next": {next}})
+}
+
+// startSignIn sends the browser to the authorization server of the service that the address names. With none
+// named it asks first, unless there is only one way in.
 func (s *Server) startSignIn(w http.ResponseWriter, r *http.Request) error {
-	e, err := s.provider.discover(r.Context())
+	services, next := s.services(), guard.LocalPath(r.Form.Get("next"), "")
+	i := slices.IndexFunc(services, func(one *service) bool { return one.name == r.Form.Get("service") })
+	if s.messaging.Elsewhere || s.projects.Elsewhere {
+		// Each start makes calls to other hosts.
+		if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
+			return err
+		}
+	}
+	// One service that is slow or down must not bar the way in through the other.
+	planning, hasOther := r.Context(), i < 0 && len(services) > 1 && services[0].Elsewhere
+	if hasOther {
+		var cancel context.CancelFunc
+		planning, cancel = context.WithTimeout(planning, 2*asideTimeout)
+		defer cancel()
+	}
+	a, err := s.plan(planning, services[max(i, 0)])
+	if len(a.Resources) == len(services) {
+		services = services[:1]
+	}
+	if i < 0 && (len(services) > 1 && (err == nil || hasOther) || s.config.Site.ReadCookie(r, leftCookie) != "") {
+		var ways []views.Way
+		for _, one := range services {
+			ways = append(ways, views.Way{Service: one.name, URL: one.URL, Href: connectPath(one, next)})
+		}
+		s.doorway(w, r, http.StatusOK, "Sign in", views.Ways(ways))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	a, err := s.attempts.begin(w, r, r.Form.Get("next"))
+	p, err := s.provider(r.Context(), a.Issuer)
+	if err == nil {
+		a, err = s.attempts.begin(w, r, a, next)
+	}
 	if err != nil {
 		return err
 	}
-	http.Redirect(w, r, e.AuthCodeURL(a.state, oidc.Nonce(a.nonce), oauth2.S256ChallengeOption(a.verifier)), http.StatusFound)
+	client := p.as(store.Client{ID: a.ClientID}, a.Redirect)
+	client.Scopes = a.Scopes
+	http.Redirect(w, r, client.AuthCodeURL(a.State, a.options(oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier))...), http.StatusFound)
 	return nil
 }
 
@@ -60,51 +103,95 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case err != nil:
 		return err
-	case a.state == "":
+	case a.State == "":
 		return errNoAttempt
-	// State stops a sign-in that another site began, and iss a code from another provider.
-	case subtle.ConstantTimeCompare([]byte(a.state), []byte(r.Form.Get("state"))) != 1, r.Form.Get("iss") != s.config.Issuer, r.Form.Has("error"):
+	// State stops a sign-in that another site began.
+	case subtle.ConstantTimeCompare([]byte(a.State), []byte(r.Form.Get("state"))) != 1, s.config.Site.Origin+r.URL.Path != a.Redirect:
+		return errSignInFailed
+	case r.Form.Get("error") == "access_denied":
+		return errDeclined
+	case r.Form.Has("error"):
 		return errSignInFailed
 	}
-	account, tokens, err := s.provider.exchange(r.Context(), r.Form.Get("code"), a)
+	granted, err := s.redeem(r.Context(), a, r.Form)
 	if err != nil {
 		return err
 	}
-	login, err := s.config.Store.CreateLogin(r.Context(), account, tokens)
-	if err == nil {
-		err = s.beginSession(r.Context(), w, login)
+	if err := s.admit(r.Context(), w, granted); err != nil {
+		return err
 	}
-	if err == nil {
-		http.Redirect(w, r, cmp.Or(a.next, string(views.Overview)), http.StatusFound)
+	if s.config.Site.ReadCookie(r, leftCookie) != "" {
+		http.SetCookie(w, s.config.Site.Cookie(leftCookie, "", -time.Second))
 	}
-	return err
+	home := string(views.Overview)
+	if !slices.Contains(a.Resources, s.messaging.resource) {
+		if home = string(views.Projects); a.Next == string(views.Overview) {
+			a.Next = ""
+		}
+	}
+	http.Redirect(w, r, cmp.Or(a.Next, home), http.StatusFound)
+	return nil
 }
 
-// signOut ends at the provider's own sign-out: were the provider still to know this browser, the next page would sign it back in.
-func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
-	e, err := s.provider.discover(ctx)
+// redeem trades the code in an authorization server's answer for a grant.
+func (s *Server) redeem(ctx context.Context, a attempt, answer url.Values) (g store.Grant, err error) {
+	g = store.Grant{Issuer: a.Issuer, Resources: a.Resources}
+	if a.Registered {
+		if g.Registered, err = s.config.Store.Client(ctx, a.place(), a.ClientID); g.Registered == nil {
+			return g, cmp.Or[error](err, errSignInFailed)
+		}
+	}
+	p, client, err := s.holder(ctx, g)
+	if err != nil {
+		return g, err
+	}
+	// Iss stops a code from another provider. A server that never sends it is believed only where no other could have answered.
+	unmistakable := !p.AuthorizationResponseIssParameterSupported && (a.Registered || len(a.Resources) == len(s.services()))
+	if answer.Get("iss") != a.Issuer && (answer.Has("iss") || !unmistakable) {
+		return g, errSignInFailed
+	}
+	subject, tokens, err := p.exchange(ctx, client, answer.Get("code"), a)
+	switch g.Tokens = tokens; {
+	case err != nil:
+	case a.Issuer == s.config.Site.Origin:
+		g.Account = subject
+	case subject != "":
+		g.Account = a.Issuer + " " + subject
+	default:
+		g.Account = a.Resources[0] + " " + s.askWho(ctx, g)
+	}
+	return g, err
+}
+
+// askWho names a person whose provider has not: as the messaging service does, or else as nobody that it has seen before.
+func (s *Server) askWho(ctx context.Context, g store.Grant) string {
+	var list messaging.ParticipantList
+	if slices.Contains(g.Resources, s.messaging.resource) {
+		client := api.Client{URL: s.messaging.URL, Credential: api.Token(g.Access), Transport: s.config.Outside, Timeout: callTimeout}
+		list, _ = messaging.Participants.Do(ctx, client, messaging.ParticipantsRequest{})
+	}
+	return cmp.Or(list.Account.ID, rand.Text())
+}
+
+// admit adds a grant to a signed-in browser that lacks one for its service. Otherwise it is a new sign-in, perhaps another person's, and keeps nothing.
+func (s *Server) admit(ctx context.Context, w http.ResponseWriter, g store.Grant) error {
+	id := s.sessions.GetString(ctx, loginKey)
+	err := s.config.Store.ChangeGrants(ctx, id, func(grants []store.Grant) ([]store.Grant, error) {
+		holds := func(resource string) bool { return store.GrantFor(grants, resource) >= 0 }
+		if slices.ContainsFunc(g.Resources, holds) || !holds(s.messaging.resource) && !holds(s.projects.resource) {
+			return nil, store.ErrSignedOut
+		}
+		return append(grants, g), nil
+	})
+	if errors.Is(err, store.ErrSignedOut) {
+		if err = s.config.Store.EndLogin(ctx, id); err == nil {
+			id, err = s.config.Store.CreateLogin(ctx, g)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	login, err := s.config.Store.Login(ctx, s.sessions.GetString(ctx, loginKey))
-	if err == nil {
-		err = s.provider.revoke(ctx, login.Tokens)
-	}
-	if err != nil && !errors.Is(err, store.ErrSignedOut) {
-		return err
-	}
-	if err := s.endSession(ctx); err != nil {
-		return err
-	}
-	http.SetCookie(w, s.config.Site.Cookie(sessionCookie, "", -time.Second))
-	http.Redirect(w, r, e.logOut, http.StatusTemporaryRedirect)
-	return nil
-}
-
-func (s *Server) signedOut(w http.ResponseWriter, r *http.Request) error {
-	s.doorway(w, r, http.StatusOK, "You are signed out", ui.Explanation("Your agents carry on without you.", "Sign in", StartPath))
-	return nil
+	return s.beginSession(ctx, w, id)
 }
 
 func (s *Server) doorway(w http.ResponseWriter, r *http.Request, status int, title string, body templ.Component) {

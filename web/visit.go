@@ -26,8 +26,11 @@ type visit struct {
 	r       *http.Request
 	account string
 	// zone is the one that the account has chosen, if any.
-	zone  string
+	zone string
+	// grant is the one that signed the browser in.
 	grant *grant
+	// agents reaches the messaging service, and work the projects service.
+	agents, work *link
 }
 
 // private serves an address only to a signed-in browser.
@@ -55,8 +58,8 @@ func (v *visit) signIn() error {
 	if err != nil {
 		return err
 	}
-	v.account, v.zone, v.grant = login.Account, login.Zone, &grant{server: v.Server, login: id, tokens: login.Tokens}
-	return v.byLogin.Take(id)
+	v.account, v.zone = login.Account, login.Zone
+	return cmp.Or(v.connect(login), v.byLogin.Take(id))
 }
 
 // turnAway answers a request that has no page to be shown in: with a way to sign in, or with why not.
@@ -93,14 +96,15 @@ func (v *visit) inDialog() bool { return v.r.Header.Get("Meshdeck-Dialog") != ""
 
 // request prepares one look at the page.
 func (v *visit) request(ctx context.Context) *handlers.Request {
-	client := api.Client{Credential: v.grant, Transport: v.config.Transport, Timeout: callTimeout}
 	r := &handlers.Request{
-		Messaging: client, Projects: client, Identity: client, Origin: v.config.Site.Origin,
+		Messaging: v.client(v.agents), Projects: v.client(v.work), Identity: v.identityClient(), Origin: v.origin(v.agents), ProjectsOrigin: v.origin(v.work),
 		Account: v.account, Store: v.config.Store, Now: v.now(), Zone: v.zone, Theme: render.Theme(v.config.Site, v.r),
 		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.r.URL.Query(), Param: v.r.PathValue, Posted: v.r.PostForm,
 	}
 	r.Query.Del("datastar")
-	r.Messaging.URL, r.Projects.URL, r.Identity.URL = v.config.MessagingURL, v.config.ProjectsURL, v.config.Issuer
+	if v.agents.aside {
+		r.Origin = r.ProjectsOrigin
+	}
 	r.Projects.Header = http.Header{projects.PlatformHeader: {"oauth"}}
 	r.Summary = sync.OnceValues(func() (messaging.Summary, error) { return messaging.Summarise.Do(ctx, r.Messaging, api.None{}) })
 	return r
@@ -128,11 +132,18 @@ func (v *visit) frame(r *handlers.Request, page views.Page) views.Frame {
 	if page.Sheet {
 		frame.Stream = sidebarStream(page.Section)
 	}
-	if summary, err := r.Summary(); err == nil {
+	if summary, err := r.Summary(); err == nil && v.agents.connected() {
 		frame.Summary = &summary
 	}
+	frame.Note = v.note(page.Section)
 	return frame
 }
 
 // rendering is the context that components render under.
-func (v *visit) rendering() context.Context { return ui.WithNow(v.r.Context(), v.now()) }
+func (v *visit) rendering() context.Context {
+	ctx := ui.WithNow(v.r.Context(), v.now())
+	if v.agents.Elsewhere || v.work.Elsewhere || len(v.services()) < 2 {
+		return ui.WithOffers(ctx, v.offers)
+	}
+	return ctx
+}

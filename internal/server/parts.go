@@ -1,30 +1,106 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/meshdeck/meshdeck/internal/auth"
 
 	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
 	"github.com/meshdeck/meshdeck/services/projects"
+	"github.com/meshdeck/meshdeck/static"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/web"
 )
 
+// Part is one of the four that a process can run.
+type Part string
+
+// The parts.
+const (
+	Dashboard Part = "dashboard"
+	Identity  Part = "identity"
+	Messaging Part = "messaging"
+	Projects  Part = "projects"
+)
+
+// dashboardClient is the id of the client that the identity service gives the owner's powers.
+const dashboardClient = "dashboard"
+
+// Remote is a service that another process runs, with the client that its operator configured, if any.
+type Remote struct{ URL, ClientID, ClientSecret string }
+
 // Parts says which parts this process runs, and where the others are. Its zero value runs all four.
-type Parts struct{}
+type Parts struct {
+	// Only, if set, is all that runs.
+	Only                []Part
+	Messaging, Projects Remote
+	// DashboardURL and DashboardSecret admit a dashboard that has a public URL and a key of its own.
+	DashboardURL, DashboardSecret string
+	// PollEvery is as in web.Config.
+	PollEvery time.Duration
+}
+
+// Runs reports whether this process runs a part. Left unsaid, that is all that is not elsewhere, and identity if a service needs it.
+func (p Parts) Runs(part Part) bool {
+	if len(p.Only) > 0 {
+		return slices.Contains(p.Only, part)
+	}
+	return map[Part]bool{
+		Dashboard: p.DashboardURL == "", Identity: p.Messaging.URL == "" || p.Projects.URL == "",
+		Messaging: p.Messaging.URL == "", Projects: p.Projects.URL == "",
+	}[part]
+}
+
+// Check refuses parts that cannot work together.
+func (p Parts) Check() error {
+	for _, part := range p.Only {
+		if !slices.Contains([]Part{Dashboard, Identity, Messaging, Projects}, part) {
+			return fmt.Errorf("--only takes dashboard, identity, messaging and projects, not %q", part)
+		}
+	}
+	for part, at := range map[Part]Remote{Messaging: p.Messaging, Projects: p.Projects} {
+		switch {
+		case at.URL != "" && p.Runs(part):
+			return fmt.Errorf("--%s-url says that %[1]s runs elsewhere, so leave it out of --only", part)
+		case at.URL != "" && !p.Runs(Dashboard):
+			return fmt.Errorf("--%s-url is for the dashboard, which this process does not run", part)
+		case at.URL == "" && at.ClientID != "", at.ClientID == "" && at.ClientSecret != "":
+			return fmt.Errorf("--%s-client-secret needs --%[1]s-client-id, which needs --%[1]s-url", part)
+		}
+	}
+	switch {
+	case p.Runs(Dashboard) && p.Messaging.URL+p.Projects.URL == "" && !p.Runs(Messaging) && !p.Runs(Projects):
+		return errors.New("the dashboard needs a service: give --messaging-url or --projects-url, or add one to --only")
+	case p.Runs(Dashboard) && p.DashboardURL != "":
+		return errors.New("--dashboard-url says that the dashboard runs elsewhere, so leave it out of --only")
+	case (p.DashboardURL == "") != (p.DashboardSecret == ""):
+		return errors.New("--dashboard-url and --dashboard-client-secret go together")
+	}
+	return nil
+}
 
 // mountParts builds the parts, and returns their timed work.
-func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared rest.Config, db *Database, config Config) ([]func(context.Context), error) {
-	site := shared.Site
+func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared rest.Config, db *Database, config Config) (timed []func(context.Context), err error) {
+	parts := config.Parts
+	if err := parts.Check(); err != nil {
+		return nil, err
+	}
+	client := store.Client{ID: dashboardClient, Secret: cmp.Or(parts.DashboardSecret, hex.EncodeToString(config.Key.Derive("dashboard client secret")))}
 	dashboard := identity.Dashboard{
-		ClientID: "dashboard", ClientSecret: hex.EncodeToString(config.Key.Derive("dashboard client secret")),
-		RedirectURI: site.Origin + web.CallbackPath, StartPath: web.StartPath, SignedOutPath: web.SignedOutPath,
+		ClientID: client.ID, ClientSecret: client.Secret, RedirectURI: cmp.Or(parts.DashboardURL, shared.Site.Origin) + web.CallbackPath,
+		StartPath: parts.DashboardURL + web.StartPath, SignedOutPath: parts.DashboardURL + web.SignedOutPath,
 	}
 	on := func(pool *pgxpool.Pool) rest.Config {
 		shared.DB = pool
@@ -34,28 +110,80 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	if err != nil {
 		return nil, err
 	}
-	agents := messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
-	work := projects.New(running, on(db.Projects))
-	s.Messaging = agents
-	s.Calls = slices.Concat(agents.Specs(), work.Specs(), people.Calls.Specs())
+	s.Messaging = messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
+	if parts.Runs(Messaging) {
+		s.Messaging.Mount(mux)
+		s.Calls, timed = append(s.Calls, s.Messaging.Specs()...), append(timed, s.Messaging.Run)
+	}
+	if parts.Runs(Projects) {
+		work := projects.New(running, on(db.Projects))
+		work.Mount(mux)
+		s.Calls, timed = append(s.Calls, work.Specs()...), append(timed, work.Run)
+	}
+	signIn := http.NewServeMux()
+	people.Mount(signIn)
+	switch {
+	case parts.Runs(Identity) && !parts.Runs(Dashboard):
+		signIn.Handle("GET "+static.Prefix+"{file}", static.Handler())
+		mux.Handle("/", leadingTo(parts.DashboardURL, signIn))
+	case parts.Runs(Identity):
+		people.Mount(mux)
+	case parts.Runs(Messaging) || parts.Runs(Projects):
+		// A service says for itself who signs its callers in.
+		mux.Handle("GET "+auth.MetadataPrefix+"/", signIn)
+	}
+	if parts.Runs(Identity) {
+		s.Calls, timed = append(s.Calls, people.Calls.Specs()...), append(timed, people.Run)
+	}
+	if !parts.Runs(Dashboard) {
+		return timed, nil
+	}
+	pages, err := s.newDashboard(running, shared, db, config, client)
+	if err != nil {
+		return nil, err
+	}
+	mux.Handle("/", pages)
+	return append(timed, pages.Run), nil
+}
 
+func (s *Server) newDashboard(running context.Context, shared rest.Config, db *Database, config Config, client store.Client) (*web.Server, error) {
 	logins, err := store.New(db.Dashboard, config.Key)
 	if err != nil {
 		return nil, err
 	}
-	transport := s.Transport()
+	others := http.DefaultTransport.(*http.Transport).Clone()
+	others.MaxIdleConnsPerHost = s.internal.MaxIdleConnsPerHost
+	context.AfterFunc(running, others.CloseIdleConnections)
+	inside, outside := s.Transport(), http.RoundTripper(others)
 	if config.Between != nil {
-		transport = config.Between(transport)
+		inside, outside = config.Between(inside), config.Between(outside)
 	}
-	pages := web.New(running, web.Config{
-		Site: site, Key: config.Key, Store: logins, Hub: shared.Hub, Rates: config.Rates, Log: config.Log,
-		Issuer: site.Origin, ClientID: dashboard.ClientID, ClientSecret: dashboard.ClientSecret,
-		MessagingURL: site.Origin, ProjectsURL: site.Origin, Transport: transport, ReloadBefore: config.ReloadBefore,
-	})
+	parts, signIn := config.Parts, outside
+	if parts.Runs(Identity) {
+		signIn = inside
+	}
+	locate := func(part Part, at Remote) web.Service {
+		if parts.Runs(part) {
+			return web.Service{URL: shared.Site.Origin}
+		}
+		return web.Service{URL: at.URL, Elsewhere: at.URL != "", Client: store.Client{ID: at.ClientID, Secret: at.ClientSecret, InBody: at.ClientID != "" && at.ClientSecret == ""}}
+	}
+	return web.New(running, web.Config{
+		Site: shared.Site, Key: config.Key, Store: logins, Hub: shared.Hub, Rates: config.Rates, Log: config.Log, ReloadBefore: config.ReloadBefore,
+		Client: client, Messaging: locate(Messaging, parts.Messaging), Projects: locate(Projects, parts.Projects),
+		Transport: inside, Identity: signIn, Outside: outside, PollEvery: parts.PollEvery,
+	}), nil
+}
 
-	agents.Mount(mux)
-	work.Mount(mux)
-	people.Mount(mux)
-	mux.Handle("/", pages)
-	return []func(context.Context){people.Run, agents.Run, work.Run, pages.Run}, nil
+// leadingTo serves the sign-in pages of a dashboard at another origin, where their forms' redirects end.
+func leadingTo(dashboard string, signIn *http.ServeMux) http.Handler {
+	if dashboard == "" {
+		return signIn
+	}
+	signIn.Handle("GET /{$}", http.RedirectHandler(dashboard, http.StatusFound))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const header, own = "Content-Security-Policy", "form-action 'self'"
+		w.Header().Set(header, strings.Replace(w.Header().Get(header), own, own+" "+dashboard, 1))
+		signIn.ServeHTTP(w, r)
+	})
 }

@@ -1,0 +1,112 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/remote"
+	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// asideTimeout is how long a page waits for a service elsewhere that fills only a panel of it.
+const asideTimeout = 1500 * time.Millisecond
+
+// link is how one request reaches one service. It is that service's api.Credential.
+type link struct {
+	*service
+	// grant is nil if the person has not connected the service.
+	grant *grant
+	// aside says that the page is about something else.
+	aside bool
+}
+
+// connect finds the grant for each service. A login with none, since the services have moved, is over.
+func (v *visit) connect(login store.Login) error {
+	grants := make([]*grant, len(login.Grants))
+	for i, issued := range login.Grants {
+		grants[i] = &grant{server: v.Server, login: login.ID, issued: issued, tokens: issued.Tokens}
+	}
+	find := func(one *service, aside bool) *link {
+		l := &link{service: one, aside: aside}
+		if i := store.GrantFor(login.Grants, one.resource); i >= 0 {
+			l.grant = grants[i]
+		}
+		return l
+	}
+	aboutProjects := strings.HasPrefix(strings.TrimPrefix(v.r.URL.Path, livePrefix), string(views.Projects))
+	v.grant, v.agents, v.work = grants[0], find(v.messaging, aboutProjects), find(v.projects, !aboutProjects)
+	if v.agents.grant == nil && v.work.grant == nil {
+		return store.ErrSignedOut
+	}
+	return nil
+}
+
+func (l *link) connected() bool { return l.grant != nil && !l.grant.ended.Load() }
+
+// Bearer implements api.Credential.
+func (l *link) Bearer(ctx context.Context, refused string) (string, error) {
+	token, err := "", errDisconnected
+	if l.connected() {
+		token, err = l.grant.Bearer(ctx, refused)
+	}
+	if errors.Is(err, errDisconnected) {
+		err = api.Errorf(http.StatusServiceUnavailable, "The %s service is not connected.", l.name)
+	}
+	return token, err
+}
+
+// client calls the service as the person.
+func (v *visit) client(l *link) api.Client {
+	client := api.Client{URL: l.URL, Credential: l, Transport: v.config.Transport, Timeout: callTimeout}
+	switch {
+	case !l.connected():
+		client.Adapter = remote.Absent{}
+	case l.Elsewhere:
+		if client = l.remote.Adapt(client, l.person()); l.aside {
+			client.Timeout = asideTimeout
+		}
+	}
+	return client
+}
+
+func (l *link) person() remote.Person {
+	return remote.Person{Account: l.grant.issued.Account, Login: l.grant.login, Limited: l.grant.issued.Registered != nil}
+}
+
+// identity returns the link whose grant may look after the person's sign-ins, or nil. Only a configured client's may.
+func (v *visit) identity() *link {
+	links := slices.DeleteFunc([]*link{v.agents, v.work}, func(l *link) bool { return !l.connected() || l.grant.issued.Registered != nil })
+	if len(links) == 0 {
+		return nil
+	}
+	return links[max(0, slices.IndexFunc(links, v.signsInHere))]
+}
+
+func (v *visit) signsInHere(l *link) bool { return l.grant.issued.Issuer == v.config.Site.Origin }
+
+func (v *visit) identityClient() api.Client {
+	l := v.identity()
+	switch {
+	case l == nil:
+		return api.Client{Credential: api.Token(""), Adapter: remote.Absent{}}
+	case v.signsInHere(l):
+		return api.Client{URL: v.config.Site.Origin, Credential: l, Transport: v.config.Identity, Timeout: callTimeout}
+	}
+	client := v.client(l)
+	client.URL = l.grant.issued.Issuer
+	return client
+}
+
+// origin is where agents reach the service: a part of this installation is dialled at an address that is not theirs.
+func (v *visit) origin(l *link) string {
+	if l.grant != nil && v.signsInHere(l) {
+		return v.config.Site.Origin
+	}
+	return l.URL
+}
