@@ -1,0 +1,65 @@
+package e2e_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/meshdeck/meshdeck/internal/server"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func serveWith(t *testing.T, flags ...string) *site {
+	s := &site{t: t, dir: t.TempDir()}
+	var err error
+	s.Process, err = program.Start(t.Context(), append([]string{"serve", "--data-dir", s.dir}, flags...)...)
+	Check(t, err)
+	t.Cleanup(func() { _ = s.Stop(os.Interrupt) })
+	return s
+}
+
+// A browser applies the content security policy to a form's redirects, which here cross origins.
+func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
+	free, err := server.Listen(t.Context(), "127.0.0.1:0")
+	Check(t, err)
+	address, secret := free.Addr().String(), strings.Repeat("s", 32)
+	services := serveWith(t, "--listen", "127.0.0.1:0", "--dashboard-url", "http://"+address, "--dashboard-client-secret", secret)
+	Check(t, free.Close())
+	dashboard := serveWith(t, "--listen", address, "--only", "dashboard",
+		"--messaging-url", " "+strings.ToUpper(services.Origin)+"/", "--messaging-client-id", "dashboard", "--messaging-client-secret", secret)
+	Equal(t, dashboard.Link, "")
+
+	p := newTab(browser, t, dashboard.Origin, chromedp.WithNewBrowserContext())
+	Check(t, p.Do(chromedp.Navigate(services.Link)))
+	p.fill("Handle", "acme")
+	p.fill("Password", Password)
+	p.follow("Create account")
+	p.sees("Connect your first agent")
+	Caller{T: t, Origin: services.Origin, Token: services.command("account", "token", "acme")}.Agent("helper")
+	p.sees("acme/helper")
+
+	p.follow("Sign out")
+	p.sees("You are signed out")
+	p.follow("Sign in")
+	p.follow("Sign in")
+	p.fill("Login name", "acme")
+	p.fill("Password", Password)
+	p.follow("Sign in")
+	p.sees("acme/helper")
+}
+
+func TestPartsThatCannotWorkAreRefusedInOneLine(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--only dashboard": "needs a service",
+		"--only mail":      `not "mail"`,
+		"--only dashboard,messaging --messaging-url http://127.0.0.1:1": "leave it out of --only",
+		"--projects-url projects.example":                               "--projects-url",
+		"--messaging-client-id dashboard":                               "needs --messaging-url",
+		"--dashboard-url http://127.0.0.1:1":                            "go together",
+		"--dashboard-client-secret short":                               "32 characters",
+	} {
+		Has(t, refused(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir()}, strings.Fields(flags)...)...), want)
+	}
+}
