@@ -18,6 +18,6 @@ func Connect(ctx context.Context, r *Request) (views.Page, error) {
 	newest, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Order: messaging.ByNewest, Paging: api.Paging{Limit: 1}})
 	return views.Page{
 		Title: "Connect", Section: views.Connect, Watch: views.Any(api.EventAudit),
-		Body: views.ConnectPage(views.ConnectData{Origin: r.Origin, Apps: grants.Apps, Newest: newest.Participants}),
+		Body: views.ConnectPage(views.ConnectData{Origin: r.Origin, ProjectsOrigin: r.ProjectsOrigin, Apps: grants.Apps, Newest: newest.Participants}),
 	}, err
 }

@@ -36,6 +36,8 @@ func Search(ctx context.Context, r *Request) (views.Page, error) {
 	if api.HasStatus(err, http.StatusBadRequest) || messaging.ErrParticipantNotFound.Is(err) {
 		d.Problem, err = api.AsError(err).Message, nil
 	}
+	down, err := spare(err)
+	trouble = cmp.Or(down, trouble)
 	d.Problem = cmp.Or(d.Problem, trouble)
 	return views.Page{
 		Title: "Search", Section: views.Search, Body: views.SearchPage(d), Partial: trouble != "",
@@ -107,6 +109,7 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	if query != "" {
 		var named []views.Hit
 		named, _, err = r.hits(ctx, query, true)
+		_, err = spare(err)
 		hits = append(append(hits, named...), views.Hit{
 			Icon: ui.IconSearch, Title: "Search messages for “" + query + "”", Href: views.WithQuery(string(views.Search), url.Values{"q": {query}}),
 		})

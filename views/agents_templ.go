@@ -185,7 +185,7 @@ func AgentsPage(d AgentsData) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if len(d.Agents) > 0 {
-				templ_7745c5c3_Err = agentTable(d.Agents, true).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = agentTable(d.Agents, ui.Offered(ctx, Agents.Path("stop"))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -3,7 +3,7 @@ package web
 import "github.com/meshdeck/meshdeck/handlers"
 
 var ownerRoutes = []Route{
-	page("/me", handlers.Overview),
+	page("/me", handlers.OverviewOrRest),
 	page("/me/connect", handlers.Connect),
 	page("/me/search", handlers.Search),
 	page("/me/jump", handlers.Palette),

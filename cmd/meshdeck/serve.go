@@ -93,7 +93,11 @@ type serveCommand struct {
 
 func (c serveCommand) Run(ctx context.Context, where *storage) error {
 	return c.Serving.run(ctx, where, func(s *server.Server, _ *server.Database) error {
-		link, err := s.Accounts.FirstRunLink(ctx)
+		var link string
+		parts, err := c.Serving.Parts.config()
+		if err == nil && parts.Runs(server.Identity) {
+			link, err = s.Accounts.FirstRunLink(ctx)
+		}
 		if err != nil {
 			return err
 		}
