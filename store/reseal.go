@@ -21,6 +21,7 @@ type sealedColumn struct {
 
 // sealedColumns must name every such column, or a rotation of the key would lose it.
 var sealedColumns = []sealedColumn{
+	{"clients", "sealed", "place"},
 	{"logins", "tokens", "id"},
 }
 

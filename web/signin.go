@@ -202,7 +202,7 @@ func (s *Server) doorway(w http.ResponseWriter, r *http.Request, status int, tit
 func (s *Server) explain(r *http.Request, err error) *api.Error {
 	refusal := api.AsError(err)
 	if refusal.Cause != nil && r.Context().Err() == nil {
-		s.config.Log.Error("request failed", "route", r.Pattern, "error", refusal.Cause)
+		s.config.Log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", refusal.Cause)
 	}
 	return refusal
 }

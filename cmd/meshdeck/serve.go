@@ -26,6 +26,7 @@ type serving struct {
 	NameCheckURL    string         `name:"name-check-url" placeholder:"URL" help:"An endpoint that approves each public channel's name and description."`
 	WaitsPerAddress int            `default:"1000" help:"How many wake URLs and listening sockets one network address may hold open."`
 	Company         company        `embed:"" prefix:"oidc-" group:"Company sign-in"`
+	InviteNewcomers bool           `help:"Let a project's invitation link also make an account. Anyone with an account can lead a project, and so invite."`
 	Parts           parts          `embed:""`
 	Reload          bool           `hidden:"" help:"Reload open pages once this server is up, for make dev."`
 }
@@ -64,7 +65,7 @@ func (f serving) run(ctx context.Context, where *storage, started func(*server.S
 }
 
 func (f serving) config(where *storage) (config server.Config, err error) {
-	config = server.Config{PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, NameCheckURL: f.NameCheckURL, WaitsPerAddress: f.WaitsPerAddress, Log: slog.Default()}
+	config = server.Config{PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, NameCheckURL: f.NameCheckURL, InviteNewcomers: f.InviteNewcomers, WaitsPerAddress: f.WaitsPerAddress, Log: slog.Default()}
 	if config.Parts, err = f.Parts.config(); err != nil {
 		return config, err
 	}

@@ -51,6 +51,7 @@ FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq
 INSERT INTO audit (account_id, id, at, who, app, action, object, folded)
 SELECT :account, lpad(i::text, 20, '0'), now() - interval '1 day', 'acme', 'App ' || i % 5, 'Changed a profile', 'acme/agent-' || i, 'acme app changed a profile acme/agent-' || i
 FROM generate_series(1, 10 * :agents) i;
+INSERT INTO audit_counts SELECT account_id, app, count(*) FROM audit GROUP BY 1, 2 ON CONFLICT (account_id, app) DO UPDATE SET entries = excluded.entries;
 
 
 INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at;

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -44,7 +45,7 @@ func (db *Database) Accounts() *identity.Accounts {
 			return messaging.Enrol(ctx, db.Messaging, account, login)
 		},
 		EndKeys: func(ctx context.Context, grant string, keepPrograms bool) error {
-			return messaging.EndKeysOf(ctx, db.Messaging, grant, keepPrograms)
+			return errors.Join(messaging.EndKeysOf(ctx, db.Messaging, grant, keepPrograms), projects.EndKeysOf(ctx, db.Projects, grant, keepPrograms))
 		},
 		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
 			return projects.Of(ctx, db.Projects, account)

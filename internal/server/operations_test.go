@@ -175,5 +175,5 @@ func TestEveryEncryptedColumnIsKnownToRotation(t *testing.T) {
 		SELECT table_name || '.' || column_name FROM information_schema.columns WHERE table_schema = 'dashboard' AND data_type = 'bytea' ORDER BY 1`)
 	Check(t, err)
 	// A new one that is encrypted belongs in the store's sealedColumns, and then here.
-	Equal(t, columns, []string{"logins.tokens", "sessions.data"})
+	Equal(t, columns, []string{"clients.sealed", "logins.tokens", "sessions.data"})
 }

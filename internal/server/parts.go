@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,8 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/auth"
-
 	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
@@ -97,7 +96,7 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	if err := parts.Check(); err != nil {
 		return nil, err
 	}
-	client := store.Client{ID: dashboardClient, Secret: cmp.Or(parts.DashboardSecret, hex.EncodeToString(config.Key.Derive("dashboard client secret")))}
+	client := store.Client{ID: dashboardClient, Secret: cmp.Or(parts.DashboardSecret, clientSecret(config.Key))}
 	dashboard := identity.Dashboard{
 		ClientID: client.ID, ClientSecret: client.Secret, RedirectURI: cmp.Or(parts.DashboardURL, shared.Site.Origin) + web.CallbackPath,
 		StartPath: parts.DashboardURL + web.StartPath, SignedOutPath: parts.DashboardURL + web.SignedOutPath,
@@ -117,6 +116,9 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	}
 	if parts.Runs(Projects) {
 		work := projects.New(running, on(db.Projects))
+		if config.InviteNewcomers {
+			work.Enrol = s.enrol
+		}
 		work.Mount(mux)
 		s.Calls, timed = append(s.Calls, work.Specs()...), append(timed, work.Run)
 	}
@@ -186,4 +188,14 @@ func leadingTo(dashboard string, signIn *http.ServeMux) http.Handler {
 		w.Header().Set(header, strings.Replace(w.Header().Get(header), own, own+" "+dashboard, 1))
 		signIn.ServeHTTP(w, r)
 	})
+}
+
+// enrol makes an invited newcomer's account, and the link at which they choose its password.
+func (s *Server) enrol(ctx context.Context, login string) (projectswire.Named, string, error) {
+	account, err := s.Accounts.Add(ctx, login)
+	if err != nil {
+		return projectswire.Named{}, "", err
+	}
+	link, err := s.Accounts.Link(ctx, account, identity.ChoosePassword)
+	return projectswire.Named{ID: account.ID, Name: account.Login}, link, err
 }

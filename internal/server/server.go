@@ -37,6 +37,8 @@ type Config struct {
 	Key            secret.Key
 	Rates          limit.Rates
 	Log            *slog.Logger
+	// InviteNewcomers lets a project's invitation make an account.
+	InviteNewcomers bool
 	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
 	NameCheckURL    string
 	WaitsPerAddress int

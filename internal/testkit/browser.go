@@ -37,7 +37,7 @@ var (
 	formPattern   = regexp.MustCompile(`(?s)<form[^>]* action="([^"]*)"[^>]*enctype.*?</form>`)
 	inputPattern  = regexp.MustCompile(`<input[^>]* name="([^"]*)"[^>]* value="([^"]*)"[^>]*>`)
 	writePattern  = regexp.MustCompile(`(?s)<textarea[^>]* name="([^"]*)"[^>]*>\n(.*?)</textarea>`)
-	lineEndToSend = strings.NewReplacer("\n", "\r\n")
+	lineEndToSend = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 )
 
 // Fill sends a page's form as a browser would, with some values changed.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/guard"
 )
 
 const (
@@ -22,7 +23,7 @@ type address struct {
 // parseAddress understands a leading @, spaces around a name, and a pasted link to a public page.
 func parseAddress(typed string) address {
 	key := strings.TrimSpace(typed)
-	if link, err := url.Parse(key); err == nil && link.Host != "" {
+	if link, err := url.Parse(key); err == nil && link.Host != "" && guard.IsText(link.Path) {
 		key = strings.TrimRight(link.Path, "/")
 		if name, ok := strings.CutPrefix(key, "/c/"); ok {
 			key = "#" + name

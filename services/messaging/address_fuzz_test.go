@@ -7,7 +7,7 @@ import (
 )
 
 func FuzzAddress(f *testing.F) {
-	for _, seed := range []string{"@Acme/Bot", "acme/#room", "https://meshdeck.invalid/c/tavern/", "https://meshdeck.invalid/@acme", "c_1"} {
+	for _, seed := range []string{"@Acme/Bot", "acme/#room", "https://meshdeck.invalid/c/tavern/", "https://meshdeck.invalid/@acme", "//x/%00", "//x/%ff", "c_1"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
