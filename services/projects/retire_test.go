@@ -18,7 +18,7 @@ func TestAGrantsKeysAndInvitationsEndWithIt(t *testing.T) {
 	agent.OK(begin, start("PAY-1", "a"))
 	w.Account("initech").Refused("NOT_FOUND", "POST /api/mesh/invitation/accept", invitation)
 
-	Check(t, projects.EndKeysOf(t.Context(), w.DB.Projects, grant, false))
+	lead.OK("POST /api/identity/revoke", J{"id": grant})
 	agent.Refused("UNAUTHORIZED", context, nil)
 	lead.With("").Refused("UNAUTHORIZED", "POST /api/mesh/pair/connect", pairing)
 	bystander.OK(begin, start("PAY-1", "a"))

@@ -2,8 +2,14 @@
 
 /** @typedef {Record<string, string>} Draft */
 
-/** @param {string} action */
-const keyOf = (action) => `draft ${document.body.dataset.account} ${new URL(action, location.href)}`;
+/**
+ * Forms at one path share a draft whatever their query, unless a fragment tells them apart.
+ * @param {string} action
+ */
+function keyOf(action) {
+  const { pathname, hash } = new URL(action, location.href);
+  return `draft ${document.body.dataset.account} ${pathname}${hash}`;
+}
 
 /** @param {string} action */
 export function forgetDraft(action) {
