@@ -22,6 +22,10 @@ import (
 // A search reads few blocks at first, since a common word is in the newest, and then more and more.
 const firstBlocks, mostBlocks = 4, 1024
 
+// The planner expects no block to pass the filters, and so would read them all rather than walk the index and stop.
+const beginSearchSQL = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL max_parallel_workers_per_gather = 0`
+
 // search is one search's terms.
 type search struct {
 	account      string
@@ -48,7 +52,7 @@ func (s *Service) search(ctx context.Context, c caller, in wire.SearchRequest) (
 	var matches []match
 	if err == nil {
 		// One snapshot keeps a block that grows meanwhile from moving past the place reached.
-		err = pgx.BeginTxFunc(ctx, s.db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) (err error) {
+		err = pgx.BeginTxFunc(ctx, s.db, pgx.TxOptions{BeginQuery: beginSearchSQL}, func(tx pgx.Tx) (err error) {
 			matches, err = q.run(ctx, tx)
 			return err
 		})
