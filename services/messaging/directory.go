@@ -77,11 +77,12 @@ func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequ
 	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any {
 		return append([]any{&r.rank, &r.Kind, &r.ID, &r.Handle, &r.Owner, &r.MemberCount, &r.about}, profileTargets(&r.Profile)...)
 	}, `
-		SELECT rank, found.kind, found.id, found.handle, owner, members, about, `+profileColumns+` FROM (
+		SELECT rank, found.kind, found.id, found.handle, owner, members, about, `+profileColumns+` FROM (SELECT * FROM (
 			SELECT *, (CASE WHEN $4 IN (key, split_part(key, '/', 2)) AND $4 <> '' THEN '0' WHEN lower(handle) LIKE ALL ($3) THEN '1' ELSE '2' END
 				|| key || ' ' || (kind <> 'standing')) COLLATE "C" AS rank`+matching+`
-		) found JOIN participants p ON p.id = coalesce(profile_id, (SELECT creator_id FROM channels WHERE id = found.id))
-		WHERE (rank, found.id) > ($5, $6) ORDER BY rank, found.id LIMIT $7`, append(args, strings.TrimPrefix(query, "#"), page.After.Key, page.After.ID, page.Fetch())...)
+		) ranked WHERE (rank, id) > ($5, $6) ORDER BY rank, id LIMIT $7) found
+		JOIN participants p ON p.id = coalesce(profile_id, (SELECT creator_id FROM channels WHERE id = found.id))
+		ORDER BY rank, found.id`, append(args, strings.TrimPrefix(query, "#"), page.After.Key, page.After.ID, page.Fetch())...)
 	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return r.rank, r.ID })
 	out.Results = make([]wire.Entry, len(rows))
 	for i, r := range rows {

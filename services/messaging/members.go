@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -34,6 +35,7 @@ func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest)
 }
 
 // listMembers fills in one page of a channel's members, or with no paging all of them.
+// Pages run from the oldest participant, which an index can serve, and each is sorted by name.
 func listMembers(ctx context.Context, db postgres.DB, channel, account string, paging api.Paging, out *wire.MemberList) error {
 	page, err := postgres.NewPage(paging, "")
 	if err != nil {
@@ -48,10 +50,10 @@ func listMembers(ctx context.Context, db postgres.DB, channel, account string, p
 	}
 	rows, err := postgres.Collect(ctx, db, func(r *row) []any { return append(participantTargets(&r.Participant), &r.own) }, `
 		SELECT `+participantColumns+`, p.account_id = $2 FROM (
-			SELECT p.id FROM members m JOIN participants p ON p.id = m.participant_id
-			WHERE m.channel_id = $1 AND NOT m.dormant AND (lower(p.handle), p.id) > ($3, $4) ORDER BY lower(p.handle), p.id LIMIT $5
-		) page JOIN participants p USING (id) ORDER BY lower(p.handle), p.id`, channel, account, page.After.Key, page.After.ID, page.Fetch())
-	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return strings.ToLower(r.Handle), r.ID })
+			SELECT participant_id AS id FROM members WHERE channel_id = $1 AND NOT dormant AND participant_id > $3 ORDER BY 1 LIMIT $4
+		) page JOIN participants p USING (id) ORDER BY p.id`, channel, account, page.After.ID, page.Fetch())
+	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return "", r.ID })
+	slices.SortFunc(rows, func(a, b row) int { return strings.Compare(strings.ToLower(a.Handle), strings.ToLower(b.Handle)) })
 	out.Members = make([]wire.Participant, len(rows))
 	for i, r := range rows {
 		if out.Members[i] = r.Participant; r.own {
