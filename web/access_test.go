@@ -49,7 +49,7 @@ func (e estate) path(pattern string) string {
 // serviceRows is what the services hold, without the sign-ins that a visit may make and the log of its exports.
 func (e estate) serviceRows() string {
 	_, rows, _ := strings.Cut(e.Dump(), "messaging.")
-	return regexp.MustCompile(`(?m)^messaging\.audit .*$`).ReplaceAllString(rows, "")
+	return regexp.MustCompile(`(?m)^\w+\.audit(_counts)? .*$`).ReplaceAllString(rows, "")
 }
 
 var everyField = []string{"name", "x", "title", "x", "label", "x", "reason", "x", "length", "forever", "state", "dismissed", "scope", "x", "version", "1", "text", "x", "participant", "spam"}

@@ -12,7 +12,7 @@ let searched = Promise.resolve();
  */
 const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
 
-document.addEventListener("keydown", async (event) => {
+document.addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const query = document.getElementById("palette-query");
   if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "k") {
@@ -21,15 +21,18 @@ document.addEventListener("keydown", async (event) => {
   } else if (target.matches(".composer textarea") && isEnter(event) && !event.shiftKey) {
     event.preventDefault();
     target.closest("form")?.requestSubmit();
-  } else if (target === query && isEnter(event)) {
-    event.preventDefault();
-    await searched;
-    hits()[0]?.click();
   } else if (query && !event.isComposing && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
     event.preventDefault();
     const stops = [query, ...hits()];
     stops.at((stops.indexOf(target) + (event.key === "ArrowDown" ? 1 : -1)) % stops.length)?.focus();
   }
+});
+
+document.addEventListener("submit", async (event) => {
+  if (!(/** @type {Element} */ (event.target).querySelector("#palette-query"))) return;
+  event.preventDefault();
+  await searched;
+  hits()[0]?.click();
 });
 
 document.addEventListener("input", (event) => {

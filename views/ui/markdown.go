@@ -28,6 +28,7 @@ const (
 	markup = "*`[#><\n"
 	// Parsing can take time that grows with the square of these, so a text with more is shown as it was typed.
 	maxMarkup  = 3000
+	linkWeight = 10
 	maxNesting = 20
 )
 
@@ -74,11 +75,11 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 
 // Markdown formats someone's text. It loads nothing, links only to the web and to mail, and hides none of the words.
 func Markdown(typed string) templ.Component {
-	marks := 0
+	marks := linkWeight * strings.Count(typed, "://")
 	for _, mark := range markup {
 		marks += strings.Count(typed, string(mark))
 	}
-	if (marks == 0 && !strings.Contains(typed, "://")) || marks > maxMarkup || tooDeep.MatchString(typed) {
+	if marks == 0 || marks > maxMarkup || tooDeep.MatchString(typed) {
 		return Words(typed)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
