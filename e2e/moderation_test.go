@@ -4,27 +4,23 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
-// strike presses keys, one after another.
-func (p tab) strike(keys string) { p.t.Helper(); Check(p.t, p.Do(chromedp.KeyEvent(keys))) }
-
-// strikeOn presses keys that lead to another page, and waits until that one takes keys.
-func (p tab) strikeOn(keys string) {
+// pressOn presses keys that lead to another page, and waits until that one takes keys.
+func (p tab) pressOn(keys string) {
 	p.t.Helper()
 	p.eval("window.leaving = true")
-	p.strike(keys)
+	p.press(keys)
 	p.until(`!window.leaving && document.readyState === "complete"`)
 }
 
-// strikeDialog presses a key that opens a dialog.
-func (p tab) strikeDialog(key string) {
+// pressDialog presses a key that opens a dialog.
+func (p tab) pressDialog(key string) {
 	p.t.Helper()
-	p.strike(key)
+	p.press(key)
 	p.until(`document.querySelector("dialog[open] :is(input, textarea, .btn):focus")`)
 }
 
@@ -56,22 +52,22 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.sees("what came before", "please look", "2 open")
 
 	// Dismiss, undo, and move.
-	first.strikeOn("d")
+	first.pressOn("d")
 	first.showsCase("U+202Eoil")
-	first.strike("r")
+	first.press("r")
 	first.until(`document.querySelector(".raw[open] pre")?.textContent === "**snake**U+202Eoil"`)
-	first.strikeOn("u")
+	first.pressOn("u")
 	first.showsCase("harmless")
-	first.strikeOn("j")
-	first.strike("t")
+	first.pressOn("j")
+	first.press("t")
 	second.open("/me/moderation")
 	second.sees("acme has it")
-	second.strikeOn("j")
+	second.pressOn("j")
 
 	// Half a reason outlasts twenty updates of its case, and a hundred reports close with one act.
-	first.strikeDialog("m")
-	first.strike("half a rea" + kb.ArrowLeft)
-	second.strikeDialog("m")
+	first.pressDialog("m")
+	first.press("half a rea" + kb.ArrowLeft)
+	second.pressDialog("m")
 	second.until(`document.querySelector(".mirror").textContent.includes("oil")`)
 	crowd, _ := s.account("crowd")
 	for i := range 99 {
@@ -81,19 +77,19 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	}
 	first.sees("100 reports")
 	Equal(t, first.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 9]")
-	first.strikeOn(kb.Enter)
+	first.pressOn(kb.Enter)
 	first.showsCase("harmless")
 	second.sees("removed the message", "1 open")
 	second.until(`!document.body.textContent.includes("snake")`)
-	second.strike(kb.Escape)
+	second.press(kb.Escape)
 
 	// A stale removal is stopped.
 	second.open("/me/moderation")
-	second.strikeDialog("a")
-	second.strike(kb.ArrowDown)
+	second.pressDialog("a")
+	second.press(kb.ArrowDown)
 	second.click("A day")
-	first.strikeDialog("a")
-	first.strike("never again")
+	first.pressDialog("a")
+	first.press("never again")
 	first.click("For good")
 	first.follow("Remove account")
 	second.click("Remove account")
@@ -108,8 +104,8 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	removed.fill("Why", "It was a bug.")
 	removed.click("Send appeal")
 	first.sees("It was a bug.")
-	first.strikeDialog("y")
-	first.strikeOn("Welcome back" + kb.Enter)
+	first.pressDialog("y")
+	first.pressOn("Welcome back" + kb.Enter)
 	removed.sees("Your appeal was granted", "Welcome back")
 	spam.OK("join", join)
 
@@ -118,16 +114,16 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 		report(fmt.Sprint("advert ", i))
 	}
 	first.open("/me/moderation")
-	first.strikeOn("xj")
-	first.strike("x")
+	first.pressOn("xj")
+	first.press("x")
 	first.sees("2 selected")
-	first.strikeDialog("d")
-	first.strike(kb.Enter)
+	first.pressDialog("d")
+	first.press(kb.Enter)
 	first.sees("2 of 2 cases done")
-	first.strikeOn(kb.Enter)
-	first.strike("*")
-	first.strikeDialog("m")
-	first.strike(kb.ArrowDown + kb.Enter)
+	first.pressOn(kb.Enter)
+	first.press("*")
+	first.pressDialog("m")
+	first.press(kb.ArrowDown + kb.Enter)
 	first.sees("23 of 23 cases done", "Nothing to review")
 	first.audit("the results of an act on many cases")
 
@@ -135,8 +131,8 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	said := spam.Say("#tavern", "one more advert")
 	first.open("/me/channels/" + said.Get("channel").Str)
 	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-acts a:last-child").focus()`)
-	first.strikeDialog(kb.Enter)
-	first.strike("enough")
+	first.pressDialog(kb.Enter)
+	first.press("enough")
 	first.click("Both")
 	first.sees("Remove this message and the account?")
 	first.audit("a removal from the channel")
