@@ -3,9 +3,6 @@ package handlers
 import (
 	"context"
 	"fmt"
-	"net/http"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -69,21 +66,4 @@ func ownerNeeds(d views.OverviewData) (needs []views.Need) {
 	add(a.Stopped > 0, ui.IconStop, ui.Count(a.Stopped, "agent")+" stopped", string(views.Agents)+"?show="+string(messaging.Stopped))
 	add(a.StaleKeys > 0, ui.IconKey, fmt.Sprintf("%s unused for %d days", ui.Count(a.StaleKeys, "key"), messaging.StaleAfterDays), views.KeysIn(messaging.StaleKey))
 	return needs
-}
-
-// together makes calls at once, and returns the first failure.
-func together(calls ...func() error) error {
-	var group errgroup.Group
-	for _, call := range calls {
-		group.Go(call)
-	}
-	return group.Wait()
-}
-
-// spare turns the failure of a service that fills only part of a page into a sentence for that part.
-func spare(err error) (trouble string, _ error) {
-	if err != nil && api.AsError(err).Status >= http.StatusTooManyRequests {
-		return api.AsError(err).Message, nil
-	}
-	return "", err
 }

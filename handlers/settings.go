@@ -16,11 +16,30 @@ func Settings(ctx context.Context, r *Request) (views.Page, error) {
 	d := views.SettingsData{Zone: r.Zone, Theme: r.Theme}
 	err := together(
 		func() (err error) {
-			d.Policy, err = r.policy(ctx)
+			d.AccountTrouble, err = spare(r.messagingSettings(ctx, &d))
 			return err
 		},
 		func() (err error) {
 			d.Grants, err = identity.Grants.Do(ctx, r.Identity, api.None{})
+			d.GrantTrouble, err = spare(err)
+			return err
+		},
+	)
+	page := views.Page{
+		Title: "Settings", Section: views.Settings, Body: views.SettingsPage(d), Partial: d.AccountTrouble+d.GrantTrouble != "",
+		Watch: views.Any(api.EventAudit, messaging.EventChannel),
+	}
+	if d.AccountTrouble != "" {
+		// The policy has a form, which no update can bring.
+		page.Stream = views.Recovering(r.Path, r.Query)
+	}
+	return page, err
+}
+
+func (r *Request) messagingSettings(ctx context.Context, d *views.SettingsData) error {
+	return together(
+		func() (err error) {
+			d.Policy, err = r.policy(ctx)
 			return err
 		},
 		func() error {
@@ -34,7 +53,6 @@ func Settings(ctx context.Context, r *Request) (views.Page, error) {
 			return err
 		},
 	)
-	return views.Page{Title: "Settings", Section: views.Settings, Body: views.SettingsPage(d), Watch: views.Any(api.EventAudit, messaging.EventChannel)}, err
 }
 
 func (r *Request) policy(ctx context.Context) (d views.PolicyData, err error) {

@@ -24,6 +24,8 @@ type link struct {
 	grant *grant
 	// aside says that the page is about something else.
 	aside bool
+	// hurried says that the page is better shown without the service than late, since its stream fills it in.
+	hurried bool
 }
 
 // connect finds the grant for each service. A login with none, since the services have moved, is over.
@@ -41,6 +43,7 @@ func (v *visit) connect(login store.Login) error {
 	}
 	aboutProjects := strings.HasPrefix(strings.TrimPrefix(v.r.URL.Path, livePrefix), string(views.Projects))
 	v.grant, v.agents, v.work = grants[0], find(v.messaging, aboutProjects), find(v.projects, !aboutProjects)
+	v.agents.hurried = v.r.URL.Path == string(views.Overview) && v.work.connected()
 	if v.agents.grant == nil && v.work.grant == nil {
 		return store.ErrSignedOut
 	}
@@ -68,7 +71,7 @@ func (v *visit) client(l *link) api.Client {
 	case !l.connected():
 		client.Adapter = remote.Absent{}
 	case l.Elsewhere:
-		if client = l.remote.Adapt(client, l.person()); l.aside {
+		if client = l.remote.Adapt(client, l.person()); l.aside || l.hurried {
 			client.Timeout = asideTimeout
 		}
 	}

@@ -18,9 +18,6 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// recovering marks the stream of a page that could not be loaded, which reloads it once it can be.
-const recovering = "recovering"
-
 func (v *visit) show(handler handlers.Page) {
 	ctx := v.r.Context()
 	r := v.request(ctx)
@@ -86,9 +83,7 @@ func (v *visit) problemPage(r *handlers.Request, refusal *api.Error) views.Page 
 		page.Title, icon, text = "Not found", ui.IconSearch, "There is nothing of yours at this address. It may have been mistyped, or belong to another account."
 	case refusal.Status >= http.StatusTooManyRequests:
 		page.Title, icon, text = "This page is unavailable", ui.IconOffline, text+" The page will load by itself as soon as it can."
-		query := v.r.URL.Query()
-		query.Set(recovering, "1")
-		page.Stream = views.WithQuery(r.Path, query)
+		page.Stream = views.Recovering(r.Path, r.Query)
 	}
 	page.Body = views.Problem(icon, page.Title, text)
 	return page

@@ -111,7 +111,7 @@ func (s *stream) update(ctx context.Context, checkLogin bool) bool {
 	case errors.Is(err, store.ErrSignedOut):
 		_ = s.signal(signals{State: stateSignedOut})
 		return false
-	case err == nil && (s.r.Form.Has(recovering) || s.outdated()):
+	case err == nil && (s.r.Form.Has(views.RecoveringMark) && !s.page.Partial || s.outdated()):
 		_ = s.signal(signals{Navigate: s.address()})
 		return false
 	case err != nil:

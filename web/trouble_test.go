@@ -63,6 +63,9 @@ func TestAServiceInTroubleSpoilsOnlyItsOwnPanels(t *testing.T) {
 			Lacks(t, shows("/me/agents", "This page is unavailable", "The messaging service"), "No agents", `class="count"`)
 			Has(t, b.Open("/me").Body, "Blank has no brief", "The messaging service")
 			Has(t, b.Open("/projects").Body, "Blank")
+			settings := b.Open("/me/settings").Body
+			Has(t, settings, "The messaging service", "Time zone", "Theme", "/live/me/settings?recovering=1")
+			Lacks(t, settings, "None yet", "Wake for mentions")
 			f.messaging.Fail(nil)
 			shows("/me", "acme/secret-agent")
 		}
@@ -70,11 +73,14 @@ func TestAServiceInTroubleSpoilsOnlyItsOwnPanels(t *testing.T) {
 		f.messaging.Fail(faults["down"])
 		shows("/me/agents", "This page is unavailable")
 		waiting, apart := b.Watch("/me/agents?recovering=1"), b.Watch("/projects")
+		settings := b.Watch("/me/settings?recovering=1")
+		settings.Await("Time zone")
 		f.owner.In(blank).OK("PATCH /api/mesh/brief", J{"scope": "written"})
 		apart.Await("Version 1")
 		Lacks(t, apart.Text(), "stale")
 		f.messaging.Fail(nil)
 		waiting.Await("navigate")
+		settings.Await("navigate")
 	}
 }
 
@@ -91,6 +97,7 @@ func TestASlowServiceHoldsUpOnlyItsOwnPages(t *testing.T) {
 	f.projects.Fail(nil)
 	f.messaging.Fail(hang)
 	Has(t, b.Open("/projects").Body, "Secret project")
+	Has(t, b.Open("/me").Body, "Needs you", "The messaging service did not answer")
 }
 
 func TestRetryAfterIsHonoured(t *testing.T) {

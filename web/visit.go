@@ -114,7 +114,7 @@ func (v *visit) request(ctx context.Context) *handlers.Request {
 func (v *visit) address() string {
 	query := v.r.URL.Query()
 	query.Del("datastar")
-	query.Del(recovering)
+	query.Del(views.RecoveringMark)
 	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), query)
 }
 
