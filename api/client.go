@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gorilla/schema"
+	"github.com/valyala/bytebufferpool"
 )
 
 const (
@@ -93,18 +93,22 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 		target = &Envelope[*Out]{&out}
 	}
 	limit := cmp.Or(c.MaxAnswer, maxAnswer)
-	data, err := io.ReadAll(io.LimitReader(answer, limit+1))
-	if int64(len(data)) > limit {
+	data := answers.Get()
+	defer answers.Put(data)
+	size, err := data.ReadFrom(io.LimitReader(answer, limit+1))
+	if size > limit {
 		return out, Errorf(http.StatusGatewayTimeout, "The %s service's answer is larger than the %d MiB that can be read.", call.Dialect.Service, limit>>20)
 	}
 	if err == nil {
-		err = json.Unmarshal(data, target)
+		err = unmarshal(data.B, target)
 	}
 	if err != nil {
 		return out, call.Unanswered(err)
 	}
 	return out, nil
 }
+
+var answers bytebufferpool.Pool
 
 // Open makes the call and returns its answer unread, for one that is too large to hold. The client's Timeout and Adapter do not apply.
 func (call Call[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadCloser, error) {

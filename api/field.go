@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -34,15 +33,6 @@ func (f Field[T]) MarshalJSON() ([]byte, error) { return Marshal(f.Value) }
 func (f *Field[T]) UnmarshalJSON(data []byte) error {
 	f.Sent = true
 	return json.Unmarshal(data, &f.Value)
-}
-
-// Marshal is json.Marshal without HTML escaping, which would make text up to six times as long.
-func Marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/heap"
 	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/server"
 )
@@ -53,6 +54,7 @@ func (f serving) run(ctx context.Context, where *storage, started func(*server.S
 		if err != nil {
 			return err
 		}
+		go heap.Pace(ctx)
 		if err = started(s, db); err == nil {
 			select {
 			case <-ctx.Done():

@@ -25,6 +25,11 @@ const (
 	deadlockDetected = "40P01"
 )
 
+// planning has each statement planned once, by its indexes. Most of ours take longer to plan, or to compile, than to run.
+// A plan that is kept must also suit the table that a small one becomes, so none may read a table whole where it has another way.
+const planning = `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET random_page_cost = 1.1;
+	SET jit = off; SET max_parallel_workers_per_gather = 0; `
+
 // errBadURL stands in for the parser's own message, which may quote the password.
 var errBadURL = errors.New("the database URL is not valid: write it as postgres://user:password@host:5432/database")
 
@@ -54,8 +59,7 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 	config.MaxConnIdleTime = time.Minute
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
 		c.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
-		// Compiling a query takes longer than any of ours runs.
-		_, err := c.Exec(ctx, "SET jit = off; SET search_path = "+schema.Name)
+		_, err := c.Exec(ctx, planning+"SET search_path = "+schema.Name)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gorilla/schema"
+	"github.com/valyala/bytebufferpool"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/guard"
@@ -109,15 +110,19 @@ func describe(t reflect.Type) string {
 	}
 }
 
+var answers bytebufferpool.Pool
+
 // WriteJSON answers with value. It fails only before anything is written.
 func WriteJSON(w http.ResponseWriter, status int, value any) error {
-	data, err := api.Marshal(value)
-	if err != nil {
+	data := answers.Get()
+	defer answers.Put(data)
+	if err := api.Encode(data, value); err != nil {
 		return err
 	}
+	data.B = append(data.B, '\n')
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(data)+1))
+	w.Header().Set("Content-Length", strconv.Itoa(data.Len()))
 	w.WriteHeader(status)
-	_, _ = w.Write(append(data, '\n'))
+	_, _ = w.Write(data.B)
 	return nil
 }
