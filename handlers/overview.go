@@ -26,7 +26,7 @@ func Overview(ctx context.Context, r *Request) (views.Page, error) {
 			return err
 		},
 		func() error {
-			list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Paging: sample})
+			list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Uncounted: true, Paging: sample})
 			d.Conversations = list.Conversations
 			return err
 		},

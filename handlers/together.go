@@ -6,13 +6,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/guard"
 )
 
 // together makes calls at once, and returns the first failure.
 func together(calls ...func() error) error {
 	var group errgroup.Group
 	for _, call := range calls {
-		group.Go(call)
+		group.Go(func() error { return guard.Contain(call) })
 	}
 	return group.Wait()
 }

@@ -10,19 +10,24 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 const (
-	// updateGap is the least time between two updates, so that a burst of changes costs one.
+	// updateGap is the time between updates while changes keep coming, so that a flood of them costs few.
 	updateGap = 100 * time.Millisecond
+	// promptUpdates go at once after a lull, since one act is often announced as several changes.
+	promptUpdates = 3
 	// retryGap is how soon a page that failed to load is tried again.
 	retryGap = 2 * time.Second
 )
@@ -60,6 +65,7 @@ func (v *visit) stream(handler handlers.Page) {
 
 	// A feed that is slow to connect must not leave the tab waiting.
 	retry := time.After(retryGap)
+	pace := rate.NewLimiter(rate.Every(updateGap), promptUpdates)
 	heartbeat := time.NewTicker(api.Heartbeat)
 	defer heartbeat.Stop()
 	for {
@@ -80,13 +86,14 @@ func (v *visit) stream(handler handlers.Page) {
 				continue
 			}
 		}
+		time.Sleep(pace.Reserve().Delay())
+		events = append(events, inbox.Take()...)
 		if retry = nil; !s.update(ctx, slices.Contains(events, api.Event{Kind: api.EventSync})) {
 			return
 		}
 		if s.state == stateStale || s.page.Partial {
 			retry = time.After(retryGap)
 		}
-		time.Sleep(updateGap)
 	}
 }
 
@@ -98,14 +105,16 @@ func (s *stream) follow(events api.Stream, client api.Client, inbox *fanout.Inbo
 
 // update brings the tab up to date, and reports whether the stream goes on.
 func (s *stream) update(ctx context.Context, checkLogin bool) bool {
-	var err error
-	if checkLogin {
-		_, err = s.config.Store.Login(ctx, s.grant.login)
-	}
 	var regions []ui.Region
-	if err == nil {
-		regions, err = s.render(ctx)
-	}
+	err := apart(func() (err error) {
+		if checkLogin {
+			_, err = s.config.Store.Login(ctx, s.grant.login)
+		}
+		if err == nil {
+			regions, err = s.render(ctx)
+		}
+		return err
+	})
 	state := stateLive
 	switch {
 	case errors.Is(err, store.ErrSignedOut):
@@ -116,6 +125,9 @@ func (s *stream) update(ctx context.Context, checkLogin bool) bool {
 		return false
 	case err != nil:
 		refusal := api.AsError(err)
+		if refusal.Cause != nil && s.state != stateStale && ctx.Err() == nil {
+			s.config.Log.WarnContext(ctx, "a page stopped following its data", "route", s.r.Pattern, "error", refusal.Cause)
+		}
 		if regions = nil; refusal.Status >= http.StatusTooManyRequests {
 			state = stateStale
 		} else {
@@ -126,6 +138,13 @@ func (s *stream) update(ctx context.Context, checkLogin bool) bool {
 		state = stateStale
 	}
 	return s.send(regions, state) == nil
+}
+
+// apart runs work on a stack of its own, so that an idle stream does not keep one that rendering grew.
+func apart(work func() error) error {
+	done := make(chan error)
+	go func() { done <- guard.Contain(work) }()
+	return <-done
 }
 
 // outdated reports whether the page was loaded before Config.ReloadBefore.

@@ -180,6 +180,7 @@ type Acked struct {
 type ConversationsRequest struct {
 	Participant string `json:"participant,omitempty"`
 	Query       string `json:"query,omitempty" jsonschema:"Part of either side's handle."`
+	Uncounted   bool   `json:"uncounted,omitempty" jsonschema:"Lets total be 0, which spares a long list its count."`
 	api.Paging
 }
 

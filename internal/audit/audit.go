@@ -66,7 +66,7 @@ func Read(ctx context.Context, db postgres.DB, account string, in api.AuditReque
 	if err := cmp.Or(check.Between("limit", in.Limit, 1, postgres.MaxLimit), check.Line("query", &in.Query, fold.MaxQuery)); err != nil {
 		return out, err
 	}
-	const matching = `$2 IN ('', app) AND folded LIKE ALL ($3)`
+	matching := `$2 IN ('', app) AND ` + fold.HoldsSQL("folded", "$3")
 	args := []any{account, in.App, fold.Patterns(check.Bare(in.Query))}
 	err = db.QueryRow(ctx, `
 		SELECT CASE WHEN cardinality($3::text[]) > 0 THEN (SELECT count(*) FROM audit WHERE account_id = $1 AND `+matching+`)

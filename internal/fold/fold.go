@@ -25,7 +25,13 @@ func Words(query string) []string { return strings.Fields(Text(query)) }
 
 var literal = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-// Patterns gives a query's words as patterns for `folded LIKE ALL ($n)`, in which every character stands for itself.
+// HoldsSQL is true of folded text that has all the words of some Patterns. A bare LIKE would have the planner
+// expect no row to match, and so read and sort them all where it could walk an index and stop.
+func HoldsSQL(text, patterns string) string {
+	return `coalesce(` + text + ` LIKE ALL (` + patterns + `), false)`
+}
+
+// Patterns gives a query's words as LIKE patterns, in which every character stands for itself.
 func Patterns(query string) []string {
 	patterns := []string{}
 	for _, word := range Words(query) {

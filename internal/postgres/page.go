@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -26,11 +27,12 @@ type Position[K any] struct {
 type Page[K any] struct {
 	Limit int
 	After Position[K]
+	first bool
 }
 
 // NewPage checks a request. With no cursor the page begins at start, which sorts before every row.
 func NewPage[K any](in api.Paging, start K) (Page[K], error) {
-	page := Page[K]{Limit: in.Limit, After: Position[K]{Key: start}}
+	page := Page[K]{Limit: in.Limit, After: Position[K]{Key: start}, first: in.Cursor == ""}
 	if page.Limit == 0 {
 		page.Limit = DefaultLimit
 	}
@@ -49,6 +51,15 @@ func NewPage[K any](in api.Paging, start K) (Page[K], error) {
 
 // Fetch is the LIMIT of the query: one row more than the page shows whether another follows.
 func (p Page[K]) Fetch() int { return p.Limit + 1 }
+
+// Total is the length of the list from which some rows were fetched. It runs count only if they may not be all of it.
+func (p Page[K]) Total(ctx context.Context, db DB, fetched int, count string, args ...any) (total int, err error) {
+	if p.first && fetched <= p.Limit {
+		return fetched, nil
+	}
+	err = db.QueryRow(ctx, count, args...).Scan(&total)
+	return total, err
+}
 
 // Cut trims fetched rows to the page, and returns the next page's cursor if there is one.
 func Cut[T, K any](p Page[K], rows []T, position func(T) (K, string)) ([]T, string) {

@@ -38,6 +38,7 @@ type DB interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
 // Schema is one part's own tables.
@@ -151,21 +152,6 @@ func IfMissing(err, instead error) error {
 	}
 	return err
 }
-
-// Collect runs a query and scans each row into the fields that targets lists. The result is never nil.
-func Collect[T any](ctx context.Context, db DB, targets func(*T) []any, sql string, args ...any) ([]T, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	var zero, current T
-	all := []T{}
-	_, err := pgx.ForEachRow(rows, targets(&current), func() error {
-		all, current = append(all, current), zero
-		return nil
-	})
-	return all, err
-}
-
-// Column is the Collect targets of a query with one column.
-func Column[T any](value *T) []any { return []any{value} }
 
 // Every runs timed work until ctx ends. The work must be safe to run on several replicas at once.
 func Every(ctx context.Context, interval time.Duration, log *slog.Logger, work func(context.Context) error) {

@@ -89,7 +89,8 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 		return out, err
 	}
 	// An account's handle or a participant's, which is matched only against cases, so that it tells nothing of who else exists.
-	const account, participants = `(SELECT id FROM accounts WHERE handle = $4)`, `ARRAY(SELECT id FROM participants WHERE lower(handle) = $4)`
+	const account = `(SELECT id FROM accounts WHERE handle = $4)`
+	each := ` FROM unnest($2::text[]) channel, unnest($3::text[]) wanted`
 	sender := parseAddress(in.Sender).key
 	var isAccount bool
 	if sender != "" && !strings.Contains(sender, "/") {
@@ -104,20 +105,22 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 		total = `SELECT coalesce(sum(cases - CASE account_id WHEN $1 THEN hidden ELSE 0 END), 0) FROM case_counts
 			WHERE channel_id = ANY ($2) AND state = ANY ($3) AND account_id = ` + account
 	case sender != "":
-		matching, total = `k.sender_id = ANY (`+participants+`)`, ""
+		each += `, (SELECT id FROM participants WHERE lower(handle) = $4) sender`
+		matching, total = `k.sender_id = sender.id`, ""
 	}
 	if matching += ` AND ` + notHiddenSQL; in.Appeals {
 		matching, total = matching+` AND k.removal_id IS NOT NULL`, ""
 	}
-	total = cmp.Or(total, `SELECT count(*) FROM cases k WHERE channel_id = ANY ($2) AND state = ANY ($3) AND `+matching)
+	matching = ` FROM cases k WHERE k.channel_id = channel AND k.state = wanted AND ` + matching
+	total = cmp.Or(total, `SELECT coalesce(sum((SELECT count(*)`+matching+`)), 0)`+each)
 	args := []any{viewer, channels, caseStates[in.State], sender}
-	if err := db.QueryRow(ctx, total, args...).Scan(&out.Total); err != nil {
-		return out, err
-	}
 	all, err := selectCases(ctx, db, `
-		SELECT k.* FROM unnest($2::text[]) channel, unnest($3::text[]) wanted, LATERAL (
-			SELECT * FROM cases k WHERE k.channel_id = channel AND k.state = wanted AND `+matching+` AND `+order.after+` ORDER BY `+order.by+` LIMIT $8
+		SELECT k.*`+each+`, LATERAL (
+			SELECT k.*`+matching+` AND `+order.after+` ORDER BY `+order.by+` LIMIT $8
 		) k ORDER BY `+order.by+` LIMIT $8`, order.by, append(args, page.After.Key.Reports, page.After.Key.At, page.After.ID, page.Fetch())...)
+	if err == nil {
+		out.Total, err = page.Total(ctx, db, len(all), total, args...)
+	}
 	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (casePlace, string) { return casePlace{int32(k.ReportCount), k.ChangedAt}, k.ID })
 	return out, err
 }

@@ -46,14 +46,16 @@ func (s *Service) decisions(ctx context.Context, c caller, in wire.DecisionsRequ
 		return out, err
 	}
 	// A removal is public, but a dismissal would tell a moderator that they had been reported.
-	const visible = `NOT (d.account_id = $1 AND d.act IN ('dismissed', 'reopened') AND (SELECT hidden FROM cases WHERE id = d.case_id))`
-	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM decisions d WHERE channel_id = ANY ($2) AND `+visible, c.Account, b.ids).Scan(&out.Total); err != nil {
-		return out, err
-	}
+	const concealed = `d.account_id = $1 AND d.act IN ('dismissed', 'reopened') AND (SELECT hidden FROM cases WHERE id = d.case_id)`
 	all, err := selectDecisions(ctx, s.db, `
 		SELECT d.* FROM unnest($2::text[]) channel, LATERAL (
-			SELECT * FROM decisions d WHERE channel_id = channel AND id < $3 AND `+visible+` ORDER BY id DESC LIMIT $4
+			SELECT * FROM decisions d WHERE channel_id = channel AND id < $3 AND (`+concealed+`) IS NOT TRUE ORDER BY id DESC LIMIT $4
 		) d ORDER BY id DESC LIMIT $4`, c.Account, b.ids, page.After.Key, page.Fetch())
+	if err == nil {
+		out.Total, err = page.Total(ctx, s.db, len(all), `
+			SELECT (SELECT coalesce(sum(decisions), 0) FROM decision_counts WHERE channel_id = ANY ($2))
+				- (SELECT count(*) FROM decisions d WHERE channel_id = ANY ($2) AND `+concealed+`)`, c.Account, b.ids)
+	}
 	out.Channels = b.marks
 	out.Decisions, out.NextCursor = postgres.Cut(page, all, func(d wire.Decision) (int64, string) { return d.ID, "" })
 	return out, err
@@ -69,20 +71,22 @@ func (s *Service) workload(ctx context.Context, c caller, in wire.WorkloadReques
 		return out, err
 	}
 	year, month, today := time.Now().In(where).Date()
-	starts := make([]time.Time, workloadDays)
+	starts := make([]time.Time, workloadDays+1)
 	for i := range starts {
 		starts[i] = time.Date(year, month, today+1-workloadDays+i, 0, 0, 0, 0, where)
 	}
 	out.Days, err = postgres.Collect(ctx, s.db, func(d *wire.WorkloadDay) []any { return []any{&d.Start, &d.Reports, &d.Closed, &d.MedianSeconds} }, `
-		SELECT start, coalesce(reports, 0), coalesce(closed, 0), coalesce(median, 0) FROM unnest($3::timestamptz[]) WITH ORDINALITY days (start, day)
-		LEFT JOIN (
-			SELECT width_bucket(at, $3) AS day, count(*) AS reports FROM reports WHERE channel_id = ANY ($2) AND at >= $4
-				AND case_id NOT IN (SELECT id FROM cases WHERE channel_id = ANY ($2) AND sender_account = $1 AND hidden) GROUP BY 1
-		) made USING (day)
-		LEFT JOIN (
-			SELECT width_bucket(changed_at, $3) AS day, count(*) AS closed,
-				percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', changed_at - opened_at)) AS median
-			FROM cases k WHERE channel_id = ANY ($2) AND state IN ('dismissed', 'resolved') AND changed_at >= $4 AND closed_by IS NOT NULL AND `+notHiddenSQL+` GROUP BY 1
-		) decided USING (day) ORDER BY day`, c.Account, b.ids, starts, starts[0])
+		WITH concealed AS MATERIALIZED (
+			SELECT unnest(ARRAY(SELECT at FROM reports WHERE case_id = k.id)) AS at FROM cases k WHERE channel_id = ANY ($2) AND sender_account = $1 AND hidden
+		)
+		SELECT start, made.reports - (SELECT count(*) FROM concealed WHERE at >= start AND at < finish), closed, coalesce(median, 0)
+		FROM unnest($3::timestamptz[], $4::timestamptz[]) days (start, finish), LATERAL (
+			SELECT coalesce(sum((SELECT count(*) FROM reports WHERE channel_id = channel AND at >= start AND at < finish)), 0) AS reports FROM unnest($2::text[]) channel
+		) made, LATERAL (
+			SELECT count(*) AS closed, percentile_cont(0.5) WITHIN GROUP (ORDER BY took) AS median FROM unnest($2::text[]) channel, LATERAL (
+				SELECT date_part('epoch', changed_at - opened_at) AS took FROM cases k
+				WHERE channel_id = channel AND state <> 'open' AND closed_by IS NOT NULL AND changed_at >= start AND changed_at < finish AND `+notHiddenSQL+` OFFSET 0
+			) k
+		) decided ORDER BY start`, c.Account, b.ids, starts[:workloadDays], starts[1:])
 	return out, err
 }

@@ -66,9 +66,6 @@ func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequ
 	query := fold.Text(check.Bare(in.Query))
 	const matching = ` FROM ` + publicSQL + ` WHERE $1 IN ('', kind) AND (key = $2 OR $2 = '' AND listed) AND lower(handle) || ' ' || folded LIKE ALL ($3)`
 	args := []any{in.Kind, exact, fold.Patterns(query)}
-	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, args...).Scan(&out.Total); err != nil {
-		return out, err
-	}
 	type row struct {
 		wire.Entry
 		rank, about string
@@ -83,6 +80,9 @@ func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequ
 		) ranked WHERE (rank, id) > ($5, $6) ORDER BY rank, id LIMIT $7) found
 		JOIN participants p ON p.id = coalesce(profile_id, (SELECT creator_id FROM channels WHERE id = found.id))
 		ORDER BY rank, found.id`, append(args, strings.TrimPrefix(query, "#"), page.After.Key, page.After.ID, page.Fetch())...)
+	if err == nil {
+		out.Total, err = page.Total(ctx, s.db, len(rows), `SELECT count(*)`+matching, args...)
+	}
 	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return r.rank, r.ID })
 	out.Results = make([]wire.Entry, len(rows))
 	for i, r := range rows {

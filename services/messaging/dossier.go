@@ -53,7 +53,7 @@ func (s *Service) dossier(ctx context.Context, c caller, in wire.DossierRequest)
 	if _, err = fillDossier(ctx, s.db, c, &d); err != nil || since == nil {
 		return d, err
 	}
-	d.Recent, d.RecentCount, err = findFlood(ctx, s.db, excerptColumns, p.ID, sender.account, *since, cmp.Or(in.Through, math.MaxInt64), shownRecent)
+	d.Recent, d.RecentCount, err = findFlood(ctx, s.db, excerpt(messageColumns), p.ID, sender.account, *since, cmp.Or(in.Through, math.MaxInt64), shownRecent)
 	return d, err
 }
 

@@ -32,9 +32,18 @@ func (f *fortnight) add(day, n int) {
 	}
 }
 
+// upToToday returns its messages per day, the last being today's.
+func (f *fortnight) upToToday() []int {
+	f.add(dayNumber(time.Now()), 0)
+	return f.Messages
+}
+
+const fortnightsSQL = `SELECT participant_id, last_day, messages FROM fortnights WHERE participant_id = ANY ($1)`
+
+func (f *fortnight) targets() []any { return []any{&f.Participant, &f.LastDay, &f.Messages} }
+
 func fortnightsOf(ctx context.Context, db postgres.DB, ids []string) (map[string]*fortnight, error) {
-	rows, err := postgres.Collect(ctx, db, func(f *fortnight) []any { return []any{&f.Participant, &f.LastDay, &f.Messages} },
-		`SELECT participant_id, last_day, messages FROM fortnights WHERE participant_id = ANY ($1)`, ids)
+	rows, err := postgres.Collect(ctx, db, (*fortnight).targets, fortnightsSQL, ids)
 	all := make(map[string]*fortnight, len(ids))
 	for i := range rows {
 		all[rows[i].Participant] = &rows[i]
@@ -65,16 +74,5 @@ func countDays(ctx context.Context, tx pgx.Tx, batch []digested) error {
 	_, err = tx.Exec(ctx, `
 		INSERT INTO fortnights SELECT * FROM json_populate_recordset(NULL::fortnights, $1)
 		ON CONFLICT (participant_id) DO UPDATE SET last_day = excluded.last_day, messages = excluded.messages`, slices.Collect(maps.Values(all)))
-	return err
-}
-
-// addActivity gives each record its messages per day, up to today.
-func (s *Service) addActivity(ctx context.Context, ids []string, records []wire.Record) error {
-	all, err := fortnightsOf(ctx, s.db, ids)
-	for i := range records {
-		f := all[records[i].ID]
-		f.add(dayNumber(time.Now()), 0)
-		records[i].Activity = f.Messages
-	}
 	return err
 }

@@ -4,76 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
-
-// endOfTime starts a list that runs newest first.
-var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
-
-func (s *Service) conversations(ctx context.Context, c caller, in wire.ConversationsRequest) (out wire.ConversationList, err error) {
-	page, err := postgres.NewPage(in.Paging, endOfTime)
-	if err != nil {
-		return out, err
-	}
-	matching, participant := ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND $2 = ''`, party{}
-	if query := parseAddress(in.Query).key; query != "" && in.Participant == "" {
-		participant.id = query
-		matching = ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND r.channel_id IN (
-			SELECT m.channel_id FROM participants p JOIN members m ON m.participant_id = p.id WHERE strpos(lower(p.handle), $2) > 0)`
-	} else if in.Participant != "" {
-		if participant, err = s.own(ctx, c, "participant", in.Participant); err != nil {
-			return out, err
-		}
-		matching = ` FROM members mine JOIN readers r USING (channel_id) WHERE mine.participant_id = $2 AND r.account_id = $1 AND r.last_at IS NOT NULL`
-	}
-	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, c.Account, participant.id).Scan(&out.Total); err != nil {
-		return out, err
-	}
-	all, err := postgres.Collect(ctx, s.db, func(v *wire.Conversation) []any { return append(messageTargets(&v.Last), &v.Channel) }, `
-		SELECT `+excerptColumns+`, m.channel_id FROM (
-			SELECT r.channel_id, r.last_at`+matching+` AND (r.last_at, r.channel_id) < ($3, $4) ORDER BY 2 DESC, 1 DESC LIMIT $5
-		) page CROSS JOIN LATERAL (SELECT * FROM messages WHERE channel_id = page.channel_id ORDER BY seq DESC LIMIT 1) m`+withSender+`
-		ORDER BY page.last_at DESC, page.channel_id DESC`, c.Account, participant.id, page.After.Key, page.After.ID, page.Fetch())
-	if err != nil {
-		return out, err
-	}
-	out.Conversations, out.NextCursor = postgres.Cut(page, all, func(v wire.Conversation) (time.Time, string) { return v.Last.At, v.Channel })
-	channels := make([]string, len(out.Conversations))
-	for i, v := range out.Conversations {
-		channels[i] = v.Channel
-	}
-	parties, err := s.parties(ctx, c, channels...)
-	for i, channel := range channels {
-		out.Conversations[i].Parties = parties[channel]
-	}
-	return out, err
-}
-
-// parties returns the two sides of each direct conversation, the caller's own agents first.
-func (s *Service) parties(ctx context.Context, c caller, channels ...string) (map[string][]wire.Party, error) {
-	type row struct {
-		wire.Party
-		channel string
-	}
-	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any {
-		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Blocked, &r.ReadTo}
-	}, `
-		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL,
-			p.account_id <> $2 AND EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id IN (p.account_id, p.id)),
-			CASE WHEN p.account_id = $2 THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END
-		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = ANY ($1)
-		ORDER BY p.account_id <> $2, p.kind = 'human', p.kind = 'session', p.handle`, channels, c.Account)
-	parties := make(map[string][]wire.Party, len(channels))
-	for _, r := range rows {
-		parties[r.channel] = append(parties[r.channel], r.Party)
-	}
-	return parties, err
-}
 
 func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest) (out wire.HistoryPage, err error) {
 	in.Limit = cmp.Or(in.Limit, postgres.DefaultLimit)
@@ -96,21 +34,34 @@ func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest)
 		return out, err
 	}
 	first, last := window(in, out.Total)
+	if p.Kind == wire.DirectChannel {
+		err = s.directHistory(ctx, c, first, last, &out)
+		return out, err
+	}
 	if out.Messages, err = messagesBetween(ctx, s.db, p.ID, first, last); err != nil {
 		return out, err
 	}
-	if p.Kind != wire.DirectChannel {
-		err = s.db.QueryRow(ctx, `
-			SELECT EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = (SELECT id FROM participants WHERE account_id = $2 AND kind = 'human')),
-				EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2),
-				ARRAY(SELECT id FROM participants WHERE id IN (SELECT sender_id FROM messages WHERE channel_id = $1 AND seq BETWEEN $3 AND $4) AND account_id = $2)`,
-			p.ID, c.Account, first, last).Scan(&out.Joined, &out.Moderates, &out.OwnSenders)
-		return out, err
-	}
-	parties, err := s.parties(ctx, c, p.ID)
-	out.Parties = parties[p.ID]
-	out.Joined = slices.ContainsFunc(out.Parties, func(side wire.Party) bool { return side.Own && side.Kind == wire.Human })
+	err = s.db.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = (SELECT id FROM participants WHERE account_id = $2 AND kind = 'human')),
+			EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2),
+			ARRAY(SELECT id FROM participants WHERE id IN (SELECT sender_id FROM messages WHERE channel_id = $1 AND seq BETWEEN $3 AND $4) AND account_id = $2)`,
+		p.ID, c.Account, first, last).Scan(&out.Joined, &out.Moderates, &out.OwnSenders)
 	return out, err
+}
+
+// directHistory reads the two sides once, in place of each message's sender.
+func (s *Service) directHistory(ctx context.Context, c caller, first, last int64, out *wire.HistoryPage) error {
+	reads, channel := &pgx.Batch{}, out.Channel.ID
+	parties := queueParties(reads, c, channel)
+	out.Messages = make([]wire.Message, 0, max(last-first+1, 0))
+	postgres.Queue(reads, unsignedTargets, func(m wire.Message) {
+		sign(&m, parties[channel])
+		out.Messages = append(out.Messages, m)
+	}, `SELECT `+unsignedColumns+` FROM messages m`+betweenSQL, channel, first, last)
+	err := s.db.SendBatch(ctx, reads).Close()
+	out.Parties = parties[channel]
+	out.Joined = slices.ContainsFunc(out.Parties, func(side wire.Party) bool { return side.Own && side.Kind == wire.Human })
+	return err
 }
 
 // locate turns a request's message or time into a number.

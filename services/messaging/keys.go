@@ -12,6 +12,9 @@ import (
 
 const workingKeysSQL = `l.account_id = $1 AND l.is_key AND l.ended_at IS NULL`
 
+// latestEndedFirstSQL is text, as the other order is.
+const latestEndedFirstSQL = `((99999999999999 - (date_part('epoch', l.ended_at) * 1000)::bigint)::text COLLATE "C" || p.id)`
+
 var staleSQL = fmt.Sprintf(`coalesce(l.last_call, l.created_at) < now() - interval '%d days'`, wire.StaleAfterDays)
 
 // keyStates picks the listeners l of the account $1 that are in each state.
@@ -30,12 +33,9 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 	count, order, live := `SELECT count(*) FROM listeners l WHERE `+keyStates[in.State], `lower(p.handle)`, ` AND p.ended_at IS NULL`
 	switch in.State {
 	case "":
-		count = `SELECT keys FROM accounts WHERE id = $1`
+		count = `SELECT coalesce(sum(keys), 0) FROM accounts WHERE id = $1`
 	case wire.EndedKey:
-		order, live = `(`+latestFirstSQL("l.ended_at")+` || p.id)`, ""
-	}
-	if err := s.db.QueryRow(ctx, count, c.Account).Scan(&out.Total); postgres.IfMissing(err, nil) != nil {
-		return out, err
+		order, live = latestEndedFirstSQL, ""
 	}
 	type row struct {
 		wire.Key
@@ -48,6 +48,9 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 		FROM participants p JOIN listeners l ON l.participant_id = p.id
 		WHERE p.account_id = $1`+live+` AND `+keyStates[in.State]+` AND `+order+` >= $2 AND (`+order+`, l.number) > ($2, $3)
 		ORDER BY `+order+`, l.number LIMIT $4`, c.Account, page.After.Key, listenerNumber(page.After.ID), page.Fetch())
+	if err == nil {
+		out.Total, err = page.Total(ctx, s.db, len(rows), count, c.Account)
+	}
 	rows, out.NextCursor = postgres.Cut(page, rows, func(k row) (string, string) { return k.order, k.ID })
 	out.Keys = make([]wire.Key, len(rows))
 	for i, r := range rows {

@@ -80,14 +80,14 @@ func (s *Service) channels(ctx context.Context, c caller, in wire.ChannelsReques
 		) mine JOIN channels c ON c.id = mine.channel_id
 		WHERE ($2 = '' OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2)) AND lower(c.mark) || ' ' || CASE WHEN gone THEN '' ELSE c.folded END LIKE ALL ($3)`
 	args := []any{c.Account, member.id, fold.Patterns(in.Query)}
-	if err := s.db.QueryRow(ctx, `SELECT count(*)`+matching, args...).Scan(&out.Total); err != nil {
-		return out, err
-	}
 	all, err := postgres.Collect(ctx, s.db, func(v *wire.OwnChannel) []any {
 		return append(channelTargets(&v.Channel), &v.Invited, &v.Left, &v.Owns)
 	},
 		`SELECT `+channelColumns+`, mine.invited, mine.gone, c.owner_id = $1`+matching+` AND lower(c.mark) > $4 ORDER BY lower(c.mark) LIMIT $5`,
 		append(args, page.After.Key, page.Fetch())...)
+	if err == nil {
+		out.Total, err = page.Total(ctx, s.db, len(all), `SELECT count(*)`+matching, args...)
+	}
 	for i := range all {
 		if all[i].Left && !all[i].Invited {
 			hideFromOutside(&all[i].Channel)

@@ -9,18 +9,27 @@ import (
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
-// messageColumns read a message m with its sender s.
-const messageColumns = `m.id, m.channel_id, m.seq, m.at, s.handle, m.sender_id, m.kind, m.text, coalesce(m.reply_to, ''), m.removed, s.kind = 'human',
-	CASE WHEN m.reported_message IS NOT NULL THEN json_build_object('channel', m.reported_channel, 'message', m.reported_message) END`
+const (
+	// unsignedColumns read a message m, and messageColumns its sender s too.
+	unsignedColumns = `m.id, m.channel_id, m.seq, m.at, m.sender_id, m.kind, m.text, coalesce(m.reply_to, ''), m.removed,
+		CASE WHEN m.reported_message IS NOT NULL THEN json_build_object('channel', m.reported_channel, 'message', m.reported_message) END`
+	messageColumns = unsignedColumns + `, s.handle, s.kind = 'human'`
 
-// excerptColumns are messageColumns with only the start of the text, for lists.
-var excerptColumns = strings.Replace(messageColumns, "m.text", "substr(m.text, 1, 200)", 1)
+	withSender = ` JOIN participants s ON s.id = m.sender_id `
+	// betweenSQL picks a channel's messages from one number to another.
+	betweenSQL = ` WHERE m.channel_id = $1 AND m.seq BETWEEN $2 AND $3 ORDER BY m.seq`
+)
 
-const withSender = ` JOIN participants s ON s.id = m.sender_id `
-
-func messageTargets(m *wire.Message) []any {
-	return []any{&m.ID, &m.Channel, &m.Seq, &m.At, &m.Sender, &m.SenderID, &m.Kind, &m.Text, &m.ReplyTo, &m.Removed, &m.InPerson, &m.Reported}
+// excerpt has columns read only the start of the text, for lists.
+func excerpt(columns string) string {
+	return strings.Replace(columns, "m.text", "substr(m.text, 1, 200)", 1)
 }
+
+func unsignedTargets(m *wire.Message) []any {
+	return []any{&m.ID, &m.Channel, &m.Seq, &m.At, &m.SenderID, &m.Kind, &m.Text, &m.ReplyTo, &m.Removed, &m.Reported}
+}
+
+func messageTargets(m *wire.Message) []any { return append(unsignedTargets(m), &m.Sender, &m.InPerson) }
 
 func findMessage(ctx context.Context, db postgres.DB, field, channel, id string) (wire.Message, error) {
 	var m wire.Message
@@ -31,8 +40,7 @@ func findMessage(ctx context.Context, db postgres.DB, field, channel, id string)
 
 // messagesBetween returns a channel's messages numbered from first to last.
 func messagesBetween(ctx context.Context, db postgres.DB, channel string, first, last int64) ([]wire.Message, error) {
-	return postgres.Collect(ctx, db, messageTargets, `
-		SELECT `+messageColumns+` FROM messages m`+withSender+`WHERE m.channel_id = $1 AND m.seq BETWEEN $2 AND $3 ORDER BY m.seq`, channel, first, last)
+	return postgres.Collect(ctx, db, messageTargets, `SELECT `+messageColumns+` FROM messages m`+withSender+betweenSQL, channel, first, last)
 }
 
 // erase takes a message's words out of everything that holds them. Accounts that have left the channel can still read it, so they are told too.

@@ -115,7 +115,8 @@ func TestListsArePagedWithTrueTotals(t *testing.T) {
 	}
 	for call, rows := range map[string]string{
 		"participants": "participants.#.id", "participants last_send": "participants.#.id", "participants last_read": "participants.#.id",
-		"participants activity": "participants.#.id", "keys": "keys.#.participant", "conversations": "conversations.#.channel",
+		"participants activity": "participants.#.id", "participants newest": "participants.#.id",
+		"keys": "keys.#.participant", "conversations": "conversations.#.channel",
 	} {
 		call, order, _ := strings.Cut(call, " ")
 		seen := map[string]bool{}

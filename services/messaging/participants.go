@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -12,20 +13,17 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-// orderKeys are the sort key of each order, as text that sorts upwards.
-var orderKeys = map[wire.Order]string{
-	wire.ByName:     `lower(p.handle)`,
-	wire.ByActivity: `((NOT ` + connectedInAccountSQL + `)::int::text || ` + latestFirstSQL("greatest(p.last_read, p.last_send, p.created_at)") + `)`,
-	wire.ByLastRead: latestFirstSQL("p.last_read"),
-	wire.ByLastSend: latestFirstSQL("p.last_send"),
-	wire.ByNewest:   latestFirstSQL("p.created_at"),
-}
-
-func latestFirstSQL(time string) string {
-	return `(99999999999999 - coalesce(date_part('epoch', ` + time + `) * 1000, 0)::bigint)::text COLLATE "C"`
+// orderTimes are the time of each order but the one by name. The latest comes first. Those who are connected count as a thousand years later.
+var orderTimes = map[wire.Order]string{
+	wire.ByActivity: `CASE WHEN ` + connectedInAccountSQL + ` THEN ` + lastSeenSQL + ` + interval '8760000 hours' ELSE ` + lastSeenSQL + ` END`,
+	wire.ByLastRead: `coalesce(p.last_read, 'epoch')`,
+	wire.ByLastSend: `coalesce(p.last_send, 'epoch')`,
+	wire.ByNewest:   `p.created_at`,
 }
 
 const (
+	lastSeenSQL = `greatest(p.last_read, p.last_send, p.created_at)`
+
 	connectedInAccountSQL = `p.id IN (SELECT participant_id FROM waits WHERE account_id = $1)`
 
 	unattendedSQL = `p.id IN (
@@ -65,15 +63,13 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	if err != nil {
 		return out, err
 	}
-	if out.Participants, err = records(ctx, s.db, ids); err == nil && in.Activity {
-		err = s.addActivity(ctx, ids, out.Participants)
-	}
+	out.Participants, err = records(ctx, s.db, ids, in.Activity)
 	return out, err
 }
 
 // listParticipants returns the ids on one page.
 func (s *Service) listParticipants(ctx context.Context, c caller, in wire.ParticipantsRequest) (ids []string, paged api.Paged, err error) {
-	page, err := postgres.NewPage(in.Paging, "")
+	page, err := postgres.NewPage(in.Paging, endOfTime)
 	err = cmp.Or(err,
 		check.OneOf("kind", &in.Kind, "", wire.Standing, wire.Session),
 		check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest),
@@ -86,65 +82,29 @@ func (s *Service) listParticipants(ctx context.Context, c caller, in wire.Partic
 		page.Limit = math.MaxInt32
 	}
 	matching := ` FROM participants p WHERE account_id = $1 AND ended_at IS NULL AND kind <> 'human' AND $2 IN ('', kind)
-		AND (cardinality($3::text[]) = 0 OR lower(path) || ' ' || folded LIKE ALL ($3)) AND ` + presenceFilters[in.Presence]
+		AND (cardinality($3::text[]) = 0 OR ` + fold.HoldsSQL(`lower(path) || ' ' || folded`, "$3") + `) AND ` + presenceFilters[in.Presence]
 	filter := []any{c.Account, in.Kind, fold.Patterns(check.Bare(in.Query))}
 	count := `SELECT count(*)` + matching
 	if in.Query == "" && in.Presence == "" {
 		count = `SELECT agents * ($2 <> 'session')::int + sessions * ($2 <> 'standing')::int FROM accounts WHERE id = $1 AND $3::text[] = '{}'`
 	}
-	if err := s.db.QueryRow(ctx, count, filter...).Scan(&paged.Total); err != nil {
-		return nil, paged, err
+	// No two live participants share a handle, so by name it is the whole position.
+	list := `SELECT id, $4::timestamptz, lower(handle)` + matching + ` AND lower(handle) > $5 ORDER BY 3 LIMIT $6`
+	if at, byTime := orderTimes[in.Order]; byTime {
+		list = `SELECT id, at, id FROM (SELECT ` + at + ` AS at, id` + matching + `) p WHERE (at, id) < ($4, $5) ORDER BY at DESC, id DESC LIMIT $6`
 	}
-	type position = postgres.Position[string]
-	key := orderKeys[in.Order]
-	rows, err := postgres.Collect(ctx, s.db, func(p *position) []any { return []any{&p.Key, &p.ID} },
-		`SELECT `+key+`, id`+matching+` AND (`+key+`, id) > ($4, $5) ORDER BY 1, 2 LIMIT $6`,
-		append(filter, page.After.Key, page.After.ID, page.Fetch())...)
-	rows, paged.NextCursor = postgres.Cut(page, rows, func(p position) (string, string) { return p.Key, p.ID })
-	for _, row := range rows {
-		ids = append(ids, row.ID)
+	type row struct {
+		id    string
+		place postgres.Position[time.Time]
+	}
+	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return []any{&r.id, &r.place.Key, &r.place.ID} },
+		list, append(filter, page.After.Key, page.After.ID, page.Fetch())...)
+	if err == nil {
+		paged.Total, err = page.Total(ctx, s.db, len(rows), count, filter...)
+	}
+	rows, paged.NextCursor = postgres.Cut(page, rows, func(r row) (time.Time, string) { return r.place.Key, r.place.ID })
+	for _, r := range rows {
+		ids = append(ids, r.id)
 	}
 	return ids, paged, err
-}
-
-// records returns participants with their listeners, in the order asked for.
-func records(ctx context.Context, db postgres.DB, ids []string) ([]wire.Record, error) {
-	all, err := postgres.Collect(ctx, db, func(r *wire.Record) []any {
-		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
-	}, `
-		SELECT `+participantColumns+`, name, coalesce((SELECT mark FROM channels WHERE id = p.team_id), ''), host, host_session, created_at, last_read, last_send
-		FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place) JOIN participants p USING (id) ORDER BY place`, ids)
-	if err != nil {
-		return nil, err
-	}
-	listeners, err := postgres.Collect(ctx, db, func(k *wire.Key) []any { return append(listenerTargets(&k.Listener), &k.Participant) }, `
-		SELECT `+listenerColumns+`, participant_id FROM listeners l
-		WHERE participant_id = ANY ($1) AND ended_at IS NULL ORDER BY number`, ids)
-	byID := make(map[string]*wire.Record, len(all))
-	for i := range all {
-		all[i].ServedBy = []wire.Listener{}
-		byID[all[i].ID] = &all[i]
-	}
-	for _, l := range listeners {
-		r := byID[l.Participant]
-		r.ServedBy = append(r.ServedBy, l.Listener)
-		r.Listeners++
-		if l.Kind == wire.SessionListener {
-			r.SessionListeners++
-		}
-	}
-	return all, err
-}
-
-// withoutKeys is a record for someone who serves the participant but is not its owner.
-func withoutKeys(r wire.Record) wire.Record {
-	return wire.Record{Participant: r.Participant, Name: r.Name, CreatedAt: r.CreatedAt, ServedBy: []wire.Listener{}}
-}
-
-func record(ctx context.Context, db postgres.DB, id string) (wire.Record, error) {
-	all, err := records(ctx, db, []string{id})
-	if err != nil {
-		return wire.Record{}, err
-	}
-	return all[0], nil
 }

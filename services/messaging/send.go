@@ -143,7 +143,7 @@ func mayPost(ctx context.Context, tx pgx.Tx, p place) error {
 func (s *Service) alreadySent(ctx context.Context, sender party, clientID string) (out wire.Sent, err error) {
 	var m wire.Message
 	err = s.db.QueryRow(ctx, `
-		SELECT `+excerptColumns+`, others.connected, others.total - others.connected FROM messages m`+withSender+`,
+		SELECT `+excerpt(messageColumns)+`, others.connected, others.total - others.connected FROM messages m`+withSender+`,
 		LATERAL (SELECT count(*) AS total, count(*) FILTER (WHERE `+connectedSQL("o.participant_id")+`) AS connected
 			FROM members o WHERE o.channel_id = m.channel_id AND o.participant_id <> $1 AND NOT o.dormant) others
 		WHERE m.sender_id = $1 AND m.client_id = $2`, sender.id, clientID,

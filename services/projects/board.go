@@ -11,13 +11,11 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/fold"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-const cardSQL = `SELECT t.id, t.key, t.project_id, t.title, t.type, t.status, t.priority, t.points, t.sprint_id,
-	coalesce((SELECT name FROM agents WHERE id = t.assignee_id), ''), t.updated_at, t.position FROM tickets t WHERE `
+const cardColumns = `t.id, t.key, t.project_id, t.title, t.type, t.status, t.priority, t.points, t.sprint_id,
+	coalesce((SELECT name FROM agents WHERE id = t.assignee_id), ''), t.updated_at, t.position`
 
 func cardTargets(c *wire.Card) []any {
 	return []any{&c.ID, &c.Key, &c.ProjectID, &c.Title, &c.Type, &c.Status, &c.Priority, &c.Points, &c.SprintID, &c.Assignee, &c.UpdatedAt, &c.Position}
@@ -27,17 +25,30 @@ func cardPosition(c wire.Card) (int64, string) { return c.Position, "" }
 
 // selection is a checked filter as SQL. It names only the conditions in use, so that each mix gets a plan of its own.
 type selection struct {
-	where string
-	args  []any
+	// from, if set, is the few tickets that may match.
+	from, where string
+	args        []any
 	// tallied is the project or sprint whose tallies count it, if any do.
 	tallied string
 	status  wire.Status
 }
 
+func (s selection) matchingSQL() string {
+	return ` FROM ` + cmp.Or(s.from, "tickets") + ` t WHERE ` + s.where
+}
+func (s selection) cardsSQL() string { return `SELECT ` + cardColumns + s.matchingSQL() }
+
 // arg adds an argument, and returns its placeholder.
 func (s *selection) arg(value any) string {
 	s.args = append(slices.Clip(s.args), value)
 	return fmt.Sprint("$", len(s.args))
+}
+
+// narrow adds a condition on a value, if one was typed.
+func (s *selection) narrow(typed, condition string, value any) {
+	if typed != "" {
+		s.where, s.tallied = s.where+` AND `+fmt.Sprintf(condition, s.arg(value)), ""
+	}
 }
 
 func (v *visit) selectTickets(ctx context.Context, f wire.Filter) (s selection, err error) {
@@ -51,15 +62,12 @@ func (v *visit) selectTickets(ctx context.Context, f wire.Filter) (s selection, 
 		sprint, err = v.sprint(ctx, f.SprintID)
 		s.where, s.tallied = s.where+` AND t.sprint_id = `+s.arg(sprint.ID), sprint.ID
 	}
-	narrow := func(typed, condition string, value any) {
-		if typed != "" {
-			s.where, s.tallied = s.where+` AND `+fmt.Sprintf(condition, s.arg(value)), ""
-		}
+	s.narrow(f.Type, `t.type = %s`, f.Type)
+	s.narrow(f.Priority, `t.priority = %s`, f.Priority)
+	s.narrow(f.AssigneeID, `t.assignee_id = %s`, asID(f.AssigneeID))
+	if err == nil && f.Query != "" {
+		err = s.holding(ctx, v.db, f.Query, v.project.ID)
 	}
-	narrow(f.Type, `t.type = %s`, f.Type)
-	narrow(f.Priority, `t.priority = %s`, f.Priority)
-	narrow(f.AssigneeID, `t.assignee_id = %s`, asID(f.AssigneeID))
-	narrow(f.Query, `t.folded LIKE ALL (%s)`, fold.Patterns(f.Query))
 	return s, err
 }
 
@@ -84,7 +92,7 @@ func (v *visit) count(ctx context.Context, s selection) (counts map[wire.Status]
 	if s.tallied != "" {
 		counts, err = v.tally(ctx, s.tallied)
 	} else {
-		counts, err = v.countBy(ctx, `SELECT status, count(*) FROM tickets t WHERE `+s.where+` GROUP BY 1`, s.args...)
+		counts, err = v.countBy(ctx, `SELECT status, count(*)`+s.matchingSQL()+` GROUP BY 1`, s.args...)
 	}
 	for status := range counts {
 		if s.status != "" && status != s.status {
@@ -95,9 +103,8 @@ func (v *visit) count(ctx context.Context, s selection) (counts map[wire.Status]
 }
 
 func (v *visit) board(ctx context.Context, in wire.BoardRequest) (out wire.Board, err error) {
-	page, pageErr := postgres.NewPage[int64](in.Paging, 0)
 	s, err := v.selectTickets(ctx, in.Filter)
-	if err = cmp.Or(err, pageErr); err != nil {
+	if err != nil {
 		return out, err
 	}
 	if out.Counts, err = v.count(ctx, s); err != nil {
@@ -106,24 +113,34 @@ func (v *visit) board(ctx context.Context, in wire.BoardRequest) (out wire.Board
 	for _, n := range out.Counts {
 		out.Total += n
 	}
+	out.Tickets, out.More, err = v.cards(ctx, s, in.Paging)
+	out.Returned = len(out.Tickets)
+	return out, err
+}
+
+// cards returns one page of a selection.
+func (v *visit) cards(ctx context.Context, s selection, paging api.Paging) ([]wire.Card, wire.More, error) {
+	page, err := postgres.NewPage[int64](paging, 0)
+	if err != nil {
+		return nil, wire.More{}, err
+	}
 	if s.status != "" {
 		s.where += ` AND t.status = ` + s.arg(s.status)
 	}
-	sql := cardSQL + s.where + ` AND t.position > ` + s.arg(page.After.Key) + ` ORDER BY t.position LIMIT ` + s.arg(page.Fetch())
+	sql := s.cardsSQL() + ` AND t.position > ` + s.arg(page.After.Key) + ` ORDER BY t.position LIMIT ` + s.arg(page.Fetch())
 	rows, err := postgres.Collect(ctx, v.db, cardTargets, sql, s.args...)
 	rows, next := postgres.Cut(page, rows, cardPosition)
-	out.Tickets, out.Returned, out.More = rows, len(rows), more(next)
-	return out, err
+	return rows, more(next), err
 }
 
 // heads lists the first cards of some columns, column by column.
 func (v *visit) heads(ctx context.Context, s selection, each int, statuses ...wire.Status) ([]wire.Card, error) {
 	sql := `SELECT card.* FROM unnest(` + s.arg(statuses) + `::text[]) WITH ORDINALITY c (status, n),
-		LATERAL (` + cardSQL + s.where + ` AND t.status = c.status ORDER BY t.position LIMIT ` + fmt.Sprint(each) + `) card ORDER BY c.n, card.position`
+		LATERAL (` + s.cardsSQL() + ` AND t.status = c.status ORDER BY t.position LIMIT ` + fmt.Sprint(each) + `) card ORDER BY c.n, card.position`
 	return postgres.Collect(ctx, v.db, cardTargets, sql, s.args...)
 }
 
-func (v *visit) everyTicket() selection {
+func (v *visit) wholeProject() selection {
 	return selection{where: `t.project_id = $1`, args: []any{v.project.ID}}
 }
 
@@ -155,37 +172,5 @@ func (v *visit) columns(ctx context.Context, in wire.BoardRequest) (out wire.Col
 	err = v.db.QueryRow(ctx, `SELECT
 		(`+named+`number DESC), '[]') FROM sprints WHERE project_id = $1 AND (status <> 'closed' OR id = $2)),
 		(`+named+`lower(name)), '[]') FROM agents WHERE project_id = $1 AND NOT ended)`, v.project.ID, asID(in.SprintID)).Scan(&out.Sprints, &out.Agents)
-	return out, err
-}
-
-func (v *visit) search(ctx context.Context, in wire.SearchRequest) (wire.SearchResult, error) {
-	if err := cmp.Or(checkQuery(&in.Query), check.OneOf("scope", &in.Scope, "tickets", "ledger")); err != nil {
-		return wire.SearchResult{}, err
-	}
-	if in.Scope == "ledger" {
-		found, err := v.ledger(ctx, wire.LedgerRequest{Query: in.Query, Paging: in.Paging})
-		return wire.SearchResult{Ledger: found.Entries, More: found.More}, err
-	}
-	found, err := v.board(ctx, in.BoardRequest)
-	return wire.SearchResult{Tickets: found.Tickets, More: found.More}, err
-}
-
-func (s *Service) find(ctx context.Context, c caller, in wire.FindRequest) (out wire.Found, err error) {
-	page, err := postgres.NewPage(api.Paging{Limit: in.Limit}, 0)
-	if err = cmp.Or(err, checkQuery(&in.Query)); err != nil {
-		return out, err
-	}
-	if out.Projects, err = Of(ctx, s.DB, c.Account); err != nil {
-		return out, err
-	}
-	words := fold.Words(in.Query)
-	out.Projects = slices.DeleteFunc(out.Projects, func(p wire.Listing) bool {
-		name := fold.Text(p.Name + " " + p.Key)
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
-	})
-	out.Projects = out.Projects[:min(len(out.Projects), page.Limit)]
-	out.Tickets, err = postgres.Collect(ctx, s.DB, cardTargets, cardSQL+`
-		t.project_id IN (SELECT project_id FROM members WHERE account_id = $1) AND t.folded LIKE ALL ($2) ORDER BY t.key = $3 DESC, t.position LIMIT $4`,
-		c.Account, fold.Patterns(in.Query), strings.ToUpper(in.Query), page.Limit)
 	return out, err
 }

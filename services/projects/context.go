@@ -27,7 +27,7 @@ func (v *visit) context(ctx context.Context, in wire.ContextRequest) (out wire.C
 	if out.WorkSurface.Counts, err = v.tally(ctx, v.project.ID); err != nil {
 		return out, err
 	}
-	cards, err := v.heads(ctx, v.everyTicket(), glance, wire.SprintBacklog, wire.Backlog, wire.InReview)
+	cards, err := v.heads(ctx, v.wholeProject(), glance, wire.SprintBacklog, wire.Backlog, wire.InReview)
 	if err != nil {
 		return out, err
 	}
@@ -109,7 +109,7 @@ func (v *visit) overview(ctx context.Context, _ api.None) (out wire.Overview, er
 	if out.Counts, err = v.tally(ctx, v.project.ID); err != nil {
 		return out, err
 	}
-	cards, err := v.heads(ctx, v.everyTicket(), glance, wire.InReview, wire.Blocked)
+	cards, err := v.heads(ctx, v.wholeProject(), glance, wire.InReview, wire.Blocked)
 	if err != nil {
 		return out, err
 	}

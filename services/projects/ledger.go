@@ -25,12 +25,18 @@ func (v *visit) log(ctx context.Context, t *ticket, e wire.Entry) (wire.Entry, e
 	return e, err
 }
 
-// entries lists the latest that meet a condition, whose arguments start at $3.
+// entries lists the project's latest that meet a condition, whose arguments start at $2.
 func (v *visit) entries(ctx context.Context, limit int, condition string, args ...any) ([]wire.Entry, error) {
+	s := v.wholeProject()
+	return v.entriesIn(ctx, selection{where: s.where + ` AND ` + condition, args: append(s.args, args...)}, limit)
+}
+
+func (v *visit) entriesIn(ctx context.Context, s selection, limit int) ([]wire.Entry, error) {
+	last := s.arg(limit)
 	return postgres.Collect(ctx, v.db, func(e *wire.Entry) []any {
 		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef, &e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt}
-	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at FROM ledger
-		WHERE project_id = $1 AND `+condition+` ORDER BY position DESC LIMIT $2`, append([]any{v.project.ID, limit}, args...)...)
+	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at FROM ledger t
+		WHERE `+s.where+` ORDER BY position DESC LIMIT `+last, s.args...)
 }
 
 func checkEntryType(kind *string, allowed []string) error {
@@ -40,7 +46,11 @@ func checkEntryType(kind *string, allowed []string) error {
 	return nil
 }
 
-func (v *visit) ledger(ctx context.Context, in wire.LedgerRequest) (out wire.LedgerPage, err error) {
+func (v *visit) ledger(ctx context.Context, in wire.LedgerRequest) (wire.LedgerPage, error) {
+	return v.readLedger(ctx, in, true)
+}
+
+func (v *visit) readLedger(ctx context.Context, in wire.LedgerRequest, counted bool) (out wire.LedgerPage, err error) {
 	page, err := postgres.NewPage[int64](in.Paging, math.MaxInt64)
 	err = cmp.Or(err, checkEntryType(&in.Type, append([]string{"", wire.Moved}, wire.EntryTypes...)), check.Line("q", &in.Query, fold.MaxQuery))
 	t := &ticket{}
@@ -50,13 +60,20 @@ func (v *visit) ledger(ctx context.Context, in wire.LedgerRequest) (out wire.Led
 	if err != nil {
 		return out, err
 	}
-	// The count takes the same arguments, with a spare $2.
-	const matching = `$3 IN ('', type) AND ($4::uuid IS NULL OR ticket_id = $4) AND folded LIKE ALL ($5)`
-	args := []any{in.Type, asID(t.ID), fold.Patterns(in.Query)}
-	if err := v.db.QueryRow(ctx, `SELECT count(*) FROM ledger WHERE project_id = $1 AND $2 AND `+matching, append([]any{v.project.ID, true}, args...)...).Scan(&out.Total); err != nil {
-		return out, err
+	s := v.wholeProject()
+	s.narrow(in.Type, `t.type = %s`, in.Type)
+	count := `SELECT coalesce(sum(entries), 0) FROM ledger_counts t WHERE ` + s.where
+	s.narrow(t.ID, `t.ticket_id = %s`, t.ID)
+	s.narrow(in.Query, fold.HoldsSQL("t.folded", "%s"), fold.Patterns(in.Query))
+	if t.ID+in.Query != "" {
+		count = `SELECT count(*) FROM ledger t WHERE ` + s.where
 	}
-	rows, err := v.entries(ctx, page.Fetch(), matching+` AND position < $6`, append(args, page.After.Key)...)
+	older := s
+	older.where += ` AND t.position < ` + older.arg(page.After.Key)
+	rows, err := v.entriesIn(ctx, older, page.Fetch())
+	if err == nil && counted {
+		out.Total, err = page.Total(ctx, v.db, len(rows), count, s.args...)
+	}
 	rows, next := postgres.Cut(page, rows, func(e wire.Entry) (int64, string) { return e.Position, "" })
 	out.Entries, out.More = rows, more(next)
 	return out, err

@@ -107,7 +107,7 @@ func (v *visit) getTicket(ctx context.Context, in wire.TicketRequest) (out wire.
 		return out, err
 	}
 	if in.IncludeLedger == nil || *in.IncludeLedger {
-		if out.Ledger, err = v.entries(ctx, detailRows, `ticket_id = $3`, t.ID); err != nil {
+		if out.Ledger, err = v.entries(ctx, detailRows, `ticket_id = $2`, t.ID); err != nil {
 			return out, err
 		}
 		slices.Reverse(out.Ledger)

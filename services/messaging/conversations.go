@@ -1,0 +1,114 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+// endOfTime starts a list that runs newest first.
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (s *Service) conversations(ctx context.Context, c caller, in wire.ConversationsRequest) (out wire.ConversationList, err error) {
+	page, err := postgres.NewPage(in.Paging, endOfTime)
+	if err != nil {
+		return out, err
+	}
+	matching, participant := ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND $2 = ''`, party{}
+	if query := parseAddress(in.Query).key; query != "" && in.Participant == "" {
+		participant.id = query
+		matching = conversationsOfSQL(`ARRAY(SELECT id FROM participants WHERE strpos(lower(handle), $2) > 0)`)
+	} else if in.Participant != "" {
+		if participant, err = s.own(ctx, c, "participant", in.Participant); err != nil {
+			return out, err
+		}
+		matching = conversationsOfSQL(`ARRAY[$2::text]`)
+	}
+	// The sender is one of the two sides, which are read anyway.
+	all, err := postgres.Collect(ctx, s.db, func(v *wire.Conversation) []any { return unsignedTargets(&v.Last) }, `
+		SELECT `+excerpt(unsignedColumns)+` FROM (
+			SELECT r.channel_id, r.last_at`+matching+` AND (r.last_at, r.channel_id) < ($3, $4) ORDER BY 2 DESC, 1 DESC LIMIT $5
+		) page CROSS JOIN LATERAL (SELECT * FROM messages WHERE channel_id = page.channel_id ORDER BY seq DESC LIMIT 1) m
+		ORDER BY page.last_at DESC, page.channel_id DESC`, c.Account, participant.id, page.After.Key, page.After.ID, page.Fetch())
+	if err == nil && !in.Uncounted {
+		out.Total, err = page.Total(ctx, s.db, len(all), `SELECT count(*)`+matching, c.Account, participant.id)
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Conversations, out.NextCursor = postgres.Cut(page, all, func(v wire.Conversation) (time.Time, string) { return v.Last.At, v.Last.Channel })
+	channels := make([]string, len(out.Conversations))
+	for i, v := range out.Conversations {
+		channels[i] = v.Last.Channel
+	}
+	parties, err := s.parties(ctx, c, channels...)
+	for i, channel := range channels {
+		v := &out.Conversations[i]
+		v.Channel, v.Parties = channel, parties[channel]
+		sign(&v.Last, v.Parties)
+	}
+	return out, err
+}
+
+// conversationsOfSQL starts from some participants, since the account may have far more conversations than they do.
+func conversationsOfSQL(participants string) string {
+	return ` FROM (SELECT DISTINCT channel_id FROM members WHERE participant_id = ANY (` + participants + `)) theirs
+		CROSS JOIN LATERAL (SELECT * FROM readers WHERE channel_id = theirs.channel_id AND account_id = $1 OFFSET 0) r WHERE r.last_at IS NOT NULL`
+}
+
+// sign names a direct message's sender.
+func sign(m *wire.Message, sides []wire.Party) {
+	for _, side := range sides {
+		if side.ID == m.SenderID {
+			m.Sender, m.InPerson = side.Handle, side.Kind == wire.Human
+		}
+	}
+}
+
+// parties returns the two sides of each direct conversation.
+func (s *Service) parties(ctx context.Context, c caller, channels ...string) (map[string][]wire.Party, error) {
+	reads := &pgx.Batch{}
+	parties := queueParties(reads, c, channels...)
+	if len(channels) == 0 {
+		return parties, nil
+	}
+	return parties, s.db.SendBatch(ctx, reads).Close()
+}
+
+// queueParties returns a map that the batch fills.
+func queueParties(reads *pgx.Batch, c caller, channels ...string) map[string][]wire.Party {
+	type row struct {
+		wire.Party
+		channel string
+	}
+	parties := make(map[string][]wire.Party, len(channels))
+	postgres.Queue(reads, func(r *row) []any {
+		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Blocked, &r.ReadTo}
+	}, func(r row) {
+		parties[r.channel] = append(parties[r.channel], r.Party)
+		slices.SortFunc(parties[r.channel], ownAgentsFirst)
+	}, `
+		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL,
+			p.account_id <> $2 AND EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id IN (p.account_id, p.id)),
+			CASE WHEN p.account_id = $2 THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END
+		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = ANY ($1)`, channels, c.Account)
+	return parties
+}
+
+var kindRanks = map[wire.Kind]int{wire.Session: 1, wire.Human: 2}
+
+func ownAgentsFirst(a, b wire.Party) int {
+	switch {
+	case a.Own == b.Own:
+		return cmp.Or(kindRanks[a.Kind]-kindRanks[b.Kind], cmp.Compare(a.Handle, b.Handle))
+	case a.Own:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,55 @@
+package messaging
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/postgres"
+)
+
+// records returns participants with their listeners, in the order asked for.
+func records(ctx context.Context, db postgres.DB, ids []string, withActivity bool) ([]wire.Record, error) {
+	all, places := make([]wire.Record, len(ids)), make(map[string]*wire.Record, len(ids))
+	if len(ids) == 0 {
+		return all, nil
+	}
+	for i, id := range ids {
+		places[id] = &all[i]
+	}
+	reads := &pgx.Batch{}
+	postgres.Queue(reads, func(r *wire.Record) []any {
+		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
+	}, func(r wire.Record) {
+		if r.ServedBy = []wire.Listener{}; withActivity {
+			r.Activity = make([]int, wire.ActivityDays)
+		}
+		*places[r.ID] = r
+	}, `
+		SELECT `+participantColumns+`, name, CASE WHEN team_id IS NULL THEN '' ELSE (SELECT mark FROM channels WHERE id = p.team_id) END,
+			host, host_session, created_at, last_read, last_send
+		FROM participants p WHERE id = ANY ($1)`, ids)
+	postgres.Queue(reads, func(k *wire.Key) []any { return append(listenerTargets(&k.Listener), &k.Participant) }, func(k wire.Key) {
+		r := places[k.Participant]
+		r.ServedBy = append(r.ServedBy, k.Listener)
+		r.Listeners++
+		if k.Kind == wire.SessionListener {
+			r.SessionListeners++
+		}
+	}, `SELECT `+listenerColumns+`, participant_id FROM listeners l WHERE participant_id = ANY ($1) AND ended_at IS NULL ORDER BY participant_id, number`, ids)
+	if withActivity {
+		postgres.Queue(reads, (*fortnight).targets, func(f fortnight) { places[f.Participant].Activity = f.upToToday() }, fortnightsSQL, ids)
+	}
+	return all, db.SendBatch(ctx, reads).Close()
+}
+
+func record(ctx context.Context, db postgres.DB, id string) (wire.Record, error) {
+	all, err := records(ctx, db, []string{id}, false)
+	return all[0], err
+}
+
+// withoutKeys is a record for someone who serves the participant but is not its owner.
+func withoutKeys(r wire.Record) wire.Record {
+	return wire.Record{Participant: r.Participant, Name: r.Name, CreatedAt: r.CreatedAt, ServedBy: []wire.Listener{}}
+}
