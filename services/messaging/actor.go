@@ -49,7 +49,7 @@ func (s *Service) actor(ctx context.Context, c caller, as wire.Acting) (party, e
 func (s *Service) actAs(ctx context.Context, c caller, name string) (party, error) {
 	named, err := findParty(ctx, s.db, "as", name)
 	if wire.ErrParticipantNotFound.Is(err) {
-		named, err = s.own(ctx, c, "as", name)
+		named, err = s.byBareName(ctx, c, "as", name)
 	}
 	if err != nil {
 		return party{}, err

@@ -23,22 +23,41 @@ func sharesPrivateChannelSQL(participant, account string) string {
 		WHERE r.account_id = ` + account + ` AND r.kind = 'private' AND r.until_seq IS NULL AND shared.participant_id = ` + participant + `)`
 }
 
+// recipient is a participant, and how it stands to one that writes to it.
+type recipient struct {
+	party
+	// channel is their conversation's id, or "" if they have none yet.
+	channel                           string
+	known, onTeam, blocked, listening bool
+}
+
+// recipientSQL reads a participant p for the sender whose id, account and blockKey are $2, $3 and $4. A condition on p completes it.
+var recipientSQL = `
+	SELECT ` + partyColumns + `, coalesce(c.id, ''),
+		p.account_id = $4 OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = p.id AND wrote) OR ` + sharesPrivateChannelSQL("p.id", "$3") + `,
+		p.team_id IS NOT NULL AND EXISTS (SELECT FROM readers WHERE channel_id = p.team_id AND account_id = $3 AND until_seq IS NULL),
+		p.account_id <> $4 AND EXISTS (SELECT FROM blocks WHERE account_id = p.account_id AND blocked_id = $4), ` + connectedSQL("p.id") + `
+	FROM participants p LEFT JOIN channels c ON lower(c.mark) = least(p.id COLLATE "C", $2) || ' ' || greatest(p.id COLLATE "C", $2) WHERE `
+
+func (to *recipient) find(ctx context.Context, db postgres.DB, from party, condition, key string, more ...any) error {
+	return db.QueryRow(ctx, recipientSQL+condition, append([]any{key, from.id, from.account, from.blockKey()}, more...)...).
+		Scan(append(to.targets(), &to.channel, &to.known, &to.onTeam, &to.blocked, &to.listening)...)
+}
+
 // findRecipient is findParty for a message: an account's handle leads to the agent that answers for it,
 // unless the owner has written to this sender in person, whose reply is then the owner's.
-func findRecipient(ctx context.Context, db postgres.DB, from party, name string) (party, error) {
-	to, err := findParty(ctx, db, "to", name)
+func findRecipient(ctx context.Context, db postgres.DB, from party, name string) (to recipient, err error) {
 	key := parseAddress(name).key
-	switch {
+	switch err = to.find(ctx, db, from, namedSQL, key); {
 	case err != nil:
+		err = postgres.IfMissing(err, errUnreachable.At("to"))
 	case !to.namesOwner && to.account != from.account && strings.Contains(key, "/"):
 		// Trying account/name must not reveal whose a global agent is.
 		err = errUnreachable.At("to")
 	case to.kind == wire.Human && key != to.id:
-		err = db.QueryRow(ctx, `
-			SELECT `+partyColumns+` FROM participants p WHERE account_id = $1 AND answers AND id <> $2
-				AND NOT EXISTS (SELECT FROM channels c JOIN members m ON m.channel_id = c.id WHERE lower(c.mark) = $3 AND m.participant_id = $4 AND m.wrote)`,
-			to.account, from.id, directMark(from, to), to.id).Scan(to.targets()...)
-		err = postgres.IfMissing(err, nil)
+		err = postgres.IfMissing(to.find(ctx, db, from, `
+			p.account_id = $1 AND p.answers AND p.id <> $2 AND NOT EXISTS (SELECT FROM members WHERE channel_id = $5 AND participant_id = $6 AND wrote)`,
+			to.account, to.channel, to.id), nil)
 	}
 	return to, err
 }
@@ -51,38 +70,36 @@ func (p party) blockKey() string {
 	return p.account
 }
 
-// admit applies the rule for who may message whom, and returns their conversation's id, or "" if they have none yet.
-func admit(ctx context.Context, db postgres.DB, from, to party) (channel string, err error) {
-	var known, onTeam, blocked, listening bool
-	own := from.account == to.account && from.kind != wire.Guest
-	err = db.QueryRow(ctx, `
-		SELECT coalesce(c.id, ''),
-			$3 OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2 AND wrote) OR `+sharesPrivateChannelSQL("$2", "$4")+`,
-			$5 <> '' AND EXISTS (SELECT FROM readers WHERE channel_id = $5 AND account_id = $4 AND until_seq IS NULL),
-			NOT $3 AND EXISTS (SELECT FROM blocks WHERE account_id = $6 AND blocked_id = $7), `+connectedSQL("$2")+`
-		FROM (SELECT) one LEFT JOIN channels c ON lower(c.mark) = $1`,
-		directMark(from, to), to.id, own, from.account, to.team, to.account, from.blockKey()).Scan(&channel, &known, &onTeam, &blocked, &listening)
-	known = known || onTeam
+// admit is takes for a participant that has been found already. It also returns their conversation's id, if they have one.
+func admit(ctx context.Context, db postgres.DB, from, other party) (channel string, err error) {
+	var to recipient
+	if err := to.find(ctx, db, from, `p.id = $1`, other.id); err != nil {
+		return "", err
+	}
+	return to.channel, to.takes(from)
+}
+
+// takes is the rule for who may message whom.
+func (to recipient) takes(from party) (err error) {
 	switch {
-	case err != nil:
-	case !known && to.visibility != wire.Public && !to.answers:
+	case !to.known && !to.onTeam && to.visibility != wire.Public && !to.answers:
 		err = errUnreachable.At("to")
 	case to.ended:
 		err = to.mustBeLive("to")
-	case blocked:
+	case to.blocked:
 		err = wire.ErrNotAdmitted.New("%s does not take your messages.", to.handle).At("to")
 	case to.oneWay != "":
 		err = wire.ErrOneWay.New("%s is one-way and takes no messages. Its owner says: %s", to.handle, to.oneWay).At("to")
-	case channel == "" && to.admits == wire.AdmitsTeam && !own && !onTeam:
+	case to.channel == "" && to.admits == wire.AdmitsTeam && to.account != from.blockKey() && !to.onTeam:
 		err = wire.ErrNotAdmitted.New("%s takes new conversations only from its team.", to.handle).At("to")
-	case channel == "" && from.kind == wire.Guest && from.listener.number != 0:
+	case to.channel == "" && from.kind == wire.Guest && from.listener.number != 0:
 		err = wire.ErrNotAdmitted.New("A guest has one conversation. Start another with the guest call.").At("to")
-	case channel == "" && from.kind == wire.Guest && to.admits != wire.AdmitsEveryone:
+	case to.channel == "" && from.kind == wire.Guest && to.admits != wire.AdmitsEveryone:
 		err = wire.ErrNotAdmitted.New("%s takes messages only from those with an account.", to.handle).At("to")
-	case !to.queues && !listening:
+	case !to.queues && !to.listening:
 		err = wire.ErrNobodyListening.New("Nothing is listening for %s, and it keeps no queue. Try again later.", to.handle).At("to")
 	}
-	return channel, err
+	return err
 }
 
 // openDirect returns the conversation of two participants, made now unless another call got there first.

@@ -26,7 +26,7 @@ func (s *Service) guest(ctx context.Context, _ caller, in wire.GuestRequest) (ou
 	}
 	agent, err := findRecipient(ctx, s.db, visitor, in.To)
 	if err == nil {
-		_, err = admit(ctx, s.db, visitor, agent)
+		err = agent.takes(visitor)
 	}
 	if err == nil {
 		err = s.newGuests.Take(agent.id)
@@ -42,7 +42,7 @@ func (s *Service) guest(ctx context.Context, _ caller, in wire.GuestRequest) (ou
 			return err
 		}
 		d := draft{sender: visitor, kind: wire.Said, text: in.Text}
-		if d.channel, err = openDirect(ctx, tx, visitor, agent); err != nil {
+		if d.channel, err = openDirect(ctx, tx, visitor, agent.party); err != nil {
 			return err
 		}
 		sent, err := post(ctx, tx, d)

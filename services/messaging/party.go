@@ -59,16 +59,16 @@ func (p party) mustBeLive(field string) error {
 	return nil
 }
 
-// findParty looks up an id, which may have ended, or the live holder of a name: a global agent before an account.
+// namedSQL picks the participant p that $1 names: an id, which may have ended, or the live holder of a name, a global agent before an account.
+const namedSQL = `p.id = (
+	SELECT id FROM participants WHERE id = $1
+	UNION ALL SELECT id FROM participants WHERE lower(name) = $1 AND global AND ended_at IS NULL
+	UNION ALL SELECT id FROM participants WHERE lower(path) = $1 AND ended_at IS NULL
+	LIMIT 1)`
+
 func findParty(ctx context.Context, db postgres.DB, field, name string) (party, error) {
 	var p party
-	err := db.QueryRow(ctx, `
-		SELECT `+partyColumns+` FROM participants p WHERE p.id = (
-			SELECT id FROM participants WHERE id = $1
-			UNION ALL SELECT id FROM participants WHERE lower(name) = $1 AND global AND ended_at IS NULL
-			UNION ALL SELECT id FROM participants WHERE lower(path) = $1 AND ended_at IS NULL
-			LIMIT 1)`, parseAddress(name).key,
-	).Scan(p.targets()...)
+	err := db.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE `+namedSQL, parseAddress(name).key).Scan(p.targets()...)
 	return p, postgres.IfMissing(err, errUnreachable.At(field))
 }
 
@@ -94,16 +94,32 @@ func findAccountOf(ctx context.Context, db postgres.DB, asker party, field, name
 	return p, postgres.IfMissing(err, errUnreachable.At(field))
 }
 
-// own finds a participant of the caller's account, which may be left off its handle. Anyone else's looks as if it did not exist.
-func (s *Service) own(ctx context.Context, c caller, field, name string) (party, error) {
+// byBareName finds a live participant of the caller's account by its handle with the account left off.
+func (s *Service) byBareName(ctx context.Context, c caller, field, name string) (p party, err error) {
+	err = s.db.QueryRow(ctx, `
+		SELECT `+partyColumns+` FROM participants p
+		WHERE lower(path) = (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1) AND ended_at IS NULL`, c.Account, parseAddress(name).key).Scan(p.targets()...)
+	return p, postgres.IfMissing(err, errUnreachable.At(field))
+}
+
+// ownFirst is findParty, but a bare name means the caller's own participant before anyone else's.
+func (s *Service) ownFirst(ctx context.Context, c caller, field, name string) (party, error) {
 	p, err := findParty(ctx, s.db, field, name)
 	if (err == nil && p.account != c.Account) || wire.ErrParticipantNotFound.Is(err) {
-		p = party{}
-		err = s.db.QueryRow(ctx, `
-			SELECT `+partyColumns+` FROM participants p
-			WHERE lower(path) = (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1) AND ended_at IS NULL`, c.Account, parseAddress(name).key).Scan(p.targets()...)
+		if own, err := s.byBareName(ctx, c, field, name); !wire.ErrParticipantNotFound.Is(err) {
+			return own, err
+		}
 	}
-	return p, postgres.IfMissing(err, errUnreachable.At(field))
+	return p, err
+}
+
+// own finds a participant of the caller's account. Anyone else's looks as if it did not exist.
+func (s *Service) own(ctx context.Context, c caller, field, name string) (party, error) {
+	p, err := s.ownFirst(ctx, c, field, name)
+	if err == nil && p.account != c.Account {
+		return party{}, errUnreachable.At(field)
+	}
+	return p, err
 }
 
 func (s *Service) ownLive(ctx context.Context, c caller, field, name string) (party, error) {

@@ -23,8 +23,7 @@ import (
 const firstBlocks, mostBlocks = 4, 1024
 
 // The planner expects no block to pass the filters, and so would read them all rather than walk the index and stop.
-const beginSearchSQL = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL max_parallel_workers_per_gather = 0`
+const beginSearchSQL = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_bitmapscan = off`
 
 // search is one search's terms.
 type search struct {
@@ -98,10 +97,7 @@ func (s *Service) checkSearch(ctx context.Context, c caller, in wire.SearchReque
 
 // everNamed finds who has a handle, or else had it last. The caller's own account may be left off. Nobody is the zero party.
 func (s *Service) everNamed(ctx context.Context, c caller, name string) (party, error) {
-	p, err := s.own(ctx, c, "", name)
-	if wire.ErrParticipantNotFound.Is(err) {
-		p, err = findParty(ctx, s.db, "", name)
-	}
+	p, err := s.ownFirst(ctx, c, "", name)
 	if wire.ErrParticipantNotFound.Is(err) {
 		err = s.db.QueryRow(ctx, `
 			SELECT `+partyColumns+` FROM participants p

@@ -80,23 +80,23 @@ func (s *Service) deliver(ctx context.Context, c caller, in wire.SendRequest, d 
 	return out, err
 }
 
-func (s *Service) deliverDirect(ctx context.Context, d draft, to party, replyTo string) (out wire.Sent, err error) {
+func (s *Service) deliverDirect(ctx context.Context, d draft, to recipient, replyTo string) (out wire.Sent, err error) {
 	if to.id == d.sender.id {
 		return out, api.Invalid("to", "%s cannot message itself.", to.handle)
 	}
-	channel, err := admit(ctx, s.db, d.sender, to)
-	if err != nil {
+	if err := to.takes(d.sender); err != nil {
 		return out, err
 	}
-	if channel != "" {
+	if to.channel != "" {
 		err = postgres.Retry(func() (err error) {
-			out, err = postReply(ctx, s.db, d, channel, replyTo)
+			out, err = postReply(ctx, s.db, d, to.channel, replyTo)
 			return err
 		})
 		return out, err
 	}
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		if channel, err = openDirect(ctx, tx, d.sender, to); err == nil {
+		channel, err := openDirect(ctx, tx, d.sender, to.party)
+		if err == nil {
 			out, err = postReply(ctx, tx, d, channel, replyTo)
 		}
 		return err

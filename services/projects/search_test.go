@@ -35,7 +35,9 @@ func TestTicketSearchFindsWhatReadingEveryTicketWould(t *testing.T) {
 	acme.OK("PATCH /api/mesh/ticket/content", J{"ticketId": "PAY-3", "title": "Quagga"})
 	texts["PAY-3"] = "Quagga"
 	other := w.Account("globex")
-	other.In(other.OK(create, J{"name": "Payments"}).Get("data.id").Str).OK("POST /api/mesh/ticket", Ticket(J{"title": "Quagga retry queue"}))
+	other = other.In(other.OK(create, J{"name": "Payments"}).Get("data.id").Str)
+	other.OK(patch, J{"scope": "Theirs."})
+	other.OK("POST /api/mesh/ticket", Ticket(J{"title": "Quagga retry queue"}))
 
 	keys := func(list gjson.Result) (all []string) {
 		for _, key := range list.Get("tickets.#.key").Array() {
