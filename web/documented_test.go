@@ -176,22 +176,45 @@ func TestADashboardThatRegisteredItselfSaysWhatItMayNotDo(t *testing.T) {
 	f.owner.With(keyPattern.FindString(b.Fill(b.Open("/me/agents/new"), "name", "fresh").Body)).OK("read", nil)
 }
 
-func TestAnAccountIsPolledOnceHoweverManyTabsItHas(t *testing.T) {
-	f := newFar(t, true)
-	var tabs []*Stream
-	b := f.signIn(true)
-	for range 20 {
-		tabs = append(tabs, b.Watch("/me/messages"))
+func TestAnAccountIsPolledOnceHoweverManyBrowsersAndTabsItHas(t *testing.T) {
+	for _, configured := range []bool{true, false} {
+		f := newFar(t, configured)
+		var inboxes, boards []*Stream
+		for range 4 {
+			b := f.signIn(configured)
+			b.Open(f.path("/projects/{project}"))
+			for range 2 {
+				inboxes, boards = append(inboxes, b.Watch("/me/messages")), append(boards, b.Watch(f.path("/projects/{project}/board")))
+			}
+		}
+		f.agent.Say("acme", "found by a poll")
+		f.owner.In(f.ids["project"]).OK("POST /api/mesh/ticket", Ticket(J{"title": "found by a poll"}))
+		for _, tab := range append(inboxes, boards...) {
+			tab.Await("found by a poll")
+		}
+		for path, vendor := range map[string]*Vendor{"/api/tzmesh/participants": f.messaging, "/api/mesh/board": f.projects} {
+			// Tabs that are still drawing the change make calls of their own, so it takes a quiet spell to count polls alone.
+			Eventually(t, "one poller calls "+path, func() bool {
+				before, began := len(vendor.Calls(path)), time.Now()
+				Eventually(t, "it has polled a few times", func() bool { return len(vendor.Calls(path)) > before+5 })
+				return len(vendor.Calls(path))-before <= int(time.Since(began)/(pollEvery*9/10))+1
+			})
+		}
+		Equal(t, len(f.messaging.Calls("/api/tzmesh/read")), 0)
 	}
-	polls := func() int { return len(f.messaging.Calls("/api/tzmesh/participants")) }
-	before, began := polls(), time.Now()
-	f.agent.Say("acme", "found by a poll")
-	for _, tab := range tabs {
-		tab.Await("found by a poll")
+}
+
+func TestBrowsersThatPickedDifferentProjectsEachFollowTheirOwn(t *testing.T) {
+	f := newFar(t, false)
+	boards := map[string]*Stream{}
+	another := f.owner.OK("POST /api/mesh/project", J{"name": "Another"}).Get("data.id").Str
+	f.owner.In(another).OK("PATCH /api/mesh/brief", J{"scope": "another scope"})
+	for _, project := range []string{f.ids["project"], another} {
+		f.ids["project"] = project
+		boards[project] = f.signIn(false).Watch("/projects/" + project + "/board")
 	}
-	Eventually(t, "it has polled a few times", func() bool { return polls() > before+5 })
-	if made, most := polls()-before, int(time.Since(began)/(pollEvery*9/10))+2; made > most {
-		t.Errorf("%d polls, where one poller makes %d at most", made, most)
+	for project, board := range boards {
+		f.owner.In(project).OK("POST /api/mesh/ticket", Ticket(J{"title": "filed in " + project}))
+		board.Await("filed in " + project)
 	}
-	Equal(t, len(f.messaging.Calls("/api/tzmesh/read")), 0)
 }

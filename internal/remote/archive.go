@@ -27,7 +27,7 @@ func (v view) briefLife() time.Duration { return v.config.Every * 9 / 10 }
 
 func (v view) readRoster(ctx context.Context) (messaging.ParticipantList, uint64, error) {
 	list, sum, err := v.roster.get(ctx, v, messaging.Participants.Spec, v.briefLife(), func(ctx context.Context, c api.Client) (messaging.ParticipantList, error) {
-		c.Timeout = readTimeout / 6
+		c.Timeout = pollTimeout
 		list, err := messaging.Participants.Do(ctx, c, messaging.ParticipantsRequest{})
 		if err == nil && list.Participants == nil {
 			// Any JSON object decodes, and must not read as no agents.
@@ -76,6 +76,22 @@ func (v view) readExport(ctx context.Context) (*archive, uint64, error) {
 func (v view) archive(ctx context.Context) (*archive, error) {
 	a, _, err := v.readExport(ctx)
 	return a, err
+}
+
+// channel returns the export, and one channel in it.
+func (v view) channel(ctx context.Context, name string) (a *archive, c *messaging.ExportedChannel, err error) {
+	if a, err = v.archive(ctx); err == nil {
+		c, err = a.channel(name)
+	}
+	return a, c, err
+}
+
+// participant returns the export, and the id of one of the account's own in it.
+func (v view) participant(ctx context.Context, name string) (a *archive, id string, err error) {
+	if a, err = v.archive(ctx); err == nil {
+		id, err = a.participant(name)
+	}
+	return a, id, err
 }
 
 // glance returns the export if it comes soon, for a page that can do without it. Otherwise it is nil.

@@ -13,6 +13,8 @@ import (
 const (
 	// readTimeout is longer than a page waits, so that a large answer is there when the page tries again.
 	readTimeout = time.Minute
+	// pollTimeout is for the small answers that each poll asks for.
+	pollTimeout = 10 * time.Second
 	// failureLife is how long a failed read is not repeated, at most.
 	failureLife = 2 * time.Second
 	// restFactor is how many times as long as a read took that its answer is kept, which bounds the load on a slow service.

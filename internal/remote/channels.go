@@ -16,11 +16,7 @@ func (a *archive) standing(c *messaging.ExportedChannel) messaging.ChannelStandi
 }
 
 func (v view) channels(ctx context.Context, in messaging.ChannelsRequest) (out messaging.ChannelList, err error) {
-	a, err := v.archive(ctx)
-	if err != nil {
-		return out, err
-	}
-	id, err := a.participant(in.Participant)
+	a, id, err := v.participant(ctx, in.Participant)
 	if err != nil {
 		return out, err
 	}
@@ -40,11 +36,7 @@ func (v view) channels(ctx context.Context, in messaging.ChannelsRequest) (out m
 
 // members pages the documented answer. An AI tool's token could get that only by acting as a session, so it has the export's, without roles.
 func (v view) members(ctx context.Context, in messaging.MembersRequest) (out messaging.MemberList, err error) {
-	a, err := v.archive(ctx)
-	if err != nil {
-		return out, err
-	}
-	c, err := a.channel(in.Channel)
+	a, c, err := v.channel(ctx, in.Channel)
 	if err != nil {
 		return out, err
 	}

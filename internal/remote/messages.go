@@ -15,11 +15,7 @@ import (
 )
 
 func (v view) conversations(ctx context.Context, in messaging.ConversationsRequest) (out messaging.ConversationList, err error) {
-	a, err := v.archive(ctx)
-	if err != nil {
-		return out, err
-	}
-	id, err := a.participant(in.Participant)
+	a, id, err := v.participant(ctx, in.Participant)
 	if err != nil {
 		return out, err
 	}
@@ -31,11 +27,7 @@ func (v view) conversations(ctx context.Context, in messaging.ConversationsReque
 }
 
 func (v view) history(ctx context.Context, in messaging.HistoryRequest) (out messaging.HistoryPage, err error) {
-	a, err := v.archive(ctx)
-	if err != nil {
-		return out, err
-	}
-	c, err := a.channel(in.Channel)
+	a, c, err := v.channel(ctx, in.Channel)
 	if err != nil {
 		return out, err
 	}
@@ -90,13 +82,9 @@ func (v view) search(ctx context.Context, in messaging.SearchRequest) (out messa
 	if n := utf8.RuneCountInString(strings.TrimSpace(in.Query)); n < 2 || n > 200 {
 		return out, api.Invalid("query", "A search has 2 to 200 characters.")
 	}
-	a, err := v.archive(ctx)
-	if err != nil {
-		return out, err
-	}
+	a, id, err := v.participant(ctx, in.Participant)
 	from, fromErr := check.Time("from", in.From)
 	until, untilErr := check.Time("until", in.Until)
-	id, err := a.participant(in.Participant)
 	if err = cmp.Or(err, fromErr, untilErr); err != nil {
 		return out, err
 	}

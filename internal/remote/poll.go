@@ -10,6 +10,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
 )
 
 const maxLogins = 32
@@ -21,6 +22,8 @@ type account struct {
 	mu sync.Mutex
 	// mirrors has one for each login, so that no browser is shown what only another's token could read.
 	mirrors *lru.Cache[string, *mirror]
+	// looks has the last sum of each project that a token is for, or under "" of all the account's.
+	looks map[string]*cached[uint64]
 	// wrote is closed by the next write.
 	wrote chan struct{}
 }
@@ -36,7 +39,7 @@ type mirror struct {
 
 func newAccount(config Config) *account {
 	mirrors, _ := lru.New[string, *mirror](maxLogins)
-	return &account{pause: pause{config: config}, mirrors: mirrors, wrote: make(chan struct{})}
+	return &account{pause: pause{config: config}, mirrors: mirrors, looks: map[string]*cached[uint64]{}, wrote: make(chan struct{})}
 }
 
 func (a *account) mirrorOf(login string) *mirror {
@@ -48,6 +51,15 @@ func (a *account) mirrorOf(login string) *mirror {
 		a.mirrors.Add(login, m)
 	}
 	return m
+}
+
+func (a *account) lookAt(project string) *cached[uint64] {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.looks[project] == nil {
+		a.looks[project] = &cached[uint64]{}
+	}
+	return a.looks[project]
 }
 
 // changed forgets what was read, but for the mirror that saw the change. With none it was a write, and the poll is brought forward.
@@ -62,6 +74,9 @@ func (a *account) changed(seenBy *mirror) {
 		}
 	}
 	if seenBy == nil {
+		for _, look := range a.looks {
+			look.forget(true)
+		}
 		close(a.wrote)
 		a.wrote = make(chan struct{})
 	}
@@ -81,9 +96,9 @@ func (a adapter) Follow(ctx context.Context, c api.Client, stream api.Stream, ea
 	if !a.DocumentedOnly(a.person) {
 		return stream.Follow(ctx, c, each)
 	}
-	look := view.lookAtProjects
-	if stream.Dialect == messaging.Dialect {
-		look = view.lookAtMessaging
+	look := view.lookAtMessaging
+	if stream.Dialect != messaging.Dialect {
+		look = projectsLook()
 	}
 	var last uint64
 	for first, written := true, false; ; first = false {
@@ -121,4 +136,24 @@ func (v view) lookAtMessaging(ctx context.Context) (uint64, error) {
 	_, policy, _ := v.readPolicy(ctx)
 	_, export, _ := v.readExport(ctx)
 	return roster + policy + export, nil
+}
+
+// projectsLook returns one browser's way to look at projects. It asks once which project its token
+// is for, and from then on shares each look with the account's other browsers that have the same.
+func projectsLook() func(view, context.Context) (uint64, error) {
+	var shared *cached[uint64]
+	return func(v view, ctx context.Context) (uint64, error) {
+		if shared == nil {
+			own, err := v.listing(ctx, api.None{})
+			if isTrouble(err) {
+				return 0, err
+			}
+			shared = v.account.lookAt(own.ID)
+		}
+		sum, _, err := shared.get(ctx, v, projects.GetBoard.Spec, v.briefLife(), func(ctx context.Context, _ api.Client) (uint64, error) {
+			v.client.Timeout = pollTimeout
+			return v.sumProjects(ctx)
+		})
+		return sum, err
+	}
 }

@@ -80,13 +80,18 @@ func (v view) listing(ctx context.Context, _ api.None) (projects.Listing, error)
 	return listingOf(c), err
 }
 
+// isTrouble reports whether a call failed for a reason that says nothing of what was asked.
+func isTrouble(err error) bool {
+	return err != nil && (api.AsError(err).Status >= http.StatusTooManyRequests || api.HasStatus(err, http.StatusUnauthorized))
+}
+
 // projects is the one that the token is for. A token for all of a person's cannot list them, so it has those whose briefs were opened.
 func (v view) projects(ctx context.Context, _ api.None) (out projects.ProjectList, err error) {
 	only, err := v.listing(ctx, api.None{})
 	switch {
 	case err == nil:
 		return projects.ProjectList{Projects: []projects.Listing{only}}, nil
-	case api.AsError(err).Status >= http.StatusTooManyRequests, api.HasStatus(err, http.StatusUnauthorized):
+	case isTrouble(err):
 		return out, err
 	case v.person.Limited:
 		// Whatever keeps a token from its own project is the service's trouble, and must not take other panels with it.
@@ -137,8 +142,8 @@ func (v view) patchBrief(ctx context.Context, in projects.BriefPatch) (projects.
 	return out, err
 }
 
-// lookAtProjects sums up what pages show.
-func (v view) lookAtProjects(ctx context.Context) (uint64, error) {
+// sumProjects sums up what pages show.
+func (v view) sumProjects(ctx context.Context) (uint64, error) {
 	list, err := v.projects(ctx, api.None{})
 	sum := sumOf(list)
 	for _, p := range list.Projects {

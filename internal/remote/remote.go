@@ -106,7 +106,8 @@ func (s *Service) Lacks(p Person, spec api.Spec) bool {
 	return spec.Ours && s.DocumentedOnly(p) && answers[keyOf(spec)] == nil || p.Limited && needsOwner[keyOf(spec)]
 }
 
-// Watcher names those who can share one stream of changes. Without our additions a token sees one project, so browsers differ.
+// Watcher names those who can share one stream of changes. Without our additions a token may see only one project,
+// so each browser follows by itself, and those that see the same share their polls.
 func (s *Service) Watcher(p Person) string {
 	if s.config.Name == projects.Dialect.Service && s.DocumentedOnly(p) {
 		return p.Login
