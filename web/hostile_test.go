@@ -50,6 +50,7 @@ type proof struct {
 func newProof(t *testing.T) *proof {
 	p := &proof{estate: newEstate(t)}
 	p.ids["message"] = p.owner.OK("history", J{"channel": p.ids["channel"]}).Get("messages.0.id").Str
+	p.ids["said"] = p.spam.Say("#tavern", "more oil").Get("id").Str
 	p.ids["agentId"] = p.ids["worker"]
 	// A token's first call as a project's agent puts it on the roster, whatever becomes of the call.
 	p.owner.In(p.ids["project"]).Do("POST /api/mesh/begin", J{"ticketId": "none", "files": []string{}})
@@ -129,8 +130,21 @@ func (p *proof) plausible(name, kind string) string {
 	return quoted(value)
 }
 
-func quoted(text string) string {
-	data, _ := json.Marshal(text)
+// valid returns the arguments with which a call or a tool does its work.
+func (p *proof) valid(name string) J {
+	switch {
+	case strings.Contains(name, "ledger"):
+		return J{"type": "TESTED"}
+	case strings.Contains(name, "report"), strings.Contains(name, "remove_me"):
+		return J{"channel": "#tavern", "message": p.ids["said"], "participant": "spam"}
+	case strings.Contains(name, "tzmesh"):
+		return J{"channel": p.ids["room"]}
+	}
+	return Ticket(J{"tickets": []J{Ticket()}, "ticketId": p.ids["ticket"], "key": p.ids["ticket"], "sprintId": p.ids["sprint"]})
+}
+
+func quoted(value any) string {
+	data, _ := json.Marshal(value)
 	return string(data)
 }
 
@@ -140,23 +154,25 @@ type field struct {
 	required   bool
 }
 
-func fieldsOf(operation gjson.Result) (fields []field) {
-	add := func(name string, schema gjson.Result, required bool) {
-		kinds := schema.Get("type").Array()
-		if len(kinds) > 0 {
-			fields = append(fields, field{name, kinds[len(kinds)-1].Str, required})
-		} else {
-			fields = append(fields, field{name, "any", false})
-		}
+func fieldOf(name string, schema gjson.Result, required bool) field {
+	if kinds := schema.Get("type").Array(); len(kinds) > 0 {
+		return field{name, kinds[len(kinds)-1].Str, required}
 	}
-	for _, parameter := range operation.Get("parameters").Array() {
-		add(parameter.Get("name").Str, parameter.Get("schema"), parameter.Get("required").Bool())
-	}
-	body := operation.Get("requestBody.content.application/json.schema")
-	for name, schema := range body.Get("properties").ForEach {
-		add(name.Str, schema, strings.Contains(body.Get("required").Raw, name.Raw))
+	return field{name, "any", false}
+}
+
+func propertiesOf(object gjson.Result) (fields []field) {
+	for name, schema := range object.Get("properties").ForEach {
+		fields = append(fields, fieldOf(name.Str, schema, strings.Contains(object.Get("required").Raw, name.Raw)))
 	}
 	return fields
+}
+
+func fieldsOf(operation gjson.Result) (fields []field) {
+	for _, parameter := range operation.Get("parameters").Array() {
+		fields = append(fields, fieldOf(parameter.Get("name").Str, parameter.Get("schema"), parameter.Get("required").Bool()))
+	}
+	return append(fields, propertiesOf(operation.Get("requestBody.content.application/json.schema"))...)
 }
 
 // call sends arguments, each given as JSON, where the call takes them.
@@ -194,60 +210,83 @@ func TestEveryArgumentOfEveryCallTakesHostileInput(t *testing.T) {
 			documents[prefix] = p.owner.OK("GET "+prefix+"/openapi.json", nil)
 		}
 		fields := fieldsOf(documents[prefix].Get("paths").Map()[spec.Path].Get(strings.ToLower(spec.Method)))
-		base := map[string]string{}
-		for _, f := range fields {
-			if f.required {
-				base[f.name] = p.plausible(f.name, f.kind)
-			} else if f.name == "as" {
-				base[f.name] = quoted(p.agent.ID)
+		p.sweep(target{
+			name: spec.Name, fields: fields, valid: p.valid(spec.Path), answersUs: spec.Who&(api.Owner|api.Nobody) != 0,
+			inBody: func(f field) bool { return spec.HasBody() && !strings.Contains(spec.Path, "{"+f.name+"}") },
+			send:   func(arguments map[string]string) (int, string) { return p.call(spec, arguments) },
+		})
+	}
+}
+
+// target is a call or a tool.
+type target struct {
+	name   string
+	fields []field
+	// valid holds arguments for which a plausible value is not good enough.
+	valid J
+	// answersUs is false if the caller is refused before its arguments are read.
+	answersUs bool
+	inBody    func(field) bool
+	send      func(arguments map[string]string) (status int, answer string)
+}
+
+// sweep makes each argument hostile in turn, and keeps the others plausible.
+func (p *proof) sweep(to target) {
+	base := map[string]string{}
+	for _, f := range to.fields {
+		if value, ok := to.valid[f.name]; ok {
+			base[f.name] = quoted(value)
+		} else if f.required {
+			base[f.name] = p.plausible(f.name, f.kind)
+		} else if f.name == "as" {
+			base[f.name] = quoted(p.agent.ID)
+		}
+	}
+	for _, f := range to.fields {
+		send := func(raw string) (int, string) {
+			arguments := maps.Clone(base)
+			if arguments[f.name] = raw; raw == "" {
+				delete(arguments, f.name)
+			}
+			return to.send(arguments)
+		}
+		with := func(raw string) {
+			if !p.skips() {
+				send(raw)
 			}
 		}
-		for _, f := range fields {
-			send := func(raw string) (int, string) {
-				arguments := maps.Clone(base)
-				if arguments[f.name] = raw; raw == "" {
-					delete(arguments, f.name)
-				}
-				return p.call(spec, arguments)
+		refused := func(raw, says string) {
+			if p.skips() {
+				return
 			}
-			with := func(raw string) {
-				if !p.skips() {
-					send(raw)
-				}
+			if status, answer := send(raw); to.answersUs && (status != http.StatusBadRequest || !strings.Contains(answer, says)) {
+				p.T.Errorf("%s with %s = %.40q: want a 400 that says %v, got %d %.300s", to.name, f.name, raw, says, status, answer)
 			}
-			refused := func(raw, says string) {
-				if p.skips() {
-					return
-				}
-				if status, answer := send(raw); spec.Who&(api.Owner|api.Nobody) != 0 && (status != http.StatusBadRequest || !strings.Contains(answer, says)) {
-					t.Errorf("%s with %s = %.40s: want a 400 that says %v, got %d %.300s", spec.Name, f.name, raw, says, status, answer)
-				}
+		}
+		if f.required {
+			with("")
+		}
+		if to.inBody(f) && f.kind != "any" {
+			refused(map[bool]string{true: "1.5", false: "true"}[f.kind == "boolean" || f.kind == "integer"], f.name)
+		}
+		switch f.kind {
+		case "string", "any":
+			refused(`"a\u0000"`, "NUL")
+			refused("\"a\xff\"", "UTF-8")
+			for _, text := range oddTexts {
+				with(quoted(text))
 			}
-			inBody := spec.HasBody() && !strings.Contains(spec.Path, "{"+f.name+"}")
-			if f.required {
-				with("")
+		case "integer":
+			refused("1e400", f.name)
+			for _, number := range oddNumbers {
+				with(number)
 			}
-			if inBody && f.kind != "any" {
-				refused(map[bool]string{true: "1.5", false: "true"}[f.kind == "boolean" || f.kind == "integer"], f.name)
-			}
-			switch f.kind {
-			case "string", "any":
-				refused(`"a\u0000"`, "NUL")
-				for _, text := range oddTexts {
-					with(quoted(text))
-				}
-			case "integer":
-				refused("1e400", f.name)
-				for _, number := range oddNumbers {
-					with(number)
-				}
-			case "array", "object":
-				for _, raw := range []string{
-					"[null]", `[{}]`, `[""]`, "[" + strings.Repeat(`"x",`, 50_000) + `"x"]`, `{"a": 1e999999, "b": "\ud800"}`,
-					strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000),
-				} {
-					with(raw)
-				}
+		case "array", "object":
+			for _, raw := range []string{
+				"[null]", `[{}]`, `[""]`, "[" + strings.Repeat(`"x",`, 50_000) + `"x"]`, `{"a": 1e999999, "b": "\ud800"}`,
+				strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000),
+			} {
+				with(raw)
 			}
 		}
 	}
