@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -54,7 +55,9 @@ func TestInstalledProgramsDoTheMainJobAsAnOrdinaryUser(t *testing.T) {
 			Check(t, installed("backup", "backup.gz").Run())
 			version, err := installed("version").Output()
 			Check(t, err)
-			t.Logf("%s", version)
+			if archives, _ := filepath.Glob(filepath.Join(home, "dist", "*.tar.gz")); name == "archive" {
+				Has(t, archives[0], "meshdeck_"+strings.Fields(string(version))[1]+"_")
+			}
 		})
 	}
 }

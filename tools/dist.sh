@@ -10,10 +10,11 @@ mkdir -p "$out"
 rm -f "$out"/meshdeck_*.tar.gz
 
 version=$(git describe --tags --always --dirty)
+flags="-s -w -X $(go list ./internal/server).stamp=$version"
 for platform; do
 	name=meshdeck_${version}_${platform%/*}_${platform#*/}
 	mkdir "$stage/$name"
-	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags='-s -w' -o "$stage/$name/meshdeck" ./cmd/meshdeck
+	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags="$flags" -o "$stage/$name/meshdeck" ./cmd/meshdeck
 	git ls-files LICENSE README.md SECURITY.md docs deploy | tar -cf - -T - | tar -xf - -C "$stage/$name"
 	tar -czf "$out/$name.tar.gz" -C "$stage" --owner=0 --group=0 "$name"
 	echo "$out/$name.tar.gz"
