@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,6 +56,13 @@ func TestAccountCommands(t *testing.T) {
 	Has(t, refused(t, "account", "add", "a", "--data-dir", s.dir), "3 to 32")
 	Has(t, refused(t, "account", "token", "nobody", "--data-dir", s.dir), "account list")
 
+	mistyped := filepath.Join(t.TempDir(), "mistyped")
+	for _, command := range []string{"account list", "account suspend acme", "key rotate"} {
+		Has(t, refused(t, append(strings.Fields(command), "--data-dir", mistyped)...), "no Meshdeck data")
+	}
+	_, err := os.Stat(mistyped)
+	Equal(t, os.IsNotExist(err), true)
+
 	s.command("account", "suspend", "acme")
 	owner.Refused("credential_refused", "participants", nil)
 	Has(t, s.command("account", "list"), "suspended")
@@ -70,6 +78,9 @@ func TestWhatCannotStartSaysWhatToDoInOneLine(t *testing.T) {
 	Has(t, refused(t, "--data-dir", s.dir, "--listen", "127.0.0.1:0"), "already serving", "--data-dir")
 	Has(t, refused(t, append(elsewhere, "--public-url", "http://meshdeck.example")...), "https://")
 	Has(t, refused(t, append(elsewhere, "--secret-key-file", filepath.Join(s.dir, "absent"))...), "secret key")
+	for _, flag := range []string{"--listen=", "--trusted-proxy=proxy.example", "--name-check-url=check.example", "--waits-per-address=0"} {
+		Has(t, refused(t, append(elsewhere, flag)...), strings.Split(flag, "=")[0])
+	}
 
 	// A server of the test's own that hangs up stands in for a database that is down.
 	hangsUp, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -107,6 +118,19 @@ func TestAnyPostgreSQLServesByItsURL(t *testing.T) {
 	Check(t, demo.Stop(os.Interrupt))
 	Equal(t, owner.OK("participants", nil).Get("total"), 1)
 	Check(t, s.Stop(os.Interrupt))
+}
+
+func TestAReplicaOrARotationWithTheWrongKeyIsToldSo(t *testing.T) {
+	c := newCluster(t)
+	first := c.serve("127.0.0.1:0")
+	Eventually(t, "it is ready", func() bool { return Caller{T: t, Origin: first.Origin}.Do("GET /ready", nil).Status == http.StatusOK })
+	Lacks(t, c.serve("127.0.0.1:0").Output(), "another secret key")
+	wrong, content := filepath.Join(t.TempDir(), "key"), strings.Repeat("k", 32)
+	Check(t, os.WriteFile(wrong, []byte(content), 0o600))
+	Has(t, refused(t, c.flags("key", "rotate", "--secret-key-file", wrong)...), "no running server uses the key")
+	after, err := os.ReadFile(wrong)
+	Equal(t, []any{string(after), err}, []any{content, nil})
+	Has(t, c.serve("127.0.0.1:0", "--secret-key-file", wrong).Output(), "another secret key", "--secret-key-file")
 }
 
 func TestItRunsAsAnOrdinaryUserWithNothingToConfigure(t *testing.T) {

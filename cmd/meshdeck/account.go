@@ -29,7 +29,7 @@ type named struct {
 
 // with runs use on the named account.
 func (n named) with(ctx context.Context, where *storage, use func(*server.Database, identity.Account) error) error {
-	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+	return where.withData(ctx, func(db *server.Database) error {
 		account, err := db.Accounts().Find(ctx, n.Handle)
 		if err != nil {
 			return err
@@ -48,6 +48,9 @@ type (
 )
 
 func (c addCommand) Run(ctx context.Context, where *storage) error {
+	if dir, _ := where.place(); dir != "" && where.requireData() != nil {
+		fmt.Fprintf(os.Stderr, "Starting a new installation in %s. For a server that exists, pass its --data-dir or --database-url.\n", dir)
+	}
 	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
 		account, err := db.Accounts().Add(ctx, c.Handle)
 		if err != nil {
@@ -89,7 +92,7 @@ func (c tokenCommand) Run(ctx context.Context, where *storage) error {
 }
 
 func (listCommand) Run(ctx context.Context, where *storage) error {
-	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+	return where.withData(ctx, func(db *server.Database) error {
 		accounts, err := db.Accounts().List(ctx)
 		if err != nil {
 			return err

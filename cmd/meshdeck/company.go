@@ -22,7 +22,7 @@ type company struct {
 
 func (c company) config() (*identity.Company, error) {
 	if strings.TrimSpace(c.Issuer) == "" {
-		if c.ClientID != "" || len(c.Domain)+len(c.Group) > 0 || c.Anyone {
+		if c.ClientID+c.ClientSecret != "" || len(c.Domain)+len(c.Group) > 0 || c.Anyone {
 			return nil, errors.New("the other --oidc flags do nothing without --oidc-issuer")
 		}
 		return nil, nil

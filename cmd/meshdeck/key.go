@@ -43,14 +43,11 @@ type rotateCommand struct {
 }
 
 func (c rotateCommand) Run(ctx context.Context, where *storage) error {
-	path, err := c.Key.path(where)
-	if err == nil {
-		err = where.requireData()
-	}
-	if err != nil {
-		return err
-	}
-	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+	return where.withData(ctx, func(db *server.Database) error {
+		path, err := c.Key.path(where)
+		if err != nil {
+			return err
+		}
 		rotation, err := db.RotateKey(ctx, path)
 		switch {
 		case err != nil:

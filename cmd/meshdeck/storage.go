@@ -63,6 +63,14 @@ func (s *storage) requireData() error {
 	return nil
 }
 
+// withData is withDatabase for a command that makes no sense without an installation.
+func (s *storage) withData(ctx context.Context, use func(*server.Database) error) error {
+	if err := s.requireData(); err != nil {
+		return err
+	}
+	return s.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error { return use(db) })
+}
+
 // withDatabase is withURL with every schema open and up to date.
 func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *server.Database, failed <-chan error) error) error {
 	return s.withURL(ctx, serve, func(url string, failed <-chan error) error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -17,6 +18,18 @@ type Rotation struct {
 	Behind int
 }
 
+// ServersWithAnotherKey counts the running servers that can open nothing that key seals, or the other way round.
+func (db *Database) ServersWithAnotherKey(ctx context.Context, key secret.Key) (int, error) {
+	servers, err := postgres.Servers(ctx, db.Dashboard)
+	return len(withoutKey(servers, key)), err
+}
+
+func withoutKey(servers [][]string, key secret.Key) [][]string {
+	return slices.DeleteFunc(slices.Clone(servers), func(ids []string) bool {
+		return slices.ContainsFunc(key.IDs(), func(id string) bool { return slices.Contains(ids, id) })
+	})
+}
+
 // RotateKey takes as many steps towards a new key in the file at path as the running servers allow. It signs nobody out.
 func (db *Database) RotateKey(ctx context.Context, path string) (Rotation, error) {
 	key, err := secret.ReadKey(path)
@@ -26,6 +39,10 @@ func (db *Database) RotateKey(ctx context.Context, path string) (Rotation, error
 	servers, err := postgres.Servers(ctx, db.Dashboard)
 	if err != nil {
 		return Rotation{}, err
+	}
+	// Handing out the file of another key would sign everybody out.
+	if len(servers) > 0 && len(withoutKey(servers, key)) == len(servers) {
+		return Rotation{}, fmt.Errorf("no running server uses the key in %s, so nothing was changed: pass their --secret-key-file", path)
 	}
 	behind := func(ready func(ids []string) bool) int {
 		return len(slices.DeleteFunc(slices.Clone(servers), ready))

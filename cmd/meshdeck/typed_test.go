@@ -1,0 +1,27 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/alecthomas/kong"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
+	for name, value := range map[string]string{
+		"LISTEN": "", "DATA_DIR": " ", "SECRET_KEY_FILE": "", "LOG_LEVEL": "", "POLL_EVERY": "", "LOG_FORMAT": "json\r",
+		"TRUSTED_PROXY": "127.0.0.1, 10.0.0.0/8 ::1,", "MESSAGING_URL": "HTTPS://Messaging.example/", "PROJECTS_URL": " https://projects.example:443// ",
+	} {
+		t.Setenv("MESHDECK_"+name, value)
+	}
+	var line commandLine
+	_, err := kong.Must(&line, kong.DefaultEnvars("MESHDECK")).Parse(nil)
+	Check(t, err)
+	serving := line.Serve.Serving
+	Equal(t, []string{serving.Listen, line.Storage.DataDir, serving.Key.SecretKeyFile, line.LogFormat}, []string{defaultAddress, "", "", "json"})
+	config, err := serving.config(&storage{DataDir: t.TempDir()})
+	Check(t, err)
+	Equal(t, config.TrustedProxies, "[127.0.0.1/32 10.0.0.0/8 ::1/128]")
+	Equal(t, []string{config.Parts.Messaging.URL, config.Parts.Projects.URL}, []string{"https://messaging.example", "https://projects.example"})
+}
