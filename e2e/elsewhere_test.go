@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -48,6 +49,44 @@ func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
 	p.fill("Password", Password)
 	p.follow("Sign in")
 	p.sees("acme/helper")
+}
+
+func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
+	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir())
+	Check(t, err)
+	t.Cleanup(func() { _ = demo.Stop(os.Interrupt) })
+	// A dashboard that registers itself has only the documented calls, so the proxies need hide nothing.
+	messaging, projects := NewVendor(t), NewVendor(t)
+	for _, vendor := range []*Vendor{messaging, projects} {
+		vendor.Whole = true
+		vendor.Front(&World{Address: demo.Origin})
+	}
+	dashboard := serveWith(t, "--listen", "127.0.0.1:0", "--messaging-url", messaging.URL, "--projects-url", projects.URL, "--poll-every", "1s")
+	p := newTab(browser, t, dashboard.Origin, chromedp.WithNewBrowserContext())
+	Check(t, p.Do(chromedp.Navigate(demo.Link)))
+	p.follow("Open the dashboard")
+	check := func(path, words string) {
+		Check(t, p.Do(chromedp.Navigate(dashboard.Origin+path)))
+		p.sees(words)
+		p.audit(path + " with " + words)
+	}
+	check("/me", "Each service has its own sign-in")
+	p.follow("Sign in to messaging")
+	p.follow("Allow")
+	check("/projects", "Connect projects")
+	p.follow("Connect projects")
+	p.follow("Allow")
+	check("/projects", "This sign-in is for one project")
+	check("/me/moderation", "keeps no cases")
+	check("/me/agents/stop", "Not available here")
+
+	p.open("/me/agents")
+	messaging.Fail(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	p.sees("Not live")
+	check("/me", "will be back here")
+	check("/me/agents", "This page is unavailable")
+	messaging.Fail(nil)
+	p.sees("acme/reviewer")
 }
 
 func TestPartsThatCannotWorkAreRefusedInOneLine(t *testing.T) {
