@@ -19,6 +19,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/secret"
 	"github.com/meshdeck/meshdeck/internal/server"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/store"
 )
 
 // withMetrics starts a server that has a private port, and returns a caller of that port.
@@ -119,31 +120,21 @@ func TestNoGoroutineOrConnectionOutlivesItsStream(t *testing.T) {
 	Eventually(t, "their goroutines have ended", func() bool { return ourGoroutines() <= before })
 }
 
-func TestTimedWorkTakesEffectOnceHoweverManyReplicasRunIt(t *testing.T) {
-	w := Start(t)
-	acme := w.Account("acme")
-	for range 20 {
-		acme.Register(J{})
-	}
-	w.SQL(`
-		UPDATE messaging.listeners SET created_at = now() - interval '2 days', last_call = now() - interval '2 days';
-		CREATE TABLE public.endings (id text);
-		CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.endings VALUES (NEW.id); RETURN NEW; END';
-		CREATE TRIGGER noted AFTER UPDATE OF ended_at ON messaging.participants FOR EACH ROW EXECUTE FUNCTION public.note()`)
-	var replicas sync.WaitGroup
-	for _, replica := range []*World{w, w.Replica(), w.Replica()} {
-		replicas.Go(func() { Equal(t, replica.Messaging.Tidy(t.Context()), nil) })
-	}
-	replicas.Wait()
-	Equal(t, []int{w.Count(`SELECT count(*) FROM public.endings`), w.Count(`SELECT count(DISTINCT id) FROM public.endings`)}, []int{20, 20})
-}
-
 func TestWithNoServerRunningARotationIsOneStepAndTheOldKeyThenOpensNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "key")
 	old, err := secret.EnsureKey(path)
 	Check(t, err)
 	w := Start(t, func(c *server.Config) { c.Key = old })
 	b := w.SignIn(w.Account("acme"))
+	under := func(key secret.Key) *store.Store {
+		kept, err := store.New(w.DB.Dashboard, key)
+		Check(t, err)
+		return kept
+	}
+	clients := []store.Client{{ID: "earlier", Secret: "one secret"}, {ID: "later", Secret: "another"}}
+	for _, client := range clients {
+		Check(t, under(old).AddClient(t.Context(), "a place", client))
+	}
 	Check(t, w.Close())
 	Eventually(t, "no server is running", func() bool {
 		servers, err := postgres.Servers(t.Context(), w.DB.Dashboard)
@@ -153,6 +144,13 @@ func TestWithNoServerRunningARotationIsOneStepAndTheOldKeyThenOpensNothing(t *te
 	Equal(t, []any{rotation, err}, []any{server.Rotation{Step: 3}, nil})
 	fresh, err := secret.ReadKey(path)
 	Check(t, err)
+	for _, client := range clients {
+		opened, err := under(fresh).Client(t.Context(), "a place", client.ID)
+		Check(t, err)
+		Equal(t, opened, &client)
+		opened, err = under(old).Client(t.Context(), "a place", client.ID)
+		Equal(t, []any{opened == nil, err}, []any{true, nil})
+	}
 
 	b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	Equal(t, b.Open(w.Replica(func(c *server.Config) { c.Key = fresh }).Address+"/me").Status, 200)

@@ -103,15 +103,18 @@ func (s *Service) Mount(mux *http.ServeMux) {
 
 // Run prunes what has expired, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	postgres.Every(ctx, 10*time.Minute, s.config.Log, func(ctx context.Context) error {
-		_, err := s.db.Exec(ctx, `
-			DELETE FROM links WHERE expires_at < now();
-			DELETE FROM attempts WHERE expires_at < now();
-			DELETE FROM browsers WHERE expires_at < now();
-			DELETE FROM devices WHERE expires_at < now();
-			DELETE FROM clients WHERE expires_at < now();
-			DELETE FROM tokens WHERE expires_at < now();
-			DELETE FROM grants g WHERE NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
-		return err
-	})
+	postgres.Every(ctx, 10*time.Minute, s.config.Log, s.Prune)
+}
+
+// Prune deletes what has expired.
+func (s *Accounts) Prune(ctx context.Context) error {
+	_, err := s.db.Exec(ctx, `
+		DELETE FROM links WHERE expires_at < now();
+		DELETE FROM attempts WHERE expires_at < now();
+		DELETE FROM browsers WHERE expires_at < now();
+		DELETE FROM devices WHERE expires_at < now();
+		DELETE FROM clients WHERE expires_at < now();
+		DELETE FROM tokens WHERE expires_at < now();
+		DELETE FROM grants g WHERE NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
+	return err
 }
