@@ -5,6 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/meshdeck/meshdeck/internal/limit"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
@@ -24,4 +25,14 @@ func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
 	Check(t, err)
 	Equal(t, config.TrustedProxies, "[127.0.0.1/32 10.0.0.0/8 ::1/128]")
 	Equal(t, []string{config.Parts.Messaging.URL, config.Parts.Projects.URL}, []string{"https://messaging.example", "https://projects.example"})
+}
+
+func TestRatesAreLimitedUnlessTheyAreTurnedOff(t *testing.T) {
+	for flag, want := range map[string]limit.Rates{"serve": limit.Defaults, "--rate-limits=off": {}} {
+		var line commandLine
+		_, err := kong.Must(&line).Parse([]string{flag})
+		Check(t, err)
+		config, err := line.Serve.Serving.config(&storage{DataDir: t.TempDir()})
+		Equal(t, []any{config.Rates, err}, []any{want, nil})
+	}
 }
