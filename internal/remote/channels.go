@@ -12,7 +12,8 @@ import (
 
 // standing guesses at ownership, which an export does not state. The service still decides who may do what.
 func (a *archive) standing(c *messaging.ExportedChannel) messaging.ChannelStanding {
-	return messaging.ChannelStanding{Owns: a.moderated[c.ID] || c.Kind == messaging.PrivateChannel && a.isOwn("", c.Mark)}
+	// An export lists no members for a channel that the account has left.
+	return messaging.ChannelStanding{Left: c.Members != nil && len(c.Members) == 0, Owns: a.moderated[c.ID] || c.Kind == messaging.PrivateChannel && a.isOwn("", c.Mark)}
 }
 
 func (v view) channels(ctx context.Context, in messaging.ChannelsRequest) (out messaging.ChannelList, err error) {

@@ -52,6 +52,9 @@ func TestTheAdapterAnswersAsOurServiceDoes(t *testing.T) {
 		channel, ids = said.Get("channel").Str, append(ids, said.Get("id").Str)
 		second.Say([]string{"acme", first.Handle, "acme/#all"}[i%3], fmt.Sprintf("ÉTÉ %d", i))
 	}
+	w.Account("initech").OK("create", J{"name": "den", "kind": "public"})
+	first.OK("join", J{"channel": "#den"})
+	first.OK("leave", J{"channel": "#den"})
 	Check(t, w.Messaging.Digest(t.Context()))
 	adapter := remote.New(t.Context(), remote.Config{Name: "messaging", URL: vendor.URL, Transport: http.DefaultTransport, Every: time.Minute})
 	both := [2]api.Client{acme.Client(), adapter.Adapt(api.Client{URL: vendor.URL, Credential: api.Token(acme.Token)}, remote.Person{Account: acme.ID})}
@@ -62,6 +65,9 @@ func TestTheAdapterAnswersAsOurServiceDoes(t *testing.T) {
 		return each(l.Keys, func(k messaging.Key) any { return k.Handle + k.ID })
 	})
 	alike(t, both, messaging.History, messaging.HistoryRequest{Channel: "acme/#all"}, func(p messaging.HistoryPage) any { return []any{p.Messages, p.OwnSenders, p.Joined} })
+	alike(t, both, messaging.Channels, messaging.ChannelsRequest{}, func(l messaging.ChannelList) any {
+		return each(l.Channels, func(c messaging.OwnChannel) any { return []any{c.Mark, c.Left} })
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		seq, paging := rapid.Ptr(rapid.Int64Range(-1, 14), true), api.Paging{Limit: rapid.IntRange(1, 14).Draw(t, "limit")}
 		who := rapid.SampledFrom([]string{"", first.ID, " @ACME/Second ", "globex/bot"}).Draw(t, "who")
