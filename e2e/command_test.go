@@ -133,6 +133,14 @@ func TestAReplicaOrARotationWithTheWrongKeyIsToldSo(t *testing.T) {
 	Has(t, c.serve("127.0.0.1:0", "--secret-key-file", wrong).Output(), "another secret key", "--secret-key-file")
 }
 
+func TestADatabaseThatIsNotUTF8IsRefused(t *testing.T) {
+	c := newCluster(t)
+	c.query(`CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0`)
+	c.url = strings.Replace(c.url, "///postgres", "///latin", 1)
+	Has(t, refused(t, c.flags("account", "add", "acme")...), "LATIN1", "needs UTF8")
+	Has(t, refused(t, c.flags("restore", "testdata/unreleased.backup.gz")...), "LATIN1", "needs UTF8")
+}
+
 func TestItRunsAsAnOrdinaryUserWithNothingToConfigure(t *testing.T) {
 	home, err := os.MkdirTemp("", "home")
 	Check(t, err)

@@ -35,7 +35,11 @@ func (c backupCommand) Run(ctx context.Context, where *storage) error {
 	if err != nil {
 		return unfinished(ctx, "no backup was made", err)
 	}
-	fmt.Fprintf(os.Stderr, "Backed up %d rows to %s. The secret key is not in it.\n", made.Rows(), c.File)
+	to := c.File
+	if to == standardStream {
+		to = "standard output"
+	}
+	fmt.Fprintf(os.Stderr, "Backed up %d rows to %s. The secret key is not in it.\n", made.Rows(), to)
 	return nil
 }
 

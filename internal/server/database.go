@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -24,6 +25,13 @@ var Schemas = []postgres.Schema{identity.Schema, messaging.Schema, projects.Sche
 
 // OpenDatabase connects, and brings every schema up to date.
 func OpenDatabase(ctx context.Context, url string) (db *Database, err error) {
+	conn, err := postgres.Connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(requireUTF8(ctx, conn), conn.Close(ctx)); err != nil {
+		return nil, err
+	}
 	db = &Database{}
 	for i, schema := range Schemas {
 		if *db.pools()[i], err = postgres.Open(ctx, url, schema); err != nil {
@@ -32,6 +40,16 @@ func OpenDatabase(ctx context.Context, url string) (db *Database, err error) {
 		}
 	}
 	return db, nil
+}
+
+// requireUTF8 refuses a database that would seem to work, and then garble text in searches and backups.
+func requireUTF8(ctx context.Context, db postgres.DB) error {
+	var encoding string
+	err := db.QueryRow(ctx, `SHOW server_encoding`).Scan(&encoding)
+	if err == nil && encoding != "UTF8" {
+		err = fmt.Errorf("the database's encoding is %s, and Meshdeck needs UTF8: make one with `createdb --encoding UTF8 --locale C --template template0`", encoding)
+	}
+	return err
 }
 
 func (db *Database) pools() []**pgxpool.Pool {

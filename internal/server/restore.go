@@ -13,6 +13,9 @@ var signsOfUse = []string{"identity.accounts", "messaging.participants", "projec
 
 // MayRestore refuses a restore under a running server, or over data unless overwrite is set.
 func MayRestore(ctx context.Context, db postgres.DB, overwrite bool) error {
+	if err := requireUTF8(ctx, db); err != nil {
+		return err
+	}
 	servers, err := postgres.Servers(ctx, db)
 	if err != nil {
 		return err
