@@ -8,9 +8,10 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
+    # Other settings go there too, such as MESHDECK_PUBLIC_URL and MESHDECK_TRUSTED_PROXY.
+    env_file: .env
     environment:
       MESHDECK_DATABASE_URL: postgres://meshdeck:${POSTGRES_PASSWORD:?set it in .env}@database/meshdeck
-      MESHDECK_PUBLIC_URL: ${MESHDECK_PUBLIC_URL:-http://127.0.0.1:8080}
       MESHDECK_LOG_FORMAT: json
     # For this machine alone. Others come in through a proxy that ends TLS.
     ports: ["127.0.0.1:8080:8080"]
