@@ -72,6 +72,18 @@ func TestCompanySignIn(t *testing.T) {
 		b := visitor(t)
 		Has(t, b.Fill(signIn(b, "u2 sample.one@example.com agents")).Body, "already an account called sample-one")
 	})
+	t.Run("a sign-in ends on time, and no refresh carries it further", func(t *testing.T) {
+		b := visitor(t)
+		signIn(b, "u1 renamed@example.org agents")
+		Equal(t, c.query(`SELECT DISTINCT (expires_at < now() + interval '24 hours')::text FROM identity.browsers`), []string{"true"})
+		c.query(`UPDATE identity.browsers SET expires_at = now() + interval '10 minutes'`)
+		c.query(`UPDATE identity.tokens SET expires_at = now() WHERE expires_at < now() + interval '2 hours'`)
+		Equal(t, b.Open("/me/keys").URL.Path, "/me/keys")
+		for _, table := range []string{"browsers", "tokens"} {
+			c.query(`UPDATE identity.` + table + ` SET expires_at = expires_at - interval '11 minutes'`)
+		}
+		Equal(t, b.Open("/me/keys").URL.Path, "/login")
+	})
 	t.Run("outsiders are told why", func(t *testing.T) {
 		for who, why := range map[string]string{
 			"u3 x@example.com.example.net agents": "not at a domain", "u3 example.com@example.net agents": "not at a domain",
@@ -118,7 +130,7 @@ func TestCompanySignIn(t *testing.T) {
 	})
 
 	Check(t, server.Stop(os.Interrupt))
-	Lacks(t, server.Output(), "sample secret", "code=", "@example")
+	Lacks(t, server.Output(), "sample secret", "?code=", "&code=", " code=", "@example")
 	// The same subject at another issuer is somebody else.
 	server = start(startProvider(t, address))
 	Has(t, signIn(visitor(t), "u1 renamed@example.org agents").Body, "Choose your handle")

@@ -104,9 +104,12 @@ func issue(ctx context.Context, tx pgx.Tx, t ticket, out *oidc.AccessTokenRespon
 	out.AccessToken, accessHash = secret.AccessToken.New()
 	out.RefreshToken, refreshHash = secret.RefreshToken.New()
 	out.Scope = t.scopes
+	// No token outlives the browser's sign-in that its grant lives in, if there is one.
 	_, err := tx.Exec(ctx, `
-		WITH traded AS (UPDATE tokens SET spent = true WHERE hash = $2)
-		INSERT INTO tokens (hash, grant_id, expires_at, parent) VALUES ($3, $1, now() + $4, NULL), ($5, $1, now() + $6, $2)`,
+		WITH traded AS (UPDATE tokens SET spent = true WHERE hash = $2),
+		browser AS (SELECT b.expires_at FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = $1)
+		INSERT INTO tokens (hash, grant_id, expires_at, parent)
+		VALUES ($3, $1, least(now() + $4, (TABLE browser)), NULL), ($5, $1, least(now() + $6, (TABLE browser)), $2)`,
 		t.grant, t.hash, accessHash, accessLife, refreshHash, refreshLife)
 	return err
 }
