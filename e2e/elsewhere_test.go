@@ -91,8 +91,9 @@ func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
 
 func TestPartsThatCannotWorkAreRefusedInOneLine(t *testing.T) {
 	for flags, want := range map[string]string{
-		"--only dashboard": "needs a service",
-		"--only mail":      `not "mail"`,
+		"--only dashboard":           "needs a service",
+		"--only dashboard,messaging": "add identity",
+		"--only mail":                `not "mail"`,
 		"--only dashboard,messaging --messaging-url http://127.0.0.1:1": "leave it out of --only",
 		"--projects-url projects.example":                               "--projects-url",
 		"--messaging-client-id dashboard":                               "needs --messaging-url",

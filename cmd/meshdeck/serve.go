@@ -77,6 +77,9 @@ func (f serving) config(where *storage) (config server.Config, err error) {
 	if config.Parts, err = f.Parts.config(); err != nil {
 		return config, err
 	}
+	if p := config.Parts; f.PublicURL == "" && p.Runs(server.Dashboard) && !p.Runs(server.Identity) && (p.Runs(server.Messaging) || p.Runs(server.Projects)) {
+		return config, errors.New("nobody could sign in: add identity to --only, or give the --public-url at which a proxy joins this process to one that runs it")
+	}
 	if config.TrustedProxies, err = networks(f.TrustedProxy); err != nil {
 		return config, err
 	}
