@@ -163,7 +163,7 @@ func (c Client) send(ctx context.Context, spec Spec, body []byte) (io.ReadCloser
 }
 
 func (c Client) sendAs(ctx context.Context, spec Spec, body []byte, token string) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, spec.Method, c.URL+spec.Path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, spec.Method, strings.TrimRight(c.URL, "/")+spec.Path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

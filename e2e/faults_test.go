@@ -134,6 +134,18 @@ func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
 	p.loses("Not live")
 }
 
+func TestASlowBrowserKeepsUpWithABusyPage(t *testing.T) {
+	_, owner, p := signedIn(t)
+	tr := startTraffic(t, owner)
+	p.open("/me/messages")
+	// Each patch now takes longer to draw than the next takes to come. Drawn one by one, these would outlast the test's patience.
+	p.eval(`document.addEventListener("afterpatch", () => { for (const end = Date.now() + 400; Date.now() < end; ); })`)
+	for range 12 {
+		tr.flows()
+	}
+	p.sees(tr.finish())
+}
+
 // fleet is two replicas behind nginx.
 type fleet struct {
 	*cluster

@@ -87,7 +87,7 @@ func TestHostileMCPMessagesAreRefusedWithTheirCause(t *testing.T) {
 			rpc("tools/call", `{"name": 5}`):                                  "name",
 			rpc("tools/call", `null`):                                         "params",
 			rpc("tools/nothing", `{}`):                                        "tools/nothing",
-			rpc("resources/read", `{"uri": "tzmesh://nothing"}`):              "not found",
+			rpc("resources/read", `{"uri": "tzmesh://\u0001_"}`):              "not found",
 			rpc("prompts/get", `{"name": "nothing"}`):                         "nothing",
 			`{`: "malformed", `[]`: "empty", ``: "body",
 		} {

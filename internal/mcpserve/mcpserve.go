@@ -8,8 +8,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -44,10 +46,22 @@ type Server[C rest.Caller] struct {
 
 // NewServer returns a server with no tools.
 func (e *Endpoint[C]) NewServer(name, instructions string) *Server[C] {
-	return &Server[C]{endpoint: e, Server: mcp.NewServer(
+	s := &Server[C]{endpoint: e, Server: mcp.NewServer(
 		&mcp.Implementation{Name: name, Version: e.Router.Version},
 		// Nothing is ever pushed, so no list announces changes.
 		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})}
+	s.AddReceivingMiddleware(printableURIs)
+	return s
+}
+
+// printableURIs refuses a resource's address that the SDK would quote as Go does and not as JSON, and so answer with nothing.
+func printableURIs(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if read, ok := req.(*mcp.ReadResourceRequest); ok && read.Params != nil && !json.Valid([]byte(strconv.Quote(read.Params.URI))) {
+			return nil, mcp.ResourceNotFoundError("")
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // exchange is one HTTP request, on its way through the SDK.

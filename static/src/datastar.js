@@ -33,14 +33,29 @@ let requests = 0;
  */
 const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
+/** Each region's newest patch. A browser that falls behind skips the older ones, or it would never catch up.
+ * @type {Map<string, string>} */
+const waiting = new Map();
+
+function draw() {
+  for (const [selector, fragments] of waiting) {
+    waiting.delete(selector);
+    if (!document.querySelector(selector)) continue;
+    emit("beforepatch", selector);
+    emit(EVENT, { type: "datastar-merge-fragments", argsRaw: { fragments, selector } });
+    emit("afterpatch", selector);
+  }
+}
+
 document.addEventListener(EVENT, (event) => {
   const { type, elId, argsRaw } = /** @type {CustomEvent<ServerEvent>} */ (event).detail;
   if (type === "datastar-patch-signals") {
+    draw();
     listeners.get(elId)?.(JSON.parse(argsRaw.signals));
-  } else if (type === "datastar-patch-elements" && document.querySelector(argsRaw.selector)) {
-    emit("beforepatch", argsRaw.selector);
-    emit(EVENT, { type: "datastar-merge-fragments", elId, argsRaw: { fragments: argsRaw.elements, selector: argsRaw.selector } });
-    emit("afterpatch", argsRaw.selector);
+  } else if (type === "datastar-patch-elements") {
+    if (!waiting.size) setTimeout(draw);
+    waiting.delete(argsRaw.selector);
+    waiting.set(argsRaw.selector, argsRaw.elements);
   }
 });
 
@@ -64,6 +79,7 @@ export async function request(url, { form, ...options }, listener) {
   } catch {
     // The listener's silence tells the caller.
   } finally {
+    draw();
     listeners.delete(id);
   }
 }
