@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 
@@ -32,7 +31,8 @@ func (st *stage) measureColdLoad(ctx context.Context) error {
 	}
 	if err == nil {
 		slices.Sort(paints)
-		fmt.Printf("  cold load until agents are visible: %.0f ms median, with %.1f kB of JavaScript\n", paints[coldLoads/2], load[1]/1000)
+		st.judge("JavaScript on a cold load", "30 kB", load[1] <= 30_000, "%.1f kB", load[1]/1000)
+		st.judge("Cold load until agents are visible", "135 ms", paints[coldLoads/2] <= 135, "%.0f ms", paints[coldLoads/2])
 	}
 	return err
 }

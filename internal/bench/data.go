@@ -4,46 +4,59 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-//go:embed data.sql
-var dataSQL string
+var (
+	//go:embed vocabulary.sql
+	vocabularySQL string
+	//go:embed data.sql
+	dataSQL string
+	//go:embed moderation.sql
+	moderationSQL string
+	//go:embed projects.sql
+	projectsSQL string
+)
 
 // load runs a script that writes rows directly, since a million calls would take longer than the benchmark.
 func (st *stage) load(ctx context.Context, db *pgxpool.Pool, script string) error {
 	s := st.size
-	script = strings.NewReplacer(
+	_, err := db.Exec(ctx, strings.NewReplacer(
 		":account", "'"+st.account+"'", ":agents", fmt.Sprint(s.agents), ":messages", fmt.Sprint(s.messages),
 		":cases", fmt.Sprint(s.cases), ":tickets", fmt.Sprint(s.tickets), ":seed", fmt.Sprint(st.seed),
-	).Replace(script)
-	for _, statements := range []string{script, "VACUUM ANALYZE", "CHECKPOINT"} {
-		if _, err := db.Exec(ctx, statements); err != nil {
-			return err
-		}
-	}
-	return nil
+	).Replace(vocabularySQL+script))
+	return err
 }
 
+// generate makes all that the reads look at.
 func (st *stage) generate(ctx context.Context) error {
-	if err := st.load(ctx, st.db.Messaging, dataSQL); err != nil {
-		return err
-	}
+	s := &script{ctx: ctx}
+	s.try(func() error { return st.load(ctx, st.db.Messaging, dataSQL+moderationSQL) })
 	began := time.Now()
-	if err := st.await(ctx, time.Hour, `SELECT NOT EXISTS (SELECT FROM undigested)`); err != nil {
-		return err
-	}
+	s.try(func() error { return st.await(ctx, time.Hour, `SELECT NOT EXISTS (SELECT FROM undigested)`) })
 	fmt.Printf("  indexing for search, after the load: %s\n", time.Since(began).Round(time.Second))
-	if err := st.load(ctx, st.db.Messaging, ""); err != nil {
-		return err
+	var agent, longest, everyone string
+	var last int
+	s.try(func() error {
+		return st.db.Messaging.QueryRow(ctx, `
+			SELECT (SELECT participant_id FROM members GROUP BY 1 ORDER BY count(*) DESC LIMIT 1), (SELECT id FROM channels WHERE mark = 'acme/#all'), id, last_seq
+			FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1`).Scan(&agent, &everyone, &longest, &last)
+	})
+	st.ids = map[string]string{"agent": agent, "member": agent, "key": "l1", "channel": longest, "last 100": strconv.Itoa(last - 100), "room": everyone}
+	st.addNeighbour(s)
+	st.addRemovals(s)
+	st.addProject(s)
+	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+		s.try(func() error {
+			_, err := st.db.Messaging.Exec(ctx, statement)
+			return err
+		})
 	}
-	return st.db.Messaging.QueryRow(ctx, `
-		SELECT (SELECT participant_id FROM members GROUP BY 1 ORDER BY count(*) DESC LIMIT 1),
-			(SELECT id FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1),
-			(SELECT id FROM channels WHERE mark = 'acme/#all')`).Scan(&st.agent, &st.channel, &st.everyone)
+	return s.err
 }
 
 // await asks until a query says true.

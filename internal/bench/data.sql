@@ -1,6 +1,4 @@
 -- One account's fleet. A few agents and conversations carry most of the traffic, as in real ones.
-SELECT setseed(:seed);
-
 INSERT INTO accounts (id, handle) VALUES ('a_other', 'globex');
 INSERT INTO participants (id, account_id, kind, name, path, visibility) VALUES ('p_other', 'a_other', 'standing', 'bot', 'globex/bot', 'public');
 
@@ -34,12 +32,7 @@ SELECT id, 'p_' || i, :account, 0 FROM channels, generate_series(1, :agents) i W
 
 INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account, kind, last_at FROM channels WHERE kind = 'direct';
 
--- Words are drawn from 20,000, a few of them often. "Legacy" is in half of the oldest messages only, and "quagga" in about ten.
-CREATE TEMP TABLE vocabulary ON COMMIT DROP AS
-SELECT string_to_array('the tests pass and change is ready for review build deploy failed 用户 設定', ' ')
-    || array_agg(substr(translate(md5(random()::text), '0123456789', 'eiouarstln'), 1, 3 + (random() * 6)::int)) AS words
-FROM generate_series(1, 20000);
-
+-- "Legacy" is in half of the oldest messages only, and "quagga" in about ten.
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
 SELECT c.id, seq, 'm_' || rank || '_' || seq, c.last_at - (c.last_seq - seq) * interval '60 days' / c.last_seq, CASE WHEN seq % 2 = 0 THEN a ELSE b END, 'message',
     (SELECT string_agg(w, ' ') FROM (SELECT words[floor(20000 ^ random())] AS w FROM generate_series(1, 6 + (random() ^ 4 * 80)::int + seq * 0)) drawn)
@@ -52,6 +45,5 @@ INSERT INTO audit (account_id, id, at, who, app, action, object, folded)
 SELECT :account, lpad(i::text, 20, '0'), now() - interval '1 day', 'acme', 'App ' || i % 5, 'Changed a profile', 'acme/agent-' || i, 'acme app changed a profile acme/agent-' || i
 FROM generate_series(1, 10 * :agents) i;
 INSERT INTO audit_counts SELECT account_id, app, count(*) FROM audit GROUP BY 1, 2 ON CONFLICT (account_id, app) DO UPDATE SET entries = excluded.entries;
-
 
 INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at;

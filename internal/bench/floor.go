@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/http"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -11,19 +12,44 @@ import (
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
-const (
-	pageFloor = "floor: a bare page"
-	sendFloor = "floor: a bare send"
-)
+const sendFloor = "floor: a bare send"
 
-// barePage is the least that a signed-in list can cost: a session look-up, one query, and 50 rows through templ and gzip.
+// floorSizes are in kB of HTML.
+var floorSizes = []int{1, 2, 4, 8, 16, 32, 64, 128}
+
+// pageFloors are bare pages from the smallest up, each with the number of rows that fills its size.
+func (st *stage) pageFloors(s *script) (floors []target) {
+	const sample = 50
+	bare := func(rows int) string { return fmt.Sprint(st.bare.URL, "/", rows) }
+	sampled := max(1, len(visit(s, st.browser, bare(sample)).Body))
+	for _, kB := range floorSizes {
+		t := page(s, st.browser, fmt.Sprintf("floor: a bare page of %d kB", kB), bare(1000*kB*sample/sampled))
+		t.headline = true
+		floors = append(floors, t)
+	}
+	return floors
+}
+
+// floorFor names the largest floor that is no larger than a page, or else the smallest.
+func floorFor(page target, floors []target) string {
+	name := floors[0].name
+	for _, floor := range floors {
+		if floor.bytes <= page.bytes {
+			name = floor.name
+		}
+	}
+	return name
+}
+
+// barePage is the least that a signed-in list can cost: a session look-up, one query, and its rows through templ and gzip.
+// The path is the number of rows.
 func (st *stage) barePage() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, err := st.db.Dashboard.Exec(r.Context(), `SELECT data FROM sessions WHERE token = $1`, "token")
 		var rows [][5]string
 		if err == nil {
 			rows, err = postgres.Collect(r.Context(), st.db.Messaging, func(row *[5]string) []any { return []any{&row[0], &row[1], &row[2], &row[3], &row[4]} }, `
-				SELECT id, handle, title, kind, created_at::text FROM participants WHERE account_id = $1 AND ended_at IS NULL ORDER BY lower(handle) LIMIT 50`, st.account)
+				SELECT id, handle, title, kind, created_at::text FROM participants WHERE account_id = $1 AND ended_at IS NULL ORDER BY lower(handle) LIMIT $2`, st.account, r.URL.Path[1:])
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -10,12 +10,18 @@ import (
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/rig"
+	"github.com/meshdeck/meshdeck/services/identity"
 )
 
 const (
 	// Each idle account holds idleEach page streams, and as many waits.
 	idleAccounts, idleEach = 200, 25
 	idleFor                = 30 * time.Second
+	// restFor is long enough for a server to have given back its garbage.
+	restFor = 7 * time.Second
+	// liveSamples is enough for a 99th percentile.
+	liveSamples = 250
+	mebibyte    = 1 << 20
 )
 
 var idlePages = []string{"/me", "/me/agents", "/me/messages", "/me/keys", "/me/channels"}
@@ -36,7 +42,13 @@ func usageOf(p procfs.Proc) usage {
 	return usage{float64(memory.Pss), stat.CPUTime()}
 }
 
-func (st *stage) printMemory() error {
+func restedUsage(p procfs.Proc) usage {
+	time.Sleep(restFor)
+	return usageOf(p)
+}
+
+func (st *stage) measureMemory() error {
+	time.Sleep(restFor)
 	all, err := procfs.AllProcs()
 	family := map[int]bool{st.process.PID: true}
 	var own, total float64
@@ -48,12 +60,13 @@ func (st *stage) printMemory() error {
 			total += usageOf(p).pss
 		}
 	}
-	fmt.Printf("  idle memory (PSS): %.0f MiB, and %.0f MiB with its PostgreSQL\n", own/(1<<20), (own+total)/(1<<20))
+	own, total = own/mebibyte, (own+total)/mebibyte
+	st.judge("Idle memory (PSS), before any data", "40 MiB; 100 with PostgreSQL", own <= 40 && total <= 100, "%.0f MiB; %.0f", own, total)
 	return err
 }
 
-// measureIdle opens 5,000 waits and then 5,000 page streams, and prints what they cost the server.
-func (st *stage) measureIdle(ctx context.Context, opts options) error {
+// measureIdle opens 5,000 waits and then 5,000 page streams, and judges what they cost the server.
+func (st *stage) measureIdle(ctx context.Context) error {
 	server, err := procfs.NewProc(st.process.PID)
 	if err != nil {
 		return err
@@ -62,31 +75,35 @@ func (st *stage) measureIdle(ctx context.Context, opts options) error {
 	if err := eachIdler(func(i int) error { return st.enrol(ctx, fmt.Sprint("idle-", i), &idlers[i]) }); err != nil {
 		return err
 	}
-	start := usageOf(server)
+	start := restedUsage(server)
 	if err := st.openWaits(ctx, idlers); err != nil {
 		return err
 	}
-	waiting := usageOf(server)
+	waiting := restedUsage(server)
 	if err := eachIdler(func(i int) error { return idlers[i].watch(ctx, len(idlePages)) }); err != nil {
 		return err
 	}
-	live, err := st.liveTarget(ctx, "")
-	if err != nil {
-		return err
+	s := &script{ctx: ctx}
+	live := st.liveTarget(s, liveSamples)
+	if s.err != nil {
+		return s.err
 	}
-	took, err := latency(ctx, live, 20*opts.each)
+	took, err := latency(ctx, live, 0)
 	if err != nil {
 		return err
 	}
 	if err := eachIdler(func(i int) error { return idlers[i].watch(ctx, idleEach-len(idlePages)) }); err != nil {
 		return err
 	}
-	full := usageOf(server)
+	full := restedUsage(server)
 	time.Sleep(idleFor)
 	const each = 1000 * idleAccounts * idleEach
-	fmt.Printf("  a send until it is on the page's stream, with 1,000 streams open: %.1f ms median, %.1f ms p99\n", ms(took.median), ms(took.p99))
-	fmt.Printf("  an open wait: %.0f kB; an open page stream: %.0f kB; 5,000 of each, idle: %.1f%% of a core\n",
-		(waiting.pss-start.pss)/each, (full.pss-waiting.pss)/each, 100*(usageOf(server).cpuSeconds-full.cpuSeconds)/idleFor.Seconds())
+	wait, stream := (waiting.pss-start.pss)/each, (full.pss-waiting.pss)/each
+	core := 100 * (usageOf(server).cpuSeconds - full.cpuSeconds) / idleFor.Seconds()
+	st.judge("A send until it is on a page, with 1,000 streams open", "10 ms; 50 ms at p99", ms(took.median) <= 10 && ms(took.p99) <= 50, "%.1f ms; %.1f ms", ms(took.median), ms(took.p99))
+	st.judge("An idle wait", "60 kB", wait <= 60, "%.0f kB", wait)
+	st.judge("An idle page stream", "60 kB", stream <= 60, "%.0f kB", stream)
+	st.judge("5,000 of each, idle", "5% of a core", core < 5, "%.1f%%", core)
 	return nil
 }
 
@@ -100,7 +117,7 @@ func eachIdler(do func(i int) error) error {
 }
 
 func (st *stage) enrol(ctx context.Context, login string, who *idler) error {
-	owner, err := st.signIn(ctx, login)
+	owner, err := st.signIn(ctx, login, identity.SignIn)
 	who.browser = owner.browser
 	for i := 0; i < idleEach && err == nil; i++ {
 		var made messaging.Registration

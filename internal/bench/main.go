@@ -34,7 +34,7 @@ type options struct {
 
 func main() {
 	small := flag.Bool("small", false, "skip the large set")
-	each := flag.Duration("each", 700*time.Millisecond, "how long each measurement runs")
+	each := flag.Duration("each", 250*time.Millisecond, fmt.Sprintf("how long each measurement runs, and a headline's %d times as long", headlineFactor))
 	seed := flag.Float64("seed", rand.Float64(), "the data's seed, from 0 to 1")
 	only := flag.String("only", "", "time only what matches this regular expression")
 	flag.Parse()
@@ -57,14 +57,14 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
-	var runs [][]result
+	var runs []outcome
 	for _, s := range sizes {
-		fmt.Printf("\n%s: %d agents, %d messages, %d open cases\n", s.name, s.agents, s.messages, s.cases)
-		results, err := measureSize(ctx, program, dir, s, opts)
+		fmt.Printf("\n%s: %d agents, %d messages, %d open cases, %d tickets\n", s.name, s.agents, s.messages, s.cases, s.tickets)
+		measured, err := measureSize(ctx, program, dir, s, opts)
 		if err != nil {
 			return err
 		}
-		runs = append(runs, results)
+		runs = append(runs, measured)
 	}
-	return report(runs, opts)
+	return report(runs)
 }

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
-
 	"sync/atomic"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +13,8 @@ import (
 const (
 	warmUps    = 10
 	minSamples = 20
+	// headlineFactor makes a headline's measurements 2 s long by default.
+	headlineFactor = 8
 )
 
 type percentiles struct{ median, p95, p99 time.Duration }
@@ -29,40 +27,58 @@ type result struct {
 	perSecond float64
 }
 
-func measureAll(ctx context.Context, targets []target, opts options) (results []result, err error) {
+// measureAll times what was asked for, and its floors. Only the small set has its throughput measured.
+func (st *stage) measureAll(ctx context.Context, targets []target) error {
 	for _, t := range targets {
-		isFloor := func(other target) bool { return other.floor == t.name && opts.only.MatchString(other.name) }
-		if !opts.only.MatchString(t.name) && !slices.ContainsFunc(targets, isFloor) {
+		isFloor := func(other target) bool { return other.floor == t.name && st.only.MatchString(other.name) }
+		if !st.only.MatchString(t.name) && !slices.ContainsFunc(targets, isFloor) {
 			continue
 		}
-		r := result{target: t}
-		if r.percentiles, err = latency(ctx, t, opts.each); err == nil {
-			r.perSecond, err = throughput(ctx, t, opts.each)
-		}
+		r, err := measure(ctx, t, st.each, st.size == sizes[0])
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", t.name, err)
+			return fmt.Errorf("%s: %w", t.name, err)
 		}
-		results = append(results, r)
+		st.results = append(st.results, r)
 	}
-	return results, nil
+	return nil
+}
+
+func measure(ctx context.Context, t target, length time.Duration, loaded bool) (r result, err error) {
+	if r.target = t; t.headline {
+		length *= headlineFactor
+	}
+	if r.percentiles, err = latency(ctx, t, length); err != nil || !loaded || t.workers == 0 {
+		return r, err
+	}
+	// The warm-up opens the workers' connections, and has each prepare its statements.
+	if _, err = throughput(ctx, t, length/4); err == nil {
+		r.perSecond, err = throughput(ctx, t, length)
+	}
+	return r, err
 }
 
 // latency makes one call at a time.
 func latency(ctx context.Context, t target, length time.Duration) (percentiles, error) {
+	skipped, samples := warmUps, minSamples
+	if t.samples > 0 {
+		skipped, samples, length = min(warmUps, t.samples/5), t.samples, 0
+	}
 	var took []time.Duration
-	for end := time.Now().Add(length); time.Now().Before(end) || len(took) < warmUps+minSamples; {
+	for end := time.Now().Add(length); time.Now().Before(end) || len(took) < skipped+samples; {
 		if t.prepare != nil {
-			t.prepare()
+			if err := t.prepare(ctx); err != nil {
+				return percentiles{}, err
+			}
 		}
 		began := time.Now()
 		if err := t.call(ctx, 0); err != nil {
 			return percentiles{}, err
 		}
-		if took = append(took, time.Since(began)); t.once {
-			return percentiles{took[0], took[0], took[0]}, nil
+		if took = append(took, time.Since(began)); len(took) == skipped {
+			end = time.Now().Add(length)
 		}
 	}
-	took = took[warmUps:]
+	took = took[skipped:]
 	slices.Sort(took)
 	return percentiles{took[len(took)/2], took[len(took)*95/100], took[len(took)*99/100]}, nil
 }
@@ -81,29 +97,4 @@ func throughput(ctx context.Context, t target, length time.Duration) (float64, e
 	}
 	err := group.Wait()
 	return float64(calls.Load()) / time.Since(began).Seconds(), err
-}
-
-// report prints the first run, slowest first, and how much slower the last run was.
-func report(runs [][]result, opts options) error {
-	named := func(results []result, name string) result {
-		return results[slices.IndexFunc(results, func(r result) bool { return r.name == name })]
-	}
-	small, large := slices.Clone(runs[0]), runs[len(runs)-1]
-	slices.SortStableFunc(small, func(a, b result) int { return cmp.Compare(b.median, a.median) })
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\n\tmedian ms\tp95 ms\ta second\tof its floor\tlarge: median ms\tp95 ms\tslower by")
-	for _, r := range small {
-		rate, share, growth := "", "", "\t\t"
-		if r.workers > 0 {
-			rate = fmt.Sprintf("%.0f", r.perSecond)
-		}
-		if r.floor != "" && r.workers > 0 && opts.only.MatchString(r.name) {
-			share = fmt.Sprintf("%.2f", r.perSecond/named(small, r.floor).perSecond)
-		}
-		if l := named(large, r.name); len(runs) > 1 {
-			growth = fmt.Sprintf("%.2f\t%.2f\t%.1f×", ms(l.median), ms(l.p95), float64(l.median)/float64(r.median))
-		}
-		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%s\t%s\t%s\n", r.name, ms(r.median), ms(r.p95), rate, share, growth)
-	}
-	return table.Flush()
 }

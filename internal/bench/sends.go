@@ -16,23 +16,29 @@ import (
 
 const sentence = "The tests pass and the change is ready for review."
 
+// The sends that have a rate to reach.
+const (
+	restSend = "REST send"
+	mcpSend  = "MCP tzmesh_send"
+)
+
+// newAgent registers a standing agent, and returns a client that holds its key.
+func newAgent(s *script, owner api.Client, name string, profile messaging.Profile) api.Client {
+	made := do(s, messaging.Register, owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: name, Profile: profile, ProgramSecret: true})
+	return holding(owner, made.Secret)
+}
+
 // sender is an agent with a key and a conversation of its own.
 type sender struct {
 	api.Client
-	key, to string
-	first   messaging.Receipt
+	to    string
+	first messaging.Receipt
 }
 
-func (st *stage) newSender(ctx context.Context, name, to string) (sender, error) {
-	made, err := messaging.Register.Do(ctx, st.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: name, ProgramSecret: true})
-	if err != nil {
-		return sender{}, err
-	}
-	s := sender{Client: st.owner, key: made.Secret, to: to}
-	s.Credential = api.Token(s.key)
-	sent, err := messaging.Send.Do(ctx, s.Client, s.message(sentence))
-	s.first = sent.Message
-	return s, err
+func (st *stage) newSender(s *script, name, to string) sender {
+	made := sender{Client: newAgent(s, st.owner, name, messaging.Profile{}), to: to}
+	made.first = do(s, messaging.Send, made.Client, made.message(sentence)).Message
+	return made
 }
 
 func (s sender) message(text string) messaging.SendRequest {
@@ -44,72 +50,64 @@ func (s sender) send(ctx context.Context, text string) error {
 	return err
 }
 
-func (st *stage) sendTargets(ctx context.Context) (_ []target, err error) {
+func (st *stage) sendTargets(s *script) []target {
 	var all [senders]sender
 	for i := range all {
-		if all[i], err = st.newSender(ctx, fmt.Sprint("sender-", i), fmt.Sprint("p_", i+1)); err != nil {
-			return nil, err
-		}
+		all[i] = st.newSender(s, fmt.Sprint("sender-", i), fmt.Sprint("p_", i+1))
 	}
-	live, err := st.liveTarget(ctx, "live: a send until it is on the page's stream")
-	if err != nil {
-		return nil, err
+	send := func(name, covers, floor string, call func(context.Context, sender) error) target {
+		return target{name: name, covers: covers, floor: floor, workers: senders, headline: true, call: func(ctx context.Context, i int) error { return call(ctx, all[i]) }}
 	}
-	wake, err := st.wakeTarget(ctx)
 	return []target{
-		{name: sendFloor, workers: senders, call: func(ctx context.Context, i int) error { return st.bareSend(ctx, all[i].first, sentence) }},
-		{name: "REST send", floor: sendFloor, workers: senders, call: func(ctx context.Context, i int) error { return all[i].send(ctx, sentence) }},
-		{name: "MCP send", floor: "REST send", workers: senders, call: func(ctx context.Context, i int) error {
-			return callTool(ctx, st.owner, all[i].key, "/mcp", "tzmesh_send", all[i].message(sentence))
-		}},
-		wake, live,
-	}, err
+		st.wakeTarget(s), st.liveTarget(s, writeSamples),
+		send(sendFloor, "", "", func(ctx context.Context, by sender) error { return st.bareSend(ctx, by.first, sentence) }),
+		send(restSend, served(messaging.Send.Spec), sendFloor, func(ctx context.Context, by sender) error { return by.send(ctx, sentence) }),
+		send(mcpSend, "tzmesh_send", restSend, func(ctx context.Context, by sender) error {
+			return callTool(ctx, by.Client, "tzmesh_send", by.message(sentence))
+		}),
+	}
 }
 
 // wakeTarget times a send until a read that was already waiting has answered.
-func (st *stage) wakeTarget(ctx context.Context) (target, error) {
-	waiter, err := st.newSender(ctx, "waiter", "p_1")
-	if err != nil {
-		return target{}, err
+func (st *stage) wakeTarget(s *script) target {
+	waiter, waker := st.newSender(s, "waiter", "p_1"), st.newSender(s, "waker", "acme/waiter")
+	do(s, messaging.Read, waiter.Client, messaging.ReadRequest{Ack: true})
+	wait := func(s *script) <-chan error {
+		woken := make(chan error, 1)
+		go func() {
+			_, err := messaging.Read.Do(s.ctx, waiter.Client, messaging.ReadRequest{Wait: messaging.MaxWait, Ack: true})
+			woken <- err
+		}()
+		time.Sleep(20 * time.Millisecond)
+		return woken
 	}
-	waker, err := st.newSender(ctx, "waker", "acme/waiter")
-	if err == nil {
-		_, err = messaging.Read.Do(ctx, waiter.Client, messaging.ReadRequest{Ack: true})
-	}
-	woken := make(chan error, 1)
-	return target{
-		name: "wake: a send until a waiting read answers",
-		prepare: func() {
-			go func() {
-				_, err := messaging.Read.Do(ctx, waiter.Client, messaging.ReadRequest{Wait: 30, Ack: true})
-				woken <- err
-			}()
-			time.Sleep(20 * time.Millisecond)
-		},
-		call: func(ctx context.Context, _ int) error {
-			if err := waker.send(ctx, sentence); err != nil {
-				return err
-			}
-			return <-woken
-		},
-	}, err
+	return timed("wake: a send until a waiting read answers", "", wait, func(ctx context.Context, woken <-chan error) error {
+		if err := waker.send(ctx, sentence); err != nil {
+			return err
+		}
+		return <-woken
+	})
 }
 
-func (st *stage) liveTarget(ctx context.Context, name string) (target, error) {
-	s, err := st.newSender(ctx, rand.Text(), "p_2")
+// liveTarget leaves a pause between sends, since a stream gathers changes that come in a burst.
+func (st *stage) liveTarget(s *script, samples int) target {
+	by := st.newSender(s, rand.Text(), "p_2")
 	var stream *bufio.Reader
-	return target{name: name, prepare: func() { time.Sleep(120 * time.Millisecond) }, call: func(ctx context.Context, _ int) (err error) {
+	next := func(s *script) string {
 		if stream == nil {
-			if stream, err = watch(ctx, st.browser, "/me/messages/"+s.first.Channel); err != nil {
-				return err
-			}
+			stream, s.err = watch(s.ctx, st.browser, "/me/messages/"+by.first.Channel)
 		}
-		word := rand.Text()
-		if err := s.send(ctx, word); err != nil {
+		time.Sleep(120 * time.Millisecond)
+		return rand.Text()
+	}
+	t := timed("live: a send until it is on the page's stream", "", next, func(ctx context.Context, word string) error {
+		if err := by.send(ctx, word); err != nil {
 			return err
 		}
 		return readUntil(stream, word)
-	}}, err
+	})
+	t.samples = samples
+	return t
 }
 
 // watch opens a page's stream, which lasts as long as the server, and reads it until it is live.

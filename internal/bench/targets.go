@@ -1,117 +1,100 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/identity"
 )
 
 const (
 	readers = 16
 	senders = 32
+	// writeSamples is few, so that the small set stays small.
+	writeSamples = 20
 )
 
 // target is one thing that users wait for.
 type target struct {
 	name string
+	// covers is the route, call or tool that it times, as the check of coverage spells it.
+	covers string
 	// floor names the target that it is compared with.
 	floor string
+	// bytes is a page's size before compression.
+	bytes int
 	// workers is how many run at once for the throughput. Zero measures only the latency.
 	workers int
-	// once is for what takes too long to repeat.
-	once bool
+	// samples is how many calls are timed. Zero is as many as fit in the time.
+	samples int
+	// headline is for what is measured for longer, and whole for what handles all of its data and so must grow with it.
+	headline, whole bool
 	// prepare runs, untimed, before each call of the latency run.
-	prepare func()
+	prepare func(context.Context) error
 	call    func(ctx context.Context, worker int) error
 }
 
-func (st *stage) targets(ctx context.Context) (all []target, stop func(), err error) {
-	bare := httptest.NewServer(st.barePage())
-	all = append(all, target{name: pageFloor, workers: readers, call: st.get(bare.URL)})
-	for _, more := range []func(context.Context) ([]target, error){st.pageTargets, st.readTargets, st.moderationTargets, st.projectTargets, st.commandTargets, st.sendTargets, st.writeTargets} {
-		targets, err := more(ctx)
-		if err != nil {
-			return nil, bare.Close, err
-		}
-		all = append(all, targets...)
-	}
-	return all, bare.Close, nil
+// with names a variant of a target.
+func (t target) with(variant string) target {
+	t.name += ", " + variant
+	return t
 }
 
-// page times the page at a pattern, whose wildcards are given in pairs with their values.
-func (st *stage) page(pattern string, wildcards ...string) target {
-	return target{name: "page " + pattern, floor: pageFloor, workers: readers, call: st.get(strings.NewReplacer(wildcards...).Replace(pattern))}
-}
-
-// get reads a page as a browser does, compressed, and takes the bytes as they come.
-func (st *stage) get(address string) func(context.Context, int) error {
-	return func(ctx context.Context, _ int) error {
-		req, err := st.browser.Request(ctx, address, nil)
-		if err != nil {
-			return err
-		}
-		req.Header.Set("Accept-Encoding", "gzip")
-		res, err := st.browser.Do(req)
-		if err != nil {
-			return err
-		}
-		defer res.Body.Close()
-		if res.StatusCode != http.StatusOK || res.Request.URL.Path != req.URL.Path {
-			return fmt.Errorf("%s answered %s at %s", address, res.Status, res.Request.URL.Path)
-		}
-		_, err = io.Copy(io.Discard, res.Body)
-		return err
+// timed is a write: each call gets an input of its own, made beforehand.
+func timed[In any](name, covers string, next input[In], call func(context.Context, In) error) target {
+	var in In
+	return target{name: name, covers: covers, samples: writeSamples,
+		prepare: func(ctx context.Context) error {
+			s := &script{ctx: ctx}
+			in = next(s)
+			return s.err
+		},
+		call: func(ctx context.Context, _ int) error { return call(ctx, in) },
 	}
 }
 
-func rest[In, Out any](call api.Call[In, Out], client api.Client, in In) target {
-	return target{name: "REST " + call.Name, workers: readers, call: func(ctx context.Context, _ int) error {
+// repeatable is for a target that changes nothing, so that many can make it at once with its last input.
+func (t target) repeatable() target {
+	t.workers, t.samples = readers, 0
+	return t
+}
+
+func restName(spec api.Spec) string {
+	if strings.HasPrefix(spec.Path, identity.Prefix) {
+		return "REST identity " + spec.Name
+	}
+	return "REST " + spec.Name
+}
+
+func served(spec api.Spec) string { return spec.Method + " " + spec.Path }
+
+func write[In, Out any](call api.Call[In, Out], client api.Client, next input[In]) target {
+	return timed(restName(call.Spec), served(call.Spec), next, func(ctx context.Context, in In) error {
 		_, err := call.Do(ctx, client, in)
 		return err
-	}}
+	})
 }
 
-type toolCall[In any] struct {
-	Version string `json:"jsonrpc"`
-	ID      int    `json:"id"`
-	Method  string `json:"method"`
-	Params  struct {
-		Name      string `json:"name"`
-		Arguments In     `json:"arguments"`
-	} `json:"params"`
+func read[In, Out any](call api.Call[In, Out], client api.Client, in In) target {
+	return write(call, client, always(in)).repeatable()
 }
 
-// callTool speaks bare JSON-RPC, so that the time is the server's and not a client library's.
-func callTool[In any](ctx context.Context, client api.Client, token, path, tool string, in In) error {
-	call := toolCall[In]{Version: "2.0", ID: 1, Method: "tools/call"}
-	call.Params.Name, call.Params.Arguments = tool, in
-	body, err := json.Marshal(call)
-	if err != nil {
-		return err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, client.URL+path, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header = http.Header{
-		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
-		"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
-	}
-	res, err := client.Transport.RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	answer, err := io.ReadAll(res.Body)
-	if err == nil && (!bytes.Contains(answer, []byte(`"result"`)) || bytes.Contains(answer, []byte(`"isError":true`))) {
-		err = fmt.Errorf("%s answered %.300s", tool, answer)
-	}
-	return err
+// opening times a stream of events until its first line.
+func opening(stream api.Stream, client api.Client) target {
+	return timed(restName(stream.Spec)+", until it is open", served(stream.Spec), always(api.None{}), func(ctx context.Context, in api.None) error {
+		events, err := api.Call[api.None, api.None](stream).Open(ctx, client, in)
+		if err != nil {
+			return err
+		}
+		defer events.Close()
+		return readUntil(bufio.NewReader(events), api.EventSync)
+	})
+}
+
+// holding is a client with another credential.
+func holding(client api.Client, token string) api.Client {
+	client.Credential = api.Token(token)
+	return client
 }

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// collectorRoom is the garbage, in MiB, that a busy server lets gather. A short export ends before it has made that much.
+const collectorRoom = 64
+
+// verdict says whether a target was met. What a run does not measure gets none.
+type verdict struct {
+	name, target, measured string
+	met                    bool
+}
+
+func (o *outcome) judge(name, target string, met bool, format string, figures ...any) {
+	o.verdicts = append(o.verdicts, verdict{name, target, fmt.Sprintf(format, figures...), met})
+}
+
+func printVerdicts(table io.Writer, small, large *outcome) {
+	small.judgeRates()
+	small.judgePages()
+	var slower []result
+	if large != nil {
+		slower = small.judgeGrowth(large)
+		small.judgeSearch(large)
+		small.judgeExport(large)
+	}
+	if len(slower) > 0 {
+		_, _ = fmt.Fprintln(table, "\nMore than twice as slow on the large set:")
+	}
+	for _, r := range slower {
+		_, _ = fmt.Fprintf(table, "%s\t%.1f×\n", r.name, large.slowdown(r))
+	}
+	_, _ = fmt.Fprintln(table, "\n\ttarget\tmeasured\t")
+	for _, v := range small.verdicts {
+		word := "missed"
+		if v.met {
+			word = "met"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", v.name, v.target, v.measured, word)
+	}
+}
+
+func (o *outcome) judgeRates() {
+	for _, goal := range []struct {
+		name, page string
+		rate       float64
+	}{
+		{"Agents views a second", agentsPage, 1000},
+		{"Views a second of a conversation of 100 messages", conversationPage, 800},
+		{"Searches a second, rare word", rareSearchPage, 550},
+		{"Searches a second, common word", commonSearchPage, 330},
+	} {
+		if r, measured := o.result("page " + goal.page); measured {
+			o.judge(goal.name, fmt.Sprint(goal.rate), r.perSecond >= goal.rate, "%.0f", r.perSecond)
+		}
+	}
+	rest, _ := o.result(restSend)
+	if share, measured := o.share(rest); measured {
+		o.judge("Durable sends over REST", "0.5 of their floor", share >= 0.5, "%.2f", share)
+	}
+	mcp, _ := o.result(mcpSend)
+	if share, measured := o.share(mcp); measured {
+		o.judge("Sends over MCP", "within 1.5 times REST", 1/share <= 1.5, "%.2f times", 1/share)
+	}
+}
+
+func (o *outcome) judgePages() {
+	var shares []float64
+	for _, r := range o.results {
+		if share, measured := o.share(r); measured && strings.HasPrefix(r.name, "page ") {
+			shares = append(shares, share)
+		}
+	}
+	if len(shares) == 0 {
+		return
+	}
+	slices.Sort(shares)
+	below, _ := slices.BinarySearch(shares, 1.0/3)
+	o.judge("Pages at a third of their floor", "all", below == 0, "%d of %d; median %.2f, worst %.2f", len(shares)-below, len(shares), shares[len(shares)/2], shares[0])
+}
+
+// judgeGrowth returns what is more than twice as slow on the large set, worst first.
+func (o *outcome) judgeGrowth(large *outcome) []result {
+	bounded := slices.DeleteFunc(slices.Clone(o.results), func(r result) bool { return r.whole || strings.HasPrefix(r.name, "floor") })
+	slower := slices.DeleteFunc(slices.Clone(bounded), func(r result) bool { return large.slowdown(r) <= 2 })
+	slices.SortFunc(slower, func(a, b result) int { return cmp.Compare(large.slowdown(b), large.slowdown(a)) })
+	if len(bounded) > 0 {
+		o.judge("More than twice as slow on the large set", "none", len(slower) == 0, "%d of %d", len(slower), len(bounded))
+	}
+	return slower
+}
+
+var searching = regexp.MustCompile(`search|[?&]q=`)
+
+func (o *outcome) judgeSearch(large *outcome) {
+	searches := slices.DeleteFunc(slices.Clone(large.results), func(r result) bool { return !searching.MatchString(r.name) })
+	if len(searches) > 0 {
+		worst := slices.MaxFunc(searches, func(a, b result) int { return cmp.Compare(a.p95, b.p95) })
+		o.judge("The slowest search of the large set, at p95", "50 ms", ms(worst.p95) < 50, "%.1f ms: %s", ms(worst.p95), worst.name)
+	}
+}
+
+func (o *outcome) judgeExport(large *outcome) {
+	short, measured := o.result(accountExport)
+	if !measured {
+		return
+	}
+	long, _ := large.result(accountExport)
+	o.judge("Export in linear time, per 100,000 messages", "large within 1.5 times small", large.pace(long) <= 1.5*o.pace(short), "%.2f s small; %.2f s large", o.pace(short), large.pace(long))
+	o.judge("Export in constant memory", fmt.Sprintf("large within %d MiB of small", collectorRoom), large.exportGrowth <= o.exportGrowth+collectorRoom,
+		"%.0f MiB small; %.0f MiB large", o.exportGrowth, large.exportGrowth)
+}
