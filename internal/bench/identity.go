@@ -77,6 +77,9 @@ func (st *stage) identityWrites(*script) []target {
 		browser = rig.NewVisitor(st.process.Origin)
 		return visit(s, browser, "/me").URL
 	}
+	change := write(identity.PasswordSet, st.neighbour.owner, always(identity.PasswordRequest{Current: password, Password: password}))
+	// Each one counts as an attempt at the password, and only ten are allowed.
+	change.samples = 5
 	return []target{
 		timed("form: sign in, through to the overview", "", loginForm, func(ctx context.Context, form *url.URL) error {
 			answer, err := browser.Visit(ctx, form.String(), url.Values{"login": {neighbourLogin}, "password": {password}})
@@ -85,7 +88,7 @@ func (st *stage) identityWrites(*script) []target {
 			}
 			return err
 		}),
-		write(identity.PasswordSet, st.neighbour.owner, always(identity.PasswordRequest{Current: password, Password: password})),
+		change,
 		write(identity.Revoke, st.owner, func(s *script) identity.RevokeRequest {
 			st.command(s, "account", "token", "acme")
 			return identity.RevokeRequest{ID: first(s, do(s, identity.Grants, st.owner, api.None{}).Tokens).ID}

@@ -77,7 +77,7 @@ func (st *stage) messagingWrites(s *script) []target {
 				for _, blocked := range do(s, messaging.Block, owner, messaging.BlockRequest{}).Blocked {
 					do(s, messaging.Block, owner, messaging.BlockRequest{Participant: blocked.Participant, Lift: true})
 				}
-				return messaging.BlockRequest{Participant: "globex/bot"}
+				return messaging.BlockRequest{Participant: neighbourBot}
 			}),
 			write(messaging.GuestSend, holding(owner, ""), always(messaging.GuestRequest{To: neighbourBot, Text: sentence})),
 			write(messaging.End, owner, func(s *script) messaging.EndRequest { return messaging.EndRequest{Participant: session(s)} }),

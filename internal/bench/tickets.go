@@ -51,7 +51,11 @@ func (st *stage) ticketWrites(s *script) []target {
 		writeAs("mesh_ledger_add", projects.AddEntry, agent, always(entry)),
 		writeAs("mesh_ticket_begin", projects.Begin, agent, st.beginning),
 		writeAs("mesh_handoff", projects.HandOff, agent, st.handoff),
-		writeAs("mesh_ticket_update", projects.UpdateTicket, agent, after(st.shelve, projects.TicketUpdate{TicketID: key, Status: projects.InProgress})),
+		writeAs("mesh_ticket_update", projects.UpdateTicket, agent, func(s *script) projects.TicketUpdate {
+			st.shelve(s)
+			do(s, projects.Acknowledge, agent, projects.AcknowledgeRequest{TicketID: key})
+			return projects.TicketUpdate{TicketID: key, Status: projects.InProgress}
+		}),
 		writeAs("mesh_ticket_acknowledge", projects.Acknowledge, agent, after(st.shelve, projects.AcknowledgeRequest{TicketID: key})),
 		writeAs("mesh_sprint_assign", projects.AssignSprint, st.planner, func(s *script) projects.AssignRequest {
 			st.shelve(s)
