@@ -15,7 +15,7 @@ import (
 const sendFloor = "floor: a bare send"
 
 // floorSizes are in kB of HTML.
-var floorSizes = []int{1, 2, 4, 8, 16, 32, 64, 128}
+var floorSizes = []int{1, 4, 8, 16, 32, 64, 128}
 
 // pageFloors are bare pages from the smallest up, each with the number of rows that fills its size.
 func (st *stage) pageFloors(s *script) (floors []target) {
