@@ -155,6 +155,7 @@ func (d Dossier) Removal() *Removal {
 // CasesRequest lists cases, or asks for one with its detail.
 type CasesRequest struct {
 	Case    string    `json:"case,omitempty"`
+	IDs     []string  `json:"ids,omitempty" jsonschema:"Up to 200 cases, in place of the filters. Those that are not yours are left out."`
 	State   CaseState `json:"state,omitempty" jsonschema:"open (the default), dismissed, resolved, closed or all."`
 	Appeals bool      `json:"appeals,omitempty" jsonschema:"Only appeals."`
 	Channel string    `json:"channel,omitempty" jsonschema:"A channel's id or mark."`

@@ -45,6 +45,9 @@ func (v view) cases(ctx context.Context, in messaging.CasesRequest) (out messagi
 		order = cmp.Or(in.Order, messaging.OldestFirst)
 	}
 	found := keep(d.cases, func(c messaging.CaseLine) bool {
+		if len(in.IDs) > 0 {
+			return slices.Contains(in.IDs, c.ID)
+		}
 		return !in.Appeals && (state == c.State || state == messaging.CaseAll || state == messaging.CaseClosed && c.State != messaging.CaseOpen) &&
 			(in.Channel == "" || isNamed(c.Channel, c.Mark, in.Channel)) && (in.Sender == "" || isNamed("", c.Sender, in.Sender) || isNamed("", c.Account, in.Sender))
 	})

@@ -89,7 +89,8 @@ func (s *Accounts) checkPassword(ctx context.Context, login, password string) (a
 	case account.Suspended:
 		return account, "", errSuspended
 	}
-	return account, hash, nil
+	_, err = s.db.Exec(ctx, `DELETE FROM attempts WHERE login = $1`, login)
+	return account, hash, err
 }
 
 // countAttempt counts before the password is checked, and in the database, so that neither parallel guesses nor replicas multiply the allowance.

@@ -73,6 +73,16 @@ func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
 	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
 }
 
+func TestRightPasswordsDoNotCountTowardsTheThrottle(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	b := w.SignIn(acme)
+	w.SQL(`INSERT INTO identity.attempts (login, count, expires_at) VALUES ('acme', 9, now() + interval '1 hour')`)
+	for range 2 {
+		Equal(t, b.Submit("/me/settings/password", "current", Password, "password", Password).URL.Path, "/me/settings")
+	}
+}
+
 func TestAPasswordResetSignsOutEveryBrowser(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")

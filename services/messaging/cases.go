@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -62,6 +63,13 @@ func (s *Service) cases(ctx context.Context, c caller, in wire.CasesRequest) (ou
 			found.Detail, err = describeCase(ctx, s.db, c, found)
 		}
 		out.Cases, out.Total = []wire.Case{found}, 1
+		return out, err
+	}
+	if len(in.IDs) > postgres.MaxLimit {
+		return out, api.Invalid("ids", "Name %d cases at most.", postgres.MaxLimit)
+	} else if len(in.IDs) > 0 {
+		out.Cases, err = findCases(ctx, s.db, c, in.IDs...)
+		out.Total = len(out.Cases)
 		return out, err
 	}
 	err = cmp.Or(check.OneOf("state", &in.State, wire.CaseOpen, wire.CaseDismissed, wire.CaseResolved, wire.CaseClosed, wire.CaseAll),
@@ -125,9 +133,14 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 	return out, err
 }
 
-// findCase returns one of the caller's cases, without its detail.
+// findCases returns those of the ids that are the caller's cases, without their detail.
+func findCases(ctx context.Context, db postgres.DB, c caller, ids ...string) ([]wire.Case, error) {
+	return selectCases(ctx, db, `
+		SELECT * FROM (SELECT * FROM cases WHERE id = ANY ($2) OFFSET 0) k WHERE channel_id IN (`+moderatedSQL+`) AND `+notHiddenSQL, "1", c.Account, ids)
+}
+
 func findCase(ctx context.Context, db postgres.DB, c caller, id string) (wire.Case, error) {
-	found, err := selectCases(ctx, db, `SELECT * FROM cases k WHERE id = $2 AND channel_id IN (`+moderatedSQL+`) AND `+notHiddenSQL, "1", c.Account, strings.TrimSpace(id))
+	found, err := findCases(ctx, db, c, strings.TrimSpace(id))
 	if err != nil || len(found) == 0 {
 		return wire.Case{}, cmp.Or[error](err, errNoCase)
 	}

@@ -121,13 +121,16 @@ func (e *exporter) channels(ctx context.Context) {
 		until int64
 		left  bool
 	}
+	whose := `readers r WHERE $2 = '' AND r.channel_id > $3`
+	if e.only != "" {
+		whose = `members m, LATERAL (SELECT * FROM readers WHERE channel_id = m.channel_id AND account_id = $1 OFFSET 0) r WHERE m.participant_id = $2 AND m.channel_id > $3`
+	}
 	var started bool
 	for after := ""; e.err == nil; {
 		var batch []readable
 		batch, e.err = postgres.Collect(ctx, e.db, func(r *readable) []any { return append(channelTargets(&r.Channel), &r.until, &r.left) }, `
-			SELECT `+channelColumns+`, coalesce(r.until_seq, c.last_seq), r.until_seq IS NOT NULL FROM readers r JOIN channels c ON c.id = r.channel_id
-			WHERE r.account_id = $1 AND r.channel_id > $3 AND ($2 = '' OR EXISTS (SELECT FROM members WHERE channel_id = c.id AND participant_id = $2))
-			ORDER BY r.channel_id LIMIT $4`, e.account, e.only, after, exportBatch)
+			SELECT `+channelColumns+`, coalesce(r.until_seq, c.last_seq), r.until_seq IS NOT NULL
+			FROM (SELECT r.* FROM `+whose+` AND r.account_id = $1 ORDER BY r.channel_id LIMIT $4) r JOIN channels c ON c.id = r.channel_id ORDER BY r.channel_id`, e.account, e.only, after, exportBatch)
 		if len(batch) == 0 {
 			return
 		}

@@ -30,12 +30,14 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 	if err = cmp.Or(err, check.OneOf("state", &in.State, "", wire.NeverUsed, wire.StaleKey, wire.EndedKey)); err != nil {
 		return out, err
 	}
-	count, order, live := `SELECT count(*) FROM listeners l WHERE `+keyStates[in.State], `lower(p.handle)`, ` AND p.ended_at IS NULL`
+	count, order := `SELECT count(*) FROM listeners l WHERE `+keyStates[in.State], `lower(p.handle)`
+	// Working keys are reached through their agents, whose index has the order.
+	from := `participants p, LATERAL (SELECT * FROM listeners WHERE participant_id = p.id OFFSET 0) l WHERE p.account_id = $1 AND p.ended_at IS NULL`
 	switch in.State {
 	case "":
 		count = `SELECT coalesce(sum(keys), 0) FROM accounts WHERE id = $1`
 	case wire.EndedKey:
-		order, live = latestEndedFirstSQL, ""
+		order, from = latestEndedFirstSQL, `listeners l, participants p WHERE p.id = l.participant_id`
 	}
 	type row struct {
 		wire.Key
@@ -45,8 +47,7 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 		return append(listenerTargets(&k.Listener), &k.Participant, &k.Handle, &k.Stale, &k.EndedAt, &k.order)
 	}, `
 		SELECT `+listenerColumns+`, p.id, p.handle, l.ended_at IS NULL AND `+staleSQL+`, l.ended_at, `+order+`
-		FROM participants p JOIN listeners l ON l.participant_id = p.id
-		WHERE p.account_id = $1`+live+` AND `+keyStates[in.State]+` AND `+order+` >= $2 AND (`+order+`, l.number) > ($2, $3)
+		FROM `+from+` AND `+keyStates[in.State]+` AND `+order+` >= $2 AND (`+order+`, l.number) > ($2, $3)
 		ORDER BY `+order+`, l.number LIMIT $4`, c.Account, page.After.Key, listenerNumber(page.After.ID), page.Fetch())
 	if err == nil {
 		out.Total, err = page.Total(ctx, s.db, len(rows), count, c.Account)
