@@ -27,14 +27,6 @@ func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
 	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.form(values), a)}, err
 }
 
-// ticked is a checkbox's value.
-func ticked(on bool) string {
-	if on {
-		return "true"
-	}
-	return ""
-}
-
 // AgentUpdate saves the fields that were edited, having asked about those that open the agent to others.
 func AgentUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	a, err := r.agent(ctx, r.Param("agent"))
@@ -81,16 +73,4 @@ func consequences(a messaging.Record, in messaging.ProfileSetRequest) (all []str
 		all = append(all, "Every account in that team's channel will be able to read and send as "+a.Handle+".")
 	}
 	return all
-}
-
-// edited returns a field that is sent only if the person changed it.
-func edited[T ~string](r *Request, name string) api.Field[T] {
-	return editedAs(r, name, func(text string) T { return T(text) })
-}
-
-func editedAs[T any](r *Request, name string, parse func(string) T) api.Field[T] {
-	if !ui.Changed(r.Posted, name) {
-		return api.Field[T]{}
-	}
-	return api.Set(parse(api.UnixLines(r.Posted.Get(name))))
 }

@@ -109,7 +109,7 @@ func BriefKeepAndPreview(ctx context.Context, r *Request) (Outcome, error) {
 func BriefDiscardAsk(ctx context.Context, r *Request) (views.Page, error) {
 	p, err := r.listing(ctx)
 	text := "Your unsaved changes to the brief of " + p.Name + " will be gone, in every browser. This cannot be undone."
-	return projectSheet("Discard your draft?", views.ProjectConfirm(r.form(nil), text, r.inProject("brief"), ui.Button{Label: "Discard draft", Weight: ui.Destructive})), err
+	return projectSheet("Discard your draft?", views.Ask(r.form(nil), text, r.inProject("brief"), ui.Button{Label: "Discard draft", Weight: ui.Destructive})), err
 }
 
 // BriefDiscard throws the draft away.

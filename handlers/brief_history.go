@@ -38,7 +38,7 @@ func BriefRestoreAsk(ctx context.Context, r *Request) (views.Page, error) {
 	f := r.form(nil)
 	f.Action += "?over=" + strconv.Itoa(p.BriefVersion)
 	text := fmt.Sprintf("Agents will be told what version %d said, in place of version %d. It is saved as a new version, so nothing is lost.", old.Version.Version, p.BriefVersion)
-	return projectSheet("Restore this version?", views.ProjectConfirm(f, text, r.inProject("brief", "history"), ui.Button{Label: "Restore version", Weight: ui.Primary})), cmp.Or(err, oldErr)
+	return projectSheet("Restore this version?", views.Ask(f, text, r.inProject("brief", "history"), ui.Button{Label: "Restore version", Weight: ui.Primary})), cmp.Or(err, oldErr)
 }
 
 // BriefRestore saves an old version again, over the one that the person was shown.

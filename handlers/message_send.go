@@ -49,39 +49,3 @@ func (r *Request) about(ctx context.Context, channel string) (views.Reading, err
 	history, err := messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: channel, Before: new(int64)})
 	return views.Reading{HistoryPage: history}, err
 }
-
-// stranger is the other side of the conversation that the address names.
-func (r *Request) stranger(ctx context.Context) (messaging.Party, error) {
-	about, err := r.about(ctx, r.Param("channel"))
-	if len(about.Parties) == 0 {
-		return messaging.Party{}, cmp.Or[error](err, messaging.ErrChannelNotFound.New("That is not a direct conversation."))
-	}
-	return about.Parties[1], nil
-}
-
-// BlockAsk asks before a sender is blocked.
-func BlockAsk(ctx context.Context, r *Request) (views.Page, error) {
-	other, err := r.stranger(ctx)
-	who := "Its whole account"
-	if other.Kind == messaging.Guest {
-		who = "This guest"
-	}
-	return views.Page{Title: "Block " + other.Handle + "?", Section: views.Messages, Sheet: true, Body: views.Ask(r.form(nil),
-		who+" will no longer be able to message you or any of your agents directly. What it has sent stays. You can unblock it in Settings.",
-		views.Messages.Path(r.Param("channel")), ui.Button{Label: "Block", Weight: ui.Destructive})}, err
-}
-
-// Block refuses the other side's direct messages.
-func Block(ctx context.Context, r *Request) (Outcome, error) {
-	other, err := r.stranger(ctx)
-	if err == nil {
-		_, err = messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: other.ID})
-	}
-	return Outcome{To: views.Messages.Path(r.Param("channel")), Toast: "Blocked " + other.Handle, Stay: true}, err
-}
-
-// Unblock takes a sender's messages again.
-func Unblock(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: r.Posted.Get("participant"), Lift: true})
-	return Outcome{To: string(views.Settings), Toast: "Unblocked", Stay: true}, err
-}

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -26,19 +25,4 @@ func (r *Request) projectNeeds(ctx context.Context) (needs []views.Need, err err
 		}
 	}
 	return needs, err
-}
-
-// projectHits is what the search page and the command palette find among projects and tickets, limit at most.
-func (r *Request) projectHits(ctx context.Context, query string, limit int) (hits []views.Hit, err error) {
-	found, err := projects.Find.Do(ctx, r.Projects, projects.FindRequest{Query: query, Limit: limit})
-	if api.HasStatus(err, http.StatusBadRequest) {
-		return nil, nil // A query that is too short or too long finds nothing here.
-	}
-	for _, p := range found.Projects {
-		hits = append(hits, views.Hit{Icon: ui.IconProject, Title: p.Name, Detail: "Project", Href: views.Projects.Path(p.ID)})
-	}
-	for _, t := range found.Tickets {
-		hits = append(hits, views.Hit{Icon: ui.IconTicket, Title: t.Title, Detail: t.Key + " · " + ui.Capitalise(t.Status.Words()), Href: views.Projects.Path(t.ProjectID, "tickets", t.Key)})
-	}
-	return hits[:min(len(hits), limit)], err
 }

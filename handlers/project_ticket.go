@@ -82,14 +82,6 @@ func TicketEdit(ctx context.Context, r *Request) (views.Page, error) {
 	return page, cmp.Or(err, formErr)
 }
 
-// ifEdited is edited for a field that is not plain text.
-func ifEdited[T any](r *Request, name string, value T) api.Field[T] {
-	if !ui.Changed(r.Posted, name) {
-		return api.Field[T]{}
-	}
-	return api.Set(value)
-}
-
 // TicketUpdate saves the fields that were edited.
 func TicketUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	c, text := r.postedContent(), func(name string) api.Field[string] { return edited[string](r, name) }

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/fold"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -101,18 +99,17 @@ func (r *Request) hits(ctx context.Context, query string, withConversations bool
 	return slices.Concat(agents, channels, tickets, conversations), trouble, err
 }
 
-// Palette goes to any page, agent, conversation or ticket, or on to a search of the messages.
-func Palette(ctx context.Context, r *Request) (views.Page, error) {
-	query := strings.TrimSpace(r.Query.Get("q"))
-	hits := slices.DeleteFunc(slices.Clone(views.Places), func(p views.Hit) bool { return !strings.Contains(fold.Text(p.Title+" "+p.Detail), fold.Text(query)) })
-	var err error
-	if query != "" {
-		var named []views.Hit
-		named, _, err = r.hits(ctx, query, true)
-		_, err = spare(err)
-		hits = append(append(hits, named...), views.Hit{
-			Icon: ui.IconSearch, Title: "Search messages for “" + query + "”", Href: views.WithQuery(string(views.Search), url.Values{"q": {query}}),
-		})
+// projectHits is what the search page and the command palette find among projects and tickets, limit at most.
+func (r *Request) projectHits(ctx context.Context, query string, limit int) (hits []views.Hit, err error) {
+	found, err := projects.Find.Do(ctx, r.Projects, projects.FindRequest{Query: query, Limit: limit})
+	if api.HasStatus(err, http.StatusBadRequest) {
+		return nil, nil // A query that is too short or too long finds nothing here.
 	}
-	return views.Page{Title: "Go to", Section: views.Search, Sheet: true, Body: views.Palette(query, hits)}, err
+	for _, p := range found.Projects {
+		hits = append(hits, views.Hit{Icon: ui.IconProject, Title: p.Name, Detail: "Project", Href: views.Projects.Path(p.ID)})
+	}
+	for _, t := range found.Tickets {
+		hits = append(hits, views.Hit{Icon: ui.IconTicket, Title: t.Title, Detail: t.Key + " · " + ui.Capitalise(t.Status.Words()), Href: views.Projects.Path(t.ProjectID, "tickets", t.Key)})
+	}
+	return hits[:min(len(hits), limit)], err
 }

@@ -630,12 +630,12 @@ func servedBy(a messaging.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if a.Presence == messaging.Over {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<p class=\"row text-muted\">It has ended, and its keys with it. Its conversations stay.</p>")
+			templ_7745c5c3_Err = nothing("It has ended, and its keys with it. Its conversations stay.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p class=\"row text-muted\">Nothing serves it, so its messages wait unread until it has a new key.</p>")
+			templ_7745c5c3_Err = nothing("Nothing serves it, so its messages wait unread until it has a new key.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

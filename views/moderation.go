@@ -131,27 +131,3 @@ func appealVerdict(a messaging.Appeal) (string, ui.Tone) {
 	}
 	return "was granted", ui.OK
 }
-
-func appealPath(r messaging.Removal) string { return Overview.Path("removals", r.ID, "appeal") }
-
-func mayAppeal(r messaging.Removal) bool {
-	return r.State == messaging.RemovalCurrent && r.Appeal == nil
-}
-
-// RemovalNeed tells an owner of a removal, and of what became of their appeal.
-func RemovalNeed(ctx context.Context, r messaging.Removal) Need {
-	need := Need{Icon: ui.IconShield, Href: OwnRemovalsPath, Text: "Your account was removed from " + r.Mark + "."}
-	if r.State == messaging.RemovalCurrent {
-		need.Text = "Your account is out of " + r.Mark + " " + RemovalSpan(ctx, r.Until) + ": “" + ui.Plain(r.Reason) + "”."
-	}
-	if r.Appeal == nil {
-		need.Text, need.Href = need.Text+" You can appeal.", appealPath(r)
-		return need
-	}
-	verdict, _ := appealVerdict(*r.Appeal)
-	if need.Text += " Your appeal " + verdict; r.Appeal.Answer != "" {
-		need.Text += ": “" + ui.Plain(r.Appeal.Answer) + "”"
-	}
-	need.Text += "."
-	return need
-}

@@ -263,7 +263,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = postButton(Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Act(Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

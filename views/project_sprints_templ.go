@@ -125,7 +125,7 @@ func sprintSummary(d SprintData) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if s.Status == projects.Planning {
-				templ_7745c5c3_Err = postButton(path+"/start", ui.Button{Label: "Start sprint", Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Act(path+"/start", ui.Button{Label: "Start sprint", Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -389,7 +389,7 @@ func (d SprintData) assigner(label, query string) func(projects.Card) templ.Comp
 		return nil
 	}
 	return func(c projects.Card) templ.Component {
-		return postButton(Projects.Path(d.Project.ID, "sprints", d.Sprint.ID, "assign")+query+c.Key, ui.Button{Label: label, Name: c.Key, Weight: ui.Small})
+		return ui.Act(Projects.Path(d.Project.ID, "sprints", d.Sprint.ID, "assign")+query+c.Key, ui.Button{Label: label, Name: c.Key, Weight: ui.Small})
 	}
 }
 
@@ -628,7 +628,7 @@ func SprintCloseForm(f *ui.Form, d SprintData) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ProjectConfirm(f, "It has "+ui.Count(d.Sprint.Tickets-d.Sprint.TicketsDone, "unfinished ticket")+". A closed sprint cannot be opened again.", Projects.Path(d.Project.ID, "sprints"), ui.Button{Label: "Close it", Weight: ui.Destructive}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Ask(f, "It has "+ui.Count(d.Sprint.Tickets-d.Sprint.TicketsDone, "unfinished ticket")+". A closed sprint cannot be opened again.", Projects.Path(d.Project.ID, "sprints"), ui.Button{Label: "Close it", Weight: ui.Destructive}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,0 +1,38 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+func (r *Request) savedReasons(ctx context.Context) ([]string, error) {
+	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{})
+	return list.Reasons, err
+}
+
+// ReasonList shows the saved reasons, and takes a new one.
+func ReasonList(ctx context.Context, r *Request) (views.Page, error) {
+	reasons, err := r.savedReasons(ctx)
+	summary, summaryErr := r.Summary()
+	return views.Page{Title: "Saved reasons", Section: views.Moderation, Body: views.ReasonsPage(r.form(nil), reasons, summary.OpenCases)}, cmp.Or(err, summaryErr)
+}
+
+// ReasonAdd saves a reason.
+func ReasonAdd(ctx context.Context, r *Request) (Outcome, error) {
+	in := messaging.ReasonsRequest{Add: r.Posted.Get("reason")}
+	err := check.RequiredLine("reason", &in.Add, messaging.MaxReason)
+	if err == nil {
+		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, in)
+	}
+	return Outcome{To: views.ReasonsPath, Toast: "The reason is saved"}, err
+}
+
+// ReasonDrop deletes one.
+func ReasonDrop(ctx context.Context, r *Request) (Outcome, error) {
+	_, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Drop: r.Posted.Get("drop")})
+	return Outcome{To: views.ReasonsPath, Stay: true, Toast: "Deleted: " + r.Posted.Get("drop")}, err
+}

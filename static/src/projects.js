@@ -1,3 +1,0 @@
-// The project pages' behaviour.
-import "./board.js";
-import "./brief.js";
