@@ -32,10 +32,7 @@ const (
 	maxNesting = 20
 )
 
-var (
-	safeLink = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
-	tooDeep  = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
-)
+var tooDeep = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
 
 // markdown leaves out raw HTML, link definitions and tables, because each can hold words that an agent reads and a person is not shown.
 // It also leaves as typed what agents seldom mean as formatting: underscores, tildes, backslashes, a list's numbers and a diff's plus.
@@ -73,19 +70,27 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 	return node
 }
 
-// Markdown formats someone's text. It loads nothing, links only to the web and to mail, and hides none of the words.
+// Markdown formats a message. It loads nothing, links only to the web and to mail, and hides none of the words.
 func Markdown(typed string) templ.Component {
-	marks := linkWeight * strings.Count(typed, "://")
-	for _, mark := range markup {
-		marks += strings.Count(typed, string(mark))
+	if !strings.ContainsAny(typed, markup) && !strings.Contains(typed, "://") {
+		return Words(typed)
 	}
-	if marks == 0 || marks > maxMarkup || tooDeep.MatchString(typed) {
+	return format(markdown, markup, typed)
+}
+
+// format shows a text as it was typed if it has too many of these marks.
+func format(dialect goldmark.Markdown, marks, typed string) templ.Component {
+	cost := linkWeight * strings.Count(typed, "://")
+	for _, mark := range marks {
+		cost += strings.Count(typed, string(mark))
+	}
+	if cost > maxMarkup || tooDeep.MatchString(typed) {
 		return Words(typed)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		out := bufio.NewWriter(w)
 		_, _ = out.WriteString(`<div class="markdown">`)
-		if err := markdown.Convert([]byte(api.UnixLines(typed)), out); err != nil {
+		if err := dialect.Convert([]byte(api.UnixLines(typed)), out); err != nil {
 			return err
 		}
 		_, _ = out.WriteString(`</div>`)
@@ -99,69 +104,3 @@ type asTyped struct{}
 func (asTyped) Write(w util.BufWriter, source []byte)         { _, _ = w.WriteString(escaped(source)) }
 func (a asTyped) RawWrite(w util.BufWriter, source []byte)    { a.Write(w, source) }
 func (a asTyped) SecureWrite(w util.BufWriter, source []byte) { a.Write(w, source) }
-
-// guarded renders the nodes whose usual HTML would fetch, run or hide something.
-type guarded struct{}
-
-func (guarded) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
-	register.Register(ast.KindLink, renderLink)
-	register.Register(ast.KindImage, renderLink)
-	register.Register(ast.KindAutoLink, renderLink)
-	register.Register(ast.KindHeading, renderHeading)
-	register.Register(ast.KindFencedCodeBlock, renderFence)
-}
-
-func escaped(source []byte) string {
-	return reveal(string(source), templ.EscapeString[string], hiddenMark)
-}
-
-// renderLink shows where a link leads beside its words, unless they are the address itself.
-func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	var address, title []byte
-	switch n := node.(type) {
-	case *ast.Link:
-		address, title = n.Destination, n.Title
-	case *ast.Image:
-		address, title = n.Destination, n.Title
-	case *ast.AutoLink:
-		address = n.URL(source)
-	}
-	if entering {
-		return ast.WalkContinue, nil
-	}
-	shown := escaped(address)
-	if safeLink.Match(address) {
-		shown = fmt.Sprintf(`<a href="%s" rel="noopener noreferrer nofollow">%s</a>`, util.EscapeHTML(util.URLEscape(address, false)), shown)
-	}
-	if len(title) > 0 {
-		shown += " " + escaped(title)
-	}
-	if node.HasChildren() {
-		shown = " (" + shown + ")"
-	}
-	_, err := w.WriteString(shown)
-	return ast.WalkContinue, err
-}
-
-// renderHeading keeps a stranger's headings out of the page's own outline.
-func renderHeading(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
-	tag := "</strong></p>"
-	if entering {
-		tag = "<p><strong>"
-	}
-	_, err := w.WriteString(tag)
-	return ast.WalkContinue, err
-}
-
-func renderFence(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	fence, _ := node.(*ast.FencedCodeBlock)
-	if !entering {
-		return ast.WalkContinue, nil
-	}
-	var info string
-	if fence.Info != nil {
-		info = "<small>" + escaped(fence.Info.Segment.Value(source)) + "</small>"
-	}
-	_, err := fmt.Fprintf(w, "<pre>%s<code>%s</code></pre>", info, escaped(fence.Lines().Value(source)))
-	return ast.WalkContinue, err
-}

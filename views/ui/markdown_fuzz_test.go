@@ -8,12 +8,14 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/a-h/templ"
+
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // FuzzMarkdown repeats its input up to the largest message, which is where a cost that grows with the square shows.
 func FuzzMarkdown(f *testing.F) {
-	for _, seed := range []string{"*a ", "[", "[a](", "![a](http://b) ", "> ", "- a\n  ", "`a``", "<script>", "[a](javascript:b)", "a@b.", "http://a.b(", "www.a_", "&#8238;", "1. "} {
+	for _, seed := range []string{"*a ", "[", "[a](", "![a](http://b) ", "> ", "- a\n  ", "`a``", "<script>", "[a](javascript:b)", "a@b.", "http://a.b(", "www.a_", "&#8238;", "1. ", "_a ", "~~a ", "a|b\n-|-\n", `\&`} {
 		f.Add(seed, uint16(1400))
 		f.Add(seed, uint16(65535))
 	}
@@ -27,7 +29,7 @@ func FuzzMarkdown(f *testing.F) {
 		var out strings.Builder
 		runtime.ReadMemStats(&before)
 		began := time.Now()
-		err := ui.Markdown(text).Render(t.Context(), &out)
+		err := templ.Join(ui.Markdown(text), ui.Prose(text)).Render(t.Context(), &out)
 		took := time.Since(began)
 		runtime.ReadMemStats(&after)
 		if memory := after.TotalAlloc - before.TotalAlloc; err != nil || took > 5*time.Second || memory > 128<<20 {

@@ -21,8 +21,8 @@ func markupOf(t *testing.T, component templ.Component) string {
 
 var (
 	anyTag     = regexp.MustCompile(`<[^>]*>`)
-	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi)` +
-		`( (class|start|rel|dir|title)="[^"]*"| href="(?i:https?://|mailto:)[^"]*")*>$`)
+	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi|table|thead|tbody|tr|th|td)` +
+		`( (class|align|start|rel|dir|title)="[^"]*"| href="(?i:https?://|mailto:)[^"]*")*>$`)
 )
 
 func TestMarkdownFormats(t *testing.T) {
@@ -30,12 +30,31 @@ func TestMarkdownFormats(t *testing.T) {
 		"**bold** and `a<b`":          "<strong>bold</strong> and <code>a&lt;b</code>",
 		"```go\nx := <-c\n```":        "<pre><small>go</small><code>x := &lt;-c\n</code></pre>",
 		"- one\r\n- two":              "<li>one</li>\n<li>two</li>",
-		"# Title":                     "<p><strong>Title</strong></p>",
+		"# Title":                     `<p class="heading"><strong>Title</strong></p>`,
 		"[docs](https://example.com)": `docs (<a href="https://example.com" rel="noopener noreferrer nofollow">https://example.com</a>)`,
 		"[run](JavaScript:go)":        "run (JavaScript:go)",
 		"*a*\u202eb":                  "U+202E",
 	} {
 		if got := markupOf(t, Markdown(text)); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestProseIsOrdinaryMarkdown(t *testing.T) {
+	for text, want := range map[string]string{
+		"_one_ __two__ ~~three~~ a_b_c":  "<em>one</em> <strong>two</strong> <del>three</del> a_b_c",
+		"3. a\n4. b":                     "<ol start=\"3\">\n<li>a</li>\n<li>b</li>",
+		"+ [x] done\n+ [ ] left":         "<li>☑ done</li>\n<li>☐ left</li>",
+		`\*a\* &lt;b&gt; \&amp;`:         "*a* &lt;b&gt; &amp;amp;",
+		"`\\* &lt;`":                     `<code>\* &amp;lt;</code>`,
+		"a&#8238;b":                      "U+202E",
+		"Sizes:\n| a | b |\n|-|-:|\nc|d": "<td>c</td>\n<td align=\"right\">d</td>",
+		"a|b\n-|-\nc|d|one too many":     "c|d|one too many",
+		"![plot](https://example.com/p)": `plot (<a href="https://example.com/p"`,
+		"[unused]: /words":               "[unused]: /words",
+	} {
+		if got := markupOf(t, Prose(text)); !strings.Contains(got, want) {
 			t.Errorf("%q gives %s, want %s", text, got, want)
 		}
 	}
@@ -56,14 +75,15 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 	parts := []string{
 		"<script>", "<img src=x>", "<!--", "-->", "[", "]", "(", ")", "![", "]: ", "](javascript:", "](data:", "](https://example.com/", " \"", "\"", "'",
 		"`", "```", "~~", "*", "_", "#", "> ", "- ", "|", "\n", "\n\n", "\r", " ", "<", ">", "\\", "&lt;", "needle",
+		"1. ", "[x] ", "a|b\n-|-\n", "a\n:-\n", "|needle", "\u00a0",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
+	for i := range 20000 {
 		var text strings.Builder
 		for range 1 + random.IntN(14) {
 			text.WriteString(parts[random.IntN(len(parts))])
 		}
-		got := markupOf(t, Markdown(text.String()))
+		got := markupOf(t, []func(string) templ.Component{Markdown, Prose}[i%2](text.String()))
 		for _, tag := range anyTag.FindAllString(got, -1) {
 			if !allowedTag.MatchString(tag) {
 				t.Fatalf("%q makes %s", text.String(), tag)
@@ -77,7 +97,7 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 
 func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
 	for _, text := range []string{strings.Repeat("[a](", 8000), strings.Repeat("> ", 500) + "deep", strings.Repeat("*a ", 9000)} {
-		if markupOf(t, Markdown(text)) != markupOf(t, Words(text)) {
+		if typed := markupOf(t, Words(text)); markupOf(t, Markdown(text)) != typed || markupOf(t, Prose(text)) != typed {
 			t.Errorf("%.20q was formatted", text)
 		}
 	}

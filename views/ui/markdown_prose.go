@@ -1,0 +1,85 @@
+package ui
+
+import (
+	"bufio"
+	"bytes"
+	stdhtml "html"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	extast "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// prose is GitHub's Markdown without raw HTML and link definitions, which can hold words that a person is not shown.
+var prose = goldmark.New(
+	goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+		parser.WithInlineParsers(append(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser()),
+			util.Prioritized(extension.NewTaskCheckBoxParser(), 0))...),
+		parser.WithParagraphTransformers(util.Prioritized(evenTables{}, 200)),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+	)),
+	goldmark.WithExtensions(extension.Linkify, extension.Strikethrough),
+	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(decoded{}), renderer.WithNodeRenderers(
+		util.Prioritized(guarded{}, 1), util.Prioritized(tasks{}, 1),
+		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
+	)),
+)
+
+// Prose formats a document, such as a brief or a ticket, as ordinary Markdown. It keeps Markdown's guards.
+func Prose(typed string) templ.Component { return format(prose, markup+"_~|", typed) }
+
+// evenTables makes a table only of rows that are equally long. Otherwise a long row would lose its
+// last cells, and many short ones would be padded at a cost that grows with the square.
+type evenTables struct{}
+
+func (evenTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	width := -1
+	for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
+		row := string(util.TrimRightSpace(util.TrimLeftSpace(line.Value(reader.Source()))))
+		if width < 0 && !strings.ContainsAny(row, "|-") {
+			continue
+		}
+		row = strings.TrimSuffix(strings.TrimPrefix(row, "|"), "|")
+		bars := strings.Count(row, "|") - strings.Count(row, `\|`)
+		if width >= 0 && bars != width {
+			return
+		}
+		width = bars
+	}
+	extension.NewTableParagraphTransformer().Transform(node, reader, pc)
+}
+
+// decoded reads entities and backslashes, and then marks any hidden character that they spell.
+type decoded struct{ asTyped }
+
+func (d decoded) Write(w util.BufWriter, source []byte) {
+	if bytes.ContainsAny(source, `&\`) {
+		var resolved strings.Builder
+		out := bufio.NewWriterSize(&resolved, len(source))
+		html.DefaultWriter.Write(out, source)
+		_ = out.Flush()
+		source = []byte(stdhtml.UnescapeString(resolved.String()))
+	}
+	d.asTyped.Write(w, source)
+}
+
+// tasks draws a task's box as a character, since a checkbox would be a control with no label.
+type tasks struct{}
+
+func (tasks) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
+	register.Register(extast.KindTaskCheckBox, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if box, ok := node.(*extast.TaskCheckBox); ok && entering {
+			_, _ = w.WriteString(map[bool]string{false: "☐ ", true: "☑ "}[box.IsChecked])
+		}
+		return ast.WalkContinue, nil
+	})
+}
