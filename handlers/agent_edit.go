@@ -1,36 +1,35 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// AgentEdit shows an agent's profile for editing.
-func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
-	a, err := r.agent(ctx, r.Param("agent"))
-	values := url.Values{}
-	for name, text := range map[string]string{
+func agentFields(a messaging.Record) fields {
+	return fields{
 		"name": a.Name, "title": a.Title, "description": a.Description, "tags": strings.Join(a.Tags, ", "), "visibility": string(a.Visibility),
 		"website": a.Website, "social": strings.Join(a.Social, "\n"), "image": a.Image,
 		"admits": string(a.Admits), "team": a.Team, "one_way": a.OneWay, "capacity": strings.TrimPrefix(strconv.Itoa(a.Capacity), "0"),
 		"queue": ticked(a.Queue == nil || *a.Queue), "global": ticked(a.Global), "owner_visibility": ticked(a.OwnerVisibility == messaging.Public),
-	} {
-		ui.Track(values, name, text)
 	}
-	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.form(values), a)}, err
+}
+
+// AgentEdit shows an agent's profile for editing.
+func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
+	a, err := r.agent(ctx, r.Param("agent"))
+	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.editForm(agentFields(a)), a)}, err
 }
 
 // AgentUpdate saves the fields that were edited, having asked about those that open the agent to others.
 func AgentUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	a, err := r.agent(ctx, r.Param("agent"))
-	if err != nil {
+	if err = cmp.Or(err, r.uncontested(agentFields(a))); err != nil {
 		return Outcome{}, err
 	}
 	in := messaging.ProfileSetRequest{

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 
@@ -8,7 +9,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 func channelSheet(title string, body templ.Component) views.Page {
@@ -37,18 +37,22 @@ func ChannelCreate(ctx context.Context, r *Request) (Outcome, error) {
 	return Outcome{To: views.Channels.Path(made.Channel.ID), Toast: "Created " + made.Channel.Mark}, err
 }
 
+func channelFields(c messaging.Channel) fields {
+	return fields{"description": c.Description, "mode": string(c.Mode), "listed": ticked(c.Listed)}
+}
+
 // ChannelEdit shows a channel's settings for editing.
 func ChannelEdit(ctx context.Context, r *Request) (views.Page, error) {
 	about, err := r.about(ctx, r.Param("room"))
-	values := url.Values{}
-	ui.Track(values, "description", about.Channel.Description)
-	ui.Track(values, "mode", string(about.Channel.Mode))
-	ui.Track(values, "listed", ticked(about.Channel.Listed))
-	return channelSheet("Edit "+about.Channel.Mark, views.ChannelEditForm(r.form(values), about.Channel)), err
+	return channelSheet("Edit "+about.Channel.Mark, views.ChannelEditForm(r.editForm(channelFields(about.Channel)), about.Channel)), err
 }
 
 // ChannelUpdate saves the settings that were edited.
 func ChannelUpdate(ctx context.Context, r *Request) (Outcome, error) {
+	about, err := r.about(ctx, r.Param("room"))
+	if err = cmp.Or(err, r.uncontested(channelFields(about.Channel))); err != nil {
+		return Outcome{}, err
+	}
 	saved, err := messaging.ChannelSet.Do(ctx, r.Messaging, messaging.ChannelSetRequest{
 		ChannelRequest: r.room(), Description: edited[string](r, "description"), Mode: edited[messaging.Mode](r, "mode"),
 		Listed: editedAs(r, "listed", func(text string) *bool { return new(text != "") }).Value,

@@ -1,9 +1,50 @@
 package handlers
 
 import (
+	"maps"
+	"net/http"
+	"slices"
+
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
+
+// fields is what each field of an edit form holds, by name.
+type fields map[string]string
+
+// editForm tracks its fields, so that only those that are edited are sent. After a refusal it shows what
+// someone else has put in the same fields, and from then on saving it replaces that.
+func (r *Request) editForm(saved fields) *ui.Form {
+	values := once()
+	for name, text := range saved {
+		ui.Track(values, name, text)
+	}
+	f := r.form(values)
+	for _, name := range r.contested(saved) {
+		f.Contest(name, "It now says", saved[name])
+		f.Values.Set(ui.Was(name), values.Get(ui.Was(name)))
+	}
+	return f
+}
+
+// contested names the edited fields that someone else has changed, to something else, since the form was opened.
+func (r *Request) contested(saved fields) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(saved)) {
+		was, now := r.Posted.Get(ui.Was(name)), ui.Fingerprint(saved[name])
+		if was != "" && was != now && ui.Changed(r.Posted, name) && ui.Fingerprint(r.Posted.Get(name)) != now {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// uncontested refuses an edit that would replace someone else's unseen. The services keep no version of these objects.
+func (r *Request) uncontested(saved fields) error {
+	if names := r.contested(saved); len(names) > 0 {
+		return api.Errorf(http.StatusConflict, "Not saved yet: someone else changed this while you had it open. Save again to replace their version with yours.").At(names[0])
+	}
+	return nil
+}
 
 // edited returns a field that is sent only if the person changed it.
 func edited[T ~string](r *Request, name string) api.Field[T] {

@@ -8,7 +8,6 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // sprints loads the project's sprints, and the one that the address names or else the active one.
@@ -41,32 +40,41 @@ func SprintShow(ctx context.Context, r *Request) (views.Page, error) {
 	return projectPage(d.Project.Project, d.Sprint.Name, views.SprintPage(d, in.Tickets, r.pagerOf(in.Total, in.More, in.Returned), backlog)), cmp.Or(err, inErr, backlogErr)
 }
 
-// SprintEdit asks for the plan of a new sprint, or of the one that the address names.
-func SprintEdit(ctx context.Context, r *Request) (views.Page, error) {
-	d, err := r.sprints(ctx)
-	title, values := "New sprint", once()
-	if s := d.Sprint; r.Param("sprint") != "" {
-		title = "Edit " + s.Name
-		for name, text := range map[string]string{"name": s.Name, "goal": s.Goal, "startDate": s.StartDate, "endDate": s.EndDate, "capacityPoints": strconv.Itoa(s.CapacityPoints)} {
-			ui.Track(values, name, text)
-		}
-	}
-	return projectSheet(title, views.SprintForm(r.form(values), r.inProject("sprints"))), err
+func sprintFields(s projects.Sprint) fields {
+	return fields{"name": s.Name, "goal": s.Goal, "startDate": s.StartDate, "endDate": s.EndDate, "capacityPoints": strconv.Itoa(s.CapacityPoints)}
 }
 
-// SprintSave saves a new plan, or the fields that were edited.
-func SprintSave(ctx context.Context, r *Request) (_ Outcome, err error) {
-	var s projects.Sprint
+// SprintNew asks for the plan of a new sprint.
+func SprintNew(ctx context.Context, r *Request) (views.Page, error) {
+	_, err := r.listing(ctx)
+	return projectSheet("New sprint", views.SprintForm(r.form(once()), r.inProject("sprints"))), err
+}
+
+// SprintCreate plans a sprint.
+func SprintCreate(ctx context.Context, r *Request) (Outcome, error) {
 	get := r.Posted.Get
 	plan := projects.Plan{Name: get("name"), Goal: get("goal"), StartDate: get("startDate"), EndDate: get("endDate"), CapacityPoints: wholeNumber(get("capacityPoints"))}
-	if id := r.Param("sprint"); id != "" {
-		s, err = projects.EditSprint.Do(ctx, r.project(), projects.SprintEdit{
-			ID: id, Name: edited[string](r, "name"), Goal: edited[string](r, "goal"), StartDate: edited[string](r, "startDate"),
-			EndDate: edited[string](r, "endDate"), CapacityPoints: editedAs(r, "capacityPoints", wholeNumber),
-		})
-	} else {
-		s, err = projects.CreateSprint.Do(ctx, r.project(), projects.SprintRequest{Plan: plan, Once: r.replay()})
+	s, err := projects.CreateSprint.Do(ctx, r.project(), projects.SprintRequest{Plan: plan, Once: r.replay()})
+	return Outcome{To: r.inProject("sprints", s.ID), Toast: "Saved " + s.Name}, err
+}
+
+// SprintEdit shows a sprint's plan for editing.
+func SprintEdit(ctx context.Context, r *Request) (views.Page, error) {
+	d, err := r.sprints(ctx)
+	return projectSheet("Edit "+d.Sprint.Name, views.SprintForm(r.editForm(sprintFields(d.Sprint)), r.inProject("sprints"))), err
+}
+
+// SprintUpdate saves the fields that were edited.
+func SprintUpdate(ctx context.Context, r *Request) (Outcome, error) {
+	list, err := projects.Sprints.Do(ctx, r.project(), api.None{})
+	s, err := pickOne(list.Sprints, err, func(s projects.Sprint) bool { return s.ID == r.Param("sprint") })
+	if err = cmp.Or(err, r.uncontested(sprintFields(s))); err != nil {
+		return Outcome{}, err
 	}
+	s, err = projects.EditSprint.Do(ctx, r.project(), projects.SprintEdit{
+		ID: s.ID, Name: edited[string](r, "name"), Goal: edited[string](r, "goal"), StartDate: edited[string](r, "startDate"),
+		EndDate: edited[string](r, "endDate"), CapacityPoints: editedAs(r, "capacityPoints", wholeNumber),
+	})
 	return Outcome{To: r.inProject("sprints", s.ID), Toast: "Saved " + s.Name}, err
 }
 

@@ -3,7 +3,6 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,18 +12,18 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// ticketForm shows a ticket's fields, tracked so that an edit sends only those that changed.
-func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects.Ticket) (views.Page, error) {
-	values := once()
-	for name, text := range map[string]string{
+func ticketFields(t projects.Ticket) fields {
+	return fields{
 		"title": t.Title, "type": t.Type, "description": t.Description, "riskClass": t.RiskClass, "expectedFiles": strings.Join(t.ExpectedFiles, "\n"),
 		"doneDefinition": t.DoneDefinition, "verificationCommand": t.VerificationCommand, "tags": strings.Join(t.Tags, ", "), "priority": t.Priority,
 		"points": strconv.Itoa(t.Points), "sprintId": *cmp.Or(t.SprintID, new("")),
-	} {
-		ui.Track(values, name, text)
+		views.CriteriaField: views.CriteriaText(t.AcceptanceCriteria),
 	}
-	values.Set(ui.Was("criteria"), criteriaPrint(t.AcceptanceCriteria))
-	f, criteria := r.form(values), t.AcceptanceCriteria
+}
+
+// ticketForm shows a ticket's fields. A new ticket has no key.
+func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects.Ticket) (views.Page, error) {
+	f, criteria := r.editForm(ticketFields(t)), t.AcceptanceCriteria
 	if r.Refusal != nil {
 		criteria = r.postedCriteria()
 	}
@@ -36,10 +35,6 @@ func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects
 	page := projectPage(p.Project, title, views.TicketForm(f, title, p.Project, t, criteria, sprints.Sprints))
 	page.Watch = nil
 	return page, err
-}
-
-func criteriaPrint(criteria []projects.Criterion) string {
-	return ui.Fingerprint(fmt.Sprintf("%#v", append([]projects.Criterion{}, criteria...)))
 }
 
 func (r *Request) postedCriteria() (criteria []projects.Criterion) {
@@ -85,13 +80,19 @@ func TicketEdit(ctx context.Context, r *Request) (views.Page, error) {
 // TicketUpdate saves the fields that were edited.
 func TicketUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	c, text := r.postedContent(), func(name string) api.Field[string] { return edited[string](r, name) }
+	// The rows of criteria are tracked as one field.
+	if r.Posted.Has(ui.Was(views.CriteriaField)) {
+		r.Posted.Set(views.CriteriaField, views.CriteriaText(c.AcceptanceCriteria))
+	}
+	saved, err := projects.GetTicket.Do(ctx, r.project(), projects.TicketRequest{Key: r.Param("ticket")})
+	if err = cmp.Or(err, r.uncontested(ticketFields(saved.Ticket))); err != nil {
+		return Outcome{}, err
+	}
 	in := projects.TicketEdit{
 		TicketID: r.Param("ticket"), Title: text("title"), Type: text("type"), Description: text("description"), RiskClass: text("riskClass"),
 		DoneDefinition: text("doneDefinition"), VerificationCommand: text("verificationCommand"), Priority: text("priority"), SprintID: text("sprintId"),
 		ExpectedFiles: ifEdited(r, "expectedFiles", c.ExpectedFiles), Tags: ifEdited(r, "tags", c.Tags), Points: ifEdited(r, "points", c.Points),
-	}
-	if was := r.Posted.Get(ui.Was("criteria")); was != "" && was != criteriaPrint(c.AcceptanceCriteria) {
-		in.AcceptanceCriteria = api.Set(c.AcceptanceCriteria)
+		AcceptanceCriteria: ifEdited(r, views.CriteriaField, c.AcceptanceCriteria),
 	}
 	t, err := projects.EditTicket.Do(ctx, r.project(), in)
 	return Outcome{To: r.inProject("tickets", t.Key), Toast: "Saved " + t.Key}, err

@@ -28,9 +28,9 @@ var leadRoutes = []Route{
 	form("/projects/{project}/tickets/{ticket}/send-back", handlers.TicketSendBackAsk, handlers.TicketSendBack),
 
 	page("/projects/{project}/sprints", handlers.SprintList),
-	form("/projects/{project}/sprints/new", handlers.SprintEdit, handlers.SprintSave),
+	form("/projects/{project}/sprints/new", handlers.SprintNew, handlers.SprintCreate),
 	page("/projects/{project}/sprints/{sprint}", handlers.SprintShow),
-	form("/projects/{project}/sprints/{sprint}/edit", handlers.SprintEdit, handlers.SprintSave),
+	form("/projects/{project}/sprints/{sprint}/edit", handlers.SprintEdit, handlers.SprintUpdate),
 	action("/projects/{project}/sprints/{sprint}/assign", handlers.SprintAssign),
 	action("/projects/{project}/sprints/{sprint}/start", handlers.SprintStart),
 	form("/projects/{project}/sprints/{sprint}/close", handlers.SprintCloseAsk, handlers.SprintClose),

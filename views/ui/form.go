@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -14,6 +15,8 @@ type Form struct {
 	Action  string
 	Values  url.Values
 	Refusal *api.Error
+	// rivals are, by field, what saving the form again would replace.
+	rivals map[string]rival
 	// placed says that a field has shown the refusal.
 	placed bool
 }
@@ -34,6 +37,24 @@ func (f *Form) claim(name string) string {
 	}
 	f.placed = true
 	return f.Refusal.Message
+}
+
+type rival struct{ heading, text string }
+
+// Contest shows, under a field, a text from elsewhere that saving the form would replace.
+func (f *Form) Contest(name, heading, text string) {
+	if f.rivals == nil {
+		f.rivals = map[string]rival{}
+	}
+	f.rivals[name] = rival{heading, text}
+}
+
+// offer names a contested field's value as its option does.
+func (f *Form) offer(name string, options []Option) {
+	other, contested := f.rivals[name]
+	if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == other.text }); contested && i >= 0 {
+		f.Contest(name, other.heading, options[i].Label)
+	}
 }
 
 // Was names the hidden field that remembers what a field held when the form was opened.
