@@ -21,7 +21,10 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	p.sees("Saved as version 1")
 	lead := owner.In(owner.OK("GET /api/mesh/project", nil).Get("data.projects.0.id").Str)
 
+	p.fill("Goals", "my göals 🎯")
+	p.sees("Your draft is kept. Agents")
 	p.fill("Goals", "my goals")
+	p.until(`!sessionStorage.length`)
 	lead.OK("PATCH /api/mesh/brief", J{"goals": "their goals", "stack": "their stack"})
 	p.sees("Goals in version 2", "saved version 2 while you had this open", "Your draft is kept")
 	p.holds("Goals", "my goals")

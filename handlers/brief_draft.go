@@ -2,7 +2,11 @@ package handlers
 
 import (
 	"context"
+	"hash/fnv"
+	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -11,6 +15,27 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
+
+var errOtherDraft = api.Code{Name: "other_draft", Status: http.StatusConflict}
+
+// draftMark stands for a draft's text in the editor's "held" fields, which list the drafts that it has shown or sent.
+// static/src/brief.js computes the same.
+func draftMark(text string) string {
+	sum := fnv.New32a()
+	sum.Write([]byte(text))
+	return strconv.FormatUint(uint64(sum.Sum32()), 10)
+}
+
+// unseen reports whether a stored draft was typed in another browser since this editor was opened.
+func (r *Request) unseen(kept store.Draft) bool {
+	held := "held." + kept.Field
+	return r.Posted.Has(held) && !slices.Contains(strings.Fields(r.Posted.Get(held)), draftMark(kept.Text))
+}
+
+// contestsDraft reports whether storing what the editor sent would lose such a draft.
+func (r *Request) contestsDraft(kept store.Draft) bool {
+	return r.unseen(kept) && ui.Changed(r.Posted, kept.Field) && api.UnixLines(r.Posted.Get(kept.Field)) != kept.Text
+}
 
 // postedDrafts reads the editor's edited fields, with any conflicts settled as the form chose.
 // Touched names every field whose kept draft the form speaks for, which another browser's draft of another field is not.
@@ -85,6 +110,18 @@ func (r *Request) keepPosted(ctx context.Context) (p projects.Listing, drafts []
 	drafts, touched, err := r.postedDrafts(ctx)
 	if err != nil {
 		return p, nil, err
+	}
+	kept, err := r.Store.Drafts(ctx, r.Account, p.ID)
+	if err != nil {
+		return p, nil, err
+	}
+	for _, other := range kept {
+		if r.contestsDraft(other) {
+			return p, nil, errOtherDraft.New("Another browser of yours has a different draft of %s. Press Save brief to compare them.", ui.Capitalise(other.Field))
+		}
+		if r.unseen(other) && !ui.Changed(r.Posted, other.Field) {
+			touched = slices.DeleteFunc(touched, func(name string) bool { return name == other.Field })
+		}
 	}
 	for i := range drafts {
 		// A version that does not exist could never be merged from.

@@ -3,9 +3,6 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -18,20 +15,16 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// saveAttempts bounds how often a save merges with someone else's and tries again.
-const saveAttempts = 4
-
 // briefData lays the person's draft over the saved brief.
 func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) {
 	if d.Current, err = projects.GetContext.Do(ctx, r.project(), projects.ContextRequest{}); err != nil {
 		return d, err
 	}
-	drafts, err := r.Store.Drafts(ctx, r.Account, d.Current.Project.ID)
+	kept, err := r.Store.Drafts(ctx, r.Account, d.Current.Project.ID)
+	var posted []store.Draft
 	if err == nil && r.Refusal != nil {
 		// What was typed comes back even if it could not be stored.
-		var posted []store.Draft
 		posted, _, err = r.postedDrafts(ctx)
-		drafts = append(drafts, posted...)
 	}
 	if err != nil {
 		return d, err
@@ -43,7 +36,7 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 		values.Set("base."+name, strconv.Itoa(d.Current.BriefVersion))
 		values.Set("held."+name, "")
 	}
-	for _, draft := range drafts {
+	for _, draft := range slices.Concat(kept, posted) {
 		i, name := fieldIndex(draft.Field), draft.Field
 		parts := []merge.Part{{Mine: []string{draft.Text}}}
 		if draft.Base < d.Current.BriefVersion {
@@ -51,7 +44,7 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 				return d, err
 			}
 		}
-		values.Set("held."+name, "1")
+
 		values.Set(name, merge.Text(parts))
 		if d.Conflicts[i] = nil; !merge.Clean(parts) {
 			d.Conflicts[i] = parts
@@ -61,6 +54,12 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 		}
 	}
 	d.Form = ui.NewForm(r.inProject("brief"), values, r.Refusal)
+	for _, draft := range kept {
+		if r.contestsDraft(draft) {
+			d.Form.Contest(draft.Field, "Your draft in another browser", draft.Text)
+		}
+		values.Set("held."+draft.Field, draftMark(draft.Text))
+	}
 	return d, nil
 }
 
@@ -84,69 +83,6 @@ func BriefPreview(ctx context.Context, r *Request) (views.Page, error) {
 	d, err := r.briefData(ctx)
 	agents, agentsErr := projects.Agents.Do(ctx, r.project(), api.None{})
 	return projectPage(d.Current.Project, "Preview of the brief", views.BriefPreview(d, agents.Agents)), cmp.Or(err, agentsErr)
-}
-
-// BriefSave sends the edited fields, and merges them with whatever was saved since they were opened.
-func BriefSave(ctx context.Context, r *Request) (Outcome, error) {
-	p, drafts, err := r.keepPosted(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	toast := "Nothing has changed, so nothing was saved"
-	if len(drafts) > 0 {
-		toast, err = r.saveDrafts(ctx, drafts)
-	}
-	if err != nil {
-		refusal := *api.AsError(err)
-		if refusal.Status == http.StatusForbidden || refusal.Status >= http.StatusTooManyRequests {
-			refusal.Message += " Your draft is kept, and saving it again later is safe."
-			return Outcome{}, &refusal
-		}
-		return Outcome{}, err
-	}
-	var saved []string
-	for _, draft := range drafts {
-		saved = append(saved, draft.Field)
-	}
-	return Outcome{To: r.Path, Toast: toast}, r.Store.KeepDrafts(ctx, r.Account, p.ID, saved, nil)
-}
-
-func (r *Request) saveDrafts(ctx context.Context, drafts []store.Draft) (toast string, err error) {
-	version := slices.MinFunc(drafts, func(a, b store.Draft) int { return a.Base - b.Base }).Base
-	patch, merged := projects.BriefPatch{ExpectedVersion: &version}, ""
-	for _, draft := range drafts {
-		*patch.Fields()[fieldIndex(draft.Field)] = api.Set(projects.Text(draft.Text))
-	}
-	for attempt := 1; ; attempt++ {
-		saved, err := projects.PatchBrief.Do(ctx, r.project(), patch)
-		if !projects.ErrVersionConflict.Is(err) || attempt == saveAttempts {
-			return fmt.Sprintf("Saved as version %d%s", saved.Version, merged), err
-		}
-		var other projects.Conflict
-		if err := json.Unmarshal(api.AsError(err).Details, &other); err != nil {
-			return "", fmt.Errorf("read the conflict: %w", err)
-		}
-		version, merged = other.CurrentVersion, fmt.Sprintf(", merged with the changes in version %d", other.CurrentVersion)
-		patch = projects.BriefPatch{ExpectedVersion: &version}
-		for _, draft := range drafts {
-			i := fieldIndex(draft.Field)
-			theirs := string(*other.Current.Fields()[i])
-			parts, err := r.mergeDraft(ctx, draft, theirs)
-			if err != nil {
-				return "", err
-			}
-			if !merge.Clean(parts) {
-				return "", projects.ErrVersionConflict.New("Not saved yet: version %d changed the same lines as you did. Choose what to keep, then save again.", version)
-			}
-			if text := merge.Text(parts); text != theirs {
-				*patch.Fields()[i] = api.Set(projects.Text(text))
-			}
-		}
-		// This is how a repeat ends, as after a time-out.
-		if patch == (projects.BriefPatch{ExpectedVersion: &version}) {
-			return fmt.Sprintf("Already saved in version %d", version), nil
-		}
-	}
 }
 
 // BriefConfirm says that a lead has read the brief that an agent wrote.

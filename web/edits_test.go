@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 func TestAStaleSprintFormKeepsAColleaguesEdit(t *testing.T) {
@@ -51,4 +52,21 @@ func TestContestedCriteriaAndChoicesAreShownInWords(t *testing.T) {
 	told := b.Fill(opened, "criterion-0-title", "Mine holds", "criterion-0-evidence", "log", "priority", "low")
 	Has(t, told.Body, "1. Theirs holds (a pull request)", `value="Mine holds"`, ">Critical</p>")
 	Has(t, b.Fill(told, "criterion-0-evidence", "log").Body, "Saved SEC-1", "Mine holds")
+}
+
+func TestOneBrowsersDraftOfABriefNeverReplacesAnothersUnseen(t *testing.T) {
+	e := newEstate(t)
+	laptop, phone, path := e.SignIn(e.owner), e.SignIn(e.owner), e.path("/projects/{project}/brief")
+	opened := phone.Open(path)
+	laptop.Submit(path+"/draft", "goals", "from the laptop", "base.goals", "1", "held.goals", "")
+	Equal(t, phone.Submit(path+"/draft", "goals", "from the phone", "base.goals", "1", "held.goals", "").Status, 409)
+	phone.Submit(path+"/draft", "goals", "", "was.goals", ui.Fingerprint(""), "held.goals", "1")
+	phone.Fill(opened, "stack", "Go")
+	Has(t, laptop.Open(path).Body, "from the laptop")
+
+	told := phone.Fill(opened, "goals", "from the phone")
+	Has(t, told.Body, "Your draft in another browser", "from the laptop", "from the phone</textarea>")
+	Equal(t, e.brief(), `[2,"","Go"]`)
+	phone.Fill(told, "goals", "from both")
+	Equal(t, e.brief(), `[3,"from both","Go"]`)
 }

@@ -18,10 +18,25 @@ function say(text) {
   if (state && state.textContent !== text) state.textContent = text;
 }
 
+/**
+ * FNV-1a, as draftMark in handlers/brief_draft.go.
+ * @param {string} text
+ */
+const markOf = (text) => String(new TextEncoder().encode(text).reduce((sum, byte) => Math.imul(sum ^ byte, 16777619), 2166136261) >>> 0);
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ */
+const control = (form, name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+
 /** @param {HTMLFormElement} form */
 async function send(form) {
   const names = [...unsent];
   unsent.clear();
+  // The server replaces only a draft that is listed as held. This one is listed before it goes, in case its answer is lost.
+  const sent = names.map((name) => ({ held: control(form, `held.${name}`), mark: markOf(control(form, name).value) }));
+  for (const { held, mark } of sent) if (!held.value.endsWith(mark)) held.value += ` ${mark}`;
   const body = new FormData();
   for (const [key, value] of new FormData(form)) {
     if (names.includes(key.replace(/^(was|base|held)\./, ""))) body.set(key, value);
@@ -29,11 +44,15 @@ async function send(form) {
   const answer = await fetch(`${form.action}/draft`, { method: "POST", body, headers: { "Datastar-Request": "true" }, signal: AbortSignal.timeout(15_000) })
     .then((response) => response.text())
     .catch(() => "");
-  if (!answer.includes('"done":true')) {
+  /** @type {import("./datastar.js").Signals} */
+  const { done, problem } = JSON.parse(answer.match(/^data: signals (\{.*\})$/m)?.[1] ?? "{}");
+  if (!done) {
     for (const name of names) unsent.add(name);
-    say("Your draft is kept in this tab only, until Meshdeck can take it.");
-    sendIn(RETRY_MS);
-  } else if (unsent.size === 0) {
+    say(`Your draft is kept in this tab only${problem ? `. ${problem}` : ", until Meshdeck can take it."}`);
+    return sendIn(RETRY_MS);
+  }
+  for (const { held, mark } of sent) held.value = mark;
+  if (unsent.size === 0) {
     if (!form.querySelector(".conflict")) forgetDraft(form.action);
     say("Your draft is kept. Agents get it once you save.");
   }
@@ -55,9 +74,7 @@ function sendIn(delay) {
 
 /** @param {HTMLTextAreaElement} field */
 function typed(field) {
-  const held = field.form?.elements.namedItem(`held.${field.name}`);
-  if (held instanceof HTMLInputElement) {
-    held.value = "1";
+  if (field.form && control(field.form, `held.${field.name}`)) {
     unsent.add(field.name);
     sendIn(PAUSE_MS);
   }

@@ -28,20 +28,24 @@ const draftOf = (form) => JSON.parse(sessionStorage.getItem(keyOf(form.action)) 
  */
 const controlOf = (form, name) => /** @type {HTMLInputElement | RadioNodeList | null} */ (form.elements.namedItem(name));
 
+/**
+ * A field's name, and those of the hidden fields that say what it was typed over.
+ * @param {string} name
+ */
+const withOrigin = (name) => [name, `was.${name}`, `base.${name}`, `held.${name}`];
+
 document.addEventListener("input", (event) => {
   const { form, name, type, value, defaultValue } = /** @type {HTMLInputElement} */ (event.target);
   if (form?.getAttribute("method") !== "post" || type === "password" || type === "checkbox") return;
   const draft = draftOf(form);
   // A draft keeps the version that it was typed against, so that saving it later cannot undo a newer edit unseen.
-  for (const kept of [...Object.keys(draft), name, `was.${name}`, `base.${name}`, "version"]) {
+  for (const kept of [...Object.keys(draft), ...withOrigin(name), "version"]) {
     const control = controlOf(form, kept);
     if (control) draft[kept] = control.value;
   }
   // An edit that was undone is no draft, and must not hide a newer value later.
   if (type !== "radio" && value === defaultValue && !form.classList.contains("returned")) {
-    delete draft[name];
-    delete draft[`was.${name}`];
-    delete draft[`base.${name}`];
+    for (const undone of withOrigin(name)) delete draft[undone];
   }
   if (Object.keys(draft).every((kept) => kept === "version")) forgetDraft(form.action);
   else sessionStorage.setItem(keyOf(form.action), JSON.stringify(draft));
