@@ -69,7 +69,7 @@ func BulkRun(what views.What) Action {
 		var terms removalTerms
 		var err error
 		if what != views.BulkDismiss {
-			if terms, err = r.readTerms(ctx, what); err != nil {
+			if terms, err = r.readTerms(what); err != nil {
 				return Outcome{}, err
 			}
 		}
@@ -93,6 +93,9 @@ func BulkRun(what views.What) Action {
 					item.Result += " This may or may not have been done."
 				}
 			}
+		}
+		if done, _, left := d.Tally(); done > 0 && left == 0 {
+			d.Remark = r.saveReason(ctx, terms)
 		}
 		f := r.form(r.Posted)
 		f.Action = views.WithQuery(r.Path, r.only("pick"))

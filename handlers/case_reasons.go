@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/views"
@@ -12,6 +13,17 @@ import (
 func (r *Request) savedReasons(ctx context.Context) ([]string, error) {
 	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{})
 	return list.Reasons, err
+}
+
+// saveReason keeps the reason of an act that is done, if its form asked. The act stands either way, so a failure is only words to add.
+func (r *Request) saveReason(ctx context.Context, terms removalTerms) (failure string) {
+	if !r.Posted.Has("save") {
+		return ""
+	}
+	if _, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Add: terms.reason}); err != nil {
+		return "The reason was not saved: " + api.AsError(err).Message
+	}
+	return ""
 }
 
 // ReasonList shows the saved reasons, and takes a new one.

@@ -80,7 +80,7 @@ func Remove(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	terms, err := r.readTerms(ctx, t.What)
+	terms, err := r.readTerms(t.What)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -90,8 +90,14 @@ func Remove(ctx context.Context, r *Request) (Outcome, error) {
 			ui.Exact(ui.WithNow(ctx, r.Now), *terms.until))
 	}
 	done, err := r.remove(ctx, t.RemovalData, terms, r.seen())
-	if err != nil || t.from == nil {
-		return Outcome{To: t.Back, Toast: done, Stay: true}, err
+	if err != nil {
+		return Outcome{}, err
+	}
+	if failure := r.saveReason(ctx, terms); failure != "" {
+		done += ". " + failure
+	}
+	if t.from == nil {
+		return Outcome{To: t.Back, Toast: done, Stay: true}, nil
 	}
 	return Outcome{To: r.afterCase(ctx, *t.from, ""), Toast: done}, nil
 }

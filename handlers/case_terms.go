@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -21,15 +20,13 @@ type removalTerms struct {
 }
 
 // readTerms checks the whole form before any part of an act is done.
-func (r *Request) readTerms(ctx context.Context, what views.What) (t removalTerms, err error) {
+func (r *Request) readTerms(what views.What) (t removalTerms, err error) {
 	t.reason = cmp.Or(strings.TrimSpace(r.Posted.Get("reason")), r.Posted.Get("saved"))
 	err = check.RequiredLine("reason", &t.reason, messaging.MaxReason)
 	if err == nil && what.Account() {
 		t.until, err = removalEnd(r.Posted.Get("length"), r.Posted.Get("until"), r.Now)
 	}
-	if err == nil && r.Posted.Has("save") {
-		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Add: t.reason})
-	}
+
 	return t, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/rig"
 	"github.com/meshdeck/meshdeck/internal/server"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
@@ -267,4 +268,22 @@ func TestRemovedWordsAreNowhere(t *testing.T) {
 			owner.OK("search", J{"query": "marmalade"}).Raw
 	}
 	Lacks(t, everywhere, "zanzibar")
+}
+
+func TestAReasonIsSavedOnlyOnceItsActIsDone(t *testing.T) {
+	d := openDesk(t)
+	saved := func() string { return d.owner.OK("saved_reasons", nil).Raw }
+	d.flag("first")
+	stale := openAct(d.first, "Remove message")
+	d.second.Fill(openAct(d.second, "Remove message"), "reason", "Spam")
+	Equal(t, d.first.Fill(stale, "reason", "Too late", "save", "on").Status, 409)
+	Lacks(t, saved(), "Too late")
+
+	d.first.Fill(d.first.Open(d.flag("second")+"/remove"), "reason", "In time", "save", "on")
+	Has(t, saved(), "In time")
+
+	for i := range messaging.MaxSavedReasons {
+		d.owner.Do("saved_reasons", J{"add": fmt.Sprint("Reason ", i)})
+	}
+	Has(t, d.first.Fill(d.first.Open(d.flag("third")+"/remove"), "reason", "One too many", "save", "on").Body, "The message is removed. The reason was not saved")
 }
