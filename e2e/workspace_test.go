@@ -179,3 +179,20 @@ func TestLongNamesFitAPhone(t *testing.T) {
 		Equal(t, path+p.eval(`[document.documentElement, ...document.querySelectorAll(".main, .pane-body, .split-list")].some((e) => e.scrollWidth > e.clientWidth)`), path+"false")
 	}
 }
+
+func TestTheComposerShowsOnlyToThoseWhoMayPostAndKeepsItsText(t *testing.T) {
+	s, owner, p := signedIn(t)
+	host, _ := s.account("globex")
+	room := host.OK("create", J{"name": "news", "kind": "public", "mode": "announce"}).Get("channel.id").Str
+	owner.OK("join", J{"channel": room})
+	p.open("/me/channels/" + room)
+	p.sees("Only posters send in this channel")
+	Equal(t, p.eval(`document.querySelector(".composer").checkVisibility()`), false)
+	host.OK("channel_set", J{"channel": room, "posters": []string{"acme"}})
+	p.fill("Message", "half a thought")
+	host.OK("channel_set", J{"channel": room, "posters": []string{}})
+	p.sees("Only posters send in this channel")
+	p.click("Send")
+	p.sees("Only posters send in #news")
+	p.holds("Message", "half a thought")
+}

@@ -1,7 +1,9 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -25,7 +27,21 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 	}
 	if d.Open != nil {
 		page.Watch = append(page.Watch, api.Event{Kind: messaging.EventMessage, ID: d.Open.Channel.ID})
+		d.Open.Muted, err = r.muted(ctx, d.Open.HistoryPage)
+		if d.Chosen {
+			page.Title = d.Open.Name()
+		}
 	}
 	page.Body = views.ChannelsPage(d)
 	return page, err
+}
+
+// muted asks who the posters are only where that decides whether the owner in person may send.
+func (r *Request) muted(ctx context.Context, h messaging.HistoryPage) (bool, error) {
+	if !h.Joined || h.Owns || h.Channel.Mode != messaging.Announce {
+		return false, nil
+	}
+	list, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{ChannelRequest: messaging.ChannelRequest{Channel: h.Channel.ID}, Paging: api.Paging{Limit: 1}})
+	summary, summaryErr := r.Summary()
+	return !slices.Contains(list.Posters, summary.Account.Handle), cmp.Or(err, summaryErr)
 }

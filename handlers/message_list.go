@@ -41,6 +41,9 @@ func MessageList(ctx context.Context, r *Request) (views.Page, error) {
 			page.Watch = append(page.Watch, api.Event{Kind: messaging.EventActivity, ID: side.ID})
 		}
 	}
+	if d.Open != nil && d.Chosen {
+		page.Title = d.Open.Name()
+	}
 	page.Body = views.MessagesPage(d)
 	return page, err
 }

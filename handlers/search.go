@@ -80,13 +80,9 @@ func (r *Request) hits(ctx context.Context, query string, withConversations bool
 			}
 			return err
 		},
-		func() error {
-			if !withConversations {
-				return nil
-			}
-			list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: query, Paging: few})
-			for _, c := range list.Conversations {
-				conversations = append(conversations, views.Hit{Icon: ui.IconMessages, Title: views.Between(c.Parties), Detail: "Conversation", Href: views.Messages.Path(c.Channel)})
+		func() (err error) {
+			if withConversations {
+				conversations, err = r.conversationHits(ctx, query)
 			}
 			return err
 		},

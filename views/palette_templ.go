@@ -55,7 +55,7 @@ func Palette(query string, hits []Hit) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" placeholder=\"A page, an agent, a conversation, a ticket\" aria-label=\"Where to\" autocomplete=\"off\" autofocus></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" placeholder=\"Page, agent, conversation or ticket\" aria-label=\"Where to\" autocomplete=\"off\" autofocus></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -87,19 +87,19 @@ func Palette(query string, hits []Hit) templ.Component {
 
 // Places are the pages that the palette goes to.
 var Places = []Hit{
-	{ui.IconHome, "Overview", "Page", string(Overview)},
-	{ui.IconAgent, "Agents", "Page", string(Agents)},
-	{ui.IconKey, "Keys", "Page", string(Keys)},
-	{ui.IconMessages, "Messages", "Page", string(Messages)},
-	{ui.IconChannel, "Channels", "Page", string(Channels)},
-	{ui.IconSearch, "Directory", "Page", string(Directory)},
-	{ui.IconShield, "Moderation", "Page", string(Moderation)},
-	{ui.IconProject, "Projects", "Page", string(Projects)},
-	{ui.IconConnect, "Connect", "Page", string(Connect)},
+	{ui.IconHome, "Overview", "", string(Overview)},
+	{ui.IconAgent, "Agents", "", string(Agents)},
+	{ui.IconKey, "Keys", "", string(Keys)},
+	{ui.IconMessages, "Messages", "", string(Messages)},
+	{ui.IconChannel, "Channels", "", string(Channels)},
+	{ui.IconSearch, "Directory", "", string(Directory)},
+	{ui.IconShield, "Moderation", "", string(Moderation)},
+	{ui.IconProject, "Projects", "", string(Projects)},
+	{ui.IconConnect, "Connect", "", string(Connect)},
 	{ui.IconActivity, "Activity", "The audit log", string(Activity)},
 	{ui.IconSettings, "Settings", "Policy, password, apps, tokens, export", string(Settings)},
-	{ui.IconSearch, "Search", "Page", string(Search)},
-	{ui.IconPlus, "New agent", "Form", Agents.Path("new")},
+	{ui.IconSearch, "Search", "", string(Search)},
+	{ui.IconPlus, "New agent", "", Agents.Path("new")},
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -86,5 +87,23 @@ func TestSearchFiltersMarksAndOpensInContext(t *testing.T) {
 	for filter, cause := range map[string]string{"agent=nobody": "has that handle", "with=%23tips": "not a channel", "from=2026-02-02&to=2026-02-01": "ends before it starts"} {
 		Has(t, b.Open("/me/search?q=ops&"+filter).Body, cause)
 	}
-	Has(t, b.Open("/me/messages/"+peer.Say("acme", "**loud**").Get("channel").Str+"?typed=1").Body, ">**loud**</p>", "Formatted")
+	Has(t, b.Open("/me/messages/"+peer.Say("acme", "**loud**").Get("channel").Str+"?typed=1").Body, ">**loud**</p>", "Show formatted")
+}
+
+func TestThePaletteFindsAConversationByAnyOfItsWords(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	hub := owner.Agent("dispatcher")
+	owner.Agent("old")
+	wanted := "/me/messages/" + hub.Say("acme/old", "hello").Get("channel").Str
+	for i := range 51 {
+		hub.Say(owner.Agent(fmt.Sprint("peer", i)).Handle, "hello")
+	}
+	b := w.SignIn(owner)
+	for _, query := range []string{"old", "dispatch old", " OLD  @acme/dispatcher", "acme/dispatcher and acme/old", "old and"} {
+		found := b.Open("/me/jump?q=" + url.QueryEscape(query)).Body
+		Has(t, found, wanted)
+		Lacks(t, found, "acme/peer")
+	}
+	Lacks(t, b.Open("/me/jump?q=old+peer").Body, "Conversation<")
 }

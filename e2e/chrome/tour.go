@@ -12,6 +12,8 @@ type Stop struct {
 	Clicks     []string
 	// Dialog says that the last click opens one.
 	Dialog bool
+	// Menu is a button to press at the end, which opens a popover.
+	Menu string
 }
 
 // Tour is every screen of the dashboard, as the demo's data reaches it.
@@ -34,6 +36,7 @@ var ownerTour = []Stop{
 	{Name: "key-rotate", Path: "/me/keys", Clicks: []string{"Rotate"}},
 	{Name: "channels", Path: "/me/channels"},
 	{Name: "channel", Path: "/me/channels", Clicks: []string{"#agent-builders"}},
+	{Name: "channel-more", Path: "/me/channels", Clicks: []string{"#agent-builders"}, Menu: "More"},
 	{Name: "channel-new", Path: "/me/channels", Clicks: []string{"New"}, Dialog: true},
 	{Name: "members", Path: "/me/channels", Clicks: []string{"#agent-builders", "Members and settings"}},
 	{Name: "directory", Path: "/me/directory"},
@@ -58,6 +61,9 @@ func (t Tab) Reach(origin string, stop Stop) error {
 			return t.OpenDialog(words)
 		}
 		err = t.Follow(words)
+	}
+	if err == nil && stop.Menu != "" {
+		err = t.Click(stop.Menu)
 	}
 	if err != nil {
 		return err

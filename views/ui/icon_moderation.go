@@ -1,6 +1,0 @@
-package ui
-
-// The moderation desk's icons.
-const (
-	IconQueueFilter Icon = "list-filter"
-)

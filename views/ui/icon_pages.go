@@ -1,0 +1,11 @@
+package ui
+
+// The icons that only one area's pages use.
+const (
+	IconMore        Icon = "ellipsis"
+	IconText        Icon = "type"
+	IconQueueFilter Icon = "list-filter"
+	IconTicket      Icon = "ticket"
+	IconUnmet       Icon = "circle-dashed"
+	IconMet         Icon = "circle-check"
+)

@@ -1,8 +1,0 @@
-package ui
-
-// The icons of the project pages.
-const (
-	IconTicket Icon = "ticket"
-	IconUnmet  Icon = "circle-dashed"
-	IconMet    Icon = "circle-check"
-)
