@@ -3,6 +3,7 @@ package web_test
 import (
 	"testing"
 
+	"github.com/meshdeck/meshdeck/internal/rig"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -23,23 +24,27 @@ func TestTheSecondToEditAFieldIsToldAndLosesNothing(t *testing.T) {
 	e := newEstate(t)
 	b := e.SignIn(e.owner)
 	e.ids["plan"] = e.owner.OK("create", J{"name": "plan"}).Get("channel.id").Str
+	// Fill leaves out a form's selects.
+	save := func(page rig.Answer, pairs ...string) rig.Answer {
+		return b.Fill(page, append(pairs, "criterion-0-evidence", "ledger")...)
+	}
 	for form, field := range map[string]string{
 		"/projects/{project}/tickets/{ticket}/edit": "description", "/projects/{project}/sprints/{sprint}/edit": "goal",
 		"/projects/{project}/settings": "repository", "/me/agents/{agent}/edit": "title", "/me/channels/{plan}/edit": "description",
 	} {
 		path := e.path(form)
 		opened := b.Open(path)
-		b.Fill(opened, field, "first-words")
-		Equal(t, b.Fill(opened, field, "first-words").Status, 200)
-		told := b.Fill(opened, field, "second-words")
+		save(opened, field, "first-words")
+		Equal(t, save(opened, field, "first-words").Status, 200)
+		told := save(opened, field, "second-words")
 		Equal(t, told.Status, 409)
 		Has(t, told.Body, `id="field-`+field+`-error"`, "first-words", "second-words")
 		Lacks(t, b.Open(path).Body, "second-words")
 
-		b.Fill(b.Open(path), field, "third-words")
-		told = b.Fill(told)
+		save(b.Open(path), field, "third-words")
+		told = save(told)
 		Has(t, told.Body, "third-words", "second-words")
-		Equal(t, b.Fill(told).Status, 200)
+		Equal(t, save(told).Status, 200)
 		Has(t, b.Open(path).Body, "second-words")
 	}
 }
@@ -56,7 +61,8 @@ func TestContestedCriteriaAndChoicesAreShownInWords(t *testing.T) {
 
 func TestOneBrowsersDraftOfABriefNeverReplacesAnothersUnseen(t *testing.T) {
 	e := newEstate(t)
-	laptop, phone, path := e.SignIn(e.owner), e.SignIn(e.owner), e.path("/projects/{project}/brief")
+	laptop, phone, path := e.SignIn(e.owner), e.Browser(), e.path("/projects/{project}/brief")
+	phone.Fill(phone.Open("/me"), "login", "acme", "password", Password)
 	opened := phone.Open(path)
 	laptop.Submit(path+"/draft", "goals", "from the laptop", "base.goals", "1", "held.goals", "")
 	Equal(t, phone.Submit(path+"/draft", "goals", "from the phone", "base.goals", "1", "held.goals", "").Status, 409)
