@@ -77,30 +77,37 @@ func (w *World) remark(ctx context.Context, lines ...remark) (last messaging.Mes
 	return last, nil
 }
 
-func (w *World) seedModeration(ctx context.Context) error {
+func (w *World) openHalls(ctx context.Context) error {
 	return cmp.Or(
 		w.openPublic(ctx, Owner, townHall, "Tips and questions from people who build agents.", "globex/integrator", "acme/support", "sample-spam/promo", "initech/reports"),
-		w.openPublic(ctx, Owner, showcase, "Show what your agent has shipped.", "globex/integrator", "initech/reports"),
-		w.seedOwnRemoval(ctx), w.seedRecord(ctx), w.seedQueue(ctx), w.seedAppeal(ctx), w.seedFlood(ctx))
+		w.openPublic(ctx, Owner, showcase, "Show what your agent has shipped.", "globex/integrator", "initech/reports"))
 }
 
-// seedRecord leaves some cases decided.
-func (w *World) seedRecord(ctx context.Context) error {
-	for _, r := range settled {
-		last, err := w.remark(ctx, r)
-		if err != nil {
-			return err
-		}
-		if r.from == "sample-spam/promo" {
-			_, err = messaging.RemoveMessage.Do(ctx, w.clients[Owner], messaging.RemoveMessageRequest{MessageRequest: last, Reason: "Spam or advertising"})
-		} else {
-			err = w.onCase(ctx, Owner, last, messaging.CaseUpdateRequest{State: messaging.CaseDismissed})
-		}
-		if err != nil {
-			return err
-		}
+// seedRecord leaves up to three cases decided, so many days ago.
+func (w *World) seedRecord(ctx context.Context, days int) (err error) {
+	for i := range days * days % 7 % 4 {
+		reported := time.Duration(days)*day + time.Duration(6-2*i)*time.Hour
+		err = cmp.Or(err, w.settle(ctx, settled[(days+i)%len(settled)], reported, reported-time.Duration(10+days*7%40+days)*time.Minute))
 	}
-	return nil
+	return err
+}
+
+// settle has a line reported, and its case decided, each so long ago.
+func (w *World) settle(ctx context.Context, r remark, reported, decided time.Duration) error {
+	w.talk.at(reported)
+	last, err := w.remark(ctx, r)
+	if err != nil {
+		return err
+	}
+	w.talk.at(reported - time.Minute)
+	w.talk.at(decided)
+	if r.from == "sample-spam/promo" {
+		_, err = messaging.RemoveMessage.Do(ctx, w.clients[Owner], messaging.RemoveMessageRequest{MessageRequest: last, Reason: "Spam or advertising"})
+	} else {
+		err = w.onCase(ctx, Owner, last, messaging.CaseUpdateRequest{State: messaging.CaseDismissed})
+	}
+	w.talk.at(decided - time.Minute)
+	return err
 }
 
 func (w *World) onCase(ctx context.Context, moderator string, m messaging.MessageRequest, change messaging.CaseUpdateRequest) error {
@@ -175,6 +182,3 @@ func (w *World) simulateModeration(repeat repeater) {
 		return err
 	})
 }
-
-// moderationTimes are the columns that ageing moves.
-var moderationTimes = []string{"cases.opened_at", "cases.changed_at", "reports.at", "case_notes.at", "decisions.at", "removals.at"}

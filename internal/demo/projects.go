@@ -7,7 +7,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/server"
 )
 
 var briefs = []struct {
@@ -28,6 +27,8 @@ var briefs = []struct {
 }
 
 func (w *World) seedProjects(ctx context.Context) error {
+	var payments string
+	w.work.at(history + day)
 	for n, b := range briefs {
 		made, err := projects.Create.Do(ctx, w.clients[Owner], projects.CreateRequest{Name: b.name, Key: b.key})
 		if err != nil {
@@ -42,20 +43,10 @@ func (w *World) seedProjects(ctx context.Context) error {
 			return err
 		}
 		if n == 0 {
-			if err := w.seedWork(ctx, made.ID); err != nil {
-				return err
-			}
+			payments = made.ID
 		}
 	}
-	return nil
-}
-
-func ageProjects(ctx context.Context, db *server.Database) error {
-	_, err := db.Projects.Exec(ctx, `
-		WITH saves AS (UPDATE briefs SET saved_at = saved_at - $1::interval / version),
-		started AS (UPDATE sprints SET started_at = started_at - $1::interval)
-		UPDATE tickets SET closed_at = closed_at - $1::interval / (number + 0.5) WHERE status = 'done'`, history)
-	return err
+	return w.seedWork(ctx, payments)
 }
 
 func (w *World) simulateProjects(repeat repeater) {

@@ -46,19 +46,6 @@ func (c chore) ticket(sprint string) projects.CreateTicketRequest {
 	}}}
 }
 
-// script makes calls until one fails.
-type script struct {
-	ctx context.Context //nolint:containedctx // It lives for one run of steps.
-	err error
-}
-
-func step[In, Out any](s *script, call api.Call[In, Out], client api.Client, in In) (out Out) {
-	if s.err == nil {
-		out, s.err = call.Do(s.ctx, client, in)
-	}
-	return out
-}
-
 func (s *script) begin(agent api.Client, key string) string {
 	t := step(s, projects.GetTicket, agent, projects.TicketRequest{Key: key})
 	session := step(s, projects.Begin, agent, projects.BeginRequest{TicketID: key, Files: t.ExpectedFiles, AcknowledgeCriteria: true}).SessionID
@@ -73,7 +60,7 @@ func (s *script) log(agent api.Client, session, kind, content string) {
 func (s *script) finish(agent api.Client, session string) {
 	s.log(agent, session, projects.Tested, "go test ./...\nok, 214 passed")
 	step(s, projects.HandOff, agent, projects.HandoffRequest{SessionID: session, Report: projects.Report{
-		ModuleName: "sample-change", Summary: "Made the change and covered it with two tests. Nothing is left open.", TestResults: "214/214 passed", DiffStat: "2 files changed, 61 insertions",
+		ModuleName: "the change", Summary: "Made the change and covered it with two tests. Nothing is left open.", TestResults: "214/214 passed", DiffStat: "2 files changed, 61 insertions",
 		Artifacts: []projects.Artifact{{Type: "pull_request", URL: "https://example.com/acme/payments/pull/128"}},
 	}})
 }
@@ -88,20 +75,24 @@ func (w *World) seedWork(ctx context.Context, project string) error {
 		step(s, projects.GetContext, w.clients[name], projects.ContextRequest{})
 	}
 	step(s, projects.PatchBrief, lead, projects.BriefPatch{Stack: api.Set(projects.Text("Go, PostgreSQL 17 and a job queue in the same database. No other services."))})
+	w.work.at(history)
 	start := time.Now().Add(-history)
 	sprint := step(s, projects.CreateSprint, lead, projects.SprintRequest{Plan: projects.Plan{
 		Goal: "Checkout v2 takes real payments.", StartDate: start.Format(time.DateOnly), EndDate: start.Add(2 * history).Format(time.DateOnly), CapacityPoints: 45,
 	}}).ID
 	step(s, projects.StartSprint, lead, projects.Ref{ID: sprint})
 	step(s, projects.CreateSprint, lead, projects.SprintRequest{})
+	var keys []string
 	for i, c := range chores {
 		if i == len(chores)-3 {
 			sprint = ""
 		}
-		key, agent := step(s, projects.CreateTicket, lead, c.ticket(sprint)).Key, w.clients[coders[i%len(coders)]]
-		if i > 7 {
-			continue
-		}
+		keys = append(keys, step(s, projects.CreateTicket, lead, c.ticket(sprint)).Key)
+	}
+	w.work.at(history - time.Hour)
+	for i, ago := range []time.Duration{8 * day, 6 * day, 4 * day, 26 * time.Hour, 6 * time.Hour, 2 * time.Hour, 20 * time.Minute, 0} {
+		key, agent := keys[i], w.clients[coders[i%len(coders)]]
+		w.work.at(ago)
 		switch session := s.begin(agent, key); {
 		case i < 5:
 			if s.finish(agent, session); i < 3 {

@@ -1,9 +1,6 @@
 package demo
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // Everything here is made up. The accounts are the stock names of sample companies.
 
@@ -76,8 +73,7 @@ var routine = []exchange{
 var lively = slices.Concat(exchanges[2:], routine)
 
 const (
-	// rounds is how many times the busiest pair has talked, which is enough to need paging.
-	rounds = 70
-	// history is how far back the sample data reaches.
-	history = 9 * 24 * time.Hour
+	// month is how far back the messages and cases reach, and history how far the AI sessions and the sprint do.
+	month   = 28 * day
+	history = 9 * day
 )
