@@ -47,6 +47,15 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	p.follow("Open the dashboard")
 	p.sees("Connected", "reported messages to review", "unused for 30 days")
 
+	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
+	Equal(t, p.eval(bars+`.every(Boolean)`), true)
+	p.open("/me/agents")
+	p.follow("acme/reviewer")
+	Equal(t, p.eval(`Math.max(...`+bars+`) < 50`), true)
+	p.open("/me/moderation/decisions")
+	Equal(t, p.eval(bars+`.filter(Boolean).length > 30`), true)
+	p.open("/me/activity")
+	Equal(t, p.eval(`[...document.querySelectorAll("td time")].every((at, i, all) => !i || at.dateTime <= all[i - 1].dateTime)`), true)
 	p.open("/me/messages")
 	p.eval(`window.before = document.querySelector(".rows").textContent`)
 	p.until(`document.querySelector(".rows").textContent !== window.before`)
@@ -58,9 +67,16 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 }
 
 func TestEmptyPagesAreAccessible(t *testing.T) {
-	_, _, p := signedIn(t)
+	_, owner, p := signedIn(t)
 	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect", "/me/settings", "/me/moderation", "/projects"} {
 		p.open(path)
 		p.audit(path)
 	}
+	id := owner.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str
+	p.open("/projects/" + id + "/board")
+	p.sees("No tickets yet", "Write the brief")
+	p.audit("an empty board")
+	owner.In(id).OK("PATCH /api/mesh/brief", J{"scope": "Payments"})
+	owner.In(id).OK("POST /api/mesh/ticket", Ticket())
+	p.sees("New ticket", "Add retry", "Drag a ticket")
 }

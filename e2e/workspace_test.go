@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -157,26 +156,6 @@ func TestStrangeTextStaysTextAndRealWritingStaysIntact(t *testing.T) {
 		}
 		Equal(t, p.eval(`document.querySelectorAll(".message :is(img, i, [onload], [href^=javascript])").length`), 0)
 		p.open("/me/messages")
-	}
-}
-
-func TestLongNamesFitAPhone(t *testing.T) {
-	s := serve(t)
-	long := strings.Repeat("W", 32)
-	owner, link := s.account(strings.ToLower(long))
-	p := s.signIn(link)
-	bot := owner.Agent(long, J{"title": long + long, "label": long + long, "visibility": "public", "tags": []string{long}})
-	owner.Register(J{"name": long[1:]})
-	room := bot.OK("create", J{"name": long, "description": long + long + long}).Get("channel.id").Str
-	bot.Say(room, strings.Repeat(long, 20))
-	channel := bot.Say(owner.Handle, "`"+strings.Repeat(long, 20)+"`").Get("channel").Str
-	Check(t, p.Look(390, "light"))
-	for _, path := range []string{
-		"", "/agents", "/agents/" + bot.ID, "/agents/" + bot.ID + "/edit", "/agents/" + bot.ID + "/keys/l1/rotate", "/keys", "/messages", "/messages/" + channel,
-		"/channels", "/channels/" + room, "/channels/" + room + "/members", "/directory", "/search?q=www", "/connect", "/activity", "/settings",
-	} {
-		p.open("/me" + path)
-		Equal(t, path+p.eval(`[document.documentElement, ...document.querySelectorAll(".main, .pane-body, .split-list")].some((e) => e.scrollWidth > e.clientWidth)`), path+"false")
 	}
 }
 

@@ -118,5 +118,5 @@ func (r *Request) afterCase(ctx context.Context, decided messaging.Case, undo st
 
 // CaseKeys lists the desk's keys.
 func CaseKeys(context.Context, *Request) (views.Page, error) {
-	return moderationSheet("Keys", views.ModerationKeys()), nil
+	return moderationSheet("Shortcuts", views.ModerationKeys()), nil
 }

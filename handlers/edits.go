@@ -21,7 +21,7 @@ func (r *Request) editForm(saved fields) *ui.Form {
 	}
 	f := r.form(values)
 	for _, name := range r.contested(saved) {
-		f.Contest(name, "It now says", saved[name])
+		f.Contest(name, "Someone else has saved this meanwhile", saved[name])
 		f.Values.Set(ui.Was(name), values.Get(ui.Was(name)))
 	}
 	return f
@@ -40,10 +40,14 @@ func (r *Request) contested(saved fields) (names []string) {
 
 // uncontested refuses an edit that would replace someone else's unseen. The services keep no version of these objects.
 func (r *Request) uncontested(saved fields) error {
-	if names := r.contested(saved); len(names) > 0 {
-		return api.Errorf(http.StatusConflict, "Not saved yet: someone else changed this while you had it open. Save again to replace their version with yours.").At(names[0])
+	names, what := r.contested(saved), "this"
+	if len(names) == 0 {
+		return nil
 	}
-	return nil
+	if len(names) > 1 {
+		what += " and " + ui.Count(len(names)-1, "other field")
+	}
+	return api.Errorf(http.StatusConflict, "Not saved yet: someone else changed %s while you had the form open. Save again to replace their version with yours.", what).At(names[0])
 }
 
 // edited returns a field that is sent only if the person changed it.

@@ -67,6 +67,10 @@ func ProjectRoleSet(ctx context.Context, r *Request) (Outcome, error) {
 // ProjectRemoveAsk asks before a person leaves the project.
 func ProjectRemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	p, err := r.projectPerson(ctx)
+	if p.ID == r.Account {
+		text := "You and your AI tools will lose access, and the keys of the agents that you paired will end. Coming back takes a new invitation."
+		return projectSheet("Leave this project?", views.Ask(r.form(nil), text, r.inProject("settings"), ui.Button{Label: "Leave project", Weight: ui.Destructive})), err
+	}
 	text := p.Name + " and their AI tools will lose access, and the keys of the agents that they paired will end. Coming back takes a new invitation."
 	return projectSheet("Remove "+p.Name+"?", views.Ask(r.form(nil), text, r.inProject("settings"), ui.Button{Label: "Remove from project", Weight: ui.Destructive})), err
 }

@@ -32,7 +32,7 @@ func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects
 	if t.Key != "" {
 		title = "Edit " + t.Key
 	}
-	page := projectPage(p.Project, title, views.TicketForm(f, title, p.Project, t, criteria, sprints.Sprints))
+	page := projectPage(p.Project, title, views.TicketForm(f, title, p, t, criteria, sprints.Sprints))
 	page.Watch = nil
 	return page, err
 }

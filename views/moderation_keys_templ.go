@@ -514,7 +514,7 @@ func ModerationKeys() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "</div><p class=\"hint mt-4\">In a dialog, <kbd>↓</kbd> and <kbd>↑</kbd> go through your saved reasons, <kbd>Enter</kbd> confirms and <kbd>Esc</kbd> cancels.</p><div class=\"form-actions mt-3\"><label class=\"choice needs-script mr-auto\"><input id=\"keys-off\" type=\"checkbox\">Turn these keys off in this browser</label> <a class=\"btn cancel\" href=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "</div><p class=\"hint mt-4\">In a dialog, <kbd>↓</kbd> and <kbd>↑</kbd> go through your saved reasons, <kbd>Enter</kbd> confirms and <kbd>Esc</kbd> cancels.</p><div class=\"form-actions mt-3\"><label class=\"choice needs-script mr-auto\"><input id=\"keys-off\" type=\"checkbox\">Turn shortcuts off in this browser</label> <a class=\"btn cancel\" href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -56,7 +56,13 @@ func ReasonsPage(f *ui.Form, reasons []string, openCases int) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<ul class=\"rows\">")
+				if len(reasons) == 0 {
+					templ_7745c5c3_Err = nothing("None is saved. Add one below.").Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " <ul class=\"rows\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -73,7 +79,7 @@ func ReasonsPage(f *ui.Form, reasons []string, openCases int) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Act(ReasonsPath+"/drop", ui.Button{Label: "Delete", Name: reason, Weight: ui.Quiet + " btn-small"}, "drop", reason).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Act(ReasonsPath+"/drop", ui.Button{Label: "Delete", Name: reason, Weight: ui.Quiet + " btn-small -mr-2.5"}, "drop", reason).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -49,7 +49,7 @@ func (d DecisionsData) charts(ctx context.Context) []ui.Chart {
 		reports, waits = append(reports, float64(day.Reports)), append(waits, math.Round(10*day.MedianSeconds/unit.Seconds())/10)
 	}
 	return []ui.Chart{
-		{ID: "reports-chart", Title: "Reports a day", Axis: "Day", Labels: labels, Series: []ui.Series{{Name: "Reports", Values: reports}}},
+		{ID: "reports-chart", Title: "Reports per day", Axis: "Day", Labels: labels, Series: []ui.Series{{Name: "Reports", Values: reports}}},
 		{ID: "waits-chart", Title: "Median time to a decision, in " + name, Axis: "Day", Labels: labels, Series: []ui.Series{{Name: ui.Capitalise(name), Values: waits}}},
 	}
 }
@@ -177,7 +177,7 @@ func DecisionsPage(d DecisionsData) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Link(withPairs(DecisionsPath+".csv", nil, "channel", d.Channel), ui.Button{Label: "Download CSV", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Download(withPairs(DecisionsPath+".csv", nil, "channel", d.Channel), "CSV").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

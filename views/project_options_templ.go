@@ -20,7 +20,7 @@ import (
 
 func wordOptions(words ...string) (options []ui.Option) {
 	for _, word := range words {
-		options = append(options, ui.Option{Value: word, Label: ui.Capitalise(strings.ToLower(word))})
+		options = append(options, ui.Option{Value: word, Label: ui.Capitalise(strings.ToLower(strings.ReplaceAll(word, "-", " ")))})
 	}
 	return options
 }

@@ -48,7 +48,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = newTicket(p.Project).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = newTicket(p).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -88,14 +88,14 @@ func ProjectPage(o projects.Overview) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					if p.BriefVersion == 0 {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "Agents need a brief before there can be tickets. <a href=\"")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "A project needs a brief before it can have tickets. <a href=\"")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var5 string
 						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Projects.Path(p.ID, "brief"))).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_overview.templ`, Line: 19, Col: 105}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_overview.templ`, Line: 19, Col: 108}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 						if templ_7745c5c3_Err != nil {
@@ -108,7 +108,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Projects.Path(p.ID, "agents"))).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_overview.templ`, Line: 19, Col: 182}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_overview.templ`, Line: 19, Col: 185}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 						if templ_7745c5c3_Err != nil {
@@ -166,7 +166,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, " <dl class=\"facts mb-8\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, " <dl class=\"facts mb-8 max-sm:gap-x-6\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -277,7 +277,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = section("Waiting for review", "All in review", columnLink(p.Project, projects.InReview)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sample("Waiting for review", len(o.Review), o.Counts[projects.InReview], columnLink(p.Project, projects.InReview)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -299,7 +299,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = section("Blocked", "", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sample("Blocked", len(o.Blocked), o.Counts[projects.Blocked], columnLink(p.Project, projects.Blocked)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -349,7 +349,7 @@ func ProjectPage(o projects.Overview) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = section("Claimed files", "All "+ui.Number(o.Claims.Total), Projects.Path(p.ID, "agents")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sample("Claimed files", len(o.Claims.Claims), o.Claims.Total, Projects.Path(p.ID, "agents")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

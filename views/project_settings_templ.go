@@ -194,7 +194,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					return templ_7745c5c3_Err
 				}
 				for _, m := range people.Members {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<li class=\"row\"><p class=\"row-body\"><span class=\"handle mr-1 font-medium\">")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<li class=\"row gap-2\"><p class=\"row-body\"><span class=\"handle mr-1 font-medium\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -286,11 +286,11 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = factCode("Key", p.Key).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = factCode("Ticket prefix", p.Key).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = factCode("Id, for the header "+projects.ProjectHeader, p.ID).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = factCode("Project id, which scripts send as "+projects.ProjectHeader, p.ID).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -131,7 +131,9 @@ func TestALeadRunsAProjectWithScriptsOff(t *testing.T) {
 	Has(t, b.Fill(refused, "type", "bug", "riskClass", "local", "criterion-0-evidence", "pr", "doneDefinition", "Long enough to be a sentence.").Body, "Created SEC-2")
 	Has(t, b.Fill(b.Open(in+"/tickets/SEC-2/edit"), "title", "Renamed", "criterion-0-evidence", "pr").Body, "Renamed", "A pull request: none yet")
 	Has(t, b.Submit(e.path(in+"/sprints/{sprint}/assign?ticket=SEC-2")).Body, "Take out")
-	Has(t, b.Submit(e.path(in+"/sprints/{sprint}/start")).Body, "Tickets left")
+	started := b.Submit(e.path(in + "/sprints/{sprint}/start")).Body
+	Has(t, started, "Tickets left")
+	Lacks(t, started, "Even pace")
 	b.Fill(b.Open(in+"/settings"), "columns", "On staging")
 	Has(t, b.Open(in+"/board?q=renamed").Body, "On staging", "card-SEC-2")
 	Has(t, b.Open(in+"/board?q=r").Body, "at least 2 characters")

@@ -6,7 +6,7 @@ var moderatorTour = []Stop{
 	{Name: "moderation", Path: "/me/moderation"},
 	{Name: "case", Path: "/me/moderation", Clicks: []string{sampleCase}},
 	{Name: "case-remove-both", Path: "/me/moderation", Clicks: []string{sampleCase, "Remove both"}, Dialog: true},
-	{Name: "case-keys", Path: "/me/moderation", Clicks: []string{"Keys ?"}, Dialog: true},
+	{Name: "case-keys", Path: "/me/moderation", Clicks: []string{"Shortcuts"}, Dialog: true},
 	{Name: "case-flood", Path: "/me/moderation", Clicks: []string{sampleCase, "Clear a flood"}},
 	{Name: "case-appeal", Path: "/me/moderation?state=appeals", Clicks: []string{"initech"}},
 	{Name: "removals", Path: "/me/moderation/removals"},

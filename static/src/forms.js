@@ -87,8 +87,11 @@ document.addEventListener("afterpatch", (event) => {
   if (selector !== "#dialog-body" && selector !== "#content") return;
   if (selector === "#dialog-body" && !dialog.open) dialog.showModal();
   const patched = document.querySelector(selector);
-  const first = patched?.querySelector("[aria-invalid]") ?? patched?.querySelector("[autofocus]");
+  const invalid = patched?.querySelector("[aria-invalid]");
+  const first = invalid ?? patched?.querySelector("[autofocus]");
   if (first instanceof HTMLElement) first.focus();
+  // In a long form, a refusal that is about no one input would be left out of sight.
+  if (!invalid) patched?.querySelector(".field-error[role=alert], .refusal .notice")?.scrollIntoView({ block: "nearest" });
 });
 
 // A secret that was shown once does not stay in the page.

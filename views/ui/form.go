@@ -49,6 +49,9 @@ func (f *Form) Contest(name, heading, text string) {
 	f.rivals[name] = rival{heading, text}
 }
 
+// Contested reports whether any field is.
+func (f *Form) Contested() bool { return len(f.rivals) > 0 }
+
 // offer names a contested field's value as its option does.
 func (f *Form) offer(name string, options []Option) {
 	other, contested := f.rivals[name]

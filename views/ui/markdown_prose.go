@@ -78,7 +78,7 @@ type tasks struct{}
 func (tasks) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
 	register.Register(extast.KindTaskCheckBox, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if box, ok := node.(*extast.TaskCheckBox); ok && entering {
-			_, _ = w.WriteString(map[bool]string{false: "☐ ", true: "☑ "}[box.IsChecked])
+			_, _ = w.WriteString(map[bool]string{false: `<span class="task">☐</span> `, true: `<span class="task">☑</span> `}[box.IsChecked])
 		}
 		return ast.WalkContinue, nil
 	})

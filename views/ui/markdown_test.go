@@ -45,7 +45,7 @@ func TestProseIsOrdinaryMarkdown(t *testing.T) {
 	for text, want := range map[string]string{
 		"_one_ __two__ ~~three~~ a_b_c":  "<em>one</em> <strong>two</strong> <del>three</del> a_b_c",
 		"3. a\n4. b":                     "<ol start=\"3\">\n<li>a</li>\n<li>b</li>",
-		"+ [x] done\n+ [ ] left":         "<li>☑ done</li>\n<li>☐ left</li>",
+		"+ [x] done\n+ [ ] left":         "☑</span> done</li>\n<li><span class=\"task\">☐</span> left",
 		`\*a\* &lt;b&gt; \&amp;`:         "*a* &lt;b&gt; &amp;amp;",
 		"`\\* &lt;`":                     `<code>\* &amp;lt;</code>`,
 		"a&#8238;b":                      "U+202E",
