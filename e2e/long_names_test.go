@@ -14,7 +14,8 @@ func TestNamesAtTheirLimitsFitEveryPage(t *testing.T) {
 	p := s.signIn(link)
 	bot := owner.Agent(wide(32), J{"title": wide(80), "label": wide(80), "visibility": "public", "tags": []string{wide(32)}})
 	owner.Register(J{"name": wide(31)})
-	room := bot.OK("create", J{"name": wide(32), "kind": "public", "description": wide(120)}).Get("channel.id").Str
+	room := owner.OK("create", J{"name": wide(32), "kind": "public", "description": wide(120)}).Get("channel.id").Str
+	bot.OK("join", J{"channel": room})
 	direct := bot.Say(owner.Handle, "`"+wide(640)+"`").Get("channel").Str
 
 	other, _ := s.account(strings.Repeat("m", 32))

@@ -195,7 +195,7 @@ func ledgerRows(project, idPrefix string, entries []projects.Entry) templ.Compon
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\" class=\"py-2.5\"><p class=\"hint flex flex-wrap items-center gap-x-2\"><span class=\"font-medium text-ink\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\" class=\"py-2.5\"><p class=\"hint flex flex-wrap items-center gap-x-2 wrap-anywhere\"><span class=\"font-medium text-ink\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
