@@ -66,7 +66,7 @@ func LedgerPage(p projects.Listing, query url.Values, entries []projects.Entry, 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FilterText("ticket", "Ticket key", query.Get("ticket")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FilterText("ticket", "Ticket", query.Get("ticket")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -63,8 +63,8 @@ func (w *World) listen(ctx context.Context, handle string) error {
 	inbox, err := messaging.Read.Do(ctx, w.clients[handle], messaging.ReadRequest{Wait: messaging.MaxWait, Ack: true})
 	for _, m := range inbox.Messages {
 		i := slices.IndexFunc(lively, func(e exchange) bool {
-			opening, _, _ := strings.Cut(e.ask, "#")
-			return e.from == m.Sender && e.to == handle && strings.HasPrefix(m.Text, opening)
+			opening, ending, _ := strings.Cut(e.ask, "#")
+			return e.from == m.Sender && e.to == handle && strings.HasPrefix(m.Text, opening) && strings.HasSuffix(m.Text, ending)
 		})
 		if i >= 0 && sleep(ctx, thinkTime) {
 			_, sendErr := messaging.Send.Do(ctx, w.clients[handle], messaging.SendRequest{Channel: m.Channel, ReplyTo: m.ID, Text: lively[i].answer})
