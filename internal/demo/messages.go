@@ -60,9 +60,12 @@ func (w *World) seedToday(ctx context.Context) (err error) {
 	})
 	after(50*time.Minute, func(ctx context.Context) error { return w.settle(ctx, settled[1], 50*time.Minute, 30*time.Minute) })
 	after(25*time.Minute, w.seedFlood)
+	after(5*time.Minute, func(ctx context.Context) error {
+		_, err := w.say(ctx, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
+		return err
+	})
 	after(0, func(ctx context.Context) error { return w.converse(ctx, 499, routine[0]) })
-	_, unreadErr := w.say(ctx, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
-	return cmp.Or(err, unreadErr)
+	return err
 }
 
 // mingle adds a private channel with a partner in it, a guest, and a key that has been ended.
