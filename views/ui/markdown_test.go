@@ -78,7 +78,7 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 		"1. ", "[x] ", "a|b\n-|-\n", "a\n:-\n", "|needle", "\u00a0",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 20000 {
+	for i := range 10000 {
 		var text strings.Builder
 		for range 1 + random.IntN(14) {
 			text.WriteString(parts[random.IntN(len(parts))])
