@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -21,15 +20,13 @@ type removalTerms struct {
 }
 
 // readTerms checks the whole form before any part of an act is done.
-func (r *Request) readTerms(ctx context.Context, what views.What) (t removalTerms, err error) {
+func (r *Request) readTerms(what views.What) (t removalTerms, err error) {
 	t.reason = cmp.Or(strings.TrimSpace(r.Posted.Get("reason")), r.Posted.Get("saved"))
 	err = check.RequiredLine("reason", &t.reason, messaging.MaxReason)
 	if err == nil && what.Account() {
 		t.until, err = removalEnd(r.Posted.Get("length"), r.Posted.Get("until"), r.Now)
 	}
-	if err == nil && r.Posted.Has("save") {
-		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Add: t.reason})
-	}
+
 	return t, err
 }
 
@@ -67,32 +64,4 @@ func (t removalTerms) shortens(d messaging.Dossier) bool {
 	present := d.Removal()
 	// A form shows an end to the minute, so the same minute is the same end.
 	return present != nil && t.until != nil && (present.Until == nil || t.until.Before(present.Until.Truncate(time.Minute)))
-}
-
-func (r *Request) savedReasons(ctx context.Context) ([]string, error) {
-	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{})
-	return list.Reasons, err
-}
-
-// ReasonList shows the saved reasons, and takes a new one.
-func ReasonList(ctx context.Context, r *Request) (views.Page, error) {
-	reasons, err := r.savedReasons(ctx)
-	summary, summaryErr := r.Summary()
-	return views.Page{Title: "Saved reasons", Section: views.Moderation, Body: views.ReasonsPage(r.form(nil), reasons, summary.OpenCases)}, cmp.Or(err, summaryErr)
-}
-
-// ReasonAdd saves a reason.
-func ReasonAdd(ctx context.Context, r *Request) (Outcome, error) {
-	in := messaging.ReasonsRequest{Add: r.Posted.Get("reason")}
-	err := check.RequiredLine("reason", &in.Add, messaging.MaxReason)
-	if err == nil {
-		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, in)
-	}
-	return Outcome{To: views.ReasonsPath, Toast: "The reason is saved"}, err
-}
-
-// ReasonDrop deletes one.
-func ReasonDrop(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Drop: r.Posted.Get("drop")})
-	return Outcome{To: views.ReasonsPath, Stay: true, Toast: "Deleted: " + r.Posted.Get("drop")}, err
 }

@@ -1,0 +1,76 @@
+package handlers
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// fields is what each field of an edit form holds, by name.
+type fields map[string]string
+
+// editForm tracks its fields, so that only those that are edited are sent. After a refusal it shows what
+// someone else has put in the same fields, and from then on saving it replaces that.
+func (r *Request) editForm(saved fields) *ui.Form {
+	values := once()
+	for name, text := range saved {
+		ui.Track(values, name, text)
+	}
+	f := r.form(values)
+	for _, name := range r.contested(saved) {
+		f.Contest(name, "Someone else has saved this meanwhile", saved[name])
+		f.Values.Set(ui.Was(name), values.Get(ui.Was(name)))
+	}
+	return f
+}
+
+// contested names the edited fields that someone else has changed, to something else, since the form was opened.
+func (r *Request) contested(saved fields) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(saved)) {
+		was, now := r.Posted.Get(ui.Was(name)), ui.Fingerprint(saved[name])
+		if was != "" && was != now && ui.Changed(r.Posted, name) && ui.Fingerprint(r.Posted.Get(name)) != now {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// uncontested refuses an edit that would replace someone else's unseen. The services keep no version of these objects.
+func (r *Request) uncontested(saved fields) error {
+	names, what := r.contested(saved), "this"
+	if len(names) == 0 {
+		return nil
+	}
+	if len(names) > 1 {
+		what += " and " + ui.Count(len(names)-1, "other field")
+	}
+	return api.Errorf(http.StatusConflict, "Not saved yet: someone else changed %s while you had the form open. Save again to replace their version with yours.", what).At(names[0])
+}
+
+// edited returns a field that is sent only if the person changed it.
+func edited[T ~string](r *Request, name string) api.Field[T] {
+	return editedAs(r, name, func(text string) T { return T(text) })
+}
+
+func editedAs[T any](r *Request, name string, parse func(string) T) api.Field[T] {
+	if !ui.Changed(r.Posted, name) {
+		return api.Field[T]{}
+	}
+	return api.Set(parse(api.UnixLines(r.Posted.Get(name))))
+}
+
+// ticked is a checkbox's value.
+func ticked(on bool) string {
+	if on {
+		return "true"
+	}
+	return ""
+}
+
+// ifEdited is edited for a field that has been read already.
+func ifEdited[T any](r *Request, name string, value T) api.Field[T] {
+	return editedAs(r, name, func(string) T { return value })
+}
