@@ -29,30 +29,48 @@ func BulkAsk(what views.What) Page {
 		if len(picks) > maxBulk {
 			return views.Page{}, errTooManyCases
 		}
+		cases, err := r.pickedCases(ctx, picks)
+		if err != nil {
+			return views.Page{}, err
+		}
 		d, counted := views.BulkData{What: what}, map[[2]string]bool{}
 		for _, pick := range picks {
 			seen := views.ParseSeen(pick)
-			c, err := r.findCase(ctx, seen.Case)
-			if messaging.ErrCaseNotFound.Is(err) {
+			c, found := cases[seen.Case]
+			if !found {
 				continue
-			} else if err != nil {
-				return views.Page{}, err
 			}
 			item := views.BulkItem{Seen: seen, What: what, Sender: c.Sender, Account: c.Account, Mark: c.Mark, At: c.OpenedAt}
 			if key := [2]string{c.Channel, c.Account}; c.Appeals != "" {
 				item.Result, item.Failed = "An appeal needs an answer of its own", true
-			} else if !counted[key] && c.Detail.Removable {
-				counted[key] = true
-				d.Accounts, d.Members, d.OpenCases = d.Accounts+1, d.Members+c.Detail.Members, d.OpenCases+c.Detail.OpenCases
+			} else if !counted[key] {
+				// What a removal would do is the same for all of an account's cases in a channel.
+				if c, err = r.findCase(ctx, c.ID); err != nil {
+					return views.Page{}, err
+				}
+				if counted[key] = true; c.Detail.Removable {
+					d.Accounts, d.Members, d.OpenCases = d.Accounts+1, d.Members+c.Detail.Members, d.OpenCases+c.Detail.OpenCases
+				}
 			}
 			d.Items = append(d.Items, item)
 		}
-		var err error
 		d.Reasons, err = r.savedReasons(ctx)
 		f := r.form(nil)
 		f.Action = views.WithQuery(r.Path, r.only("pick"))
 		return moderationSheet(d.Title(), views.BulkForm(f, d)), err
 	}
+}
+
+func (r *Request) pickedCases(ctx context.Context, picks []string) (map[string]messaging.Case, error) {
+	in, cases := messaging.CasesRequest{Paging: api.Paging{Limit: maxBulk}}, map[string]messaging.Case{}
+	for _, pick := range picks {
+		in.IDs = append(in.IDs, views.ParseSeen(pick).Case)
+	}
+	list, err := messaging.Cases.Do(ctx, r.Messaging, in)
+	for _, c := range list.Cases {
+		cases[c.ID] = c
+	}
+	return cases, err
 }
 
 // BulkRun acts on the cases that have no result yet, and shows every result. The form carries the run's whole state,

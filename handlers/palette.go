@@ -42,7 +42,7 @@ func (r *Request) conversationHits(ctx context.Context, query string) (hits []vi
 		words, limit = slices.DeleteFunc(words, func(word string) bool { return strings.EqualFold(word, "and") }), pageSize
 	}
 	for _, word := range words[:min(len(words), 2)] {
-		list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: word, Paging: api.Paging{Limit: limit}})
+		list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: word, Uncounted: true, Paging: api.Paging{Limit: limit}})
 		for _, c := range list.Conversations {
 			hit := views.Hit{Icon: ui.IconMessages, Title: views.Between(c.Parties), Detail: "Conversation", Href: views.Messages.Path(c.Channel)}
 			if holdsAll(hit.Title, words) && !slices.Contains(hits, hit) && len(hits) < sampleSize {

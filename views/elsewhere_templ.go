@@ -21,7 +21,7 @@ const previewPath = string(Settings) + "?preview"
 
 // lastWeek says what waking for mentions would have done, if the service can tell.
 func lastWeek(ctx context.Context, p messaging.Preview) string {
-	if !ui.Offered(ctx, previewPath) {
+	if !ui.Offered(ctx, previewPath) || p.MentionsLastWeek == 0 {
 		return ""
 	}
 	return " In the last week this would have meant " + ui.Count(p.MentionsLastWeek, "more wake") + "."

@@ -35,8 +35,8 @@ var (
 	oversized = strings.Repeat("x", 300<<10)
 	// oddTexts are well-formed, so a call may take one or refuse it.
 	oddTexts = []string{"", "'\"\\%_;--<\r\n\u202e", "-9223372036854775808", "0000-00-00T00:00:00Z", oversized}
-	// A refusal counts a wrong password, leaves a toast, and keeps a draft and a reason that was ticked to be saved.
-	keptOnRefusal = []string{"identity.attempts", "dashboard.sessions", "dashboard.drafts", "messaging.saved_reasons"}
+	// A refusal counts a wrong password, leaves a toast, and keeps a draft.
+	keptOnRefusal = []string{"identity.attempts", "dashboard.sessions", "dashboard.drafts"}
 	oddNumbers    = []string{"-1", "2147483648", "9223372036854775807"}
 )
 
