@@ -17,7 +17,7 @@ const (
 	// busy is how much a server allocates between two looks, at least, while it is under load.
 	busy = 2 << 20
 	// room is how much garbage may gather under load.
-	room = 64 << 20
+	room = 32 << 20
 	// rest is how long a server is quiet before it counts as idle.
 	rest = 5 * time.Second
 

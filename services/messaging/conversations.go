@@ -36,8 +36,12 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 			SELECT r.channel_id, r.last_at`+matching+` AND (r.last_at, r.channel_id) < ($3, $4) ORDER BY 2 DESC, 1 DESC LIMIT $5
 		) page CROSS JOIN LATERAL (SELECT * FROM messages WHERE channel_id = page.channel_id ORDER BY seq DESC LIMIT 1) m
 		ORDER BY page.last_at DESC, page.channel_id DESC`, c.Account, participant.id, page.After.Key, page.After.ID, page.Fetch())
+	count := `SELECT count(*)` + matching
+	if participant.id == "" {
+		count = `SELECT coalesce(sum(conversations), 0) FROM conversation_counts WHERE account_id = $1 AND $2 = ''`
+	}
 	if err == nil && !in.Uncounted {
-		out.Total, err = page.Total(ctx, s.db, len(all), `SELECT count(*)`+matching, c.Account, participant.id)
+		out.Total, err = page.Total(ctx, s.db, len(all), count, c.Account, participant.id)
 	}
 	if err != nil {
 		return out, err

@@ -72,7 +72,8 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 
 // Markdown formats a message. It loads nothing, links only to the web and to mail, and hides none of the words.
 func Markdown(typed string) templ.Component {
-	if !strings.ContainsAny(typed, markup) && !strings.Contains(typed, "://") {
+	// One search for each mark is quicker than one for them all.
+	if !strings.ContainsFunc(markup, func(mark rune) bool { return strings.ContainsRune(typed, mark) }) && !strings.Contains(typed, "://") {
 		return Words(typed)
 	}
 	return format(markdown, markup, typed)
@@ -88,7 +89,7 @@ func format(dialect goldmark.Markdown, marks, typed string) templ.Component {
 		return Words(typed)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		out := bufio.NewWriter(w)
+		out := bufio.NewWriterSize(w, 256)
 		_, _ = out.WriteString(`<div class="markdown">`)
 		if err := dialect.Convert([]byte(api.UnixLines(typed)), out); err != nil {
 			return err

@@ -42,7 +42,7 @@ func HasHidden(s string) bool { return Plain(s) != s }
 
 // reveal passes visible runs through escape, and names each run of hidden characters in the mark format.
 func reveal(s string, escape func(string) string, mark string) string {
-	if !strings.ContainsFunc(s, invisible) {
+	if printableASCII(s) || !strings.ContainsFunc(s, invisible) {
 		return escape(s)
 	}
 	var out strings.Builder
@@ -63,6 +63,16 @@ func reveal(s string, escape func(string) string, mark string) string {
 		}
 	}
 	return out.String()
+}
+
+// printableASCII settles most texts at a fraction of the cost of decoding them.
+func printableASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // name spells out a run. Tag characters mirror ASCII, so the words that they smuggle are shown.

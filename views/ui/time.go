@@ -44,6 +44,13 @@ func Exact(ctx context.Context, t time.Time) string {
 	return t.In(Now(ctx).Location()).Format("2 Jan 2006, 15:04 MST")
 }
 
+// SameDay reports whether two times fall on one day, in the reader's zone.
+func SameDay(ctx context.Context, a, b time.Time) bool {
+	zone := Now(ctx).Location()
+	a, b = a.In(zone), b.In(zone)
+	return a.Year() == b.Year() && a.YearDay() == b.YearDay()
+}
+
 // Day names the day on which t falls, in the reader's zone.
 func Day(ctx context.Context, t time.Time) string {
 	return t.In(Now(ctx).Location()).Format("Monday 2 January 2006")
