@@ -21,7 +21,7 @@ import (
 func (v *visit) show(handler handlers.Page) {
 	ctx := v.r.Context()
 	r := v.request(ctx)
-	page, err := load(ctx, handler, r)
+	page, err := v.load(ctx, handler, r)
 	switch {
 	case err == nil:
 		v.present(r, page, http.StatusOK)
@@ -38,7 +38,7 @@ func (v *visit) show(handler handlers.Page) {
 func (v *visit) present(r *handlers.Request, page views.Page, status int) {
 	if v.scripted() {
 		switch {
-		case v.r.Header.Get("Meshdeck-Regions") != "":
+		case v.typing():
 			v.refresh(page)
 		case v.inDialog():
 			v.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && v.r.Method == http.MethodPost})
@@ -125,7 +125,7 @@ func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
 	}
 	r.Refusal = &refusal
 	if form != nil {
-		if page, err := load(v.r.Context(), form, r); err == nil {
+		if page, err := v.load(v.r.Context(), form, r); err == nil {
 			v.present(r, page, refusal.Status)
 			return
 		}

@@ -155,7 +155,7 @@ func (s *stream) outdated() bool {
 
 func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
 	r := s.request(ctx)
-	page, err := load(ctx, s.handler, r)
+	page, err := s.load(ctx, s.handler, r)
 	if err != nil {
 		return nil, err
 	}

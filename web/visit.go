@@ -118,9 +118,14 @@ func (v *visit) address() string {
 	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), query)
 }
 
-// load runs a page's handler while the sidebar's totals are fetched.
-func load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
-	go r.Summary() //nolint:errcheck // The frame reads the outcome.
+// typing reports whether the request only refreshes a page's regions, to follow what is being typed.
+func (v *visit) typing() bool { return v.r.Header.Get("Meshdeck-Regions") != "" }
+
+// load runs a page's handler while the sidebar's totals are fetched, if the answer has a sidebar.
+func (v *visit) load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
+	if !v.inDialog() && !v.typing() {
+		go r.Summary() //nolint:errcheck // The frame reads the outcome.
+	}
 	return page(ctx, r)
 }
 

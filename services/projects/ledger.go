@@ -65,12 +65,16 @@ func (v *visit) readLedger(ctx context.Context, in wire.LedgerRequest, counted b
 	count := `SELECT coalesce(sum(entries), 0) FROM ledger_counts t WHERE ` + s.where
 	s.narrow(t.ID, `t.ticket_id = %s`, t.ID)
 	s.narrow(in.Query, fold.HoldsSQL("t.folded", "%s"), fold.Patterns(in.Query))
-	if t.ID+in.Query != "" {
-		count = `SELECT count(*) FROM ledger t WHERE ` + s.where
-	}
 	older := s
 	older.where += ` AND t.position < ` + older.arg(page.After.Key)
 	rows, err := v.entriesIn(ctx, older, page.Fetch())
+	if t.ID+in.Query != "" {
+		count = `SELECT count(*) FROM ledger t WHERE ` + s.where
+		if in.Cursor == "" && len(rows) > 0 {
+			// What the first page has read is not read again.
+			count = `SELECT count(*) + ` + s.arg(len(rows)) + ` FROM ledger t WHERE ` + s.where + ` AND t.position < ` + s.arg(rows[len(rows)-1].Position)
+		}
+	}
 	if err == nil && counted {
 		out.Total, err = page.Total(ctx, v.db, len(rows), count, s.args...)
 	}
