@@ -22,8 +22,10 @@ func (s *selection) holding(ctx context.Context, db postgres.DB, query string, p
 	var candidates []string
 	var indexed bool
 	err := db.QueryRow(ctx, `
-		SELECT cardinality(wanted) > 0, ARRAY(SELECT ticket_id::text FROM ticket_runs WHERE runs @> wanted AND runs && $2::text[] AND cardinality(wanted) > 0 LIMIT $3)
-		FROM (SELECT runs_of($1) AS wanted OFFSET 0) query`, strings.Join(fold.Words(query), " "), projects, mostCandidates+1).Scan(&indexed, &candidates)
+		SELECT cardinality(wanted) > 0, ARRAY(
+			SELECT ticket_id::text FROM ticket_runs WHERE cardinality(wanted) > 0
+				AND (runs @> wanted AND runs && $2::text[] OR runs && ARRAY(SELECT 'long ' || unnest($2))) LIMIT $3
+		) FROM (SELECT runs_of($1) AS wanted OFFSET 0) query`, strings.Join(fold.Words(query), " "), projects, mostCandidates+1).Scan(&indexed, &candidates)
 	if indexed && len(candidates) <= mostCandidates {
 		s.from = `(SELECT * FROM tickets WHERE id = ANY (` + s.arg(candidates) + `::uuid[]) OFFSET 0)`
 	}

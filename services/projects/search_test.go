@@ -34,10 +34,19 @@ func TestTicketSearchFindsWhatReadingEveryTicketWould(t *testing.T) {
 	}
 	acme.OK("PATCH /api/mesh/ticket/content", J{"ticketId": "PAY-3", "title": "Quagga"})
 	texts["PAY-3"] = "Quagga"
+	// This one is too long to be indexed.
+	var files []string
+	for n := range 100 {
+		files = append(files, strings.Repeat("z", 300+n))
+	}
+	acme.OK("PATCH /api/mesh/ticket/content", J{"ticketId": "PAY-5", "title": "Quagga deadline", "expectedFiles": files})
+	texts["PAY-5"] = "Quagga deadline"
+	Equal(t, w.Count(`SELECT count(*) FROM projects.ticket_runs WHERE cardinality(runs) = 1`), 1)
 	other := w.Account("globex")
 	other = other.In(other.OK(create, J{"name": "Payments"}).Get("data.id").Str)
 	other.OK(patch, J{"scope": "Theirs."})
 	other.OK("POST /api/mesh/ticket", Ticket(J{"title": "Quagga retry queue"}))
+	other.OK("POST /api/mesh/ticket", Ticket(J{"title": "Quagga retry queue", "expectedFiles": files}))
 
 	keys := func(list gjson.Result) (all []string) {
 		for _, key := range list.Get("tickets.#.key").Array() {

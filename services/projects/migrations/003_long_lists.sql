@@ -8,12 +8,18 @@ CREATE FUNCTION runs_of(folded text) RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
         WHERE strpos(run, ' ') = 0)
 $$;
 
--- Each ticket's runs, and its project's id as one more. They stand apart so that moving a ticket does not index it again.
+-- What a ticket is found by: its runs, and its project's id as one more. The longest ticket has 100,000 runs, so past
+-- a usual length it has only a mark, which makes it a candidate in every search of its project.
+CREATE FUNCTION index_entries(folded text, project uuid) RETURNS text[] LANGUAGE sql IMMUTABLE SET search_path FROM CURRENT AS $$
+    SELECT CASE WHEN length(folded) <= 4096 THEN runs_of(folded) || project::text ELSE ARRAY['long ' || project::text] END
+$$;
+
+-- They stand apart so that moving a ticket does not index it again.
 CREATE TABLE ticket_runs (
     ticket_id uuid PRIMARY KEY REFERENCES tickets ON DELETE CASCADE,
     runs      text[] COLLATE "C" NOT NULL
 );
-INSERT INTO ticket_runs SELECT id, runs_of(folded) || project_id::text FROM tickets;
+INSERT INTO ticket_runs SELECT id, index_entries(folded, project_id) FROM tickets;
 -- Every search reads the pending list whole, so it is kept short.
 CREATE INDEX ticket_runs_index ON ticket_runs USING gin (runs) WITH (gin_pending_list_limit = 128);
 
@@ -21,7 +27,7 @@ CREATE INDEX ticket_runs_index ON ticket_runs USING gin (runs) WITH (gin_pending
 CREATE FUNCTION index_ticket() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF NEW.folded IS DISTINCT FROM OLD.folded THEN
-        INSERT INTO ticket_runs VALUES (NEW.id, runs_of(NEW.folded) || NEW.project_id::text) ON CONFLICT (ticket_id) DO UPDATE SET runs = excluded.runs;
+        INSERT INTO ticket_runs VALUES (NEW.id, index_entries(NEW.folded, NEW.project_id)) ON CONFLICT (ticket_id) DO UPDATE SET runs = excluded.runs;
     END IF;
     RETURN NULL;
 END $$;
@@ -48,3 +54,4 @@ END $$;
 CREATE TRIGGER count_added AFTER INSERT ON ledger REFERENCING NEW TABLE AS added EXECUTE FUNCTION count_entries();
 
 CREATE INDEX tickets_by_key ON tickets (key);
+CREATE INDEX agents_by_project ON agents (project_id);
