@@ -19,9 +19,9 @@ const publicSQL = `(
 	SELECT 'standing' AS kind, p.id, p.handle, lower(p.handle) AS key, true AS listed, p.folded, '' AS about, p.id AS profile_id, ` + ownerSQL + ` AS owner, 0 AS members
 	FROM participants p WHERE visibility = 'public' AND ended_at IS NULL AND kind = 'standing'
 	UNION ALL
-	SELECT 'account', p.id, a.handle, a.handle, NOT a.unlisted, '', '', p.id, '', 0 FROM accounts a JOIN participants p ON p.account_id = a.id AND p.kind = 'human'
+	SELECT 'account', p.id, a.handle, lower(p.handle), NOT a.unlisted, '', '', p.id, '', 0 FROM accounts a JOIN participants p ON p.account_id = a.id AND p.kind = 'human'
 	UNION ALL
-	SELECT 'channel', c.id, c.mark, lower(c.name), c.listed, c.folded, c.description, NULL, '', (SELECT count(*) FROM members WHERE channel_id = c.id AND NOT dormant)
+	SELECT 'channel', c.id, c.mark, lower(c.name) COLLATE "C", c.listed, c.folded, c.description, NULL, '', (SELECT count(*) FROM members WHERE channel_id = c.id AND NOT dormant)
 	FROM channels c WHERE c.kind = 'public' AND c.owner_id IS NOT NULL
 ) entry`
 
@@ -64,7 +64,12 @@ func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequ
 		exact, in.Kind = name, wire.ChannelEntry
 	}
 	query := fold.Text(check.Bare(in.Query))
-	const matching = ` FROM ` + publicSQL + ` WHERE $1 IN ('', kind) AND (key = $2 OR $2 = '' AND listed) AND lower(handle) || ' ' || folded LIKE ALL ($3)`
+	// An exact name has a statement of its own, whose plan can use the names' indexes.
+	shown := `$2 = '' AND listed`
+	if exact != "" {
+		shown = `key = $2`
+	}
+	matching := ` FROM ` + publicSQL + ` WHERE $1 IN ('', kind) AND ` + shown + ` AND lower(handle) || ' ' || folded LIKE ALL ($3)`
 	args := []any{in.Kind, exact, fold.Patterns(query)}
 	type row struct {
 		wire.Entry

@@ -83,8 +83,8 @@ func findBeat(ctx context.Context, db postgres.DB, account, channel string) (b b
 // so the account that the case is hidden from hears nothing.
 func tellOfCase(ctx context.Context, tx pgx.Tx, id string) error {
 	_, err := tx.Exec(ctx, `
-		SELECT `+tellAccountSQL("m.account_id", wire.EventCase, "m.channel_id")+` FROM cases k, LATERAL (SELECT * FROM moderators WHERE channel_id = k.channel_id) m
-		WHERE k.id = $1 AND NOT (k.hidden AND k.sender_account = m.account_id)`, id)
+		SELECT `+tellAccountSQL("m.account_id", wire.EventCase, "m.channel_id")+` FROM cases k, moderators m
+		WHERE k.id = $1 AND m.channel_id = (SELECT channel_id FROM cases WHERE id = $1) AND NOT (k.hidden AND k.sender_account = m.account_id)`, id)
 	return err
 }
 

@@ -3,6 +3,8 @@
 CREATE INDEX participants_by_age ON participants (account_id, created_at, id) WHERE ended_at IS NULL;
 CREATE INDEX participants_by_handle ON participants (lower(handle));
 CREATE INDEX participants_ever ON participants (account_id, id);
+CREATE INDEX channels_public ON channels ((lower(name) COLLATE "C")) WHERE kind = 'public';
+CREATE INDEX names_by_account ON names (account_id);
 CREATE INDEX listeners_ended_keys ON listeners (account_id) WHERE is_key AND ended_at IS NOT NULL;
 CREATE INDEX members_with_roles ON members (channel_id) WHERE poster OR moderator;
 

@@ -1,0 +1,3 @@
+-- +goose Up
+
+CREATE INDEX browsers_by_account ON browsers (account_id);
