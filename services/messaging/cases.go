@@ -135,12 +135,15 @@ func listCases(ctx context.Context, db postgres.DB, viewer string, channels []st
 
 // findCases returns those of the ids that are the caller's cases, without their detail.
 func findCases(ctx context.Context, db postgres.DB, c caller, ids ...string) ([]wire.Case, error) {
+	for i, id := range ids {
+		ids[i] = strings.TrimSpace(id)
+	}
 	return selectCases(ctx, db, `
 		SELECT * FROM (SELECT * FROM cases WHERE id = ANY ($2) OFFSET 0) k WHERE channel_id IN (`+moderatedSQL+`) AND `+notHiddenSQL, "1", c.Account, ids)
 }
 
 func findCase(ctx context.Context, db postgres.DB, c caller, id string) (wire.Case, error) {
-	found, err := findCases(ctx, db, c, strings.TrimSpace(id))
+	found, err := findCases(ctx, db, c, id)
 	if err != nil || len(found) == 0 {
 		return wire.Case{}, cmp.Or[error](err, errNoCase)
 	}
