@@ -1,11 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,23 +13,8 @@ import (
 	"github.com/valyala/bytebufferpool"
 )
 
-const (
-	// maxAnswer bounds what a misbehaving service can make a client hold.
-	maxAnswer = 128 << 20
-	maxError  = 4 << 20
-)
-
-// Credential supplies the bearer for each call.
-type Credential interface {
-	// Bearer returns a token. Refused is the one that a service just turned down, or "".
-	Bearer(ctx context.Context, refused string) (string, error)
-}
-
-// Token is a credential that never changes, such as a key or a personal token.
-type Token string
-
-// Bearer returns the token.
-func (t Token) Bearer(context.Context, string) (string, error) { return string(t), nil }
+// maxAnswer bounds what a misbehaving service can make a client hold.
+const maxAnswer = 128 << 20
 
 // Client calls a service as one credential.
 type Client struct {
@@ -48,26 +31,6 @@ type Client struct {
 	MaxAnswer int64
 	// Adapter, if set, answers in the service's place.
 	Adapter Adapter
-}
-
-// Adapter makes a service look as if it had calls that it lacks. The client that it is given goes straight to the service.
-type Adapter interface {
-	// Answer returns the call's Out, or nil for an empty one.
-	Answer(ctx context.Context, c Client, call Untyped, in any) (out any, err error)
-	// Follow stands in for Stream.Follow.
-	Follow(ctx context.Context, c Client, stream Stream, each func(Event)) error
-}
-
-// Untyped is a call apart from its types.
-type Untyped struct {
-	Spec
-	// Do takes the call's In, and returns its Out.
-	Do func(ctx context.Context, c Client, in any) (any, error)
-}
-
-// Untyped returns the call as an Adapter sees it.
-func (call Call[In, Out]) Untyped() Untyped {
-	return Untyped{call.Spec, func(ctx context.Context, c Client, in any) (any, error) { return call.Do(ctx, c, in.(In)) }}
 }
 
 // Do makes the call. Every failure of the service or the network is an *Error.
@@ -141,50 +104,3 @@ var queries = func() *schema.Encoder {
 	encoder.SetAliasTag("json")
 	return encoder
 }()
-
-// send returns the body of a successful answer. A 401 changed nothing, so it is retried once with a renewed token.
-func (c Client) send(ctx context.Context, spec Spec, body []byte) (io.ReadCloser, error) {
-	token, err := c.Credential.Bearer(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	answer, refusal := c.sendAs(ctx, spec, body, token)
-	if !HasStatus(refusal, http.StatusUnauthorized) {
-		return answer, refusal
-	}
-	renewed, err := c.Credential.Bearer(ctx, token)
-	if err != nil {
-		return nil, err
-	}
-	if renewed == token {
-		return nil, refusal
-	}
-	return c.sendAs(ctx, spec, body, renewed)
-}
-
-func (c Client) sendAs(ctx context.Context, spec Spec, body []byte, token string) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, spec.Method, strings.TrimRight(c.URL, "/")+spec.Path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(req.Header, c.Header)
-	if body != nil {
-		req.Header.Set("Content-Type", "application/json")
-	}
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	transport := c.Transport
-	if transport == nil {
-		transport = http.DefaultTransport
-	}
-	res, err := transport.RoundTrip(req)
-	if err != nil {
-		return nil, spec.Unanswered(err)
-	}
-	if res.StatusCode/100 == 2 {
-		return res.Body, nil
-	}
-	defer res.Body.Close()
-	return nil, spec.refusal(res)
-}

@@ -3,7 +3,6 @@ package api
 import (
 	"encoding/json"
 	"reflect"
-	"strings"
 )
 
 // Field is a value that a write may leave out, set, or clear by sending null. Tag it omitzero.
@@ -34,8 +33,3 @@ func (f *Field[T]) UnmarshalJSON(data []byte) error {
 	f.Sent = true
 	return json.Unmarshal(data, &f.Value)
 }
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// UnixLines makes every line end a line feed. Browsers send CRLF whatever was typed.
-func UnixLines(s string) string { return lineEnds.Replace(s) }

@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// longestWait bounds how long one mistaken header can keep a client away.
-const longestWait = time.Hour
+const (
+	// longestWait bounds how long one mistaken header can keep a client away.
+	longestWait = time.Hour
+	// maxError bounds the body of a refusal.
+	maxError = 4 << 20
+)
 
 // RetryAfter reads that header, in seconds or as a date. Without one it is zero.
 func RetryAfter(header http.Header) time.Duration {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
@@ -89,50 +88,6 @@ func (v *visit) problemPage(r *handlers.Request, refusal *api.Error) views.Page 
 	return page
 }
 
-func (v *visit) act(route Route) {
-	// An act that has begun is finished, even if its browser has gone.
-	ctx := context.WithoutCancel(v.r.Context())
-	r := v.request(ctx)
-	outcome, err := route.Action(ctx, r)
-	switch {
-	case err != nil:
-		v.refuse(route.Page, r, err)
-	case outcome.Show != nil:
-		v.present(r, *outcome.Show, http.StatusOK)
-	case v.scripted() && outcome.Stay && (v.inDialog() || route.Page == nil):
-		v.answer("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
-	default:
-		v.sessions.Put(ctx, toastKey, outcome.Toast)
-		v.saveSession(ctx)
-		if v.scripted() {
-			_ = v.patcher().signal(signals{Done: true, Navigate: outcome.To})
-		} else {
-			http.Redirect(v.w, v.r, outcome.To, http.StatusSeeOther)
-		}
-	}
-}
-
-// refuse shows a form again with what was typed and why it was refused.
-func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
-	if errors.Is(err, store.ErrSignedOut) {
-		v.turnAway(err)
-		return
-	}
-	refusal := *v.explain(v.r, err)
-	refusal.Cause = nil
-	if refusal.Status == http.StatusGatewayTimeout {
-		refusal.Message += " This may or may not have been done, so check before you try again."
-	}
-	r.Refusal = &refusal
-	if form != nil {
-		if page, err := v.load(v.r.Context(), form, r); err == nil {
-			v.present(r, page, refusal.Status)
-			return
-		}
-	}
-	v.turnAway(&refusal)
-}
-
 func notFound(context.Context, *handlers.Request) (views.Page, error) {
 	return views.Page{}, api.Errorf(http.StatusNotFound, "There is no such page.")
 }
@@ -145,4 +100,13 @@ func sidebarOnly(_ context.Context, r *handlers.Request) (views.Page, error) {
 
 func sidebarStream(section views.Section) string {
 	return livePrefix + views.WithQuery("/", url.Values{"section": {string(section)}})
+}
+
+// explain words an error for the person, and logs what they cannot mend.
+func (s *Server) explain(r *http.Request, err error) *api.Error {
+	refusal := api.AsError(err)
+	if refusal.Cause != nil && r.Context().Err() == nil {
+		s.config.Log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", refusal.Cause)
+	}
+	return refusal
 }

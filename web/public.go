@@ -1,13 +1,17 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
+
+	"github.com/a-h/templ"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/remote"
+	"github.com/meshdeck/meshdeck/internal/render"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
@@ -37,4 +41,22 @@ func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
 		s.doorway(w, r, http.StatusOK, found.Handle, views.PublicPage(found, s.config.Site.Origin))
 	}
 	return nil
+}
+
+// public serves an address that needs no sign-in. A failure gets a page that explains, and never a redirect that could loop.
+func (s *Server) public(handle func(http.ResponseWriter, *http.Request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r, err := s.loadSession(r)
+		if err = cmp.Or(err, guard.ParseForm(r)); err == nil {
+			err = handle(w, r)
+		}
+		if err != nil {
+			refusal := s.explain(r, err)
+			s.doorway(w, r, refusal.Status, "That did not work", ui.Explanation(refusal.Message, "Go to Meshdeck", string(views.Overview)))
+		}
+	})
+}
+
+func (s *Server) doorway(w http.ResponseWriter, r *http.Request, status int, title string, body templ.Component) {
+	render.Page(w, r, status, ui.Doorway(title, render.Theme(s.config.Site, r), body))
 }

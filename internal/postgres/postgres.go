@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,13 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const (
-	connectTimeout   = 5 * time.Second
-	deadlockAttempts = 3
-
-	uniqueViolation  = "23505"
-	deadlockDetected = "40P01"
-)
+const connectTimeout = 5 * time.Second
 
 // planning has each statement planned once, by its indexes. Most of ours take longer to plan, or to compile, than to run.
 // A plan that is kept must also suit the table that a small one becomes, so none may read a table whole where it has another way.
@@ -119,52 +112,6 @@ func rootCause(err error) error {
 			err = wrapper.Unwrap()
 		default:
 			return err
-		}
-	}
-}
-
-// Tx runs fn in a transaction, with Retry.
-func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
-	return Retry(func() error { return pgx.BeginFunc(ctx, pool, fn) })
-}
-
-// Retry runs a transaction or a lone statement, again if PostgreSQL broke a deadlock by undoing it.
-func Retry(attempt func() error) (err error) {
-	for range deadlockAttempts {
-		err = attempt()
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected {
-			break
-		}
-	}
-	return err
-}
-
-// Violates reports whether err is a clash on the named unique index.
-func Violates(err error, index string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == uniqueViolation && failure.ConstraintName == index
-}
-
-// IfMissing turns "no rows" into the caller's own error.
-func IfMissing(err, instead error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return instead
-	}
-	return err
-}
-
-// Every runs timed work until ctx ends. The work must be safe to run on several replicas at once.
-func Every(ctx context.Context, interval time.Duration, log *slog.Logger, work func(context.Context) error) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			if err := work(ctx); err != nil && ctx.Err() == nil {
-				log.Warn("timed work failed", "error", err)
-			}
 		}
 	}
 }

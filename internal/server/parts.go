@@ -1,26 +1,10 @@
 package server
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgxpool"
-
-	projectswire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/rest"
-	"github.com/meshdeck/meshdeck/services/identity"
-	"github.com/meshdeck/meshdeck/services/messaging"
-	"github.com/meshdeck/meshdeck/services/projects"
-	"github.com/meshdeck/meshdeck/static"
-	"github.com/meshdeck/meshdeck/store"
-	"github.com/meshdeck/meshdeck/web"
 )
 
 // Part is one of the four that a process can run.
@@ -33,9 +17,6 @@ const (
 	Messaging Part = "messaging"
 	Projects  Part = "projects"
 )
-
-// dashboardClient is the id of the client that the identity service gives the owner's powers.
-const dashboardClient = "dashboard"
 
 // Remote is a service that another process runs, with the client that its operator configured, if any.
 type Remote struct{ URL, ClientID, ClientSecret string }
@@ -88,114 +69,4 @@ func (p Parts) Check() error {
 		return errors.New("--dashboard-url and --dashboard-client-secret go together")
 	}
 	return nil
-}
-
-// mountParts builds the parts, and returns their timed work.
-func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared rest.Config, db *Database, config Config) (timed []func(context.Context), err error) {
-	parts := config.Parts
-	if err := parts.Check(); err != nil {
-		return nil, err
-	}
-	client := store.Client{ID: dashboardClient, Secret: cmp.Or(parts.DashboardSecret, clientSecret(config.Key))}
-	dashboard := identity.Dashboard{
-		ClientID: client.ID, ClientSecret: client.Secret, RedirectURI: cmp.Or(parts.DashboardURL, shared.Site.Origin) + web.CallbackPath,
-		StartPath: parts.DashboardURL + web.StartPath, SignedOutPath: parts.DashboardURL + web.SignedOutPath,
-	}
-	on := func(pool *pgxpool.Pool) rest.Config {
-		shared.DB = pool
-		return shared
-	}
-	people, err := identity.New(s.Accounts, config.identity(on(db.Identity), dashboard))
-	if err != nil {
-		return nil, err
-	}
-	s.Messaging = messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
-	if parts.Runs(Messaging) {
-		s.Messaging.Mount(mux)
-		s.Calls, timed = append(s.Calls, s.Messaging.Specs()...), append(timed, s.Messaging.Run)
-	}
-	if parts.Runs(Projects) {
-		work := projects.New(running, on(db.Projects))
-		if config.InviteNewcomers {
-			work.Enrol = s.enrol
-		}
-		work.Mount(mux)
-		s.Calls, timed = append(s.Calls, work.Specs()...), append(timed, work.Run)
-	}
-	signIn := http.NewServeMux()
-	people.Mount(signIn)
-	switch {
-	case parts.Runs(Identity) && !parts.Runs(Dashboard):
-		signIn.Handle("GET "+static.Prefix+"{file}", static.Handler())
-		mux.Handle("/", leadingTo(parts.DashboardURL, signIn))
-	case parts.Runs(Identity):
-		people.Mount(mux)
-	case parts.Runs(Messaging) || parts.Runs(Projects):
-		// A service says for itself who signs its callers in.
-		mux.Handle("GET "+auth.MetadataPrefix+"/", signIn)
-	}
-	if parts.Runs(Identity) {
-		s.Calls, timed = append(s.Calls, people.Calls.Specs()...), append(timed, people.Run)
-	}
-	if !parts.Runs(Dashboard) {
-		return timed, nil
-	}
-	pages, err := s.newDashboard(running, shared, db, config, client)
-	if err != nil {
-		return nil, err
-	}
-	mux.Handle("/", pages)
-	return append(timed, pages.Run), nil
-}
-
-func (s *Server) newDashboard(running context.Context, shared rest.Config, db *Database, config Config, client store.Client) (*web.Server, error) {
-	logins, err := store.New(db.Dashboard, config.Key)
-	if err != nil {
-		return nil, err
-	}
-	others := http.DefaultTransport.(*http.Transport).Clone()
-	others.MaxIdleConnsPerHost = s.internal.MaxIdleConnsPerHost
-	context.AfterFunc(running, others.CloseIdleConnections)
-	inside, outside := s.Transport(), http.RoundTripper(others)
-	if config.Between != nil {
-		inside, outside = config.Between(inside), config.Between(outside)
-	}
-	parts, signIn := config.Parts, outside
-	if parts.Runs(Identity) {
-		signIn = inside
-	}
-	locate := func(part Part, at Remote) web.Service {
-		if parts.Runs(part) {
-			return web.Service{URL: shared.Site.Origin}
-		}
-		return web.Service{URL: at.URL, Elsewhere: at.URL != "", Client: store.Client{ID: at.ClientID, Secret: at.ClientSecret, InBody: at.ClientID != "" && at.ClientSecret == ""}}
-	}
-	return web.New(running, web.Config{
-		Site: shared.Site, Key: config.Key, Store: logins, Hub: shared.Hub, Rates: config.Rates, Log: config.Log, ReloadBefore: config.ReloadBefore,
-		Client: client, Messaging: locate(Messaging, parts.Messaging), Projects: locate(Projects, parts.Projects),
-		Transport: inside, Identity: signIn, Outside: outside, PollEvery: parts.PollEvery,
-	}), nil
-}
-
-// leadingTo serves the sign-in pages of a dashboard at another origin, where their forms' redirects end.
-func leadingTo(dashboard string, signIn *http.ServeMux) http.Handler {
-	if dashboard == "" {
-		return signIn
-	}
-	signIn.Handle("GET /{$}", http.RedirectHandler(dashboard, http.StatusFound))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		const header, own = "Content-Security-Policy", "form-action 'self'"
-		w.Header().Set(header, strings.Replace(w.Header().Get(header), own, own+" "+dashboard, 1))
-		signIn.ServeHTTP(w, r)
-	})
-}
-
-// enrol makes an invited newcomer's account, and the link at which they choose its password.
-func (s *Server) enrol(ctx context.Context, login string) (projectswire.Named, string, error) {
-	account, err := s.Accounts.Add(ctx, login)
-	if err != nil {
-		return projectswire.Named{}, "", err
-	}
-	link, err := s.Accounts.Link(ctx, account, identity.ChoosePassword)
-	return projectswire.Named{ID: account.ID, Name: account.Login}, link, err
 }

@@ -95,18 +95,6 @@ func (s *Service) checkSearch(ctx context.Context, c caller, in wire.SearchReque
 	return q, err
 }
 
-// everNamed finds who has a handle, or else had it last. The caller's own account may be left off. Nobody is the zero party.
-func (s *Service) everNamed(ctx context.Context, c caller, name string) (party, error) {
-	p, err := s.ownFirst(ctx, c, "", name)
-	if wire.ErrParticipantNotFound.Is(err) {
-		err = s.db.QueryRow(ctx, `
-			SELECT `+partyColumns+` FROM participants p
-			WHERE ended_at IS NOT NULL AND lower(handle) IN ($2, (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1))
-			ORDER BY ended_at DESC LIMIT 1`, c.Account, parseAddress(name).key).Scan(p.targets()...)
-	}
-	return p, postgres.IfMissing(err, nil)
-}
-
 // candidatesSQL finds the newest blocks, of those that the account reads, whose signatures have every bit of $6.
 var candidatesSQL = func() string {
 	var tests strings.Builder
