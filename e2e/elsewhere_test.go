@@ -84,6 +84,7 @@ func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
 	messaging.Fail(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	p.sees("Not live")
 	check("/me", "will be back here")
+	check("/me/settings", "will be back here")
 	check("/me/agents", "This page is unavailable")
 	messaging.Fail(nil)
 	p.sees("acme/reviewer")

@@ -375,13 +375,14 @@ func memberRow(d MembersData, m messaging.Participant) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if d.Owns && d.Channel.Mode == messaging.Announce {
+		inPerson := own && m.Kind == messaging.Human
+		if d.Owns && d.Channel.Mode == messaging.Announce && (posts || !inPerson) {
 			templ_7745c5c3_Err = roleButton(path, m, "poster", posts).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if d.Owns && d.Channel.Kind == messaging.PublicChannel {
+		if d.Owns && d.Channel.Kind == messaging.PublicChannel && (moderates || !inPerson) {
 			templ_7745c5c3_Err = roleButton(path, m, "moderator", moderates).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

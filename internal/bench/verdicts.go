@@ -10,7 +10,7 @@ import (
 )
 
 // collectorRoom is the garbage, in MiB, that a busy server lets gather. A short export ends before it has made that much.
-const collectorRoom = 64
+const collectorRoom = 32
 
 // verdict says whether a target was met. What a run does not measure gets none.
 type verdict struct {

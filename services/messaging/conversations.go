@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,8 +23,9 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 	}
 	matching, participant := ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND $2 = ''`, party{}
 	if query := parseAddress(in.Query).key; query != "" && in.Participant == "" {
-		participant.id = query
-		matching = conversationsOfSQL(`ARRAY(SELECT id FROM participants WHERE strpos(lower(handle), $2) > 0)`)
+		if matching, participant.id, err = s.conversationsNaming(ctx, query); err != nil {
+			return out, err
+		}
 	} else if in.Participant != "" {
 		if participant, err = s.own(ctx, c, "participant", in.Participant); err != nil {
 			return out, err
@@ -58,6 +60,19 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 		sign(&v.Last, v.Parties)
 	}
 	return out, err
+}
+
+// fewNamed is the most participants, of any account, that a search starts from. With more it walks the account's own conversations.
+const fewNamed = 300
+
+// conversationsNaming picks the conversations in which a side's handle holds a query, and gives the $2 to go with that.
+func (s *Service) conversationsNaming(ctx context.Context, query string) (matching, argument string, err error) {
+	named, err := postgres.Collect(ctx, s.db, postgres.Column[string], `SELECT id FROM participants WHERE strpos(lower(handle), $1) > 0 LIMIT $2`, query, fewNamed+1)
+	if len(named) <= fewNamed {
+		return conversationsOfSQL(`string_to_array($2, ' ')`), cmp.Or(strings.Join(named, " "), "nobody"), err
+	}
+	return ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND EXISTS (
+		SELECT FROM members m WHERE channel_id = r.channel_id AND (SELECT strpos(lower(handle), $2) > 0 FROM participants WHERE id = m.participant_id) OFFSET 0)`, query, err
 }
 
 // conversationsOfSQL starts from some participants, since the account may have far more conversations than they do.
@@ -101,7 +116,7 @@ func queueParties(reads *pgx.Batch, c caller, channels ...string) map[string][]w
 		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL,
 			p.account_id <> $2 AND EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id IN (p.account_id, p.id)),
 			CASE WHEN p.account_id = $2 THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END
-		FROM members m JOIN participants p ON p.id = m.participant_id WHERE m.channel_id = ANY ($1)`, channels, c.Account)
+		FROM members m, LATERAL (SELECT * FROM participants WHERE id = m.participant_id OFFSET 0) p WHERE m.channel_id = ANY ($1)`, channels, c.Account)
 	return parties
 }
 

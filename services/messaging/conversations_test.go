@@ -1,25 +1,33 @@
 package messaging_test
 
 import (
-	"fmt"
 	"testing"
 
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
-func TestConversationsAreFoundByPartOfEitherHandle(t *testing.T) {
+func TestEachAccountCountsAndFindsOnlyItsOwnConversations(t *testing.T) {
 	w := Start(t)
 	acme, globex := w.Account("acme"), w.Account("globex")
-	acme.Agent("worker")
-	acme.Agent("scout").Say("acme/worker", "Hello.")
-	for n := range 60 {
-		globex.Agent(fmt.Sprint("worker-", n)).Say("globex", "Hello.")
+	desk, bot := acme.Agent("desk", J{"visibility": "public"}), globex.Agent("bot")
+	acme.Agent("helper").Say("acme/desk", "within acme")
+	desk.Say("acme", "to the owner")
+	for range 2 {
+		bot.Say("acme/desk", "across accounts")
 	}
-	for query, want := range map[string]int{"WORK": 1, "cout": 1, "e": 1, "worker-5": 0, "globex": 0, "nobody": 0} {
-		found := acme.OK("conversations", J{"query": query})
-		Equal(t, fmt.Sprint(query, found.Get("total").Int(), found.Get("conversations.#").Int()), fmt.Sprint(query, want, want))
+	bot.Say("globex", "within globex")
+	check := func() {
+		t.Helper()
+		for query, want := range map[string][2]int{"": {3, 2}, "DESK": {3, 1}, "globex": {1, 2}, "help": {1, 0}, "e": {3, 2}, "nobody": {0, 0}} {
+			for i, owner := range []Caller{acme, globex} {
+				Equal(t, owner.OK("conversations", J{"query": query, "limit": 1}).Get("total"), want[i])
+				Equal(t, owner.OK("conversations", J{"query": query, "uncounted": true}).Get("conversations.#"), want[i])
+			}
+		}
 	}
-	for query, want := range map[string]int{"work": 60, "worker-5": 11} {
-		Equal(t, globex.OK("conversations", J{"query": query, "limit": 2}).Get("total").Int(), want)
-	}
+	check()
+	// With many namesakes the search starts from the other end.
+	w.SQL(`INSERT INTO messaging.participants (id, account_id, kind, name, path)
+		SELECT 'p_' || i, 'guests', 'guest', 'x', 'guest/desk-helper-globex-' || i FROM generate_series(1, 400) i`)
+	check()
 }

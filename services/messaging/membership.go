@@ -53,7 +53,7 @@ func span(until *time.Time) string {
 	if until == nil {
 		return "for good"
 	}
-	return "until " + until.UTC().Format(time.RFC3339)
+	return "until " + until.UTC().Format("2 Jan 2006, 15:04 MST")
 }
 
 func (s *Service) leave(ctx context.Context, c caller, in wire.ChannelRequest) (wire.ChannelAnswer, error) {
