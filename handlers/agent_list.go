@@ -14,7 +14,7 @@ var agentFilter = []string{"kind", "q", "show", "order"}
 func AgentList(ctx context.Context, r *Request) (views.Page, error) {
 	in := messaging.ParticipantsRequest{
 		Kind: messaging.Kind(r.Query.Get("kind")), Query: r.Query.Get("q"), Presence: messaging.Presence(r.Query.Get("show")),
-		Order: messaging.Order(r.Query.Get("order")), Activity: true, Paging: r.paging(),
+		Order: messaging.Order(r.Query.Get("order")), Activity: true, Brief: true, Paging: r.paging(),
 	}
 	list, err := messaging.Participants.Do(ctx, r.Messaging, in)
 	if err != nil {

@@ -21,7 +21,7 @@ func Overview(ctx context.Context, r *Request) (views.Page, error) {
 	sample := api.Paging{Limit: sampleSize}
 	err := together(
 		func() error {
-			list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Order: messaging.ByActivity, Activity: true, Paging: sample})
+			list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Order: messaging.ByActivity, Brief: true, Activity: true, Paging: sample})
 			d.Agents = list.Participants
 			return err
 		},

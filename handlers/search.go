@@ -67,7 +67,7 @@ func (r *Request) hits(ctx context.Context, query string, withConversations bool
 	few := api.Paging{Limit: sampleSize}
 	err = together(
 		func() error {
-			list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Query: query, Paging: few})
+			list, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Query: query, Brief: true, Paging: few})
 			for _, a := range list.Participants {
 				agents = append(agents, views.Hit{Icon: ui.IconAgent, Title: a.Handle, Detail: a.Title, Href: views.Agents.Path(a.ID)})
 			}

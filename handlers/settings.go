@@ -59,7 +59,7 @@ func (r *Request) policy(ctx context.Context) (d views.PolicyData, err error) {
 	if d.Policy, err = messaging.InterruptPolicy.Do(ctx, r.Messaging, messaging.PolicyRequest{}); err != nil {
 		return d, err
 	}
-	sessions, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Kind: messaging.Session, Order: messaging.ByActivity, Paging: api.Paging{Limit: exportBatch}})
+	sessions, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Kind: messaging.Session, Order: messaging.ByActivity, Brief: true, Paging: api.Paging{Limit: exportBatch}})
 	d.Sessions, d.Form = sessions.Participants, ui.NewForm("", r.Query, nil)
 	if err != nil || len(d.Sessions) == 0 {
 		return d, err

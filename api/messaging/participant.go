@@ -237,6 +237,7 @@ type ParticipantsRequest struct {
 	Presence    Presence `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
 	Order       Order    `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send or newest."`
 	Activity    bool     `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
+	Brief       bool     `json:"brief,omitempty" jsonschema:"Lets account and each served_by be empty, which is quicker. Listeners are still counted."`
 	api.Paging
 }
 

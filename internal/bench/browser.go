@@ -11,7 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/e2e/chrome"
 )
 
-const coldLoads = 9
+const coldLoads = 21
 
 // firstPaint is when the list was painted, and the bytes of script that the load took.
 const firstPaint = `new Promise((done) => new PerformanceObserver((list) => done([

@@ -7,6 +7,7 @@ package heap
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -41,6 +42,8 @@ func Pace(ctx context.Context) {
 			return
 		case <-idle:
 			debug.SetGCPercent(idlePercent)
+			// It takes two collections to empty a pool of buffers, and each halves a stack that has grown.
+			runtime.GC()
 			debug.FreeOSMemory()
 		case <-ticker.C:
 			before := samples[0].Value.Uint64()

@@ -107,7 +107,7 @@ func (e *exporter) participants(ctx context.Context) {
 		if len(ids) == 0 || e.err != nil {
 			return
 		}
-		all, e.err = records(ctx, e.db, ids, false)
+		all, e.err = records(ctx, e.db, ids, detail{keys: true})
 		for _, r := range all {
 			e.write(comma(&started), r)
 		}

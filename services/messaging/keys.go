@@ -31,8 +31,13 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 		return out, err
 	}
 	count, order := `SELECT count(*) FROM listeners l WHERE `+keyStates[in.State], `lower(p.handle)`
-	// Working keys are reached through their agents, whose index has the order.
-	from := `participants p, LATERAL (SELECT * FROM listeners WHERE participant_id = p.id OFFSET 0) l WHERE p.account_id = $1 AND p.ended_at IS NULL`
+	// A page's keys are among those of the first page of agents that have any, and the agents' index has the order.
+	const theirs = `(SELECT * FROM listeners WHERE participant_id = p.id OFFSET 0) l`
+	from := `(
+		SELECT id, handle FROM participants p WHERE account_id = $1 AND ended_at IS NULL AND lower(handle) >= $2
+			AND (SELECT true FROM ` + theirs + ` WHERE ` + keyStates[in.State] + ` AND (lower(p.handle), l.number) > ($2, $3) LIMIT 1)
+		ORDER BY lower(handle) LIMIT $4
+	) p, LATERAL ` + theirs + ` WHERE true`
 	switch in.State {
 	case "":
 		count = `SELECT coalesce(sum(keys), 0) FROM accounts WHERE id = $1`

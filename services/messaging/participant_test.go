@@ -139,6 +139,7 @@ func TestListsArePagedWithTrueTotals(t *testing.T) {
 	}
 	Equal(t, acme.OK("participants", J{"query": "T_1"}).Get("total"), 11)
 	Equal(t, acme.OK("participants", J{"query": "%"}).Get("total"), 0)
+	Equal(t, acme.OK("participants", J{"brief": true, "limit": 1}).Get("[total,participants.0.listeners,participants.0.served_by]").Raw, "[23,1,[]]")
 
 	w.SQL(`UPDATE messaging.listeners SET last_call = now() - interval '31 days' WHERE participant_id = (SELECT min(participant_id) FROM messaging.listeners)`)
 	Equal(t, acme.OK("keys", J{"state": "stale"}).Get("total"), 1)

@@ -40,11 +40,11 @@ var presenceFilters = map[wire.Presence]string{
 }
 
 func (s *Service) participants(ctx context.Context, c caller, in wire.ParticipantsRequest) (out wire.ParticipantList, err error) {
-	if out.Account, err = s.account(ctx, c); err != nil {
-		return out, err
+	if !in.Brief {
+		out.Account, err = s.account(ctx, c)
 	}
 	// A page, or one participant, is no place for the channels.
-	if out.Channels = []wire.Channel{}; in.Limit == 0 && in.Participant == "" {
+	if out.Channels = []wire.Channel{}; err == nil && in.Limit == 0 && in.Participant == "" {
 		out.Channels, err = postgres.Collect(ctx, s.db, channelTargets, `
 			SELECT `+channelColumns+` FROM readers r JOIN channels c ON c.id = r.channel_id
 			WHERE r.account_id = $1 AND r.kind = 'private' AND r.until_seq IS NULL ORDER BY c.mark`, c.Account)
@@ -63,7 +63,7 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	if err != nil {
 		return out, err
 	}
-	out.Participants, err = records(ctx, s.db, ids, in.Activity)
+	out.Participants, err = records(ctx, s.db, ids, detail{keys: !in.Brief, activity: in.Activity})
 	return out, err
 }
 
@@ -86,7 +86,7 @@ func (s *Service) listParticipants(ctx context.Context, c caller, in wire.Partic
 	filter := []any{c.Account, in.Kind, fold.Patterns(check.Bare(in.Query))}
 	count := `SELECT count(*)` + matching
 	if in.Query == "" && in.Presence == "" {
-		count = `SELECT agents * ($2 <> 'session')::int + sessions * ($2 <> 'standing')::int FROM accounts WHERE id = $1 AND $3::text[] = '{}'`
+		count = `SELECT coalesce(sum(agents * ($2 <> 'session')::int + sessions * ($2 <> 'standing')::int), 0) FROM accounts WHERE id = $1 AND $3::text[] = '{}'`
 	}
 	// No two live participants share a handle, so by name it is the whole position.
 	list := `SELECT id, $4::timestamptz, lower(handle)` + matching + ` AND lower(handle) > $5 ORDER BY 3 LIMIT $6`

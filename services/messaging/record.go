@@ -9,8 +9,11 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-// records returns participants with their listeners, in the order asked for.
-func records(ctx context.Context, db postgres.DB, ids []string, withActivity bool) ([]wire.Record, error) {
+// detail is what records have besides a profile and counts.
+type detail struct{ keys, activity bool }
+
+// records returns participants in the order asked for.
+func records(ctx context.Context, db postgres.DB, ids []string, with detail) ([]wire.Record, error) {
 	all, places := make([]wire.Record, len(ids)), make(map[string]*wire.Record, len(ids))
 	if len(ids) == 0 {
 		return all, nil
@@ -22,7 +25,7 @@ func records(ctx context.Context, db postgres.DB, ids []string, withActivity boo
 	postgres.Queue(reads, func(r *wire.Record) []any {
 		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
 	}, func(r wire.Record) {
-		if r.ServedBy = []wire.Listener{}; withActivity {
+		if r.ServedBy = []wire.Listener{}; with.activity {
 			r.Activity = make([]int, wire.ActivityDays)
 		}
 		*places[r.ID] = r
@@ -30,22 +33,27 @@ func records(ctx context.Context, db postgres.DB, ids []string, withActivity boo
 		SELECT `+participantColumns+`, name, CASE WHEN team_id IS NULL THEN '' ELSE (SELECT mark FROM channels WHERE id = p.team_id) END,
 			host, host_session, created_at, last_read, last_send
 		FROM participants p WHERE id = ANY ($1)`, ids)
-	postgres.Queue(reads, func(k *wire.Key) []any { return append(listenerTargets(&k.Listener), &k.Participant) }, func(k wire.Key) {
+	columns, targets := `kind`, func(l *wire.Listener) []any { return []any{&l.Kind} }
+	if with.keys {
+		columns, targets = listenerColumns, listenerTargets
+	}
+	postgres.Queue(reads, func(k *wire.Key) []any { return append(targets(&k.Listener), &k.Participant) }, func(k wire.Key) {
 		r := places[k.Participant]
-		r.ServedBy = append(r.ServedBy, k.Listener)
-		r.Listeners++
+		if r.Listeners++; with.keys {
+			r.ServedBy = append(r.ServedBy, k.Listener)
+		}
 		if k.Kind == wire.SessionListener {
 			r.SessionListeners++
 		}
-	}, `SELECT `+listenerColumns+`, participant_id FROM listeners l WHERE participant_id = ANY ($1) AND ended_at IS NULL ORDER BY participant_id, number`, ids)
-	if withActivity {
+	}, `SELECT `+columns+`, participant_id FROM listeners l WHERE participant_id = ANY ($1) AND ended_at IS NULL ORDER BY participant_id, number`, ids)
+	if with.activity {
 		postgres.Queue(reads, (*fortnight).targets, func(f fortnight) { places[f.Participant].Activity = f.upToToday() }, fortnightsSQL, ids)
 	}
 	return all, db.SendBatch(ctx, reads).Close()
 }
 
 func record(ctx context.Context, db postgres.DB, id string) (wire.Record, error) {
-	all, err := records(ctx, db, []string{id}, false)
+	all, err := records(ctx, db, []string{id}, detail{keys: true})
 	return all[0], err
 }
 
