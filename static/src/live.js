@@ -63,7 +63,8 @@ async function shareZone() {
 }
 
 showState("connecting");
-shareZone().then(connect);
+// The page is painted first. A hidden tab has no frames, and starts when it is shown.
+requestAnimationFrame(() => setTimeout(() => shareZone().then(connect)));
 document.addEventListener("visibilitychange", connect);
 addEventListener("online", connect);
 addEventListener("pagehide", () => stream.abort());

@@ -8,11 +8,12 @@ const UNITS = [
   ["hour", 3600],
   ["minute", 60],
 ];
-const words = new Intl.RelativeTimeFormat("en");
 // The reader's clock may be wrong, so time is counted from the server's.
 const skew = Date.now() - Number(document.body.dataset.now);
 
 setInterval(() => {
+  // Made here, since loading a locale would hold up the first paint.
+  const words = new Intl.RelativeTimeFormat("en");
   for (const element of document.querySelectorAll("time")) {
     const seconds = (Date.parse(element.dateTime) + skew - Date.now()) / 1000;
     const step = UNITS.find(([, size]) => Math.abs(seconds) >= size);
