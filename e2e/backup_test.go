@@ -181,6 +181,11 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 			Has(t, b.Open("/me/agents").Body, demo.Owner+"/")
 			owner := Caller{T: t, Origin: server.Origin, Token: c.command("account", "token", demo.Owner)}
 			Equal(t, owner.OK("search", J{"query": "the"}).Get("messages.#").Int() > 0, true)
+			// What a migration counts or indexes covers the rows that were there already.
+			Equal(t, owner.OK("conversations", J{"limit": 1}).Get("total"), owner.OK("conversations", nil).Get("conversations.#"))
+			Equal(t, owner.OK("decisions", J{"limit": 1}).Get("total"), owner.OK("decisions", J{"limit": 200}).Get("decisions.#"))
+			lead := owner.In(owner.OK("GET /api/mesh/project/search?q=webhooks", nil).Get("data.tickets.0.projectId").Str)
+			Equal(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total"), lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#"))
 			owner.Agent("newcomer").Say(demo.Owner, "hello")
 		})
 	}
