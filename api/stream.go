@@ -31,6 +31,8 @@ func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
 	}
 	defer body.Close()
 	lines := bufio.NewScanner(body)
+	// Events are short, and a dashboard follows thousands of streams.
+	lines.Buffer(make([]byte, 256), bufio.MaxScanTokenSize)
 	for lines.Scan() {
 		silence.Reset(patience)
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {

@@ -32,26 +32,43 @@ func Pace(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	ticker := time.NewTicker(look)
 	defer ticker.Stop()
-	metrics.Read(samples)
-	for idle := time.After(0); ; {
+	debug.SetGCPercent(idlePercent)
+	release()
+	allocated, held := measure()
+	released := allocated
+	var idle <-chan time.Time
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-idle:
 			debug.SetGCPercent(idlePercent)
-			// It takes two collections to empty a pool of buffers, and each halves a stack that has grown.
-			runtime.GC()
-			debug.FreeOSMemory()
+			// A round of heartbeats on many streams leaves too little to be worth going through them all.
+			if allocated-released > held/2 {
+				released = allocated
+				release()
+			}
 		case <-ticker.C:
-			before := samples[0].Value.Uint64()
-			if metrics.Read(samples); samples[0].Value.Uint64()-before >= busy {
-				held := max(samples[1].Value.Uint64()+samples[2].Value.Uint64(), smallest)
-				debug.SetGCPercent(max(idlePercent, int(100*room/held)))
+			before := allocated
+			if allocated, held = measure(); allocated-before >= busy {
+				debug.SetGCPercent(max(idlePercent, int(100*room/max(held, smallest))))
 				idle = time.After(rest)
 			}
 		}
 	}
+}
+
+// measure returns the bytes ever allocated, and those in use.
+func measure() (allocated, held uint64) {
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64() + samples[2].Value.Uint64()
+}
+
+// release collects twice, since that is what empties a pool of buffers, and each time halves a stack that has grown.
+func release() {
+	runtime.GC()
+	debug.FreeOSMemory()
 }
