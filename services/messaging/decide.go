@@ -102,7 +102,7 @@ func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, account st
 	// Two, since the caller's own act on the account may have followed a colleague's on this case.
 	story := []string{"Nothing was done, because this changed after you saw it."}
 	for _, d := range all[max(len(all)-2, 0):] {
-		if did := d.By + " " + d.Words(span); d.Reason == "" {
+		if did := d.By + " " + d.Words(spanInWords); d.Reason == "" {
 			story = append(story, did+".")
 		} else {
 			story = append(story, did+": “"+d.Reason+"”.")

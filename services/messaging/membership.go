@@ -30,7 +30,7 @@ func (s *Service) join(ctx context.Context, c caller, in wire.ChannelRequest) (w
 			return err
 		}
 		if removal != nil {
-			return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s", p.Mark, span(removal.Until), removal.Reason)
+			return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s", p.Mark, span(time.RFC3339)(removal.Until), removal.Reason)
 		}
 		return addMember(ctx, tx, p.ID, p.actor)
 	})
@@ -49,12 +49,17 @@ func mustJoinPublic(ctx context.Context, db postgres.DB, p party) error {
 var errAll = api.Invalid("channel", "#all always holds an account's own agents and sessions, and nobody else.")
 
 // span says how long a removal lasts.
-func span(until *time.Time) string {
-	if until == nil {
-		return "for good"
+func span(layout string) func(until *time.Time) string {
+	return func(until *time.Time) string {
+		if until == nil {
+			return "for good"
+		}
+		return "until " + until.UTC().Format(layout)
 	}
-	return "until " + until.UTC().Format("2 Jan 2006, 15:04 MST")
 }
+
+// spanInWords is for what people read too. A refusal gives a program the exact time.
+var spanInWords = span("2 Jan 2006, 15:04 MST")
 
 func (s *Service) leave(ctx context.Context, c caller, in wire.ChannelRequest) (wire.ChannelAnswer, error) {
 	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) error {

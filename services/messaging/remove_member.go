@@ -73,7 +73,7 @@ func putOut(ctx context.Context, tx pgx.Tx, p place, r ruling) (int, error) {
 		return 0, err
 	}
 	// The notice comes first, so that it is the last thing that the removed account can read.
-	if err := notice(ctx, tx, p, "%s was removed from %s %s: %s", named.handle, p.Mark, span(r.until), r.reason); err != nil {
+	if err := notice(ctx, tx, p, "%s was removed from %s %s: %s", named.handle, p.Mark, spanInWords(r.until), r.reason); err != nil {
 		return 0, err
 	}
 	left, err := dropMembers(ctx, tx, []string{p.ID}, named.account, "")
