@@ -16,7 +16,8 @@ import (
 // Palette goes to any page, agent, conversation or ticket, or on to a search of the messages.
 func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	query := strings.TrimSpace(r.Query.Get("q"))
-	hits := slices.DeleteFunc(slices.Clone(views.Places), func(p views.Hit) bool { return !holdsAll(p.Title+" "+p.Detail, strings.Fields(query)) })
+	words := fold.Words(query)
+	hits := slices.DeleteFunc(slices.Clone(views.Places), func(p views.Hit) bool { return !fold.Holds(p.Title+" "+p.Detail, words) })
 	var err error
 	if query != "" {
 		var named []views.Hit
@@ -29,11 +30,6 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	return views.Page{Title: "Go to", Section: views.Search, Sheet: true, Body: views.Palette(query, hits)}, err
 }
 
-func holdsAll(text string, words []string) bool {
-	text = fold.Text(text)
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, fold.Text(word)) })
-}
-
 // conversationHits finds the conversations whose title holds every word. The service matches one part of a handle,
 // so the rest are matched here, and a second word is asked for if the first is in more than a page of them.
 func (r *Request) conversationHits(ctx context.Context, query string) (hits []views.Hit, err error) {
@@ -41,11 +37,12 @@ func (r *Request) conversationHits(ctx context.Context, query string) (hits []vi
 	if len(words) > 1 {
 		words, limit = slices.DeleteFunc(words, func(word string) bool { return strings.EqualFold(word, "and") }), pageSize
 	}
+	wanted := fold.Words(strings.Join(words, " "))
 	for _, word := range words[:min(len(words), 2)] {
 		list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: word, Uncounted: true, Paging: api.Paging{Limit: limit}})
 		for _, c := range list.Conversations {
 			hit := views.Hit{Icon: ui.IconMessages, Title: views.Between(c.Parties), Detail: "Conversation", Href: views.Messages.Path(c.Channel)}
-			if holdsAll(hit.Title, words) && !slices.Contains(hits, hit) && len(hits) < sampleSize {
+			if fold.Holds(hit.Title, wanted) && !slices.Contains(hits, hit) && len(hits) < sampleSize {
 				hits = append(hits, hit)
 			}
 		}

@@ -2,6 +2,7 @@
 package fold
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,12 @@ func Text(s string) string {
 
 // Words splits a query into its folded words.
 func Words(query string) []string { return strings.Fields(Text(query)) }
+
+// Holds reports whether a text has every one of some Words.
+func Holds(text string, words []string) bool {
+	text = Text(text)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
 
 var literal = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 

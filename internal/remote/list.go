@@ -42,11 +42,7 @@ func keep[T any](all []T, wanted func(T) bool) (kept []T) {
 
 // holds reports whether the texts hold every one of some folded words.
 func holds(words []string, texts ...string) bool {
-	if len(words) == 0 {
-		return true
-	}
-	text := fold.Text(strings.Join(texts, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return len(words) == 0 || fold.Holds(strings.Join(texts, " "), words)
 }
 
 func isNamed(id, handle, typed string) bool {

@@ -3,7 +3,6 @@ package projects
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -62,8 +61,7 @@ func (s *Service) find(ctx context.Context, c caller, in wire.FindRequest) (out 
 	var ids []string
 	for _, p := range all {
 		ids = append(ids, p.ID)
-		name := fold.Text(p.Name + " " + p.Key)
-		if len(out.Projects) < page.Limit && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) }) {
+		if len(out.Projects) < page.Limit && fold.Holds(p.Name+" "+p.Key, words) {
 			out.Projects = append(out.Projects, p)
 		}
 	}
