@@ -21,29 +21,22 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 	if err != nil {
 		return out, err
 	}
-	matching, participant := ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND $2 = ''`, party{}
-	if query := parseAddress(in.Query).key; query != "" && in.Participant == "" {
-		if matching, participant.id, err = s.conversationsNaming(ctx, query); err != nil {
-			return out, err
-		}
-	} else if in.Participant != "" {
-		if participant, err = s.own(ctx, c, "participant", in.Participant); err != nil {
-			return out, err
-		}
-		matching = conversationsOfSQL(`ARRAY[$2::text]`)
+	matching, filter, err := s.pickConversations(ctx, c, in)
+	if err != nil {
+		return out, err
 	}
 	// The sender is one of the two sides, which are read anyway.
 	all, err := postgres.Collect(ctx, s.db, func(v *wire.Conversation) []any { return unsignedTargets(&v.Last) }, `
 		SELECT `+excerpt(unsignedColumns)+` FROM (
 			SELECT r.channel_id, r.last_at`+matching+` AND (r.last_at, r.channel_id) < ($3, $4) ORDER BY 2 DESC, 1 DESC LIMIT $5
 		) page CROSS JOIN LATERAL (SELECT * FROM messages WHERE channel_id = page.channel_id ORDER BY seq DESC LIMIT 1) m
-		ORDER BY page.last_at DESC, page.channel_id DESC`, c.Account, participant.id, page.After.Key, page.After.ID, page.Fetch())
+		ORDER BY page.last_at DESC, page.channel_id DESC`, c.Account, filter, page.After.Key, page.After.ID, page.Fetch())
 	count := `SELECT count(*)` + matching
-	if participant.id == "" {
+	if filter == "" {
 		count = `SELECT coalesce(sum(conversations), 0) FROM conversation_counts WHERE account_id = $1 AND $2 = ''`
 	}
 	if err == nil && !in.Uncounted {
-		out.Total, err = page.Total(ctx, s.db, len(all), count, c.Account, participant.id)
+		out.Total, err = page.Total(ctx, s.db, len(all), count, c.Account, filter)
 	}
 	if err != nil {
 		return out, err
@@ -65,20 +58,29 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 // fewNamed is the most participants, of any account, that a search starts from. With more it walks the account's own conversations.
 const fewNamed = 300
 
-// conversationsNaming picks the conversations in which a side's handle holds a query, and gives the $2 to go with that.
-func (s *Service) conversationsNaming(ctx context.Context, query string) (matching, argument string, err error) {
+const (
+	everyConversationSQL = ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL`
+	// theirConversationsSQL starts from the participants whose ids are the words of $2, since the account may have far more conversations than they do.
+	theirConversationsSQL = ` FROM (SELECT DISTINCT channel_id FROM members WHERE participant_id = ANY (string_to_array($2, ' '))) theirs
+		CROSS JOIN LATERAL (SELECT * FROM readers WHERE channel_id = theirs.channel_id AND account_id = $1 OFFSET 0) r WHERE r.last_at IS NOT NULL`
+)
+
+// pickConversations returns the SQL for those that a request asks for, and its $2, which is "" for all of them.
+func (s *Service) pickConversations(ctx context.Context, c caller, in wire.ConversationsRequest) (matching, filter string, err error) {
+	if in.Participant != "" {
+		p, err := s.own(ctx, c, "participant", in.Participant)
+		return theirConversationsSQL, p.id, err
+	}
+	query := parseAddress(in.Query).key
+	if query == "" {
+		return everyConversationSQL + ` AND $2 = ''`, "", nil
+	}
 	named, err := postgres.Collect(ctx, s.db, postgres.Column[string], `SELECT id FROM participants WHERE strpos(lower(handle), $1) > 0 LIMIT $2`, query, fewNamed+1)
 	if len(named) <= fewNamed {
-		return conversationsOfSQL(`string_to_array($2, ' ')`), cmp.Or(strings.Join(named, " "), "nobody"), err
+		return theirConversationsSQL, cmp.Or(strings.Join(named, " "), "nobody"), err
 	}
-	return ` FROM readers r WHERE r.account_id = $1 AND r.last_at IS NOT NULL AND EXISTS (
+	return everyConversationSQL + ` AND EXISTS (
 		SELECT FROM members m WHERE channel_id = r.channel_id AND (SELECT strpos(lower(handle), $2) > 0 FROM participants WHERE id = m.participant_id) OFFSET 0)`, query, err
-}
-
-// conversationsOfSQL starts from some participants, since the account may have far more conversations than they do.
-func conversationsOfSQL(participants string) string {
-	return ` FROM (SELECT DISTINCT channel_id FROM members WHERE participant_id = ANY (` + participants + `)) theirs
-		CROSS JOIN LATERAL (SELECT * FROM readers WHERE channel_id = theirs.channel_id AND account_id = $1 OFFSET 0) r WHERE r.last_at IS NOT NULL`
 }
 
 // sign names a direct message's sender.
