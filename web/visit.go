@@ -124,7 +124,7 @@ func (v *visit) typing() bool { return v.r.Header.Get("Meshdeck-Regions") != "" 
 // load runs a page's handler while the sidebar's totals are fetched, if the answer has a sidebar.
 func (v *visit) load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
 	if !v.inDialog() && !v.typing() {
-		go r.Summary() //nolint:errcheck // The frame reads the outcome.
+		go guard.Contain(func() error { _, err := r.Summary(); return err }) //nolint:errcheck // The frame reads the outcome.
 	}
 	return page(ctx, r)
 }
