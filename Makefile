@@ -4,7 +4,6 @@
 BIN := node_modules/.bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME := 20s
-FIXTURE := unreleased
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 help: ## List these targets
@@ -42,7 +41,8 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; done
 
-fixtures: ## Write the dump and the backup that later versions must open, under the name FIXTURE
+fixtures: ## Write the dump and the backup that later versions must open: make fixtures FIXTURE=FORMAT-COMMIT
+	@test -n "$(FIXTURE)" || { echo "Name the release, as in FIXTURE=1-4f176b5." >&2; exit 1; }
 	go test -count=1 -run 'TestEveryKeptFixtureOpens' ./e2e -write-fixture $(FIXTURE)
 
 bench: ## Time every page and call against floors measured in the same run

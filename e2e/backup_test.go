@@ -171,7 +171,7 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 			server := c.serve("127.0.0.1:0")
 			const columns = `SELECT concat_ws(' ', table_schema, table_name, column_name, data_type) FROM information_schema.columns WHERE table_schema !~ '^(pg_|information)' ORDER BY 1`
 			if strings.Join(c.query(columns), "\n") != strings.Join(fresh.query(columns), "\n") {
-				t.Fatal("its tables differ from a new database's: add a migration, or if the one that changed was never released, run `make fixtures`")
+				t.Fatal("its tables differ from a new database's: add a migration, and never edit a released one")
 			}
 			b := Browser{T: t, Visitor: rig.NewVisitor(server.Origin)}
 			Check(t, b.UseLink(t.Context(), c.command("account", "link", demo.Owner), Password))

@@ -138,7 +138,7 @@ func TestADatabaseThatIsNotUTF8IsRefused(t *testing.T) {
 	c.query(`CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0`)
 	c.url = strings.Replace(c.url, "///postgres", "///latin", 1)
 	Has(t, refused(t, c.flags("account", "add", "acme")...), "LATIN1", "needs UTF8")
-	Has(t, refused(t, c.flags("restore", "testdata/unreleased.backup.gz")...), "LATIN1", "needs UTF8")
+	Has(t, refused(t, c.flags("restore", "testdata/1-4f176b5.backup.gz")...), "LATIN1", "needs UTF8")
 }
 
 func TestItRunsAsAnOrdinaryUserWithNothingToConfigure(t *testing.T) {
