@@ -16,7 +16,7 @@ func agentFields(a messaging.Record) fields {
 		"name": a.Name, "title": a.Title, "description": a.Description, "tags": strings.Join(a.Tags, ", "), "visibility": string(a.Visibility),
 		"website": a.Website, "social": strings.Join(a.Social, "\n"), "image": a.Image,
 		"admits": string(a.Admits), "team": a.Team, "one_way": a.OneWay, "capacity": strings.TrimPrefix(strconv.Itoa(a.Capacity), "0"),
-		"queue": ticked(a.Queue == nil || *a.Queue), "global": ticked(a.Global), "owner_visibility": ticked(a.OwnerVisibility == messaging.Public),
+		"queue": api.Ticked(a.Queue == nil || *a.Queue), "global": api.Ticked(a.Global), "owner_visibility": api.Ticked(a.OwnerVisibility == messaging.Public),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
 )
@@ -38,7 +39,7 @@ func ChannelCreate(ctx context.Context, r *Request) (Outcome, error) {
 }
 
 func channelFields(c messaging.Channel) fields {
-	return fields{"description": c.Description, "mode": string(c.Mode), "listed": ticked(c.Listed)}
+	return fields{"description": c.Description, "mode": string(c.Mode), "listed": api.Ticked(c.Listed)}
 }
 
 // ChannelEdit shows a channel's settings for editing.

@@ -9,8 +9,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// fields is what each field of an edit form holds, by name.
-type fields map[string]string
+type fields = api.Fields
 
 // editForm tracks its fields, so that only those that are edited are sent. After a refusal it shows what
 // someone else has put in the same fields, and from then on saving it replaces that.
@@ -30,8 +29,8 @@ func (r *Request) editForm(saved fields) *ui.Form {
 // contested names the edited fields that someone else has changed, to something else, since the form was opened.
 func (r *Request) contested(saved fields) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		was, now := r.Posted.Get(ui.Was(name)), ui.Fingerprint(saved[name])
-		if was != "" && was != now && ui.Changed(r.Posted, name) && ui.Fingerprint(r.Posted.Get(name)) != now {
+		was, now := r.Posted.Get(ui.Was(name)), api.Fingerprint(saved[name])
+		if was != "" && was != now && ui.Changed(r.Posted, name) && api.Fingerprint(r.Posted.Get(name)) != now {
 			names = append(names, name)
 		}
 	}
@@ -62,12 +61,15 @@ func editedAs[T any](r *Request, name string, parse func(string) T) api.Field[T]
 	return api.Set(parse(api.UnixLines(r.Posted.Get(name))))
 }
 
-// ticked is a checkbox's value.
-func ticked(on bool) string {
-	if on {
-		return "true"
+// expected is the version of each field that the form began from, which the service checks as it writes.
+func (r *Request) expected() api.Versions {
+	versions := api.Versions{}
+	for name := range r.Posted {
+		if version := r.Posted.Get(ui.Was(name)); version != "" && ui.Changed(r.Posted, name) {
+			versions[name] = version
+		}
 	}
-	return ""
+	return versions
 }
 
 // ifEdited is edited for a field that has been read already.

@@ -29,7 +29,7 @@ func (r *Request) addressed(field string, values url.Values) *ui.Form {
 func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
 	in := messaging.SendRequest{To: r.Posted.Get("to"), Channel: cmp.Or(r.Param("channel"), r.Param("room")), Text: api.UnixLines(r.Posted.Get("text"))}
 	// The same words from the same form are one message. Other words are another, even after a time-out.
-	in.ClientID = ui.Fingerprint(r.Posted.Get("client_id") + in.To + in.Text)
+	in.ClientID = api.Fingerprint(r.Posted.Get("client_id") + in.To + in.Text)
 	if in.Channel != "" {
 		in.To = ""
 	}

@@ -71,6 +71,14 @@ type Outcome struct {
 	Show *views.Page
 }
 
+// told is what a person is told of a write: that it was done, or that it was so already.
+func told(effect api.Effect, done, already string) string {
+	if effect.Unchanged {
+		return already
+	}
+	return done
+}
+
 // form returns the page's form: as it was sent if it was refused, and otherwise with these values.
 func (r *Request) form(fresh url.Values) *ui.Form {
 	if r.Refusal != nil {
@@ -82,7 +90,7 @@ func (r *Request) form(fresh url.Values) *ui.Form {
 // confirmed refuses with a question until the form comes back with that very question ticked.
 func (r *Request) confirmed(consequences ...string) error {
 	question := strings.Join(consequences, " ")
-	if question == "" || r.Posted.Get("confirm") == ui.Fingerprint(question) {
+	if question == "" || r.Posted.Get("confirm") == api.Fingerprint(question) {
 		return nil
 	}
 	return api.Errorf(http.StatusUnprocessableEntity, "%s", question).At("confirm")

@@ -3,9 +3,9 @@ package web_test
 import (
 	"testing"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/rig"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 func TestAStaleSprintFormKeepsAColleaguesEdit(t *testing.T) {
@@ -66,7 +66,7 @@ func TestOneBrowsersDraftOfABriefNeverReplacesAnothersUnseen(t *testing.T) {
 	opened := phone.Open(path)
 	laptop.Submit(path+"/draft", "goals", "from the laptop", "base.goals", "1", "held.goals", "")
 	Equal(t, phone.Submit(path+"/draft", "goals", "from the phone", "base.goals", "1", "held.goals", "").Status, 409)
-	phone.Submit(path+"/draft", "goals", "", "was.goals", ui.Fingerprint(""), "held.goals", "1")
+	phone.Submit(path+"/draft", "goals", "", "was.goals", api.Fingerprint(""), "held.goals", "1")
 	phone.Fill(opened, "stack", "Go")
 	Has(t, laptop.Open(path).Body, "from the laptop")
 

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
@@ -63,22 +61,16 @@ func (f *Form) offer(name string, options []Option) {
 // Was names the hidden field that remembers what a field held when the form was opened.
 func Was(name string) string { return "was." + name }
 
-// Fingerprint stands for a field's text, as a browser would send it back.
-func Fingerprint(text string) string {
-	sum := sha256.Sum256([]byte(api.UnixLines(text)))
-	return base64.RawURLEncoding.EncodeToString(sum[:12])
-}
-
 // Track fills in a field so that Changed can later tell whether it was edited.
 func Track(values url.Values, name, text string) {
 	values.Set(name, text)
-	values.Set(Was(name), Fingerprint(text))
+	values.Set(Was(name), api.Fingerprint(text))
 }
 
 // Changed reports whether a tracked field was sent, and differs from what it held. Sending only
 // those keeps an edit from undoing what someone else has changed meanwhile.
 func Changed(values url.Values, name string) bool {
-	return values.Has(name) && Fingerprint(values.Get(name)) != values.Get(Was(name))
+	return values.Has(name) && api.Fingerprint(values.Get(name)) != values.Get(Was(name))
 }
 
 // Field describes one input.
