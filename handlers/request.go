@@ -14,6 +14,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -114,7 +115,7 @@ func (r *Request) midnight(name string, days int) (string, error) {
 	if err != nil {
 		return "", api.Invalid(name, "Write a date with its year first, such as 2030-01-31.")
 	}
-	return date.AddDate(0, 0, days).Format(time.RFC3339), nil
+	return check.BoundTime(date.AddDate(0, 0, days)).Format(time.RFC3339), nil
 }
 
 // paging asks for the page that the address names. The address holds the cursor of every page so far, which gives the way back.

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -101,17 +100,4 @@ func Between[T int | int64](field string, value, low, high T) error {
 		return api.Invalid(field, "`%s` must be from %d to %d.", field, low, high)
 	}
 	return nil
-}
-
-// Time reads an RFC 3339 time, which may have a space for its T. Empty is nil.
-func Time(field, value string) (*time.Time, error) {
-	value = strings.ToUpper(strings.TrimSpace(value))
-	if value == "" {
-		return nil, nil
-	}
-	t, err := time.Parse(time.RFC3339, strings.Replace(value, " ", "T", 1))
-	if err != nil {
-		return nil, api.Invalid(field, "`%s` must be a date and time with its zone, such as 2030-01-31T09:00:00Z.", field)
-	}
-	return &t, nil
 }
