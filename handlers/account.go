@@ -81,7 +81,10 @@ func PasswordSet(ctx context.Context, r *Request) (Outcome, error) {
 // ZoneEdit asks for a time zone.
 func ZoneEdit(_ context.Context, r *Request) (views.Page, error) {
 	return r.settingSheet("Set time zone", "Times, days and dates that you type are in this zone.", url.Values{"zone": {r.Zone}},
-		ui.Field{Name: "zone", Label: "Time zone", Placeholder: "Europe/Berlin", Hint: "Leave it empty to follow each browser's own."}), nil
+		ui.Field{
+			Name: "zone", Label: "Time zone", Placeholder: "Europe/Berlin", Suggestions: zone.Suggestions(),
+			Hint: "Leave it empty to follow each browser's own.",
+		}), nil
 }
 
 // ZoneSet keeps the time zone.
@@ -94,5 +97,6 @@ func ZoneSet(ctx context.Context, r *Request) (Outcome, error) {
 		}
 		name = found.String()
 	}
-	return Outcome{To: string(views.Settings), Toast: "Saved"}, r.Store.SetZone(ctx, r.Account, name)
+	effect, err := r.Store.SetZone(ctx, r.Account, name)
+	return Outcome{To: string(views.Settings), Toast: told(effect, "Time zone saved", "That is your time zone already")}, err
 }

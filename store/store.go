@@ -10,6 +10,7 @@ import (
 	"github.com/alexedwards/scs/v2"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
@@ -42,9 +43,11 @@ func (s *Store) Prune(ctx context.Context) error {
 }
 
 // SetZone keeps an account's time zone, or with "" lets it follow each browser's.
-func (s *Store) SetZone(ctx context.Context, account, zone string) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO preferences (account_id, zone) VALUES ($1, $2) ON CONFLICT (account_id) DO UPDATE SET zone = $2`, account, zone)
-	return err
+func (s *Store) SetZone(ctx context.Context, account, zone string) (api.Effect, error) {
+	saved, err := s.db.Exec(ctx, `
+		INSERT INTO preferences AS p (account_id, zone) SELECT $1, $2 WHERE $2 <> '' OR EXISTS (SELECT FROM preferences WHERE account_id = $1)
+		ON CONFLICT (account_id) DO UPDATE SET zone = $2 WHERE p.zone <> $2`, account, zone)
+	return api.Effect{Unchanged: saved.RowsAffected() == 0}, err
 }
 
 // RememberOrigin records the server's public URL, for the links that operator commands print.

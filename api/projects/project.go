@@ -1,6 +1,8 @@
 package projects
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -11,7 +13,7 @@ var (
 	List      = ours[api.None, ProjectList]("GET /project", "Lists the person's projects.")
 	Create    = ours[CreateRequest, Project]("POST /project", "Creates a project, with the caller as its lead.")
 	Show      = ours[api.None, Listing]("GET /project/settings", "Reads the project and its settings.")
-	Configure = ours[Settings, api.None]("PATCH /project/settings", "Changes the settings that it is sent.")
+	Configure = ours[Settings, api.Edited]("PATCH /project/settings", "Changes the settings that it is sent.")
 	Find      = ours[FindRequest, Found]("GET /project/search", "Finds projects and tickets in all of the person's projects.")
 
 	Members       = ours[api.None, MemberList]("GET /member", "Lists the project's people, and for a lead its open invitations.")
@@ -57,6 +59,18 @@ type Project struct {
 	Repository   string   `json:"repository,omitempty"`
 }
 
+// Fields is the text of each of the project's settings.
+func (p Project) Fields() api.Fields {
+	var columns []string
+	for _, column := range p.Columns {
+		columns = append(columns, column.Words())
+	}
+	return api.Fields{
+		"name": p.Name, "reviewMode": string(p.ReviewMode), "columns": strings.Join(columns, ", "),
+		"claimTimeoutMinutes": strconv.Itoa(p.ClaimMinutes), "repository": p.Repository,
+	}
+}
+
 // CreateRequest makes a project. With no Key, a free one is made from the name.
 type CreateRequest struct {
 	Name       string     `json:"name"`
@@ -71,6 +85,7 @@ type Settings struct {
 	Columns      api.Field[[]Status]   `json:"columns,omitzero" jsonschema:"Every added column, in order. One that holds tickets cannot be dropped."`
 	ClaimMinutes api.Field[int]        `json:"claimTimeoutMinutes,omitzero"`
 	Repository   api.Field[string]     `json:"repository,omitzero"`
+	Expected     api.Versions          `json:"expectedVersions,omitempty" jsonschema:"Each field's version, as last read. Replacing another is refused."`
 }
 
 // Listing is a project in a list.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/zone"
 )
 
 func (v view) summary(ctx context.Context, _ api.None) (out messaging.Summary, err error) {
@@ -34,15 +35,15 @@ func (v view) activity(ctx context.Context, in messaging.ActivityRequest) (out m
 	if err != nil {
 		return out, err
 	}
-	zone, err := time.LoadLocation(in.Zone)
+	where, err := zone.Find("zone", in.Zone)
 	if err != nil {
-		return out, api.Invalid("zone", "That is not a time zone.")
+		return out, err
 	}
 	out.Connected = count(roster.Participants, func(r messaging.Record) bool { return r.Presence == messaging.Connected })
 	out.Stopped = count(roster.Participants, func(r messaging.Record) bool { return r.Presence == messaging.Stopped })
 	out.StaleKeys = count(keysOf(roster.Participants), func(k messaging.Key) bool { return k.Stale })
 	out.Days = make([]messaging.Day, messaging.ActivityDays)
-	for day, date := range a.eachRecent(zone, func(day int, m messaging.Message) {
+	for day, date := range a.eachRecent(where, func(day int, m messaging.Message) {
 		if a.parties[m.Channel] != nil || m.Kind != messaging.System && a.isOwn(m.SenderID, m.Sender) {
 			out.Days[day].Messages++
 		}

@@ -2,33 +2,45 @@
 package zone
 
 import (
+	_ "embed"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // A container may have no zone files.
-
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	"github.com/meshdeck/meshdeck/api"
 )
 
-const longestName = 64
+// names lists the zones in time/tzdata, which cannot list them itself.
+//
+//go:generate sh -c "unzip -Z1 \"$GOROOT/lib/time/zoneinfo.zip\" | LC_ALL=C sort > names.txt"
+//go:embed names.txt
+var names string
 
-// known saves parsing a zone's rules for every page.
-var known, _ = lru.New[string, *time.Location](128)
+// zones loads each zone's rules once, on first use. Its keys are folded names.
+var zones = func() map[string]func() (*time.Location, error) {
+	all := map[string]func() (*time.Location, error){}
+	for name := range strings.FieldsSeq(names) {
+		all[fold(name)] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(name) })
+	}
+	all[""] = all["utc"]
+	return all
+}()
+
+func fold(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "_")) }
 
 // Find returns the zone with a name such as "America/New_York", which may be typed "america/new york". Empty is UTC.
 func Find(field, name string) (*time.Location, error) {
-	if found, ok := known.Get(name); ok {
-		return found, nil
+	load, known := zones[fold(name)]
+	if !known {
+		return nil, api.Invalid(field, "That is not a time zone. Write one such as Europe/Berlin or America/New_York.")
 	}
-	spaced := strings.ReplaceAll(strings.TrimSpace(name), "_", " ")
-	for _, spelling := range []string{spaced, cases.Title(language.English).String(spaced), strings.ToUpper(spaced)} {
-		if found, err := time.LoadLocation(strings.ReplaceAll(spelling, " ", "_")); err == nil && found != time.Local && len(name) <= longestName {
-			known.Add(name, found)
-			return found, nil
-		}
-	}
-	return nil, api.Invalid(field, "That is not a time zone. Write one such as Europe/Berlin or America/New_York.")
+	return load()
 }
+
+// suggested leaves out old spellings such as US/Pacific, and Etc/GMT+5, which is five hours behind.
+var suggested = regexp.MustCompile(`(?m)^(UTC|(Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific)/.+)$`)
+
+// Suggestions lists the names to offer to someone who is choosing a zone.
+func Suggestions() []string { return suggested.FindAllString(names, -1) }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/zone"
 )
 
 const maxBurndownDays = 366
@@ -20,9 +20,9 @@ func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire
 	if sprint.StartedAt == nil {
 		return out, wire.ErrConflict.New("%s has not started.", sprint.Name)
 	}
-	zone, err := time.LoadLocation(in.Zone)
+	where, err := zone.Find("zone", in.Zone)
 	if err != nil {
-		return out, api.Invalid("zone", "Name a time zone such as Europe/Lisbon.")
+		return out, err
 	}
 	if out.Unit, out.Total = "points", sprint.Points; sprint.Points == 0 {
 		out.Unit, out.Total = "tickets", sprint.Tickets
@@ -35,7 +35,7 @@ func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire
 		`SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM tickets WHERE sprint_id = $1 AND status = 'done' ORDER BY 1`, sprint.ID, sprint.Points > 0)
 
 	// Days are compared as text, which no change of clocks can upset.
-	dayOf := func(t time.Time) string { return t.In(zone).Format(time.DateOnly) }
+	dayOf := func(t time.Time) string { return t.In(where).Format(time.DateOnly) }
 	today, left := dayOf(*cmp.Or(sprint.ClosedAt, new(time.Now()))), out.Total
 	first, _ := time.Parse(time.DateOnly, dayOf(*sprint.StartedAt))
 	for n := range maxBurndownDays {

@@ -130,7 +130,7 @@ func freeKey(name string, taken []string) string {
 	return key
 }
 
-func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.None, err error) {
+func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.Edited, err error) {
 	p := v.project.Project
 	in.Name.Apply(&p.Name)
 	in.ReviewMode.Apply(&p.ReviewMode)
@@ -141,6 +141,9 @@ func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.None, 
 		check.RequiredLine("name", &p.Name, maxName), checkReviewMode(&p.ReviewMode), check.Line("repository", &p.Repository, maxRepository),
 		between("claimTimeoutMinutes", "A claim's timeout, in minutes,", p.ClaimMinutes, 1, maxClaimMinutes), checkColumns(&p))
 	if err != nil {
+		return out, err
+	}
+	if out, err = in.Expected.Check(wire.ErrVersionConflict, v.project.Fields(), p.Fields()); err != nil || out.Unchanged {
 		return out, err
 	}
 	counts, err := v.tally(ctx, p.ID)

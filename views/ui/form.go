@@ -79,6 +79,8 @@ type Field struct {
 	// Type is an input's type, text by default.
 	Type, Autocomplete        string
 	Mono, Required, Autofocus bool
+	// Suggestions are offered as an input is typed in.
+	Suggestions []string
 }
 
 func (f Field) id() string { return "field-" + f.Name }
