@@ -43,21 +43,6 @@ func messagesBetween(ctx context.Context, db postgres.DB, channel string, first,
 	return postgres.Collect(ctx, db, messageTargets, `SELECT `+messageColumns+` FROM messages m`+withSender+betweenSQL, channel, first, last)
 }
 
-// erase takes a message's words out of everything that holds them. Accounts that have left the channel can still read it, so they are told too.
-func erase(ctx context.Context, db postgres.DB, m wire.Message) error {
-	// A digest that has read the words must store them first, so that they are found here.
-	if _, err := db.Exec(ctx, lockDigestSQL); err != nil {
-		return err
-	}
-	_, err := db.Exec(ctx, `
-		WITH removed AS (UPDATE messages SET text = $3, removed = true WHERE id = $2 RETURNING seq, at), unfindable AS (
-			DELETE FROM search_texts t USING removed, search_blocks b
-			WHERE b.scope = $1 AND removed.at BETWEEN b.first_at AND b.last_at AND t.block_id = b.id AND t.seq = removed.seq
-		)
-		SELECT `+tellAccountSQL("account_id", wire.EventMessage, "channel_id")+` FROM readers WHERE channel_id = $1`, m.Channel, m.ID, wire.RemovedText)
-	return err
-}
-
 // draft is a message about to be stored.
 type draft struct {
 	channel                 string

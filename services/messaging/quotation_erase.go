@@ -52,7 +52,7 @@ func eraseQuotations(ctx context.Context, tx pgx.Tx, channel, account string, re
 	sent, err := postgres.Collect(ctx, tx, messageTargets, `SELECT `+messageColumns+` FROM messages m`+withSender+`WHERE m.reported_message = ANY ($1)`, ids)
 	for _, report := range sent {
 		if err == nil && sources[report.Reported.Message].cut(report.Text) != report.Text {
-			err = erase(ctx, tx, report)
+			err = erase(ctx, tx, report.ID)
 		}
 	}
 	return err
@@ -83,5 +83,5 @@ func eraseRemovalNotice(ctx context.Context, tx pgx.Tx, row string) error {
 	if err != nil {
 		return postgres.IfMissing(err, nil)
 	}
-	return erase(ctx, tx, m)
+	return erase(ctx, tx, m.ID)
 }

@@ -78,13 +78,13 @@ func findFlood(ctx context.Context, db postgres.DB, columns, channel, account st
 func removeAll(ctx context.Context, tx pgx.Tx, p place, messages []wire.Message, r ruling) error {
 	var senders []string
 	for _, m := range messages {
-		if err := erase(ctx, tx, m); err != nil {
-			return err
-		}
 		r.messages = append(r.messages, m.ID)
 		if !slices.Contains(senders, m.Sender) {
 			senders = append(senders, m.Sender)
 		}
+	}
+	if err := erase(ctx, tx, r.messages...); err != nil {
+		return err
 	}
 	if err := eraseQuotations(ctx, tx, p.ID, r.subject.account, messages); err != nil {
 		return err

@@ -1,0 +1,33 @@
+package messaging_test
+
+import (
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
+	const key = "sk_0123456789abcdefghij"
+	v := openTavern(t)
+	colleague := v.Account("initech")
+	mod := colleague.Agent("mod", Public)
+	mod.OK("join", J{"channel": "#tavern"})
+	v.owner.OK("channel_set", J{"channel": "#tavern", "moderators": []string{mod.Handle}})
+	v.witness.Say(mod.Handle, "good morning")
+	Check(t, v.Messaging.Digest(t.Context()))
+	const directSignatures = `SELECT sum(bit_count(signature)) FROM search_blocks WHERE scope NOT IN (SELECT id FROM channels)`
+	before := v.Count(directSignatures)
+
+	v.message = v.spam.Say("#tavern", "my key is "+key).Get("id").Str
+	Equal(t, v.report(v.witness, "leaks "+key).Get("reached"), 1)
+	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 2)
+	Equal(t, v.Count(directSignatures) > before, true)
+
+	v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "A secret"})
+	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 0)
+	Equal(t, v.Count(directSignatures), before)
+	Lacks(t, v.Dump(), key)
+	for _, kept := range []string{"good morning", "snake oil"} {
+		Equal(t, colleague.OK("search", J{"query": kept}).Get("messages.#"), 1)
+	}
+}
