@@ -16,6 +16,8 @@ type Error struct {
 	Message string
 	// Field is the input at fault, if one is.
 	Field string
+	// Faults, if several inputs are at fault, has a sentence for each. Message is then all of them.
+	Faults map[string]string
 	// Details is a JSON object whose shape depends on Code.
 	Details    json.RawMessage
 	RetryAfter time.Duration
@@ -34,6 +36,14 @@ func Errorf(status int, format string, args ...any) *Error {
 // Invalid refuses the value of one input.
 func Invalid(field, format string, args ...any) *Error {
 	return Errorf(http.StatusBadRequest, format, args...).At(field)
+}
+
+// About returns what the refusal says of one input, or "".
+func (e *Error) About(field string) string {
+	if field == e.Field {
+		return e.Message
+	}
+	return e.Faults[field]
 }
 
 // At returns a copy that blames one input.

@@ -71,9 +71,12 @@ func (r *Request) pagerOf(total int, more projects.More, shown int, keep ...stri
 	return r.pager(r.Path, api.Paged{Total: total, NextCursor: more.NextCursor}, shown, keep...)
 }
 
-// replay is the id that once gave the form.
+// replay is the same for a form that is sent again as it was, by the id that once gave it. With other text it is a new act.
 func (r *Request) replay() projects.Once {
-	return projects.Once{IdempotencyKey: r.Posted.Get("client_id")}
+	if r.Posted.Get("client_id") == "" {
+		return projects.Once{}
+	}
+	return projects.Once{IdempotencyKey: projects.FormKeyPrefix + api.Fingerprint(r.Path+"?"+r.Posted.Encode())}
 }
 
 // wholeNumber reads a field in which empty is 0. Anything else that is no number becomes one that every range refuses.

@@ -50,5 +50,5 @@ func TicketMove(ctx context.Context, r *Request) (Outcome, error) {
 		TicketID: r.Param("ticket"), Status: projects.Status(r.Posted.Get("status")), ExpectedStatus: projects.Status(r.Query.Get("from")),
 		ReviewHandoff: &projects.ReviewHandoff{Summary: r.Posted.Get("summary")},
 	})
-	return r.stay(t.Key+" moved to "+t.Status.Words(), "board"), err
+	return r.stay(t.Key+" moved to "+projects.Project{}.Words(t.Status), "board"), err
 }

@@ -105,7 +105,7 @@ func (r *Request) projectHits(ctx context.Context, query string, limit int) (hit
 		hits = append(hits, views.Hit{Icon: ui.IconProject, Title: p.Name, Detail: "Project", Href: views.Projects.Path(p.ID)})
 	}
 	for _, t := range found.Tickets {
-		hits = append(hits, views.Hit{Icon: ui.IconTicket, Title: t.Title, Detail: t.Key + " · " + ui.Capitalise(t.Status.Words()), Href: views.Projects.Path(t.ProjectID, "tickets", t.Key)})
+		hits = append(hits, views.Hit{Icon: ui.IconTicket, Title: t.Title, Detail: t.Key + " · " + t.Column, Href: views.Projects.Path(t.ProjectID, "tickets", t.Key)})
 	}
 	return hits[:min(len(hits), limit)], err
 }

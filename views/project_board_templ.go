@@ -239,7 +239,7 @@ func BoardPage(d BoardData) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ticketRows(d.Cards, "No ticket here fits.", func(c projects.Card) templ.Component { return moveButton(p, c) }).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ticketRows(p, d.Cards, "No ticket here fits.", func(c projects.Card) templ.Component { return moveButton(p, c) }).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -249,7 +249,7 @@ func BoardPage(d BoardData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = section(ui.Plain(ui.Capitalise(d.Only.Words()))+" · "+ui.Number(d.Pager.Total), "Whole board", d.link("")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = section(ui.Plain(p.Heading(d.Only))+" · "+ui.Number(d.Pager.Total), "Whole board", d.link("")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -334,7 +334,7 @@ func BoardPage(d BoardData) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				for _, column := range d.Columns.Columns {
-					name := ui.Capitalise(column.Status.Words())
+					name := p.Heading(column.Status)
 					{
 						templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 						templ_7745c5c3_Buffer := templ.GetBuffer()

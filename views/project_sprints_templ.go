@@ -476,7 +476,7 @@ func SprintPage(d SprintData, cards []projects.Card, pager ui.Pager, backlog pro
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ticketRows(cards, "No tickets yet. Add some from the backlog.", d.assigner("Take out", "?out=1&ticket=")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ticketRows(d.Project.Project, cards, "No tickets yet. Add some from the backlog.", d.assigner("Take out", "?out=1&ticket=")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -511,7 +511,7 @@ func SprintPage(d SprintData, cards []projects.Card, pager ui.Pager, backlog pro
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ticketRows(backlog.Tickets, "The backlog is empty.", d.assigner("Add", "?ticket=")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ticketRows(d.Project.Project, backlog.Tickets, "The backlog is empty.", d.assigner("Add", "?ticket=")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -415,7 +415,7 @@ func TicketForm(f *ui.Form, title string, p projects.Listing, t projects.Ticket,
 
 func moveOptions(p projects.Project, from projects.Status) (options []ui.Option) {
 	for _, to := range p.Targets(from) {
-		options = append(options, ui.Option{Value: string(to), Label: ui.Capitalise(to.Words())})
+		options = append(options, ui.Option{Value: string(to), Label: p.Heading(to)})
 	}
 	return options
 }
@@ -475,7 +475,7 @@ func TicketMoveForm(f *ui.Form, p projects.Project, t projects.Ticket) templ.Com
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Ask(f, "“"+t.Title+"” is in the column “"+ui.Capitalise(t.Status.Words())+"”.", Projects.Path(p.ID, "board"), ui.Button{Label: "Move ticket", Weight: ui.Primary}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Ask(f, "“"+t.Title+"” is in the column “"+p.Heading(t.Status)+"”.", Projects.Path(p.ID, "board"), ui.Button{Label: "Move ticket", Weight: ui.Primary}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -593,7 +593,7 @@ func TicketPage(p projects.Listing, t projects.TicketDetail, f *ui.Form) templ.C
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Badge(map[projects.Status]ui.Tone{projects.Done: ui.OK, projects.InReview: ui.Warn, projects.Blocked: ui.Danger}[t.Status], ui.Capitalise(t.Status.Words())).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Badge(map[projects.Status]ui.Tone{projects.Done: ui.OK, projects.InReview: ui.Warn, projects.Blocked: ui.Danger}[t.Status], p.Heading(t.Status)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -27,6 +27,8 @@ type Card struct {
 	SprintID  *string   `json:"sprintId"`
 	Assignee  string    `json:"assignee,omitempty"`
 	UpdatedAt time.Time `json:"updatedAt"`
+	// Column is the heading of its status, where cards of several projects are listed together.
+	Column string `json:"column,omitempty"`
 	// Position orders the board.
 	Position int64 `json:"-"`
 }

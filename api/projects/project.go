@@ -54,16 +54,18 @@ type Project struct {
 	Role       Role       `json:"role"`
 	CreatedAt  time.Time  `json:"createdAt"`
 	// Columns are those that a lead added to the board.
-	Columns      []Status `json:"columns"`
-	ClaimMinutes int      `json:"claimTimeoutMinutes"`
-	Repository   string   `json:"repository,omitempty"`
+	Columns []Status `json:"columns"`
+	// ColumnNames spells them as the lead did.
+	ColumnNames  map[Status]string `json:"columnNames,omitempty"`
+	ClaimMinutes int               `json:"claimTimeoutMinutes"`
+	Repository   string            `json:"repository,omitempty"`
 }
 
 // Fields is the text of each of the project's settings.
 func (p Project) Fields() api.Fields {
 	var columns []string
 	for _, column := range p.Columns {
-		columns = append(columns, column.Words())
+		columns = append(columns, p.Words(column))
 	}
 	return api.Fields{
 		"name": p.Name, "reviewMode": string(p.ReviewMode), "columns": strings.Join(columns, ", "),

@@ -62,6 +62,8 @@ type Details struct {
 	Conflicts          []Claim     `json:"conflicts,omitempty"`
 	AcceptanceCriteria []Criterion `json:"acceptanceCriteria,omitempty"`
 	NextStep           string      `json:"nextStep,omitempty"`
+	// Faults has a sentence for each of Missing, if they are several.
+	Faults map[string]string `json:"faults,omitempty"`
 }
 
 // Failure is the body of a refusal.
@@ -109,6 +111,7 @@ var Dialect = &api.Dialect{
 		var blamed Details
 		_ = json.Unmarshal(failure.Error.Details, &blamed)
 		into.Code, into.Message, into.Details, into.Field = failure.Error.Code, failure.Error.Message, failure.Error.Details, blamed.Field
+		into.Faults = blamed.Faults
 		return err
 	},
 }
@@ -150,6 +153,9 @@ const (
 type Once struct {
 	IdempotencyKey string `json:"idempotencyKey,omitempty" jsonschema:"Up to 120 characters. A repeat with the same key within 60 seconds gets the first answer and changes nothing."`
 }
+
+// FormKeyPrefix starts an idempotency key that holds for a day.
+const FormKeyPrefix = "meshdeck-form:"
 
 // ReplayKey is the idempotency key.
 func (o Once) ReplayKey() string { return o.IdempotencyKey }

@@ -1,8 +1,11 @@
 package projects
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Status is a ticket's column.
@@ -62,5 +65,17 @@ func (s Status) Waiting() bool { return s == Backlog || s == SprintBacklog }
 // Closed reports whether work is over.
 func (s Status) Closed() bool { return s == Done || s == Cancelled }
 
-// Words is the status as it reads in a sentence.
-func (s Status) Words() string { return strings.ReplaceAll(string(s), "_", " ") }
+// Words is a column as it reads in a sentence. An added one keeps its spelling.
+func (p Project) Words(s Status) string {
+	return cmp.Or(p.ColumnNames[s], strings.ReplaceAll(string(s), "_", " "))
+}
+
+// Heading is a column as it reads alone. One that was typed with capitals, such as iOS, gains none.
+func (p Project) Heading(s Status) string {
+	words := p.Words(s)
+	if words == "" || words != strings.ToLower(words) {
+		return words
+	}
+	first, size := utf8.DecodeRuneInString(words)
+	return string(unicode.ToTitle(first)) + words[size:]
+}

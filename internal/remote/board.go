@@ -124,7 +124,7 @@ func (v view) ticket(ctx context.Context, in projects.TicketRequest) (projects.T
 func (v view) updateTicket(ctx context.Context, in projects.TicketUpdate) (projects.Ticket, error) {
 	t, err := v.ticket(ctx, projects.TicketRequest{Key: in.TicketID, IncludeLedger: new(false)})
 	if err == nil && cmp.Or(in.ExpectedStatus, t.Status) != t.Status {
-		err = projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.", t.Key, t.Status.Words())
+		err = projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.", t.Key, projects.Project{}.Words(t.Status))
 	}
 	if err != nil {
 		return t.Ticket, err

@@ -118,6 +118,9 @@ func (v view) find(ctx context.Context, in projects.FindRequest) (out projects.F
 		search := projects.SearchRequest{Scope: "tickets"}
 		search.Query, search.Limit = in.Query, in.Limit
 		found, err := projects.Search.Do(ctx, v.in(p.ID).client, search)
+		for i, card := range found.Tickets {
+			found.Tickets[i].Column = p.Heading(card.Status)
+		}
 		if out.Tickets = append(out.Tickets, placed(found.Tickets, p.ID)...); err != nil {
 			return out, err
 		}

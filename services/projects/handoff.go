@@ -49,7 +49,7 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 	case t.AssigneeID != v.agent.ID:
 		return out, hinted(api.Errorf(http.StatusForbidden, "Only its assignee hands off %s, and that is not you.", t.Key), "BEGIN_TICKET", wire.Begin.Spec, "Check the ticket with mesh_ticket_get.")
 	case t.Status != wire.InProgress:
-		return out, wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.", t.Key, t.Status.Words())
+		return out, wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.", t.Key, v.project.Words(t.Status))
 	}
 	for _, result := range in.ToolResults {
 		if entry, ok := classify(result, t.VerificationCommand); ok {

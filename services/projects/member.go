@@ -53,11 +53,15 @@ func (v *visit) setRole(ctx context.Context, in wire.RoleRequest) (out api.None,
 	if err != nil {
 		return out, err
 	}
+	if in.Role == wire.Viewer {
+		if err := v.freeWorkOf(ctx, person.ID); err != nil {
+			return out, err
+		}
+	}
 	v.note(ctx, "Changed a role", person.Name+" to "+string(in.Role))
-	// Someone who is no longer a lead must not come back as one by their own invitation, nor keep files that their agents can no longer hand in.
+	// Someone who is no longer a lead must not come back as one by their own invitation.
 	return out, v.exec(ctx, `
-		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = $1 AND account_id = $2 AND $3 <> 'lead'),
-		freed AS (DELETE FROM claims c USING agents a WHERE a.id = c.agent_id AND a.project_id = $1 AND a.account_id = $2 AND $3 = 'viewer')
+		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = $1 AND account_id = $2 AND $3 <> 'lead')
 		UPDATE members SET role = $3 WHERE project_id = $1 AND account_id = $2`, v.project.ID, person.ID, in.Role)
 }
 
@@ -70,6 +74,10 @@ func (v *visit) removeMember(ctx context.Context, in wire.Ref) (out api.None, er
 		err = retire(ctx, v.db, v.project.ID, `account_id = $2`, person.ID)
 	}
 	if err != nil {
+		return out, err
+	}
+	// They hear of it only while they are still a member.
+	if err := tellMembers(ctx, v.db, v.project.ID, wire.EventProject); err != nil {
 		return out, err
 	}
 	v.note(ctx, "Removed a person", person.Name)

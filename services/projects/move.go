@@ -23,7 +23,7 @@ func (v *visit) updateTicket(ctx context.Context, in wire.TicketUpdate) (out wir
 	case in.Status == "" && in.Priority == "" && !in.AssignToSelf && !in.Unassign:
 		return out, api.Errorf(http.StatusBadRequest, "Send at least one of: status, priority, assignToSelf, unassign.")
 	case in.ExpectedStatus != "" && t.Status != in.ExpectedStatus && t.Status != in.Status:
-		return out, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.", t.Key, t.Status.Words())
+		return out, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.", t.Key, v.project.Words(t.Status))
 	case in.AssignToSelf:
 		if err = v.becomeAgent(ctx); err == nil {
 			err = v.take(t)
@@ -73,9 +73,9 @@ func (v *visit) checkTransition(t *ticket, to wire.Status) error {
 	}
 	var words []string
 	for _, target := range targets {
-		words = append(words, target.Words())
+		words = append(words, v.project.Words(target))
 	}
-	return wire.ErrTransition.New("%s cannot move from %s to %s. It can move to: %s.", t.Key, t.Status.Words(), to.Words(), strings.Join(words, ", ")).
+	return wire.ErrTransition.New("%s cannot move from %s to %s. It can move to: %s.", t.Key, v.project.Words(t.Status), v.project.Words(to), strings.Join(words, ", ")).
 		With(wire.Details{ValidTargets: targets})
 }
 
@@ -104,7 +104,7 @@ func (v *visit) requestMove(ctx context.Context, t *ticket, to wire.Status, bund
 	if err != nil {
 		return err
 	}
-	return v.move(ctx, t, to, "Moved to "+to.Words())
+	return v.move(ctx, t, to, "Moved to "+v.project.Words(to))
 }
 
 // move puts a ticket in a column, with all that follows from that. The caller saves it.
@@ -157,7 +157,7 @@ func (v *visit) review(ctx context.Context, in wire.ReviewRequest) (out wire.Tic
 	switch {
 	case err != nil:
 	case t.Status != wire.InReview:
-		err = wire.ErrConflict.New("%s is no longer waiting for review: it is now in the column %s.", t.Key, t.Status.Words())
+		err = wire.ErrConflict.New("%s is no longer waiting for review: it is now in the column %s.", t.Key, v.project.Words(t.Status))
 	case in.HandoffID != "" && (last == nil || last.ID != in.HandoffID):
 		err = wire.ErrConflict.New("%s was handed in again after you looked. Read the new handoff first.", t.Key)
 	case in.Decision == wire.Approve:

@@ -34,7 +34,7 @@ var (
 )
 
 // listingSQL follows SELECT, and lists the projects of the account $1.
-const listingSQL = `p.id, p.name, p.key, p.review_mode, m.role, p.created_at, p.columns, p.claim_minutes, p.repository,
+const listingSQL = `p.id, p.name, p.key, p.review_mode, m.role, p.created_at, p.columns, p.column_names, p.claim_minutes, p.repository,
 		p.brief_version, b.saved_at, coalesce(b.author, ''), p.brief_unread, coalesce(n.open, 0), coalesce(n.in_review, 0)
 	FROM members m JOIN projects p ON p.id = m.project_id
 	LEFT JOIN briefs b ON b.project_id = p.id AND b.version = p.brief_version,
@@ -43,7 +43,7 @@ const listingSQL = `p.id, p.name, p.key, p.review_mode, m.role, p.created_at, p.
 	WHERE m.account_id = $1`
 
 func listingTargets(l *wire.Listing) []any {
-	return []any{&l.ID, &l.Name, &l.Key, &l.ReviewMode, &l.Role, &l.CreatedAt, &l.Columns, &l.ClaimMinutes, &l.Repository,
+	return []any{&l.ID, &l.Name, &l.Key, &l.ReviewMode, &l.Role, &l.CreatedAt, &l.Columns, &l.ColumnNames, &l.ClaimMinutes, &l.Repository,
 		&l.BriefVersion, &l.BriefUpdatedAt, &l.BriefUpdatedBy, &l.BriefUnread, &l.Open, &l.InReview}
 }
 
@@ -152,7 +152,7 @@ func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.Edited
 	}
 	for _, column := range v.project.Columns {
 		if counts[column] > 0 && !slices.Contains(p.Columns, column) {
-			return out, wire.ErrConflict.New("The column %s still holds tickets. Move them first.", column.Words()).At("columns")
+			return out, wire.ErrConflict.New("The column %s still holds tickets. Move them first.", v.project.Words(column)).At("columns")
 		}
 	}
 	// A longer timeout must not revive claims that have lapsed.
@@ -160,24 +160,30 @@ func (v *visit) configure(ctx context.Context, in wire.Settings) (out api.Edited
 		return out, err
 	}
 	v.note(ctx, "Changed the settings", "project "+p.Key)
-	return out, v.exec(ctx, `UPDATE projects SET name = $2, review_mode = $3, columns = $4, claim_minutes = $5, repository = $6 WHERE id = $1`,
-		p.ID, p.Name, p.ReviewMode, p.Columns, p.ClaimMinutes, p.Repository)
+	return out, v.exec(ctx, `UPDATE projects SET name = $2, review_mode = $3, columns = $4, claim_minutes = $5, repository = $6, column_names = $7 WHERE id = $1`,
+		p.ID, p.Name, p.ReviewMode, p.Columns, p.ClaimMinutes, p.Repository, p.ColumnNames)
 }
 
 func checkColumns(p *wire.Project) error {
-	typed := p.Columns
-	p.Columns = []wire.Status{}
+	typed, spelled := p.Columns, p.ColumnNames
+	p.Columns, p.ColumnNames = []wire.Status{}, map[wire.Status]string{}
 	for _, name := range typed {
 		switch column := asStatus(name); {
 		case column == "":
 		case !columnPattern.MatchString(string(column)):
 			return api.Invalid("columns", "A column's name is 1 to 30 letters, digits and spaces, which %.40q is not.", name)
 		case slices.Contains(p.Statuses(), column):
-			return api.Invalid("columns", "The board already has the column %s.", column.Words())
+			return api.Invalid("columns", "The board already has the column %s.", p.Words(column))
 		case len(p.Columns) == maxColumns:
 			return api.Invalid("columns", "A board takes %d added columns at most.", maxColumns)
 		default:
 			p.Columns = append(p.Columns, column)
+			if name != column {
+				p.ColumnNames[column] = strings.Join(strings.Fields(string(name)), " ")
+			} else if spelled[column] != "" {
+				// A program sends back the statuses that it read, which respells nothing.
+				p.ColumnNames[column] = spelled[column]
+			}
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package projects
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -11,13 +12,14 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-// retire ends some agents' keys, and frees their files and unfinished tickets. One that signs in keeps its row, and so any suspension.
+// retire ends some agents' keys, and frees their work. One that signs in keeps its row, and so any suspension.
 func retire(ctx context.Context, db postgres.DB, project, which, id string) error {
-	_, err := db.Exec(ctx, `
-		WITH gone AS (UPDATE agents SET ended = platform <> 'oauth', hash = NULL WHERE project_id = $1 AND `+which+` RETURNING id),
-		freed AS (DELETE FROM claims WHERE agent_id IN (TABLE gone))
-		UPDATE tickets SET assignee_id = NULL WHERE assignee_id IN (TABLE gone) AND status NOT IN ('done', 'cancelled')`, project, id)
-	return err
+	gone, err := postgres.Collect(ctx, db, postgres.Column[string],
+		`UPDATE agents SET ended = platform <> 'oauth', hash = NULL WHERE project_id = $1 AND `+which+` RETURNING id`, project, id)
+	if err != nil {
+		return fmt.Errorf("end the agents' keys: %w", err)
+	}
+	return freeWork(ctx, db, gone)
 }
 
 // EndKeysOf ends the ways in that a grant made: its open invitations, and unless they are kept its agents' keys and pairing codes.

@@ -3,6 +3,7 @@ package projects
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -75,5 +76,8 @@ func (s *Service) find(ctx context.Context, c caller, in wire.FindRequest) (out 
 			UNION ALL ` + selection{where: `t.project_id = project AND t.key = ` + key}.cardsSQL() + `
 		) card ORDER BY card.key = ` + key + ` DESC, card.position LIMIT ` + limit
 	out.Tickets, err = postgres.Collect(ctx, s.DB, cardTargets, sql, each.args...)
+	for i, card := range out.Tickets {
+		out.Tickets[i].Column = all[slices.Index(ids, card.ProjectID)].Heading(card.Status)
+	}
 	return out, err
 }

@@ -22,15 +22,24 @@ const (
 	minVerification   = 10
 )
 
+// fieldWords turns the names of a ticket's fields into words, in a sentence that stands beside the field.
+var fieldWords = strings.NewReplacer(
+	"The riskClass ", "The risk class ",
+	"The doneDefinition ", "The definition of done ",
+	"The verificationCommand ", "The verification command ",
+)
+
 // checkContent tidies a ticket, and names every field at fault at once so that one retry can mend them all.
 func checkContent(c *wire.Content, leastCriteria int) error {
-	var details wire.Details
+	details := wire.Details{Faults: map[string]string{}}
 	var sentences []string
 	bad := func(err error) bool {
-		if err != nil {
-			details.Missing, sentences = append(details.Missing, api.AsError(err).Field), append(sentences, err.Error())
+		if err == nil {
+			return false
 		}
-		return err != nil
+		field, sentence := api.AsError(err).Field, fieldWords.Replace(err.Error())
+		details.Missing, details.Faults[field], sentences = append(details.Missing, field), sentence, append(sentences, sentence)
+		return true
 	}
 	suggested := &details.Suggested
 	bad(check.RequiredLine("title", &c.Title, maxTitle))
@@ -61,7 +70,7 @@ func checkContent(c *wire.Content, leastCriteria int) error {
 		return nil
 	}
 	if len(sentences) == 1 {
-		details.Field = details.Missing[0]
+		details.Field, details.Faults = details.Missing[0], nil
 	}
 	return api.Invalid(details.Field, "%s", strings.Join(sentences, " ")).With(details)
 }
@@ -89,7 +98,7 @@ func checkCriteria(field string, criteria *[]wire.Criterion, least int) error {
 }
 
 func checkTags(tags *[]string) error {
-	var kept []string
+	kept := []string{}
 	for _, tag := range *tags {
 		if err := check.Line("tag", &tag, maxTag); err != nil {
 			return api.AsError(err).At("tags")

@@ -49,6 +49,7 @@ func read[In, Out any](s *Service, call api.Call[In, Out], do func(*visit, conte
 }
 
 // write serves a call that changes the project: alone, all or nothing, and announced.
+// One whose answer says that it changed nothing is neither announced nor audited.
 func write[In, Out any](s *Service, call api.Call[In, Out], n need, do func(*visit, context.Context, In) (Out, error)) {
 	event := wire.EventProject
 	if n.quiet {
@@ -71,12 +72,15 @@ func write[In, Out any](s *Service, call api.Call[In, Out], n need, do func(*vis
 			if err := v.allow(n); err != nil {
 				return err
 			}
-			// Announcing first reaches someone whom the call removes. Nothing is sent unless it commits.
-			if err := tellMembers(ctx, tx, v.project.ID, event); err != nil {
+			var repeated bool
+			if out, repeated, err = once(ctx, v, call.Name, in, func() (Out, error) { return do(v, ctx, in) }); err != nil {
 				return err
 			}
-			out, err = once(ctx, v, call.Name, in, func() (Out, error) { return do(v, ctx, in) })
-			return err
+			if repeated || api.ChangedNothing(out) {
+				audit.Note(ctx, "", "")
+				return nil
+			}
+			return tellMembers(ctx, tx, v.project.ID, event)
 		})
 		if v.stumbled != "" {
 			if _, err := s.DB.Exec(ctx, `UPDATE tickets SET stumbled = true WHERE id = $1 AND NOT stumbled`, v.stumbled); err != nil {

@@ -15,8 +15,9 @@ type Form struct {
 	Refusal *api.Error
 	// rivals are, by field, what saving the form again would replace.
 	rivals map[string]rival
-	// placed says that a field has shown the refusal.
-	placed bool
+	// claimed are the fields that have shown their part of the refusal, and placed says that this was all of it.
+	claimed []string
+	placed  bool
 }
 
 // NewForm returns a form that posts to action. Refusal may be nil.
@@ -28,13 +29,16 @@ func NewForm(action string, values url.Values, refusal error) *Form {
 	return f
 }
 
-// claim returns the refusal's message if it is about this field.
+// claim returns what the refusal says of this field. Once fields have claimed all of it, it is not shown again.
 func (f *Form) claim(name string) string {
-	if f.Refusal == nil || f.Refusal.Field != name {
+	if f.Refusal == nil || f.Refusal.About(name) == "" {
 		return ""
 	}
-	f.placed = true
-	return f.Refusal.Message
+	if !slices.Contains(f.claimed, name) {
+		f.claimed = append(f.claimed, name)
+	}
+	f.placed = len(f.claimed) >= len(f.Refusal.Faults)
+	return f.Refusal.About(name)
 }
 
 type rival struct{ heading, text string }
