@@ -12,7 +12,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -52,7 +51,7 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 	config.MaxConns = schema.MaxConns
 	config.MaxConnIdleTime = time.Minute
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
-		c.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
+		c.TypeMap().RegisterType(timeType())
 		_, err := c.Exec(ctx, planning+"SET search_path = "+schema.Name)
 		return err
 	}
