@@ -62,10 +62,13 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 	if size > limit {
 		return out, Errorf(http.StatusGatewayTimeout, "The %s service's answer is larger than the %d MiB that can be read.", call.Dialect.Service, limit>>20)
 	}
-	if err == nil {
-		err = unmarshal(data.B, target)
-	}
 	if err != nil {
+		return out, call.Unanswered(err)
+	}
+	if err := unmarshal(data.B, target); err != nil {
+		return out, call.Unanswered(err)
+	}
+	if err := call.checkShape(data.B, &out); err != nil {
 		return out, call.Unanswered(err)
 	}
 	return out, nil

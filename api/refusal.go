@@ -48,6 +48,11 @@ func (s Spec) refusal(res *http.Response) *Error {
 	return refusal
 }
 
+// OutcomeUnknown reports whether a write that failed so may have been done all the same. A 503 says that it was not begun.
+func (e *Error) OutcomeUnknown() bool {
+	return e.Status >= http.StatusInternalServerError && e.Status != http.StatusServiceUnavailable
+}
+
 // Unanswered tells a call that never left (503) from one whose outcome is unknown (504). A transport's own refusal stands.
 func (s Spec) Unanswered(cause error) *Error {
 	if refusal, ok := errors.AsType[*Error](cause); ok {
