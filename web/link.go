@@ -26,6 +26,8 @@ type link struct {
 	aside bool
 	// hurried says that the page is better shown without the service than late, since its stream fills it in.
 	hurried bool
+	// countsCases is as in remote.Person.
+	countsCases bool
 }
 
 // connect finds the grant for each service. A login with none, since the services have moved, is over.
@@ -41,9 +43,11 @@ func (v *visit) connect(login store.Login) error {
 		}
 		return l
 	}
-	aboutProjects := strings.HasPrefix(strings.TrimPrefix(v.r.URL.Path, livePrefix), string(views.Projects))
+	path := strings.TrimPrefix(v.r.URL.Path, livePrefix)
+	aboutProjects := strings.HasPrefix(path, string(views.Projects))
 	v.grant, v.agents, v.work = grants[0], find(v.messaging, aboutProjects), find(v.projects, !aboutProjects)
 	v.agents.hurried = v.r.URL.Path == string(views.Overview) && v.work.connected()
+	v.agents.countsCases = path == string(views.Overview) || strings.HasPrefix(path, string(views.Moderation))
 	if v.agents.grant == nil && v.work.grant == nil {
 		return store.ErrSignedOut
 	}
@@ -79,7 +83,8 @@ func (v *visit) client(l *link) api.Client {
 }
 
 func (l *link) person() remote.Person {
-	return remote.Person{Account: l.grant.issued.Account, Login: l.grant.login, Limited: l.grant.issued.Registered != nil}
+	issued := l.grant.issued
+	return remote.Person{Account: issued.Account, Login: l.grant.login, Limited: issued.Registered != nil, CountsCases: l.countsCases}
 }
 
 // identity returns the link whose grant may look after the person's sign-ins, or nil. Only a configured client's may.

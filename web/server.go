@@ -41,6 +41,8 @@ type Config struct {
 	Transport, Identity, Outside http.RoundTripper
 	// PollEvery is how often a service with no events is asked what has changed.
 	PollEvery time.Duration
+	// Timeout, if set, is how long a page waits for a service elsewhere.
+	Timeout time.Duration
 
 	// ReloadBefore has open pages reload if they are older, which is how a rebuild reaches a developer's browser.
 	ReloadBefore time.Time

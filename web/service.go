@@ -31,7 +31,9 @@ type service struct {
 func newService(stopping context.Context, config Config, at Service, audience auth.Audience) *service {
 	s := &service{Service: at, name: string(audience), resource: at.URL + auth.Resources[audience][1]}
 	if at.Elsewhere {
-		s.remote = remote.New(stopping, remote.Config{Name: s.name, URL: at.URL, Transport: config.Outside, Every: config.PollEvery, Store: config.Store})
+		s.remote = remote.New(stopping, remote.Config{
+			Name: s.name, URL: at.URL, Transport: config.Outside, Every: config.PollEvery, Timeout: config.Timeout, Store: config.Store,
+		})
 	}
 	return s
 }

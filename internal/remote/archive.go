@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -20,19 +19,12 @@ const (
 	glanceTime = time.Second
 )
 
-var errEmpty = errors.New("the answer has no participants")
-
 // briefLife ends just before the next poll, which therefore asks again.
 func (v view) briefLife() time.Duration { return v.config.Every * 9 / 10 }
 
 func (v view) readRoster(ctx context.Context) (messaging.ParticipantList, uint64, error) {
 	list, sum, err := v.roster.get(ctx, v, messaging.Participants.Spec, v.briefLife(), func(ctx context.Context, c api.Client) (messaging.ParticipantList, error) {
-		c.Timeout = pollTimeout
 		list, err := messaging.Participants.Do(ctx, c, messaging.ParticipantsRequest{})
-		if err == nil && list.Participants == nil {
-			// Any JSON object decodes, and must not read as no agents.
-			err = messaging.Participants.Unanswered(errEmpty)
-		}
 		list.Participants = slices.DeleteFunc(named(list.Participants), func(r messaging.Record) bool {
 			return r.Presence == messaging.Over || r.Kind == messaging.Human || r.Kind == messaging.Guest
 		})
@@ -61,11 +53,8 @@ func (v view) readPolicy(ctx context.Context) (messaging.Policy, uint64, error) 
 
 func (v view) readExport(ctx context.Context) (*archive, uint64, error) {
 	return v.export.get(ctx, v, messaging.Export.Spec, exportRounds*v.briefLife(), func(ctx context.Context, c api.Client) (*archive, error) {
-		c.MaxAnswer = maxExport
+		c.MaxAnswer, c.Timeout = maxExport, exportFactor*c.Timeout
 		all, err := messaging.Export.Do(ctx, c, messaging.Acting{})
-		if err == nil && all.Participants == nil {
-			err = messaging.Export.Unanswered(errEmpty)
-		}
 		if err != nil {
 			return nil, err
 		}

@@ -11,10 +11,8 @@ import (
 )
 
 const (
-	// readTimeout is longer than a page waits, so that a large answer is there when the page tries again.
-	readTimeout = time.Minute
-	// pollTimeout is for the small answers that each poll asks for.
-	pollTimeout = 10 * time.Second
+	// exportFactor is how many times as long as a page that an export may take, so that a large one is there when the page tries again.
+	exportFactor = 6
 	// failureLife is how long a failed read is not repeated, at most.
 	failureLife = 2 * time.Second
 	// restFactor is how many times as long as a read took that its answer is kept, which bounds the load on a slow service.
@@ -59,12 +57,12 @@ func (c *cached[T]) get(ctx context.Context, v view, spec api.Spec, life time.Du
 func (c *cached[T]) fill(r *reading[T], v view, life time.Duration, read func(context.Context, api.Client) (T, error)) {
 	defer close(r.done)
 	began, client := time.Now(), v.client
-	client.Timeout = readTimeout
+	client.Timeout = v.config.Timeout
 	r.value, r.err = read(v.stopping, client)
 	rest := restFactor * time.Since(began)
 	if r.err != nil {
 		// One that hung has rested already, and one that was too large is as costly as any.
-		life, rest = min(life, failureLife), min(rest, restFactor*failureLife)
+		life, rest = min(life, failureLife), min(rest, v.config.Timeout)
 	}
 	sum := sumOf(r.value)
 	c.mu.Lock()

@@ -18,12 +18,18 @@ func (v view) summary(ctx context.Context, _ api.None) (out messaging.Summary, e
 	out = messaging.Summary{Account: roster.Account, Keys: len(keysOf(roster.Participants))}
 	out.Agents = count(roster.Participants, func(r messaging.Record) bool { return r.Kind == messaging.Standing })
 	out.Sessions = len(roster.Participants) - out.Agents
-	if a := v.glance(ctx); a != nil && len(a.reports) > 0 {
-		d, err := v.deskOver(ctx, a)
-		out.OpenCases = count(d.cases, func(c messaging.CaseLine) bool { return c.State == messaging.CaseOpen })
+	var a *archive
+	if v.person.CountsCases {
+		a, err = v.archive(ctx)
+	} else {
+		a = v.glance(ctx)
+	}
+	if a == nil || len(a.reports) == 0 {
 		return out, err
 	}
-	return out, nil
+	d, err := v.deskOver(ctx, a)
+	out.OpenCases = count(d.cases, func(c messaging.CaseLine) bool { return c.State == messaging.CaseOpen })
+	return out, err
 }
 
 func (v view) activity(ctx context.Context, in messaging.ActivityRequest) (out messaging.Overview, err error) {

@@ -150,8 +150,8 @@ func projectsLook() func(view, context.Context) (uint64, error) {
 			}
 			shared = v.account.lookAt(own.ID)
 		}
-		sum, _, err := shared.get(ctx, v, projects.GetBoard.Spec, v.briefLife(), func(ctx context.Context, _ api.Client) (uint64, error) {
-			v.client.Timeout = pollTimeout
+		sum, _, err := shared.get(ctx, v, projects.GetBoard.Spec, v.briefLife(), func(ctx context.Context, c api.Client) (uint64, error) {
+			v.client = c
 			return v.sumProjects(ctx)
 		})
 		return sum, err

@@ -24,9 +24,10 @@ import (
 
 const (
 	// DefaultEvery is how often a service is polled.
-	DefaultEvery = 5 * time.Second
-	maxAnswer    = 16 << 20
-	maxAccounts  = 10_000
+	DefaultEvery   = 5 * time.Second
+	defaultTimeout = 10 * time.Second
+	maxAnswer      = 16 << 20
+	maxAccounts    = 10_000
 	// maxSentence bounds a service's own words on a page.
 	maxSentence = 600
 	// probeLife is how long it is believed that a service has our additions, or lacks them.
@@ -38,8 +39,9 @@ type Config struct {
 	// Name is its dialect's.
 	Name, URL string
 	Transport http.RoundTripper
-	Every     time.Duration
-	Store     *store.Store
+	// Every is how often the service is polled, and Timeout how long a call waits for it.
+	Every, Timeout time.Duration
+	Store          *store.Store
 }
 
 // Service is what is known of one service, and of each account there.
@@ -62,11 +64,13 @@ type Person struct {
 	Account, Login string
 	// Limited says that the dashboard registered itself, and so has an AI tool's powers.
 	Limited bool
+	// CountsCases says that the page would be untrue without the number of open cases, which other pages do not wait for.
+	CountsCases bool
 }
 
 // New returns the adapter. Its reads in the background end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	config.Every = cmp.Or(config.Every, DefaultEvery)
+	config.Every, config.Timeout = cmp.Or(config.Every, DefaultEvery), cmp.Or(config.Timeout, defaultTimeout)
 	accounts, _ := lru.New[string, *account](maxAccounts)
 	return &Service{config: config, stopping: stopping, accounts: accounts}
 }
@@ -91,7 +95,7 @@ func (s *Service) Anonymous(c api.Client) api.Client {
 // Adapt returns a client that calls the service as a person.
 func (s *Service) Adapt(c api.Client, p Person) api.Client {
 	a := s.account(p.Account)
-	c.Transport, c.MaxAnswer, c.Adapter = &a.pause, maxAnswer, adapter{s, p, a}
+	c.Transport, c.MaxAnswer, c.Timeout, c.Adapter = &a.pause, maxAnswer, s.config.Timeout, adapter{s, p, a}
 	return c
 }
 
@@ -116,7 +120,7 @@ func (s *Service) Watcher(p Person) string {
 }
 
 // Learn finds out whether the service has our additions, by making one such call. C is a client from Adapt.
-func (s *Service) Learn(ctx context.Context, c api.Client, p Person) (err error) {
+func (s *Service) Learn(ctx context.Context, c api.Client, p Person) error {
 	known := s.probed.Load()
 	if p.Limited || known != nil && time.Since(known.at) < probeLife {
 		return nil
@@ -125,16 +129,32 @@ func (s *Service) Learn(ctx context.Context, c api.Client, p Person) (err error)
 	if known != nil && !s.probed.CompareAndSwap(known, &probe{known.documentedOnly, time.Now()}) {
 		return nil
 	}
-	if c.URL, c.Adapter = s.config.URL, nil; s.config.Name == projects.Dialect.Service {
-		_, err = projects.List.Do(ctx, c, api.None{})
-	} else {
-		_, err = messaging.Summarise.Do(ctx, c, api.None{})
+	c.URL, c.Adapter = s.config.URL, nil
+	ours, documented := probing(messaging.Summarise), probing(messaging.InterruptPolicy)
+	if s.config.Name == projects.Dialect.Service {
+		ours, documented = probing(projects.List), probing(projects.Sprints)
 	}
-	if lacks := IsMissing(err) || api.HasStatus(err, http.StatusForbidden) || api.HasStatus(err, http.StatusBadRequest); err == nil || lacks {
-		s.probed.Store(&probe{lacks, time.Now()})
-		return nil
+	err := ours(ctx, c)
+	lacks := IsMissing(err) || api.HasStatus(err, http.StatusForbidden) || api.HasStatus(err, http.StatusBadRequest)
+	if err != nil && !lacks {
+		return err
 	}
-	return err
+	// A proxy that has lost its service also says 404, but to the documented calls too.
+	if lacks && (known == nil || !known.documentedOnly) {
+		if err := documented(ctx, c); isTrouble(err) {
+			return err
+		}
+	}
+	s.probed.Store(&probe{lacks, time.Now()})
+	return nil
+}
+
+// probing makes a call with no arguments, only to see whether it is answered.
+func probing[In, Out any](call api.Call[In, Out]) func(context.Context, api.Client) error {
+	return func(ctx context.Context, c api.Client) error {
+		_, err := call.Do(ctx, c, *new(In))
+		return err
+	}
 }
 
 // IsMissing reports whether a service, or a proxy before it, said that there is no such thing.

@@ -105,7 +105,7 @@ func (s *Server) newDashboard(running context.Context, shared rest.Config, db *D
 	return web.New(running, web.Config{
 		Site: shared.Site, Key: config.Key, Store: logins, Hub: shared.Hub, Rates: config.Rates, Log: config.Log, ReloadBefore: config.ReloadBefore,
 		Client: client, Messaging: locate(Messaging, parts.Messaging), Projects: locate(Projects, parts.Projects),
-		Transport: inside, Identity: signIn, Outside: outside, PollEvery: parts.PollEvery,
+		Transport: inside, Identity: signIn, Outside: outside, PollEvery: parts.PollEvery, Timeout: parts.Timeout,
 	}), nil
 }
 

@@ -28,8 +28,8 @@ type Parts struct {
 	Messaging, Projects Remote
 	// DashboardURL and DashboardSecret admit a dashboard that has a public URL and a key of its own.
 	DashboardURL, DashboardSecret string
-	// PollEvery is as in web.Config.
-	PollEvery time.Duration
+	// PollEvery and Timeout are as in web.Config.
+	PollEvery, Timeout time.Duration
 }
 
 // Runs reports whether this process runs a part. Left unsaid, that is all that is not elsewhere, and identity if a service needs it.
