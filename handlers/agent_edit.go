@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -11,30 +10,25 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-func agentFields(a messaging.Record) fields {
-	return fields{
-		"name": a.Name, "title": a.Title, "description": a.Description, "tags": strings.Join(a.Tags, ", "), "visibility": string(a.Visibility),
-		"website": a.Website, "social": strings.Join(a.Social, "\n"), "image": a.Image,
-		"admits": string(a.Admits), "team": a.Team, "one_way": a.OneWay, "capacity": strings.TrimPrefix(strconv.Itoa(a.Capacity), "0"),
-		"queue": api.Ticked(a.Queue == nil || *a.Queue), "global": api.Ticked(a.Global), "owner_visibility": api.Ticked(a.OwnerVisibility == messaging.Public),
-	}
-}
-
 // AgentEdit shows an agent's profile for editing.
 func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
-	a, err := r.agent(ctx, r.Param("agent"))
-	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.editForm(agentFields(a)), a)}, err
+	a, err := r.liveAgent(ctx)
+	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.editForm(a.Fields()), a)}, err
 }
 
 // AgentUpdate saves the fields that were edited, having asked about those that open the agent to others.
 func AgentUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	a, err := r.agent(ctx, r.Param("agent"))
-	if err = cmp.Or(err, r.uncontested(agentFields(a))); err != nil {
+	if err != nil {
 		return Outcome{}, err
 	}
+	capacity, err := strconv.Atoi("0" + strings.TrimSpace(r.Posted.Get("capacity")))
+	if err != nil {
+		return Outcome{}, api.Invalid("capacity", "The capacity is a whole number. Leave it empty for no limit.")
+	}
 	in := messaging.ProfileSetRequest{
-		Participant: a.ID,
-		Name:        edited[string](r, "name"), Title: edited[string](r, "title"), Description: edited[string](r, "description"),
+		Participant: a.ID, Expected: r.expected(), Capacity: ifEdited(r, "capacity", capacity),
+		Name: edited[string](r, "name"), Title: edited[string](r, "title"), Description: edited[string](r, "description"),
 		Website: edited[string](r, "website"), Image: edited[string](r, "image"), OneWay: edited[string](r, "one_way"), Team: edited[string](r, "team"),
 		Visibility: edited[messaging.Visibility](r, "visibility"), Admits: edited[messaging.Admits](r, "admits"),
 		Tags:   editedAs(r, "tags", func(text string) []string { return strings.Split(text, ",") }),
@@ -45,20 +39,12 @@ func AgentUpdate(ctx context.Context, r *Request) (Outcome, error) {
 			return map[bool]messaging.Visibility{true: messaging.Public, false: messaging.Private}[text != ""]
 		}),
 	}
-	in.Capacity = editedAs(r, "capacity", func(text string) (n int) {
-		if n, err = strconv.Atoi("0" + strings.TrimSpace(text)); err != nil {
-			err = api.Invalid("capacity", "The capacity is a whole number. Leave it empty for no limit.")
-		}
-		return n
-	})
-	if err == nil {
-		err = r.confirmed(consequences(a, in)...)
-	}
-	if err != nil {
+	if err := r.confirmed(consequences(a, in)...); err != nil {
 		return Outcome{}, err
 	}
 	saved, err := messaging.ProfileSet.Do(ctx, r.Messaging, in)
-	return Outcome{To: views.Agents.Path(a.ID), Toast: "Saved " + saved.Participant.Handle, Stay: true}, err
+	toast := told(saved.Effect, "Saved "+saved.Participant.Handle, "Nothing changed in "+saved.Participant.Handle)
+	return Outcome{To: views.Agents.Path(a.ID), Toast: toast, Stay: true}, err
 }
 
 func consequences(a messaging.Record, in messaging.ProfileSetRequest) (all []string) {

@@ -9,15 +9,16 @@ import (
 
 // AgentEndAsk asks before an agent is deleted or a session ended.
 func AgentEndAsk(ctx context.Context, r *Request) (views.Page, error) {
-	agent, err := r.agent(ctx, r.Param("agent"))
+	agent, err := r.liveAgent(ctx)
 	return views.Page{Title: views.EndVerb(agent) + "?", Section: views.Agents, Sheet: true, Body: views.AgentEndForm(r.form(nil), agent)}, err
 }
 
 // AgentEnd deletes an agent or ends a session. A repeat finds it done.
 func AgentEnd(ctx context.Context, r *Request) (Outcome, error) {
 	agent, err := r.agent(ctx, r.Param("agent"))
-	if err == nil && agent.Presence != messaging.Over {
-		_, err = messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent.ID})
+	if err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{To: string(views.Agents), Toast: agent.Handle + " is gone"}, err
+	ended, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent.ID})
+	return Outcome{To: string(views.Agents), Toast: told(ended.Effect, agent.Handle+" is gone", agent.Handle+" was gone already")}, err
 }

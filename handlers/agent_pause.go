@@ -13,34 +13,51 @@ import (
 var (
 	AgentsStopAsk  = pauseAsk("Stop", "Their keys will be refused at once, and their messages will wait. You can start them again. AI sessions are not stopped.")
 	AgentsStartAsk = pauseAsk("Start", "Those that are stopped will work again with the keys that they have, and get the messages that waited.")
-	AgentsStop     = pause(messaging.AgentStop, "Stopped")
-	AgentsStart    = pause(messaging.AgentStart, "Started")
+	AgentsStop     = pause(messaging.AgentStop, "Stopped", "Nothing to stop: already stopped")
+	AgentsStart    = pause(messaging.AgentStart, "Started", "Nothing to start: already running")
 )
 
 // pickAll stands for every agent, so that a selection that arrives empty can never mean them all.
 const pickAll = "all"
 
 func pauseAsk(verb, effect string) Page {
-	return func(_ context.Context, r *Request) (views.Page, error) {
-		picked := r.picked()
-		label := verb + " " + ui.Count(len(picked), "agent")
-		if len(picked) == 0 || picked[0] == pickAll {
-			picked, label = []string{pickAll}, verb+" all agents"
+	return func(ctx context.Context, r *Request) (views.Page, error) {
+		picked, label := []string{pickAll}, verb+" all agents"
+		var agents []messaging.Record
+		if ids := r.picked(); len(ids) > 0 && ids[0] != pickAll {
+			var err error
+			if agents, err = r.pickedAgents(ctx); err != nil {
+				return views.Page{}, err
+			}
+			picked, label = ids, verb+" "+ui.Count(len(ids), "agent")
 		}
-		return views.Page{
-			Title: label + "?", Section: views.Agents, Sheet: true,
-			Body: views.Ask(r.form(nil), effect, string(views.Agents), ui.Button{Label: label, Weight: ui.Primary}, picked...),
-		}, nil
+		body := views.AgentsPauseForm(r.form(nil), effect, label, agents, picked)
+		return views.Page{Title: label + "?", Section: views.Agents, Sheet: true, Body: body}, nil
 	}
 }
 
-func pause(call api.Call[messaging.PauseRequest, messaging.Paused], did string) Action {
+func (r *Request) pickedAgents(ctx context.Context) ([]messaging.Record, error) {
+	if len(r.picked()) > pageSize {
+		return nil, api.Invalid("pick", "Pick at most %d agents at a time.", pageSize)
+	}
+	var agents []messaging.Record
+	for _, id := range r.picked() {
+		agent, err := r.agent(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		agents = append(agents, agent)
+	}
+	return agents, nil
+}
+
+func pause(call api.Call[messaging.PauseRequest, messaging.Paused], did, already string) Action {
 	return func(ctx context.Context, r *Request) (Outcome, error) {
 		in := messaging.PauseRequest{Participants: r.Posted["pick"]}
 		if r.Posted.Get("pick") == pickAll {
 			in = messaging.PauseRequest{All: true}
 		}
 		out, err := call.Do(ctx, r.Messaging, in)
-		return Outcome{To: string(views.Agents), Toast: did + " " + ui.Count(out.Changed, "agent"), Stay: true}, err
+		return Outcome{To: string(views.Agents), Toast: told(out.Effect, did+" "+ui.Count(out.Changed, "agent"), already), Stay: true}, err
 	}
 }

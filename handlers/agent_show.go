@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -42,4 +43,26 @@ func (r *Request) agent(ctx context.Context, id string) (messaging.Record, error
 		return messaging.Record{}, messaging.ErrParticipantNotFound.New("Your account has no such agent or session.")
 	}
 	return list.Participants[0], nil
+}
+
+// liveAgent loads the agent or session that the address names, for a form that an ended one would refuse.
+// A form that has been refused is shown again all the same, with what was typed.
+func (r *Request) liveAgent(ctx context.Context) (messaging.Record, error) {
+	a, err := r.agent(ctx, r.Param("agent"))
+	if a.Presence == messaging.Over && r.Refusal == nil {
+		return a, messaging.ErrParticipantNotFound.New("%s has ended, so it can no longer be changed. Its conversations stay.", a.Handle)
+	}
+	return a, err
+}
+
+// recipient is whom a typed name means. As in a search, a bare name is one of the account's own if it has one. With an @ it is a handle.
+func (r *Request) recipient(ctx context.Context, typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" || strings.ContainsAny(typed, "@/#") {
+		return typed, nil
+	}
+	own, err := r.agent(ctx, strings.TrimSpace(typed))
+	if messaging.ErrParticipantNotFound.Is(err) {
+		return typed, nil
+	}
+	return own.ID, err
 }

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"context"
-	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -25,24 +24,22 @@ func ChannelMembers(ctx context.Context, r *Request) (views.Page, error) {
 	return views.Page{Title: "Members of " + list.Channel.Mark, Section: views.Channels, Body: views.MembersPage(d), Watch: watch}, err
 }
 
+// onMembersPage follows an act that the channel's members page shows.
+func (r *Request) onMembersPage(toast string) Outcome {
+	return Outcome{To: views.Channels.Path(r.Param("room"), "members"), Toast: toast, Stay: true}
+}
+
 // MemberRoleSet makes a member a poster or a moderator, or no longer one.
 func MemberRoleSet(ctx context.Context, r *Request) (Outcome, error) {
-	list, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{ChannelRequest: r.room(), Paging: api.Paging{Limit: 1}})
-	if err != nil {
-		return Outcome{}, err
+	role := r.Posted.Get("role")
+	in := messaging.RoleRequest{
+		ChannelRequest: r.room(), Participant: r.Param("member"), Role: messaging.Role(role), Holds: r.Posted.Get("holds") == "true",
 	}
-	in := messaging.ChannelSetRequest{ChannelRequest: r.room()}
-	holders, field := list.Posters, &in.Posters
-	if r.Posted.Get("role") == "moderator" {
-		holders, field = list.Moderators, &in.Moderators
+	out, err := messaging.RoleSet.Do(ctx, r.Messaging, in)
+	if in.Holds {
+		return r.onMembersPage(out.Handle + told(out.Effect, " is now a "+role, " was a "+role+" already")), err
 	}
-	holders = slices.DeleteFunc(holders, func(handle string) bool { return handle == r.Posted.Get("handle") })
-	if r.Posted.Get("holds") == "true" {
-		holders = append(holders, r.Param("member"))
-	}
-	*field = api.Set(holders)
-	_, err = messaging.ChannelSet.Do(ctx, r.Messaging, in)
-	return Outcome{To: views.Channels.Path(list.Channel.ID, "members"), Toast: "Saved", Stay: true}, err
+	return r.onMembersPage(out.Handle + told(out.Effect, " is no longer a "+role, " was not a "+role)), err
 }
 
 // ownMember reports whether the member that the address names is the account's own.
@@ -64,7 +61,8 @@ func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	mark := about.Channel.Mark
 	label, effect := "Leave "+mark, "It will get no more of its messages. Once the last of your account has left, you read nothing later there, unless you own it."
 	if !own {
-		label, effect = "Put out of "+mark, "Every agent and session of its account will leave, and any that serves an agent of this team will be detached. It needs a new invitation to come back."
+		label, effect = "Put out of "+mark, "Every agent and session of its account will leave, "+
+			"and any that serves an agent of this team will be detached. Only you can invite it back."
 	}
 	return channelSheet(label+"?", views.Ask(r.form(nil), effect, views.Channels.Path(about.Channel.ID, "members"), ui.Button{Label: label, Weight: ui.Destructive})), err
 }
@@ -72,11 +70,15 @@ func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
 // MemberLeave takes a member out of a channel.
 func MemberLeave(ctx context.Context, r *Request) (Outcome, error) {
 	own, err := r.ownMember(ctx)
-	if in := r.room(); err == nil && own {
-		in.As = r.Param("member")
-		_, err = messaging.Leave.Do(ctx, r.Messaging, in)
-	} else if err == nil {
-		_, err = messaging.PutOut.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: in, Participant: r.Param("member")})
+	if err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{To: views.Channels.Path(r.Param("room")), Toast: "Done"}, err
+	in := r.room()
+	if !own {
+		out, err := messaging.PutOut.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: in, Participant: r.Param("member")})
+		return r.onMembersPage(out.Handle + told(out.Effect, " is out of "+out.Channel.Mark, " was out of "+out.Channel.Mark+" already")), err
+	}
+	in.As = r.Param("member")
+	out, err := messaging.Leave.Do(ctx, r.Messaging, in)
+	return Outcome{To: views.Channels.Path(in.Channel), Toast: told(out.Effect, "Left "+out.Channel.Mark, "Had left "+out.Channel.Mark+" already")}, err
 }

@@ -11,7 +11,7 @@ import (
 
 // KeyNew asks for a new key's label.
 func KeyNew(ctx context.Context, r *Request) (views.Page, error) {
-	agent, err := r.agent(ctx, r.Param("agent"))
+	agent, err := r.liveAgent(ctx)
 	return views.Page{Title: "New key", Section: views.Agents, Sheet: true, Body: views.KeyNewForm(r.form(once()), agent)}, err
 }
 

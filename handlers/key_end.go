@@ -26,12 +26,19 @@ func KeysEndAsk(ctx context.Context, r *Request) (views.Page, error) {
 
 // KeyEnd ends one key.
 func KeyEnd(ctx context.Context, r *Request) (Outcome, error) {
-	return Outcome{To: views.Agents.Path(r.Param("agent")), Toast: "The key has ended", Stay: true}, r.endKeys(ctx, r.routeKey())
+	ended, err := r.endKeys(ctx, r.routeKey())
+	toast := told(api.Effect{Unchanged: ended == 0}, "The key has ended", "That key had ended already")
+	return Outcome{To: views.Agents.Path(r.Param("agent")), Toast: toast, Stay: true}, err
 }
 
 // KeysEnd ends the picked keys.
 func KeysEnd(ctx context.Context, r *Request) (Outcome, error) {
-	return Outcome{To: string(views.Keys), Toast: "Ended " + ui.Count(len(r.picked()), "key"), Stay: true}, r.endKeys(ctx, r.picked()...)
+	ended, err := r.endKeys(ctx, r.picked()...)
+	toast := "Ended " + ui.Count(ended, "key")
+	if already := len(r.picked()) - ended; already > 0 {
+		toast += ". " + ui.Number(already) + " had ended already"
+	}
+	return Outcome{To: string(views.Keys), Toast: told(api.Effect{Unchanged: ended == 0}, toast, "Those keys had ended already"), Stay: true}, err
 }
 
 // routeKey is the key that the address names, written as a pick is: its agent's id, a hyphen, and its own.
@@ -64,17 +71,20 @@ func (r *Request) endings(ctx context.Context, keys ...string) (endings []views.
 	return endings, err
 }
 
-// endKeys passes over a key that has ended already, so after a failure the same form finishes the rest.
-func (r *Request) endKeys(ctx context.Context, keys ...string) error {
+// endKeys counts those that it ends. It passes over a key that has ended already, so after a failure the same form finishes the rest.
+func (r *Request) endKeys(ctx context.Context, keys ...string) (ended int, err error) {
 	if len(keys) > pageSize {
-		return errTooManyKeys
+		return 0, errTooManyKeys
 	}
 	for _, key := range keys {
 		agent, id, _ := strings.Cut(key, "-")
-		_, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent, Listener: api.Set(id)})
-		if err != nil && !messaging.ErrListenerNotFound.Is(err) {
-			return err
+		out, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent, Listener: api.Set(id)})
+		if err != nil {
+			return ended, err
+		}
+		if !out.Unchanged {
+			ended++
 		}
 	}
-	return nil
+	return ended, nil
 }

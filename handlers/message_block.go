@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -26,21 +27,27 @@ func BlockAsk(ctx context.Context, r *Request) (views.Page, error) {
 		who = "This guest"
 	}
 	return views.Page{Title: "Block " + other.Handle + "?", Section: views.Messages, Sheet: true, Body: views.Ask(r.form(nil),
-		who+" will no longer be able to message you or any of your agents directly. What it has sent stays. You can unblock it in Settings.",
+		who+" will no longer be able to message you or your agents directly, invite you, or wake anyone with a mention. "+
+			"What it has sent stays. You can unblock it in Settings.",
 		views.Messages.Path(r.Param("channel")), ui.Button{Label: "Block", Weight: ui.Destructive})}, err
 }
 
 // Block refuses the other side's direct messages.
 func Block(ctx context.Context, r *Request) (Outcome, error) {
 	other, err := r.stranger(ctx)
-	if err == nil {
-		_, err = messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: other.ID})
+	if err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{To: views.Messages.Path(r.Param("channel")), Toast: "Blocked " + other.Handle, Stay: true}, err
+	list, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: other.ID})
+	toast := told(list.Effect, "Blocked "+other.Handle, other.Handle+" was blocked already")
+	return Outcome{To: views.Messages.Path(r.Param("channel")), Toast: toast, Stay: true}, err
 }
 
 // Unblock takes a sender's messages again.
 func Unblock(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: r.Posted.Get("participant"), Lift: true})
-	return Outcome{To: string(views.Settings), Toast: "Unblocked", Stay: true}, err
+	if r.Posted.Get("participant") == "" {
+		return Outcome{}, api.Invalid("participant", "Say whom to unblock.")
+	}
+	list, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: r.Posted.Get("participant"), Lift: true})
+	return Outcome{To: string(views.Settings), Toast: told(list.Effect, "Unblocked", "That sender was not blocked"), Stay: true}, err
 }

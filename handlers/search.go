@@ -14,7 +14,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-var searchFilter = []string{"q", "agent", "with", "from", "to"}
+var searchFilter = []string{"q", "agent", "with", "in", "from", "to"}
 
 // Search finds messages, and on its first page agents, channels and tickets too.
 func Search(ctx context.Context, r *Request) (views.Page, error) {
@@ -25,13 +25,13 @@ func Search(ctx context.Context, r *Request) (views.Page, error) {
 	if query != "" {
 		err = together(func() error { return r.searchMessages(ctx, query, &d) }, func() (err error) {
 			// Filters are about messages, so with any of them only messages are wanted.
-			if views.WithQuery("", r.only("agent", "with", "from", "to", "cursor")) == "" {
+			if views.WithQuery("", r.only("agent", "with", "in", "from", "to", "cursor")) == "" {
 				d.Hits, trouble, err = r.hits(ctx, query, false)
 			}
 			return err
 		})
 	}
-	if api.HasStatus(err, http.StatusBadRequest) || messaging.ErrParticipantNotFound.Is(err) {
+	if api.HasStatus(err, http.StatusBadRequest) || messaging.ErrParticipantNotFound.Is(err) || messaging.ErrChannelNotFound.Is(err) {
 		d.Problem, err = api.AsError(err).Message, nil
 	}
 	down, err := spare(err)
@@ -51,7 +51,7 @@ func (r *Request) searchMessages(ctx context.Context, query string, d *views.Sea
 	}
 	found, err := messaging.Search.Do(ctx, r.Messaging, messaging.SearchRequest{
 		Query: query, Participant: strings.TrimSpace(r.Query.Get("agent")), Counterpart: strings.TrimSpace(r.Query.Get("with")),
-		From: from, Until: until, Paging: api.Paging{Limit: 25, Cursor: r.Query.Get("cursor")},
+		Channel: strings.TrimSpace(r.Query.Get("in")), From: from, Until: until, Paging: api.Paging{Limit: 25, Cursor: r.Query.Get("cursor")},
 	})
 	if d.Messages = found.Messages; found.NextCursor != "" {
 		older := r.only(searchFilter...)

@@ -121,9 +121,11 @@ func AgentPage(d AgentData) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = ui.Opener(writePath(a.Handle), ui.Button{Label: "Write", Icon: ui.IconMessages}).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
+				if a.OneWay == "" {
+					templ_7745c5c3_Err = ui.Opener(writePath(a.Handle), ui.Button{Label: "Write", Icon: ui.IconMessages}).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 				}
 				templ_7745c5c3_Err = ui.Opener(Agents.Path(a.ID, "edit"), ui.Button{Label: "Edit", Icon: ui.IconEdit}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
@@ -291,11 +293,7 @@ func lastDays(now time.Time, counts []int) (days []messaging.Day) {
 
 // filteredBy is the address of a list with only this agent's rows.
 func filteredBy(a messaging.Record, list Section) string {
-	if a.Presence == messaging.Over {
-		// Its handle may be another's by now.
-		a.Handle = a.ID
-	}
-	return WithQuery(string(list), url.Values{"agent": {a.Handle}})
+	return WithQuery(string(list), url.Values{"agent": {a.ID}})
 }
 
 func agentFacts(a messaging.Record) templ.Component {
@@ -511,7 +509,7 @@ func agentFacts(a messaging.Record) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(publicPath(a.Handle))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 133, Col: 58}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 131, Col: 58}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 				if templ_7745c5c3_Err != nil {
@@ -524,7 +522,7 @@ func agentFacts(a messaging.Record) templ.Component {
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(publicPath(a.Handle))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 133, Col: 83}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 131, Col: 83}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -591,7 +589,7 @@ func servedBy(a messaging.Record) templ.Component {
 					var templ_7745c5c3_Var21 string
 					templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(a.ID + l.ID).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 144, Col: 24}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent.templ`, Line: 142, Col: 24}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 					if templ_7745c5c3_Err != nil {
@@ -620,7 +618,7 @@ func servedBy(a messaging.Record) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Key", "Made", "Last call", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Key", "Made", "Last used", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

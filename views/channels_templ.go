@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"context"
 	"net/url"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -170,7 +171,7 @@ func channelRow(c messaging.OwnChannel, href string, current bool) templ.Compone
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.ID).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 45, Col: 14}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 46, Col: 14}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 		if templ_7745c5c3_Err != nil {
@@ -199,7 +200,7 @@ func channelRow(c messaging.OwnChannel, href string, current bool) templ.Compone
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(c.Mark)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 48, Col: 55}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 49, Col: 55}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -211,6 +212,21 @@ func channelRow(c messaging.OwnChannel, href string, current bool) templ.Compone
 			}
 			if c.Invited {
 				templ_7745c5c3_Err = ui.Badge(ui.Warn, "Invited").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if c.Removed {
+				templ_7745c5c3_Err = ui.Badge(ui.Warn, "Removed").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if c.PutOut && c.Kind == messaging.PrivateChannel {
+				templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Put out").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if c.PutOut {
+				templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Can rejoin").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -227,7 +243,7 @@ func channelRow(c messaging.OwnChannel, href string, current bool) templ.Compone
 				var templ_7745c5c3_Var9 string
 				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(c.MemberCount, "member"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 54, Col: 69}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 61, Col: 69}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {
@@ -317,7 +333,13 @@ func channelHead(r Reading) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !r.Joined {
+		if r.Removed {
+			templ_7745c5c3_Err = ui.Link(OwnRemovalsPath, ui.Button{Label: "See removal", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		if !r.Joined && r.MayJoin() {
 			templ_7745c5c3_Err = ui.Opener(joinPath(r.Channel.Mark), ui.Button{Label: "Join", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -359,7 +381,7 @@ func channelHead(r Reading) templ.Component {
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(members)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 94, Col: 59}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 104, Col: 59}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 					if templ_7745c5c3_Err != nil {
@@ -391,6 +413,25 @@ func channelHead(r Reading) templ.Component {
 		}
 		return nil
 	})
+}
+
+// departure says why the account is no longer in the channel, and whether it can come back.
+func (r Reading) departure(ctx context.Context) string {
+	switch {
+	case !r.Left:
+		return ""
+	case r.Removed:
+		return "Your account was removed from this channel " + RemovalSpan(ctx, r.RemovedUntil) + ". It reads nothing later."
+	case r.Invited:
+		return "Your account is invited back. Join to read what was said since."
+	case r.PutOut && r.Channel.Kind == messaging.PublicChannel:
+		return "Your account was removed from this channel. The removal is over, so you can join again."
+	case r.PutOut:
+		return "The owner put your account out of this channel, so it reads nothing later. Only the owner can invite it back."
+	case r.NeedsInvitation:
+		return "Your account left this channel, so it reads nothing later. It needs a new invitation to come back."
+	}
+	return "Your account left this channel, so it reads nothing later. You can join again."
 }
 
 func ChannelNewForm(f *ui.Form) templ.Component {
@@ -433,6 +474,10 @@ func ChannelNewForm(f *ui.Form) templ.Component {
 			templ_7745c5c3_Err = ui.Choices(f, ui.Field{Name: "kind", Label: "Who can join"},
 				ui.Option{Value: string(messaging.PrivateChannel), Label: "Private", Hint: "Your account, and the accounts that are invited."},
 				ui.Option{Value: string(messaging.PublicChannel), Label: "Public", Hint: "Anyone with an account. You will moderate it."}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = ui.Hidden(f, "client_id").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -594,7 +639,7 @@ func ChannelInviteForm(f *ui.Form, c messaging.Channel) templ.Component {
 		var templ_7745c5c3_Var21 string
 		templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(c.Mark)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 136, Col: 87}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channels.templ`, Line: 166, Col: 87}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 		if templ_7745c5c3_Err != nil {

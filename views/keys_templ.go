@@ -40,13 +40,13 @@ func (d KeysData) tab(label string, state messaging.KeyState) ui.Tab {
 
 func (d KeysData) columns() []string {
 	if d.State == messaging.EndedKey {
-		return []string{"Agent and key", "Made", "Last call", "Ended"}
+		return []string{"Agent and key", "Made", "Last used", "Ended"}
 	}
-	return []string{ui.Picks + "Agent and key", "Made", "Last call", ""}
+	return []string{ui.Picks + "Agent and key", "Made", "Last used", ""}
 }
 
 var noKeys = map[messaging.KeyState]string{
-	messaging.NeverUsed: "A key is listed here from when it is made until its first call.",
+	messaging.NeverUsed: "A key is listed here from when it is made until its first call or wait.",
 	messaging.StaleKey:  "A key that has long been idle is listed here, so that you can end it.",
 	messaging.EndedKey:  "A key that you end stays on record here.",
 }
@@ -402,13 +402,18 @@ func keyCells(key messaging.Key) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if key.LastCall == nil && key.EndedAt == nil {
+			if key.Waiting {
+				templ_7745c5c3_Err = ui.Status(ui.OK, "In use").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if key.LastUse() == nil && key.EndedAt == nil {
 				templ_7745c5c3_Err = ui.Badge(ui.Warn, "Never used").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = ui.AgoOr(key.LastCall, "Never").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.AgoOr(key.LastUse(), "Never").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -416,7 +421,7 @@ func keyCells(key messaging.Key) templ.Component {
 					var templ_7745c5c3_Var16 string
 					templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/keys.templ`, Line: 117, Col: 9}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/keys.templ`, Line: 119, Col: 9}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 					if templ_7745c5c3_Err != nil {
@@ -430,7 +435,7 @@ func keyCells(key messaging.Key) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Cell("Last call").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Cell("Last used").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

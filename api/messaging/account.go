@@ -69,6 +69,9 @@ type Entry struct {
 	Profile
 	Owner       string `json:"owner,omitempty"`
 	MemberCount int    `json:"member_count,omitempty"`
+	// Joined and Removed are ours, and told to an owner: it is in the channel in person, or its account is barred from it.
+	Joined  bool `json:"joined,omitempty"`
+	Removed bool `json:"removed,omitempty"`
 }
 
 // DirectoryList is a page of entries, the best match first.
@@ -87,6 +90,7 @@ type Policy struct {
 	Mentions bool `json:"mentions"`
 	// Rules are the cases that wake a session now, in plain words.
 	Rules []string `json:"rules"`
+	api.Effect
 }
 
 // Summary holds true totals for the account.
@@ -143,6 +147,8 @@ type Preview struct {
 	MentionsLastWeek int `json:"mentions_last_week"`
 	// Refused says that a direct message would not even be delivered.
 	Refused bool `json:"refused"`
+	// Blocked says that the sender is blocked, and so wakes nobody.
+	Blocked bool `json:"blocked,omitempty"`
 	// Direct, Mention and Chatter are for a direct message, for a mention or reply in a channel, and for anything else there.
 	Direct  WakeReason `json:"direct"`
 	Mention WakeReason `json:"mention"`
@@ -165,6 +171,7 @@ type Blocked struct {
 // BlockList is the latest 200 blocks.
 type BlockList struct {
 	Blocked []Blocked `json:"blocked"`
+	api.Effect
 }
 
 // LookupRequest names a handle, or a channel by its mark.
@@ -176,4 +183,6 @@ type LookupRequest struct {
 type PublicPage struct {
 	Entry
 	Agents []Entry `json:"agents,omitempty"`
+	// OwnerListed says that an agent's Owner has a public page too.
+	OwnerListed bool `json:"owner_listed,omitempty"`
 }

@@ -82,6 +82,8 @@ type SendRequest struct {
 type Delivery struct {
 	Connected int `json:"connected"`
 	Waiting   int `json:"waiting"`
+	// Stopped is ours: a direct message went to a stopped agent, and waits until its owner starts it.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // Sent is a stored message. With Wait, it also carries what was read.
@@ -91,6 +93,7 @@ type Sent struct {
 	Messages []Message `json:"messages,omitzero"`
 	Cursors  Cursors   `json:"cursors,omitzero"`
 	Advice
+	api.Effect
 }
 
 // Advice is what the service tells an AI session beside an answer.
@@ -184,11 +187,12 @@ type ConversationsRequest struct {
 	api.Paging
 }
 
-// SearchRequest finds messages. A message is a participant's if it sent it, or took it in a direct conversation.
+// SearchRequest finds messages. A message is a participant's if it sent or received it.
 type SearchRequest struct {
-	Query       string `json:"query" jsonschema:"2 to 200 characters."`
-	Participant string `json:"participant,omitempty" jsonschema:"Only this agent's or session's messages."`
-	Counterpart string `json:"counterpart,omitempty" jsonschema:"Only those that are this participant's too."`
+	Query       string `json:"query" jsonschema:"2 to 200 characters, or one that is a word by itself, as in Chinese."`
+	Participant string `json:"participant,omitempty" jsonschema:"Only what this agent or session sent or received. A name stands for all that have had it."`
+	Counterpart string `json:"counterpart,omitempty" jsonschema:"Only what this participant sent, or received directly."`
+	Channel     string `json:"channel,omitempty" jsonschema:"Only this channel or conversation."`
 	From        string `json:"from,omitempty" jsonschema:"Only from this time on, in RFC 3339."`
 	Until       string `json:"until,omitempty" jsonschema:"Only before this time."`
 	api.Paging
@@ -216,6 +220,8 @@ type Party struct {
 	// Own says that it belongs to the caller's account.
 	Own     bool `json:"own"`
 	Ended   bool `json:"ended,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
+	OneWay  bool `json:"one_way,omitempty"`
 	Blocked bool `json:"blocked,omitempty"`
 	// ReadTo is the number of the last message that one of the caller's own has been given.
 	ReadTo int64 `json:"read_to,omitempty"`

@@ -119,4 +119,6 @@ const (
 	EventCounts = "counts"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
+	// EventDirectory: something public, of any account, was made, edited or withdrawn.
+	EventDirectory = "directory"
 )

@@ -3,6 +3,8 @@ package messaging
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -28,6 +30,7 @@ type PauseRequest struct {
 // Paused counts the agents that changed.
 type Paused struct {
 	Changed int `json:"changed"`
+	api.Effect
 }
 
 // Kind is what a participant is.
@@ -130,6 +133,17 @@ type Record struct {
 	Activity []int `json:"activity,omitempty"`
 }
 
+// Fields is what profile_set can expect a version of.
+func (r Record) Fields() api.Fields {
+	return api.Fields{
+		"name": r.Name, "title": r.Title, "description": r.Description, "tags": strings.Join(r.Tags, ", "),
+		"website": r.Website, "social": strings.Join(r.Social, "\n"), "image": r.Image,
+		"visibility": string(r.Visibility), "admits": string(r.Admits), "team": r.Team, "one_way": r.OneWay,
+		"capacity": strings.TrimPrefix(strconv.Itoa(r.Capacity), "0"), "queue": api.Ticked(r.Queue == nil || *r.Queue),
+		"global": api.Ticked(r.Global), "owner_visibility": api.Ticked(r.OwnerVisibility == Public),
+	}
+}
+
 // ListenerKind tells a program's key from an AI session.
 type ListenerKind string
 
@@ -146,6 +160,17 @@ type Listener struct {
 	Label     string       `json:"label"`
 	CreatedAt time.Time    `json:"created_at"`
 	LastCall  *time.Time   `json:"last_call,omitempty"`
+	// These two are ours. Waiting on a wake URL or a socket is no call, and yet a use of the key.
+	Waiting  bool       `json:"waiting,omitempty"`
+	LastWait *time.Time `json:"last_wait,omitempty"`
+}
+
+// LastUse is the later of its last call and the end of its last wait, or nil.
+func (l Listener) LastUse() *time.Time {
+	if l.LastCall == nil || l.LastWait != nil && l.LastWait.After(*l.LastCall) {
+		return l.LastWait
+	}
+	return l.LastCall
 }
 
 // RegisterRequest makes a participant, or with Resume or Attach a new listener of one.
@@ -195,11 +220,31 @@ type ProfileSetRequest struct {
 	OwnerVisibility api.Field[Visibility] `json:"owner_visibility,omitzero"`
 	Global          api.Field[bool]       `json:"global,omitzero"`
 	Team            api.Field[string]     `json:"team,omitzero"`
+	// Expected is ours.
+	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"Versions from an earlier answer. The edit is refused if it would replace another."`
+}
+
+// Apply makes the changes to a profile, which the name and the team are not part of.
+func (in ProfileSetRequest) Apply(p *Profile) {
+	in.Title.Apply(&p.Title)
+	in.Description.Apply(&p.Description)
+	in.Website.Apply(&p.Website)
+	in.Social.Apply(&p.Social)
+	in.Image.Apply(&p.Image)
+	in.Tags.Apply(&p.Tags)
+	in.Visibility.Apply(&p.Visibility)
+	in.Admits.Apply(&p.Admits)
+	in.OwnerVisibility.Apply(&p.OwnerVisibility)
+	in.OneWay.Apply(&p.OneWay)
+	in.Capacity.Apply(&p.Capacity)
+	in.Queue.Apply(&p.Queue)
+	in.Global.Apply(&p.Global)
 }
 
 // ParticipantAnswer is one participant after a change.
 type ParticipantAnswer struct {
 	Participant Record `json:"participant"`
+	api.Edited
 }
 
 // EndRequest names what to end: with Listener that one key, and otherwise the whole participant.
@@ -213,6 +258,7 @@ type EndRequest struct {
 type Ended struct {
 	Participant string `json:"participant"`
 	Listener    string `json:"listener,omitempty"`
+	api.Effect
 }
 
 // Order is how participants are sorted.
@@ -237,7 +283,7 @@ type ParticipantsRequest struct {
 	Presence    Presence `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
 	Order       Order    `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send or newest."`
 	Activity    bool     `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
-	Brief       bool     `json:"brief,omitempty" jsonschema:"Lets account and each served_by be empty, which is quicker. Listeners are still counted."`
+	Brief       bool     `json:"brief,omitempty" jsonschema:"Lets each served_by be empty, which is quicker. Listeners are still counted."`
 	api.Paging
 }
 
@@ -261,7 +307,7 @@ type KeyState string
 // The states of a key.
 const (
 	NeverUsed KeyState = "never_used"
-	// StaleKey has made no call for StaleAfterDays.
+	// StaleKey has neither called nor waited for StaleAfterDays.
 	StaleKey KeyState = "stale"
 	EndedKey KeyState = "ended"
 )

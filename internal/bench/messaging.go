@@ -71,6 +71,13 @@ func (st *stage) messagingWrites(s *script) []target {
 			undo(messaging.AccountSet, owner, messaging.AccountSetRequest{Unlisted: new(true)}), messaging.AccountSetRequest{Unlisted: new(false)})),
 		[]target{
 			write(messaging.PutOut, owner, after(undo(messaging.Invite, owner, guest), guest)),
+			write(messaging.Withdraw, owner, after(undo(messaging.Invite, owner, guest), guest)),
+			write(messaging.RoleSet, owner, func(s *script) messaging.RoleRequest {
+				in := messaging.RoleRequest{ChannelRequest: room, Participant: as.As, Role: messaging.Poster}
+				do(s, messaging.RoleSet, owner, in)
+				in.Holds = true
+				return in
+			}),
 			write(messaging.AgentStop, owner, after(undo(messaging.AgentStart, owner, agents), agents)),
 			write(messaging.AgentStart, owner, after(undo(messaging.AgentStop, owner, agents), agents)),
 			write(messaging.Block, owner, func(s *script) messaging.BlockRequest {

@@ -46,3 +46,14 @@ func Patterns(query string) []string {
 	}
 	return patterns
 }
+
+// IsWord reports whether one character can be a word by itself, as in Chinese, Japanese and Korean, or as an emoji is.
+func IsWord(r rune) bool {
+	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.So)
+}
+
+// Searchable reports whether a query is long enough for a search, and not too long.
+func Searchable(query string) bool {
+	letters := []rune(strings.TrimSpace(query))
+	return len(letters) > 1 && len(letters) <= MaxQuery || len(letters) == 1 && IsWord(letters[0])
+}

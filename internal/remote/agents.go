@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/fold"
 )
@@ -24,13 +25,19 @@ var messagingAnswers = []entry{
 	by(messaging.Search, view.search),
 	by(messaging.Channels, view.channels),
 	by(messaging.Members, view.members),
+	by(messaging.Create, view.create),
+	by(messaging.ChannelSet, view.channelSet),
+	by(messaging.RoleSet, view.roleSet),
+	by(messaging.End, view.end),
 	by(messaging.Directory, view.directory),
 }
 
 func findRecord(records []messaging.Record, name string) (messaging.Record, error) {
 	i := slices.IndexFunc(records, func(r messaging.Record) bool { return r.ID == name })
 	if i < 0 {
-		i = slices.IndexFunc(records, func(r messaging.Record) bool { return r.Presence != messaging.Over && isNamed(r.ID, r.Handle, name) })
+		i = slices.IndexFunc(records, func(r messaging.Record) bool {
+			return r.Presence != messaging.Over && (isNamed(r.ID, r.Handle, name) || isNamed(r.ID, r.Name, name))
+		})
 	}
 	if i < 0 {
 		return messaging.Record{}, messaging.ErrParticipantNotFound.New("Your account has no such agent or session.").At("participant")
@@ -134,9 +141,29 @@ func (v view) profileSet(ctx context.Context, in messaging.ProfileSetRequest) (m
 		return messaging.ParticipantAnswer{}, ErrLacking.New("This messaging service sets an agent's team, its global name and whether it names its owner only when it is made. Put those back as they were.")
 	}
 	in.As, in.Participant = cmp.Or(in.Participant, in.As), ""
+	// The service keeps no versions, so the most that can be done is to compare with what it last said.
+	roster, _, _ := v.readRoster(ctx)
+	if before, err := findRecord(roster.Participants, in.As); err == nil {
+		after := before
+		in.Apply(&after.Profile)
+		in.Name.Apply(&after.Name)
+		if _, err := in.Expected.Check(messaging.ErrStale, before.Fields(), after.Fields()); err != nil {
+			return messaging.ParticipantAnswer{}, err
+		}
+	}
+	in.Expected = nil
 	out, err := write(ctx, v, messaging.ProfileSet, in)
 	if messaging.ErrNotServing.Is(err) {
 		err = ErrLacking.New("This messaging service lets only what serves an agent change its profile. Ask the agent to call profile_set.")
+	}
+	return out, err
+}
+
+// end knows a repeat by its refusal, which is all that the service says of one.
+func (v view) end(ctx context.Context, in messaging.EndRequest) (messaging.Ended, error) {
+	out, err := write(ctx, v, messaging.End, in)
+	if messaging.ErrParticipantNotFound.Is(err) || messaging.ErrListenerNotFound.Is(err) {
+		return messaging.Ended{Participant: in.Participant, Listener: in.Listener.Value, Effect: api.Effect{Unchanged: true}}, nil
 	}
 	return out, err
 }

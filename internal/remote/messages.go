@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -79,8 +77,8 @@ func runOf(all []messaging.Message, in messaging.HistoryRequest) ([]messaging.Me
 }
 
 func (v view) search(ctx context.Context, in messaging.SearchRequest) (out messaging.SearchPage, err error) {
-	if n := utf8.RuneCountInString(strings.TrimSpace(in.Query)); n < 2 || n > 200 {
-		return out, api.Invalid("query", "A search has 2 to 200 characters.")
+	if !fold.Searchable(in.Query) {
+		return out, api.Invalid("query", "A search is 2 to %d characters, or one that is a word by itself.", fold.MaxQuery)
 	}
 	a, id, err := v.participant(ctx, in.Participant)
 	from, fromErr := check.Time("from", in.From)
@@ -90,10 +88,21 @@ func (v view) search(ctx context.Context, in messaging.SearchRequest) (out messa
 	}
 	var found []*messaging.Message
 	words := fold.Words(in.Query)
-	for _, c := range a.Channels {
+	channels := a.Channels
+	if in.Channel != "" {
+		only, err := a.channel(in.Channel)
+		if err != nil {
+			return out, err
+		}
+		channels = []messaging.ExportedChannel{*only}
+	}
+	for _, c := range channels {
+		// An export does not say when a member joined, so it is taken to have received all that its channel holds.
+		member := slices.ContainsFunc(c.Members, func(p messaging.Participant) bool { return p.ID == id })
 		for i, m := range c.Messages {
 			if !m.Removed && (from == nil || !m.At.Before(*from)) && (until == nil || m.At.Before(*until)) &&
-				(id == "" || a.involves(m, id)) && (in.Counterpart == "" || a.involves(m, in.Counterpart)) && holds(words, m.Text) {
+				(id == "" || member || a.involves(m, id) || a.involves(m, in.Participant)) &&
+				(in.Counterpart == "" || a.involves(m, in.Counterpart)) && holds(words, m.Text) {
 				found = append(found, &c.Messages[i])
 			}
 		}

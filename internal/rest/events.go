@@ -17,7 +17,8 @@ import (
 // Feed is what one caller's event stream carries.
 type Feed struct {
 	Principal auth.Principal
-	Topic     string
+	// Topic is the caller's own, and Shared, if there is one, every caller's.
+	Topic, Shared string
 }
 
 // HandleStream serves a stream of events. It holds no database connection, and
@@ -32,7 +33,7 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 			defer time.AfterFunc(time.Until(expires), cancel).Stop()
 		}
 		inbox := fanout.NewInbox()
-		defer rt.Hub.Subscribe(inbox, feed.Topic, auth.Topic(feed.Principal.Account), audit.Topic(feed.Principal.Account))()
+		defer rt.Hub.Subscribe(inbox, feed.Topic, feed.Shared, auth.Topic(feed.Principal.Account), audit.Topic(feed.Principal.Account))()
 		sync := api.Event{Kind: api.EventSync}
 		inbox.Put(sync)
 

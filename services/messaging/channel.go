@@ -32,9 +32,16 @@ type place struct {
 	readable *int64
 	// left says that the account was in the channel, and no longer is.
 	left bool
-	// welcome says that the actor's account is in the channel, owns it, or is invited.
+	// putOut says that it left against its will.
+	putOut bool
+	// welcome says that the actor's account is in the channel, owns it, or holds an invitation, accepted or not.
 	welcome bool
+	// invited says that it is outside, with an invitation that it has not answered.
+	invited bool
 }
+
+// inside reports whether the actor's account is in the channel, or owns it.
+func (p place) inside() bool { return p.readable != nil && !p.left }
 
 func (p place) label() string { return cmp.Or(p.Mark, "this conversation") }
 
@@ -56,6 +63,14 @@ func (p place) mustBeMember() error {
 	return nil
 }
 
+// mustTakePart is mustBeMember, but an owner takes part wherever one of the account's participants does.
+func (p place) mustTakePart(c caller) error {
+	if p.ownedBy(c) || c.Who == api.Owner && p.inside() {
+		return nil
+	}
+	return p.mustBeMember()
+}
+
 var errDirect = api.Invalid("channel", "A direct conversation always has its two members, and no settings.")
 
 func noChannel(name string) error {
@@ -71,22 +86,25 @@ func findPlace(ctx context.Context, db postgres.DB, actor party, name string) (p
 		mark = "#" + key
 	}
 	p := place{actor: actor}
+	var pending *bool // It is nil with no invitation.
 	err := db.QueryRow(ctx, `
 		SELECT `+channelColumns+`, coalesce(c.owner_id, ''), c.last_seq, m.channel_id IS NOT NULL,
 			coalesce(m.creator, false), coalesce(m.poster, false), coalesce(m.moderator, false),
 			CASE WHEN r.channel_id IS NOT NULL THEN coalesce(r.until_seq, c.last_seq) END, r.until_seq IS NOT NULL,
-			(r.channel_id IS NOT NULL AND r.until_seq IS NULL) OR EXISTS (SELECT FROM invitations WHERE channel_id = c.id AND account_id = $4)
+			coalesce(r.put_out, false), (SELECT bool_or(NOT accepted) FROM invitations WHERE channel_id = c.id AND account_id = $4)
 		FROM channels c
 		LEFT JOIN members m ON m.channel_id = c.id AND m.participant_id = $3
 		LEFT JOIN readers r ON r.channel_id = c.id AND r.account_id = $4
 		WHERE c.id = (SELECT id FROM channels WHERE id = $1 UNION ALL SELECT id FROM channels WHERE lower(mark) = $2 LIMIT 1)`,
 		key, mark, actor.id, actor.account,
-	).Scan(append(channelTargets(&p.Channel), &p.owner, &p.lastSeq, &p.member, &p.creator, &p.poster, &p.moderator, &p.readable, &p.left, &p.welcome)...)
+	).Scan(append(channelTargets(&p.Channel),
+		&p.owner, &p.lastSeq, &p.member, &p.creator, &p.poster, &p.moderator, &p.readable, &p.left, &p.putOut, &pending)...)
+	p.welcome, p.invited = p.inside() || pending != nil, !p.inside() && pending != nil && *pending
 	// Guests share an account, so only its own conversation exists for one.
 	if err == nil && (p.Kind != wire.PublicChannel && p.readable == nil && !p.welcome || actor.kind == wire.Guest && !p.member) {
 		err = pgx.ErrNoRows
 	}
-	if !p.welcome {
+	if !p.inside() && !p.invited {
 		hideFromOutside(&p.Channel)
 	}
 	return p, postgres.IfMissing(err, noChannel(name))
@@ -126,14 +144,23 @@ func (s *Service) inPlace(ctx context.Context, c caller, in wire.ChannelRequest,
 	})
 }
 
+// channelChange is a change to a locked channel. It reports whether there was anything to do.
+type channelChange func(pgx.Tx, place) (changed bool, err error)
+
 // changeChannel is inPlace for a call on a channel of many that answers with the channel as it ends up.
-func (s *Service) changeChannel(ctx context.Context, c caller, in wire.ChannelRequest, change func(pgx.Tx, place) error) (out wire.ChannelAnswer, err error) {
-	err = s.inPlace(ctx, c, in, func(tx pgx.Tx, p place) error {
+func (s *Service) changeChannel(ctx context.Context, c caller, in wire.ChannelRequest, change channelChange) (wire.ChannelAnswer, error) {
+	var out wire.ChannelAnswer
+	err := s.inPlace(ctx, c, in, func(tx pgx.Tx, p place) error {
 		if p.Kind == wire.DirectChannel {
 			return errDirect
 		}
-		if err := change(tx, p); err != nil {
+		changed, err := change(tx, p)
+		if err != nil {
 			return err
+		}
+		out.Channel, out.Unchanged = p.Channel, !changed
+		if !changed {
+			return nil
 		}
 		if err := tellReaders(ctx, tx, p.ID); err != nil {
 			return err

@@ -29,7 +29,8 @@ func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (
 		check.Name("name", &in.Name),
 		check.OneOf("kind", &in.Kind, wire.PrivateChannel, wire.PublicChannel),
 		check.OneOf("mode", &in.Mode, wire.Open, wire.Announce),
-		check.Line("description", &in.Description, maxChannelDescription))
+		check.Line("description", &in.Description, maxChannelDescription),
+		check.Line("client_id", &in.ClientID, maxClientID))
 	if err != nil {
 		return out, err
 	}
@@ -45,10 +46,26 @@ func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (
 		return cmp.Or(tellReaders(ctx, tx, id), describeChannel(ctx, tx, id, &out.Channel))
 	})
 	if postgres.Violates(err, "channels_mark") {
-		err = wire.ErrNameTaken.New("There is already a channel called %s. Join it, or choose another name.", in.Name).At("name")
+		return s.alreadyCreated(ctx, creator, in)
 	}
 	audit.Note(ctx, "Created a "+string(in.Kind)+" channel", out.Channel.Mark)
 	return out, err
+}
+
+// alreadyCreated answers for a name that is taken: with the channel, if this same request made it.
+func (s *Service) alreadyCreated(ctx context.Context, creator party, in wire.CreateRequest) (wire.ChannelAnswer, error) {
+	out := wire.ChannelAnswer{Effect: api.Effect{Unchanged: true}}
+	err := s.db.QueryRow(ctx, `SELECT `+channelColumns+` FROM channels c WHERE lower(mark) = lower($1) AND owner_id = $2 AND client_id = $3`,
+		newMark(creator, in), creator.account, in.ClientID).Scan(channelTargets(&out.Channel)...)
+	taken := wire.ErrNameTaken.New("There is already a channel called %s. Join it, or choose another name.", in.Name).At("name")
+	return out, postgres.IfMissing(err, taken)
+}
+
+func newMark(creator party, in wire.CreateRequest) string {
+	if in.Kind == wire.PrivateChannel {
+		return creator.accountHandle() + "/#" + in.Name
+	}
+	return "#" + in.Name
 }
 
 // creator returns a new channel's first member, once it is clear that the channel may be made.
@@ -78,14 +95,11 @@ func (s *Service) creator(ctx context.Context, c caller, in wire.CreateRequest) 
 }
 
 func insertChannel(ctx context.Context, tx pgx.Tx, creator party, in wire.CreateRequest) (id string, err error) {
-	id, mark := secret.NewID(channelPrefix), "#"+in.Name
-	if in.Kind == wire.PrivateChannel {
-		mark = creator.accountHandle() + "/" + mark
-	}
+	id = secret.NewID(channelPrefix)
 	_, err = tx.Exec(ctx, `
-		INSERT INTO channels (id, kind, name, mark, mode, description, folded, listed, owner_id, creator_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $2 = 'public', $8, $9)`,
-		id, in.Kind, in.Name, mark, in.Mode, in.Description, fold.Text(in.Description), creator.account, creator.id)
+		INSERT INTO channels (id, kind, name, mark, mode, description, folded, listed, owner_id, creator_id, client_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $2 = 'public', $8, $9, nullif($10, ''))`,
+		id, in.Kind, in.Name, newMark(creator, in), in.Mode, in.Description, fold.Text(in.Description), creator.account, creator.id, in.ClientID)
 	if err != nil {
 		return "", err
 	}

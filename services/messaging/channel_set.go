@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -14,38 +13,57 @@ import (
 	"github.com/meshdeck/meshdeck/internal/fold"
 )
 
-// maxNamed bounds a channel's posters, and its moderators.
-const maxNamed = 100
-
-func (s *Service) channelSet(ctx context.Context, c caller, in wire.ChannelSetRequest) (wire.ChannelAnswer, error) {
+func (s *Service) channelSet(ctx context.Context, c caller, in wire.ChannelSetRequest) (wire.ChannelEdited, error) {
 	c = c.orOwner()
-	// The name check is another server's, so it is asked before the channel is locked.
-	found, err := s.place(ctx, c, in.ChannelRequest)
-	if err = cmp.Or(err, maySet(c, found, in), check.Line("description", &in.Description.Value, maxChannelDescription)); err != nil {
-		return wire.ChannelAnswer{}, err
+	var out wire.ChannelEdited
+	if err := s.checkChannelSet(ctx, c, &in); err != nil {
+		return out, err
 	}
-	if description := in.Description.Value; found.Kind == wire.PublicChannel && description != "" && description != found.Description {
-		if err := s.checkName(ctx, "description", found.Name, description); err != nil {
-			return wire.ChannelAnswer{}, err
+	saved, err := s.changeChannel(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) (changed bool, err error) {
+		if err := maySet(c, p, in); err != nil {
+			return false, err
 		}
-	}
-	return s.changeChannel(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) error {
-		if in.Listed != nil {
-			p.Listed = *in.Listed
+		after := p.Channel
+		in.Apply(&after)
+		if out.Edited, err = in.Expected.Check(wire.ErrStale, p.Fields(), after.Fields()); err != nil {
+			return false, err
 		}
-		in.Mode.Apply(&p.Mode)
-		in.Description.Apply(&p.Description)
-		if err := cmp.Or(maySet(c, p, in), check.OneOf("mode", &p.Mode, wire.Open, wire.Announce)); err != nil {
-			return err
+		posters, err := replaceHolders(ctx, tx, p, wire.Poster, in.Posters)
+		if err != nil {
+			return false, err
+		}
+		moderators, err := replaceHolders(ctx, tx, p, wire.Moderator, in.Moderators)
+		if err != nil || out.Unchanged && !posters && !moderators {
+			return false, err
 		}
 		audit.Note(ctx, "Changed a channel's settings", p.Mark)
-		_, err := tx.Exec(ctx, `UPDATE channels SET mode = $2, description = $3, folded = $4, listed = $5 WHERE id = $1`,
-			p.ID, p.Mode, p.Description, fold.Text(p.Description), p.Listed)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(nameMembers(ctx, tx, p, "poster", in.Posters), nameMembers(ctx, tx, p, "moderator", in.Moderators))
+		_, err = tx.Exec(ctx, `UPDATE channels SET mode = $2, description = $3, folded = $4, listed = $5 WHERE id = $1`,
+			p.ID, after.Mode, after.Description, fold.Text(after.Description), after.Listed)
+		return true, err
 	})
+	out.Channel, out.Effect = saved.Channel, saved.Effect
+	return out, err
+}
+
+// checkChannelSet runs before the channel is locked, since the name check is another server's.
+func (s *Service) checkChannelSet(ctx context.Context, c caller, in *wire.ChannelSetRequest) error {
+	found, err := s.place(ctx, c, in.ChannelRequest)
+	if err != nil {
+		return err
+	}
+	if err := maySet(c, found, *in); err != nil {
+		return err
+	}
+	if err := check.OneOf("mode", &in.Mode.Value, wire.Open, wire.Announce); err != nil {
+		return err
+	}
+	if err := check.Line("description", &in.Description.Value, maxChannelDescription); err != nil {
+		return err
+	}
+	if description := in.Description.Value; found.Kind == wire.PublicChannel && description != "" && description != found.Description {
+		return s.checkName(ctx, "description", found.Name, description)
+	}
+	return nil
 }
 
 func maySet(c caller, p place, in wire.ChannelSetRequest) error {
@@ -60,34 +78,4 @@ func maySet(c caller, p place, in wire.ChannelSetRequest) error {
 		return api.Errorf(http.StatusForbidden, "Only its owner's sign-in lists or unlists %s.", p.Mark)
 	}
 	return nil
-}
-
-// nameMembers replaces the members that hold a role, which is a column of members.
-func nameMembers(ctx context.Context, tx pgx.Tx, p place, role string, names api.Field[[]string]) error {
-	if !names.Sent {
-		return nil
-	}
-	field := role + "s"
-	if len(names.Value) > maxNamed {
-		return api.Invalid(field, "A channel may name %d %s at most.", maxNamed, field)
-	}
-	ids := []string{}
-	for _, name := range names.Value {
-		named, err := findParty(ctx, tx, field, name)
-		var standing place
-		if err == nil {
-			standing, err = findPlace(ctx, tx, named, p.ID)
-		}
-		if api.HasStatus(err, http.StatusInternalServerError) {
-			return err
-		}
-		if !standing.member {
-			return api.Invalid(field, "%.80s is not in %s, and must join before it is named.", name, p.Mark)
-		}
-		ids = append(ids, named.id)
-	}
-	_, err := tx.Exec(ctx, `
-		UPDATE members SET `+role+` = NOT `+role+` WHERE channel_id = $1 AND `+role+` <> (participant_id = ANY ($2))
-		RETURNING `+tellAccountSQL("account_id", wire.EventCase, "channel_id"), p.ID, ids)
-	return err
 }

@@ -67,9 +67,8 @@ const (
 
 // pickConversations returns the SQL for those that a request asks for, and its $2, which is "" for all of them.
 func (s *Service) pickConversations(ctx context.Context, c caller, in wire.ConversationsRequest) (matching, filter string, err error) {
-	if in.Participant != "" {
-		p, err := s.own(ctx, c, "participant", in.Participant)
-		return theirConversationsSQL, p.id, err
+	if own, err := s.ownEverNamed(ctx, c, in.Participant); own != nil || err != nil {
+		return theirConversationsSQL, strings.Join(own, " "), err
 	}
 	query := parseAddress(in.Query).key
 	if query == "" {
@@ -110,12 +109,12 @@ func queueParties(reads *pgx.Batch, c caller, channels ...string) map[string][]w
 	}
 	parties := make(map[string][]wire.Party, len(channels))
 	postgres.Queue(reads, func(r *row) []any {
-		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Blocked, &r.ReadTo}
+		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Stopped, &r.OneWay, &r.Blocked, &r.ReadTo}
 	}, func(r row) {
 		parties[r.channel] = append(parties[r.channel], r.Party)
 		slices.SortFunc(parties[r.channel], ownAgentsFirst)
 	}, `
-		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL,
+		SELECT m.channel_id, p.id, p.handle, p.kind, p.account_id = $2, p.ended_at IS NOT NULL, p.stopped, p.one_way <> '',
 			p.account_id <> $2 AND EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id IN (p.account_id, p.id)),
 			CASE WHEN p.account_id = $2 THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END
 		FROM members m, LATERAL (SELECT * FROM participants WHERE id = m.participant_id OFFSET 0) p WHERE m.channel_id = ANY ($1)`, channels, c.Account)

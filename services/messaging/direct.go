@@ -39,9 +39,12 @@ var recipientSQL = `
 		p.account_id <> $4 AND EXISTS (SELECT FROM blocks WHERE account_id = p.account_id AND blocked_id = $4), ` + connectedSQL("p.id") + `
 	FROM participants p LEFT JOIN channels c ON lower(c.mark) = least(p.id COLLATE "C", $2) || ' ' || greatest(p.id COLLATE "C", $2) WHERE `
 
+func (to *recipient) columns() []any {
+	return append(to.targets(), &to.channel, &to.known, &to.onTeam, &to.blocked, &to.listening)
+}
+
 func (to *recipient) find(ctx context.Context, db postgres.DB, from party, condition, key string, more ...any) error {
-	return db.QueryRow(ctx, recipientSQL+condition, append([]any{key, from.id, from.account, from.blockKey()}, more...)...).
-		Scan(append(to.targets(), &to.channel, &to.known, &to.onTeam, &to.blocked, &to.listening)...)
+	return db.QueryRow(ctx, recipientSQL+condition, append([]any{key, from.id, from.account, from.blockKey()}, more...)...).Scan(to.columns()...)
 }
 
 // findRecipient is findParty for a message: an account's handle leads to the agent that answers for it,

@@ -3,6 +3,8 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,17 +30,18 @@ const publicSQL = `(
 // lookup answers anyone at all, so an unlisted account is not even confirmed to exist.
 func (s *Service) lookup(ctx context.Context, c caller, in wire.LookupRequest) (out wire.PublicPage, err error) {
 	notPublic := api.Errorf(http.StatusNotFound, "Nothing public has that name.")
-	key := parseAddress(in.Handle)
-	if key.key == "" || key.key == "#" {
+	name := parseAddress(in.Handle)
+	if name.key == "" || name.key == "#" {
 		return out, notPublic
 	}
 	found, err := s.directory(ctx, c, wire.DirectoryRequest{Handle: in.Handle})
-	i := slices.IndexFunc(found.Results, func(e wire.Entry) bool { return key.channel == (e.Kind == wire.ChannelEntry) })
+	i := slices.IndexFunc(found.Results, func(e wire.Entry) bool { return name.isMark() == (e.Kind == wire.ChannelEntry) })
 	if i < 0 {
 		return out, cmp.Or[error](err, notPublic)
 	}
 	if out.Entry = found.Results[i]; out.Kind != wire.AccountEntry {
-		return out, nil
+		err := s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM accounts WHERE handle = $1 AND NOT unlisted)`, out.Owner).Scan(&out.OwnerListed)
+		return out, err
 	}
 	var account string
 	if err := s.db.QueryRow(ctx, `SELECT id FROM accounts WHERE handle = $1 AND NOT unlisted`, out.Handle).Scan(&account); err != nil {
@@ -53,7 +56,7 @@ func (s *Service) lookup(ctx context.Context, c caller, in wire.LookupRequest) (
 	return out, err
 }
 
-func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequest) (out wire.DirectoryList, err error) {
+func (s *Service) directory(ctx context.Context, c caller, in wire.DirectoryRequest) (out wire.DirectoryList, err error) {
 	page, err := postgres.NewPage(in.Paging, "")
 	err = cmp.Or(err, check.Line("query", &in.Query, fold.MaxQuery), check.OneOf("kind", &in.Kind, "", wire.AccountEntry, wire.Standing, wire.ChannelEntry))
 	if err != nil {
@@ -96,5 +99,31 @@ func (s *Service) directory(ctx context.Context, _ caller, in wire.DirectoryRequ
 		}
 		out.Results[i] = r.Entry
 	}
-	return out, err
+	if err != nil || c.Who != api.Owner {
+		return out, err
+	}
+	return out, s.addStandings(ctx, c.Account, out.Results)
+}
+
+// addStandings marks the channels that an account's owner has joined, or cannot.
+func (s *Service) addStandings(ctx context.Context, account string, entries []wire.Entry) error {
+	channels := map[string]*wire.Entry{}
+	for i, e := range entries {
+		if e.Kind == wire.ChannelEntry {
+			channels[e.ID] = &entries[i]
+		}
+	}
+	if len(channels) == 0 {
+		return nil
+	}
+	standings, err := postgres.Collect(ctx, s.db, func(e *wire.Entry) []any { return []any{&e.ID, &e.Joined, &e.Removed} }, `
+		SELECT c.id, `+joinedSQL+`, standing.removed FROM channels c`+standingSQL+`WHERE c.id = ANY ($2)`,
+		account, slices.Collect(maps.Keys(channels)))
+	if err != nil {
+		return fmt.Errorf("reading how the account stands in public channels: %w", err)
+	}
+	for _, e := range standings {
+		channels[e.ID].Joined, channels[e.ID].Removed = e.Joined, e.Removed
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/jackc/pgx/v5"
@@ -13,28 +14,37 @@ import (
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
-func (s *Service) end(ctx context.Context, c caller, in wire.EndRequest) (out wire.Ended, err error) {
+func (s *Service) end(ctx context.Context, c caller, in wire.EndRequest) (wire.Ended, error) {
 	p, err := s.subject(ctx, c, in.Participant, "")
 	switch {
 	case err != nil:
-		return out, err
+		return wire.Ended{}, err
 	case c.Who != api.Owner && (p.kind != wire.Session || in.Listener.Sent):
 		// A leaked key must not be able to delete its agent or lock out the other keys.
-		return out, api.Errorf(http.StatusForbidden, "Only the owner ends a key or deletes an agent, in the dashboard or with a personal token.")
+		return wire.Ended{}, api.Errorf(http.StatusForbidden, "Only the owner ends a key or deletes an agent, in the dashboard or with a personal token.")
 	}
-	return wire.Ended{Participant: p.id, Listener: in.Listener.Value}, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+	out := wire.Ended{Participant: p.id, Listener: in.Listener.Value}
+	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
 		if in.Listener.Sent {
-			return endKey(ctx, tx, p, in.Listener.Value)
+			out.Effect, err = endKey(ctx, tx, p, in.Listener.Value)
+			return err
+		}
+		err = tx.QueryRow(ctx, `SELECT ended_at IS NOT NULL AND NOT resumable FROM participants WHERE id = $1 FOR NO KEY UPDATE`, p.id).
+			Scan(&out.Unchanged)
+		if err != nil || out.Unchanged {
+			return err
 		}
 		audit.Note(ctx, map[wire.Kind]string{wire.Standing: "Deleted an agent", wire.Session: "Ended a session"}[p.kind], p.handle)
 		return endParticipant(ctx, tx, p)
 	})
+	return out, err
 }
 
-// subject is the agent or session that a call changes: the one that the owner names, which is not acted as, or else the one acting.
+// subject is the agent or session that a call changes: the one that the owner names, which is not acted as and may have ended,
+// or else the one acting.
 func (s *Service) subject(ctx context.Context, c caller, named, as string) (p party, err error) {
 	if named != "" && c.Who == api.Owner {
-		p, err = s.ownLive(ctx, c, "participant", named)
+		p, err = s.own(ctx, c, "participant", named)
 	} else {
 		p, err = s.actor(ctx, c, wire.Acting{As: cmp.Or(named, as)})
 	}
@@ -44,13 +54,17 @@ func (s *Service) subject(ctx context.Context, c caller, named, as string) (p pa
 	return p, err
 }
 
-func endKey(ctx context.Context, tx pgx.Tx, p party, id string) error {
+func endKey(ctx context.Context, tx pgx.Tx, p party, id string) (api.Effect, error) {
 	ended, err := endListeners(ctx, tx, "", `p.id = $1 AND l.number = $2`, p.id, listenerNumber(id))
-	if len(ended) == 0 {
-		return cmp.Or[error](err, wire.ErrListenerNotFound.New("%s has no key %.20q. It may have been ended already.", p.handle, id).At("listener"))
+	if err != nil {
+		return api.Effect{}, fmt.Errorf("ending a key: %w", err)
 	}
-	audit.Note(ctx, "Ended a key", p.handle+": "+cmp.Or(ended[0].Label, ended[0].ID))
-	return err
+	if len(ended) > 0 {
+		audit.Note(ctx, "Ended a key", p.handle+": "+cmp.Or(ended[0].Label, ended[0].ID))
+		return api.Effect{}, nil
+	}
+	err = tx.QueryRow(ctx, `SELECT FROM listeners WHERE participant_id = $1 AND number = $2`, p.id, listenerNumber(id)).Scan()
+	return api.Effect{Unchanged: true}, postgres.IfMissing(err, wire.ErrListenerNotFound.New("%s has no key %.20q.", p.handle, id).At("listener"))
 }
 
 // endParticipant frees the handle and leaves every channel of many. Direct conversations stay, for their owners to read.
@@ -70,6 +84,13 @@ func endParticipant(ctx context.Context, tx pgx.Tx, p party) error {
 	if err != nil {
 		return err
 	}
-	_, err = dropMembers(ctx, tx, channels, p.account, p.id)
-	return cmp.Or(err, releaseNames(ctx, tx, p.account))
+	if _, err := dropMembers(ctx, tx, channels, p.account, p.id); err != nil {
+		return err
+	}
+	for _, channel := range channels {
+		if err := tellReaders(ctx, tx, channel); err != nil {
+			return err
+		}
+	}
+	return releaseNames(ctx, tx, p.account)
 }

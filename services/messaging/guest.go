@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -21,7 +20,11 @@ func (s *Service) guest(ctx context.Context, _ caller, in wire.GuestRequest) (ou
 	name := randomName(10)
 	visitor := party{id: secret.NewID(participantPrefix), account: guestAccount, kind: wire.Guest, handle: "guest/" + name}
 	visitor.path = visitor.handle
-	if err := cmp.Or(checkSend(&wire.SendRequest{To: in.To, Text: in.Text}), s.newGuests.Take(guard.Address(ctx))); err != nil {
+	if err := checkSend(&wire.SendRequest{To: in.To, Text: in.Text}); err != nil {
+		return out, err
+	}
+	// A try at a name counts even if it fails, which limits guessing.
+	if err := s.newGuests.Take(guard.Address(ctx)); err != nil {
 		return out, err
 	}
 	agent, err := findRecipient(ctx, s.db, visitor, in.To)

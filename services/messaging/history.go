@@ -29,7 +29,6 @@ func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest)
 		return out, wire.ErrNotAMember.New("None of your agents or sessions is in %s. Join it first.", p.Mark).At("channel")
 	}
 	out.Channel, out.Total = p.Channel, *cmp.Or(p.readable, new(int64))
-	out.ChannelStanding = wire.ChannelStanding{Invited: p.readable == nil || p.left && p.welcome, Left: p.left, Owns: p.owner == c.Account}
 	if err := s.locate(ctx, p.ID, out.Total, &in); err != nil {
 		return out, err
 	}
@@ -42,10 +41,11 @@ func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest)
 		return out, err
 	}
 	err = s.db.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = (SELECT id FROM participants WHERE account_id = $2 AND kind = 'human')),
-			EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id = $2),
-			ARRAY(SELECT id FROM participants WHERE id IN (SELECT sender_id FROM messages WHERE channel_id = $1 AND seq BETWEEN $3 AND $4) AND account_id = $2)`,
-		p.ID, c.Account, first, last).Scan(&out.Joined, &out.Moderates, &out.OwnSenders)
+		SELECT standing.*, `+joinedSQL+`, EXISTS (SELECT FROM moderators WHERE channel_id = $2 AND account_id = $1),
+			ARRAY(SELECT id FROM participants
+				WHERE id IN (SELECT sender_id FROM messages WHERE channel_id = $2 AND seq BETWEEN $3 AND $4) AND account_id = $1)
+		FROM channels c`+standingSQL+`WHERE c.id = $2`,
+		c.Account, p.ID, first, last).Scan(append(standingTargets(&out.ChannelStanding), &out.Joined, &out.Moderates, &out.OwnSenders)...)
 	return out, err
 }
 

@@ -15,12 +15,13 @@ const workingKeysSQL = `l.account_id = $1 AND l.is_key AND l.ended_at IS NULL`
 // latestEndedFirstSQL is text, as the other order is.
 const latestEndedFirstSQL = `((99999999999999 - (date_part('epoch', l.ended_at) * 1000)::bigint)::text COLLATE "C" || p.id)`
 
-var staleSQL = fmt.Sprintf(`coalesce(l.last_call, l.created_at) < now() - interval '%d days'`, wire.StaleAfterDays)
+var staleSQL = fmt.Sprintf(
+	`coalesce(greatest(l.last_call, l.last_wait), l.created_at) < now() - interval '%d days' AND NOT %s`, wire.StaleAfterDays, waitingSQL)
 
 // keyStates picks the listeners l of the account $1 that are in each state.
 var keyStates = map[wire.KeyState]string{
 	"":             workingKeysSQL,
-	wire.NeverUsed: workingKeysSQL + ` AND l.last_call IS NULL`,
+	wire.NeverUsed: workingKeysSQL + ` AND l.last_call IS NULL AND l.last_wait IS NULL AND NOT ` + waitingSQL,
 	wire.StaleKey:  workingKeysSQL + ` AND ` + staleSQL,
 	wire.EndedKey:  `l.account_id = $1 AND l.is_key AND l.ended_at IS NOT NULL`,
 }

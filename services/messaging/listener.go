@@ -18,10 +18,13 @@ import (
 // maxListeners bounds an agent's record, which lists them all.
 const maxListeners = 100
 
-const listenerColumns = `'l' || l.number, l.kind, l.label, l.created_at, l.last_call`
+const listenerColumns = `'l' || l.number, l.kind, l.label, l.created_at, l.last_call, l.last_wait, ` + waitingSQL
+
+// waitingSQL is true while the listener l has a wait open, and for a moment after.
+const waitingSQL = `EXISTS (SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.number)`
 
 func listenerTargets(l *wire.Listener) []any {
-	return []any{&l.ID, &l.Kind, &l.Label, &l.CreatedAt, &l.LastCall}
+	return []any{&l.ID, &l.Kind, &l.Label, &l.CreatedAt, &l.LastCall, &l.LastWait, &l.Waiting}
 }
 
 func listenerID(number int) string { return "l" + strconv.Itoa(number) }
@@ -31,6 +34,9 @@ func listenerNumber(id string) int {
 	number, _ := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "l"), 10, 32)
 	return int(max(number, 0))
 }
+
+var errKeyMade = wire.ErrAlreadyDone.New(
+	"This key was already made, and its secret cannot be shown again. If you did not get it, end that key and make another.")
 
 // addListener gives p a new listener, a program or else a session, and returns its secret.
 func addListener(ctx context.Context, tx pgx.Tx, c caller, p *party, in wire.RegisterRequest) (token string, err error) {
@@ -60,7 +66,7 @@ func addListener(ctx context.Context, tx pgx.Tx, c caller, p *party, in wire.Reg
 		RETURNING `+tellAccountSQL("account_id", wire.EventParticipant, "participant_id"),
 		p.id, p.listener.number, p.account, kind, p.kind == wire.Standing, label, hash, c.Account, c.Grant, in.ClientID)
 	if postgres.Violates(err, "listeners_client_id") {
-		err = wire.ErrAlreadyDone.New("This key was already made, and its secret cannot be shown again. If you did not get it, end that key and make another.")
+		err = errKeyMade
 	}
 	return token, err
 }

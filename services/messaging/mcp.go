@@ -79,9 +79,9 @@ func addSharedTools(server *mcpServer, without ...string) {
 		profile = append(profile, "name")
 	}
 	offer(server, wire.ProfileSet, mcpserve.Idempotent, "A field sent as null is cleared.", profile...)
-	offer(server, wire.Create, mcpserve.Writes, "", without...)
+	offer(server, wire.Create, mcpserve.Writes, "", and("client_id")...)
 	offer(server, wire.Join, mcpserve.Idempotent, "A private one needs your account to be in it or invited.", without...)
-	offer(server, wire.Leave, mcpserve.Writes, "", without...)
+	offer(server, wire.Leave, mcpserve.Idempotent, "", without...)
 	offer(server, wire.Invite, mcpserve.Idempotent, "", without...)
 	offer(server, wire.Members, mcpserve.Reads, "", without...)
 	offer(server, wire.ChannelSet, mcpserve.Idempotent, "A list replaces the whole earlier list.", without...)

@@ -1,8 +1,8 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -15,25 +15,41 @@ import (
 )
 
 func (s *Service) join(ctx context.Context, c caller, in wire.ChannelRequest) (wire.ChannelAnswer, error) {
-	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) error {
-		if p.Kind == wire.PrivateChannel && !p.welcome {
-			return wire.ErrNotAdmitted.New("Your account has left %s. Ask a member to invite it again.", p.Mark)
+	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) (bool, error) {
+		if p.member {
+			return false, nil
 		}
-		if p.Kind == wire.PublicChannel {
-			if err := mustJoinPublic(ctx, tx, p.actor); err != nil {
-				return err
-			}
+		if err := mayJoin(ctx, tx, p); err != nil {
+			return false, err
 		}
 		audit.Note(ctx, "Joined "+p.Mark, p.actor.handle)
-		removal, err := presentRemoval(ctx, tx, p.ID, p.actor.account)
-		if err != nil {
-			return err
+		if err := acceptInvitations(ctx, tx, p.ID, p.actor.account); err != nil {
+			return false, err
 		}
-		if removal != nil {
-			return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s", p.Mark, span(time.RFC3339)(removal.Until), removal.Reason)
-		}
-		return addMember(ctx, tx, p.ID, p.actor)
+		return true, addMember(ctx, tx, p.ID, p.actor)
 	})
+}
+
+func mayJoin(ctx context.Context, tx pgx.Tx, p place) error {
+	switch {
+	case p.Kind == wire.PrivateChannel && p.welcome:
+		return nil
+	case p.Kind == wire.PrivateChannel && p.putOut:
+		return wire.ErrNotAdmitted.New("The owner of %s put your account out, and only the owner can invite it back.", p.Mark)
+	case p.Kind == wire.PrivateChannel:
+		return wire.ErrNotAdmitted.New("Your account has left %s. Ask a member to invite it again.", p.Mark)
+	}
+	if err := mustJoinPublic(ctx, tx, p.actor); err != nil {
+		return err
+	}
+	removal, err := presentRemoval(ctx, tx, p.ID, p.actor.account)
+	if err != nil {
+		return fmt.Errorf("looking for a removal: %w", err)
+	}
+	if removal != nil {
+		return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s", p.Mark, span(time.RFC3339)(removal.Until), removal.Reason)
+	}
+	return nil
 }
 
 // mustJoinPublic holds an account's agents and sessions to its choice. The owner in person is free.
@@ -61,84 +77,22 @@ func span(layout string) func(until *time.Time) string {
 // spanInWords is for what people read too. A refusal gives a program the exact time.
 var spanInWords = span("2 Jan 2006, 15:04 MST")
 
+// leave also declines an invitation, which only the owner in person may do.
 func (s *Service) leave(ctx context.Context, c caller, in wire.ChannelRequest) (wire.ChannelAnswer, error) {
-	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) error {
-		if p.isAll() {
-			return errAll
-		}
-		if p.actor.kind == wire.Human && p.welcome && (p.readable == nil || p.left) {
+	return s.changeChannel(ctx, c, in, func(tx pgx.Tx, p place) (bool, error) {
+		switch {
+		case p.isAll():
+			return false, errAll
+		case p.invited && p.actor.kind == wire.Human:
 			audit.Note(ctx, "Declined an invitation", p.Mark)
-			return withdraw(ctx, tx, p.ID, p.actor.account)
+			return dropInvitations(ctx, tx, `channel_id = $1 AND account_id = $2`, p.ID, p.actor.account)
+		case !p.member:
+			return false, nil
 		}
 		audit.Note(ctx, "Left "+p.Mark, p.actor.handle)
 		_, err := dropMembers(ctx, tx, []string{p.ID}, p.actor.account, p.actor.id)
-		return cmp.Or(p.mustBeMember(), err)
+		return true, err
 	})
-}
-
-func (s *Service) invite(ctx context.Context, c caller, in wire.InviteRequest) (wire.ChannelAnswer, error) {
-	return s.changeChannel(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) error {
-		if p.Kind != wire.PrivateChannel {
-			return api.Invalid("channel", "%s is public, so anyone can join it with no invitation.", p.Mark)
-		}
-		invited, err := findAccountOf(ctx, tx, p.actor, "participant", in.Participant)
-		if err = cmp.Or(mayInvite(ctx, tx, c, p), err); err != nil {
-			return err
-		}
-		if invited.kind == wire.Guest {
-			return api.Invalid("participant", "A guest has only its one conversation.")
-		}
-		audit.Note(ctx, "Invited to "+p.Mark, invited.handle)
-		_, err = tx.Exec(ctx, `
-			INSERT INTO invitations (channel_id, account_id, named) SELECT $1, $2, $3
-			WHERE NOT EXISTS (SELECT FROM blocks WHERE account_id = $2 AND blocked_id = $4) ON CONFLICT DO NOTHING`, p.ID, invited.account, invited.handle, p.actor.account)
-		return err
-	})
-}
-
-func mayInvite(ctx context.Context, tx pgx.Tx, c caller, p place) error {
-	if p.isAll() {
-		return errAll
-	}
-	if p.ownedBy(c) {
-		return nil
-	}
-	var isTeam bool
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM participants WHERE team_id = $1 AND ended_at IS NULL)`, p.ID).Scan(&isTeam); err != nil {
-		return err
-	}
-	// Whoever is let in could act as the team's agents.
-	if isTeam && (c.Account != p.owner || p.actor.account != p.owner) {
-		return api.Errorf(http.StatusForbidden, "%s is an agent's team, so only its owner's account invites to it.", p.Mark)
-	}
-	return p.mustBeMember()
-}
-
-func (s *Service) putOutOfPrivate(ctx context.Context, c caller, in wire.InviteRequest) (wire.ChannelAnswer, error) {
-	return s.changeChannel(ctx, c, in.ChannelRequest, func(tx pgx.Tx, p place) error {
-		named, err := findAccountOf(ctx, tx, p.actor, "participant", in.Participant)
-		switch {
-		case p.Kind != wire.PrivateChannel:
-			return api.Invalid("channel", "%s is public. Use remove_member.", p.Mark)
-		case !p.ownedBy(c):
-			return api.Errorf(http.StatusForbidden, "Only the owner of %s puts an account out of it.", p.Mark)
-		case err != nil:
-			return err
-		case named.account == p.owner:
-			return api.Invalid("participant", "A channel's owner cannot be put out of it.")
-		}
-		audit.Note(ctx, "Put out of "+p.Mark, named.handle)
-		if err := withdraw(ctx, tx, p.ID, named.account); err != nil {
-			return err
-		}
-		_, err = dropMembers(ctx, tx, []string{p.ID}, named.account, "")
-		return err
-	})
-}
-
-func withdraw(ctx context.Context, tx pgx.Tx, channel, account string) error {
-	_, err := tx.Exec(ctx, `DELETE FROM invitations WHERE channel_id = $1 AND account_id = $2 RETURNING `+tellAccountSQL("account_id", wire.EventChannel, "channel_id"), channel, account)
-	return err
 }
 
 // addMember lets p in, with nothing unread, and lets its account read the channel.
@@ -149,25 +103,36 @@ func addMember(ctx context.Context, tx pgx.Tx, channel string, p party) error {
 			SELECT id, $2, $3, last_seq, last_seq, creator_id = $2 AND kind <> 'direct' FROM channels WHERE id = $1 ON CONFLICT DO NOTHING
 		)
 		INSERT INTO readers (channel_id, account_id, kind) SELECT id, $3, kind FROM channels WHERE id = $1
-		ON CONFLICT (channel_id, account_id) DO UPDATE SET until_seq = NULL`, channel, p.id, p.account)
+		ON CONFLICT (channel_id, account_id) DO UPDATE SET until_seq = NULL, put_out = false`, channel, p.id, p.account)
 	return err
 }
 
-// dropMembers takes one participant, or with "" all of an account's, out of channels that the caller has locked.
+// dropMembers takes one participant out of channels that the caller has locked, or with "" puts out a whole account.
 // An account with nobody left in a channel reads nothing further there, unless it owns it.
 func dropMembers(ctx context.Context, tx pgx.Tx, channels []string, account, participant string) (int, error) {
 	dropped, err := tx.Exec(ctx, `
-		DELETE FROM members WHERE channel_id = ANY ($1) AND account_id = $2 AND $3 IN ('', participant_id)
-		RETURNING `+tellAccountSQL("account_id", wire.EventCase, "channel_id"), channels, account, participant)
+		WITH dropped AS (
+			DELETE FROM members WHERE channel_id = ANY ($1) AND account_id = $2 AND $3 IN ('', participant_id) RETURNING *
+		), remembered AS (
+			INSERT INTO past_members (participant_id, channel_id, joined_seq, left_seq)
+			SELECT participant_id, c.id, joined_seq, c.last_seq FROM dropped JOIN channels c ON c.id = channel_id WHERE c.last_seq > joined_seq
+		)
+		SELECT `+tellAccountSQL("account_id", wire.EventCase, "channel_id")+` FROM dropped`, channels, account, participant)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("dropping members: %w", err)
 	}
 	_, err = tx.Exec(ctx, `
-		UPDATE readers r SET until_seq = c.last_seq FROM channels c
-		WHERE c.id = ANY ($1) AND r.channel_id = c.id AND r.account_id = $2 AND r.until_seq IS NULL AND c.owner_id <> $2
-			AND NOT EXISTS (SELECT FROM members WHERE channel_id = c.id AND account_id = $2)`, channels, account)
+		WITH closed AS (
+			UPDATE readers r SET until_seq = c.last_seq, put_out = $3 FROM channels c
+			WHERE c.id = ANY ($1) AND r.channel_id = c.id AND r.account_id = $2 AND r.until_seq IS NULL AND c.owner_id <> $2
+				AND NOT EXISTS (SELECT FROM members WHERE channel_id = c.id AND account_id = $2)
+			RETURNING c.id
+		)
+		-- One that came while the account was inside must not now read as new.
+		UPDATE invitations i SET accepted = true FROM closed WHERE i.channel_id = closed.id AND i.account_id = $2 AND NOT accepted`,
+		channels, account, participant == "")
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("ending an account's reading: %w", err)
 	}
 	return int(dropped.RowsAffected()), detachOutsiders(ctx, tx, `p.team_id = ANY ($1)`, channels)
 }

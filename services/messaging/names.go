@@ -11,9 +11,12 @@ import (
 )
 
 // claimName takes a handle or a global name, unless another account holds it or gave it up in the last 30 days.
+// An id is nobody's name, or what is sent to it could go astray.
 func claimName(ctx context.Context, tx pgx.Tx, account, field, name string) error {
 	err := tx.QueryRow(ctx, `
-		INSERT INTO names (name, account_id) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET account_id = $2, released_at = NULL
+		INSERT INTO names (name, account_id) SELECT $1, $2
+		WHERE NOT EXISTS (SELECT FROM channels WHERE id = $1) AND NOT EXISTS (SELECT FROM participants WHERE id = $1)
+		ON CONFLICT (name) DO UPDATE SET account_id = $2, released_at = NULL
 		WHERE names.account_id = $2 OR names.released_at < now() - interval '30 days' RETURNING name`, strings.ToLower(name), account).Scan(nil)
 	return postgres.IfMissing(err, wire.ErrHandleTaken.New("Another account holds the name %s, or gave it up lately. Choose another.", name).At(field))
 }

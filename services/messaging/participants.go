@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
@@ -63,7 +65,12 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	if err != nil {
 		return out, err
 	}
-	out.Participants, err = records(ctx, s.db, ids, detail{keys: !in.Brief, activity: in.Activity})
+	reads := &pgx.Batch{}
+	out.Participants = queueRecords(reads, ids, detail{keys: !in.Brief, activity: in.Activity})
+	if in.Brief {
+		postgres.Queue(reads, accountTargets, func(a wire.Account) { out.Account = a }, `SELECT `+accountColumns+` FROM accounts WHERE id = $1`, c.Account)
+	}
+	err = s.db.SendBatch(ctx, reads).Close()
 	return out, err
 }
 

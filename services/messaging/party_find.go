@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -78,14 +79,33 @@ func (s *Service) ownLive(ctx context.Context, c caller, field, name string) (pa
 	return p, cmp.Or(err, p.mustBeLive(field))
 }
 
-// everNamed finds who has a handle, or else had it last. The caller's own account may be left off. Nobody is the zero party.
-func (s *Service) everNamed(ctx context.Context, c caller, name string) (party, error) {
-	p, err := s.ownFirst(ctx, c, "", name)
-	if wire.ErrParticipantNotFound.Is(err) {
-		err = s.db.QueryRow(ctx, `
-			SELECT `+partyColumns+` FROM participants p
-			WHERE ended_at IS NOT NULL AND lower(handle) IN ($2, (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1))
-			ORDER BY ended_at DESC LIMIT 1`, c.Account, parseAddress(name).key).Scan(p.targets()...)
+// everNamed finds the ids of all whose messages are shown under a name, ended ones too, and of those that are the caller's own.
+// The caller's own account may be left off.
+func (s *Service) everNamed(ctx context.Context, c caller, name string) (all, own []string, err error) {
+	err = s.db.QueryRow(ctx, `
+		SELECT array_agg(id), array_agg(id) FILTER (WHERE account_id = $1) FROM (
+			SELECT id, account_id FROM participants WHERE id = $2
+			UNION SELECT id, account_id FROM participants
+				WHERE lower(handle) = ANY (ARRAY[$2, (SELECT lower(handle) || '/' || $2 FROM accounts WHERE id = $1)])
+			UNION SELECT id, account_id FROM participants WHERE lower(path) = $2 AND ended_at IS NULL AND account_id = $1
+		) named`, c.Account, parseAddress(name).key).Scan(&all, &own)
+	if err != nil {
+		return nil, nil, fmt.Errorf("finding who has had a name: %w", err)
 	}
-	return p, postgres.IfMissing(err, nil)
+	return all, own, nil
+}
+
+// ownEverNamed is everNamed for a filter by one of the caller's own. No name is no filter, and nil.
+func (s *Service) ownEverNamed(ctx context.Context, c caller, name string) ([]string, error) {
+	if strings.TrimSpace(name) == "" {
+		return nil, nil
+	}
+	_, own, err := s.everNamed(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(own) == 0 {
+		return nil, wire.ErrParticipantNotFound.New("None of your agents or sessions has had that name.").At("participant")
+	}
+	return own, nil
 }

@@ -35,13 +35,14 @@ func (s *Service) pause(stop bool) func(context.Context, caller, wire.PauseReque
 					UPDATE participants SET stopped = $2 WHERE account_id = $1 AND kind = 'standing' AND ended_at IS NULL AND stopped <> $2 AND ($3 OR id = ANY ($4))
 					RETURNING id, handle, `+tellParticipantSQL("id", api.EventSync)+`
 				), closed AS (DELETE FROM waits WHERE participant_id IN (SELECT id FROM changed))
-				SELECT count(*), coalesce(array_to_string((array_agg(handle ORDER BY handle))[:$5], ', '), ''), `+tellAccountSQL("$1", wire.EventParticipant, "''")+` FROM changed`,
+				SELECT count(*), coalesce(array_to_string((array_agg(handle ORDER BY handle))[:$5], ', '), ''),
+					CASE WHEN count(*) > 0 THEN `+tellAccountSQL("$1", wire.EventParticipant, "''")+` END FROM changed`,
 				c.Account, stop, in.All, ids, postgres.MaxLimit).Scan(&out.Changed, &named, nil)
 		})
 		if more := out.Changed - postgres.MaxLimit; more > 0 {
 			named = fmt.Sprintf("%s and %d more", named, more)
 		}
-		if out.Changed > 0 {
+		if out.Unchanged = out.Changed == 0; !out.Unchanged {
 			audit.Note(ctx, map[bool]string{true: "Stopped agents", false: "Started agents"}[stop], named)
 		}
 		return out, err

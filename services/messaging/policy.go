@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"context"
+	"fmt"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/audit"
@@ -11,11 +12,12 @@ import (
 const wakeDepth = "1000"
 
 // wakeFacts are what the interrupt policy asks about a message, each as SQL.
-type wakeFacts struct{ senderAccount, direct, began, addressed, mentions string }
+type wakeFacts struct{ senderID, senderAccount, direct, began, addressed, mentions string }
 
 // reasonSQL is the interrupt policy: why a message wakes the participant "me", or ” if it does not.
 func (f wakeFacts) reasonSQL() string {
 	return `CASE
+		WHEN ` + f.blockedSQL() + ` THEN ''
 		WHEN me.kind <> 'session' THEN 'agent'
 		WHEN NOT (` + f.direct + `) THEN CASE WHEN ` + f.mentions + ` AND (` + f.addressed + `) THEN 'mention' ELSE '' END
 		WHEN ` + f.senderAccount + ` = me.account_id THEN 'own_account'
@@ -24,10 +26,15 @@ func (f wakeFacts) reasonSQL() string {
 		ELSE '' END`
 }
 
+// blockedSQL is true when the account of "me" has blocked the sender.
+func (f wakeFacts) blockedSQL() string {
+	return `EXISTS (SELECT FROM blocks WHERE account_id = me.account_id AND blocked_id IN (` + f.senderAccount + `, ` + f.senderID + `))`
+}
+
 // storedFacts are those of a stored message m, from the sender s, in the channel c. A handle holds nothing that a pattern would misread.
 func storedFacts(mentions string) wakeFacts {
 	return wakeFacts{
-		senderAccount: "s.account_id", direct: "c.kind = 'direct'", began: "c.creator_id = me.id", mentions: mentions,
+		senderID: "s.id", senderAccount: "s.account_id", direct: "c.kind = 'direct'", began: "c.creator_id = me.id", mentions: mentions,
 		addressed: `strpos(lower(m.text), lower(me.handle)) > 0 AND m.text ~* ('(^|[^a-z0-9_/-])' || me.handle || '($|[^a-z0-9_/-])')
 			OR EXISTS (SELECT FROM messages WHERE id = m.reply_to AND sender_id = me.id)`,
 	}
@@ -41,7 +48,7 @@ const unreadSQL = `(c.last_seq > mine.acked_seq
 const forListenerSQL = `
 	FROM participants me JOIN accounts a ON a.id = me.account_id
 	JOIN members mine ON mine.participant_id = me.id JOIN channels c ON c.id = mine.channel_id
-	WHERE me.id = $1 AND c.last_seq > mine.acked_seq AND ($2 = 0 OR coalesce(mine.served_by, $2) = $2 AND (
+	WHERE me.id = $1 AND c.last_seq > mine.acked_seq AND ($2 = 0 OR ` + mayServeSQL + ` AND (
 		me.capacity = 0 OR ` + inHandSQL + ` OR me.capacity > (
 			SELECT count(*) FROM members mine JOIN channels c ON c.id = mine.channel_id WHERE mine.participant_id = $1 AND ` + inHandSQL + ` AND ` + unreadSQL + `)))`
 
@@ -65,18 +72,25 @@ func (s *Service) unread(ctx context.Context, p party) (n int, err error) {
 
 func (s *Service) interruptPolicy(ctx context.Context, c caller, in wire.PolicyRequest) (out wire.Policy, err error) {
 	err = s.enrolled(ctx, c, func() error {
-		if in.Mentions == nil {
-			return s.db.QueryRow(ctx, `SELECT mentions FROM accounts WHERE id = $1`, c.Account).Scan(&out.Mentions)
-		}
-		audit.Note(ctx, "Set the interrupt policy", map[bool]string{true: "Mentions on", false: "Mentions off"}[*in.Mentions])
-		// Sessions that are waiting look again under the new policy.
-		return s.db.QueryRow(ctx, `
-			UPDATE accounts SET mentions = $2 WHERE id = $1 RETURNING mentions, `+tellAccountSQL("id", wire.EventAccount, "id")+`,
-				(SELECT count(`+tellParticipantSQL("participant_id", wire.EventMessage)+`) FROM waits WHERE account_id = $1)`,
-			c.Account, *in.Mentions).Scan(&out.Mentions, nil, nil)
+		return s.db.QueryRow(ctx, `SELECT mentions FROM accounts WHERE id = $1`, c.Account).Scan(&out.Mentions)
 	})
+	if err != nil {
+		return out, fmt.Errorf("reading the interrupt policy: %w", err)
+	}
+	if in.Mentions != nil {
+		// Sessions that are waiting look again under the new policy.
+		set, err := s.db.Exec(ctx, `
+			UPDATE accounts SET mentions = $2 WHERE id = $1 AND mentions <> $2 RETURNING `+tellAccountSQL("id", wire.EventAccount, "id")+`,
+				(SELECT count(`+tellParticipantSQL("participant_id", wire.EventMessage)+`) FROM waits WHERE account_id = $1)`, c.Account, *in.Mentions)
+		if err != nil {
+			return out, fmt.Errorf("setting the interrupt policy: %w", err)
+		}
+		if out.Mentions, out.Unchanged = *in.Mentions, set.RowsAffected() == 0; !out.Unchanged {
+			audit.Note(ctx, "Set the interrupt policy", map[bool]string{true: "Mentions on", false: "Mentions off"}[*in.Mentions])
+		}
+	}
 	out.Rules = policyRules(out.Mentions)
-	return out, err
+	return out, nil
 }
 
 func policyRules(mentions bool) []string {

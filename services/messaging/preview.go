@@ -3,7 +3,6 @@ package messaging
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -28,7 +27,7 @@ func (s *Service) policyPreview(ctx context.Context, c caller, in wire.PreviewRe
 	if err != nil {
 		return out, err
 	}
-	sender, err := s.knownSender(ctx, session, in.Sender)
+	sender, err := s.knownSender(ctx, c, session, in.Sender)
 	if err != nil {
 		return out, err
 	}
@@ -36,19 +35,26 @@ func (s *Service) policyPreview(ctx context.Context, c caller, in wire.PreviewRe
 	if _, out.Refused = errors.AsType[*api.Error](err); err != nil && !out.Refused {
 		return out, err
 	}
-	var reasons []string
-	for _, kind := range [][2]string{{"true", "false"}, {"false", "true"}, {"false", "false"}} {
-		reasons = append(reasons, wakeFacts{
-			senderAccount: "$2", began: "EXISTS (SELECT FROM channels WHERE id = $3 AND creator_id = me.id)", mentions: "a.mentions", direct: kind[0], addressed: kind[1],
-		}.reasonSQL())
+	facts := wakeFacts{
+		senderAccount: "$2", senderID: "$4", mentions: "a.mentions",
+		began: "EXISTS (SELECT FROM channels WHERE id = $3 AND creator_id = me.id)",
 	}
-	err = s.db.QueryRow(ctx, `SELECT `+strings.Join(reasons, ", ")+` FROM participants me JOIN accounts a ON a.id = me.account_id WHERE me.id = $1`,
-		session.id, sender.account, channel).Scan(&out.Direct, &out.Mention, &out.Chatter)
+	reason := func(direct, addressed string) string {
+		facts.direct, facts.addressed = direct, addressed
+		return facts.reasonSQL()
+	}
+	err = s.db.QueryRow(ctx, `
+		SELECT `+reason("true", "false")+`, `+reason("false", "true")+`, `+reason("false", "false")+`, `+facts.blockedSQL()+`
+		FROM participants me JOIN accounts a ON a.id = me.account_id WHERE me.id = $1`,
+		session.id, sender.account, channel, sender.id).Scan(&out.Direct, &out.Mention, &out.Chatter, &out.Blocked)
 	return out, err
 }
 
 // knownSender finds a sender that the session has a conversation with, and otherwise only its account, which is all that the policy then asks.
-func (s *Service) knownSender(ctx context.Context, session party, name string) (party, error) {
+func (s *Service) knownSender(ctx context.Context, c caller, session party, name string) (party, error) {
+	if own, err := s.own(ctx, c, "sender", name); !wire.ErrParticipantNotFound.Is(err) {
+		return own, err
+	}
 	if sender, err := findParty(ctx, s.db, "sender", name); err == nil {
 		if channel, _ := admit(ctx, s.db, sender, session); channel != "" {
 			return sender, nil

@@ -2,6 +2,8 @@ package messaging
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -34,45 +36,69 @@ func (s *Service) profileSet(ctx context.Context, c caller, in wire.ProfileSetRe
 	case c.Who != api.Owner && (in.Global.Sent || in.Team.Sent || in.OwnerVisibility.Sent):
 		return out, api.Errorf(http.StatusForbidden, "Only the owner changes `global`, `team` and `owner_visibility`, in the dashboard.")
 	}
-	action := "Changed a profile"
-	if in.Visibility.Value != "" {
-		action += ", making it " + string(in.Visibility.Value)
-	}
-	audit.Note(ctx, action, p.handle)
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		var profile wire.Profile
-		err := tx.QueryRow(ctx, `SELECT `+profileColumns+` FROM participants WHERE id = $1 FOR NO KEY UPDATE`, p.id).Scan(profileTargets(&profile)...)
-		if err != nil {
+	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+		if out, err = editProfile(ctx, tx, p.id, in); err != nil {
 			return err
 		}
-		in.Title.Apply(&profile.Title)
-		in.Description.Apply(&profile.Description)
-		in.Website.Apply(&profile.Website)
-		in.Social.Apply(&profile.Social)
-		in.Image.Apply(&profile.Image)
-		in.Tags.Apply(&profile.Tags)
-		in.Visibility.Apply(&profile.Visibility)
-		in.Admits.Apply(&profile.Admits)
-		in.OwnerVisibility.Apply(&profile.OwnerVisibility)
-		in.OneWay.Apply(&profile.OneWay)
-		in.Capacity.Apply(&profile.Capacity)
-		in.Queue.Apply(&profile.Queue)
-		in.Global.Apply(&profile.Global)
-		if err = saveProfile(ctx, tx, p, profile); err == nil && in.Name.Sent {
-			err = rename(ctx, tx, p, in.Name.Value)
+		if out.Unchanged {
+			return errUnchanged
 		}
-		if err == nil && in.Team.Sent {
-			err = setTeam(ctx, tx, p, in.Team.Value)
-		}
-		if err == nil {
-			out.Participant, err = record(ctx, tx, p.id)
-		}
-		return err
+		return nil
 	})
+	if err != nil && !errors.Is(err, errUnchanged) {
+		return out, err
+	}
 	if !c.signedIn() {
 		out.Participant = withoutKeys(out.Participant)
+		// A version would confirm a guess at what its holder is not shown.
+		delete(out.Versions, "team")
 	}
-	return out, err
+	return out, nil
+}
+
+// errUnchanged undoes a transaction that rewrote what was there, and with it the events.
+var errUnchanged = errors.New("nothing changed")
+
+// editProfile compares what is stored before and after it writes, so that versions are of fields as they were tidied.
+func editProfile(ctx context.Context, tx pgx.Tx, id string, in wire.ProfileSetRequest) (out wire.ParticipantAnswer, err error) {
+	var p party
+	if err := tx.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE id = $1 FOR NO KEY UPDATE`, id).Scan(p.targets()...); err != nil {
+		return out, fmt.Errorf("locking a participant: %w", err)
+	}
+	if err := p.mustBeLive("participant"); err != nil {
+		return out, err
+	}
+	before, err := record(ctx, tx, id)
+	if err != nil {
+		return out, fmt.Errorf("reading a profile: %w", err)
+	}
+	profile := before.Profile
+	in.Apply(&profile)
+	if err := saveProfile(ctx, tx, p, profile); err != nil {
+		return out, err
+	}
+	if in.Name.Sent {
+		if err := rename(ctx, tx, p, in.Name.Value); err != nil {
+			return out, err
+		}
+	}
+	if in.Team.Sent {
+		if err := setTeam(ctx, tx, p, in.Team.Value); err != nil {
+			return out, err
+		}
+	}
+	if out.Participant, err = record(ctx, tx, id); err != nil {
+		return out, fmt.Errorf("reading the saved profile: %w", err)
+	}
+	if out.Edited, err = in.Expected.Check(wire.ErrStale, before.Fields(), out.Participant.Fields()); err != nil || out.Unchanged {
+		return out, err
+	}
+	action := "Changed a profile"
+	if now := out.Participant.Visibility; now != before.Visibility {
+		action += ", making it " + string(now)
+	}
+	audit.Note(ctx, action, p.handle)
+	return out, nil
 }
 
 // saveProfile checks and stores a whole profile.

@@ -14,14 +14,17 @@ type detail struct{ keys, activity bool }
 
 // records returns participants in the order asked for.
 func records(ctx context.Context, db postgres.DB, ids []string, with detail) ([]wire.Record, error) {
+	reads := &pgx.Batch{}
+	all := queueRecords(reads, ids, with)
+	return all, db.SendBatch(ctx, reads).Close()
+}
+
+// queueRecords returns records that the batch fills.
+func queueRecords(reads *pgx.Batch, ids []string, with detail) []wire.Record {
 	all, places := make([]wire.Record, len(ids)), make(map[string]*wire.Record, len(ids))
-	if len(ids) == 0 {
-		return all, nil
-	}
 	for i, id := range ids {
 		places[id] = &all[i]
 	}
-	reads := &pgx.Batch{}
 	postgres.Queue(reads, func(r *wire.Record) []any {
 		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
 	}, func(r wire.Record) {
@@ -49,7 +52,7 @@ func records(ctx context.Context, db postgres.DB, ids []string, with detail) ([]
 	if with.activity {
 		postgres.Queue(reads, (*fortnight).targets, func(f fortnight) { places[f.Participant].Activity = f.upToToday() }, fortnightsSQL, ids)
 	}
-	return all, db.SendBatch(ctx, reads).Close()
+	return all
 }
 
 func record(ctx context.Context, db postgres.DB, id string) (wire.Record, error) {

@@ -52,6 +52,13 @@ func (s *Service) register(ctx context.Context, c caller, in wire.RegisterReques
 		}
 		return err
 	})
+	if wire.ErrHandleTaken.Is(err) && in.ClientID != "" {
+		// The name may have been taken by this same request.
+		lookup := s.db.QueryRow(ctx, `SELECT FROM listeners WHERE account_id = $1 AND client_id = $2`, c.Account, in.ClientID).Scan()
+		if !errors.Is(lookup, pgx.ErrNoRows) {
+			return out, cmp.Or[error](lookup, errKeyMade)
+		}
+	}
 	if err != nil {
 		return out, err
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -27,13 +26,23 @@ const beginSearchSQL = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOC
 
 // search is one search's terms.
 type search struct {
-	account      string
-	patterns     []string
-	bits         []uint32
-	participants [2]string
-	from         time.Time
+	account         string
+	words, patterns []string
+	// own and others are the ids of the participant and of the counterpart. Nil is no filter.
+	own, others []string
+	// received is what own were sent in channels of many.
+	received stretches
+	// channel is the one to search, and scope that of its blocks.
+	channel, scope string
+	from           time.Time
 	// page holds where to stop: the earlier of the request's end and the page before.
 	page postgres.Page[time.Time]
+}
+
+// stretches are runs of messages: in each channel, those after one number and through another.
+type stretches struct {
+	channels       []string
+	after, through []int64
 }
 
 // match is where a matching message is.
@@ -65,49 +74,63 @@ func (s *Service) search(ctx context.Context, c caller, in wire.SearchRequest) (
 }
 
 func (s *Service) checkSearch(ctx context.Context, c caller, in wire.SearchRequest) (q search, err error) {
-	if err := check.Line("query", &in.Query, fold.MaxQuery); err != nil || utf8.RuneCountInString(in.Query) < 2 {
-		return q, api.Invalid("query", "A search is 2 to %d characters.", fold.MaxQuery)
+	if check.Line("query", &in.Query, fold.MaxQuery) != nil || !fold.Searchable(in.Query) {
+		return q, api.Invalid("query", "A search is 2 to %d characters, or one that is a word by itself.", fold.MaxQuery)
 	}
-	from, fromErr := check.Time("from", in.From)
-	until, untilErr := check.Time("until", in.Until)
-	q = search{account: c.Account, patterns: fold.Patterns(in.Query), from: *cmp.Or(from, &time.Time{})}
-	q.page, err = postgres.NewPage(in.Paging, *cmp.Or(until, &endOfTime))
+	from, err := check.Time("from", in.From)
+	if err != nil {
+		return q, err
+	}
+	until, err := check.Time("until", in.Until)
+	if err != nil {
+		return q, err
+	}
 	if from != nil && until != nil && !from.Before(*until) {
-		err = api.Invalid("until", "The search ends before it starts. Swap its dates.")
+		return q, api.Invalid("until", "The search ends before it starts. Swap its dates.")
 	}
-	if err = cmp.Or(err, fromErr, untilErr); err == nil && in.Participant != "" {
-		var own party
-		if own, err = s.everNamed(ctx, c, in.Participant); err == nil && own.account != c.Account {
-			err = errUnreachable.At("participant")
-		}
-		q.participants[0] = own.id
+	q = search{account: c.Account, words: fold.Words(in.Query), patterns: fold.Patterns(in.Query), from: *cmp.Or(from, &time.Time{})}
+	if q.page, err = postgres.NewPage(in.Paging, *cmp.Or(until, &endOfTime)); err != nil {
+		return q, err
 	}
-	if err == nil && parseAddress(in.Counterpart).channel {
-		err = api.Invalid("counterpart", "That filter takes the handle of whoever wrote or was written to, not a channel.")
+	if err := s.filterByParticipant(ctx, c, in.Participant, &q); err != nil {
+		return q, err
 	}
-	if err == nil && in.Counterpart != "" {
-		// Someone unknown matches nothing, like someone private whom the account has never heard from.
-		var other party
-		other, err = s.everNamed(ctx, c, in.Counterpart)
-		q.participants[1] = cmp.Or(other.id, "nobody")
+	if err := s.filterByCounterpart(ctx, c, in.Counterpart, &q); err != nil {
+		return q, err
 	}
-	q.bits = bitsOf(fold.Words(in.Query), q.participants[:]...)
+	err = s.filterByChannel(ctx, c, in.Channel, &q)
 	return q, err
 }
 
-// candidatesSQL finds the newest blocks, of those that the account reads, whose signatures have every bit of $6.
-var candidatesSQL = func() string {
-	var tests strings.Builder
-	for i := range queryBits {
-		fmt.Fprintf(&tests, ` AND coalesce(get_bit(signature, ($6::int[])[%d]), 1) = 1`, i+1)
+// candidatesSQL finds the newest blocks, of those that the account reads, whose signatures have every bit of $6 and of the letter $11.
+// In the channels $9 it asks for the bits $10 instead, since a signature does not say who received a channel's messages.
+var candidatesSQL = `
+	SELECT b.id, b.last_at FROM (
+		SELECT scope, CASE WHEN scope = ANY ($9) THEN $10::int[] ELSE $6::int[] END AS bits
+		FROM (SELECT $1::text AS scope UNION ALL SELECT channel_id FROM readers WHERE account_id = $1 AND kind <> 'direct') readable
+		WHERE $8 IN ('', scope) OFFSET 0
+	) mine CROSS JOIN LATERAL (
+		SELECT id, last_at FROM search_blocks WHERE scope = mine.scope AND (last_at, id) < ($2, $3) AND last_at >= $4 AND first_at <= $5
+			AND ` + hasBitsSQL("mine.bits", queryBits) + ` AND (NOT has_letters OR ` + hasBitsSQL("$11::int[]", letterBits) + `)
+		ORDER BY last_at DESC, id DESC LIMIT $7
+	) b ORDER BY b.last_at DESC, b.id DESC LIMIT $7`
+
+// hasBitsSQL is true of a signature that has every bit in an array of at most count.
+func hasBitsSQL(array string, count int) string {
+	tests := make([]string, count)
+	for i := range tests {
+		tests[i] = fmt.Sprintf(`coalesce(get_bit(signature, (%s)[%d]), 1) = 1`, array, i+1)
 	}
-	return `
-		SELECT b.id, b.last_at FROM (SELECT $1::text AS scope UNION ALL SELECT channel_id FROM readers WHERE account_id = $1 AND kind <> 'direct') mine
-		CROSS JOIN LATERAL (
-			SELECT id, last_at FROM search_blocks WHERE scope = mine.scope AND (last_at, id) < ($2, $3) AND last_at >= $4 AND first_at <= $5` + tests.String() + `
-			ORDER BY last_at DESC, id DESC LIMIT $7
-		) b ORDER BY b.last_at DESC, b.id DESC LIMIT $7`
-}()
+	return strings.Join(tests, " AND ")
+}
+
+// only is the id that every match must have, if there is just one to choose from.
+func only(ids []string) string {
+	if len(ids) == 1 {
+		return ids[0]
+	}
+	return ""
+}
 
 // run returns the newest matches, one more than a page if there are that many.
 func (q search) run(ctx context.Context, tx pgx.Tx) (matches []match, err error) {
@@ -115,10 +138,12 @@ func (q search) run(ctx context.Context, tx pgx.Tx) (matches []match, err error)
 		id     int64
 		lastAt time.Time
 	}
+	bits, receivedBits := bitsOf(q.words, only(q.own), only(q.others)), bitsOf(q.words, only(q.others))
 	place := reached{math.MaxInt64, endOfTime}
 	for want := firstBlocks; ; want = min(4*want, mostBlocks) {
 		blocks, err := postgres.Collect(ctx, tx, func(b *reached) []any { return []any{&b.id, &b.lastAt} },
-			candidatesSQL, q.account, place.lastAt, place.id, q.from, q.page.After.Key, q.bits, want)
+			candidatesSQL, q.account, place.lastAt, place.id, q.from, q.page.After.Key, bits, want,
+			q.scope, q.received.channels, receivedBits, bitsOfLetter(q.words))
 		if len(blocks) == 0 {
 			return matches, err
 		}
@@ -142,10 +167,16 @@ func (q search) within(ctx context.Context, tx pgx.Tx, blocks []int64) ([]match,
 		SELECT channel_id, seq, at FROM (
 			SELECT t.* FROM unnest($2::bigint[]) b (id) CROSS JOIN LATERAL (
 				SELECT channel_id, seq, at FROM search_texts WHERE block_id = b.id AND folded LIKE ALL ($3)
-					AND $4 IN ('', sender_id, taker_id) AND $5 IN ('', sender_id, taker_id) AND at >= $6 AND (at, channel_id COLLATE "C") < ($7, $8) OFFSET 0
+					AND at >= $6 AND (at, channel_id COLLATE "C") < ($7, $8) AND $10 IN ('', channel_id)
+					AND ($5::text[] IS NULL OR sender_id = ANY ($5) OR taker_id = ANY ($5))
+					AND ($4::text[] IS NULL OR sender_id = ANY ($4) OR taker_id = ANY ($4) OR taker_id = '' AND EXISTS (
+						SELECT FROM unnest($11::text[], $12::bigint[], $13::bigint[]) received (channel, after, through)
+						WHERE channel = channel_id AND seq > after AND seq <= through))
+				OFFSET 0
 			) t ORDER BY at DESC, channel_id COLLATE "C" DESC OFFSET 0
 		) t WHERE (SELECT coalesce(until_seq >= t.seq, true) FROM readers WHERE channel_id = t.channel_id AND account_id = $1) LIMIT $9`,
-		q.account, blocks, q.patterns, q.participants[0], q.participants[1], q.from, q.page.After.Key, q.page.After.ID, q.page.Fetch())
+		q.account, blocks, q.patterns, q.own, q.others, q.from, q.page.After.Key, q.page.After.ID, q.page.Fetch(),
+		q.channel, q.received.channels, q.received.after, q.received.through)
 }
 
 func (s *Service) describeMatches(ctx context.Context, c caller, matches []match) ([]wire.Found, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -17,17 +18,24 @@ import (
 
 func (s *Service) send(ctx context.Context, c caller, in wire.SendRequest) (wire.Sent, error) {
 	sender, err := s.actor(ctx, c, in.Acting)
-	if err == nil && sender.kind == wire.Guest {
-		err = s.guestSends.Take(sender.id)
-	}
-	if err = cmp.Or(err, checkSend(&in)); err != nil {
+	if err != nil {
 		return wire.Sent{}, err
+	}
+	if err := checkSend(&in); err != nil {
+		return wire.Sent{}, err
+	}
+	if sender.kind == wire.Guest {
+		if err := s.guestSends.Take(sender.id); err != nil {
+			return wire.Sent{}, err
+		}
 	}
 	out, err := s.deliver(ctx, c, in, draft{sender: sender, kind: wire.Said, text: in.Text, clientID: in.ClientID})
 	if err != nil && in.ClientID != "" {
 		// A retry gets the first answer, even if the same send would be refused by now.
 		if earlier, lookupErr := s.alreadySent(ctx, sender, in.ClientID); !errors.Is(lookupErr, pgx.ErrNoRows) {
+			audit.Note(ctx, "", "") // The first send was recorded.
 			out, err = earlier, lookupErr
+			out.Unchanged = true
 		}
 	}
 	if err == nil && in.Wait > 0 {
@@ -37,9 +45,6 @@ func (s *Service) send(ctx context.Context, c caller, in wire.SendRequest) (wire
 	}
 	if err != nil {
 		return out, err
-	}
-	if sender.kind == wire.Human {
-		audit.Note(ctx, "Sent a message in person", cmp.Or(parseAddress(in.To).key, out.Message.Channel))
 	}
 	err = s.advise(ctx, sender, afterSend, &out.Advice)
 	return out, err
@@ -58,29 +63,48 @@ func checkSend(in *wire.SendRequest) error {
 		check.Between("wait", in.Wait, 0, wire.MaxWait))
 }
 
-func (s *Service) deliver(ctx context.Context, c caller, in wire.SendRequest, d draft) (out wire.Sent, err error) {
-	name := cmp.Or(strings.TrimSpace(in.To), in.Channel)
-	if strings.TrimSpace(in.To) != "" && !parseAddress(name).channel {
-		to, err := findRecipient(ctx, s.db, d.sender, name)
-		if err != nil {
+// deliver sends to whatever the request names. What has the form of a channel's id, and is none, may still be a global agent's name.
+func (s *Service) deliver(ctx context.Context, c caller, in wire.SendRequest, d draft) (wire.Sent, error) {
+	if strings.TrimSpace(in.To) == "" {
+		return s.deliverToChannel(ctx, c, in, d)
+	}
+	to := parseAddress(in.To)
+	if !to.isMark() && !isID(to.key, channelPrefix) {
+		out, err := s.deliverDirect(ctx, in, d)
+		return out, s.suggestOwn(ctx, d.sender, to, err)
+	}
+	in.Channel = in.To
+	out, err := s.deliverToChannel(ctx, c, in, d)
+	if wire.ErrChannelNotFound.Is(err) && !to.isMark() {
+		if out, err := s.deliverDirect(ctx, in, d); !wire.ErrParticipantNotFound.Is(err) {
 			return out, err
 		}
-		return s.deliverDirect(ctx, d, to, in.ReplyTo)
 	}
-	err = s.inPlace(ctx, c, wire.ChannelRequest{Acting: in.Acting, Channel: name}, func(tx pgx.Tx, p place) error {
-		if err := mayPost(ctx, tx, p); err != nil {
-			return err
-		}
-		out, err = postReply(ctx, tx, d, p.ID, in.ReplyTo)
-		return err
-	})
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Field == "channel" && in.Channel == "" {
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Field == "channel" {
 		err = refusal.At("to")
 	}
+	return out, s.suggestOwn(ctx, d.sender, to, err)
+}
+
+func (s *Service) deliverToChannel(ctx context.Context, c caller, in wire.SendRequest, d draft) (out wire.Sent, err error) {
+	err = s.inPlace(ctx, c, wire.ChannelRequest{Acting: in.Acting, Channel: in.Channel}, func(tx pgx.Tx, p place) error {
+		other, err := mayPost(ctx, tx, p)
+		if err != nil {
+			return err
+		}
+		noteInPerson(ctx, d.sender, cmp.Or(p.Mark, other.handle))
+		out, err = postReply(ctx, tx, d, p.ID, in.ReplyTo)
+		out.Delivery.Stopped = other.stopped
+		return err
+	})
 	return out, err
 }
 
-func (s *Service) deliverDirect(ctx context.Context, d draft, to recipient, replyTo string) (out wire.Sent, err error) {
+func (s *Service) deliverDirect(ctx context.Context, in wire.SendRequest, d draft) (out wire.Sent, err error) {
+	to, err := findRecipient(ctx, s.db, d.sender, in.To)
+	if err != nil {
+		return out, err
+	}
 	if to.id == d.sender.id {
 		return out, api.Invalid("to", "%s cannot message itself.", to.handle)
 	}
@@ -89,19 +113,47 @@ func (s *Service) deliverDirect(ctx context.Context, d draft, to recipient, repl
 	}
 	if to.channel != "" {
 		err = postgres.Retry(func() (err error) {
-			out, err = postReply(ctx, s.db, d, to.channel, replyTo)
+			out, err = postReply(ctx, s.db, d, to.channel, in.ReplyTo)
 			return err
 		})
-		return out, err
+	} else {
+		err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+			channel, err := openDirect(ctx, tx, d.sender, to.party)
+			if err != nil {
+				return err
+			}
+			out, err = postReply(ctx, tx, d, channel, in.ReplyTo)
+			return err
+		})
 	}
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		channel, err := openDirect(ctx, tx, d.sender, to.party)
-		if err == nil {
-			out, err = postReply(ctx, tx, d, channel, replyTo)
-		}
-		return err
-	})
+	noteInPerson(ctx, d.sender, to.handle)
+	out.Delivery.Stopped = to.stopped
 	return out, err
+}
+
+func noteInPerson(ctx context.Context, sender party, to string) {
+	if sender.kind == wire.Human {
+		audit.Note(ctx, "Sent a message in person", to)
+	}
+}
+
+// suggestOwn adds to a send's failure to find a name any agent, session or private channel of the sender's own account that has it.
+func (s *Service) suggestOwn(ctx context.Context, sender party, to address, failure error) error {
+	if sender.kind == wire.Guest || !wire.ErrParticipantNotFound.Is(failure) && !wire.ErrChannelNotFound.Is(failure) {
+		return failure
+	}
+	name := strings.TrimPrefix(to.key[strings.LastIndex(to.key, "/")+1:], "#")
+	var match string
+	err := s.db.QueryRow(ctx, `
+		SELECT handle FROM participants WHERE lower(path) = lower($1) || '/' || $2 AND ended_at IS NULL AND id <> $3
+		UNION ALL SELECT mark FROM channels WHERE lower(mark) = lower($1) || '/#' || $2 LIMIT 1`,
+		sender.accountHandle(), name, sender.id).Scan(&match)
+	if err != nil {
+		return postgres.IfMissing(err, failure)
+	}
+	refusal := *api.AsError(failure)
+	refusal.Message += " Did you mean " + match + "?"
+	return &refusal
 }
 
 func postReply(ctx context.Context, db postgres.DB, d draft, channel, replyTo string) (wire.Sent, error) {
@@ -116,27 +168,44 @@ func postReply(ctx context.Context, db postgres.DB, d draft, channel, replyTo st
 	return post(ctx, db, d)
 }
 
-func mayPost(ctx context.Context, tx pgx.Tx, p place) error {
+// mayPost is the rule for who sends in a channel. Of a direct conversation it returns the other side.
+func mayPost(ctx context.Context, tx pgx.Tx, p place) (other party, err error) {
 	if err := p.mustBeMember(); err != nil {
-		return err
+		return other, err
 	}
 	if p.Kind == wire.DirectChannel {
-		other, err := counterpart(ctx, tx, p)
-		if err == nil {
-			_, err = admit(ctx, tx, p.actor, other)
+		if other, err = counterpart(ctx, tx, p); err != nil {
+			return other, err
 		}
-		return err
+		_, err = admit(ctx, tx, p.actor, other)
+		return other, err
 	}
 	if p.Mode != wire.Announce || p.poster || p.creator || (p.actor.kind == wire.Human && p.actor.account == p.owner) {
-		return nil
+		return other, nil
 	}
-	posters, err := postgres.Collect(ctx, tx, postgres.Column[string], `
-		SELECT p.handle FROM members m JOIN participants p ON p.id = m.participant_id
-		WHERE m.channel_id = $1 AND (m.poster OR m.creator) ORDER BY m.poster DESC, p.handle LIMIT 3`, p.ID)
+	return other, refuseReader(ctx, tx, p)
+}
+
+// refuseReader names up to three posters that would take the reader's direct message.
+func refuseReader(ctx context.Context, tx pgx.Tx, p place) error {
+	posters, err := postgres.Collect(ctx, tx, (*recipient).columns, recipientSQL+`p.id IN (
+		SELECT participant_id FROM members WHERE channel_id = $1 AND poster
+		UNION ALL SELECT m.participant_id FROM channels own JOIN members m ON m.channel_id = own.id AND m.participant_id = own.creator_id
+			WHERE own.id = $1
+	) ORDER BY p.handle`, p.ID, p.actor.id, p.actor.account, p.actor.blockKey())
 	if err != nil {
-		return err
+		return fmt.Errorf("finding a channel's posters: %w", err)
 	}
-	return wire.ErrChannelReadOnly.New("Only posters send in %s. Message one directly instead: %s.", p.Mark, cmp.Or(strings.Join(posters, ", "), "it has none now"))
+	var handles []string
+	for _, poster := range posters {
+		if len(handles) < 3 && poster.takes(p.actor) == nil {
+			handles = append(handles, poster.handle)
+		}
+	}
+	if len(handles) == 0 {
+		return wire.ErrChannelReadOnly.New("Only posters send in %s, and none of them takes your direct messages.", p.Mark)
+	}
+	return wire.ErrChannelReadOnly.New("Only posters send in %s. Message one directly instead: %s.", p.Mark, strings.Join(handles, ", "))
 }
 
 // alreadySent answers for a message that this client id stored earlier.

@@ -88,7 +88,9 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(rt, wire.Members, s.members)
 	rest.Handle(rt, wire.ChannelSet, s.channelSet)
 	rest.Handle(rt, wire.Channels, s.channels)
-	rest.Handle(rt, wire.PutOut, s.putOutOfPrivate)
+	rest.Handle(rt, wire.RoleSet, s.roleSet)
+	rest.Handle(rt, wire.Withdraw, s.exclude(withdrawInvitation))
+	rest.Handle(rt, wire.PutOut, s.exclude(putOutOfPrivate))
 
 	rest.Handle(rt, wire.Send, s.send)
 	rest.Handle(rt, wire.Read, s.read)
@@ -102,7 +104,7 @@ func New(stopping context.Context, config Config) *Service {
 	s.serveModeration()
 
 	rest.HandleStream(stopping, rt, wire.Events, func(c caller) rest.Feed {
-		return rest.Feed{Principal: c.Principal, Topic: accountTopic + c.Account}
+		return rest.Feed{Principal: c.Principal, Topic: accountTopic + c.Account, Shared: directoryTopic}
 	})
 	return s
 }
@@ -130,6 +132,9 @@ const (
 	accountTopic     = "messaging:"
 	participantTopic = "participant:"
 )
+
+// directoryTopic is every account's. Triggers announce to it.
+const directoryTopic = "messaging-directory"
 
 // tellParticipantSQL has a participant's open waits look again. A sync also has them check their credentials.
 func tellParticipantSQL(participant, kind string) string {

@@ -3,6 +3,8 @@ package messaging
 import (
 	"slices"
 	"strings"
+
+	"github.com/meshdeck/meshdeck/internal/fold"
 )
 
 const (
@@ -10,11 +12,14 @@ const (
 	signatureBytes = 3968
 	// queryBits is how many of a query's bits a block is tested for.
 	queryBits = 24
+	// letterBits is how many bits a character has that is a word by itself.
+	letterBits = 4
 
 	shortestRun, longestRun = 2, 4
 )
 
-// signature is a Bloom filter of the runs of two to four characters in some words. Its bits are stored, so the hash must never change.
+// signature is a Bloom filter of the runs of two to four characters in some words, and of the characters that are words
+// by themselves. Its bits are stored, so the hash must never change.
 type signature []byte
 
 // eachBit gives the bits of a run. A short run has more, since a short query has no other runs to go by.
@@ -25,7 +30,9 @@ func eachBit(run []rune, use func(bit uint32)) {
 		hash = (hash ^ uint64(r)) * prime
 	}
 	count := 4
-	if len(run) <= longestRun {
+	if len(run) == 1 {
+		count = letterBits
+	} else if len(run) <= longestRun {
 		count = 1 << (longestRun - len(run))
 	}
 	for range count {
@@ -40,7 +47,10 @@ func (s signature) set(bit uint32) { s[bit/8] |= 1 << (bit % 8) }
 func (s signature) add(folded string, participants ...string) {
 	for word := range strings.FieldsSeq(folded) {
 		letters := []rune(word)
-		for start := range letters {
+		for start, letter := range letters {
+			if fold.IsWord(letter) {
+				eachBit(letters[start:start+1], s.set)
+			}
 			for end := start + shortestRun; end <= min(start+longestRun, len(letters)); end++ {
 				eachBit(letters[start:end], s.set)
 			}
@@ -51,6 +61,17 @@ func (s signature) add(folded string, participants ...string) {
 			eachBit([]rune(id), s.set)
 		}
 	}
+}
+
+// bitsOfLetter returns the bits of the first word that is one such character. Only a block with has_letters is tested for them.
+func bitsOfLetter(words []string) (bits []uint32) {
+	for _, word := range words {
+		if letters := []rune(word); len(letters) == 1 && fold.IsWord(letters[0]) {
+			eachBit(letters, func(bit uint32) { bits = append(bits, bit) })
+			break
+		}
+	}
+	return bits
 }
 
 // bitsOf returns at most queryBits bits that every block with a match has set, taken evenly from all the words and participants.

@@ -39,7 +39,7 @@ func (s *Service) activity(ctx context.Context, c caller, in wire.ActivityReques
 			(SELECT count(*) FROM participants WHERE account_id = $1 AND stopped AND ended_at IS NULL),
 			(SELECT count(*) FROM participants p WHERE p.ended_at IS NULL AND `+unattendedSQL+`),
 			(SELECT count(*) FROM listeners l WHERE `+keyStates[wire.StaleKey]+`),
-			(SELECT count(*) FROM invitations i WHERE account_id = $1 AND `+pendingSQL+`)`,
+			(SELECT count(DISTINCT channel_id) FROM invitations i WHERE account_id = $1 AND `+pendingSQL+`)`,
 		c.Account, midnights[:wire.ActivityDays], midnights[1:]).Scan(&counts, &out.Connected, &out.Stopped, &out.Unattended, &out.StaleKeys, &out.Invitations)
 	for i, count := range counts {
 		out.Days = append(out.Days, wire.Day{Date: midnights[i].Format(time.DateOnly), Messages: count})

@@ -40,6 +40,7 @@ const (
 	timedOut ending = iota
 	found
 	serviceStopped
+	hungUp
 )
 
 // await looks, and again whenever a message arrives. It holds no database connection meanwhile.
@@ -65,7 +66,7 @@ func (s *Service) await(ctx context.Context, w wait) (why ending, err error) {
 		}
 		select {
 		case <-ctx.Done():
-			return why, ctx.Err()
+			return hungUp, ctx.Err()
 		case <-s.stopping:
 			return serviceStopped, nil
 		case <-timeout.C:
@@ -95,7 +96,8 @@ var leaseSQL = `
 	INSERT INTO waits (id, participant_id, listener, account_id, listening, until)
 	SELECT id, participant_id, listener, account_id, listening, now() + $2 FROM json_populate_recordset(NULL::waits, $1)
 	ON CONFLICT (id) DO UPDATE SET until = excluded.until WHERE NOT waits.closed
-	RETURNING CASE WHEN NOT ` + connectedSQL("waits.participant_id") + ` THEN ` + tellAccountSQL("account_id", wire.EventActivity, "participant_id") + ` END`
+	RETURNING CASE WHEN NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = waits.participant_id AND w.listener = waits.listener)
+		THEN ` + tellAccountSQL("account_id", wire.EventActivity, "participant_id") + ` END`
 
 func (s *Service) connect(ctx context.Context, id int64, w wait) error {
 	row := waitRow{ID: id, Participant: w.id, Listener: w.listener.number, Account: w.account, Listening: w.listening}
@@ -130,15 +132,20 @@ func (s *Service) disconnect(ctx context.Context, id int64, w wait, why ending) 
 		WITH closed AS (UPDATE waits SET closed = true, until = now() + $2 WHERE id = $1)
 		UPDATE listeners SET last_wait = now(), reminder = $5 WHERE participant_id = $3 AND number = $4 AND $6
 		RETURNING set_config('synchronous_commit', 'off', true)`, id, grace, w.id, w.listener.number, reminder, w.listening)
+	if why == hungUp && w.server() != 0 && !w.listener.aiSession {
+		// If this fails, they are free once the row has lapsed.
+		_ = s.releaseHungUp(ctx, w.party)
+	}
 }
 
-// lapseWaits drops waits that have closed, and announces the participants that are no longer connected.
+// lapseWaits drops waits that have closed, and announces the listeners that no longer wait: to their owners,
+// and to their agents' other listeners, which may now relieve them.
 func (s *Service) lapseWaits(ctx context.Context) error { return s.dropWaits(ctx, "closed") }
 
 func (s *Service) dropWaits(ctx context.Context, which string) error {
 	_, err := s.db.Exec(ctx, `
-		WITH lapsed AS (DELETE FROM waits WHERE `+which+` AND until < now() RETURNING participant_id, account_id)
-		SELECT `+tellAccountSQL("account_id", wire.EventActivity, "participant_id")+` FROM lapsed
-		WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = lapsed.participant_id AND w.until >= now())`)
+		WITH lapsed AS (DELETE FROM waits WHERE `+which+` AND until < now() RETURNING participant_id, listener, account_id)
+		SELECT `+tellAccountSQL("account_id", wire.EventActivity, "participant_id")+`, `+tellParticipantSQL("participant_id", wire.EventMessage)+`
+		FROM lapsed l WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.listener AND w.until >= now())`)
 	return err
 }
