@@ -12,9 +12,7 @@ import (
 // pressOn presses keys that lead to another page, and waits until that one takes keys.
 func (p tab) pressOn(keys string) {
 	p.t.Helper()
-	p.eval("window.leaving = true")
-	p.press(keys)
-	p.until(`!window.leaving && document.readyState === "complete"`)
+	Check(p.t, p.Leave(func() error { return p.Type(keys) }))
 }
 
 // pressDialog presses a key that opens a dialog.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
@@ -13,6 +14,9 @@ import (
 	"github.com/meshdeck/meshdeck/e2e/chrome"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
+
+// latency is that of every tab, since loopback hides what happens while an answer is on its way.
+const latency = 150 * time.Millisecond
 
 // tab stops the test at the first step that fails, and on any script error or breach of the content security policy.
 type tab struct {
@@ -48,6 +52,7 @@ func newTab(parent context.Context, t *testing.T, origin string, options ...chro
 		}
 	})
 	Check(t, err)
+	Check(t, opened.SetNetwork(latency, false))
 	return tab{Tab: opened, t: t, origin: origin}
 }
 
@@ -63,6 +68,16 @@ func (p tab) ask(words string)    { p.t.Helper(); Check(p.t, p.OpenDialog(words)
 func (p tab) until(truth string)  { p.t.Helper(); Check(p.t, p.Until(truth)) }
 
 func (p tab) fill(label, text string) { p.t.Helper(); Check(p.t, p.Fill(label, text)) }
+
+func (p tab) press(keys string, options ...chromedp.KeyOption) {
+	p.t.Helper()
+	Check(p.t, p.Type(keys, options...))
+}
+
+func (p tab) reload() {
+	p.t.Helper()
+	Check(p.t, p.Do(chromedp.Reload()))
+}
 
 const pageText = `document.body.innerText.replace(/\s+/g, " ")`
 

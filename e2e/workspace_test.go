@@ -11,11 +11,6 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
-func (p tab) press(keys string, options ...chromedp.KeyOption) {
-	p.t.Helper()
-	Check(p.t, p.Do(chromedp.KeyEvent(keys, options...)))
-}
-
 func (p tab) pick(name string) {
 	p.t.Helper()
 	p.eval(`document.querySelector('[aria-label^="Select ` + name + `"]').click(); true`)
@@ -116,7 +111,6 @@ func TestThePaletteReachesAnAgentAndASearchHit(t *testing.T) {
 	jump := func(words string) {
 		Check(t, p.Live())
 		p.press("k", chromedp.KeyModifiers(chromedp.ModifierCtrl))
-		p.until(`document.activeElement.id === "palette-query"`)
 		p.press(words + kb.Enter)
 	}
 	jump("TRANSL")

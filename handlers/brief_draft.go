@@ -2,11 +2,8 @@ package handlers
 
 import (
 	"context"
-	"hash/fnv"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -18,18 +15,19 @@ import (
 
 var errOtherDraft = api.Code{Name: "other_draft", Status: http.StatusConflict}
 
-// draftMark stands for a draft's text in the editor's "held" fields, which list the drafts that it has shown or sent.
-// static/src/brief.js computes the same.
-func draftMark(text string) string {
-	sum := fnv.New32a()
-	sum.Write([]byte(text))
-	return strconv.FormatUint(uint64(sum.Sum32()), 10)
-}
-
-// unseen reports whether a stored draft was typed in another browser since this editor was opened.
+// unseen reports whether a stored draft was typed in another editor since this one was opened. An editor's "held"
+// fields stand for the drafts that it was shown.
 func (r *Request) unseen(kept store.Draft) bool {
 	held := "held." + kept.Field
-	return r.Posted.Has(held) && !slices.Contains(strings.Fields(r.Posted.Get(held)), draftMark(kept.Text))
+	return r.Posted.Has(held) && r.Posted.Get(held) != api.Fingerprint(kept.Text) && (kept.Editor == "" || kept.Editor != r.editor())
+}
+
+// editor is the id of the form that was posted, at a length that can be stored.
+func (r *Request) editor() string {
+	if !r.Posted.Has("client_id") {
+		return ""
+	}
+	return api.Fingerprint(r.Posted.Get("client_id"))
 }
 
 // contestsDraft reports whether storing what the editor sent would lose such a draft.
@@ -38,26 +36,23 @@ func (r *Request) contestsDraft(kept store.Draft) bool {
 }
 
 // postedDrafts reads the editor's edited fields, with any conflicts settled as the form chose.
-// Touched names every field whose kept draft the form speaks for, which another browser's draft of another field is not.
-func (r *Request) postedDrafts(ctx context.Context) (drafts []store.Draft, touched []string, err error) {
+func (r *Request) postedDrafts(ctx context.Context) ([]store.Draft, error) {
+	var drafts []store.Draft
 	for _, name := range projects.BriefFields {
-		changed := ui.Changed(r.Posted, name)
-		if changed || r.Posted.Get("held."+name) != "" {
-			touched = append(touched, name)
-		}
-		if !changed {
+		if !ui.Changed(r.Posted, name) {
 			continue
 		}
-		draft := store.Draft{Field: name, Text: api.UnixLines(r.Posted.Get(name)), Base: max(0, wholeNumber(r.Posted.Get("base."+name)))}
+		base := max(0, wholeNumber(r.Posted.Get("base."+name)))
+		draft := store.Draft{Field: name, Text: api.UnixLines(r.Posted.Get(name)), Base: base, Editor: r.editor()}
 		if err := r.settle(ctx, &draft); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		drafts = append(drafts, draft)
 	}
-	return drafts, touched, nil
+	return drafts, nil
 }
 
-// settle rebases a draft on the version that its conflicts were shown against, if each has an answer.
+// settle puts the answers to a draft's conflicts into it. Once each has one, it stands on the version that they were shown against.
 func (r *Request) settle(ctx context.Context, draft *store.Draft) error {
 	against := wholeNumber(r.Posted.Get("against." + draft.Field))
 	if against <= draft.Base {
@@ -68,22 +63,26 @@ func (r *Request) settle(ctx context.Context, draft *store.Draft) error {
 		return err
 	}
 	parts, err := r.mergeDraft(ctx, *draft, theirs)
+	if err != nil {
+		return err
+	}
+	base := against
 	for i := range parts {
 		part, id := &parts[i], views.ConflictID(draft.Field, parts[i], i)
-		switch choice := r.Posted.Get("keep." + id); {
+		switch choice, edited := r.Posted.Get("keep."+id), api.UnixLines(r.Posted.Get("edit."+id)); {
 		case !part.Conflict || choice == "mine":
 		case choice == "theirs":
 			part.Mine = part.Theirs
+		case choice == "edit" && edited == "":
+			part.Mine = nil
 		case choice == "edit":
-			if part.Mine = nil; r.Posted.Get("edit."+id) != "" {
-				part.Mine = []string{api.UnixLines(r.Posted.Get("edit." + id))}
-			}
+			part.Mine = []string{edited}
 		default:
-			return nil
+			base = draft.Base
 		}
 	}
-	draft.Text, draft.Base = merge.Text(parts), against
-	return err
+	draft.Text, draft.Base = merge.Text(parts), base
+	return nil
 }
 
 func (r *Request) briefVersion(ctx context.Context, version int) (projects.VersionText, error) {
@@ -107,27 +106,24 @@ func (r *Request) keepPosted(ctx context.Context) (p projects.Listing, drafts []
 	if p, err = r.listing(ctx); err != nil {
 		return p, nil, err
 	}
-	drafts, touched, err := r.postedDrafts(ctx)
-	if err != nil {
+	if drafts, err = r.postedDrafts(ctx); err != nil {
 		return p, nil, err
-	}
-	kept, err := r.Store.Drafts(ctx, r.Account, p.ID)
-	if err != nil {
-		return p, nil, err
-	}
-	for _, other := range kept {
-		if r.contestsDraft(other) {
-			return p, nil, errOtherDraft.New("Another browser of yours has a different draft of %s. Press Save brief to compare them.", ui.Capitalise(other.Field))
-		}
-		if r.unseen(other) && !ui.Changed(r.Posted, other.Field) {
-			touched = slices.DeleteFunc(touched, func(name string) bool { return name == other.Field })
-		}
 	}
 	for i := range drafts {
 		// A version that does not exist could never be merged from.
 		drafts[i].Base = min(drafts[i].Base, p.BriefVersion)
 	}
-	return p, drafts, r.Store.KeepDrafts(ctx, r.Account, p.ID, touched, drafts)
+	return p, drafts, r.Store.ChangeDrafts(ctx, r.Account, p.ID, func(kept []store.Draft) ([]store.Draft, error) {
+		if i := slices.IndexFunc(kept, r.contestsDraft); i >= 0 {
+			const text = "Another browser of yours has a different draft of %s. Press Save brief to compare them."
+			return nil, errOtherDraft.New(text, ui.Capitalise(kept[i].Field))
+		}
+		// A field that is sent as it was saved ends its draft, unless that is one which this editor never had.
+		replaced := func(d store.Draft) bool {
+			return ui.Changed(r.Posted, d.Field) || r.Posted.Has(d.Field) && !r.unseen(d)
+		}
+		return append(slices.DeleteFunc(kept, replaced), drafts...), nil
+	})
 }
 
 // BriefKeep stores the draft as it is typed.
@@ -152,8 +148,9 @@ func BriefDiscardAsk(ctx context.Context, r *Request) (views.Page, error) {
 // BriefDiscard throws the draft away.
 func BriefDiscard(ctx context.Context, r *Request) (Outcome, error) {
 	p, err := r.listing(ctx)
-	if err == nil {
-		err = r.Store.KeepDrafts(ctx, r.Account, p.ID, projects.BriefFields[:], nil)
+	if err != nil {
+		return Outcome{}, err
 	}
+	err = r.Store.ChangeDrafts(ctx, r.Account, p.ID, func([]store.Draft) ([]store.Draft, error) { return nil, nil })
 	return Outcome{To: r.inProject("brief"), Toast: "The draft is discarded"}, err
 }

@@ -3,7 +3,6 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strconv"
 
@@ -24,12 +23,12 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 	var posted []store.Draft
 	if err == nil && r.Refusal != nil {
 		// What was typed comes back even if it could not be stored.
-		posted, _, err = r.postedDrafts(ctx)
+		posted, err = r.postedDrafts(ctx)
 	}
 	if err != nil {
 		return d, err
 	}
-	values := url.Values{}
+	values := once()
 	for i, name := range projects.BriefFields {
 		saved := string(*d.Current.Brief.Fields()[i])
 		ui.Track(values, name, saved)
@@ -58,7 +57,7 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 		if r.contestsDraft(draft) {
 			d.Form.Contest(draft.Field, "Your draft in another browser", draft.Text)
 		}
-		values.Set("held."+draft.Field, draftMark(draft.Text))
+		values.Set("held."+draft.Field, api.Fingerprint(draft.Text))
 	}
 	return d, nil
 }

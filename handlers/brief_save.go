@@ -37,11 +37,10 @@ func BriefSave(ctx context.Context, r *Request) (Outcome, error) {
 		}
 		return Outcome{}, err
 	}
-	var saved []string
-	for _, draft := range drafts {
-		saved = append(saved, draft.Field)
-	}
-	return Outcome{To: r.Path, Toast: toast}, r.Store.KeepDrafts(ctx, r.Account, p.ID, saved, nil)
+	// What another browser has typed since is not what was saved.
+	return Outcome{To: r.Path, Toast: toast}, r.Store.ChangeDrafts(ctx, r.Account, p.ID, func(kept []store.Draft) ([]store.Draft, error) {
+		return slices.DeleteFunc(kept, func(d store.Draft) bool { return slices.Contains(drafts, d) }), nil
+	})
 }
 
 func (r *Request) saveDrafts(ctx context.Context, drafts []store.Draft) (toast string, err error) {

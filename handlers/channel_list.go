@@ -32,7 +32,7 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 			page.Title = d.Open.Name()
 		}
 	}
-	page.Body = views.ChannelsPage(d)
+	page.Body, page.Shape = views.ChannelsPage(d), readingShape(d.Open)
 	return page, err
 }
 

@@ -44,8 +44,16 @@ func MessageList(ctx context.Context, r *Request) (views.Page, error) {
 	if d.Open != nil && d.Chosen {
 		page.Title = d.Open.Name()
 	}
-	page.Body = views.MessagesPage(d)
+	page.Body, page.Shape = views.MessagesPage(d), readingShape(d.Open)
 	return page, err
+}
+
+// readingShape tells a pane with nothing open, and so no box to write in, from the usual one.
+func readingShape(open *views.Reading) string {
+	if open == nil {
+		return "empty"
+	}
+	return ""
 }
 
 // conversations filters by one of the account's own participants, or failing that by part of a handle.
@@ -70,12 +78,13 @@ func (r *Request) reading(ctx context.Context, channel string, keep ...string) (
 	query := maps.Clone(open.Place)
 	if since := r.number("since"); since != nil {
 		query.Set("since", r.Query.Get("since"))
-		in.After, in.Before, in.Limit = since, new(int64(math.MaxInt64)), longestRun
+		in = messaging.HistoryRequest{Channel: channel, After: since, Before: new(int64(math.MaxInt64)), Limit: longestRun}
 	}
 	if open.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in); err != nil {
 		return nil, "", err
 	}
-	if in == (messaging.HistoryRequest{Channel: channel, Limit: pageSize}) && len(open.Messages) > 0 {
+	// However the reader came to the newest message, the run grows from there.
+	if n := len(open.Messages); !query.Has("since") && n > 0 && open.Messages[n-1].Seq >= open.Total {
 		query.Set("since", strconv.FormatInt(open.Messages[0].Seq-1, 10))
 	}
 	open.Compose = r.form(once())

@@ -13,15 +13,14 @@ import (
 
 // MessageNew asks what the owner wants to say in person, and to whom.
 func MessageNew(_ context.Context, r *Request) (views.Page, error) {
-
 	return views.Page{Title: "Write a message", Section: views.Messages, Sheet: true, Body: views.MessageNewForm(r.addressed("to", once()))}, nil
 }
 
-// addressed is a form with one field filled in from the address. Its fragment keeps a draft for one recipient from returning under another.
+// addressed is a form with one field filled in from the address. Its action keeps that, since a draft belongs to one recipient.
 func (r *Request) addressed(field string, values url.Values) *ui.Form {
 	values.Set(field, r.Query.Get(field))
 	form := r.form(values)
-	form.Action = views.WithQuery(r.Path, r.only(field)) + "#" + url.QueryEscape(r.Query.Get(field))
+	form.Action = views.WithQuery(r.Path, r.only(field))
 	return form
 }
 

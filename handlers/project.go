@@ -89,10 +89,15 @@ func wholeNumber(typed string) int {
 }
 
 func projectPage(p projects.Project, title string, body templ.Component) views.Page {
-	return views.Page{
+	page := views.Page{
 		Title: title + " · " + p.Name, Section: views.Projects, Body: body,
 		Watch: []api.Event{{Kind: projects.EventProject, ID: p.ID}, {Kind: projects.EventWork, ID: p.ID}},
 	}
+	// A role decides which forms a page has.
+	if p.Role != projects.Lead {
+		page.Shape = string(p.Role)
+	}
+	return page
 }
 
 func projectSheet(title string, body templ.Component) views.Page {

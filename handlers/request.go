@@ -44,10 +44,25 @@ type Request struct {
 	Refusal error
 	// Summary asks for the account's totals once, for the page and its sidebar.
 	Summary func() (messaging.Summary, error)
+
+	// pastEnd says that the address names a page of a list that has since become shorter.
+	pastEnd bool
 }
 
 // Page loads a page.
 type Page func(context.Context, *Request) (views.Page, error)
+
+// Load runs a page's handler. If the rows of its page have all gone, it shows the page before, and failing that the first.
+func (page Page) Load(ctx context.Context, r *Request) (views.Page, error) {
+	trail := r.Query["page"]
+	for _, shorter := range [][]string{trail[:max(0, len(trail)-1)], nil} {
+		if loaded, err := page(ctx, r); err != nil || !r.pastEnd {
+			return loaded, err
+		}
+		r.Query["page"], r.pastEnd = shorter, false
+	}
+	return page(ctx, r)
+}
 
 // Action carries out a form. If it fails, the form's page is shown again with the refusal.
 type Action func(context.Context, *Request) (Outcome, error)
@@ -135,7 +150,9 @@ func (r *Request) pager(path string, paged api.Paged, shown int, keep ...string)
 		query["page"] = trail
 		return views.WithQuery(path, query)
 	}
-	pager := ui.Pager{First: len(trail)*pageSize + 1, Shown: shown, Total: paged.Total}
+	r.pastEnd = len(trail) > 0 && shown == 0
+	// Rows of earlier pages may have gone since they were passed.
+	pager := ui.Pager{First: max(1, min(len(trail)*pageSize+1, paged.Total-shown+1)), Shown: shown, Total: paged.Total}
 	if len(trail) > 0 {
 		pager.Previous = link(trail[:len(trail)-1])
 	}

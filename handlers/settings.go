@@ -31,7 +31,7 @@ func Settings(ctx context.Context, r *Request) (views.Page, error) {
 	}
 	if d.AccountTrouble != "" {
 		// The policy has a form, which no update can bring.
-		page.Stream = views.Recovering(r.Path, r.Query)
+		page.Shape = "no-policy"
 	}
 	return page, err
 }

@@ -38,7 +38,10 @@ func (s *Store) Sessions() scs.Store { return pgxstore.NewWithCleanupInterval(s.
 
 // Prune deletes what has expired.
 func (s *Store) Prune(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM sessions WHERE expiry < now(); DELETE FROM logins WHERE expires_at < now()`)
+	_, err := s.db.Exec(ctx, `
+		DELETE FROM sessions WHERE expiry < now();
+		DELETE FROM logins WHERE expires_at < now();
+		DELETE FROM rotations WHERE created_at < now() - interval '90 days'`)
 	return err
 }
 

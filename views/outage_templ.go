@@ -9,22 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import (
-	"maps"
-	"net/url"
-
-	"github.com/meshdeck/meshdeck/views/ui"
-)
-
-// RecoveringMark is in the query of a stream whose page could not be loaded whole, and is loaded again once it can be.
-const RecoveringMark = "recovering"
-
-// Recovering is the address of such a stream.
-func Recovering(path string, query url.Values) string {
-	query = maps.Clone(query)
-	query.Set(RecoveringMark, "1")
-	return WithQuery(path, query)
-}
+import "github.com/meshdeck/meshdeck/views/ui"
 
 // outage stands in for what a service in trouble would fill.
 func outage(text string) templ.Component {
@@ -59,7 +44,7 @@ func outage(text string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage.templ`, Line: 24, Col: 8}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage.templ`, Line: 9, Col: 8}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 		if templ_7745c5c3_Err != nil {

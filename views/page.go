@@ -65,6 +65,8 @@ type Page struct {
 	Sheet bool
 	// Partial says that a service that fills part of the page did not answer, so the page is tried again until it does.
 	Partial bool
+	// Shape names the parts outside its live regions, if they are not the usual ones. A page whose shape changes is drawn again whole.
+	Shape string
 	// Watch lists the changes that the page shows. An event with no id stands for all of its kind.
 	Watch []api.Event
 	// Stream is the address that live updates render, if that is not the page's own.

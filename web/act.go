@@ -21,7 +21,7 @@ func (v *visit) act(route Route) {
 		v.refuse(route.Page, r, err)
 	case outcome.Show != nil:
 		v.present(r, *outcome.Show, http.StatusOK)
-	case v.scripted() && outcome.Stay && (v.inDialog() || route.Page == nil):
+	case v.inBackground(), v.scripted() && outcome.Stay && (v.inDialog() || route.Page == nil):
 		v.answer("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
 	default:
 		v.sessions.Put(ctx, toastKey, outcome.Toast)
@@ -46,7 +46,7 @@ func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
 		refusal.Message += " This may or may not have been done, so check before you try again."
 	}
 	r.Refusal = &refusal
-	if form != nil {
+	if form != nil && !v.inBackground() {
 		if page, err := v.load(v.r.Context(), form, r); err == nil {
 			v.present(r, page, refusal.Status)
 			return

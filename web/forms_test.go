@@ -80,8 +80,8 @@ func TestAServiceThatIsDownIsSaidToBe(t *testing.T) {
 	Lacks(t, page.Body, "No agents", `class="count"`)
 	Has(t, b.Open("/projects").Body, "Secret project")
 
-	stream := b.Watch("/me/agents?recovering=1")
+	stream := b.Watch("/me/agents?shape=504")
 	Has(t, stream.Text(), "stale")
 	down.Store(false)
-	stream.Await("navigate")
+	stream.Await("New agent")
 }

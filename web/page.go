@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -29,7 +30,7 @@ func (v *visit) show(handler handlers.Page) {
 	default:
 		refusal := v.explain(v.r, err)
 		refusal.SetRetryAfter(v.w.Header())
-		v.present(r, v.problemPage(r, refusal), refusal.Status)
+		v.present(r, v.problemPage(refusal), refusal.Status)
 	}
 }
 
@@ -63,33 +64,53 @@ func (v *visit) refresh(page views.Page) {
 
 // answer patches one element, and then says what else happened.
 func (v *visit) answer(id string, component templ.Component, then signals) {
-	var html strings.Builder
-	if err := component.Render(v.rendering(), &html); err != nil {
+	region, err := v.region(id, component)
+	if err != nil {
 		v.turnAway(err)
 		return
 	}
-	if p := v.patcher(); p.patch(ui.Region{ID: id, HTML: html.String()}) == nil {
+	if p := v.patcher(); p.patch(region) == nil {
 		_ = p.signal(then)
 	}
 }
 
-// problemPage says why a page cannot be shown, so that trouble never looks like an empty list.
-func (v *visit) problemPage(r *handlers.Request, refusal *api.Error) views.Page {
-	page := views.Page{Title: "That did not work", Stream: "/"}
+func (v *visit) region(id string, component templ.Component) (ui.Region, error) {
+	var html strings.Builder
+	err := component.Render(v.rendering(), &html)
+	return ui.Region{ID: id, HTML: html.String()}, err
+}
+
+// problemPage says why a page cannot be shown, so that trouble never looks like an empty list. Its stream brings the page once it can be.
+func (v *visit) problemPage(refusal *api.Error) views.Page {
+	page := views.Page{Title: "That did not work", Shape: strconv.Itoa(refusal.Status)}
 	icon, text := ui.IconAlert, refusal.Message
 	switch {
+	case v.r.Pattern == anyPath:
+		page = views.Page{Title: "Not found", Stream: "/"}
+		icon = ui.IconSearch
 	case refusal.Status == http.StatusNotFound:
-		page.Title, icon, text = "Not found", ui.IconSearch, "There is nothing of yours at this address. It may have been mistyped, or belong to another account."
+		page.Title, icon = "Not found", ui.IconSearch
+		text = "There is nothing of yours at this address. It may have been mistyped or deleted, or your access to it may have ended."
 	case refusal.Status >= http.StatusTooManyRequests:
 		page.Title, icon, text = "This page is unavailable", ui.IconOffline, text+" The page will load by itself as soon as it can."
-		page.Stream = views.Recovering(r.Path, r.Query)
 	}
 	page.Body = views.Problem(icon, page.Title, text)
 	return page
 }
 
+// lostPage takes the place of one that was open when the person's access to it ended.
+func (v *visit) lostPage(refusal *api.Error) views.Page {
+	page := v.problemPage(refusal)
+	text := refusal.Message
+	if refusal.Status == http.StatusNotFound {
+		text = "What this page showed has been deleted, or your account has been removed from it."
+	}
+	page.Body = views.Problem(ui.IconBlock, "No longer available", text)
+	return page
+}
+
 func notFound(context.Context, *handlers.Request) (views.Page, error) {
-	return views.Page{}, api.Errorf(http.StatusNotFound, "There is no such page.")
+	return views.Page{}, api.Errorf(http.StatusNotFound, "There is no page at this address. It may have been mistyped.")
 }
 
 // sidebarOnly is what is live on a page that has nothing else to follow.
@@ -108,5 +129,5 @@ func (s *Server) explain(r *http.Request, err error) *api.Error {
 	if refusal.Cause != nil && r.Context().Err() == nil {
 		s.config.Log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", refusal.Cause)
 	}
-	return refusal
+	return ui.ForPeople(refusal)
 }

@@ -20,6 +20,9 @@ const (
 // livePrefix before a page's address is that page's stream.
 const livePrefix = "/live"
 
+// anyPath is the pattern of an address that no route has.
+const anyPath = "GET /"
+
 // Route is an address for a signed-in person.
 type Route struct {
 	Pattern  string
@@ -69,7 +72,7 @@ func (s *Server) mount() http.Handler {
 	}
 	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(v *visit) { v.stream(sidebarOnly) }))
 	missing := s.private(func(v *visit) { v.show(notFound) })
-	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc(anyPath, func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.
 		if strings.HasPrefix(r.URL.Path, "/@") {
 			s.public(s.publicPage).ServeHTTP(w, r)

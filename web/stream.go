@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,19 @@ const (
 	retryGap = 2 * time.Second
 )
 
+// shapeParam, in a stream's address, is the shape of the page that the tab has.
+const shapeParam = "shape"
+
+func streamAddress(page, shape string) string {
+	address, err := url.Parse(livePrefix + page)
+	if err != nil || shape == "" {
+		return livePrefix + page
+	}
+	query := address.Query()
+	query.Set(shapeParam, shape)
+	return views.WithQuery(address.EscapedPath(), query)
+}
+
 // stream is one tab's live updates.
 type stream struct {
 	*visit
@@ -44,6 +58,8 @@ type stream struct {
 	sent  map[string]uint64
 	seed  maphash.Seed
 	state string
+	// shape is that of the page that the tab has.
+	shape string
 }
 
 // stream renders the page again after each change that it shows, and sends the regions that differ.
@@ -51,6 +67,7 @@ type stream struct {
 func (v *visit) stream(handler handlers.Page) {
 	ctx := v.r.Context()
 	s := &stream{visit: v, patcher: v.patcher(), handler: handler, sent: map[string]uint64{}, seed: maphash.MakeSeed()}
+	s.shape = v.r.URL.Query().Get(shapeParam)
 	inbox := fanout.NewInbox()
 	defer v.config.Hub.Subscribe(inbox, store.LoginTopic(v.grant.login))()
 	r := v.request(ctx)
@@ -120,7 +137,7 @@ func (s *stream) update(ctx context.Context, checkLogin bool) bool {
 	case errors.Is(err, store.ErrSignedOut):
 		_ = s.signal(signals{State: stateSignedOut})
 		return false
-	case err == nil && (s.r.Form.Has(views.RecoveringMark) && !s.page.Partial || s.outdated()):
+	case err == nil && s.outdated():
 		_ = s.signal(signals{Navigate: s.address()})
 		return false
 	case err != nil:
@@ -128,11 +145,7 @@ func (s *stream) update(ctx context.Context, checkLogin bool) bool {
 		if refusal.Cause != nil && s.state != stateStale && ctx.Err() == nil {
 			s.config.Log.WarnContext(ctx, "a page stopped following its data", "route", s.r.Pattern, "error", refusal.Cause)
 		}
-		if regions = nil; refusal.Status >= http.StatusTooManyRequests {
-			state = stateStale
-		} else {
-			regions, _ = ui.Regions(ctx, views.Trouble(refusal.Message))
-		}
+		regions, state = nil, stateStale
 	}
 	if slices.ContainsFunc(s.connected, func(connected func() bool) bool { return !connected() }) {
 		state = stateStale
@@ -153,15 +166,32 @@ func (s *stream) outdated() bool {
 	return err == nil && loaded < s.config.ReloadBefore.UnixMilli()
 }
 
+// render returns the page's regions. They begin with its whole content if its shape has changed.
 func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
 	r := s.request(ctx)
 	page, err := s.load(ctx, s.handler, r)
 	if err != nil {
-		return nil, err
+		refusal := api.AsError(err)
+		if refusal.Status >= http.StatusTooManyRequests || errors.Is(err, store.ErrSignedOut) {
+			return nil, err
+		}
+		page = s.lostPage(ui.ForPeople(refusal))
 	}
 	// An idle stream keeps only what decides whether to wake.
 	s.page = views.Page{Watch: page.Watch, Partial: page.Partial}
-	return ui.Regions(s.rendering(), views.Shell(s.frame(r, page), page))
+	// An outage takes no form away from someone who is typing into it.
+	if page.Partial {
+		page.Shape = s.shape
+	}
+	frame := s.frame(r, page)
+	regions, err := ui.Regions(s.rendering(), views.Shell(frame, page))
+	if err != nil || page.Shape == s.shape {
+		return regions, err
+	}
+	s.shape = page.Shape
+	clear(s.sent)
+	content, err := s.region("content", views.Content(frame, page))
+	return append([]ui.Region{content}, regions...), err
 }
 
 func (s *stream) send(regions []ui.Region, state string) error {

@@ -64,7 +64,7 @@ func TestAServiceInTroubleSpoilsOnlyItsOwnPanels(t *testing.T) {
 			Has(t, b.Open("/me").Body, "Blank has no brief", "The messaging service")
 			Has(t, b.Open("/projects").Body, "Blank")
 			settings := b.Open("/me/settings").Body
-			Has(t, settings, "The messaging service", "Time zone", "Theme", "/live/me/settings?recovering=1")
+			Has(t, settings, "The messaging service", "Time zone", "Theme", "/live/me/settings?shape=no-policy")
 			Lacks(t, settings, "None yet", "Wake for mentions")
 			f.messaging.Fail(nil)
 			shows("/me", "acme/secret-agent")
@@ -72,15 +72,15 @@ func TestAServiceInTroubleSpoilsOnlyItsOwnPanels(t *testing.T) {
 
 		f.messaging.Fail(faults["down"])
 		shows("/me/agents", "This page is unavailable")
-		waiting, apart := b.Watch("/me/agents?recovering=1"), b.Watch("/projects")
-		settings := b.Watch("/me/settings?recovering=1")
+		waiting, apart := b.Watch("/me/agents?shape=504"), b.Watch("/projects")
+		settings := b.Watch("/me/settings?shape=no-policy")
 		settings.Await("Time zone")
 		f.owner.In(blank).OK("PATCH /api/mesh/brief", J{"scope": "written"})
 		apart.Await("Version 1")
 		Lacks(t, apart.Text(), "stale")
 		f.messaging.Fail(nil)
-		waiting.Await("navigate")
-		settings.Await("navigate")
+		waiting.Await("New agent")
+		settings.Await("Wake for mentions")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -69,7 +70,7 @@ func (v *visit) turnAway(err error) {
 	signedOut := errors.Is(err, store.ErrSignedOut)
 	switch {
 	case v.scripted() && signedOut:
-		_ = v.patcher().signal(signals{State: stateSignedOut, Problem: "Your sign-in has ended. Sign in again, and what you typed will be here."})
+		_ = v.patcher().signal(signals{State: stateSignedOut, Problem: "Not done, since you are signed out."})
 	case v.scripted():
 		_ = v.patcher().signal(signals{Problem: ui.Plain(refusal.Message)})
 	// A password is never written into a page.
@@ -99,9 +100,8 @@ func (v *visit) request(ctx context.Context) *handlers.Request {
 	r := &handlers.Request{
 		Messaging: v.client(v.agents), Projects: v.client(v.work), Identity: v.identityClient(), Origin: v.origin(v.agents), ProjectsOrigin: v.origin(v.work),
 		Account: v.account, Store: v.config.Store, Now: v.now(), Zone: v.zone, Theme: render.Theme(v.config.Site, v.r),
-		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.r.URL.Query(), Param: v.r.PathValue, Posted: v.r.PostForm,
+		Path: strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), Query: v.query(), Param: v.r.PathValue, Posted: v.r.PostForm,
 	}
-	r.Query.Del("datastar")
 	if v.agents.aside {
 		r.Origin = r.ProjectsOrigin
 	}
@@ -110,13 +110,21 @@ func (v *visit) request(ctx context.Context) *handlers.Request {
 	return r
 }
 
-// address is the page's own, also when this request is for its stream.
-func (v *visit) address() string {
+// query is the page's own, without what a script or a stream adds to it.
+func (v *visit) query() url.Values {
 	query := v.r.URL.Query()
 	query.Del("datastar")
-	query.Del(views.RecoveringMark)
-	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), query)
+	query.Del(shapeParam)
+	return query
 }
+
+// address is the page's own, also when this request is for its stream.
+func (v *visit) address() string {
+	return views.WithQuery(strings.TrimPrefix(v.r.URL.EscapedPath(), livePrefix), v.query())
+}
+
+// inBackground reports whether the person goes on typing while this is posted, so that its answer may replace nothing.
+func (v *visit) inBackground() bool { return v.r.Header.Get("Meshdeck-Background") != "" }
 
 // typing reports whether the request only refreshes a page's regions, to follow what is being typed.
 func (v *visit) typing() bool { return v.r.Header.Get("Meshdeck-Regions") != "" }
@@ -126,13 +134,13 @@ func (v *visit) load(ctx context.Context, page handlers.Page, r *handlers.Reques
 	if !v.inDialog() && !v.typing() {
 		go guard.Contain(func() error { _, err := r.Summary(); return err }) //nolint:errcheck // The frame reads the outcome.
 	}
-	return page(ctx, r)
+	return page.Load(ctx, r)
 }
 
 func (v *visit) frame(r *handlers.Request, page views.Page) views.Frame {
 	frame := views.Frame{
 		Account: v.account, Theme: r.Theme, BrowserZone: v.config.Site.ReadCookie(v.r, zoneCookie),
-		SignIn: signInPath(v.address()), Stream: livePrefix + cmp.Or(page.Stream, v.address()),
+		SignIn: signInPath(v.address()), Stream: streamAddress(cmp.Or(page.Stream, v.address()), page.Shape),
 	}
 	if page.Sheet {
 		frame.Stream = sidebarStream(page.Section)

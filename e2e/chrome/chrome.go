@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
 
@@ -95,15 +95,15 @@ func (t Tab) Click(text string, options ...chromedp.MouseOption) error {
 // Field is an expression for the input with this label.
 func Field(label string) string { return find("label", label) + "?.control" }
 
-// Fill replaces the text of the input with this label.
-func (t Tab) Fill(label, text string) error {
-	if err := t.Until(`document.readyState === "complete" && ` + Field(label)); err != nil {
+// SetNetwork makes every request of the tab wait for its answer, or fail.
+func (t Tab) SetNetwork(latency time.Duration, offline bool) error {
+	conditions := &network.Conditions{Latency: float64(latency.Milliseconds()), DownloadThroughput: -1, UploadThroughput: -1, Offline: offline}
+	rules := network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{conditions}}
+	if _, err := chromedp.Call(t.Context, network.EmulateNetworkConditionsByRule, rules); err != nil {
 		return err
 	}
-	if _, err := Eval[bool](t, `(() => { const e = `+Field(label)+`; e.focus(); e.select(); return true })()`); err != nil {
-		return err
-	}
-	_, err := chromedp.Call(t.Context, input.InsertText, input.InsertTextParams{Text: text})
+	state := network.OverrideNetworkStateParams{Offline: offline, DownloadThroughput: -1, UploadThroughput: -1}
+	_, err := chromedp.Call(t.Context, network.OverrideNetworkState, state)
 	return err
 }
 

@@ -77,16 +77,19 @@ func (t Tab) OpenDialog(words string) error {
 	if err := t.Click(words); err != nil {
 		return err
 	}
-	return t.Until(`document.querySelector("dialog[open]")`)
+	return t.Until(`document.querySelector("dialog[open]:not([aria-busy])")`)
 }
 
-// Follow clicks, and waits for the next page to load.
-func (t Tab) Follow(words string) error {
-	if _, err := Eval[bool](t, "window.leaving = true"); err != nil {
+// Follow clicks, and waits for the next page.
+func (t Tab) Follow(words string) error { return t.Leave(func() error { return t.Click(words) }) }
+
+// Leave does something that leads to another page, and waits for that, whether it is loaded or takes this one's place.
+func (t Tab) Leave(how func() error) error {
+	if _, err := Eval[bool](t, "(document.body.firstElementChild.leaving = true)"); err != nil {
 		return err
 	}
-	if err := t.Click(words); err != nil {
+	if err := how(); err != nil {
 		return err
 	}
-	return t.Until(`!window.leaving && document.readyState === "complete"`)
+	return t.Until(`!document.body.firstElementChild.leaving && document.readyState === "complete"`)
 }

@@ -1,7 +1,7 @@
 // Every page works without this script. It keeps pages live, and spares them a reload.
 import "./copy.js";
-import "./drafts.js";
 import "./forms.js";
+import "./composer.js";
 import "./keys.js";
 import "./live.js";
 import "./moderation.js";

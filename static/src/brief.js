@@ -1,11 +1,10 @@
-// Sends the brief's draft to the server as it is typed. Until the server has it, drafts.js keeps it in the tab.
-import { forgetDraft } from "./drafts.js";
+// Hands the brief's draft to the server as it is typed, so that it follows its author. Until then drafts.js keeps it in the tab.
+import { actionOf, confirmDraft, draftOf, dropDraft } from "./drafts.js";
+import { postInBackground } from "./forms.js";
 
 const PAUSE_MS = 400;
 const RETRY_MS = 3000;
 
-/** @type {Set<string>} The fields that the server's draft is behind on. */
-const unsent = new Set();
 /** @type {Promise<void> | undefined} */
 let sending;
 let timer = 0;
@@ -18,44 +17,23 @@ function say(text) {
   if (state && state.textContent !== text) state.textContent = text;
 }
 
-/**
- * FNV-1a, as draftMark in handlers/brief_draft.go.
- * @param {string} text
- */
-const markOf = (text) => String(new TextEncoder().encode(text).reduce((sum, byte) => Math.imul(sum ^ byte, 16777619), 2166136261) >>> 0);
-
-/**
- * @param {HTMLFormElement} form
- * @param {string} name
- */
-const control = (form, name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
-
 /** @param {HTMLFormElement} form */
 async function send(form) {
-  const names = [...unsent];
-  unsent.clear();
-  // The server replaces only a draft that is listed as held. This one is listed before it goes, in case its answer is lost.
-  const sent = names.map((name) => ({ held: control(form, `held.${name}`), mark: markOf(control(form, name).value) }));
-  for (const { held, mark } of sent) if (!held.value.endsWith(mark)) held.value += ` ${mark}`;
-  const body = new FormData();
-  for (const [key, value] of new FormData(form)) {
-    if (names.includes(key.replace(/^(was|base|held)\./, ""))) body.set(key, value);
+  const draft = draftOf(actionOf(form));
+  if (draft.length === 0) return;
+  const drafted = draft.flatMap((field) => Object.keys(field).map((name) => name.split("=")[0]));
+  const part = document.createElement("form");
+  part.setAttribute("action", `${actionOf(form)}/draft`);
+  for (const [name, value] of new FormData(form)) {
+    if (drafted.includes(name)) part.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
   }
-  const answer = await fetch(`${form.action}/draft`, { method: "POST", body, headers: { "Datastar-Request": "true" }, signal: AbortSignal.timeout(15_000) })
-    .then((response) => response.text())
-    .catch(() => "");
-  /** @type {import("./datastar.js").Signals} */
-  const { done, problem } = JSON.parse(answer.match(/^data: signals (\{.*\})$/m)?.[1] ?? "{}");
+  const { done, problem } = await postInBackground(part);
   if (!done) {
-    for (const name of names) unsent.add(name);
-    say(`Your draft is kept in this tab only${problem ? `. ${problem}` : ", until Meshdeck can take it."}`);
+    say(`Your draft is kept in this tab only. ${navigator.onLine ? problem : "You are offline."}`);
     return sendIn(RETRY_MS);
   }
-  for (const { held, mark } of sent) held.value = mark;
-  if (unsent.size === 0) {
-    if (!form.querySelector(".conflict")) forgetDraft(form.action);
-    say("Your draft is kept. Agents get it once you save.");
-  }
+  confirmDraft(form, draft);
+  if (draftOf(actionOf(form)).length === 0) say("Your draft is kept. Agents get it once you save.");
 }
 
 // One request at a time, so that an older draft never lands on a newer one.
@@ -63,7 +41,8 @@ async function flush() {
   clearTimeout(timer);
   while (sending) await sending;
   const form = editor();
-  if (form && unsent.size > 0) await (sending = send(form).finally(() => (sending = undefined)));
+  if (form?.hasAttribute("aria-busy")) return sendIn(RETRY_MS);
+  if (form) await (sending = send(form).finally(() => (sending = undefined)));
 }
 
 /** @param {number} delay */
@@ -72,60 +51,44 @@ function sendIn(delay) {
   timer = setTimeout(flush, delay);
 }
 
-/** @param {HTMLTextAreaElement} field */
-function typed(field) {
-  if (field.form && control(field.form, `held.${field.name}`)) {
-    unsent.add(field.name);
-    sendIn(PAUSE_MS);
-  }
-}
-
 document.addEventListener("input", ({ target }) => {
-  if (!(target instanceof HTMLTextAreaElement) || target.form !== editor()) return;
-  typed(target);
+  if (!(target instanceof Element) || !editor()?.contains(target)) return;
   const choice = /** @type {HTMLInputElement | null | undefined} */ (target.closest(".conflict")?.querySelector("[value=edit]"));
-  if (choice && !choice.checked) choice.click();
+  if (target.matches("textarea") && choice && !choice.checked) choice.click();
+  say("Keeping your draft…");
+  sendIn(PAUSE_MS);
 });
+
+/** @param {HTMLFormElement} form */
+const isDiscard = (form) => actionOf(form).endsWith("/brief/discard");
 
 // A save or a discard waits for a draft that is on its way, which would otherwise outlive it.
 document.addEventListener(
   "submit",
   (event) => {
     const form = /** @type {HTMLFormElement} */ (event.target);
-    const discarding = form.getAttribute("action")?.endsWith("/brief/discard");
-    if (form !== editor() && !discarding) return;
-    clearTimeout(timer);
+    if (form !== editor() && !isDiscard(form)) return;
     if (sending) {
       event.preventDefault();
-      event.stopImmediatePropagation();
       sending.then(() => form.requestSubmit(event.submitter));
-    } else if (discarding) {
-      unsent.clear();
-      forgetDraft(editor()?.action ?? "");
-    } else {
-      // The form carries every field, so only what is typed after it needs sending.
-      unsent.clear();
+    } else if (isDiscard(form)) {
+      dropDraft(actionOf(form).replace(/\/discard$/, ""));
     }
   },
   true,
 );
 
 document.addEventListener("click", (event) => {
-  const link = /** @type {Element} */ (event.target).closest("a[href]:not([aria-haspopup], .cancel)");
-  if (!(link instanceof HTMLAnchorElement) || !(sending || unsent.size > 0) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = /** @type {Element} */ (event.target).closest("a[href]:not([aria-haspopup], [download], .cancel)");
+  const form = editor();
+  if (!(link instanceof HTMLAnchorElement) || !form || draftOf(actionOf(form)).length === 0) return;
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // The next page may be the preview, which shows the server's draft.
   event.preventDefault();
   flush().then(() => location.assign(link.href));
 });
 
 document.addEventListener("visibilitychange", flush);
-
-// A form that is busy as the page goes has been sent whole, to be saved or previewed.
-addEventListener("pagehide", () => {
-  const form = editor();
-  if (form?.hasAttribute("aria-busy")) forgetDraft(form.action);
-});
-
-// What drafts.js has just put back never reached the server.
-for (const field of editor()?.querySelectorAll("textarea") ?? []) {
-  if (field.value !== field.defaultValue) typed(field);
-}
+addEventListener("online", flush);
+document.addEventListener("arrived", flush);
+flush();

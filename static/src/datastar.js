@@ -31,13 +31,14 @@ let requests = 0;
  * @param {string} name
  * @param {any} detail
  */
-const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
+export const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
 /** Each region's newest patch. A browser that falls behind skips the older ones, or it would never catch up.
  * @type {Map<string, string>} */
 const waiting = new Map();
 
-function draw() {
+/** Applies the patches that have arrived. */
+export function draw() {
   for (const [selector, fragments] of waiting) {
     waiting.delete(selector);
     if (!document.querySelector(selector)) continue;

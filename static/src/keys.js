@@ -1,5 +1,6 @@
 // The keyboard: the command palette, and sending a message with Enter.
 import { request } from "./datastar.js";
+import { holdKeys } from "./typeahead.js";
 
 const hits = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll("#palette-hits a")]);
 let search = new AbortController();
@@ -18,7 +19,7 @@ document.addEventListener("keydown", (event) => {
   if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "k") {
     event.preventDefault();
     if (!document.querySelector("dialog[open]")) document.getElementById("palette")?.click();
-  } else if (target.matches(".composer textarea") && isEnter(event) && !event.shiftKey) {
+  } else if (target.matches(".composer > form textarea") && isEnter(event) && !event.shiftKey) {
     event.preventDefault();
     target.closest("form")?.requestSubmit();
   } else if (query && !event.isComposing && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
@@ -31,8 +32,12 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", async (event) => {
   if (!(/** @type {Element} */ (event.target).querySelector("#palette-query"))) return;
   event.preventDefault();
+  const release = holdKeys();
+  // What is typed from here on is for the page that the hit leads to.
+  /** @type {HTMLElement} */ (document.activeElement).blur();
   await searched;
   hits()[0]?.click();
+  release();
 });
 
 document.addEventListener("input", (event) => {

@@ -1,5 +1,5 @@
 // Keeps one stream open while the page is in view, and says so when it is not.
-import { request } from "./datastar.js";
+import { draw, request } from "./datastar.js";
 
 const SILENCE_MS = 40_000;
 const FIRST_RETRY_MS = 250;
@@ -26,9 +26,25 @@ function reconnectIn(delay) {
   timer = setTimeout(connect, delay);
 }
 
-async function connect() {
+/** Ends the stream, so that nothing more of this page is drawn into the next. */
+export function closeStream() {
   stream.abort();
   clearTimeout(timer);
+  draw();
+}
+
+/**
+ * Shows another part of the same page, such as a conversation's newest messages, without touching what is being typed.
+ * @param {string} href
+ */
+export function follow(href) {
+  history.replaceState(null, "", href);
+  document.querySelector("#stream a")?.setAttribute("href", `/live${href}`);
+  connect();
+}
+
+async function connect() {
+  closeStream();
   // A browser gives a site six connections, so a tab that is out of sight holds none.
   if (document.hidden) return;
   const mine = (stream = new AbortController());
@@ -68,10 +84,11 @@ requestAnimationFrame(() => setTimeout(() => shareZone().then(connect)));
 document.addEventListener("visibilitychange", connect);
 addEventListener("online", connect);
 addEventListener("pagehide", () => stream.abort());
+document.addEventListener("arrived", () => (showState("connecting"), connect()));
 addEventListener("pageshow", (event) => event.persisted && connect());
 document.addEventListener("afterpatch", () => {
   const title = document.querySelector("#stream a")?.textContent?.trim();
   if (title) document.title = `${title} · Meshdeck`;
   // The rest of the update that moved the stream arrives first.
-  if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && connect());
+  if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && !stream.signal.aborted && connect());
 });

@@ -1,6 +1,5 @@
 // What the moderation dialogs gain from a script: quotations that stay true, saved reasons by arrow key, and progress.
-
-const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("dialog"));
+import { dialog } from "./dialog.js";
 
 /** Whether the moderator has let an act on many cases go on. Closing its dialog stops it after the present step. */
 let running = false;
@@ -59,23 +58,16 @@ document.addEventListener(
   true,
 );
 
-dialog.addEventListener("close", () => (running = false));
-
-/** Sends the next step once the form's last request has let go of it. */
-function goOn() {
-  const form = document.querySelector("[data-go-on]")?.closest("form");
-  if (form?.hasAttribute("aria-busy")) setTimeout(goOn, 10);
-  else if (running) form?.requestSubmit();
-}
+document.addEventListener("close", () => (running = false), true);
 
 document.addEventListener("afterpatch", (event) => {
   mirrorMessages();
   if (/** @type {CustomEvent<string>} */ (event).detail !== "#dialog-body") return;
   // A dialog with nothing to type starts on its button, so that Enter confirms it.
-  const form = dialog.querySelector("form:has([name=stepwise]):not(:has([autofocus]))");
+  const form = dialog().querySelector("form:has([name=stepwise]):not(:has([autofocus]))");
   setTimeout(() => /** @type {HTMLElement | undefined} */ (form?.querySelector(".form-actions button"))?.focus());
   // Back to the queue as it was filtered, and to its first case.
-  dialog.querySelector("#bulk-done")?.setAttribute("href", `/me/moderation${location.search}`);
+  dialog().querySelector("#bulk-done")?.setAttribute("href", `/me/moderation${location.search}`);
 });
 
-document.addEventListener("acted", () => setTimeout(goOn));
+document.addEventListener("acted", () => running && document.querySelector("[data-go-on]")?.closest("form")?.requestSubmit());

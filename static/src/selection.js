@@ -38,5 +38,6 @@ document.addEventListener("afterpatch", () => {
   count();
 });
 
+document.addEventListener("arrived", () => setTimeout(count));
 document.addEventListener("acted", () => pickAll(false));
 count();

@@ -1,0 +1,157 @@
+package e2e_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/meshdeck/meshdeck/e2e/chrome"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func newProject(owner Caller) (lead Caller, path string) {
+	id := owner.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str
+	lead = owner.In(id)
+	lead.OK("PATCH /api/mesh/brief", J{"scope": "Payments", "context": "one\n\n\ntwo"})
+	return lead, "/projects/" + id
+}
+
+// focus puts the caret at the end of the first match of selector.
+func (p tab) focus(selector string) {
+	p.t.Helper()
+	element := `document.querySelector(` + strconv.Quote(selector) + `)`
+	p.until(element)
+	p.eval(`((e) => (e.focus(), e.setSelectionRange(e.value.length, e.value.length), true))(` + element + `)`)
+}
+
+func TestAFieldTypedOfflineOutlivesAnotherTypedOnline(t *testing.T) {
+	_, owner, p := signedIn(t)
+	_, project := newProject(owner)
+	p.open(project + "/brief")
+	p.setNetwork(latency, true)
+	p.fill("Goals", "offline")
+	p.click("Save brief")
+	p.sees("Meshdeck did not answer")
+	p.setNetwork(latency, false)
+	p.fill("Stack", "online")
+	p.sees("Your draft is kept. Agents")
+	p.until(`!sessionStorage.length`)
+	p.reload()
+	p.holds("Goals", "offline")
+	p.holds("Stack", "online")
+
+	// Undoing an edit is a change to the draft too.
+	p.fill("Stack", "")
+	p.sees("Your draft is kept. Agents")
+	p.reload()
+	p.holds("Stack", "")
+	p.holds("Goals", "offline")
+}
+
+func TestTheEditOfOneConflictAmongTwoIsInTheDraft(t *testing.T) {
+	_, owner, p := signedIn(t)
+	lead, project := newProject(owner)
+	Check(t, p.Look(390, "light"))
+	p.open(project + "/brief")
+	p.fill("Context", "1\n\n\n2")
+	lead.OK("PATCH /api/mesh/brief", J{"context": "uno\n\n\ndos"})
+	p.click("Save brief")
+	p.until(`(({top}) => top > 0 && top < innerHeight)(document.querySelector(".conflict")?.getBoundingClientRect())`)
+	p.focus(".conflict textarea")
+	p.press(" and uno")
+	p.sees("Your draft is kept. Agents")
+	p.until(`!sessionStorage.length`)
+	p.reload()
+	p.until(`[...document.querySelectorAll(".conflict textarea")].map((box) => box.value).join() === "1 and uno,2"`)
+}
+
+func TestADraftKeepsTheVersionThatItBeganFrom(t *testing.T) {
+	_, owner, p := signedIn(t)
+	lead, project := newProject(owner)
+	key := lead.OK("POST /api/mesh/ticket", Ticket()).Get("data.key").Str
+	p.open(project + "/tickets/" + key + "/edit")
+	p.focus(`[name="criterion-1-title"]`)
+	p.press("Mine holds")
+	theirs := []J{{"title": "Theirs holds", "evidence": "ledger"}}
+	lead.OK("PATCH /api/mesh/ticket/content", J{"ticketId": key, "title": "A colleague's title", "acceptanceCriteria": theirs})
+	p.reload()
+	p.sees("This is what you had typed")
+	p.holds("Title", "A colleague's title")
+	p.click("Save ticket")
+	p.sees("Someone else has saved this meanwhile", "Theirs holds")
+	Has(t, lead.OK("GET /api/mesh/ticket?key="+key, nil).Raw, "Theirs holds")
+	p.follow("Save ticket")
+	p.sees("A colleague's title", "Mine holds")
+	p.until(`!sessionStorage.length`)
+}
+
+func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
+	s, owner, p := signedIn(t)
+	bot := owner.Agent("bot")
+	const queue = `document.querySelector("dialog [name=queue]")?.checked`
+	p.open("/me/agents/" + bot.ID)
+	p.ask("Edit")
+	p.eval(`document.querySelectorAll("dialog details").forEach((fold) => (fold.open = true)), document.querySelector("dialog [name=queue]").focus(), true`)
+	p.press(" ")
+	p.reload()
+	p.ask("Edit")
+	p.until(queue + " === false")
+	p.click("Discard it")
+	p.until(queue + " === true && !sessionStorage.length")
+	p.fill("Title", "Kept")
+	p.click("Cancel")
+	p.ask("Edit")
+	p.holds("Title", "Kept")
+
+	s.signIn(s.command("account", "link", "acme"))
+	p.click("Save changes")
+	p.sees("Not done, since you are signed out")
+	p.audit("a dialog whose sign-in has ended")
+	p.follow("Sign in again")
+	p.fill("Login name", "acme")
+	p.fill("Password", Password)
+	p.follow("Sign in")
+	p.holds("Title", "Kept")
+	p.click("Save changes")
+	p.sees("Saved acme/bot")
+}
+
+func TestAReasonBelongsToOneActOnOneCase(t *testing.T) {
+	_, _, p := deskWith(t, "first", "second")
+	p.press("aabuse")
+	p.click("A day")
+	p.press(kb.Escape)
+	p.pressDialog("m")
+	p.holds("Reason", "")
+	p.press(kb.Escape)
+	p.pressOn("j")
+	p.pressDialog("a")
+	p.holds("Reason", "")
+	Equal(t, p.eval(chrome.Field("A day")+".checked"), p.eval(chrome.Field("A day")+".defaultChecked"))
+	p.press(kb.Escape)
+	p.pressOn("k")
+	p.pressDialog("a")
+	p.holds("Reason", "abuse")
+	Equal(t, p.eval(chrome.Field("A day")+".checked"), true)
+}
+
+func TestARotationCarriesOnAfterAReload(t *testing.T) {
+	for name, scriptsOff := range map[string]bool{"with scripts": false, "without": true} {
+		t.Run(name, func(t *testing.T) {
+			_, owner, p := signedIn(t)
+			owner.Agent("bot")
+			_, err := chromedp.Call(p.Context, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: scriptsOff})
+			Check(t, err)
+			Check(t, p.Do(chromedp.Navigate(p.origin+"/me/keys")))
+			p.follow("Rotate")
+			p.click("Make key")
+			owner.With(p.secret()).OK("read", nil)
+			p.reload()
+			p.sees("It is made", "The new key works", "End the old key")
+			Equal(t, owner.OK("keys", nil).Get("total"), 2)
+		})
+	}
+}

@@ -1,0 +1,110 @@
+// Opens a small page as a dialog. The dialog is there at once, and takes the keys, however late its content arrives.
+import { request } from "./datastar.js";
+import { actionOf, draftOf, dropDraft, keepDraft, restoreDraft } from "./drafts.js";
+import { showState } from "./live.js";
+import { holdKeys } from "./typeahead.js";
+
+export const IN_DIALOG = { "Meshdeck-Dialog": "true" };
+const REOPEN = "dialog to reopen";
+
+export const dialog = () => /** @type {HTMLDialogElement} */ (document.getElementById("dialog"));
+
+let opened = "";
+let opening = new AbortController();
+
+/** @param {string} id */
+function showTemplate(id) {
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
+  document.getElementById("dialog-body")?.replaceChildren(template.content.cloneNode(true));
+}
+
+/** @param {string} url */
+async function openDialog(url) {
+  opening.abort();
+  const { signal } = (opening = new AbortController());
+  opened = url;
+  const release = holdKeys();
+  if (!dialog().open) {
+    showTemplate("dialog-loading");
+    dialog().showModal();
+  }
+  dialog().setAttribute("aria-busy", "true");
+  let problem = "Meshdeck did not answer. Try again in a moment.";
+  await request(url, { headers: IN_DIALOG, abort: signal }, (signals) => {
+    problem = signals.problem ?? "";
+    if (signals.state) showState(signals.state);
+  });
+  if (signal.aborted) return release();
+  dialog().removeAttribute("aria-busy");
+  if (problem) {
+    // The dialog stays, so that the rest of a sentence is not taken for shortcuts.
+    showTemplate("dialog-failed");
+    dialog().querySelector(".lede")?.replaceChildren(problem);
+    dialog().querySelector("textarea")?.focus();
+  }
+  release(Boolean(problem));
+}
+
+/**
+ * A link inside a dialog offers another form of the same act, so what was typed goes along.
+ * @param {HTMLAnchorElement} link
+ */
+async function switchDialog(link) {
+  const from = link.closest("form");
+  const action = from && actionOf(from);
+  await openDialog(link.href);
+  const to = dialog().querySelector("form");
+  if (!action || !to || actionOf(to) === action) return;
+  restoreDraft(
+    to,
+    draftOf(action).filter((field) => Object.values(field).some(({ value, began }) => value !== began)),
+  );
+  to.querySelector(".restored")?.setAttribute("hidden", "");
+  keepDraft(to);
+  dropDraft(action);
+}
+
+document.addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a");
+  if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (link.getAttribute("aria-haspopup") === "dialog") {
+    event.preventDefault();
+    switchDialog(link);
+  } else if (link.classList.contains("cancel") && dialog().contains(link)) {
+    event.preventDefault();
+    dialog().close();
+  } else if (link.classList.contains("sign-in") && dialog().contains(link)) {
+    sessionStorage.setItem(REOPEN, JSON.stringify([document.body.dataset.account, opened]));
+  }
+});
+
+// A selection of rows, on its way to the dialog that asks about them.
+document.addEventListener("submit", (event) => {
+  const button = event.submitter;
+  if (button?.getAttribute("aria-haspopup") !== "dialog") return;
+  event.preventDefault();
+  const picked = [...new FormData(/** @type {HTMLFormElement} */ (event.target), button)].map(([name, value]) => [name, String(value)]);
+  openDialog(`${button.getAttribute("formaction")}?${new URLSearchParams(picked)}`);
+});
+
+// A refusal, or a secret, is shown even if its dialog was closed while it was on its way.
+document.addEventListener("afterpatch", (event) => {
+  if (/** @type {CustomEvent<string>} */ (event).detail === "#dialog-body" && !dialog().open) dialog().showModal();
+});
+
+document.addEventListener(
+  "close",
+  () => {
+    if (dialog().open) return;
+    opening.abort();
+    dialog().removeAttribute("aria-busy");
+    // A secret that was shown once does not stay in the page.
+    document.getElementById("dialog-body")?.replaceChildren();
+  },
+  true,
+);
+
+// Someone who signed in from a dialog comes back to it.
+const [account, url] = JSON.parse(sessionStorage.getItem(REOPEN) ?? "[]");
+sessionStorage.removeItem(REOPEN);
+if (url && account === document.body.dataset.account) openDialog(url);

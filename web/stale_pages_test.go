@@ -1,0 +1,53 @@
+package web_test
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+func TestAListWhoseLastPageHasGoneShowsTheRowsThatRemain(t *testing.T) {
+	e := newEstate(t)
+	b := e.SignIn(e.owner)
+	var last []Caller
+	for i := range 52 {
+		last = append(last, e.owner.Agent(fmt.Sprintf("z%02d", i)))
+	}
+	second := Href(b.Open("/me/keys"), "Next")
+	Has(t, b.Open(second).Body, "51–53 of 53")
+	e.owner.OK("end", J{"participant": last[0].ID})
+	Has(t, b.Open(second).Body, "50–52 of 52")
+	for _, agent := range last[49:] {
+		e.owner.OK("end", J{"participant": agent.ID})
+	}
+	page := b.Open(second).Body
+	Has(t, page, "acme/z48")
+	Lacks(t, page, "No keys here")
+}
+
+func TestAnOpenPageIsClearedWhenItsObjectGoes(t *testing.T) {
+	e := newEstate(t)
+	lead := e.owner.In(e.ids["project"])
+	colleague := lead.Admit(e.Account("initech"), "lead")
+	b, brief := e.SignIn(colleague), e.path("/projects/{project}/brief")
+	b.Submit(brief+"/draft", "scope", "my own draft", "base.scope", "1")
+	stream := b.Watch(brief)
+	Lacks(t, stream.Text(), "selector #content")
+
+	lead.OK("PATCH /api/mesh/member", J{"id": colleague.ID, "role": "viewer"})
+	stream.Await("which only a lead can save")
+	Has(t, stream.Text(), "selector #content", "only a lead edits its brief")
+	Has(t, b.Open(brief).Body, lead.OK("GET /api/mesh/context", nil).Get("data.brief.scope").Str+"</p>")
+
+	lead.OK("POST /api/mesh/member/remove", J{"id": colleague.ID})
+	stream.Await("your account has been removed from it")
+}
+
+func TestARefusalOnAPageHasNoBackticks(t *testing.T) {
+	e := newEstate(t)
+	b := e.SignIn(e.owner)
+	refused := b.Fill(b.Open(e.path("/projects/{project}/sprints/new")), "capacityPoints", "99999999")
+	Has(t, refused.Body, `id="field-capacityPoints-error"`)
+	Lacks(t, refused.Body, "`")
+}
