@@ -167,5 +167,6 @@ func TestTheComposerShowsOnlyToThoseWhoMayPostAndKeepsItsText(t *testing.T) {
 	p.sees("Only posters send in this channel")
 	p.click("Send")
 	p.sees("Only posters send in #news")
+	p.click("Edit")
 	p.holds("Message", "half a thought")
 }

@@ -39,6 +39,9 @@ func (t Tab) Type(keys string, options ...chromedp.KeyOption) error {
 func (t Tab) press(key rune, options []chromedp.KeyOption) error {
 	events := kb.Encode(key)
 	down, up := events[0], events[len(events)-1]
+	if down.Key == "Unidentified" {
+		down.Key = string(key)
+	}
 	if len(events) > 2 && len(options) == 0 {
 		down.Text = events[1].Text
 	}

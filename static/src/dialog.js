@@ -104,6 +104,8 @@ document.addEventListener(
   true,
 );
 
+document.addEventListener("arrived", () => opening.abort());
+
 // Someone who signed in from a dialog comes back to it.
 const [account, url] = JSON.parse(sessionStorage.getItem(REOPEN) ?? "[]");
 sessionStorage.removeItem(REOPEN);

@@ -16,6 +16,9 @@ const isText = ({ key, ctrlKey, metaKey, pasted }) => pasted || ([...key].length
 /** @param {EventTarget | null} target */
 const takesText = (target) => target instanceof Element && target.matches(`${TEXT_FIELD}:not([readonly])`);
 
+// The focus stays a moment in a dialog that has just closed.
+const focused = () => (document.activeElement?.checkVisibility() ? document.activeElement : document.body);
+
 /**
  * Makes keys wait until the returned function is called. Typing into a field that takes it goes on as usual.
  * @returns {(failed?: boolean) => void} After a failure only the text is played, so that nothing is confirmed unseen.
@@ -27,7 +30,7 @@ export function holdKeys() {
     // Whatever follows from the answer, such as the next page, takes its own hold first.
     setTimeout(() => {
       holds--;
-      if (failed && !takesText(document.activeElement)) waiting = [];
+      if (failed && !takesText(focused())) waiting = [];
       while (holds === 0 && waiting.length > 0) play(/** @type {Stroke} */ (waiting.shift()));
     });
   };
@@ -38,7 +41,7 @@ export function holdKeys() {
  * @param {Stroke} stroke
  */
 function play(stroke) {
-  const target = /** @type {HTMLInputElement} */ (document.activeElement);
+  const target = /** @type {HTMLInputElement} */ (focused());
   if (!stroke.pasted && !target.dispatchEvent(new KeyboardEvent("keydown", { ...stroke, bubbles: true, cancelable: true }))) return;
   if (stroke.key === "Tab") return moveFocus(target, stroke.shiftKey ? -1 : 1);
   if (!takesText(target)) {
@@ -86,8 +89,8 @@ addEventListener(
     if (event.key === "Escape") waiting = [];
     // Ctrl with Alt is how Windows reports AltGr, which types a character.
     const stroke = { key: event.key, shiftKey: event.shiftKey, ctrlKey: event.ctrlKey && !event.altKey, metaKey: event.metaKey };
-    const isBrowsers = event.altKey && event.key.startsWith("Arrow");
-    if (!mustWait(event) || isBrowsers || !(isText(stroke) || EDITING_KEYS.includes(event.key))) return;
+    const isOurs = isText(stroke) || event.key === "k" || (EDITING_KEYS.includes(event.key) && !event.altKey);
+    if (!isOurs || !mustWait(event)) return;
     // A key that is held down would run on unseen.
     hold(event, event.repeat ? undefined : stroke);
   },
