@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
@@ -21,11 +22,14 @@ func AppealAnswerAsk(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	title, grant := "Deny this appeal?", r.Query.Has("grant")
-	if grant {
-		title = "Grant this appeal?"
+	if c.State != messaging.CaseOpen && r.Refusal == nil {
+		return moderationSheet("This appeal is closed", views.NothingToDo("", c.Detail.Decisions, r.casePath(c.ID))), nil
 	}
-	return moderationSheet(title, views.AppealAnswerForm(r.decisionForm(c.Detail.Dossier, nil), c, grant, r.casePath(c.ID))), nil
+	title, grant, act := "Deny this appeal?", r.Query.Has("grant"), url.Values{}
+	if grant {
+		title, act = "Grant this appeal?", url.Values{"grant": {"1"}}
+	}
+	return moderationSheet(title, views.AppealAnswerForm(r.decisionForm(c.Detail.Dossier, act, nil), c, grant, r.casePath(c.ID))), nil
 }
 
 // AppealAnswer closes an appeal, and in the same step lifts the removal if it is granted.
@@ -36,12 +40,13 @@ func AppealAnswer(ctx context.Context, r *Request) (Outcome, error) {
 	}
 	in, toast := messaging.CaseUpdateRequest{Seen: r.seen(), State: messaging.CaseDismissed, Reason: r.Posted.Get("reason")}, "The appeal is denied"
 	if r.Query.Has("grant") {
-		in.State, toast = messaging.CaseResolved, "The appeal is granted: "+c.Account+" may join "+c.Mark+" again"
+		in.State, toast = messaging.CaseResolved, "The appeal is granted: the removal of "+c.Account+" from "+c.Mark+" is over"
 	}
-	if _, err := messaging.CaseUpdate.Do(ctx, r.Messaging, in); err != nil {
+	updated, err := messaging.CaseUpdate.Do(ctx, r.Messaging, in)
+	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{To: r.afterCase(ctx, c, ""), Toast: toast}, nil
+	return Outcome{To: r.afterCase(ctx, c, ""), Toast: r.toldOfDecision(ctx, updated.Decided, toast, "The appeal was closed already")}, nil
 }
 
 // OwnRemovalList shows an owner the removals of their account, with each appeal and its answer.
@@ -63,5 +68,6 @@ func AppealAsk(ctx context.Context, r *Request) (views.Page, error) {
 // AppealSend puts the appeal in the moderators' queue.
 func AppealSend(ctx context.Context, r *Request) (Outcome, error) {
 	removal, err := messaging.AppealRemoval.Do(ctx, r.Messaging, messaging.AppealRequest{Removal: r.Param("barred"), Text: r.Posted.Get("text")})
-	return Outcome{To: views.OwnRemovalsPath, Stay: true, Toast: "Your appeal is with the moderators of " + removal.Mark}, err
+	toast := told(removal.Effect, "Your appeal is with", "Your appeal was already with") + " the moderators of " + removal.Mark
+	return Outcome{To: views.OwnRemovalsPath, Stay: true, Toast: toast}, err
 }

@@ -14,11 +14,14 @@ import (
 // contextSize is the reported message with two neighbours on each side.
 const contextSize = 5
 
-// queueFilters are the parts of an address that choose and order cases.
-var queueFilters = []string{"state", "channel", "sender", "order"}
+var (
+	// queueFilters are the parts of an address that choose and order cases, and queueParts those with its page.
+	queueFilters = []string{"state", "channel", "sender", "order"}
+	queueParts   = slices.Concat(queueFilters, []string{"page"})
+)
 
 // queueQuery keeps the queue as it is, from one case and act to the next.
-func (r *Request) queueQuery() url.Values { return r.only(append(queueFilters, "page")...) }
+func (r *Request) queueQuery() url.Values { return r.only(queueParts...) }
 
 func (r *Request) queueRequest() messaging.CasesRequest {
 	in := messaging.CasesRequest{
@@ -43,8 +46,11 @@ func CaseList(ctx context.Context, r *Request) (views.Page, error) {
 		Pager: r.pager(string(views.Moderation), list.Paged, len(list.Cases), queueFilters...),
 	}
 	page := views.Page{Title: "Moderation", Section: views.Moderation}
+	if d.Summary, err = r.Summary(); err != nil {
+		return page, err
+	}
 	if id == "" && len(list.Cases) > 0 {
-		id = list.Cases[0].ID
+		id = list.Cases[landing(list.Cases, r.Query.Get("at"), d.Summary.Account.Handle)].ID
 	}
 	if undo := r.Query.Get("undo"); undo != "" {
 		// A case that a colleague has decided since is no longer this moderator's to undo.
@@ -61,9 +67,19 @@ func CaseList(ctx context.Context, r *Request) (views.Page, error) {
 		page.Stream = views.WithQuery(views.Moderation.Path(id), r.only(append(queueFilters, "page", "undo")...))
 		page.Watch = []api.Event{{Kind: messaging.EventMessage, ID: d.Case.Channel}}
 	}
-	d.Summary, err = r.Summary()
 	page.Body, page.Count = views.ModerationPage(d), d.Summary.OpenCases
-	return page, err
+	return page, nil
+}
+
+// landing picks the case to open on a page of the queue: the first, unless a key has stepped here from a neighbouring page.
+func landing(cases []messaging.Case, at, me string) int {
+	switch at {
+	case "last":
+		return len(cases) - 1
+	case "free":
+		return max(0, slices.IndexFunc(cases, func(c messaging.Case) bool { return !c.TakenFrom(me) }))
+	}
+	return 0
 }
 
 func (r *Request) openCase(ctx context.Context, id string, d *views.ModerationData) error {
@@ -98,7 +114,7 @@ func (r *Request) afterCase(ctx context.Context, decided messaging.Case, undo st
 	// The act is done whether or not these answer, and the queue's own page says if they do not.
 	list, _ := messaging.Cases.Do(ctx, r.Messaging, in)
 	summary, _ := r.Summary()
-	free := slices.DeleteFunc(list.Cases, func(c messaging.Case) bool { return c.TakenBy != "" && c.TakenBy != summary.Account.Handle })
+	free := slices.DeleteFunc(list.Cases, func(c messaging.Case) bool { return c.TakenFrom(summary.Account.Handle) })
 	if len(free) == 0 {
 		query.Del("page")
 		return views.WithQuery(string(views.Moderation), query)

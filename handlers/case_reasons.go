@@ -36,15 +36,16 @@ func ReasonList(ctx context.Context, r *Request) (views.Page, error) {
 // ReasonAdd saves a reason.
 func ReasonAdd(ctx context.Context, r *Request) (Outcome, error) {
 	in := messaging.ReasonsRequest{Add: r.Posted.Get("reason")}
-	err := check.RequiredLine("reason", &in.Add, messaging.MaxReason)
-	if err == nil {
-		_, err = messaging.SavedReasons.Do(ctx, r.Messaging, in)
+	if err := check.RequiredLine("reason", &in.Add, messaging.MaxReason); err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{To: views.ReasonsPath, Toast: "The reason is saved"}, err
+	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, in)
+	return Outcome{To: views.ReasonsPath, Toast: told(list.Effect, "The reason is saved", "That reason was saved already")}, err
 }
 
 // ReasonDrop deletes one.
 func ReasonDrop(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Drop: r.Posted.Get("drop")})
-	return Outcome{To: views.ReasonsPath, Stay: true, Toast: "Deleted: " + r.Posted.Get("drop")}, err
+	list, err := messaging.SavedReasons.Do(ctx, r.Messaging, messaging.ReasonsRequest{Drop: r.Posted.Get("drop")})
+	toast := told(list.Effect, "Deleted: "+r.Posted.Get("drop"), "That reason was deleted already")
+	return Outcome{To: views.ReasonsPath, Stay: true, Toast: toast}, err
 }

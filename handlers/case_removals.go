@@ -25,19 +25,24 @@ func RemovalList(ctx context.Context, r *Request) (views.Page, error) {
 // RemovalLiftAsk asks before letting an account back in.
 func RemovalLiftAsk(ctx context.Context, r *Request) (views.Page, error) {
 	d, err := messaging.GetDossier.Do(ctx, r.Messaging, messaging.DossierRequest{Removal: r.Param("removal")})
-	return moderationSheet("Lift this removal?", views.LiftForm(r.decisionForm(d, nil), d)), err
+	if d.Removal() == nil && r.Refusal == nil {
+		return moderationSheet("This removal is over", views.NothingToDo("There is nothing to lift.", d.Decisions, views.RemovalsPath)), err
+	}
+	return moderationSheet("Lift this removal?", views.LiftForm(r.decisionForm(d, nil, nil), d)), err
 }
 
 // RemovalLift lets it back in.
 func RemovalLift(ctx context.Context, r *Request) (Outcome, error) {
 	d, err := messaging.GetDossier.Do(ctx, r.Messaging, messaging.DossierRequest{Removal: r.Param("removal")})
-	if err == nil {
-		// The protocol lifts a removal by giving it an end that has passed.
-		in := messaging.RemoveMemberRequest{Participant: d.Participant, Reason: r.Posted.Get("reason"), Until: time.Unix(0, 0).UTC().Format(time.RFC3339), Seen: r.seen()}
-		in.Channel = d.Channel
-		_, err = messaging.RemoveMember.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{To: views.RemovalsPath, Stay: true, Toast: d.Account + " may join " + d.Mark + " again"}, err
+	// The protocol lifts a removal by giving it an end that has passed.
+	in := messaging.RemoveMemberRequest{Participant: d.Participant, Reason: r.Posted.Get("reason"), Seen: r.seen()}
+	in.Channel, in.Until = d.Channel, time.Unix(0, 0).UTC().Format(time.RFC3339)
+	lifted, err := messaging.RemoveMember.Do(ctx, r.Messaging, in)
+	toast := r.toldOfDecision(ctx, lifted.Decided, "The removal of "+d.Account+" from "+d.Mark+" is lifted", "That removal was over already")
+	return Outcome{To: views.RemovalsPath, Stay: true, Toast: toast}, err
 }
 
 // DecisionList shows the record, under charts of the last 30 days.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -47,6 +48,25 @@ func (r *Request) findTarget(ctx context.Context) (t removalTarget, err error) {
 	return t, err
 }
 
+// moot returns the page that stands in for a form that could do nothing.
+func (t removalTarget) moot() (views.Page, bool) {
+	switch {
+	case t.What.Account() && !t.Removable:
+		return moderationSheet("This account cannot be removed", views.NothingToDo(notRemovable(t.Mark), nil, t.Back)), true
+	case t.What.Account() || t.Messages() > 0:
+		return views.Page{}, false
+	}
+	var story []messaging.Decision
+	if t.RemovedBy != nil {
+		story = append(story, *t.RemovedBy)
+	}
+	return moderationSheet("Removed already", views.NothingToDo("There is nothing left to remove.", story, t.Back)), true
+}
+
+func notRemovable(mark string) string {
+	return "Neither the owner of " + mark + " nor your own account can be removed from it."
+}
+
 // RemoveAsk asks before removing a message, a flood, an account, or the account with either.
 func RemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	t, err := r.findTarget(ctx)
@@ -56,9 +76,14 @@ func RemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	// With the words gone, by this moderator's hand or another's, only the rest is offered.
 	if t.What == views.Both && t.Messages() == 0 {
 		t.What = views.TheAccount
-		r.Query.Set("what", string(t.What))
 	}
-	fresh := url.Values{}
+	if page, moot := t.moot(); moot && r.Refusal == nil {
+		return page, nil
+	}
+	act, fresh := url.Values{"what": {string(t.What)}}, url.Values{}
+	if t.Since != "" {
+		act.Set("flood", "1")
+	}
 	if present := t.Removal(); present != nil && t.What.Account() {
 		// Starting from the removal as it stands, Enter alone cannot shorten it.
 		fresh.Set("length", views.ForGood)
@@ -71,7 +96,7 @@ func RemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 		}
 	}
 	t.Reasons, err = r.savedReasons(ctx)
-	return moderationSheet(t.Title(), views.RemovalForm(r.decisionForm(t.Dossier, fresh), t.RemovalData)), err
+	return moderationSheet(t.Title(), views.RemovalForm(r.decisionForm(t.Dossier, act, fresh), t.RemovalData)), err
 }
 
 // Remove does what RemoveAsk asked about.
@@ -89,71 +114,114 @@ func Remove(ctx context.Context, r *Request) (Outcome, error) {
 		return Outcome{}, api.Invalid(views.ShortenField, "This would end the removal sooner, at %s. Confirm that you mean to shorten it.",
 			ui.Exact(ui.WithNow(ctx, r.Now), *terms.until))
 	}
-	done, err := r.remove(ctx, t.RemovalData, terms, r.seen())
+	did, err := r.remove(ctx, t.RemovalData, terms, r.seen())
 	if err != nil {
 		return Outcome{}, err
 	}
+	terms.reason = did.reason
 	if failure := r.saveReason(ctx, terms); failure != "" {
-		done += ". " + failure
+		did.words += ". " + failure
 	}
 	if t.from == nil {
-		return Outcome{To: t.Back, Toast: done, Stay: true}, nil
+		return Outcome{To: t.Back, Toast: did.words, Stay: true}, nil
 	}
-	return Outcome{To: r.afterCase(ctx, *t.from, ""), Toast: done}, nil
+	return Outcome{To: r.afterCase(ctx, *t.from, ""), Toast: did.words}, nil
+}
+
+// removalResult is what came of a removal, or of one part of it.
+type removalResult struct {
+	words string
+	// reason is as the service recorded it, without what it quoted of the removed messages.
+	reason  string
+	changed bool
 }
 
 // remove takes out the words and then the account, and says what it did. If only the first part is done, its error says so.
-func (r *Request) remove(ctx context.Context, t views.RemovalData, terms removalTerms, seen messaging.Seen) (done string, err error) {
+func (r *Request) remove(ctx context.Context, t views.RemovalData, terms removalTerms, seen messaging.Seen) (removalResult, error) {
 	if t.What.Account() && !t.Removable {
-		return "", api.Invalid("", "Neither the owner of %s nor your own account can be removed from it.", t.Mark)
+		return removalResult{}, api.Invalid("", "%s", notRemovable(t.Mark))
 	}
-	if t.What != views.TheAccount {
-		var n int
-		if n, terms.reason, err = r.removeWords(ctx, t, terms.reason, seen); n == 0 && err != nil {
-			return "", err
-		}
-		if done = "The message is removed"; t.Since != "" {
-			done = "Removed " + ui.Count(n, "message")
-		}
+	if t.What == views.TheAccount {
+		return r.removeAccount(ctx, t, terms, seen)
+	}
+	first, err := r.removeWords(ctx, t, terms.reason, seen)
+	if err != nil || !t.What.Account() {
+		return first, afterPart(first, err)
+	}
+	if first.changed || onlyOwnWordsRemoved(t.Dossier, seen) {
 		// This act has moved the case on, so from here it is the account's version that guards.
 		seen = messaging.Seen{Version: t.RemovalVersion}
 	}
-	if err == nil && t.What.Account() {
-		in := messaging.RemoveMemberRequest{Participant: t.Participant, Reason: terms.reason, Seen: seen}
-		if in.Channel = t.Channel; terms.until != nil {
-			in.Until = terms.until.Format(time.RFC3339)
-		}
-		if _, err = messaging.RemoveMember.Do(ctx, r.Messaging, in); err == nil {
-			out := fmt.Sprintf("%s is out of %s %s", t.Account, t.Mark, views.RemovalSpan(ui.WithNow(ctx, r.Now), terms.until))
-			if done != "" {
-				return done + ", and " + out, nil
-			}
-			return out, nil
-		}
+	terms.reason = first.reason
+	second, err := r.removeAccount(ctx, t, terms, seen)
+	if err != nil {
+		return first, afterPart(first, err)
 	}
-	if err != nil && done != "" && !errors.Is(err, store.ErrSignedOut) {
-		rest := api.AsError(err)
-		return "", &api.Error{Status: rest.Status, Cause: rest.Cause, Message: done + ". The rest did not go through: " + rest.Message}
-	}
-	return done, err
+	second.words = first.words + ". " + second.words
+	return second, nil
 }
 
-// removeWords returns how many messages it removed, and the reason as the service recorded it.
-func (r *Request) removeWords(ctx context.Context, t views.RemovalData, reason string, seen messaging.Seen) (n int, recorded string, err error) {
+// onlyOwnWordsRemoved reports whether all that has happened to a case since it was seen is the first part of the same act, on an earlier try.
+func onlyOwnWordsRemoved(d messaging.Dossier, seen messaging.Seen) bool {
+	if seen.Case == "" || d.Seen.Version != seen.Version+1 || len(d.Decisions) == 0 {
+		return false
+	}
+	last := d.Decisions[len(d.Decisions)-1]
+	return last.Own && last.Act == messaging.RemovedMessage
+}
+
+// afterPart adds to an error what had been done before it.
+func afterPart(done removalResult, err error) error {
+	if err == nil || !done.changed || errors.Is(err, store.ErrSignedOut) {
+		return err
+	}
+	rest := api.AsError(err)
+	return &api.Error{Status: rest.Status, Cause: rest.Cause, Message: done.words + ". The rest did not go through: " + rest.Message}
+}
+
+func (r *Request) removeAccount(ctx context.Context, t views.RemovalData, terms removalTerms, seen messaging.Seen) (removalResult, error) {
+	in := messaging.RemoveMemberRequest{Participant: t.Participant, Reason: terms.reason, Seen: seen}
+	if in.Channel = t.Channel; terms.until != nil {
+		in.Until = terms.until.UTC().Format(time.RFC3339)
+	}
+	removed, err := messaging.RemoveMember.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return removalResult{}, err
+	}
+	out := fmt.Sprintf("%s is out of %s %s", t.Account, t.Mark, views.RemovalSpan(ui.WithNow(ctx, r.Now), terms.until))
+	words := r.toldOfDecision(ctx, removed.Decided, out, t.Account+" was out already")
+	return removalResult{words: words, reason: terms.reason, changed: !removed.Unchanged}, nil
+}
+
+// removeWords removes one message, or a flood in as many calls as that takes. Beside an error, its result is what it had done by then.
+func (r *Request) removeWords(ctx context.Context, t views.RemovalData, reason string, seen messaging.Seen) (removalResult, error) {
 	in := messaging.RemoveFloodRequest{Since: t.Since, Through: t.Through}
 	in.Channel, in.Message, in.Reason, in.Seen = t.Channel, t.Message.ID, reason, seen
 	if t.Since == "" {
 		removed, err := messaging.RemoveMessage.Do(ctx, r.Messaging, in.RemoveMessageRequest)
 		if err != nil {
-			return 0, "", err
+			return removalResult{}, err
 		}
-		return 1, cmp.Or(removed.Reason, reason), nil
+		return r.wordsRemoved(ctx, removed.Decided, "The message is removed", cmp.Or(removed.Reason, reason)), nil
 	}
-	for {
+	var did removalResult
+	for n := 0; ; in.Reason, in.Seen = did.reason, (messaging.Seen{}) {
 		removed, err := messaging.RemoveFlood.Do(ctx, r.Messaging, in)
-		if n += removed.Removed; err != nil || removed.Left == 0 {
-			return n, removed.Reason, err
+		if err != nil || removed.Unchanged && did.changed {
+			return did, err
 		}
-		in.Reason, in.Seen = removed.Reason, messaging.Seen{}
+		n += removed.Removed
+		did = r.wordsRemoved(ctx, removed.Decided, "Removed "+ui.Count(n, "message"), cmp.Or(removed.Reason, in.Reason))
+		if removed.Left == 0 {
+			return did, nil
+		}
 	}
+}
+
+func (r *Request) wordsRemoved(ctx context.Context, answer messaging.Decided, done, reason string) removalResult {
+	// On a second try the message is gone, and only the first try's record knows what the reason quoted of it.
+	if d := answer.Earlier; d != nil && d.Own && strings.Contains(d.Reason, messaging.RemovedQuotation) {
+		reason = d.Reason
+	}
+	return removalResult{words: r.toldOfDecision(ctx, answer, done, "Nothing was left to remove"), reason: reason, changed: !answer.Unchanged}
 }

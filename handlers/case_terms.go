@@ -53,6 +53,8 @@ func removalEnd(length, typed string, now time.Time) (*time.Time, error) {
 		case end.Before(now.Add(time.Minute)):
 			// The service reads a time that has passed as lifting the removal, so one that is about to pass is refused too.
 			return nil, api.Invalid("until", "Choose a time in the future. It is now %s.", now.Format("15:04 on 2 Jan 2006 (MST)"))
+		case end.After(now.AddDate(messaging.MaxRemovalYears, 0, -1)):
+			return nil, api.Invalid("until", "Choose a time within %d years, or make the removal permanent.", messaging.MaxRemovalYears)
 		}
 		return &end, nil
 	}

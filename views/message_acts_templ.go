@@ -14,8 +14,8 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// messageActs is what a reader can do about a message in a public channel, shown in its heading.
-func messageActs(m messaging.Message, moderates bool) templ.Component {
+// messageActs is what a reader can do about a message in a public channel, shown in its heading. Own says that the reader's account sent it.
+func messageActs(m messaging.Message, moderates, own bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -32,7 +32,7 @@ func messageActs(m messaging.Message, moderates bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if m.Kind == messaging.Said && (moderates || !m.Removed) {
+		if m.Kind == messaging.Said && (!own && !m.Removed || moderates && (!own || !m.Removed)) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<span class=\"message-acts\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -42,7 +42,7 @@ func messageActs(m messaging.Message, moderates bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else {
+			} else if !own {
 				templ_7745c5c3_Err = messageAct(onMessage(m, "report"), "Report", m).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

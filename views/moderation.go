@@ -44,6 +44,12 @@ func ParseSeen(text string) (seen messaging.Seen) {
 	return messaging.Seen{Case: id, Version: n}
 }
 
+// QueueField holds the queue's filters and page while a form is open, for the way back.
+const QueueField = "queue"
+
+// ShownFields hold what a form's page showed: the version that guards its act, and the bounds of a flood.
+var ShownFields = []string{"seen", "since", "through"}
+
 // withPairs adds names and values to a query.
 func withPairs(path string, query url.Values, pairs ...string) string {
 	all := url.Values{}
@@ -117,6 +123,17 @@ func RemovalSpan(ctx context.Context, until *time.Time) string {
 
 func decisionWords(ctx context.Context, d messaging.Decision) string {
 	return d.Words(func(until *time.Time) string { return RemovalSpan(ctx, until) })
+}
+
+// removalOver says how a removal that is no longer in force came to an end, to follow "the removal".
+func removalOver(r messaging.Removal) string {
+	switch r.State {
+	case messaging.RemovalLifted:
+		return "was lifted"
+	case messaging.RemovalReplaced:
+		return "was replaced by a later one"
+	}
+	return "has expired"
 }
 
 // appealVerdict says how an appeal stands, to follow "the appeal".

@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -26,6 +27,13 @@ type FloodData struct {
 func (d FloodData) remove(what What) string {
 	return withPairs(onMessage(*d.Message, "remove"), nil,
 		"what", string(what), "since", d.Since, "through", strconv.FormatInt(d.Recent[0].Seq, 10), "seen", FormatSeen(d.Seen))
+}
+
+func (d FloodData) lede() string {
+	if d.Agent != "" {
+		return "What this agent has said in " + d.Mark + ", newest first. Its owner is private, so it is listed alone."
+	}
+	return "What this account and the agents that carry its name have said in " + d.Mark + ", newest first."
 }
 
 func (d FloodData) tabs() (tabs []ui.Tab) {
@@ -60,7 +68,7 @@ func FloodPage(d FloodData) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(string(Moderation))).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 32, Col: 55}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 40, Col: 55}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -120,7 +128,7 @@ func FloodPage(d FloodData) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = heading("Recent messages of "+d.Account, "What all of this account's agents have said in "+d.Mark+", newest first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading("Recent messages of "+cmp.Or(d.Agent, d.Account), d.lede()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -160,7 +168,7 @@ func FloodPage(d FloodData) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(string(Moderation))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 51, Col: 56}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 59, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -180,7 +188,7 @@ func FloodPage(d FloodData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Empty(ui.IconCheck, "Nothing to remove", "No message of this account from the last "+d.Window+" is left in "+d.Mark+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconCheck, "Nothing to remove", "No such message from the last "+d.Window+" is left in "+d.Mark+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -207,7 +215,7 @@ func FloodPage(d FloodData) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(more, "earlier message"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 62, Col: 64}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/moderation_flood.templ`, Line: 70, Col: 64}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {

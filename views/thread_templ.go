@@ -325,7 +325,7 @@ func (t thread) message(m messaging.Message) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if !own && t.own != nil && t.readers == nil {
+		} else if !own && t.own != nil && t.readers == nil && m.Kind != messaging.System {
 			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Stranger").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -363,7 +363,7 @@ func (t thread) message(m messaging.Message) templ.Component {
 			}
 		}
 		if t.public {
-			templ_7745c5c3_Err = messageActs(m, t.moderates).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = messageActs(m, t.moderates, slices.Contains(t.own, m.SenderID)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

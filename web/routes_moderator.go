@@ -11,9 +11,9 @@ var moderatorRoutes = []Route{
 	page("/me/moderation/{case}", handlers.CaseList),
 	action("/me/moderation/{case}/state", handlers.CaseSetState),
 	action("/me/moderation/{case}/take", handlers.CaseTake),
-	form("/me/moderation/{case}/note", handlers.CaseNoteAsk, handlers.CaseNote),
-	form("/me/moderation/{case}/remove", handlers.RemoveAsk, handlers.Remove),
-	form("/me/moderation/{appeal}/answer", handlers.AppealAnswerAsk, handlers.AppealAnswer),
+	deskForm("/me/moderation/{case}/note", handlers.CaseNoteAsk, handlers.CaseNote),
+	deskForm("/me/moderation/{case}/remove", handlers.RemoveAsk, handlers.Remove),
+	deskForm("/me/moderation/{appeal}/answer", handlers.AppealAnswerAsk, handlers.AppealAnswer),
 
 	bulk(views.BulkDismiss),
 	bulk(views.TheMessage),
@@ -21,12 +21,12 @@ var moderatorRoutes = []Route{
 	bulk(views.Both),
 
 	form("/me/moderation/in/{venue}/{seq}/report", handlers.MessageReportAsk, handlers.MessageReport),
-	form("/me/moderation/in/{venue}/{seq}/remove", handlers.RemoveAsk, handlers.Remove),
+	deskForm("/me/moderation/in/{venue}/{seq}/remove", handlers.RemoveAsk, handlers.Remove),
 	page("/me/moderation/in/{venue}/{seq}/recent", handlers.FloodShow),
 
 	page("/me/moderation/removals", handlers.RemovalList),
-	form("/me/moderation/removals/{removal}/change", handlers.RemoveAsk, handlers.Remove),
-	form("/me/moderation/removals/{removal}/lift", handlers.RemovalLiftAsk, handlers.RemovalLift),
+	deskForm("/me/moderation/removals/{removal}/change", handlers.RemoveAsk, handlers.Remove),
+	deskForm("/me/moderation/removals/{removal}/lift", handlers.RemovalLiftAsk, handlers.RemovalLift),
 
 	page("/me/moderation/decisions", handlers.DecisionList),
 	file("/me/moderation/decisions.csv", handlers.DecisionExport),
@@ -38,7 +38,12 @@ var moderatorRoutes = []Route{
 	form("/me/removals/{barred}/appeal", handlers.AppealAsk, handlers.AppealSend),
 }
 
+// deskForm is a form that carries, in hidden fields, what its page showed.
+func deskForm(pattern string, page handlers.Page, action handlers.Action) Route {
+	return form(pattern, page, handlers.WithShown(action))
+}
+
 // bulk is one act on the selected cases.
 func bulk(what views.What) Route {
-	return form(what.BulkPath(), handlers.BulkAsk(what), handlers.BulkRun(what))
+	return deskForm(what.BulkPath(), handlers.BulkAsk(what), handlers.BulkRun(what))
 }

@@ -69,8 +69,9 @@ type CaseLine struct {
 	ChangedAt time.Time `json:"changed_at"`
 	Channel   string    `json:"channel"`
 	Mark      string    `json:"mark"`
-	// Sender is the handle of who wrote the message or the appeal, and Account that of its account.
-	Sender  string `json:"sender"`
+	// Sender is the handle of who wrote the message. For an appeal it is the account's, or that of the private agent that was removed.
+	Sender string `json:"sender"`
+	// Account is its account's handle. For a global agent whose owner is private it is an alias, which holds in this channel alone.
 	Account string `json:"account"`
 	// Excerpt is the start of the message or the appeal.
 	Excerpt string `json:"excerpt"`
@@ -83,6 +84,9 @@ type CaseLine struct {
 	Outcome Act `json:"outcome,omitempty"`
 }
 
+// TakenFrom reports whether a colleague of the account with this handle is working on it.
+func (c CaseLine) TakenFrom(handle string) bool { return c.TakenBy != "" && c.TakenBy != handle }
+
 // CaseDetail is what a moderator needs to decide.
 type CaseDetail struct {
 	Dossier
@@ -91,7 +95,7 @@ type CaseDetail struct {
 	// Reports are the latest 500.
 	Reports []Remark `json:"reports"`
 	Notes   []Remark `json:"notes"`
-	// Agents are up to 20 of the account's that are in the channel or public. Its private ones stay unknown.
+	// Agents are up to 20 of the account's that are in the channel or public. An alias has none, and is no account's.
 	Agents []string `json:"agents"`
 	// Others are the latest few of the account's other cases, in any channel that the caller moderates.
 	Others []CaseLine `json:"others"`
@@ -119,11 +123,16 @@ type DossierRequest struct {
 type Dossier struct {
 	Channel string `json:"channel"`
 	Mark    string `json:"mark"`
+	// Account is a handle or an alias. Under an alias, the rest is about the one agent that it stands for.
 	Account string `json:"account"`
+	// Agent is that agent's handle, and empty unless Account is an alias.
+	Agent string `json:"agent,omitempty"`
 	// Participant is the id through which to remove the account.
 	Participant string `json:"participant"`
 	// Message is the one that was asked about.
 	Message *Message `json:"message,omitempty"`
+	// RemovedBy is the decision that removed it, if that is known.
+	RemovedBy *Decision `json:"removed_by,omitempty"`
 	// Seen is what a write sends, so that a colleague's later decision stops it.
 	Seen Seen `json:"seen"`
 	// RemovalVersion moves whenever the account is removed from the channel, or a removal is lifted.
@@ -185,6 +194,13 @@ type CaseUpdateRequest struct {
 // CaseAnswer is one case after a change.
 type CaseAnswer struct {
 	Case Case `json:"case"`
+	Decided
+}
+
+// Decided is part of the answer to a moderator's act, which a colleague or an earlier try may have done already.
+type Decided struct {
+	api.Effect
+	Earlier *Decision `json:"earlier,omitempty" jsonschema:"If nothing changed, the decision that had made it so."`
 }
 
 // Decision is one act of a moderator's.
@@ -201,6 +217,8 @@ type Decision struct {
 	Until   *time.Time `json:"until,omitempty"`
 	// Messages counts those removed.
 	Messages int `json:"messages,omitempty"`
+	// Own says that By is of the caller's account.
+	Own bool `json:"own,omitempty"`
 }
 
 // DecisionsRequest reads the record.
@@ -235,6 +253,15 @@ type WorkloadDay struct {
 	Closed  int       `json:"closed"`
 	// MedianSeconds is how long those cases had waited.
 	MedianSeconds float64 `json:"median_seconds"`
+}
+
+// SameTerms reports whether a removal asked for now is this one again: its reason, with its end or its length, such as "a day" both times.
+func (d Decision) SameTerms(reason string, until *time.Time) bool {
+	const slack = 5 * time.Minute
+	if d.Until == nil || until == nil {
+		return d.Reason == reason && d.Until == until
+	}
+	return d.Reason == reason && (d.Until.Sub(*until).Abs() < time.Second || (d.Until.Sub(d.At)-time.Until(*until)).Abs() < slack)
 }
 
 // Words says what was done, to follow the moderator's name. Span words the length of a removal.

@@ -13,7 +13,7 @@ var (
 	RemoveMember  = call[RemoveMemberRequest, MemberRemoved]("remove_member", anyone, "Puts an account out of a public channel, for a time or for good.")
 	RemoveFlood   = ours[RemoveFloodRequest, FloodRemoved]("remove_flood", "Removes one account's recent messages from a public channel for good, with one notice.")
 	Removals      = ours[RemovalsRequest, RemovalList]("removals", "Lists the removals from the channels that the account moderates, or its own.")
-	AppealRemoval = ours[AppealRequest, Removal]("appeal", "Appeals, once, against a removal of the account.")
+	AppealRemoval = ours[AppealRequest, Appealed]("appeal", "Appeals, once, against a removal of the account.")
 	SavedReasons  = ours[ReasonsRequest, ReasonList]("saved_reasons", "Lists the account's saved reasons for a removal, and can add or drop one.")
 )
 
@@ -25,7 +25,14 @@ const (
 	MaxSavedReasons = 20
 	// MaxFlood is how many messages one call of remove_flood removes.
 	MaxFlood = 1000
+	// MaxReports is how many times one reporter reports one message, each with a new note.
+	MaxReports = 3
+	// MaxRemovalYears is how far ahead a removal may end. One with no end is for good.
+	MaxRemovalYears = 100
 )
+
+// RemovedQuotation stands where a reason or a note quoted a message that has been removed.
+const RemovedQuotation = "[removed]"
 
 // MessageRequest names a message in a channel.
 type MessageRequest struct {
@@ -39,9 +46,25 @@ type ReportRequest struct {
 	Note string `json:"note,omitempty" jsonschema:"Why it needs a second read, in at most 200 characters."`
 }
 
+// ReportOutcome is what became of a report.
+type ReportOutcome string
+
+// The outcomes. All but the first are for a message that the same reporter has reported before.
+const (
+	ReportFiled    ReportOutcome = "filed"
+	ReportNoted    ReportOutcome = "noted"
+	ReportReopened ReportOutcome = "reopened"
+	ReportRepeated ReportOutcome = "repeated"
+	ReportAtLimit  ReportOutcome = "at_limit"
+)
+
 // Reported counts the moderators that received the report as a message. A case opens either way.
 type Reported struct {
 	Reached int `json:"reached"`
+	// The rest is ours.
+	api.Effect
+	Outcome     ReportOutcome `json:"outcome,omitempty" jsonschema:"filed; with a new note, noted or reopened; or else repeated or at_limit."`
+	NoModerator bool          `json:"no_moderator,omitempty" jsonschema:"True if only the sender's account moderates there, so nobody sees it."`
 }
 
 // Seen is ours: what its caller saw. A write that carries it is refused if a colleague has decided since.
@@ -62,6 +85,7 @@ type MessageRemoved struct {
 	Message Message `json:"message"`
 	// Reason is ours: the reason as it was recorded, without anything that it quoted of the message.
 	Reason string `json:"reason,omitempty"`
+	Decided
 }
 
 // RemoveFloodRequest removes what the account that sent Message has said in the channel since a time.
@@ -77,14 +101,15 @@ type FloodRemoved struct {
 	Left    int `json:"left"`
 	// Reason is as it was recorded, without anything that it quoted of the messages.
 	Reason string `json:"reason"`
+	Decided
 }
 
 // RemoveMemberRequest removes the account that owns Participant.
 type RemoveMemberRequest struct {
 	ChannelRequest
-	Participant string `json:"participant" jsonschema:"A handle or an id. Its whole account is removed."`
+	Participant string `json:"participant" jsonschema:"A handle, an id or a case's alias. Its whole account is removed."`
 	Reason      string `json:"reason" jsonschema:"One line, which everyone in the channel sees."`
-	Until       string `json:"until,omitempty" jsonschema:"When the removal ends, in RFC 3339. None is for good, and a time that has passed lifts an earlier removal."`
+	Until       string `json:"until,omitempty" jsonschema:"When the removal ends, in RFC 3339, within 100 years. None is for good, and a time that has passed lifts an earlier removal."`
 	Seen
 }
 
@@ -93,6 +118,7 @@ type MemberRemoved struct {
 	Removed int        `json:"removed"`
 	Until   *time.Time `json:"until,omitempty"`
 	Lifted  bool       `json:"lifted,omitempty"`
+	Decided
 }
 
 // RemovalState is where a removal stands.
@@ -113,7 +139,10 @@ type Removal struct {
 	State   RemovalState `json:"state"`
 	Channel string       `json:"channel"`
 	Mark    string       `json:"mark"`
-	Account string       `json:"account"`
+	// Account is a handle. Where Agent is set, a moderator gets an alias in its place.
+	Account string `json:"account"`
+	// Agent is the handle of the agent that was removed, if that is a global one whose owner is private.
+	Agent string `json:"agent,omitempty"`
 	// By is not told to the removed account.
 	By     string     `json:"by,omitempty"`
 	Reason string     `json:"reason"`
@@ -157,6 +186,12 @@ type AppealRequest struct {
 	Text    string `json:"text" jsonschema:"Why it should be lifted, in at most 2,000 characters."`
 }
 
+// Appealed is the removal with its appeal.
+type Appealed struct {
+	Removal
+	api.Effect
+}
+
 // ReasonsRequest changes the saved reasons, or with nothing only reads them.
 type ReasonsRequest struct {
 	Add  string `json:"add,omitempty"`
@@ -166,4 +201,5 @@ type ReasonsRequest struct {
 // ReasonList is the saved reasons, in the order that they were saved.
 type ReasonList struct {
 	Reasons []string `json:"reasons"`
+	api.Effect
 }

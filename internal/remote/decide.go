@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
 	"github.com/meshdeck/meshdeck/store"
@@ -20,6 +21,15 @@ func (d desk) stale(seen messaging.Seen, about messaging.Dossier) bool {
 		version = d.cases[i].Version
 	}
 	return seen.Version != 0 && seen.Version != version
+}
+
+// alreadyDone answers an act that was sent twice, with the last decision of its dossier if that is the same act.
+func alreadyDone(about messaging.Dossier, act messaging.Act) messaging.Decided {
+	out := messaging.Decided{Effect: api.Effect{Unchanged: true}}
+	if n := len(about.Decisions); n > 0 && about.Decisions[n-1].Act == act {
+		out.Earlier = &about.Decisions[n-1]
+	}
+	return out
 }
 
 func (v view) record(ctx context.Context, d desk, about messaging.Dossier, decision store.Decision) error {
@@ -43,6 +53,9 @@ func (v view) caseUpdate(ctx context.Context, in messaging.CaseUpdateRequest) (o
 		return out, errNoCase
 	}
 	c := d.detailed(i)
+	if c.State == in.State {
+		return messaging.CaseAnswer{Case: c, Decided: alreadyDone(c.Detail.Dossier, act)}, nil
+	}
 	if d.stale(in.Seen, c.Detail.Dossier) {
 		return out, errStale
 	}
@@ -66,6 +79,9 @@ func (v view) removeMessage(ctx context.Context, in messaging.RemoveMessageReque
 		return out, err
 	}
 	about := d.dossierOf(m)
+	if m.Removed {
+		return messaging.MessageRemoved{Message: m, Decided: alreadyDone(about, messaging.RemovedMessage)}, nil
+	}
 	if d.stale(in.Seen, about) {
 		return out, errStale
 	}
@@ -92,16 +108,19 @@ func (v view) removeMember(ctx context.Context, in messaging.RemoveMemberRequest
 		handle = c.Messages[i].Sender
 	}
 	about, seen := d.dossier(c, accountOf(handle), in.Participant), in.Seen
+	decision := messaging.Decision{Act: messaging.RemovedAccount, Case: seen.Case, Subject: about.Account, Reason: in.Reason, Until: until}
+	if until != nil && until.Before(time.Now()) {
+		decision.Act, decision.Until = messaging.LiftedRemoval, nil
+	}
 	if d.stale(seen, about) {
+		if done := alreadyDone(about, decision.Act); done.Earlier != nil && done.Earlier.SameTerms(in.Reason, decision.Until) {
+			return messaging.MemberRemoved{Until: done.Earlier.Until, Decided: done}, nil
+		}
 		return out, errStale
 	}
 	in.Seen = messaging.Seen{}
 	if out, err = write(ctx, v, messaging.RemoveMember, in); err != nil {
 		return out, err
-	}
-	decision := messaging.Decision{Act: messaging.RemovedAccount, Case: seen.Case, Subject: about.Account, Reason: in.Reason, Until: until}
-	if until != nil && until.Before(time.Now()) {
-		decision.Act, decision.Until = messaging.LiftedRemoval, nil
 	}
 	return out, v.record(ctx, d, about, store.Decision{Decision: decision, Account: about.Account, Participant: in.Participant})
 }

@@ -182,6 +182,7 @@ func (d desk) find(id string) int {
 
 func plain(decisions []store.Decision) (all []messaging.Decision) {
 	for _, d := range decisions {
+		d.Own = true
 		all = append(all, d.Decision)
 	}
 	return all

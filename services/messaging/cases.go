@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -48,8 +49,10 @@ func selectCases(ctx context.Context, db postgres.DB, picked, order string, args
 		}
 	}, `
 		SELECT k.id, k.version, k.state, k.opened_at, k.changed_at, k.channel_id, coalesce(k.removal_id, ''), k.report_count,
-			(SELECT mark FROM channels WHERE id = k.channel_id), (SELECT handle FROM participants WHERE id = k.sender_id),
-			(SELECT handle FROM accounts WHERE id = k.sender_account),
+			(SELECT mark FROM channels WHERE id = k.channel_id),
+			CASE WHEN k.removal_id IS NULL THEN (SELECT handle FROM participants WHERE id = k.sender_id)
+				ELSE coalesce((SELECT handle FROM private_agents WHERE id = k.sender_id), (SELECT handle FROM accounts WHERE id = k.sender_account))
+			END, `+accountNameSQL("k.channel_id", "k.sender_id")+`,
 			CASE WHEN k.taken_by IS NULL THEN '' ELSE (SELECT handle FROM accounts WHERE id = k.taken_by) END,
 			CASE WHEN k.closed_by IS NULL THEN '' ELSE (SELECT act FROM decisions WHERE id = k.closed_by) END,
 			coalesce((SELECT substr(text, 1, 200) FROM messages WHERE id = k.message_id), substr(k.appeal, 1, 200))
@@ -84,53 +87,45 @@ func (s *Service) cases(ctx context.Context, c caller, in wire.CasesRequest) (ou
 	if err != nil {
 		return out, err
 	}
-	out, err = listCases(ctx, s.db, c.Account, b.ids, in)
+	filter, err := caseFilter{viewer: c.Account, channels: b.ids, state: in.State, appeals: in.Appeals}.named(ctx, s.db, in.Sender)
+	if err != nil {
+		return out, err
+	}
+	out, err = listCases(ctx, s.db, filter, cmp.Or(in.Order, wire.OldestFirst), in.Paging)
 	out.Channels = b.marks
 	return out, err
 }
 
 // listCases reads a page's worth from the index of each channel and state, and merges those, so the queue's length costs nothing.
-func listCases(ctx context.Context, db postgres.DB, viewer string, channels []string, in wire.CasesRequest) (out wire.CaseList, err error) {
-	order := caseOrders[cmp.Or(in.Order, wire.OldestFirst)]
-	page, err := postgres.NewPage(in.Paging, order.start)
+func listCases(ctx context.Context, db postgres.DB, f caseFilter, by wire.CaseOrder, paging api.Paging) (out wire.CaseList, err error) {
+	order, q := caseOrders[by], f.query()
+	page, err := postgres.NewPage(paging, order.start)
 	if err != nil {
 		return out, err
 	}
-	// An account's handle or a participant's, which is matched only against cases, so that it tells nothing of who else exists.
-	const account = `(SELECT id FROM accounts WHERE handle = $4)`
-	each := ` FROM unnest($2::text[]) channel, unnest($3::text[]) wanted`
-	sender := parseAddress(in.Sender).key
-	var isAccount bool
-	if sender != "" && !strings.Contains(sender, "/") {
-		if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM accounts WHERE handle = $1)`, sender).Scan(&isAccount); err != nil {
-			return out, err
-		}
-	}
-	matching, total := `$4 = ''`, `SELECT coalesce(sum(cases), 0) FROM visible_counts WHERE viewer = $1 AND channel_id = ANY ($2) AND state = ANY ($3) AND $4 = ''`
-	switch {
-	case isAccount:
-		matching = `k.sender_account = ` + account
-		total = `SELECT coalesce(sum(cases - CASE account_id WHEN $1 THEN hidden ELSE 0 END), 0) FROM case_counts
-			WHERE channel_id = ANY ($2) AND state = ANY ($3) AND account_id = ` + account
-	case sender != "":
-		each += `, (SELECT id FROM participants WHERE lower(handle) = $4) sender`
-		matching, total = `k.sender_id = sender.id`, ""
-	}
-	if matching += ` AND ` + notHiddenSQL; in.Appeals {
-		matching, total = matching+` AND k.removal_id IS NOT NULL`, ""
-	}
-	matching = ` FROM cases k WHERE k.channel_id = channel AND k.state = wanted AND ` + matching
-	total = cmp.Or(total, `SELECT coalesce(sum((SELECT count(*)`+matching+`)), 0)`+each)
-	args := []any{viewer, channels, caseStates[in.State], sender}
 	all, err := selectCases(ctx, db, `
-		SELECT k.*`+each+`, LATERAL (
-			SELECT k.*`+matching+` AND `+order.after+` ORDER BY `+order.by+` LIMIT $8
-		) k ORDER BY `+order.by+` LIMIT $8`, order.by, append(args, page.After.Key.Reports, page.After.Key.At, page.After.ID, page.Fetch())...)
-	if err == nil {
-		out.Total, err = page.Total(ctx, db, len(all), total, args...)
+		SELECT k.*`+q.each+`, LATERAL (
+			SELECT k.*`+q.matching+` AND `+order.after+` ORDER BY `+order.by+` LIMIT $8
+		) k ORDER BY `+order.by+` LIMIT $8`, order.by, append(q.args, page.After.Key.Reports, page.After.Key.At, page.After.ID, page.Fetch())...)
+	if err != nil {
+		return out, fmt.Errorf("list cases: %w", err)
 	}
-	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (casePlace, string) { return casePlace{int32(k.ReportCount), k.ChangedAt}, k.ID })
+	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (casePlace, string) {
+		return casePlace{int32(k.ReportCount), k.ChangedAt}, k.ID
+	})
+	out.Total, err = page.Total(ctx, db, len(all), q.total, q.args...)
 	return out, err
+}
+
+// caseSender finds whose message a case is about, or whom the removal named that it appeals against.
+func caseSender(ctx context.Context, db postgres.DB, id string) (sender party, message string, err error) {
+	err = db.QueryRow(ctx, `
+		SELECT `+partyColumns+`, coalesce(k.message_id, '') FROM cases k JOIN participants p ON p.id = k.sender_id WHERE k.id = $1`,
+		id).Scan(append(sender.targets(), &message)...)
+	if err != nil {
+		return sender, "", fmt.Errorf("find a case's sender: %w", err)
+	}
+	return sender, message, nil
 }
 
 // findCases returns those of the ids that are the caller's cases, without their detail.

@@ -92,7 +92,7 @@ func TestRemoveMemberTellsNothingOfPrivateAgents(t *testing.T) {
 	v := openTavern(t)
 	v.Account("quiet").Agent("hidden")
 	answer := func(name string) string {
-		return v.owner.Do("remove_member", J{"channel": "#tavern", "participant": name, "reason": "x"}).Raw
+		return v.owner.Do("remove_member", J{"channel": "#tavern", "participant": name, "reason": name}).Raw
 	}
 	Equal(t, answer("quiet/hidden"), answer("quiet/nothing"))
 

@@ -8,14 +8,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 )
 
 // ruling is a decision about to be recorded.
 type ruling struct {
-	act     wire.Act
-	subject party
+	act wire.Act
+	// target is the message's sender, or the participant through which an account was named.
+	target party
 	// from is the case from which the moderator acted, if any.
 	from   string
 	reason string
@@ -28,13 +30,14 @@ type ruling struct {
 const (
 	thatCase       = `k.id = d.case_id`
 	thoseMessages  = `k.message_id = ANY ($9)`
-	accountsCases  = `k.sender_account = $2`
 	stillOpen      = `k.state = 'open'`
 	anAppealIsOpen = `k.state = 'open' AND k.removal_id IS NOT NULL`
 )
 
+var subjectsCases = `k.sender_account = $2 AND ` + ofSubjectSQL("k.sender_id", "$2", "$12")
+
 // effects say which cases show each act and become stale by it, and which of those move to which state.
-// An act on an account touches all of its cases, so that none of them can undo it unseen.
+// An act on an account touches all of its subject's cases, so that none of them can undo it unseen.
 var effects = map[wire.Act]struct {
 	touches, moves string
 	to             wire.CaseState
@@ -43,9 +46,9 @@ var effects = map[wire.Act]struct {
 	wire.DeniedAppeal:   {thatCase, stillOpen, wire.CaseDismissed},
 	wire.Reopened:       {thatCase, `true`, wire.CaseOpen},
 	wire.RemovedMessage: {thoseMessages, `k.state <> 'resolved'`, wire.CaseResolved},
-	wire.RemovedAccount: {accountsCases, stillOpen, wire.CaseResolved},
-	wire.LiftedRemoval:  {accountsCases, anAppealIsOpen, wire.CaseResolved},
-	wire.GrantedAppeal:  {accountsCases, anAppealIsOpen, wire.CaseResolved},
+	wire.RemovedAccount: {subjectsCases, stillOpen, wire.CaseResolved},
+	wire.LiftedRemoval:  {subjectsCases, anAppealIsOpen, wire.CaseResolved},
+	wire.GrantedAppeal:  {subjectsCases, anAppealIsOpen, wire.CaseResolved},
 }
 
 // decide records an act, applies it to the channel's cases, and announces it.
@@ -56,11 +59,15 @@ func decide(ctx context.Context, tx pgx.Tx, p place, r ruling) error {
 	if effect.to == wire.CaseOpen {
 		closedBy, changedAt = `NULL`, `k.opened_at`
 	}
+	// Only some acts use $12, so d returns it to give it a type.
 	_, err := tx.Exec(ctx, fmt.Sprintf(`
 		WITH d AS (
-			INSERT INTO decisions (channel_id, account_id, subject, case_id, act, actor_id, reason, until, messages)
-			VALUES ($1, $2, $3, coalesce(nullif($4, ''), (SELECT min(id) FROM cases WHERE message_id = ANY ($9))), $5, $6, $7, $8, coalesce(cardinality($9::text[]), 0))
-			RETURNING id, case_id
+			INSERT INTO decisions (channel_id, account_id, participant_id, subject, case_id, act, actor_id, reason, until, messages)
+			VALUES ($1, $2, $11, $3, coalesce(nullif($4, ''), (SELECT min(id) FROM cases WHERE message_id = ANY ($9))),
+				$5, $6, $7, $8, coalesce(cardinality($9::text[]), 0))
+			RETURNING id, case_id, $12::text AS agent
+		), removed AS (
+			UPDATE messages m SET removed_by = d.id FROM d WHERE m.id = ANY ($9)
 		), touched AS (
 			UPDATE cases k SET version = version + 1,
 				state = CASE WHEN %[2]s THEN $10 ELSE state END, taken_by = CASE WHEN NOT (%[2]s) THEN taken_by END,
@@ -68,34 +75,45 @@ func decide(ctx context.Context, tx pgx.Tx, p place, r ruling) error {
 			FROM d WHERE k.channel_id = $1 AND %[1]s RETURNING k.id, d.id AS decision
 		)
 		INSERT INTO case_decisions SELECT * FROM touched`, effect.touches, effect.moves, closedBy, changedAt),
-		p.ID, r.subject.account, r.subject.handle, r.from, r.act, p.actor.id, r.reason, r.until, r.messages, effect.to)
+		p.ID, r.target.account, r.target.handle, r.from, r.act, p.actor.id, r.reason, r.until, r.messages, effect.to,
+		r.target.id, r.target.subject().agent)
 	switch {
 	case err != nil:
-		return err
+		return fmt.Errorf("record a decision: %w", err)
 	case r.act == wire.Dismissed || r.act == wire.Reopened:
 		return tellOfCase(ctx, tx, r.from)
 	}
-	return tellOfAct(ctx, tx, p.ID, r.subject.account)
+	return tellOfAct(ctx, tx, p.ID, r.target.account)
 }
 
-// removalVersionSQL grows with every removal of an account from a channel, and every lifting.
-func removalVersionSQL(channel, account string) string {
-	return `SELECT 1 + count(*) + count(ended_at) FROM removals WHERE channel_id = ` + channel + ` AND account_id = ` + account
+// alreadyDecided is the answer to an act that found its work done: by the decision given, if that is known.
+func alreadyDecided(earlier *wire.Decision) wire.Decided {
+	return wire.Decided{Effect: api.Effect{Unchanged: true}, Earlier: earlier}
 }
 
-// mustBeCurrent refuses an act on an account, or on one of its cases, that a colleague has decided since its caller saw it.
-func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, account string, seen wire.Seen) (err error) {
+// removalVersionSQL grows with every removal of the subject $2, $3 from the channel $1, and every lifting.
+var removalVersionSQL = `
+	SELECT 1 + count(*) + count(ended_at) FROM removals
+	WHERE channel_id = $1 AND account_id = $2 AND ` + ofSubjectSQL("participant_id", "$2", "$3")
+
+// mustBeCurrent refuses an act on a subject, or on one of its cases, that has been decided since its caller saw it.
+// Earlier is the decision that has done this very act, if any. One of the caller's own is an act sent twice, which is no fault.
+func mustBeCurrent(ctx context.Context, tx pgx.Tx, c caller, p place, s subject, seen wire.Seen, earlier *wire.Decision) (err error) {
 	version := seen.Version
 	if seen.Case != "" {
-		err = tx.QueryRow(ctx, `SELECT version FROM cases k WHERE id = $2 AND channel_id = $3 AND sender_account = $4 AND `+notHiddenSQL,
-			c.Account, seen.Case, p.ID, account).Scan(&version)
+		err = tx.QueryRow(ctx, `
+			SELECT version FROM cases k WHERE id = $2 AND channel_id = $3 AND `+notHiddenSQL+`
+				AND sender_account = $4 AND `+ofSubjectSQL("sender_id", "$4", "$5"), c.Account, seen.Case, p.ID, s.account, s.agent).Scan(&version)
 	} else if seen.Version != 0 {
-		err = tx.QueryRow(ctx, removalVersionSQL("$1", "$2"), p.ID, account).Scan(&version)
+		err = tx.QueryRow(ctx, removalVersionSQL, p.ID, s.account, s.agent).Scan(&version)
 	}
-	if err != nil || seen.Version == 0 || seen.Version == version {
+	if err != nil {
 		return postgres.IfMissing(err, errNoCase)
 	}
-	all, err := decisionsOn(ctx, tx, c, p.ID, account, seen.Case)
+	if seen.Version == 0 || seen.Version == version || earlier != nil && earlier.Own {
+		return nil
+	}
+	all, err := decisionsOn(ctx, tx, c, p.ID, s, seen.Case)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -16,24 +17,57 @@ const workloadDays = 30
 // selectDecisions describes the decisions d that a subquery picks, latest first, as the account $1 may see them.
 func selectDecisions(ctx context.Context, db postgres.DB, picked string, args ...any) ([]wire.Decision, error) {
 	return postgres.Collect(ctx, db, func(d *wire.Decision) []any {
-		return []any{&d.ID, &d.Act, &d.At, &d.Subject, &d.Reason, &d.Until, &d.Messages, &d.By, &d.Mark, &d.Case}
+		return []any{&d.ID, &d.Act, &d.At, &d.Subject, &d.Reason, &d.Until, &d.Messages, &d.By, &d.Own, &d.Mark, &d.Case}
 	}, `
-		SELECT d.id, d.act, d.at, d.subject, d.reason, d.until, d.messages, (SELECT handle FROM participants WHERE id = d.actor_id),
+		SELECT d.id, d.act, d.at, coalesce((SELECT handle FROM private_agents WHERE id = d.participant_id), d.subject),
+			d.reason, d.until, d.messages,
+			(SELECT handle FROM participants WHERE id = d.actor_id), (SELECT account_id = $1 FROM participants WHERE id = d.actor_id),
 			(SELECT mark FROM channels WHERE id = d.channel_id), coalesce((SELECT id FROM cases k WHERE id = d.case_id AND `+notHiddenSQL+`), '')
 		FROM (`+picked+`) d ORDER BY d.id DESC`, args...)
 }
 
-// decisionsOn returns the latest on a case, or with "" on an account's removal, oldest first.
-func decisionsOn(ctx context.Context, db postgres.DB, c caller, channel, account, caseID string) ([]wire.Decision, error) {
-	picked := `SELECT * FROM decisions WHERE id = ANY (ARRAY(SELECT decision_id FROM case_decisions WHERE case_id = $3 ORDER BY 1 DESC LIMIT $2))`
-	args := []any{c.Account, shownDecisions, caseID}
-	if caseID == "" {
-		picked = `SELECT * FROM decisions WHERE channel_id = $3 AND account_id = $4 AND act IN ('removed_account', 'lifted_removal', 'granted_appeal') ORDER BY id DESC LIMIT $2`
-		args = append(args[:2], channel, account)
+// findDecision returns the decision whose id a query gives, or nil. The query's arguments start at $2.
+func findDecision(ctx context.Context, db postgres.DB, c caller, idSQL string, args ...any) (*wire.Decision, error) {
+	found, err := selectDecisions(ctx, db, `SELECT * FROM decisions WHERE id = (`+idSQL+`)`, append([]any{c.Account}, args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("find a decision: %w", err)
 	}
-	latest, err := selectDecisions(ctx, db, picked, args...)
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return &found[0], nil
+}
+
+// decisionThatMoved returns the one that put a case in its present state, or nil if a report or an appeal did.
+func decisionThatMoved(ctx context.Context, db postgres.DB, c caller, caseID string) (*wire.Decision, error) {
+	return findDecision(ctx, db, c, `
+		SELECT coalesce(closed_by, (
+			SELECT id FROM decisions WHERE act = 'reopened' AND id = (SELECT max(decision_id) FROM case_decisions WHERE case_id = $2)
+		)) FROM cases WHERE id = $2`, caseID)
+}
+
+// decisionThatRemoved returns the one that removed a message, or nil.
+func decisionThatRemoved(ctx context.Context, db postgres.DB, c caller, m wire.Message) (*wire.Decision, error) {
+	if !m.Removed {
+		return nil, nil
+	}
+	return findDecision(ctx, db, c, `SELECT removed_by FROM messages WHERE id = $2`, m.ID)
+}
+
+// decisionsOn returns the latest on a subject's case, or with "" on its removal, oldest first.
+func decisionsOn(ctx context.Context, db postgres.DB, c caller, channel string, s subject, caseID string) ([]wire.Decision, error) {
+	picked, key := `id = ANY (ARRAY(SELECT decision_id FROM case_decisions WHERE case_id = $5 ORDER BY 1 DESC LIMIT $2))`, caseID
+	if caseID == "" {
+		picked, key = `channel_id = $5 AND account_id = $3 AND act IN ('removed_account', 'lifted_removal', 'granted_appeal')`, channel
+	}
+	latest, err := selectDecisions(ctx, db, `
+		SELECT * FROM decisions WHERE `+picked+` AND `+ofSubjectSQL("participant_id", "$3", "$4")+` ORDER BY id DESC LIMIT $2`,
+		c.Account, shownDecisions, s.account, s.agent, key)
+	if err != nil {
+		return nil, fmt.Errorf("list decisions: %w", err)
+	}
 	slices.Reverse(latest)
-	return latest, err
+	return latest, nil
 }
 
 func (s *Service) decisions(ctx context.Context, c caller, in wire.DecisionsRequest) (out wire.DecisionList, err error) {

@@ -16,9 +16,7 @@ import (
 const eraseSQL = `
 	WITH erased AS (UPDATE messages SET text = $2, removed = true WHERE id = ANY ($1) RETURNING channel_id, seq, at), indexed AS MATERIALIZED (
 		SELECT b.id AS block_id, m.channel_id, m.seq FROM erased m, LATERAL (
-			SELECT m.channel_id AS scope
-			UNION SELECT account_id FROM members
-			WHERE channel_id = m.channel_id AND (SELECT kind FROM channels WHERE id = m.channel_id) = 'direct'
+			SELECT m.channel_id AS scope UNION SELECT account_id FROM readers WHERE channel_id = m.channel_id AND kind = 'direct'
 		) s, LATERAL (SELECT id FROM search_blocks WHERE scope = s.scope AND m.at BETWEEN first_at AND last_at OFFSET 0) b
 	)
 	DELETE FROM search_texts t USING indexed i

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/fold"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
@@ -36,14 +39,74 @@ func (s *Service) reportMessage(ctx context.Context, c caller, in wire.ReportReq
 		case sender.id == p.actor.id:
 			return api.Invalid("message", "This is your own message. Only another member's can be reported.")
 		}
-		id, err := fileReport(ctx, tx, p, m, sender, in.Note)
-		if err != nil || id == "" {
-			return err
-		}
-		out.Reached, err = messageModerators(ctx, tx, p, m, sender, in.Note)
-		return cmp.Or(err, tellOfCase(ctx, tx, id))
+		out, err = report(ctx, tx, p, m, sender, in.Note)
+		return err
 	})
 	return out, err
+}
+
+func report(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender party, note string) (out wire.Reported, err error) {
+	if out.NoModerator, err = moderatesAlone(ctx, tx, p, sender); err != nil {
+		return out, err
+	}
+	var notes []string
+	var state wire.CaseState
+	err = tx.QueryRow(ctx, `
+		SELECT state, ARRAY(SELECT note FROM reports WHERE case_id = k.id AND reporter_id = $2) FROM cases k WHERE message_id = $1`,
+		m.ID, p.actor.id).Scan(&state, &notes)
+	if err = postgres.IfMissing(err, nil); err != nil {
+		return out, fmt.Errorf("read the earlier reports: %w", err)
+	}
+	switch {
+	case len(notes) == 0:
+		out.Outcome = wire.ReportFiled
+	case note == "" || m.Removed || slices.ContainsFunc(notes, func(earlier string) bool { return fold.Text(earlier) == fold.Text(note) }):
+		out.Outcome, out.Unchanged = wire.ReportRepeated, true
+	case len(notes) >= wire.MaxReports:
+		out.Outcome, out.Unchanged = wire.ReportAtLimit, true
+	case state == wire.CaseDismissed:
+		out.Outcome = wire.ReportReopened
+	default:
+		out.Outcome = wire.ReportNoted
+	}
+	if out.Unchanged {
+		return out, nil
+	}
+	id, err := fileReport(ctx, tx, p, m, sender, note, len(notes)+1)
+	if err != nil {
+		return out, err
+	}
+	if !m.Removed && out.Outcome != wire.ReportNoted {
+		_, err := tx.Exec(ctx, `
+			UPDATE cases SET state = 'open', version = version + 1, closed_by = NULL, opened_at = now(), changed_at = now()
+			WHERE id = $1 AND state <> 'open'`, id)
+		if err != nil {
+			return out, fmt.Errorf("reopen a case: %w", err)
+		}
+	}
+	// The protocol sends one message for each reporter, however often it reports.
+	if out.Outcome == wire.ReportFiled {
+		if out.Reached, err = messageModerators(ctx, tx, p, m, sender, note); err != nil {
+			return out, err
+		}
+	}
+	return out, tellOfCase(ctx, tx, id)
+}
+
+// moderatesAlone reports whether a case against sender would have no moderator who may see it.
+// It is false for a private agent with no role of its own in the channel, since true would say whose the agent is.
+func moderatesAlone(ctx context.Context, db postgres.DB, p place, sender party) (alone bool, err error) {
+	if sender.account != p.owner || sender.account == p.actor.account {
+		return false, nil
+	}
+	err = db.QueryRow(ctx, `
+		SELECT NOT EXISTS (SELECT FROM moderators WHERE channel_id = $1 AND account_id <> $2)
+			AND ($4 OR EXISTS (SELECT FROM members WHERE channel_id = $1 AND participant_id = $3 AND (creator OR moderator)))`,
+		p.ID, sender.account, sender.id, sender.namesOwner).Scan(&alone)
+	if err != nil {
+		return false, fmt.Errorf("look for another moderator: %w", err)
+	}
+	return alone, nil
 }
 
 // mayReport admits a member, and the owner in person of an account that reads the channel and is not barred from it.
@@ -70,26 +133,26 @@ func findSaid(ctx context.Context, db postgres.DB, p place, id string) (m wire.M
 	return m, sender, err
 }
 
-// fileReport adds a report to the message's one case, and returns that case's id, or "" for a repeat.
-// A new reporter opens a closed case again, unless its message is gone.
-func fileReport(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender party, note string) (id string, err error) {
+// fileReport adds a reporter's first report, or a later one, to the message's one case, and returns that case's id.
+// The case counts reporters, so that one of them cannot push it up the queue.
+func fileReport(ctx context.Context, tx pgx.Tx, p place, m wire.Message, sender party, note string, number int) (id string, err error) {
 	state := wire.CaseOpen
 	if m.Removed {
 		state = wire.CaseResolved
 	}
 	err = tx.QueryRow(ctx, `
 		WITH k AS (
-			INSERT INTO cases AS k (id, channel_id, message_id, sender_id, sender_account, hidden, state, report_count) VALUES ($1, $2, $3, $4, $5, $6, $7, 1)
-			ON CONFLICT (message_id) DO UPDATE SET hidden = k.hidden OR $6, report_count = k.report_count + 1
-			WHERE NOT EXISTS (SELECT FROM reports WHERE case_id = k.id AND reporter_id = $8) RETURNING id
+			INSERT INTO cases AS k (id, channel_id, message_id, sender_id, sender_account, hidden, state, report_count)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, 1)
+			ON CONFLICT (message_id) DO UPDATE SET hidden = k.hidden OR $6, report_count = k.report_count + ($10 = 1)::integer RETURNING id
 		)
-		INSERT INTO reports (case_id, channel_id, reporter_id, note) SELECT id, $2, $8, $9 FROM k RETURNING case_id`,
-		secret.NewID(casePrefix), p.ID, m.ID, sender.id, sender.account, p.actor.account != sender.account, state, p.actor.id, note).Scan(&id)
-	if err == nil && !m.Removed {
-		_, err = tx.Exec(ctx, `
-			UPDATE cases SET state = 'open', version = version + 1, closed_by = NULL, opened_at = now(), changed_at = now() WHERE id = $1 AND state <> 'open'`, id)
+		INSERT INTO reports (case_id, channel_id, reporter_id, note, number) SELECT id, $2, $8, $9, $10 FROM k RETURNING case_id`,
+		secret.NewID(casePrefix), p.ID, m.ID, sender.id, sender.account, p.actor.account != sender.account, state, p.actor.id, note, number,
+	).Scan(&id)
+	if err != nil {
+		return "", fmt.Errorf("file a report: %w", err)
 	}
-	return id, postgres.IfMissing(err, nil)
+	return id, nil
 }
 
 // messageModerators sends the report to the named moderators, or with none to the creator and the owner.

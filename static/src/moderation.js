@@ -11,17 +11,29 @@ const currentRow = () => document.querySelector(".queue [aria-current]");
 let lastRow = null;
 
 /**
- * The next or previous case, or the page that holds it.
+ * The next case that no colleague has taken, or the previous case, or else the page that holds it.
  * @param {1 | -1} step
  */
 function neighbour(step) {
   const rows = all(".queue a.row");
-  const at = rows.findIndex((row) => row === currentRow());
-  if (at < 0) {
-    // A colleague has closed this case, so its place in the queue is where it last was.
-    return (lastRow?.isConnected && /** @type {HTMLElement} */ (lastRow)) || rows[0];
-  }
-  return rows[at + step] ?? all("#cases .pager a").find((link) => link.textContent?.trim() === (step > 0 ? "Next" : "Previous"));
+  let at = rows.findIndex((row) => row === currentRow());
+  // If a colleague has closed this case, its place in the queue is just before the row that followed it.
+  if (at < 0) at = Math.max(0, rows.findIndex((row) => row === lastRow)) - (step > 0 ? 1 : 0);
+  const row = step > 0 ? rows.slice(at + 1).find((each) => !each.closest("[data-taken]")) : rows[at - 1];
+  return row ?? neighbouringPage(step);
+}
+
+/**
+ * The pager's link, made to open the case at which the step arrives.
+ * @param {1 | -1} step
+ */
+function neighbouringPage(step) {
+  const link = all("#cases .pager a").find((each) => each.textContent?.trim() === (step > 0 ? "Next" : "Previous"));
+  if (!(link instanceof HTMLAnchorElement)) return undefined;
+  const address = new URL(link.href);
+  address.searchParams.set("at", step > 0 ? "free" : "last");
+  link.href = address.pathname + address.search;
+  return link;
 }
 
 /** @param {string} key */
@@ -47,19 +59,51 @@ document.addEventListener(
     // A key that is held down must not decide one case after another.
     if (event.repeat && !"jk".includes(event.key)) return;
     if (control.matches("summary")) control.focus();
-    if (control.matches(".queue a")) sessionStorage.setItem(PICKS, JSON.stringify(all("[name=pick]:checked").map((pick) => pick.id)));
     control.click();
   },
   true,
 );
 
-// Moving loads a page, and the selection comes along.
-for (const id of JSON.parse(sessionStorage.getItem(PICKS) ?? "[]")) {
-  const pick = document.getElementById(id);
-  if (pick instanceof HTMLInputElement) pick.checked = true;
+// Moving replaces the page, and the selection comes along.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!(/** @type {Element} */ (event.target).closest(".queue a, #cases .pager a"))) return;
+    sessionStorage.setItem(PICKS, JSON.stringify(all("[name=pick]:checked").map((pick) => pick.getAttribute("value"))));
+  },
+  true,
+);
+
+/**
+ * Ticks a case again. One on another page of the queue gets a box that is not shown.
+ * @param {string} value The case's id and the version that was seen.
+ */
+function restorePick(value) {
+  const box = document.getElementById(`pick-${value}`);
+  if (box instanceof HTMLInputElement) box.checked = true;
+  // A row with no such box has been decided since, which drops its tick on a page that stays open too.
+  if (box || document.getElementById(value.split("-")[0])) return;
+  const carried = Object.assign(document.createElement("input"), { type: "checkbox", name: "pick", value, checked: true, hidden: true });
+  document.getElementById("selection")?.append(carried);
 }
-sessionStorage.removeItem(PICKS);
-currentRow()?.scrollIntoView({ block: "nearest" });
+
+/** Once let go of, a case on another page must not come back with "select all". */
+function dropUnticked() {
+  for (const carried of all("#selection [name=pick]:not(:checked)")) carried.remove();
+}
+
+function arrive() {
+  for (const value of JSON.parse(sessionStorage.getItem(PICKS) ?? "[]")) restorePick(value);
+  sessionStorage.removeItem(PICKS);
+  // Has the selection counted again.
+  document.querySelector("#desk ~ #selection")?.dispatchEvent(new Event("change", { bubbles: true }));
+  currentRow()?.scrollIntoView({ block: "nearest" });
+  showKeysOff();
+}
+
+// It captures, so that it comes before "select all" does its work.
+document.addEventListener("change", dropUnticked, true);
 
 document.addEventListener("beforepatch", () => {
   lastRow = currentRow()?.parentElement?.nextElementSibling?.querySelector("a") ?? lastRow;
@@ -75,4 +119,5 @@ function showKeysOff() {
   if (input instanceof HTMLInputElement) input.checked = Boolean(localStorage.getItem(KEYS_OFF));
 }
 document.addEventListener("afterpatch", showKeysOff);
-showKeysOff();
+document.addEventListener("arrived", arrive);
+arrive();

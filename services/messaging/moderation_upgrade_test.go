@@ -1,0 +1,79 @@
+package messaging_test
+
+import (
+	"context"
+	"io/fs"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/internal/postgres"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/services/messaging"
+)
+
+// oldModeration is what the schema before 007 stored when acme removed sage's message, whose key a report had quoted, then its account,
+// changed the removal from its appeal, and denied the next appeal.
+const oldModeration = `
+	SET search_path = messaging;
+	INSERT INTO accounts (id, handle) VALUES ('a_acme', 'acme'), ('a_hush', 'hush');
+	INSERT INTO participants (id, account_id, kind, name, path, global) VALUES
+		('p_acme', 'a_acme', 'human', 'acme', 'acme', false), ('p_hush', 'a_hush', 'human', 'hush', 'hush', false),
+		('p_sage', 'a_hush', 'standing', 'sage', 'hush/sage', true), ('p_bot', 'a_acme', 'standing', 'bot', 'acme/bot', false);
+	INSERT INTO channels (id, kind, mark, owner_id, creator_id) VALUES
+		('c_tavern', 'public', '#tavern', 'a_acme', 'p_acme'), ('c_direct', 'direct', 'p_acme p_bot', NULL, 'p_bot');
+	INSERT INTO readers (channel_id, account_id, kind) VALUES ('c_tavern', 'a_acme', 'public'), ('c_direct', 'a_acme', 'direct');
+	INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text, removed) VALUES
+		('c_tavern', 1, 'm_key', '2026-01-01', 'p_sage', 'message', 'Removed by moderation', true),
+		('c_tavern', 2, 'm_notice', '2026-01-02', 'p_acme', 'system', 'a notice', false),
+		('c_direct', 1, 'm_report', '2026-01-01', 'p_bot', 'report', 'Removed by moderation', true),
+		('c_direct', 2, 'm_hello', '2026-01-02', 'p_bot', 'message', 'hello', false),
+		('c_direct', 3, 'm_later', '2026-02-01', 'p_bot', 'message', 'later', false);
+	INSERT INTO search_blocks VALUES (1, 'c_tavern', '2026-01-01', '2026-01-02', 0, '\x0102'),
+		(2, 'a_acme', '2026-01-01', '2026-01-02', 0, '\x0304'), (3, 'a_acme', '2026-02-01', '2026-02-01', 0, '\x0506');
+	INSERT INTO search_texts VALUES (1, 'c_tavern', 2, '2026-01-02', 'p_acme', '', 'a notice'),
+		(2, 'c_direct', 1, '2026-01-01', 'p_bot', 'p_acme', 'leaks sk_0123'), (2, 'c_direct', 2, '2026-01-02', 'p_bot', 'p_acme', 'hello'),
+		(3, 'c_direct', 3, '2026-02-01', 'p_bot', 'p_acme', 'later');
+	INSERT INTO removals (id, channel_id, account_id, participant_id, actor_id, reason, at, ended_at, until) VALUES
+		('rm_1', 'c_tavern', 'a_hush', 'p_sage', 'p_acme', 'x', '2026-01-03', '2026-01-04', '2030-01-01'),
+		('rm_2', 'c_tavern', 'a_hush', 'p_hush', 'p_acme', 'x', '2026-01-04', NULL, '9999-12-31 23:59-05');
+	INSERT INTO decisions (channel_id, account_id, subject, case_id, act, actor_id, reason, messages, at, until) VALUES
+		('c_tavern', 'a_hush', 'sage', 'case_0', 'removed_message', 'p_acme', 'x', 1, '2026-01-02', NULL),
+		('c_tavern', 'a_hush', 'sage', NULL, 'removed_account', 'p_acme', 'x', 0, '2026-01-03', '2030-01-01'),
+		('c_tavern', 'a_hush', 'hush', 'case_1', 'removed_account', 'p_acme', 'x', 0, '2026-01-04', '9999-12-31 23:59-05'),
+		('c_tavern', 'a_hush', 'hush', 'case_2', 'denied_appeal', 'p_acme', 'x', 0, '2026-01-05', NULL);
+	INSERT INTO cases (id, channel_id, message_id, removal_id, sender_id, sender_account, hidden, closed_by) VALUES
+		('case_0', 'c_tavern', 'm_key', NULL, 'p_sage', 'a_hush', true, 1), ('case_1', 'c_tavern', NULL, 'rm_1', 'p_hush', 'a_hush', true, 3),
+		('case_2', 'c_tavern', NULL, 'rm_2', 'p_hush', 'a_hush', true, 4);
+	INSERT INTO audit VALUES ('a_acme', '1', '2026-01-05', 'acme', '', 'Denied an appeal', 'hush in #tavern', 'denied hush in #tavern')`
+
+func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
+	ctx := t.Context()
+	url, drop, err := postgres.Scratch(ctx, Start(t).DB.Messaging.Config().ConnString())
+	Check(t, err)
+	defer func() { Check(t, drop()) }()
+	conn, err := pgx.Connect(ctx, url)
+	Check(t, err)
+	defer conn.Close(context.WithoutCancel(ctx))
+	Check(t, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return postgres.Rebuild(ctx, tx, messaging.Schema, 5) }))
+	migration, err := fs.ReadFile(messaging.Schema.Migrations, "migrations/007_moderation.sql")
+	Check(t, err)
+	for _, script := range []string{oldModeration, string(migration)} {
+		_, err = conn.Exec(ctx, script)
+		Check(t, err)
+	}
+	for query, want := range map[string]string{
+		`SELECT folded || ':' || sender_id FROM search_texts ORDER BY 1`:                          "[a notice:p_moderation hello:p_bot later:p_bot]",
+		`SELECT encode(signature, 'hex') FROM search_blocks ORDER BY id`:                          "[ffff ffff 0506]",
+		`SELECT sender_id FROM messages WHERE kind = 'system'`:                                    "[p_moderation]",
+		`SELECT id || ':' || removed_by FROM messages WHERE removed_by IS NOT NULL`:               "[m_key:1]",
+		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM removals ORDER BY id`:  "[p_sage:2030 p_sage:]",
+		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM decisions ORDER BY id`: "[p_sage: p_sage:2030 p_sage: p_sage:]",
+		`SELECT DISTINCT sender_id FROM cases`:                                                    "[p_sage]",
+		`SELECT object || ', ' || folded FROM audit`:                                              "[sage in #tavern, denied sage in #tavern]",
+	} {
+		got, err := postgres.Collect(ctx, conn, postgres.Column[string], query)
+		Check(t, err)
+		Equal(t, got, want)
+	}
+}
