@@ -24,7 +24,7 @@ type Form struct {
 func NewForm(action string, values url.Values, refusal error) *Form {
 	f := &Form{Action: action, Values: values}
 	if refusal != nil {
-		f.Refusal = api.AsError(refusal)
+		f.Refusal = ForPeople(api.AsError(refusal))
 	}
 	return f
 }
