@@ -29,14 +29,6 @@ func ProjectShow(ctx context.Context, r *Request) (views.Page, error) {
 	return projectPage(o.Project.Project, "Overview", views.ProjectPage(o)), err
 }
 
-// ProjectLedger shows the whole ledger.
-func ProjectLedger(ctx context.Context, r *Request) (views.Page, error) {
-	p, err := r.listing(ctx)
-	list, listErr := projects.Ledger.Do(ctx, r.project(), projects.LedgerRequest{Type: r.Query.Get("type"), TicketID: r.Query.Get("ticket"), Query: r.Query.Get("q"), Paging: r.paging()})
-	pager := r.pagerOf(list.Total, list.More, len(list.Entries), "type", "ticket", "q")
-	return projectPage(p.Project, "Ledger", views.LedgerPage(p, r.Query, list.Entries, pager)), cmp.Or(err, listErr)
-}
-
 // ProjectNew asks for a new project's name.
 func ProjectNew(_ context.Context, r *Request) (views.Page, error) {
 	return projectSheet("New project", views.ProjectNewForm(r.form(nil))), nil

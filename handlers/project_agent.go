@@ -24,7 +24,7 @@ func WorkerList(ctx context.Context, r *Request) (views.Page, error) {
 
 // WorkerPairAsk asks for a new agent's name and role.
 func WorkerPairAsk(ctx context.Context, r *Request) (views.Page, error) {
-	_, err := r.listing(ctx)
+	_, err := r.listingFor(ctx, projects.Lead)
 	return projectSheet("Pair an agent", views.PairForm(r.form(nil), r.inProject("agents"))), err
 }
 
@@ -34,20 +34,35 @@ func WorkerPair(ctx context.Context, r *Request) (Outcome, error) {
 	return Outcome{Show: new(projectSheet("Pairing code for "+made.Agent.Name, views.PairingShown(made, r.Origin, r.inProject("agents"))))}, err
 }
 
-// workerSheet asks before an act on an agent, whose name fills in the title.
-func workerSheet(title string, body func(f *ui.Form, a projects.Agent, back string) templ.Component) Page {
-	return func(ctx context.Context, r *Request) (views.Page, error) {
-		list, err := projects.Agents.Do(ctx, r.project(), api.None{})
-		a, err := pickOne(list.Agents, err, func(a projects.Agent) bool { return a.ID == r.Param("worker") })
-		return projectSheet(fmt.Sprintf(title, a.Name), body(r.form(once()), a, r.inProject("agents"))), err
+// workerForm is the question before an act on an agent.
+type workerForm struct {
+	// title is filled in with the agent's name.
+	title string
+	body  func(f *ui.Form, a projects.Agent, back string) templ.Component
+	// role is what the act takes, unless orOwn is set and the agent is the person's own.
+	role  projects.Role
+	orOwn bool
+}
+
+func (form workerForm) page(ctx context.Context, r *Request) (views.Page, error) {
+	list, err := projects.Agents.Do(ctx, r.project(), api.None{})
+	a, err := pickOne(list.Agents, err, func(a projects.Agent) bool { return a.ID == r.Param("worker") })
+	if err != nil {
+		return views.Page{}, err
 	}
+	if !form.orOwn || a.PersonID != r.Account {
+		if _, err := r.listingFor(ctx, form.role); err != nil {
+			return views.Page{}, err
+		}
+	}
+	return projectSheet(fmt.Sprintf(form.title, a.Name), form.body(r.form(once()), a, r.inProject("agents"))), nil
 }
 
 // The questions before each act on an agent.
 var (
-	WorkerNoteAsk    = workerSheet("Note for %s", views.WorkerNoteForm)
-	WorkerSuspendAsk = workerSheet("Suspend %s?", views.WorkerSuspendForm)
-	WorkerEndAsk     = workerSheet("End the key of %s?", views.WorkerEndForm)
+	WorkerNoteAsk    = workerForm{title: "Note for %s", body: views.WorkerNoteForm, role: projects.Member}.page
+	WorkerSuspendAsk = workerForm{title: "Suspend %s?", body: views.WorkerSuspendForm, role: projects.Lead, orOwn: true}.page
+	WorkerEndAsk     = workerForm{title: "End the key of %s?", body: views.WorkerEndForm, role: projects.Lead, orOwn: true}.page
 )
 
 // WorkerNote leaves a coordinator note.
@@ -58,24 +73,24 @@ func WorkerNote(ctx context.Context, r *Request) (Outcome, error) {
 
 // WorkerSuspend suspends an agent.
 func WorkerSuspend(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.Suspend.Do(ctx, r.project(), projects.SuspendRequest{ID: r.Param("worker"), Reason: r.Posted.Get("reason")})
-	return r.stay("The agent is suspended", "agents"), err
+	effect, err := projects.Suspend.Do(ctx, r.project(), projects.SuspendRequest{ID: r.Param("worker"), Reason: r.Posted.Get("reason")})
+	return r.stay(told(effect, "The agent is suspended", "The agent was already suspended"), "agents"), err
 }
 
 // WorkerReinstate lifts a suspension.
 func WorkerReinstate(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.Reinstate.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
-	return r.stay("The agent can work again", "agents"), err
+	effect, err := projects.Reinstate.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
+	return r.stay(told(effect, "The agent can work again", "The agent was not suspended"), "agents"), err
 }
 
 // WorkerEnd ends an agent's key.
 func WorkerEnd(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.EndAgent.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
-	return r.stay("The key has ended", "agents"), err
+	effect, err := projects.EndAgent.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
+	return r.stay(told(effect, "The key has ended", "The key had already ended"), "agents"), err
 }
 
 // ClaimRelease frees a file, if the agent that the page showed still holds it.
 func ClaimRelease(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.ReleaseClaim.Do(ctx, r.project(), projects.ReleaseRequest{File: r.Query.Get("file"), AgentID: r.Query.Get("holder")})
-	return r.stay("The file is free, and its agent will be told", "agents"), err
+	effect, err := projects.ReleaseClaim.Do(ctx, r.project(), projects.ReleaseRequest{File: r.Query.Get("file"), AgentID: r.Query.Get("holder")})
+	return r.stay(told(effect, "The file is free, and its agent will be told", "The file was already free"), "agents"), err
 }

@@ -1,9 +1,7 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -12,18 +10,9 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func ticketFields(t projects.Ticket) fields {
-	return fields{
-		"title": t.Title, "type": t.Type, "description": t.Description, "riskClass": t.RiskClass, "expectedFiles": strings.Join(t.ExpectedFiles, "\n"),
-		"doneDefinition": t.DoneDefinition, "verificationCommand": t.VerificationCommand, "tags": strings.Join(t.Tags, ", "), "priority": t.Priority,
-		"points": strconv.Itoa(t.Points), "sprintId": *cmp.Or(t.SprintID, new("")),
-		views.CriteriaField: views.CriteriaText(t.AcceptanceCriteria),
-	}
-}
-
 // ticketForm shows a ticket's fields. A new ticket has no key.
 func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects.Ticket) (views.Page, error) {
-	f, criteria := r.editForm(ticketFields(t)), t.AcceptanceCriteria
+	f, criteria := r.editForm(t.Fields()), t.AcceptanceCriteria
 	if r.Refusal != nil {
 		criteria = r.postedCriteria()
 	}
@@ -59,9 +48,15 @@ func (r *Request) postedContent() projects.Content {
 
 // TicketNew shows an empty ticket.
 func TicketNew(ctx context.Context, r *Request) (views.Page, error) {
-	p, err := r.listing(ctx)
-	page, formErr := r.ticketForm(ctx, p, projects.Ticket{SprintID: new(r.Query.Get("sprint"))})
-	return page, cmp.Or(err, formErr)
+	p, err := r.listingFor(ctx, projects.Member)
+	if err != nil {
+		return views.Page{}, err
+	}
+	if p.BriefVersion == 0 && r.Refusal == nil {
+		text := "A project needs a brief before it can have tickets."
+		return projectSheet("New ticket", ui.Explanation(text, "Go to the brief", r.inProject("brief"))), nil
+	}
+	return r.ticketForm(ctx, p, projects.Ticket{SprintID: new(r.Query.Get("sprint"))})
 }
 
 // TicketCreate files a ticket.
@@ -72,9 +67,11 @@ func TicketCreate(ctx context.Context, r *Request) (Outcome, error) {
 
 // TicketEdit shows a ticket for editing.
 func TicketEdit(ctx context.Context, r *Request) (views.Page, error) {
-	p, t, err := r.ticket(ctx)
-	page, formErr := r.ticketForm(ctx, p, t.Ticket)
-	return page, cmp.Or(err, formErr)
+	p, t, err := r.ticketToChange(ctx)
+	if err != nil {
+		return views.Page{}, err
+	}
+	return r.ticketForm(ctx, p, t.Ticket)
 }
 
 // TicketUpdate saves the fields that were edited.
@@ -82,18 +79,14 @@ func TicketUpdate(ctx context.Context, r *Request) (Outcome, error) {
 	c, text := r.postedContent(), func(name string) api.Field[string] { return edited[string](r, name) }
 	// The rows of criteria are tracked as one field.
 	if r.Posted.Has(ui.Was(views.CriteriaField)) {
-		r.Posted.Set(views.CriteriaField, views.CriteriaText(c.AcceptanceCriteria))
-	}
-	saved, err := projects.GetTicket.Do(ctx, r.project(), projects.TicketRequest{Key: r.Param("ticket")})
-	if err = cmp.Or(err, r.uncontested(ticketFields(saved.Ticket))); err != nil {
-		return Outcome{}, err
+		r.Posted.Set(views.CriteriaField, projects.CriteriaText(c.AcceptanceCriteria))
 	}
 	in := projects.TicketEdit{
 		TicketID: r.Param("ticket"), Title: text("title"), Type: text("type"), Description: text("description"), RiskClass: text("riskClass"),
 		DoneDefinition: text("doneDefinition"), VerificationCommand: text("verificationCommand"), Priority: text("priority"), SprintID: text("sprintId"),
 		ExpectedFiles: ifEdited(r, "expectedFiles", c.ExpectedFiles), Tags: ifEdited(r, "tags", c.Tags), Points: ifEdited(r, "points", c.Points),
-		AcceptanceCriteria: ifEdited(r, views.CriteriaField, c.AcceptanceCriteria),
+		AcceptanceCriteria: ifEdited(r, views.CriteriaField, c.AcceptanceCriteria), Expected: r.expected(),
 	}
 	t, err := projects.EditTicket.Do(ctx, r.project(), in)
-	return Outcome{To: r.inProject("tickets", t.Key), Toast: "Saved " + t.Key}, err
+	return Outcome{To: r.inProject("tickets", t.Key), Toast: told(t.Effect, "Saved "+t.Key, "Nothing to change in "+t.Key)}, err
 }

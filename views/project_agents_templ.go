@@ -644,7 +644,7 @@ func WorkerEndForm(f *ui.Form, a projects.Agent, back string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Ask(f, a.Name+" will lose access, and its files and unfinished tickets are freed. Its ledger entries stay. This cannot be undone.", back, ui.Button{Label: "End this key", Weight: ui.Destructive}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Ask(f, a.Name+" will lose access, its files are freed, and the tickets that it has not handed in wait for another agent. Its ledger entries stay. This cannot be undone.", back, ui.Button{Label: "End this key", Weight: ui.Destructive}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -11,7 +11,6 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -67,18 +66,6 @@ func sprintOptions(none string, sprints []projects.Sprint, offer func(projects.S
 		}
 	}
 	return options
-}
-
-var evidenceOptions = []ui.Option{
-	{Value: "ledger", Label: "A ledger entry"}, {Value: "pr", Label: "A pull request"}, {Value: "screenshot", Label: "A screenshot"},
-	{Value: "log", Label: "A test log"}, {Value: "none", Label: "No evidence"},
-}
-
-func evidenceName(kind string) string {
-	if i := slices.IndexFunc(evidenceOptions, func(o ui.Option) bool { return o.Value == kind }); i >= 0 {
-		return evidenceOptions[i].Label
-	}
-	return kind
 }
 
 var _ = templruntime.GeneratedTemplate

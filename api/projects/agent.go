@@ -16,9 +16,9 @@ var (
 		return connect
 	}()
 	Agents    = ours[api.None, AgentList]("GET /agent", "Lists the project's agents.")
-	Suspend   = ours[SuspendRequest, api.None]("POST /agent/suspend", "Refuses an agent's calls until it is reinstated, and frees its files.")
-	Reinstate = ours[Ref, api.None]("POST /agent/reinstate", "Lifts a suspension.")
-	EndAgent  = ours[Ref, api.None]("POST /agent/end", "Ends a paired agent's key for good, and frees its files and tickets.")
+	Suspend   = ours[SuspendRequest, api.Effect]("POST /agent/suspend", "Refuses an agent's calls until it is reinstated, and frees its files.")
+	Reinstate = ours[Ref, api.Effect]("POST /agent/reinstate", "Lifts a suspension.")
+	EndAgent  = ours[Ref, api.Effect]("POST /agent/end", "Ends a paired agent's key for good, and frees its files and tickets.")
 	AddNote   = ours[NoteRequest, api.None]("POST /note", "Leaves a coordinator note, which the agent gets with its status.")
 )
 
@@ -156,6 +156,9 @@ type Resume struct {
 	ActiveTicket *Standing `json:"activeTicket"`
 	SessionID    string    `json:"sessionId,omitempty"`
 	Files        []string  `json:"claimedFiles,omitempty"`
+	// FilesToClaim were claimed for the active ticket and are no longer held. NextAction then says to begin it again.
+	FilesToClaim []string `json:"filesToClaim,omitempty"`
+	NextAction   string   `json:"nextAction,omitempty"`
 	// BriefChanged says that the brief has moved on since the agent last read it.
 	BriefChanged bool `json:"briefChanged,omitempty"`
 }

@@ -27,6 +27,8 @@ type Card struct {
 	SprintID  *string   `json:"sprintId"`
 	Assignee  string    `json:"assignee,omitempty"`
 	UpdatedAt time.Time `json:"updatedAt"`
+	// HandoffID is what waits for review, while it is in review.
+	HandoffID string `json:"handoffId,omitempty"`
 	// Column is the heading of its status, where cards of several projects are listed together.
 	Column string `json:"column,omitempty"`
 	// Position orders the board.
@@ -40,6 +42,7 @@ type Filter struct {
 	Type       string `json:"type,omitempty" jsonschema:"Only this type, such as bug."`
 	Priority   string `json:"priority,omitempty"`
 	AssigneeID string `json:"assigneeId,omitempty"`
+	Unplanned  bool   `json:"unplanned,omitempty" jsonschema:"Only open tickets that are in no sprint."`
 	Query      string `json:"q,omitempty" jsonschema:"Words that a ticket must hold, 2 to 200 characters."`
 }
 

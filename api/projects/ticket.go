@@ -12,10 +12,10 @@ var (
 	GetTicket    = call[TicketRequest, TicketDetail]("GET /ticket", "Reads a ticket in full: criteria, expected files, verification command and ledger.")
 	CreateTicket = call[CreateTicketRequest, Ticket]("POST /ticket", "Creates a ticket in agent-first form.")
 	CreateBatch  = call[BatchRequest, Batch]("POST /ticket/batch", "Creates 1 to 25 tickets. Each row stands or falls alone, so check errors.")
-	UpdateTicket = call[TicketUpdate, Ticket]("PATCH /ticket", "Changes a ticket's status, priority or assignment, within the transitions and review gates.")
-	Acknowledge  = call[AcknowledgeRequest, Ticket]("POST /ticket/{ticketId}/acknowledge", "Acknowledges a ticket's acceptance criteria, after adding any that it is sent.")
-	EditTicket   = ours[TicketEdit, Ticket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
-	Review       = ours[ReviewRequest, Ticket]("POST /review", "Approves a ticket in review, or sends it back with a note for its agent.")
+	UpdateTicket = call[TicketUpdate, SavedTicket]("PATCH /ticket", "Changes a ticket's status, priority or assignment, within the transitions and review gates.")
+	Acknowledge  = call[AcknowledgeRequest, SavedTicket]("POST /ticket/{ticketId}/acknowledge", "Acknowledges a ticket's acceptance criteria, after adding any that it is sent.")
+	EditTicket   = ours[TicketEdit, EditedTicket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
+	Review       = ours[ReviewRequest, SavedTicket]("POST /review", "Approves a ticket in review, or sends it back with a note for its agent.")
 	AddComment   = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
 )
 
@@ -75,6 +75,20 @@ type Ticket struct {
 	UpdatedAt    time.Time `json:"updatedAt"`
 }
 
+// SavedTicket is a ticket after a write.
+type SavedTicket struct {
+	Ticket
+	// Column is the heading of its status.
+	Column string `json:"column,omitempty"`
+	api.Effect
+}
+
+// EditedTicket is a ticket after an edit.
+type EditedTicket struct {
+	Ticket
+	api.Edited
+}
+
 // TicketRequest names a ticket by its key or its id.
 type TicketRequest struct {
 	Key             string `json:"key,omitempty" jsonschema:"A key such as APP-42. It wins over id."`
@@ -100,6 +114,8 @@ type TicketDetail struct {
 type Proof struct {
 	Text string `json:"text"`
 	URL  string `json:"url,omitempty"`
+	// Result is set if it is a test's.
+	Result Result `json:"result,omitempty"`
 }
 
 // NewTicket is a ticket to create.
@@ -157,6 +173,7 @@ type TicketUpdate struct {
 	TicketID       string         `json:"ticketId" jsonschema:"The ticket's UUID or key."`
 	Status         Status         `json:"status,omitempty" jsonschema:"The status to move to."`
 	ExpectedStatus Status         `json:"expectedStatus,omitempty" jsonschema:"Refuse if the ticket has left this status."`
+	HandoffID      string         `json:"handoffId,omitempty" jsonschema:"Refuse if this is no longer the latest handoff."`
 	Priority       string         `json:"priority,omitempty" jsonschema:"critical, high, normal or low."`
 	AssignToSelf   bool           `json:"assignToSelf,omitempty" jsonschema:"Refused if another agent holds it."`
 	Unassign       bool           `json:"unassign,omitempty" jsonschema:"Not together with assignToSelf."`
@@ -199,6 +216,7 @@ type TicketEdit struct {
 	Priority            api.Field[string]      `json:"priority,omitzero"`
 	Points              api.Field[int]         `json:"points,omitzero"`
 	SprintID            api.Field[string]      `json:"sprintId,omitzero"`
+	Expected            api.Versions           `json:"expectedVersions,omitempty" jsonschema:"Refuse if the edit would replace another version of these fields."`
 }
 
 // The decisions of a review.

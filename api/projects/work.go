@@ -14,7 +14,7 @@ var (
 	HandOff      = call[HandoffRequest, HandedOff]("POST /handoff", "Hands in finished work, releases its claims and moves the ticket to review, or to done under light review.")
 	Ledger       = ours[LedgerRequest, LedgerPage]("GET /ledger", "Reads the project's ledger, newest first.")
 	Claims       = ours[api.Paging, ClaimList]("GET /claim", "Lists who holds which files.")
-	ReleaseClaim = ours[ReleaseRequest, api.None]("POST /claim/release", "Frees a file.")
+	ReleaseClaim = ours[ReleaseRequest, api.Effect]("POST /claim/release", "Frees a file.")
 )
 
 // BeginRequest starts a ticket.
@@ -78,6 +78,16 @@ const (
 // EntryTypes are those that an agent may write.
 var EntryTypes = []string{Progress, Decision, Tested, Blocker, Alert, Finding, Changed}
 
+// Result is how the test of a TESTED entry came out.
+type Result string
+
+// The results.
+const (
+	Passed    Result = "passed"
+	Failed    Result = "failed"
+	NotStated Result = "not_stated"
+)
+
 // Critical is the severity of an ALERT that suspends its agent.
 const Critical = "critical"
 
@@ -94,6 +104,7 @@ type EntryText struct {
 	SessionID string `json:"sessionId" jsonschema:"From beginning the ticket. An agent that is not a generator has none, and sends it empty."`
 	TicketID  string `json:"ticketId,omitempty" jsonschema:"A ticket's UUID or key. The session's by default."`
 	FileRef   string `json:"fileRef,omitempty" jsonschema:"The file that it is about."`
+	Result    Result `json:"result,omitempty" jsonschema:"For TESTED: passed or failed. Left out, it is read from the content."`
 	Once
 }
 
@@ -110,6 +121,7 @@ type Logged struct {
 	CreatedAt  time.Time `json:"createdAt"`
 	NextAction string    `json:"nextAction"`
 	Warnings   []string  `json:"warnings,omitempty"`
+	Result     Result    `json:"result,omitempty"`
 }
 
 // Entry is one line of the ledger, which only grows.
@@ -117,6 +129,7 @@ type Entry struct {
 	ID        string    `json:"id"`
 	Type      string    `json:"type"`
 	Content   string    `json:"content"`
+	Result    Result    `json:"result,omitempty"`
 	Author    string    `json:"author"`
 	TicketKey string    `json:"ticketKey,omitempty"`
 	FileRef   string    `json:"fileRef,omitempty"`

@@ -31,6 +31,7 @@ func (st *stage) addProject(s *script) {
 	st.builder, st.planner = holding(st.owner, builder.Token), holding(st.owner, st.pair(s, projects.Orchestrator).Token)
 	st.ids["project"], st.ids["revision"], st.ids["ticket"], st.ids["worker"] = made.ID, "1", busyTicket, builder.Agent.ID
 	st.ids["sprint"], st.ids["planned"] = first(s, st.sprints(s, projects.Active)).ID, first(s, st.sprints(s, projects.Planning)).ID
+	st.ids["closed"] = first(s, st.sprints(s, projects.Closed)).ID
 	st.ids["spare"] = do(s, projects.CreateTicket, st.lead, projects.CreateTicketRequest{NewTicket: newTicket}).Key
 	st.begin(s)
 	st.ids["person"], st.ids["invitation"] = st.admit(s).ID, st.invite(s).Code
@@ -64,6 +65,7 @@ func (st *stage) projectReads(*script) []target {
 		read(projects.Versions, lead, api.Paging{}),
 		read(projects.GetVersion, lead, projects.VersionRequest{Version: 2}),
 		read(projects.GetBurndown, lead, projects.BurndownRequest{ID: st.ids["sprint"]}),
+		read(projects.GetRecord, lead, projects.RecordRequest{ID: st.ids["closed"]}),
 		read(projects.Ledger, lead, projects.LedgerRequest{}),
 		read(projects.Claims, lead, api.Paging{}),
 		read(projects.Agents, lead, none),

@@ -29,15 +29,20 @@ SELECT a.project_id, n, 'PAY-' || n, title, ('{feature,bug,chore,refactor,spike,
     '{}', ('{normal,high,low,critical}'::text[])[floor(5 ^ random())], floor(9 ^ random()), concat_ws(' ', 'pay-' || n, title, description, file),
     d.status, (1::bigint << 52) - nextval('closings'),
     CASE WHEN d.status = 'done' THEN (SELECT id FROM sprints WHERE started_at <= at ORDER BY number DESC LIMIT 1)
-        WHEN d.status <> 'backlog' AND n > :tickets - 100 THEN (SELECT id FROM sprints WHERE status = 'active') END,
+        WHEN d.status <> 'backlog' AND n > :tickets - 100 THEN (SELECT id FROM sprints WHERE status = 'active')
+        WHEN d.status = 'sprint_backlog' THEN (SELECT id FROM sprints WHERE status = 'planning') END,
     CASE WHEN d.status NOT LIKE '%backlog' THEN a.id END, d.status NOT LIKE '%backlog', 'acme', at, at, at
 FROM drafts d JOIN agents a ON a.name = worker ORDER BY n;
+
+INSERT INTO sprint_records SELECT s.id, position, t.id, t.status, points, t.closed_at FROM tickets t JOIN sprints s ON s.id = sprint_id AND s.status = 'closed';
+UPDATE sprints s SET (done_tickets, done_points) = (SELECT count(*), coalesce(sum(points), 0) FROM sprint_records WHERE sprint_id = s.id);
 
 CREATE TEMP TABLE worked ON COMMIT DROP AS
 SELECT t.*, a.name AS author, CASE WHEN number = 10 THEN 20 ELSE 1 + (random() ^ 4 * 20)::int END AS steps FROM tickets t JOIN agents a ON a.id = assignee_id;
 
-INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded, created_at)
-SELECT project_id, id, key, assignee_id, author, kind, content, '', '', '', concat_ws(' ', lower(key), author, content), created_at FROM (
+INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded, created_at, result)
+SELECT project_id, id, key, assignee_id, author, kind, content, '', '', '', concat_ws(' ', lower(key), author, content), created_at,
+    CASE kind WHEN 'TESTED' THEN 'passed' ELSE '' END FROM (
     SELECT w.*, CASE WHEN step = steps THEN 'TESTED' ELSE ('{PROGRESS,CHANGED,FOUND,BLOCKED}'::text[])[floor(5 ^ random())] END AS kind,
         pg_temp.prose(words, 5 + random() ^ 4 * 60) || CASE WHEN step = 1 AND description LIKE '%quagga.' THEN ' quagga.' ELSE '.' END AS content
     FROM worked w, generate_series(1, steps) step, (SELECT words || '{}'::text[] AS words FROM vocabulary OFFSET 0) unpacked ORDER BY number, step

@@ -26,6 +26,10 @@ func placed(cards []projects.Card, project string) []projects.Card {
 
 // board passes on the documented filters, sprint and status, and applies the others itself.
 func (v view) board(ctx context.Context, in projects.BoardRequest) (out projects.Board, err error) {
+	// The nearest that such a service has to the tickets in no sprint is its backlog.
+	if in.Unplanned {
+		in.Unplanned, in.Status = false, projects.Backlog
+	}
 	documented := projects.Filter{SprintID: in.SprintID, Status: in.Status}
 	if in.Filter == documented {
 		out, err = projects.GetBoard.Do(ctx, v.client, in)
@@ -120,17 +124,34 @@ func (v view) ticket(ctx context.Context, in projects.TicketRequest) (projects.T
 	return t, err
 }
 
-// updateTicket looks the ticket up first, for its id and to see that it is where the person saw it.
-func (v view) updateTicket(ctx context.Context, in projects.TicketUpdate) (projects.Ticket, error) {
+// updateTicket looks the ticket up first, for its id and to see that it is as the person saw it.
+func (v view) updateTicket(ctx context.Context, in projects.TicketUpdate) (out projects.SavedTicket, err error) {
 	t, err := v.ticket(ctx, projects.TicketRequest{Key: in.TicketID, IncludeLedger: new(false)})
-	if err == nil && cmp.Or(in.ExpectedStatus, t.Status) != t.Status {
-		err = projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.", t.Key, projects.Project{}.Words(t.Status))
+	switch {
+	case err != nil:
+		return out, err
+	case t.Status == in.Status:
+		return projects.SavedTicket{Ticket: t.Ticket, Effect: api.Effect{Unchanged: true}}, nil
+	case cmp.Or(in.ExpectedStatus, t.Status) != t.Status:
+		return out, projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.", t.Key, projects.Project{}.Words(t.Status))
+	case in.HandoffID != "" && t.Handoff != nil && t.Handoff.ID != in.HandoffID:
+		return out, projects.ErrConflict.New("%s was handed in again since you saw it, so nothing was done.", t.Key)
 	}
-	if err != nil {
-		return t.Ticket, err
-	}
-	in.TicketID, in.ExpectedStatus = t.ID, ""
+	in.TicketID, in.ExpectedStatus, in.HandoffID = t.ID, "", ""
 	return write(ctx, v, projects.UpdateTicket, in)
+}
+
+// assignSprint looks the ticket up first, to see whether there is anything to do.
+func (v view) assignSprint(ctx context.Context, in projects.AssignRequest) (out projects.Assigned, err error) {
+	t, err := v.ticket(ctx, projects.TicketRequest{Key: in.TicketID, IncludeLedger: new(false)})
+	if err != nil {
+		return out, err
+	}
+	if now := t.Fields()["sprintId"]; now != "" && (now == in.SprintID.Value || cmp.Or(in.OnlyFrom, now) != now) {
+		return projects.Assigned{Ticket: projects.Standing{Key: t.Key}, Effect: api.Effect{Unchanged: true}}, nil
+	}
+	in.OnlyFrom = ""
+	return write(ctx, v, projects.AssignSprint, in)
 }
 
 func (v view) createTicket(ctx context.Context, in projects.CreateTicketRequest) (projects.Ticket, error) {

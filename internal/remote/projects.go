@@ -27,6 +27,7 @@ var projectAnswers = []entry{
 	by(projects.UpdateTicket, view.updateTicket),
 	by(projects.CreateTicket, view.createTicket),
 	by(projects.Sprints, view.sprints),
+	by(projects.AssignSprint, view.assignSprint),
 	by(projects.CreateSprint, view.createSprint),
 }
 

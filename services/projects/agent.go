@@ -27,7 +27,7 @@ const (
 	complianceSQL   = `(SELECT coalesce(round(100 * avg(clean::integer)), 100) FROM (SELECT clean FROM handoffs WHERE agent_id = a.id ORDER BY position DESC LIMIT 20) h)`
 	activeTicketSQL = `LEFT JOIN LATERAL (
 		SELECT latest.* FROM unnest('{in_progress,blocked}'::text[] || (SELECT columns FROM projects WHERE id = a.project_id)) WITH ORDINALITY s (status, n),
-		LATERAL (SELECT id, key, title, status, expected_files FROM tickets WHERE assignee_id = a.id AND status = s.status ORDER BY updated_at DESC LIMIT 1) latest
+		LATERAL (SELECT id, key, title, status, expected_files, claimed_files FROM tickets WHERE assignee_id = a.id AND status = s.status ORDER BY updated_at DESC LIMIT 1) latest
 		ORDER BY n LIMIT 1) t ON true`
 )
 
@@ -120,31 +120,47 @@ func (v *visit) suspend(ctx context.Context, agent, reason string) error {
 	return v.exec(ctx, `WITH freed AS (DELETE FROM claims WHERE agent_id = $1) UPDATE agents SET suspension = $2 WHERE id = $1`, agent, reason)
 }
 
-func (v *visit) suspendAgent(ctx context.Context, in wire.SuspendRequest) (out api.None, err error) {
+func (v *visit) suspendAgent(ctx context.Context, in wire.SuspendRequest) (out api.Effect, err error) {
 	agent, err := v.stoppable(ctx, in.ID)
-	if err = cmp.Or(err, check.Line("reason", &in.Reason, maxLine)); err != nil {
+	if err != nil {
 		return out, err
 	}
+	if err := check.Line("reason", &in.Reason, maxLine); err != nil {
+		return out, err
+	}
+	reason := cmp.Or(in.Reason, agent.Suspension, v.Login+" suspended it.")
+	if reason == agent.Suspension {
+		return api.Effect{Unchanged: true}, nil
+	}
 	v.note(ctx, "Suspended an agent", agent.Name)
-	return out, v.suspend(ctx, agent.ID, cmp.Or(in.Reason, v.Login+" suspended it."))
+	return out, v.suspend(ctx, agent.ID, reason)
 }
 
-func (v *visit) reinstate(ctx context.Context, in wire.Ref) (out api.None, err error) {
+func (v *visit) reinstate(ctx context.Context, in wire.Ref) (out api.Effect, err error) {
 	agent, err := v.findAgent(ctx, in.ID)
 	if err != nil {
 		return out, err
+	}
+	if agent.Suspension == "" {
+		return api.Effect{Unchanged: true}, nil
 	}
 	v.note(ctx, "Reinstated an agent", agent.Name)
 	return out, v.exec(ctx, `UPDATE agents SET suspension = '' WHERE id = $1`, agent.ID)
 }
 
-func (v *visit) endAgent(ctx context.Context, in wire.Ref) (out api.None, err error) {
+func (v *visit) endAgent(ctx context.Context, in wire.Ref) (out api.Effect, err error) {
+	err = v.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM agents WHERE project_id = $1 AND id = $2 AND ended)`,
+		v.project.ID, asID(in.ID)).Scan(&out.Unchanged)
+	if err != nil || out.Unchanged {
+		return out, err
+	}
 	agent, err := v.stoppable(ctx, in.ID)
 	if err != nil {
 		return out, err
 	}
 	if agent.Platform == wire.OAuth {
-		return out, api.Errorf(http.StatusBadRequest, "%s signs in and has no key. Suspend it here, or its person can disconnect the app in their settings.", agent.Name)
+		return out, api.Errorf(http.StatusBadRequest,
+			"%s signs in and has no key. Suspend it here, or its person can disconnect the app in their settings.", agent.Name)
 	}
 	v.note(ctx, "Ended an agent's key", agent.Name)
 	return out, retire(ctx, v.db, v.project.ID, `id = $2`, agent.ID)

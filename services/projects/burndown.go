@@ -3,14 +3,13 @@ package projects
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/zone"
 )
-
-const maxBurndownDays = 366
 
 func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire.Burndown, err error) {
 	sprint, err := v.sprint(ctx, in.ID)
@@ -27,28 +26,48 @@ func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire
 	if out.Unit, out.Total = "points", sprint.Points; sprint.Points == 0 {
 		out.Unit, out.Total = "tickets", sprint.Tickets
 	}
-	type finish struct {
-		at     time.Time
-		amount int
+	finished, err := v.finishes(ctx, sprint)
+	if err != nil {
+		return out, fmt.Errorf("list the sprint's finished tickets: %w", err)
 	}
-	finished, err := postgres.Collect(ctx, v.db, func(f *finish) []any { return []any{&f.at, &f.amount} },
-		`SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM tickets WHERE sprint_id = $1 AND status = 'done' ORDER BY 1`, sprint.ID, sprint.Points > 0)
 
 	// Days are compared as text, which no change of clocks can upset.
 	dayOf := func(t time.Time) string { return t.In(where).Format(time.DateOnly) }
 	today, left := dayOf(*cmp.Or(sprint.ClosedAt, new(time.Now()))), out.Total
-	first, _ := time.Parse(time.DateOnly, dayOf(*sprint.StartedAt))
-	for n := range maxBurndownDays {
-		day := first.AddDate(0, 0, n).Format(time.DateOnly)
-		if day > max(today, sprint.EndDate) {
-			break
-		}
+	first := dayOf(*sprint.StartedAt)
+	// A sprint that was started late is measured against its plan, unless that would leave no room for the days that it ran.
+	if sprint.StartDate != "" && sprint.EndDate != "" && daysBetween(sprint.StartDate, today) < maxSprintDays {
+		first = min(first, sprint.StartDate)
+	}
+	start, _ := time.Parse(time.DateOnly, first)
+	for n := range min(daysBetween(first, max(today, sprint.EndDate))+1, maxSprintDays) {
+		day := start.AddDate(0, 0, n).Format(time.DateOnly)
 		for ; len(finished) > 0 && dayOf(finished[0].at) <= day; finished = finished[1:] {
 			left -= finished[0].amount
 		}
-		if out.Days = append(out.Days, day); day <= today {
+		out.Days = append(out.Days, day)
+		if day <= today {
 			out.Remaining = append(out.Remaining, left)
 		}
+		if day <= sprint.EndDate {
+			length := daysBetween(first, sprint.EndDate)
+			out.EvenPace = append(out.EvenPace, float64(out.Total*(length-n))/float64(max(1, length)))
+		}
 	}
-	return out, err
+	return out, nil
+}
+
+// finish is a ticket that was done, in the burn-down's unit.
+type finish struct {
+	at     time.Time
+	amount int
+}
+
+// finishes lists a sprint's in order: from its record, once it has one.
+func (v *visit) finishes(ctx context.Context, sprint wire.Sprint) ([]finish, error) {
+	sql := `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM tickets WHERE sprint_id = $1 AND status = 'done' ORDER BY 1`
+	if sprint.Status == wire.Closed {
+		sql = `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM sprint_records WHERE sprint_id = $1 AND outcome = 'done' ORDER BY 1`
+	}
+	return postgres.Collect(ctx, v.db, func(f *finish) []any { return []any{&f.at, &f.amount} }, sql, sprint.ID, sprint.Points > 0)
 }

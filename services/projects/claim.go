@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -60,14 +61,14 @@ func (v *visit) releaseTicket(ctx context.Context, t *ticket) ([]string, error) 
 	return postgres.Collect(ctx, v.db, postgres.Column[string], `WITH freed AS (DELETE FROM claims WHERE ticket_id = $1 RETURNING file) SELECT file FROM freed ORDER BY 1`, t.ID)
 }
 
-func (v *visit) releaseClaim(ctx context.Context, in wire.ReleaseRequest) (out api.None, err error) {
+func (v *visit) releaseClaim(ctx context.Context, in wire.ReleaseRequest) (out api.Effect, err error) {
 	files := []string{in.File}
 	if err := checkFiles("file", &files, 1, 1); err != nil {
 		return out, err
 	}
 	held, err := v.claimsWhere(ctx, `c.folded = $2`, fold.Text(files[0]))
 	if err != nil || len(held) == 0 {
-		return out, err
+		return api.Effect{Unchanged: true}, err
 	}
 	claim := held[0]
 	if in.AgentID != "" && in.AgentID != claim.AgentID {
@@ -99,6 +100,27 @@ func (v *visit) claim(ctx context.Context, t *ticket, files []string) error {
 	return cmp.Or(err, below(ctx, v.db, maxClaimsPerAgent, "An agent holds fewer than %d files at once. Hand off a ticket first.", `claims WHERE agent_id = $1`, v.agent.ID))
 }
 
+// claimAgain gives a ticket's files back to its agent, but for those that another has taken.
+// An agent that is suspended or has timed out gets none. Its status names whatever it lacks.
+func (v *visit) claimAgain(ctx context.Context, t *ticket) error {
+	if err := v.dropLapsed(ctx); err != nil {
+		return err
+	}
+	return v.exec(ctx, `
+		INSERT INTO claims (project_id, agent_id, ticket_id, file, folded)
+		SELECT p.id, a.id, $3, f.file, f.folded FROM projects p, agents a, unnest($4::text[], $5::text[]) f (file, folded)
+		WHERE p.id = $1 AND a.id = $2 AND a.suspension = '' AND `+lapsesSQL+` > now()
+			AND (SELECT count(*) FROM claims WHERE agent_id = $2) + cardinality($4) < $6
+			AND NOT EXISTS (SELECT FROM claims c WHERE c.project_id = $1 AND c.folded = f.folded AND c.agent_id <> $2)
+		ON CONFLICT DO NOTHING`, v.project.ID, asID(t.AssigneeID), t.ID, t.claimedFiles, foldAll(t.claimedFiles), maxClaimsPerAgent)
+}
+
+// without is the files that are not among some others, in any spelling.
+func without(files, others []string) []string {
+	folded := foldAll(others)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return slices.Contains(folded, fold.Text(file)) })
+}
+
 func (v *visit) begin(ctx context.Context, in wire.BeginRequest) (out wire.Begun, err error) {
 	t, err := v.ticket(ctx, in.TicketID)
 	if err = cmp.Or(err, checkFiles("files", &in.Files, 1, maxClaimsAtOnce)); err != nil {
@@ -117,7 +139,8 @@ func (v *visit) begin(ctx context.Context, in wire.BeginRequest) (out wire.Begun
 	if err := v.move(ctx, t, wire.InProgress, abridge("Began, claiming "+strings.Join(in.Files, ", "))); err != nil {
 		return out, err
 	}
-	t.addWorker(v.actor().ID)
+	t.claimedFiles = append(without(t.claimedFiles, in.Files), in.Files...)
+	t.claimedFiles = t.claimedFiles[max(0, len(t.claimedFiles)-maxChangedFiles):]
 	t.addWorker(v.agent.ID)
 	// Beginning again, to claim more or after a lost answer, carries on the same session.
 	err = v.db.QueryRow(ctx, `
@@ -128,8 +151,7 @@ func (v *visit) begin(ctx context.Context, in wire.BeginRequest) (out wire.Begun
 	}
 	out.Ticket = t.standing()
 	out.NextAction = fmt.Sprintf("Log PROGRESS with mesh_ledger_add as you work on %s. Then run its verificationCommand, log that as TESTED, and call mesh_handoff.", t.Key)
-	_, err = v.saved(ctx, t, "Began a ticket")
-	return out, err
+	return out, v.save(ctx, t, "Began a ticket")
 }
 
 // sessionTicket checks that a session is the caller's, and loads the ticket named, or else the session's.

@@ -62,12 +62,13 @@ func (v *visit) context(ctx context.Context, in wire.ContextRequest) (out wire.C
 // resume adds where the agent's own work stands.
 func (v *visit) resume(ctx context.Context, out *wire.Context) error {
 	var active wire.Standing
-	var expected []string
+	var expected, claimed []string
 	err := v.db.QueryRow(ctx, `
-		SELECT `+complianceSQL+`, `+notesSQL+`, coalesce(t.id::text, ''), coalesce(t.key, ''), coalesce(t.title, ''), coalesce(t.status, ''), t.expected_files,
+		SELECT `+complianceSQL+`, `+notesSQL+`, coalesce(t.id::text, ''), coalesce(t.key, ''), coalesce(t.title, ''), coalesce(t.status, ''), t.expected_files, t.claimed_files,
 			coalesce((SELECT id FROM sessions WHERE agent_id = a.id AND ticket_id = t.id), ''), ARRAY(SELECT DISTINCT file FROM claims WHERE agent_id = a.id ORDER BY 1)
 		FROM agents a `+activeTicketSQL+` WHERE a.id = $1`, v.agent.ID,
-	).Scan(&out.ComplianceScore, &out.CoordinatorNotes, &active.ID, &active.Key, &active.Title, &active.Status, &expected, &out.Resume.SessionID, &out.Resume.Files)
+	).Scan(&out.ComplianceScore, &out.CoordinatorNotes, &active.ID, &active.Key, &active.Title, &active.Status, &expected, &claimed,
+		&out.Resume.SessionID, &out.Resume.Files)
 	if err == nil {
 		err = v.deliver(ctx, out.CoordinatorNotes)
 	}
@@ -75,6 +76,9 @@ func (v *visit) resume(ctx context.Context, out *wire.Context) error {
 		return err
 	}
 	out.Resume.ActiveTicket = &active
+	if out.Resume.FilesToClaim = without(claimed, out.Resume.Files); len(out.Resume.FilesToClaim) > 0 {
+		out.Resume.NextAction = "You no longer hold filesToClaim. Begin " + active.Key + " again with mesh_ticket_begin before you edit them."
+	}
 	if out.ConflictRisk, err = v.othersClaims(ctx, expected); err != nil {
 		return err
 	}

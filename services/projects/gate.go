@@ -38,19 +38,26 @@ func (v *visit) criteriaGate(t *ticket) error {
 
 // handoffGates stand between an agent's work and its review.
 func (v *visit) handoffGates(ctx context.Context, t *ticket, report wire.Report) error {
-	var fresh, tested bool
+	var fresh bool
+	var result wire.Result
 	err := v.db.QueryRow(ctx, `
-		SELECT coalesce(bool_or(position > $3 AND agent_id = $4), false), coalesce(bool_or(type = 'TESTED'), false)
-		FROM ledger WHERE ticket_id = $1 AND position > $2 AND type <> 'STATUS'`, t.ID, t.roundFrom, t.begunFrom, asID(t.AssigneeID)).Scan(&fresh, &tested)
+		SELECT coalesce(bool_or(position > $3 AND agent_id = $4 AND result <> 'failed'), false),
+			coalesce((array_agg(result ORDER BY position DESC) FILTER (WHERE type = 'TESTED'))[1], '')
+		FROM ledger WHERE ticket_id = $1 AND position > $2 AND type <> 'STATUS'`,
+		t.ID, t.roundFrom, t.begunFrom, asID(t.AssigneeID)).Scan(&fresh, &result)
+	light := v.project.ReviewMode == wire.Light
 	switch {
 	case err != nil:
 		return err
+	case result == wire.Failed && (!light || !fresh):
+		return hinted(wire.ErrTestedRequired.New("The latest test of %s failed.", t.Key), "LOG_TESTED", wire.AddEntry.Spec,
+			"Mend it, run the verification command again, and log that as a TESTED entry with its result.")
 	case !fresh:
 		return hinted(wire.ErrLedgerStale.New("%s has logged nothing on %s since beginning it.", t.Assignee, t.Key),
 			"LOG_PROGRESS", wire.AddEntry.Spec, "Log what you did and how you tested it with mesh_ledger_add, then try again.")
-	case v.project.ReviewMode == wire.Light:
+	case light:
 		return nil
-	case !tested:
+	case result == "":
 		return hinted(wire.ErrTestedRequired.New("%s has no TESTED entry for this round of work.", t.Key),
 			"LOG_TESTED", wire.AddEntry.Spec, "Run the ticket's verification command, and log it with its output as a TESTED entry with mesh_ledger_add.")
 	}
@@ -77,20 +84,21 @@ func (v *visit) handoffGates(ctx context.Context, t *ticket, report wire.Report)
 
 // evidence finds, for each criterion, the latest thing of the kind that it names in this round of work.
 func (v *visit) evidence(ctx context.Context, t *ticket, report wire.Report) ([]*wire.Proof, error) {
-	const latest = `FROM ledger WHERE ticket_id = $1 AND position > $2 AND `
-	var entry, log, picture *string
-	err := v.db.QueryRow(ctx, `SELECT
-		(SELECT content `+latest+`type NOT IN ('STATUS', 'ALERT', 'BLOCKED') ORDER BY type = 'TESTED' DESC, position DESC LIMIT 1),
-		(SELECT content `+latest+`type = 'TESTED' ORDER BY position DESC LIMIT 1),
-		(SELECT file_ref `+latest+`file_ref ~ $3 ORDER BY position DESC LIMIT 1)`, t.ID, t.roundFrom, imagePattern).Scan(&entry, &log, &picture)
+	var entry, log, picture *wire.Proof
+	err := v.db.QueryRow(ctx, `
+		WITH round AS NOT MATERIALIZED (SELECT * FROM ledger WHERE ticket_id = $1 AND position > $2)
+		SELECT
+			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type NOT IN ('STATUS', 'ALERT', 'BLOCKED')
+				ORDER BY type = 'TESTED' DESC, position DESC LIMIT 1),
+			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type = 'TESTED' ORDER BY position DESC LIMIT 1),
+			(SELECT json_build_object('text', file_ref) FROM round WHERE file_ref ~ $3 AND result <> 'failed' ORDER BY position DESC LIMIT 1)`,
+		t.ID, t.roundFrom, imagePattern).Scan(&entry, &log, &picture)
 	if err != nil {
 		return nil, err
 	}
 	found := map[string]*wire.Proof{}
-	for kind, text := range map[string]*string{"ledger": entry, "log": log, "screenshot": picture} {
-		if text != nil && !t.Status.Waiting() {
-			found[kind] = &wire.Proof{Text: *text}
-		}
+	if !t.Status.Waiting() {
+		found["ledger"], found["log"], found["screenshot"] = entry, log, picture
 	}
 	for _, artifact := range report.Artifacts {
 		proof := &wire.Proof{Text: artifact.Title, URL: artifact.URL}

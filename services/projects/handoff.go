@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -42,6 +43,7 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 	if err := checkReport(&in.Report); err != nil {
 		return out, err
 	}
+	in.TestResults = withoutContents(in.TestResults)
 	t, err := v.sessionTicket(ctx, in.SessionID, in.TicketID)
 	switch {
 	case err != nil:
@@ -63,7 +65,7 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 	if err != nil {
 		return out, err
 	}
-	if out.HandoffID, err = v.submit(ctx, t, wire.Handoff{Report: in.Report, ChangedFiles: files}); err != nil {
+	if out.HandoffID, err = v.submit(ctx, t, wire.Handoff{Report: in.Report}); err != nil {
 		return out, err
 	}
 	to, next := wire.InReview, "The ticket waits for review. If it is sent back, mesh_status will hold the reviewer's note. Pick your next ticket."
@@ -74,8 +76,7 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 		return out, err
 	}
 	out.Ticket, out.ReleasedClaims, out.NextAction = t.standing(), len(files), next
-	_, err = v.saved(ctx, t, "Handed off a ticket")
-	return out, err
+	return out, v.save(ctx, t, "Handed off a ticket")
 }
 
 // submitBundle is the handoff that comes with a plain move to review. A person need give only its summary.
@@ -110,8 +111,14 @@ func (v *visit) submit(ctx context.Context, t *ticket, h wire.Handoff) (id strin
 		}
 		t.addWorker(t.AssigneeID)
 	}
-	if t.AssigneeID == "" || v.agent.ID != "" {
-		t.addWorker(v.actor().ID)
+	if !v.person() {
+		t.addWorker(v.agent.ID)
+	} else if t.AssigneeID == "" {
+		t.ownWorkOf = v.Account
+	}
+	if len(h.ChangedFiles) == 0 {
+		h.ChangedFiles = append([]string{}, t.claimedFiles...)
+		slices.Sort(h.ChangedFiles)
 	}
 	err = v.db.QueryRow(ctx, `INSERT INTO handoffs (ticket_id, agent_id, author, report, changed_files, branch, clean) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
 		t.ID, asID(v.agent.ID), v.actor().Name, h.Report, h.ChangedFiles, h.Branch, !t.stumbled).Scan(&id)

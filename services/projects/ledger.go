@@ -18,10 +18,11 @@ import (
 func (v *visit) log(ctx context.Context, t *ticket, e wire.Entry) (wire.Entry, error) {
 	t = cmp.Or(t, &ticket{})
 	err := v.db.QueryRow(ctx, `
-		INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id, position, created_at`,
+		INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded, result)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id, position, created_at`,
 		v.project.ID, asID(t.ID), t.Key, asID(v.agent.ID), v.actor().Name, e.Type, e.Content, e.FileRef, e.Payload.Rationale, e.Payload.Severity,
-		fold.Text(strings.Join([]string{t.Key, v.actor().Name, e.Content, e.FileRef, e.Payload.Rationale}, " "))).Scan(&e.ID, &e.Position, &e.CreatedAt)
+		fold.Text(strings.Join([]string{t.Key, v.actor().Name, e.Content, e.FileRef, e.Payload.Rationale}, " ")), e.Result,
+	).Scan(&e.ID, &e.Position, &e.CreatedAt)
 	return e, err
 }
 
@@ -34,8 +35,8 @@ func (v *visit) entries(ctx context.Context, limit int, condition string, args .
 func (v *visit) entriesIn(ctx context.Context, s selection, limit int) ([]wire.Entry, error) {
 	last := s.arg(limit)
 	return postgres.Collect(ctx, v.db, func(e *wire.Entry) []any {
-		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef, &e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt}
-	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at FROM ledger t
+		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef, &e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt, &e.Result}
+	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at, result FROM ledger t
 		WHERE `+s.where+` ORDER BY position DESC LIMIT `+last, s.args...)
 }
 
@@ -54,7 +55,7 @@ func (v *visit) readLedger(ctx context.Context, in wire.LedgerRequest, counted b
 	page, err := postgres.NewPage[int64](in.Paging, math.MaxInt64)
 	err = cmp.Or(err, checkEntryType(&in.Type, append([]string{"", wire.Moved}, wire.EntryTypes...)), check.Line("q", &in.Query, fold.MaxQuery))
 	t := &ticket{}
-	if err == nil && in.TicketID != "" {
+	if err == nil && strings.TrimSpace(in.TicketID) != "" {
 		t, err = v.ticket(ctx, in.TicketID)
 	}
 	if err != nil {
@@ -84,6 +85,13 @@ func (v *visit) readLedger(ctx context.Context, in wire.LedgerRequest, counted b
 }
 
 func checkEntry(in *wire.EntryRequest) error {
+	// A result that is not stated is looked for in the content.
+	if in.Result = wire.Result(asStatus(wire.Status(in.Result))); in.Result == wire.NotStated {
+		in.Result = ""
+	}
+	if err := optional("result", &in.Result, []wire.Result{wire.Passed, wire.Failed}); err != nil {
+		return err
+	}
 	p := &in.Payload
 	p.Severity = cmp.Or(p.Severity, in.Severity)
 	err := cmp.Or(checkEntryType(&in.Type, wire.EntryTypes), requiredText("content", &in.Content), checkFile("fileRef", &in.FileRef),
@@ -107,16 +115,22 @@ func (v *visit) addEntry(ctx context.Context, in wire.EntryRequest) (out wire.Lo
 	if err != nil {
 		return out, err
 	}
-	entry, err := v.log(ctx, t, wire.Entry{Type: in.Type, Content: in.Content, FileRef: in.FileRef, Payload: in.Payload})
+	entry := wire.Entry{Type: in.Type, Content: in.Content, FileRef: in.FileRef, Payload: in.Payload}
+	if in.Type == wire.Tested {
+		entry.Result, entry.Content = cmp.Or(in.Result, resultOf(in.Content)), withoutContents(in.Content)
+	}
+	entry, err = v.log(ctx, t, entry)
 	if err != nil {
 		return out, err
 	}
 	v.note(ctx, "Added to the ledger", in.Type+" entry")
-	out = wire.Logged{ID: entry.ID, CreatedAt: entry.CreatedAt, NextAction: "Carry on, and log the next step."}
+	out = wire.Logged{ID: entry.ID, CreatedAt: entry.CreatedAt, Result: entry.Result, NextAction: "Carry on, and log the next step."}
 	switch {
 	case in.Type == wire.Alert && in.Payload.Severity == wire.Critical:
 		out.NextAction = "You are suspended and your files are free. Stop, and tell your person. A lead can reinstate you."
 		return out, v.suspend(ctx, v.agent.ID, "It raised a critical alert.")
+	case entry.Result == wire.Failed:
+		out.NextAction = "This is recorded as a failure. Mend it and test again before you hand off. If it passed, log it with result: passed."
 	case in.Type == wire.Tested:
 		out.NextAction = "If every criterion holds, call mesh_handoff."
 	case in.Type == wire.Blocker:

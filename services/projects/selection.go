@@ -19,7 +19,9 @@ type selection struct {
 	args        []any
 	// tallied is the project or sprint whose tallies count it, if any do.
 	tallied string
-	status  wire.Status
+	// unplanned leaves out of those tallies what is closed or in a sprint.
+	unplanned bool
+	status    wire.Status
 }
 
 func (s selection) matchingSQL() string {
@@ -56,6 +58,9 @@ func (v *visit) selectTickets(ctx context.Context, f wire.Filter) (s selection, 
 		sprint, err = v.sprint(ctx, f.SprintID)
 		s.where, s.tallied = s.where+` AND t.sprint_id = `+s.arg(sprint.ID), sprint.ID
 	}
+	if s.unplanned = f.Unplanned; f.Unplanned {
+		s.where += ` AND t.sprint_id IS NULL AND t.closed_at IS NULL`
+	}
 	s.narrow(f.Type, `t.type = %s`, f.Type)
 	s.narrow(f.Priority, `t.priority = %s`, f.Priority)
 	s.narrow(f.AssigneeID, `t.assignee_id = %s`, asID(f.AssigneeID))
@@ -83,9 +88,16 @@ func (v *visit) tally(ctx context.Context, scope string) (map[wire.Status]int, e
 }
 
 func (v *visit) count(ctx context.Context, s selection) (counts map[wire.Status]int, err error) {
-	if s.tallied != "" {
+	switch {
+	case s.unplanned && s.tallied == v.project.ID:
+		counts, err = v.countBy(ctx, `
+			SELECT status, sum(sign * tickets)
+			FROM (SELECT $1::uuid, 1 UNION ALL SELECT id, -1 FROM sprints WHERE project_id = $1 AND status <> 'closed') scopes (scope_id, sign)
+			JOIN tallies USING (scope_id)
+			WHERE status NOT IN ('done', 'cancelled') GROUP BY 1 HAVING sum(sign * tickets) > 0`, v.project.ID)
+	case !s.unplanned && s.tallied != "":
 		counts, err = v.tally(ctx, s.tallied)
-	} else {
+	default:
 		counts, err = v.countBy(ctx, `SELECT status, count(*)`+s.matchingSQL()+` GROUP BY 1`, s.args...)
 	}
 	for status := range counts {

@@ -80,6 +80,7 @@ func (s *Service) serveManagement() {
 	read(s, wire.Versions, (*visit).versions)
 	read(s, wire.GetVersion, (*visit).version)
 	read(s, wire.GetBurndown, (*visit).burndown)
+	read(s, wire.GetRecord, (*visit).record)
 	read(s, wire.Ledger, (*visit).ledger)
 	read(s, wire.Claims, (*visit).claims)
 	read(s, wire.Agents, (*visit).agents)

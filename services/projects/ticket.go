@@ -3,7 +3,9 @@ package projects
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +22,12 @@ const detailRows = 100
 // ticket is a ticket with what its gates remember. The table's comments explain those fields.
 type ticket struct {
 	wire.Ticket
-	workers              []string
-	roundFrom, begunFrom int64
-	stumbled             bool
+	// stored is the ticket as it was loaded.
+	stored                wire.Ticket
+	workers, claimedFiles []string
+	ownWorkOf             string
+	roundFrom, begunFrom  int64
+	stumbled              bool
 }
 
 func (t *ticket) standing() wire.Standing {
@@ -34,6 +39,9 @@ func (t *ticket) addWorker(id string) {
 		t.workers = append(t.workers, id)
 	}
 }
+
+// letGo takes the ticket from its agent.
+func (t *ticket) letGo() { t.AssigneeID, t.Assignee, t.claimedFiles = "", "", nil }
 
 // ticket loads one by its UUID, or by its key in any letter case.
 func (v *visit) ticket(ctx context.Context, ref string) (*ticket, error) {
@@ -49,19 +57,22 @@ func (v *visit) ticket(ctx context.Context, ref string) (*ticket, error) {
 	t := &ticket{}
 	err := v.db.QueryRow(ctx, `
 		SELECT t.id, key, title, type, description, risk_class, expected_files, criteria, done_definition, verification, tags, priority, points, status, sprint_id,
-			coalesce(a.id::text, ''), coalesce(a.name, ''), acknowledged, created_by, created_at, updated_at, workers, round_from, begun_from, stumbled
+			coalesce(a.id::text, ''), coalesce(a.name, ''), acknowledged, created_by, created_at, updated_at, workers, round_from, begun_from, stumbled,
+			claimed_files, own_work_of
 		FROM tickets t LEFT JOIN agents a ON a.id = t.assignee_id WHERE t.project_id = $1 AND `+which, v.project.ID, value,
 	).Scan(&t.ID, &t.Key, &t.Title, &t.Type, &t.Description, &t.RiskClass, &t.ExpectedFiles, &t.AcceptanceCriteria, &t.DoneDefinition, &t.VerificationCommand,
 		&t.Tags, &t.Priority, &t.Points, &t.Status, &t.SprintID, &t.AssigneeID, &t.Assignee, &t.Acknowledged, &t.CreatedBy, &t.CreatedAt, &t.UpdatedAt,
-		&t.workers, &t.roundFrom, &t.begunFrom, &t.stumbled)
-	return t, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "%s has no ticket %.60q.", v.project.Name, ref))
+		&t.workers, &t.roundFrom, &t.begunFrom, &t.stumbled, &t.claimedFiles, &t.ownWorkOf)
+	t.stored = t.Ticket
+	return t, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "%s has no ticket %.60q.", v.project.Name, ref).At("ticketId"))
 }
 
 // save writes a ticket whole, new or not. The project's lock keeps that from undoing anyone's change.
-func (v *visit) save(ctx context.Context, t *ticket) error {
+func (v *visit) save(ctx context.Context, t *ticket, action string) error {
 	const columns = `title, type, description, risk_class, expected_files, criteria, done_definition, verification, tags, priority, points, folded,
-		status, sprint_id, assignee_id, acknowledged, workers, round_from, begun_from, stumbled`
-	const values = `$1, $2, $3, $4, $5, $6, $7, $8, coalesce($9::text[], '{}'), $10, $11, $12, $13, $14, $15, $16, coalesce($17::text[], '{}'), $18, $19, $20`
+		status, sprint_id, assignee_id, acknowledged, workers, round_from, begun_from, stumbled, claimed_files, own_work_of`
+	const values = `$1, $2, $3, $4, $5, $6, $7, $8, coalesce($9::text[], '{}'), $10, $11, $12, $13, $14, $15, $16, coalesce($17::text[], '{}'), $18, $19, $20,
+		coalesce($21::text[], '{}'), $22`
 	var number int
 	if t.ID == "" {
 		if err := v.db.QueryRow(ctx, `SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = $1`, v.project.ID).Scan(&number); err != nil {
@@ -69,21 +80,31 @@ func (v *visit) save(ctx context.Context, t *ticket) error {
 		}
 		t.Key, t.CreatedBy = v.project.Key+"-"+strconv.Itoa(number), v.actor().Name
 	}
+	v.note(ctx, action, t.Key)
 	words := slices.Concat([]string{t.Key, t.Title, t.Description}, t.Tags, t.ExpectedFiles)
 	args := []any{t.Title, t.Type, t.Description, t.RiskClass, t.ExpectedFiles, t.AcceptanceCriteria, t.DoneDefinition, t.VerificationCommand, t.Tags, t.Priority, t.Points,
-		fold.Text(strings.Join(words, " ")), t.Status, t.SprintID, asID(t.AssigneeID), t.Acknowledged, t.workers, t.roundFrom, t.begunFrom, t.stumbled}
+		fold.Text(strings.Join(words, " ")), t.Status, t.SprintID, asID(t.AssigneeID), t.Acknowledged, t.workers, t.roundFrom, t.begunFrom, t.stumbled,
+		t.claimedFiles, t.ownWorkOf}
 	if t.ID == "" {
-		return v.db.QueryRow(ctx, `INSERT INTO tickets (`+columns+`, project_id, number, key, created_by) VALUES (`+values+`, $21, $22, $23, $24) RETURNING id, created_at, updated_at`,
+		return v.db.QueryRow(ctx, `INSERT INTO tickets (`+columns+`, project_id, number, key, created_by) VALUES (`+values+`, $23, $24, $25, $26) RETURNING id, created_at, updated_at`,
 			append(args, v.project.ID, number, t.Key, t.CreatedBy)...).Scan(&t.ID, &t.CreatedAt, &t.UpdatedAt)
 	}
-	return v.db.QueryRow(ctx, `UPDATE tickets SET (`+columns+`) = (`+values+`), updated_at = now() WHERE id = $21 RETURNING updated_at`, append(args, t.ID)...).Scan(&t.UpdatedAt)
+	return v.db.QueryRow(ctx, `UPDATE tickets SET (`+columns+`) = (`+values+`), updated_at = now() WHERE id = $23 RETURNING updated_at`, append(args, t.ID)...).Scan(&t.UpdatedAt)
 }
 
-// saved saves a ticket, and answers with it.
-func (v *visit) saved(ctx context.Context, t *ticket, action string) (wire.Ticket, error) {
-	err := v.save(ctx, t)
-	v.note(ctx, action, t.Key)
-	return t.Ticket, err
+// saveIfChanged answers with a ticket, having saved it unless it is as it was loaded.
+func (v *visit) saveIfChanged(ctx context.Context, t *ticket, action string) (wire.SavedTicket, error) {
+	if reflect.DeepEqual(t.Ticket, t.stored) {
+		return v.savedTicket(t, true), nil
+	}
+	if err := v.save(ctx, t, action); err != nil {
+		return wire.SavedTicket{}, fmt.Errorf("save the ticket: %w", err)
+	}
+	return v.savedTicket(t, false), nil
+}
+
+func (v *visit) savedTicket(t *ticket, unchanged bool) wire.SavedTicket {
+	return wire.SavedTicket{Ticket: t.Ticket, Column: v.project.Heading(t.Status), Effect: api.Effect{Unchanged: unchanged}}
 }
 
 func (v *visit) getTicket(ctx context.Context, in wire.TicketRequest) (out wire.TicketDetail, err error) {

@@ -32,10 +32,11 @@ func (v *visit) createTicket(ctx context.Context, in wire.CreateTicketRequest) (
 		return out, err
 	}
 	t := &ticket{Ticket: wire.Ticket{Content: in.Content, Status: wire.Backlog}}
-	if _, err := v.placeInSprint(ctx, t, in.SprintID); err != nil {
+	if err := v.placeInSprint(ctx, t, in.SprintID); err != nil {
 		return out, err
 	}
-	return v.saved(ctx, t, "Created a ticket")
+	err = v.save(ctx, t, "Created a ticket")
+	return t.Ticket, err
 }
 
 func (v *visit) createBatch(ctx context.Context, in wire.BatchRequest) (out wire.Batch, err error) {
@@ -66,12 +67,11 @@ func (v *visit) createBatch(ctx context.Context, in wire.BatchRequest) (out wire
 	return out, nil
 }
 
-func (v *visit) editTicket(ctx context.Context, in wire.TicketEdit) (out wire.Ticket, err error) {
+func (v *visit) editTicket(ctx context.Context, in wire.TicketEdit) (out wire.EditedTicket, err error) {
 	t, err := v.ticket(ctx, in.TicketID)
 	if err != nil {
 		return out, err
 	}
-	criteria := t.AcceptanceCriteria
 	in.Title.Apply(&t.Title)
 	in.Type.Apply(&t.Type)
 	in.Description.Apply(&t.Description)
@@ -84,17 +84,24 @@ func (v *visit) editTicket(ctx context.Context, in wire.TicketEdit) (out wire.Ti
 	in.Priority.Apply(&t.Priority)
 	in.Points.Apply(&t.Points)
 	// A person may clear the criteria, which has the agent propose its own.
-	if err = checkContent(&t.Content, 0); err == nil && in.SprintID.Sent {
-		_, err = v.placeInSprint(ctx, t, in.SprintID.Value)
-	}
-	if err != nil {
+	if err := checkContent(&t.Content, 0); err != nil {
 		return out, err
 	}
-	t.Acknowledged = t.Acknowledged && slices.Equal(criteria, t.AcceptanceCriteria)
-	return v.saved(ctx, t, "Edited a ticket")
+	if in.SprintID.Sent {
+		if err := v.placeInSprint(ctx, t, in.SprintID.Value); err != nil {
+			return out, err
+		}
+	}
+	if out.Edited, err = in.Expected.Check(wire.ErrConflict, t.stored.Fields(), t.Fields()); err != nil {
+		return out, err
+	}
+	t.Acknowledged = t.Acknowledged && slices.Equal(t.stored.AcceptanceCriteria, t.AcceptanceCriteria)
+	saved, err := v.saveIfChanged(ctx, t, "Edited a ticket")
+	out.Ticket, out.Effect = saved.Ticket, saved.Effect
+	return out, err
 }
 
-func (v *visit) acknowledge(ctx context.Context, in wire.AcknowledgeRequest) (out wire.Ticket, err error) {
+func (v *visit) acknowledge(ctx context.Context, in wire.AcknowledgeRequest) (out wire.SavedTicket, err error) {
 	const field = "additionalCriteria"
 	t, err := v.ticket(ctx, in.TicketID)
 	if err == nil {
@@ -130,5 +137,5 @@ func (v *visit) acknowledge(ctx context.Context, in wire.AcknowledgeRequest) (ou
 		return out, err
 	}
 	t.Acknowledged = true
-	return v.saved(ctx, t, "Acknowledged a ticket's criteria")
+	return v.saveIfChanged(ctx, t, "Acknowledged a ticket's criteria")
 }

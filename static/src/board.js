@@ -12,31 +12,44 @@ const columns = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAl
  */
 const allows = (from, to) => (from.dataset.targets ?? "").split(" ").includes(to.dataset.status ?? "");
 
+/** @param {HTMLElement} column */
+const isClosed = (column) => ["done", "cancelled"].includes(column.dataset.status ?? "");
+
 /** The card that keeps the focus once it lands in its new column. */
 let followed = "";
-/** @type {{ticket: string, from: HTMLElement} | undefined} */
+/** @typedef {{ticket: string, handoff: string, from: HTMLElement}} Picked A card as it was when it was picked up. */
+/** @type {Picked | undefined} */
 let dragged;
 
-/** @param {Element} card */
-const ticketOf = (card) => card.querySelector("a")?.getAttribute("href") ?? "";
+/**
+ * @param {Element} card
+ * @param {HTMLElement} from
+ * @returns {Picked}
+ */
+const pick = (card, from) => ({
+  ticket: card.querySelector("a")?.getAttribute("href") ?? "",
+  handoff: card.getAttribute("data-handoff") ?? "",
+  from,
+});
 
 /**
- * @param {string} ticket Its address.
- * @param {HTMLElement} from
+ * @param {Picked} card
  * @param {HTMLElement} to
+ * @param {boolean} [ask] Have the Move dialog confirm it.
  */
-function move(ticket, from, to) {
+function move({ ticket, handoff, from }, to, ask) {
   const form = /** @type {HTMLFormElement} */ (document.getElementById("drop"));
-  if (to.dataset.status === "in_review" && allows(from, to)) {
-    // A reviewer needs a summary, which the dialog asks for.
-    const ask = form.appendChild(document.createElement("a"));
-    ask.href = `${ticket}/move?status=in_review`;
-    ask.setAttribute("aria-haspopup", "dialog");
-    ask.click();
-    ask.remove();
+  const status = to.dataset.status ?? "";
+  // A reviewer needs a summary, which the dialog asks for.
+  if ((ask || status === "in_review") && allows(from, to)) {
+    const link = form.appendChild(document.createElement("a"));
+    link.href = `${ticket}/move?${new URLSearchParams({ status, handoff })}`;
+    link.setAttribute("aria-haspopup", "dialog");
+    link.click();
+    link.remove();
   } else if (from !== to) {
-    form.setAttribute("action", `${ticket}/drop?from=${encodeURIComponent(from.dataset.status ?? "")}`);
-    /** @type {HTMLInputElement} */ (form.firstElementChild).value = to.dataset.status ?? "";
+    form.setAttribute("action", `${ticket}/drop?${new URLSearchParams({ from: from.dataset.status ?? "", handoff })}`);
+    /** @type {HTMLInputElement} */ (form.firstElementChild).value = status;
     form.requestSubmit();
   }
 }
@@ -45,7 +58,7 @@ document.addEventListener("dragstart", (event) => {
   const card = cardOf(event.target);
   const from = columnOf(card);
   if (!card || !from) return;
-  dragged = { ticket: ticketOf(card), from };
+  dragged = pick(card, from);
   event.dataTransfer?.setData("application/x-meshdeck-ticket", card.id);
   for (const column of columns()) column.classList.toggle("allowed", allows(from, column));
 });
@@ -61,7 +74,7 @@ document.addEventListener("drop", (event) => {
   const to = columnOf(event.target);
   if (!dragged || !to) return;
   event.preventDefault();
-  move(dragged.ticket, dragged.from, to);
+  move(dragged, to);
 });
 
 document.addEventListener("dragend", () => {
@@ -77,11 +90,25 @@ document.addEventListener("keydown", (event) => {
   const all = event.key === "ArrowRight" ? columns() : columns().reverse();
   const ahead = all.slice(all.indexOf(from) + 1);
   const to = ahead.find((column) => allows(from, column)) ?? ahead[0];
-  if (to) move(ticketOf(card), from, to);
+  // A key picks no column, so one that would close the ticket, or take it back from being closed, asks first.
+  if (to) move(pick(card, from), to, isClosed(from) || isClosed(to));
 });
 
 document.addEventListener("beforepatch", () => (followed = cardOf(document.activeElement)?.id ?? ""));
 document.addEventListener("afterpatch", () => {
   const card = document.getElementById(followed);
   if (card && !card.contains(document.activeElement)) card.querySelector("a")?.focus();
+});
+
+// The sprints and agents to filter by are live, and a choice that has yet to be applied outlasts their update.
+/** @param {Event} event */
+const filterIn = (event) => {
+  const region = /** @type {CustomEvent<string>} */ (event).detail;
+  return ["#sprint-filter", "#agent-filter"].includes(region) ? document.querySelector(region)?.querySelector("select") : null;
+};
+let chosen = "";
+document.addEventListener("beforepatch", (event) => (chosen = filterIn(event)?.value ?? ""));
+document.addEventListener("afterpatch", (event) => {
+  const select = filterIn(event);
+  if (select && [...select.options].some((option) => option.value === chosen)) select.value = chosen;
 });
