@@ -55,7 +55,7 @@ func TestContestedCriteriaAndChoicesAreShownInWords(t *testing.T) {
 	opened := b.Open(path)
 	b.Fill(opened, "criterion-0-title", "Theirs holds", "criterion-0-evidence", "pr", "priority", "critical")
 	told := b.Fill(opened, "criterion-0-title", "Mine holds", "criterion-0-evidence", "log", "priority", "low")
-	Has(t, told.Body, "1. Theirs holds (a pull request)", `value="Mine holds"`, ">Critical</p>", "this and 1 other field")
+	Has(t, told.Body, "1. Theirs holds (a pull request)", `value="Mine holds"`, ">Critical</p>", "Not saved")
 	Has(t, b.Fill(told, "criterion-0-evidence", "log").Body, "Saved SEC-1", "Mine holds")
 }
 

@@ -34,3 +34,33 @@ func TestATicketsOwnCommandIsATest(t *testing.T) {
 	agent.Refused("TESTED_REQUIRED", handoff, ran("echo ./scripts/verify.sh --all", 0))
 	agent.OK(handoff, ran("cd app && ./scripts/verify.sh --all 2>&1 | tail", 0))
 }
+
+func TestOnlyATestsOwnOutputIsKept(t *testing.T) {
+	w, lead, agent := working(t, 1)
+	// No pattern could tell that this is a secret, so only knowing the command keeps it out.
+	const output = "hunter2\n5 passed"
+	results := []any{output, J{"output": output}, J{"tool": "Shell", "command": []string{"cat", ".env"}, "output": output}}
+	for _, command := range []string{
+		"cat .env && go test ./...", "go test ./... ; env", "go test ./... || printenv", "(cat .env; go test ./...)", "{ set; go test ./...; }",
+		"go test ./... | cat - .env", "go test ./... | tail .env", "go test ./... | tail < .env", "go test $(cat .env)", "go test `env`",
+		"go test <(cat .env)", "go test -exec 'cat .env' ./...", "echo $PASSWORD && go test ./...", "A=$(cat .env >&2) go test ./...",
+		"for f in .env; do cat $f; done; go test ./...", "bash -c 'cat .env' && go test ./...", "/bin/cat .env\ngo test ./...",
+		"export -p; go test ./...", "go env && go test ./...", "xxd .env & go test ./...", "./dump.sh && go test ./...", "cat '.env && go test ./...",
+		"env", "docker compose config", "python3 -c 'print(open(\".env\").read())'",
+		"cat > .env <<EOF\nhunter2\nEOF", "echo hunter2 > .env", "curl -u me:hunter2 https://example.com", "token=hunter2 make deploy",
+	} {
+		results = append(results, J{"tool": "Bash", "command": command, "output": output})
+	}
+	printed := "TOKEN=hunter2 hunter2\nusing postgres://me:hunter2@db\n--- PASS: TestRetry"
+	results = append(results, J{"command": "cd app && TOKEN=hunter2 go test -run 'A|B' ./... 2>&1 | tail -n 20", "output": printed})
+
+	session := agent.OK(begin, start("PAY-1", "a")).Get("data.sessionId").Str
+	pasted := "$ cat .env && go test ./...\n" + output
+	agent.OK(logEntry, J{"type": "TESTED", "content": pasted, "sessionId": session})
+	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": results, "testResults": pasted})
+	Lacks(t, w.Dump(), "hunter2")
+	ticket := lead.OK(getTicket+"PAY-1", nil).Get("data")
+	Equal(t, ticket.Get("ledger.5.[type,result,content]").Value(), []string{"TESTED", "passed", "cat .env && go test ./...\n5 passed (Output not kept.)"})
+	Equal(t, ticket.Get("evidence.0.text"),
+		"cd app && TOKEN=… go test -run A|B ./... | tail -n 20\nTOKEN=…\nusing postgres://me:…@db\n--- PASS: TestRetry")
+}

@@ -132,7 +132,8 @@ func TestMediumReviewFromBeginningToApproval(t *testing.T) {
 	lead.Refused("CONFLICT", review, J{"ticketId": "PAY-1", "decision": "approve", "handoffId": first})
 	lead.Pair("judge", "evaluator").OK(update, J{"ticketId": "PAY-1", "status": "done"})
 
-	lead.HandIn("PAY-2")
+	lead.OK(update, J{"ticketId": "PAY-2", "status": "in_progress"})
+	lead.OK(update, J{"ticketId": "PAY-2", "status": "in_review", "reviewHandoff": J{"summary": "I did it."}})
 	lead.Refused("SELF_APPROVAL", review, J{"ticketId": "PAY-2", "decision": "approve"})
 }
 
