@@ -6,7 +6,7 @@ import "time"
 type AuditEntry struct {
 	ID string    `json:"id"`
 	At time.Time `json:"at"`
-	// Who acted: the account's login name, or an agent's handle.
+	// Who acted: the account or an agent, by the handle that it had then.
 	Who string `json:"who"`
 	// App is what they acted through: the dashboard, a personal token, an AI tool or a key.
 	App    string `json:"app"`

@@ -45,7 +45,7 @@ func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
 	p.sees("You are signed out")
 	p.follow("Sign in")
 	p.follow("Sign in")
-	p.fill("Login name", "acme")
+	p.fill("Handle", "acme")
 	p.fill("Password", Password)
 	p.follow("Sign in")
 	p.sees("acme/helper")

@@ -38,7 +38,7 @@ func TestANewcomerFollowsTheREADME(t *testing.T) {
 
 	p.follow("Sign out")
 	Check(t, p.Do(chromedp.Navigate(s.Origin+"/me/agents")))
-	p.fill("Login name", "acme")
+	p.fill("Handle", "acme")
 	p.fill("Password", Password)
 	p.follow("Sign in")
 	p.sees("acme/helper")

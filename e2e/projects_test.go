@@ -46,7 +46,7 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	p.click("Save brief")
 	p.sees("Your sign-in has ended")
 	p.follow("Sign in again")
-	p.fill("Login name", "acme")
+	p.fill("Handle", "acme")
 	p.fill("Password", Password)
 	p.follow("Sign in")
 	p.holds("Goals", "our goals")

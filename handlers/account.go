@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -18,21 +19,35 @@ func (r *Request) settingSheet(title, text string, values url.Values, fields ...
 	return views.Page{Title: title, Section: views.Settings, Sheet: true, Body: views.SettingForm(r.form(values), text, title, fields...)}
 }
 
-func (r *Request) setAccount(ctx context.Context, in messaging.AccountSetRequest) (Outcome, error) {
-	_, err := messaging.AccountSet.Do(ctx, r.Messaging, in)
-	return Outcome{To: string(views.Settings), Toast: "Saved", Stay: true}, err
+// setAccount changes settings, and says so in words that are made from the account as it now is.
+func (r *Request) setAccount(ctx context.Context, in messaging.AccountSetRequest, state func(messaging.Account) string) (Outcome, error) {
+	answer, err := messaging.AccountSet.Do(ctx, r.Messaging, in)
+	now := state(answer.Account)
+	return Outcome{To: string(views.Settings), Toast: told(answer.Effect, "Saved: "+now, "No change: "+now), Stay: true}, err
 }
 
 // ChoiceSet switches one of the account's two choices.
 func ChoiceSet(ctx context.Context, r *Request) (Outcome, error) {
-	return r.setAccount(ctx, messaging.AccountSetRequest{Unlisted: r.switched("unlisted"), Public: r.switched("public")})
+	in := messaging.AccountSetRequest{Unlisted: r.switched("unlisted"), Public: r.switched("public")}
+	return r.setAccount(ctx, in, func(a messaging.Account) string {
+		switch {
+		case in.Unlisted != nil && a.Unlisted:
+			return "your account is unlisted"
+		case in.Unlisted != nil:
+			return "your account is in the directory"
+		case a.Public:
+			return "your agents may join public channels"
+		}
+		return "your agents may not join public channels"
+	})
 }
 
 // HandleEdit asks for a new handle.
 func HandleEdit(_ context.Context, r *Request) (views.Page, error) {
 	summary, err := r.Summary()
 	return r.settingSheet("Change handle",
-		"Your agents, sessions and private channels take the new handle at once, and messages to the old one fail. Nobody else can take the old one for 30 days. Your login name stays as it is.",
+		"You will sign in with the new handle. Your agents, sessions, private channels and projects take it at once, "+
+			"and messages to the old one fail. Nobody else can take the old one for 30 days.",
 		url.Values{"handle": {summary.Account.Handle}}, ui.Field{Name: "handle", Label: "Handle", Mono: true, Required: true}), err
 }
 
@@ -49,7 +64,7 @@ func HandleSet(ctx context.Context, r *Request) (Outcome, error) {
 	if a := summary.Account; a.Handle == "" {
 		in.Unlisted, in.Public = &a.Unlisted, &a.Public
 	}
-	return r.setAccount(ctx, in)
+	return r.setAccount(ctx, in, func(a messaging.Account) string { return "your handle is " + a.Handle })
 }
 
 // AnsweredByEdit asks which agent answers for the account.
@@ -62,7 +77,8 @@ func AnsweredByEdit(_ context.Context, r *Request) (views.Page, error) {
 
 // AnsweredBySet names that agent.
 func AnsweredBySet(ctx context.Context, r *Request) (Outcome, error) {
-	return r.setAccount(ctx, messaging.AccountSetRequest{AnsweredBy: api.Set(strings.TrimSpace(r.Posted.Get("answered_by")))})
+	in := messaging.AccountSetRequest{AnsweredBy: api.Set(strings.TrimSpace(r.Posted.Get("answered_by")))}
+	return r.setAccount(ctx, in, func(a messaging.Account) string { return cmp.Or(a.AnsweredBy, "no agent") + " answers for you" })
 }
 
 // PasswordEdit asks for a new password.
@@ -74,8 +90,9 @@ func PasswordEdit(_ context.Context, r *Request) (views.Page, error) {
 
 // PasswordSet changes the password.
 func PasswordSet(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := identity.PasswordSet.Do(ctx, r.Identity, identity.PasswordRequest{Current: r.Posted.Get("current"), Password: r.Posted.Get("password")})
-	return Outcome{To: string(views.Settings), Toast: "Your password is changed", Stay: true}, err
+	in := identity.PasswordRequest{Current: r.Posted.Get("current"), Password: r.Posted.Get("password")}
+	effect, err := identity.PasswordSet.Do(ctx, r.Identity, in)
+	return Outcome{To: string(views.Settings), Toast: told(effect, "Your password is changed", "That is your password already"), Stay: true}, err
 }
 
 // ZoneEdit asks for a time zone.

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -27,27 +26,35 @@ func TokenCreate(ctx context.Context, r *Request) (Outcome, error) {
 // RevokeAsk asks before an app, a token or a browser is ended.
 func RevokeAsk(ctx context.Context, r *Request) (views.Page, error) {
 	all, err := identity.Grants.Do(ctx, r.Identity, api.None{})
+	if err != nil {
+		return views.Page{}, err
+	}
 	for _, sort := range []struct {
 		grants       []identity.Grant
 		verb, effect string
-		mayHaveKeys  bool
 	}{
-		{all.Apps, "Disconnect", "It will be refused from its next call, and must ask you again to come back.", true},
-		{all.Tokens, "Revoke", "Whatever holds it will be refused from its next call. This cannot be undone.", true},
-		{all.Browsers, "Sign out", "It will need your password to come back.", false},
+		{all.Apps, "Disconnect", "It will be refused from its next call, and must ask you again to come back."},
+		{all.Tokens, "Revoke", "Whatever holds it will be refused from its next call, and its open project invitations end. This cannot be undone."},
+		{all.Browsers, "Sign out", "It will have to sign in again."},
 	} {
 		if i := slices.IndexFunc(sort.grants, func(g identity.Grant) bool { return g.ID == r.Param("grant") }); i >= 0 {
+			keys, err := identity.KeysOf.Do(ctx, r.Identity, identity.GrantRequest{ID: r.Param("grant")})
 			return views.Page{
 				Title: sort.verb + " “" + sort.grants[i].Name + "”?", Section: views.Settings, Sheet: true,
-				Body: views.RevokeForm(r.form(nil), sort.effect, sort.verb, sort.mayHaveKeys),
-			}, nil
+				Body: views.RevokeForm(r.form(nil), sort.effect, sort.verb, keys),
+			}, err
 		}
 	}
-	return views.Page{}, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "That has been ended already."))
+	return views.Page{}, api.Errorf(http.StatusNotFound, "That has been ended already.")
 }
 
 // Revoke ends an app, a token or a browser.
 func Revoke(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := identity.Revoke.Do(ctx, r.Identity, identity.RevokeRequest{ID: r.Param("grant"), KeepKeys: r.Posted.Get("keep_keys") == "true"})
-	return Outcome{To: string(views.Settings), Toast: "It can no longer act as you", Stay: true}, err
+	in := identity.RevokeRequest{ID: r.Param("grant"), KeepKeys: r.Posted.Get("keep_keys") == "true"}
+	revoked, err := identity.Revoke.Do(ctx, r.Identity, in)
+	done := "It can no longer act as you"
+	if revoked.KeysEnded > 0 {
+		done += ", and " + ui.Count(revoked.KeysEnded, "key") + " ended with it"
+	}
+	return Outcome{To: string(views.Settings), Toast: told(revoked.Effect, done, "That had been ended already"), Stay: true}, err
 }

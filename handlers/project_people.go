@@ -15,19 +15,20 @@ import (
 // ProjectInviteAsk asks which role an invitation gives.
 func ProjectInviteAsk(ctx context.Context, r *Request) (views.Page, error) {
 	p, err := r.listing(ctx)
-	return projectSheet("Invite someone to "+p.Name, views.ProjectRoleForm(r.form(nil), r.inProject("settings"), "Make a link")), err
+	return projectSheet("Invite someone to "+p.Name, views.ProjectRoleForm(r.form(once()), r.inProject("settings"), "Make a link")), err
 }
 
 // ProjectInvite makes an invitation, and shows its link.
 func ProjectInvite(ctx context.Context, r *Request) (Outcome, error) {
-	made, err := projects.Invite.Do(ctx, r.project(), projects.InviteRequest{Role: projects.Role(r.Posted.Get("role"))})
+	in := projects.InviteRequest{Role: projects.Role(r.Posted.Get("role")), ClientID: r.Posted.Get("client_id")}
+	made, err := projects.Invite.Do(ctx, r.project(), in)
 	return Outcome{Show: new(projectSheet("Your invitation link", views.InvitationShown(made, r.inProject("settings"))))}, err
 }
 
 // ProjectUninvite withdraws an invitation.
 func ProjectUninvite(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.EndInvitation.Do(ctx, r.project(), projects.Ref{ID: r.Query.Get("id")})
-	return r.stay("The link no longer works", "settings"), err
+	effect, err := projects.EndInvitation.Do(ctx, r.project(), projects.Ref{ID: r.Query.Get("id")})
+	return r.stay(told(effect, "The link no longer works", "That link had stopped working already"), "settings"), err
 }
 
 // ProjectJoinAsk says what an invitation offers. Opening it spends nothing.
@@ -37,14 +38,28 @@ func ProjectJoinAsk(ctx context.Context, r *Request) (views.Page, error) {
 	if api.HasStatus(err, http.StatusNotFound) {
 		return projectSheet("This invitation does not work", ui.Explanation(err.Error(), "Go to your projects", string(views.Projects))), nil
 	}
+	if err != nil {
+		return views.Page{}, err
+	}
+	title, button := "Join "+offer.ProjectName+"?", "Join project"
 	text := fmt.Sprintf("%s invites you to %s as a %s.", offer.By, offer.ProjectName, offer.Role)
-	return projectSheet("Join "+offer.ProjectName+"?", views.Ask(f, text, string(views.Projects), ui.Button{Label: "Join project", Weight: ui.Primary})), err
+	switch {
+	case !offer.Role.Above(offer.YourRole):
+		text = fmt.Sprintf("You are a %s of %s. This link is still unused, and lets someone else join as a %s.",
+			offer.YourRole, offer.ProjectName, offer.Role)
+		return projectSheet("You are in already", ui.Explanation(text, "Go to the project", views.Projects.Path(offer.ProjectID))), nil
+	case offer.YourRole != "":
+		title, button = fmt.Sprintf("Become a %s of %s?", offer.Role, offer.ProjectName), "Accept role"
+		text += fmt.Sprintf(" You are a %s now.", offer.YourRole)
+	}
+	return projectSheet(title, views.Ask(f, text, string(views.Projects), ui.Button{Label: button, Weight: ui.Primary})), nil
 }
 
 // ProjectJoin accepts an invitation.
 func ProjectJoin(ctx context.Context, r *Request) (Outcome, error) {
-	offer, err := projects.Join.Do(ctx, r.Projects, projects.CodeRequest{Code: r.Posted.Get("code")})
-	return Outcome{To: views.Projects.Path(offer.ProjectID), Toast: "You are in " + offer.ProjectName}, err
+	joined, err := projects.Join.Do(ctx, r.Projects, projects.CodeRequest{Code: r.Posted.Get("code")})
+	role := fmt.Sprintf("a %s of %s", joined.YourRole, joined.ProjectName)
+	return Outcome{To: views.Projects.Path(joined.ProjectID), Toast: told(joined.Effect, "You are now "+role, "You are already "+role)}, err
 }
 
 func (r *Request) projectPerson(ctx context.Context) (projects.Person, error) {
@@ -60,8 +75,9 @@ func ProjectRoleAsk(ctx context.Context, r *Request) (views.Page, error) {
 
 // ProjectRoleSet changes a person's role.
 func ProjectRoleSet(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.SetRole.Do(ctx, r.project(), projects.RoleRequest{ID: r.Param("person"), Role: projects.Role(r.Posted.Get("role"))})
-	return Outcome{To: r.inProject("settings"), Toast: "The role is changed"}, err
+	in := projects.RoleRequest{ID: r.Param("person"), Role: projects.Role(r.Posted.Get("role"))}
+	effect, err := projects.SetRole.Do(ctx, r.project(), in)
+	return Outcome{To: r.inProject("settings"), Toast: told(effect, "The role is changed", "That is their role already")}, err
 }
 
 // ProjectRemoveAsk asks before a person leaves the project.
@@ -77,9 +93,13 @@ func ProjectRemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 
 // ProjectRemove takes a person out of the project.
 func ProjectRemove(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.RemoveMember.Do(ctx, r.project(), projects.Ref{ID: r.Param("person")})
-	if r.Param("person") == r.Account {
-		return Outcome{To: string(views.Projects), Toast: "You have left the project"}, err
+	effect, err := projects.RemoveMember.Do(ctx, r.project(), projects.Ref{ID: r.Param("person")})
+	switch {
+	case r.Param("person") != r.Account:
+		return r.stay(told(effect, "They are out of the project", "They were out of the project already"), "settings"), err
+	case api.HasStatus(err, http.StatusNotFound):
+		// The service tells someone who is out of a project nothing about it, even that they have just left.
+		return Outcome{To: string(views.Projects), Toast: "You are not in that project"}, nil
 	}
-	return r.stay("They are out of the project", "settings"), err
+	return Outcome{To: string(views.Projects), Toast: "You have left the project"}, err
 }

@@ -76,9 +76,9 @@ func (r *Request) policy(ctx context.Context) (d views.PolicyData, err error) {
 // PolicySet turns waking for mentions on or off.
 func PolicySet(ctx context.Context, r *Request) (Outcome, error) {
 	policy, err := messaging.InterruptPolicy.Do(ctx, r.Messaging, messaging.PolicyRequest{Mentions: r.switched("mentions")})
-	toast := "Mentions no longer wake your sessions"
+	toast := told(policy.Effect, "Mentions no longer wake your sessions", "Mentions were off already")
 	if policy.Mentions {
-		toast = "Mentions now wake your sessions"
+		toast = told(policy.Effect, "Mentions now wake your sessions", "Mentions were on already")
 	}
 	return Outcome{To: string(views.Settings), Toast: toast, Stay: true}, err
 }

@@ -21,6 +21,8 @@ type attempt struct {
 	State, Nonce, Verifier string
 	// Next is the local path to return to.
 	Next string
+	// Finished says that its answer has come.
+	Finished bool
 
 	Issuer, ClientID, Redirect string
 	// Registered says that the dashboard made the client itself.
@@ -65,14 +67,14 @@ func (a *attempts) begin(w http.ResponseWriter, r *http.Request, planned attempt
 	return planned, cookie.Save(r, w)
 }
 
-// take returns the attempt under way, which is zero if there is none, and ends it.
-func (a *attempts) take(w http.ResponseWriter, r *http.Request) (attempt, error) {
-	cookie, current := a.read(r)
-	clear(cookie.Values)
-	cookie.Options.MaxAge = -1
-	return current, cookie.Save(r, w)
+// finish ends an attempt. What stays of it can begin no sign-in, and only sends a second click where the first one went.
+func (a *attempts) finish(w http.ResponseWriter, r *http.Request, done attempt) error {
+	cookie, _ := a.read(r)
+	cookie.Values["attempt"], _ = api.Marshal(attempt{State: done.State, Next: done.Next, Finished: true})
+	return cookie.Save(r, w)
 }
 
+// read returns the latest attempt, which is zero if there is none.
 func (a *attempts) read(r *http.Request) (cookie *sessions.Session, current attempt) {
 	// A cookie that does not decrypt yields an empty session, which is the right reading of it.
 	cookie, _ = a.cookies.New(r, a.name)

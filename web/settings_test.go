@@ -27,7 +27,7 @@ func TestAccountSettings(t *testing.T) {
 
 	Has(t, b.Fill(b.Open("/me/settings/zone"), "zone", "Mars/Olympus").Body, `id="field-zone-error"`)
 	Has(t, b.Fill(b.Open("/me/settings/zone"), "zone", "pacific/auckland").Body, "Pacific/Auckland")
-	Has(t, b.Open("/me/activity").Body, "Changed the account", "NZ")
+	Has(t, b.Open("/me/activity").Body, "Changed the handle", "NZ")
 }
 
 func TestANewPasswordSignsOutOtherBrowsersAndIsNeverShown(t *testing.T) {

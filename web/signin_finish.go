@@ -25,14 +25,16 @@ var (
 )
 
 func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
-	a, err := s.attempts.take(w, r)
+	_, a := s.attempts.read(r)
 	switch {
-	case err != nil:
-		return err
 	case a.State == "":
 		return errNoAttempt
 	// State stops a sign-in that another site began.
-	case subtle.ConstantTimeCompare([]byte(a.State), []byte(r.Form.Get("state"))) != 1, s.config.Site.Origin+r.URL.Path != a.Redirect:
+	case subtle.ConstantTimeCompare([]byte(a.State), []byte(r.Form.Get("state"))) != 1:
+		return errSignInFailed
+	case a.Finished:
+		return s.repeatSignIn(w, r, a)
+	case s.config.Site.Origin+r.URL.Path != a.Redirect:
 		return errSignInFailed
 	case r.Form.Get("error") == "access_denied":
 		return errDeclined
@@ -49,13 +51,27 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if s.config.Site.ReadCookie(r, leftCookie) != "" {
 		http.SetCookie(w, s.config.Site.Cookie(leftCookie, "", -time.Second))
 	}
-	home := string(views.Overview)
-	if !slices.Contains(a.Resources, s.messaging.resource) {
-		if home = string(views.Projects); a.Next == string(views.Overview) {
-			a.Next = ""
-		}
+	a.Next = cmp.Or(a.Next, string(views.Overview))
+	if a.Next == string(views.Overview) && !slices.Contains(a.Resources, s.messaging.resource) {
+		a.Next = string(views.Projects)
 	}
-	http.Redirect(w, r, cmp.Or(a.Next, home), http.StatusFound)
+	if err := s.attempts.finish(w, r, a); err != nil {
+		return err
+	}
+	http.Redirect(w, r, a.Next, http.StatusFound)
+	return nil
+}
+
+// repeatSignIn answers a second click, or a second tab, whose attempt has already signed the browser in. Its code is left to expire.
+func (s *Server) repeatSignIn(w http.ResponseWriter, r *http.Request, a attempt) error {
+	_, err := s.config.Store.Login(r.Context(), s.sessions.GetString(r.Context(), loginKey))
+	if errors.Is(err, store.ErrSignedOut) {
+		return errNoAttempt
+	}
+	if err != nil {
+		return err
+	}
+	http.Redirect(w, r, a.Next, http.StatusFound)
 	return nil
 }
 

@@ -26,9 +26,10 @@ func call[In, Out any](name, summary string) api.Call[In, Out] {
 // The calls.
 var (
 	Grants      = call[api.None, GrantList]("grants", "Lists the account's connected apps, personal tokens and signed-in browsers.")
-	Revoke      = call[RevokeRequest, api.None]("revoke", "Ends one of them.")
+	KeysOf      = call[GrantRequest, GrantKeys]("grant_keys", "Names the working keys that an app or a personal token made.")
+	Revoke      = call[RevokeRequest, Revoked]("revoke", "Ends one of them.")
 	TokenCreate = call[TokenRequest, Token]("token_create", "Makes a personal token. Only the dashboard may.")
-	PasswordSet = call[PasswordRequest, api.None]("password_set", "Changes the password, and signs out every other browser and app.")
+	PasswordSet = call[PasswordRequest, api.Effect]("password_set", "Changes the password, and signs out every other browser and app.")
 	Audit       = call[api.AuditRequest, api.AuditLog]("audit", "Reads the log of sign-ins, consents and tokens.")
 )
 
@@ -51,6 +52,23 @@ type GrantList struct {
 	Apps     []Grant `json:"apps"`
 	Tokens   []Grant `json:"tokens"`
 	Browsers []Grant `json:"browsers"`
+}
+
+// GrantRequest names an app or a token.
+type GrantRequest struct {
+	ID string `json:"id"`
+}
+
+// GrantKeys is the keys, in both services, that would end with an app or a token.
+type GrantKeys struct {
+	Keys  []string `json:"keys" jsonschema:"The first 200, each as its agent and its label or project."`
+	Total int      `json:"total"`
+}
+
+// Revoked says what a revocation ended.
+type Revoked struct {
+	api.Effect
+	KeysEnded int `json:"keys_ended"`
 }
 
 // RevokeRequest ends an app, a token or a browser.

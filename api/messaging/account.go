@@ -43,6 +43,7 @@ type AccountSetRequest struct {
 
 // AccountAnswer is the account after a change.
 type AccountAnswer struct {
+	api.Effect
 	Account Account `json:"account"`
 }
 

@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,12 +18,12 @@ var (
 	Find      = ours[FindRequest, Found]("GET /project/search", "Finds projects and tickets in all of the person's projects.")
 
 	Members       = ours[api.None, MemberList]("GET /member", "Lists the project's people, and for a lead its open invitations.")
-	SetRole       = ours[RoleRequest, api.None]("PATCH /member", "Changes a person's role.")
-	RemoveMember  = ours[Ref, api.None]("POST /member/remove", "Takes a person out of the project and ends their agents' keys. Anyone but the last lead may leave.")
+	SetRole       = ours[RoleRequest, api.Effect]("PATCH /member", "Changes a person's role.")
+	RemoveMember  = ours[Ref, api.Effect]("POST /member/remove", "Takes a person out, with their apps and their agents' keys. Anyone but the last lead may leave.")
 	Invite        = ours[InviteRequest, Invited]("POST /invitation", "Makes a link that lets one person join.")
-	EndInvitation = ours[Ref, api.None]("POST /invitation/end", "Withdraws an invitation.")
+	EndInvitation = ours[Ref, api.Effect]("POST /invitation/end", "Withdraws an invitation.")
 	ReadInvite    = ours[CodeRequest, Offer]("POST /invitation/read", "Says what an invitation offers, without using it.")
-	Join          = ours[CodeRequest, Offer]("POST /invitation/accept", "Joins the project that an invitation is for.")
+	Join          = ours[CodeRequest, Joined]("POST /invitation/accept", "Joins the project that an invitation is for, or rises to its role.")
 )
 
 // ReviewMode is how much a ticket must show before it is done.
@@ -44,6 +45,12 @@ const (
 	Member Role = "member"
 	Viewer Role = "viewer"
 )
+
+// Above reports whether a role may do more than another. No role, "", is the lowest.
+func (r Role) Above(other Role) bool {
+	ranks := []Role{Viewer, Member, Lead}
+	return slices.Index(ranks, r) > slices.Index(ranks, other)
+}
 
 // Project is a project as one of its people sees it.
 type Project struct {
@@ -144,11 +151,13 @@ type RoleRequest struct {
 
 // InviteRequest makes an invitation.
 type InviteRequest struct {
-	Role Role `json:"role,omitempty"`
+	Role     Role   `json:"role,omitempty"`
+	ClientID string `json:"clientId,omitempty" jsonschema:"A repeat with the same one gets the same link, while that is open."`
 }
 
 // Invited is the only answer that holds an invitation's code.
 type Invited struct {
+	api.Effect
 	Invitation
 	Code string `json:"code"`
 	URL  string `json:"url"`
@@ -166,4 +175,11 @@ type Offer struct {
 	Invitation
 	ProjectID   string `json:"projectId"`
 	ProjectName string `json:"projectName"`
+	YourRole    Role   `json:"yourRole,omitempty" jsonschema:"The caller's role in the project now, if they are in it."`
+}
+
+// Joined is an invitation that was accepted. It changes nothing for someone who has its role or a higher one.
+type Joined struct {
+	api.Effect
+	Offer
 }

@@ -24,7 +24,7 @@ type accountCommand struct {
 
 // named is the argument of a command about one account.
 type named struct {
-	Handle string `arg:"" help:"The account's login name."`
+	Handle string `arg:"" help:"The account's handle."`
 }
 
 // with runs use on the named account.
@@ -109,26 +109,34 @@ func (listCommand) Run(ctx context.Context, where *storage) error {
 			case !account.HasPassword:
 				state = "no password yet"
 			}
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, state, account.CreatedAt.Format(time.DateOnly))
+			created := account.CreatedAt.Format(time.DateOnly)
+			if account.EarlierLogin != "" {
+				created += "\t(was " + account.EarlierLogin + ")"
+			}
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, state, created)
 		}
 		return table.Flush()
 	})
 }
 
 func (c suspendCommand) Run(ctx context.Context, where *storage) error {
-	return c.setSuspended(ctx, where, true, "is suspended")
+	return c.setSuspended(ctx, where, true, "suspended")
 }
 
 func (c reinstateCommand) Run(ctx context.Context, where *storage) error {
-	return c.setSuspended(ctx, where, false, "is active")
+	return c.setSuspended(ctx, where, false, "active")
 }
 
-func (n named) setSuspended(ctx context.Context, where *storage, suspended bool, outcome string) error {
+func (n named) setSuspended(ctx context.Context, where *storage, suspended bool, state string) error {
 	return n.with(ctx, where, func(db *server.Database, account identity.Account) error {
-		if err := db.Accounts().SetSuspended(ctx, account, suspended); err != nil {
+		effect, err := db.Accounts().SetSuspended(ctx, account, suspended)
+		if err != nil {
 			return err
 		}
-		fmt.Printf("%s %s.\n", account.Login, outcome)
+		if effect.Unchanged {
+			state += " already"
+		}
+		fmt.Printf("%s is %s.\n", account.Login, state)
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"log/slog"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/services/identity"
@@ -13,7 +14,7 @@ type company struct {
 	ClientID     string   `name:"client-id" placeholder:"ID" help:"Meshdeck's client there. Its redirect URI is the public URL and /login/company/callback."`
 	ClientSecret string   `placeholder:"SECRET" help:"That client's secret. Prefer the variable, which other users cannot see."`
 	Domain       []string `placeholder:"DOMAIN" help:"Let in only people with a verified address at one of these domains."`
-	Group        []string `placeholder:"GROUP" help:"Let in only members of one of these groups."`
+	Group        []string `sep:"none" placeholder:"GROUP" help:"Let in only members of this group. Repeat the flag, or give one to a line, for more."`
 	Anyone       bool     `help:"Let in everyone whom the provider signs in."`
 	GroupsClaim  string   `default:"groups" placeholder:"CLAIM" help:"The claim that lists a person's groups (${default})."`
 	Scope        []string `placeholder:"SCOPE" help:"Scopes to ask for besides openid, email and profile."`
@@ -27,9 +28,16 @@ func (c company) config() (*identity.Company, error) {
 		}
 		return nil, nil
 	}
+	// A group's name may hold commas and spaces, as CN=eng,OU=x does, so only a line's end parts two.
+	groups := strings.Split(strings.Join(c.Group, "\n"), "\n")
+	for _, group := range groups {
+		if strings.Contains(group, ",") && !strings.Contains(group, "=") {
+			slog.Warn("--oidc-group is taken as one group, commas and all: for several, repeat the flag or give one to a line", "group", group)
+		}
+	}
 	config := &identity.Company{
 		Issuer: c.Issuer, ClientID: c.ClientID, ClientSecret: c.ClientSecret, Name: c.Name,
-		Domains: c.Domain, Groups: c.Group, Anyone: c.Anyone, GroupsClaim: c.GroupsClaim, Scopes: c.Scope,
+		Domains: words(c.Domain), Groups: groups, Anyone: c.Anyone, GroupsClaim: c.GroupsClaim, Scopes: words(c.Scope),
 	}
 	return config, config.Check()
 }

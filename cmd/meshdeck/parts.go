@@ -44,10 +44,12 @@ func (f parts) config() (server.Parts, error) {
 		Projects:     server.Remote{URL: origin("projects", f.ProjectsURL), ClientID: trim(f.ProjectsClientID), ClientSecret: trim(f.ProjectsClientSecret)},
 		DashboardURL: origin("dashboard", f.DashboardURL), DashboardSecret: trim(f.DashboardClientSecret), PollEvery: f.PollEvery,
 	}
-	for _, part := range f.Only {
-		p.Only = append(p.Only, server.Part(strings.ToLower(trim(part))))
+	for _, part := range words(f.Only) {
+		p.Only = append(p.Only, server.Part(strings.ToLower(part)))
 	}
 	switch {
+	case len(f.Only) > 0 && len(p.Only) == 0:
+		return p, errors.New("--only needs some of dashboard, identity, messaging and projects")
 	case len(faults) > 0:
 		return p, faults[0]
 	case p.DashboardSecret != "" && len(p.DashboardSecret) < minClientSecret:

@@ -24,9 +24,12 @@ func (*commandLine) BeforeReset() (err error) {
 	return err
 }
 
+// words reads a list whose items hold no space or comma, so that either may part them.
+func words(typed []string) []string { return strings.Fields(strings.Join(typed, " ")) }
+
 // networks reads --trusted-proxy, where a lone address is a network of one.
 func networks(typed []string) (all []netip.Prefix, _ error) {
-	for _, text := range strings.Fields(strings.Join(typed, " ")) {
+	for _, text := range words(typed) {
 		network, err := netip.ParsePrefix(text)
 		if address, notOne := netip.ParseAddr(text); notOne == nil {
 			network, err = address.Unmap().Prefix(address.Unmap().BitLen())

@@ -32,7 +32,7 @@ const MetadataPrefix = "/.well-known/oauth-protected-resource"
 // Principal is what a valid token stands for.
 type Principal struct {
 	Account string
-	// Login is the account's login name, which seeds its handle.
+	// Login is the account's handle.
 	Login string
 	// Who is api.Owner or api.Tool.
 	Who api.Who

@@ -68,7 +68,10 @@ func (st *stage) consentRequest(ctx context.Context) (string, error) {
 }
 
 func (st *stage) identityReads(*script) []target {
-	return []target{read(identity.Grants, st.owner, api.None{}), read(identity.Audit, st.owner, api.AuditRequest{})}
+	return []target{
+		read(identity.Grants, st.owner, api.None{}), read(identity.Audit, st.owner, api.AuditRequest{}),
+		read(identity.KeysOf, st.owner, identity.GrantRequest{ID: st.ids["grant"]}),
+	}
 }
 
 func (st *stage) identityWrites(*script) []target {

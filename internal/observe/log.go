@@ -6,6 +6,7 @@ package observe
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -47,10 +48,23 @@ type withID struct{ slog.Handler }
 
 func (h withID) Handle(ctx context.Context, record slog.Record) error {
 	if id := RequestID(ctx); id != "" {
+		// Work that is cut short because its caller left fails in many ways, and libraries log them as errors.
+		if ctx.Err() != nil && record.Level >= slog.LevelWarn && holdsCancellation(record) {
+			return nil
+		}
 		record = record.Clone()
 		record.AddAttrs(slog.String("request_id", id))
 	}
 	return h.Handler.Handle(ctx, record)
+}
+
+func holdsCancellation(record slog.Record) (holds bool) {
+	record.Attrs(func(attr slog.Attr) bool {
+		err, _ := attr.Value.Any().(error)
+		holds = errors.Is(err, context.Canceled)
+		return !holds
+	})
+	return holds
 }
 
 func (h withID) WithAttrs(attrs []slog.Attr) slog.Handler { return withID{h.Handler.WithAttrs(attrs)} }

@@ -11,6 +11,9 @@ import (
 	"github.com/meshdeck/meshdeck/internal/guard"
 )
 
+// statusCallerLeft is nginx's status for a request whose caller left before its answer. It is no fault of the server's.
+const statusCallerLeft = 499
+
 type exchangeKey struct{}
 
 // exchange is one request and its answer.
@@ -61,12 +64,16 @@ func (m *Metrics) Wrap(log *slog.Logger, guards func(http.Handler) http.Handler,
 		m.open.Inc()
 		defer func() {
 			m.open.Dec()
+			if ctx.Err() != nil && (e.status == 0 || e.status >= http.StatusInternalServerError) {
+				e.note(statusCallerLeft)
+				e.status = statusCallerLeft
+			}
 			e.note(http.StatusOK)
 			route, took := cmp.Or(e.route, "none"), e.answered.Sub(began)
 			m.requests.WithLabelValues(route, strconv.Itoa(e.status)).Inc()
 			m.seconds.WithLabelValues(route).Observe(took.Seconds())
 			level := slog.LevelInfo
-			if e.status >= http.StatusInternalServerError && ctx.Err() == nil {
+			if e.status >= http.StatusInternalServerError {
 				level = slog.LevelWarn
 			}
 			log.LogAttrs(ctx, level, "request", slog.String("route", route), slog.Int("status", e.status),

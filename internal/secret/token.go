@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -35,6 +36,13 @@ func (k Kind) New() (token string, hash []byte) {
 	var random [25]byte
 	_, _ = rand.Read(random[:])
 	token = string(k) + alphabet.EncodeToString(random[:])
+	return token, Hash(token)
+}
+
+// From returns the token that some values stand for, so that a repeated request gets the same one. Together they must be unguessable.
+func (k Kind) From(values ...string) (token string, hash []byte) {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", values))
+	token = string(k) + alphabet.EncodeToString(sum[:25])
 	return token, Hash(token)
 }
 

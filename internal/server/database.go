@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
@@ -54,21 +53,6 @@ func requireUTF8(ctx context.Context, db postgres.DB) error {
 
 func (db *Database) pools() []**pgxpool.Pool {
 	return []**pgxpool.Pool{&db.Identity, &db.Messaging, &db.Projects, &db.Dashboard}
-}
-
-// Accounts is the operator's side of the identity service.
-func (db *Database) Accounts() *identity.Accounts {
-	return identity.NewAccounts(db.Identity, identity.Services{
-		Enrol: func(ctx context.Context, account, login string) error {
-			return messaging.Enrol(ctx, db.Messaging, account, login)
-		},
-		EndKeys: func(ctx context.Context, grant string, keepPrograms bool) error {
-			return errors.Join(messaging.EndKeysOf(ctx, db.Messaging, grant, keepPrograms), projects.EndKeysOf(ctx, db.Projects, grant, keepPrograms))
-		},
-		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
-			return projects.Of(ctx, db.Projects, account)
-		},
-	})
 }
 
 // Close closes every pool.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
@@ -41,16 +40,17 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	if err != nil {
 		return nil, err
 	}
-	s.Messaging = messaging.New(running, messaging.Config{Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress})
+	s.Messaging = messaging.New(running, messaging.Config{
+		Config: on(db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress, Rename: rename,
+	})
 	if parts.Runs(Messaging) {
 		s.Messaging.Mount(mux)
 		s.Calls, timed = append(s.Calls, s.Messaging.Specs()...), append(timed, s.Messaging.Run)
 	}
 	if parts.Runs(Projects) {
-		work := projects.New(running, on(db.Projects))
-		if config.InviteNewcomers {
-			work.Enrol = s.enrol
-		}
+		work := projects.New(running, projects.Config{
+			Config: on(db.Projects), Accounts: accountsForProjects{s.Accounts}, InviteNewcomers: config.InviteNewcomers,
+		})
 		work.Mount(mux)
 		s.Calls, timed = append(s.Calls, work.Specs()...), append(timed, work.Run)
 	}
@@ -120,14 +120,4 @@ func leadingTo(dashboard string, signIn *http.ServeMux) http.Handler {
 		w.Header().Set(header, strings.Replace(w.Header().Get(header), own, own+" "+dashboard, 1))
 		signIn.ServeHTTP(w, r)
 	})
-}
-
-// enrol makes an invited newcomer's account, and the link at which they choose its password.
-func (s *Server) enrol(ctx context.Context, login string) (projectswire.Named, string, error) {
-	account, err := s.Accounts.Add(ctx, login)
-	if err != nil {
-		return projectswire.Named{}, "", err
-	}
-	link, err := s.Accounts.Link(ctx, account, identity.ChoosePassword)
-	return projectswire.Named{ID: account.ID, Name: account.Login}, link, err
 }

@@ -146,7 +146,7 @@ func (w *World) Account(login string) Caller {
 // Link returns a new link at which an account chooses a password.
 func (w *World) Link(owner Caller) string {
 	w.T.Helper()
-	link, err := w.Accounts.Link(w.T.Context(), identity.Account{ID: owner.ID}, identity.ChoosePassword)
+	link, err := w.Accounts.Link(w.T.Context(), identity.Account{ID: owner.ID, Login: owner.Handle}, identity.ChoosePassword)
 	Check(w.T, err)
 	return link
 }
@@ -154,7 +154,8 @@ func (w *World) Link(owner Caller) string {
 // Suspend suspends or reinstates an account.
 func (w *World) Suspend(owner Caller, suspended bool) {
 	w.T.Helper()
-	Check(w.T, w.Accounts.SetSuspended(w.T.Context(), identity.Account{ID: owner.ID}, suspended))
+	_, err := w.Accounts.SetSuspended(w.T.Context(), identity.Account{ID: owner.ID, Login: owner.Handle}, suspended)
+	Check(w.T, err)
 }
 
 // SignIn returns a browser that has signed in for real, by choosing the account's password.

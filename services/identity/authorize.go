@@ -2,14 +2,18 @@ package identity
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -20,6 +24,8 @@ const (
 	codeLife = time.Minute
 	// cookieCheck marks a request that follows a sign-in. If it has no cookie, asking again would only loop.
 	cookieCheck = "signed_in"
+	// maxEcho bounds what a client has stored with its code.
+	maxEcho = 1000
 )
 
 // codeRequest is what a code was issued for, and so what its exchange must match.
@@ -53,6 +59,9 @@ func (s *Service) vet(ctx context.Context, query url.Values) (a ask, err error) 
 	}
 	if query.Get("response_type") != string(oidc.ResponseTypeCode) || query.Get("code_challenge") == "" || query.Get("code_challenge_method") != string(oidc.CodeChallengeMethodS256) {
 		return a, oidc.ErrInvalidRequest().WithDescription("only the code flow with PKCE (S256) is offered")
+	}
+	if len(query.Get("code_challenge")) > maxEcho || len(query.Get("nonce")) > maxEcho {
+		return a, oidc.ErrInvalidRequest().WithDescription("code_challenge and nonce may have %d characters at most", maxEcho)
 	}
 	if _, err := op.ValidateAuthReqPrompt(strings.Fields(query.Get("prompt")), nil); err != nil {
 		return a, err
@@ -90,7 +99,8 @@ func (s *oauthServer) Authorize(ctx context.Context, r *op.ClientRequest[oidc.Au
 func (s *Service) grantCode(ctx context.Context, b *browser, agreed consent, query url.Values) (string, error) {
 	code, hash := secret.Code.New()
 	request := &codeRequest{RedirectURI: query.Get("redirect_uri"), Challenge: query.Get("code_challenge"), Nonce: query.Get("nonce"), AuthTime: b.since}
-	if err := insertGrant(ctx, s.db, b, agreed, hash, codeLife, request); err != nil {
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return insertGrant(ctx, tx, b, agreed, hash, codeLife, request) })
+	if err != nil {
 		return "", err
 	}
 	return s.answerClient(query, "code", code)
@@ -111,8 +121,9 @@ func (s *Service) answerClient(query url.Values, name, value string) (string, er
 	return target.String(), nil
 }
 
-// insertGrant records what was agreed, with the one ticket that the client trades for its tokens.
-func insertGrant(ctx context.Context, db postgres.DB, b *browser, agreed consent, ticket []byte, life time.Duration, request *codeRequest) error {
+// insertGrant records what was agreed, with a ticket that the client trades for its tokens.
+// One browser's same answer to the same request is one grant, however often it is sent.
+func insertGrant(ctx context.Context, tx pgx.Tx, b *browser, agreed consent, ticket []byte, life time.Duration, request *codeRequest) error {
 	audiences, browser := []auth.Audience{agreed.audience}, ""
 	if agreed.client.dashboard {
 		audiences, browser = everything, b.id
@@ -126,15 +137,27 @@ func insertGrant(ctx context.Context, db postgres.DB, b *browser, agreed consent
 		}
 	}
 	slices.Sort(scopes)
-	_, err := db.Exec(ctx, `
+	var form string
+	if request != nil && !agreed.client.dashboard {
+		form = "consent " + api.Fingerprint(fmt.Sprintln(b.id, agreed.client.id, request.Challenge, audiences, agreed.project, scopes))
+	}
+	var isNew bool
+	err := tx.QueryRow(ctx, `
 		WITH g AS (
-			INSERT INTO grants (id, account_id, client_id, browser_id, audiences, scopes, is_owner, name, access, project_id, can_write)
-			VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, $8, $9, $10, $11) RETURNING id
+			INSERT INTO grants (id, account_id, client_id, browser_id, audiences, scopes, is_owner, name, access, project_id, can_write, form_id)
+			VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, $8, $9, $10, $11, nullif($15, ''))
+			ON CONFLICT (account_id, form_id) WHERE form_id IS NOT NULL DO UPDATE SET access = $9 RETURNING id
 		), welcomed AS (
 			UPDATE clients SET expires_at = NULL WHERE id = $3
 		)
-		INSERT INTO tokens (hash, grant_id, expires_at, request) SELECT $12, id, now() + $13, $14 FROM g`,
+		INSERT INTO tokens (hash, grant_id, expires_at, request) SELECT $12, id, now() + $13, $14 FROM g RETURNING grant_id = $1`,
 		secret.NewID("g_"), b.account, agreed.client.id, browser, audiences, scopes, agreed.client.dashboard, agreed.client.name,
-		agreed.access, agreed.project, agreed.canWrite, ticket, life, request)
-	return err
+		agreed.access, agreed.project, agreed.canWrite, ticket, life, request, form).Scan(&isNew)
+	if err != nil {
+		return fmt.Errorf("record a grant: %w", err)
+	}
+	if !isNew || agreed.client.dashboard {
+		return nil
+	}
+	return audit.Record(ctx, tx, onSignInPage(b.account, b.login), audit.Act{Action: "Connected an app", Object: agreed.client.name})
 }

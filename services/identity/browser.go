@@ -2,9 +2,13 @@ package identity
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/postgres"
@@ -12,8 +16,6 @@ import (
 )
 
 const (
-	// signInPage is how the audit log names this service's own pages.
-	signInPage    = "Sign-in page"
 	logoutPath    = "/logout"
 	browserCookie = "identity"
 	browserLife   = 30 * 24 * time.Hour
@@ -25,19 +27,66 @@ type browser struct {
 	since              time.Time
 }
 
-// signIn returns the cookie of a new sign-in. It fails if the password is no longer
+// onSignInPage is who the audit log names for an act on this service's own pages.
+func onSignInPage(account, login string) audit.Actor {
+	return audit.Actor{Account: account, Who: login, App: "Sign-in page"}
+}
+
+// visitor stands for the browser that sent a request. It changes with the secret key, as a sign-in's cookie does.
+func (s *Service) visitor(r *http.Request) []byte {
+	return s.config.Key.Derive("visitor " + s.config.Site.Visitor(r))
+}
+
+// signIn returns the cookie of a browser's sign-in. It fails if the password is no longer
 // the one that was checked, so that a slow sign-in cannot outlast a reset.
-func (s *Service) signIn(ctx context.Context, account Account, passwordHash, name string, life time.Duration) (*http.Cookie, error) {
-	token, hash := secret.Browser.New()
-	err := s.db.QueryRow(ctx, `
-		WITH forgiven AS (DELETE FROM attempts WHERE login = $5)
-		INSERT INTO browsers (id, hash, account_id, name, expires_at, key_id)
-		SELECT $1, $2, id, $7, now() + $4, $8 FROM accounts WHERE id = $3 AND $6 IN ('', password_hash) FOR SHARE RETURNING id`,
-		secret.NewID("b_"), hash, account.ID, life, account.Login, passwordHash, name, s.config.Key.ID()).Scan(nil)
-	if err == nil {
-		err = audit.Record(ctx, s.db, audit.Actor{Account: account.ID, Who: account.Login, App: signInPage}, audit.Act{Action: "Signed in", Object: name})
+//
+// A form that is sent twice makes one sign-in, and both answers hold its cookie, since the browser may keep either.
+func (s *Service) signIn(r *http.Request, account Account, passwordHash string, life time.Duration) (*http.Cookie, error) {
+	ctx, visitor, name := r.Context(), s.visitor(r), browserName(r.UserAgent())
+	cookieOf := func(id string) (string, []byte) {
+		return secret.Browser.From(string(s.config.Key.Derive("browser "+id)), string(visitor))
 	}
-	return s.config.Site.Cookie(browserCookie, token, life), postgres.IfMissing(err, errWrongPassword)
+	var id string
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `SELECT FROM accounts WHERE id = $1 AND $2 IN ('', password_hash) FOR NO KEY UPDATE`, account.ID, passwordHash).Scan()
+		if err != nil {
+			return postgres.IfMissing(err, errWrongPassword)
+		}
+		err = tx.QueryRow(ctx, `
+			WITH expired AS (DELETE FROM browsers WHERE account_id = $1 AND visitor = $2 AND expires_at <= now())
+			UPDATE browsers SET expires_at = now() + $3 WHERE account_id = $1 AND visitor = $2 AND expires_at > now() RETURNING id`,
+			account.ID, visitor, life).Scan(&id)
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		id = secret.NewID("b_")
+		_, hash := cookieOf(id)
+		_, err = tx.Exec(ctx, `
+			INSERT INTO browsers (id, hash, account_id, name, expires_at, key_id, visitor) VALUES ($1, $2, $3, $4, now() + $5, $6, $7)`,
+			id, hash, account.ID, name, life, s.config.Key.ID(), visitor)
+		if err != nil {
+			return fmt.Errorf("sign a browser in: %w", err)
+		}
+		return audit.Record(ctx, tx, onSignInPage(account.ID, account.Login), audit.Act{Action: "Signed in", Object: name})
+	})
+	token, _ := cookieOf(id)
+	return s.config.Site.Cookie(browserCookie, token, life), err
+}
+
+// signOut ends a browser's sign-in, unless it has ended, and with it the dashboard's grant and the link that it came by.
+func signOut(ctx context.Context, tx pgx.Tx, by audit.Actor, action, browser string) error {
+	var name string
+	err := tx.QueryRow(ctx, `
+		WITH ended AS (DELETE FROM browsers WHERE id = $1 RETURNING name, visitor),
+		spent AS (DELETE FROM links WHERE account_id = $2 AND spent_by = (SELECT visitor FROM ended))
+		SELECT name FROM ended`, browser, by.Account).Scan(&name)
+	if err != nil {
+		return postgres.IfMissing(err, nil)
+	}
+	if err := audit.Record(ctx, tx, by, audit.Act{Action: action, Object: name}); err != nil {
+		return fmt.Errorf("log a sign-out: %w", err)
+	}
+	return announceRevocation(ctx, tx, by.Account)
 }
 
 // Rekey moves the browsers that are signed in under a rotation's old key to the new one.
@@ -46,20 +95,25 @@ func (s *Accounts) Rekey(ctx context.Context, key secret.Key) error {
 	return err
 }
 
-// logOut ends the browser's sign-in here, whatever has become of the dashboard's.
+// logOut ends the browser's sign-in here, whatever has become of the dashboard's, and even if its account is suspended.
 func (s *Service) logOut(w http.ResponseWriter, r *http.Request) (screen, error) {
-	b, err := s.signedIn(r.Context(), r.Header)
-	if err == nil {
-		_, err = s.db.Exec(r.Context(), `DELETE FROM browsers WHERE hash = $1`, secret.Hash(s.config.Site.ReadCookie(r, browserCookie)))
+	ctx := r.Context()
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		var b browser
+		err := tx.QueryRow(ctx, `SELECT b.id, a.id, a.login FROM browsers b JOIN accounts a ON a.id = b.account_id WHERE b.hash = $1`,
+			secret.Hash(s.config.Site.ReadCookie(r, browserCookie))).Scan(&b.id, &b.account, &b.login)
+		if err != nil {
+			return postgres.IfMissing(err, nil)
+		}
+		return signOut(ctx, tx, onSignInPage(b.account, b.login), "Signed out", b.id)
+	})
+	if err != nil {
+		return screen{}, err
 	}
-	if err == nil && b != nil {
-		err = announceRevocation(r.Context(), s.db, b.account)
-	}
-	if err == nil {
-		http.SetCookie(w, s.config.Site.Cookie(browserCookie, "", -time.Second))
-		http.Redirect(w, r, s.config.Dashboard.SignedOutPath, http.StatusSeeOther)
-	}
-	return screen{}, err
+	http.SetCookie(w, s.config.Site.Cookie(browserCookie, "", -time.Second))
+	s.config.Site.ForgetVisitor(w)
+	http.Redirect(w, r, s.config.Dashboard.SignedOutPath, http.StatusSeeOther)
+	return screen{}, nil
 }
 
 // browserName is enough of a User-Agent for a person to tell their browsers apart.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -35,6 +33,7 @@ func (s *Service) newRouter() *rest.Router[caller] {
 		return caller{principal, secret.PersonalToken.Is(bearer)}, err
 	})
 	rest.Handle(rt, wire.Grants, s.grants)
+	rest.Handle(rt, wire.KeysOf, s.grantKeys)
 	rest.Handle(rt, wire.Revoke, s.revoke)
 	rest.Handle(rt, wire.TokenCreate, s.tokenCreate)
 	rest.Handle(rt, wire.PasswordSet, s.passwordSet)
@@ -63,26 +62,6 @@ func (s *Service) grants(ctx context.Context, c caller, _ api.None) (out wire.Gr
 	return out, err
 }
 
-// revoke ends the keys before the grant as well as after, so that a failure in between can be mended by asking again.
-func (s *Service) revoke(ctx context.Context, c caller, in wire.RevokeRequest) (out api.None, err error) {
-	var action, name string
-	err = s.db.QueryRow(ctx, `
-		SELECT CASE WHEN is_owner THEN 'Revoked a personal token' ELSE 'Disconnected an app' END, name FROM grants WHERE id = $1 AND account_id = $2 AND browser_id IS NULL
-		UNION ALL SELECT 'Signed out a browser', name FROM browsers WHERE id = $1 AND account_id = $2`, in.ID, c.Account).Scan(&action, &name)
-	if err != nil {
-		return out, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "Nothing with that id can act as your account. It may have been ended already."))
-	}
-	audit.Note(ctx, action, name)
-	if err := s.services.EndKeys(ctx, in.ID, in.KeepKeys); err != nil {
-		return out, err
-	}
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `DELETE FROM browsers WHERE id = $1`, in.ID)
-		return cmp.Or(err, endGrant(ctx, tx, in.ID, c.Account))
-	})
-	return out, cmp.Or(err, s.services.EndKeys(ctx, in.ID, in.KeepKeys))
-}
-
 func (s *Service) tokenCreate(ctx context.Context, c caller, in wire.TokenRequest) (out wire.Token, err error) {
 	if c.personal {
 		// A leaked token must not be able to outlive its own revocation.
@@ -96,21 +75,4 @@ func (s *Service) tokenCreate(ctx context.Context, c caller, in wire.TokenReques
 		err = messaging.ErrAlreadyDone.New("This token was already made, and cannot be shown again. If you did not get it, revoke it and make another.")
 	}
 	return out, err
-}
-
-func (s *Service) passwordSet(ctx context.Context, c caller, in wire.PasswordRequest) (out api.None, err error) {
-	if account, err := s.Find(ctx, c.Login); err == nil && account.Company && !account.HasPassword {
-		return out, api.Invalid("current", "You sign in through your company, so you have no password here. Change it there.")
-	}
-	if _, _, err := s.checkPassword(ctx, c.Login, in.Current); api.HasStatus(err, errWrongPassword.Status) {
-		return out, api.Invalid("current", "That is not your present password.")
-	} else if err != nil {
-		return out, err
-	}
-	hash, err := hashPassword(in.Password)
-	if err != nil {
-		return out, err
-	}
-	audit.Note(ctx, "Changed the password", c.Login)
-	return out, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return setPassword(ctx, tx, c.Account, hash, c.Grant) })
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -59,7 +60,7 @@ func (s *Service) leaveForCompany(w http.ResponseWriter, r *http.Request) (scree
 func (s *Service) returnFromCompany(w http.ResponseWriter, r *http.Request) (screen, error) {
 	ctx, t := r.Context(), s.company.tripOf(r)
 	if t.State == "" {
-		return screen{}, errNoTrip
+		return screen{}, s.goOnIfSignedIn(w, r)
 	}
 	d, err := s.company.discover(ctx)
 	switch refusal := r.Form.Get("error"); {
@@ -98,6 +99,19 @@ func (s *Service) returnFromCompany(w http.ResponseWriter, r *http.Request) (scr
 	return screen{}, err
 }
 
+// goOnIfSignedIn answers a browser that has no trip under way. A first click may have just finished it.
+func (s *Service) goOnIfSignedIn(w http.ResponseWriter, r *http.Request) error {
+	b, err := s.signedIn(r.Context(), r.Header)
+	if err != nil {
+		return err
+	}
+	if b == nil {
+		return errNoTrip
+	}
+	http.Redirect(w, r, s.config.Dashboard.StartPath, http.StatusSeeOther)
+	return nil
+}
+
 func (s *Service) accountOf(ctx context.Context, t trip) (account Account, err error) {
 	err = s.db.QueryRow(ctx, `SELECT `+accountColumns+` FROM accounts a WHERE issuer = $1 AND subject = $2`, t.Issuer, t.Subject).Scan(account.targets()...)
 	return account, err
@@ -108,9 +122,6 @@ func (s *Service) admitFromCompany(w http.ResponseWriter, r *http.Request, accou
 	if account.Suspended {
 		return errSuspended
 	}
-	if err := s.services.Enrol(r.Context(), account.ID, account.Login); err != nil {
-		return err
-	}
 	return s.admitFor(w, r, account, "", companyLife, t.Next)
 }
 
@@ -118,7 +129,7 @@ func (s *Service) admitFromCompany(w http.ResponseWriter, r *http.Request, accou
 func (s *Service) join(w http.ResponseWriter, r *http.Request) (screen, error) {
 	t := s.company.tripOf(r)
 	if t.Subject == "" {
-		return screen{}, errNoTrip
+		return screen{}, s.goOnIfSignedIn(w, r)
 	}
 	if r.Method != http.MethodPost {
 		return screen{"Choose your handle", joinForm(ui.NewForm(joinPath, url.Values{"login": {t.Handle}}, nil), t.Known)}, nil
@@ -145,15 +156,22 @@ func (s *Service) claimAccount(ctx context.Context, t trip, login, password stri
 		}
 	}
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+		action := "Replaced the password with company sign-in"
 		if password == "" {
-			if account, err = insertAccount(ctx, tx, login); err != nil {
+			action = "Created the account"
+			if account, err = s.AddIn(ctx, tx, login); err != nil {
 				return err
 			}
 		}
 		// The password goes, or it would let its owner in after the company no longer does.
-		err = tx.QueryRow(ctx, `UPDATE accounts SET issuer = $2, subject = $3, password_hash = '' WHERE id = $1 AND password_hash = $4 RETURNING id`,
+		err = tx.QueryRow(ctx, `
+			UPDATE accounts SET issuer = $2, subject = $3, password_hash = '', earlier_login = NULL
+			WHERE id = $1 AND password_hash = $4 RETURNING id`,
 			account.ID, t.Issuer, t.Subject, hash).Scan(nil)
-		return postgres.IfMissing(err, errWrongPassword)
+		if err != nil {
+			return postgres.IfMissing(err, errWrongPassword)
+		}
+		return audit.Record(ctx, tx, onSignInPage(account.ID, account.Login), audit.Act{Action: action, Object: account.Login})
 	})
 	if err != nil {
 		if made, lookErr := s.accountOf(ctx, t); lookErr == nil {

@@ -128,7 +128,7 @@ func joinForm(f *ui.Form, known string) templ.Component {
 			}
 			templ_7745c5c3_Err = ui.Input(f, ui.Field{
 				Name: "password", Label: "Its password", Type: "password", Autocomplete: "current-password",
-				Hint: "Give its login name as your handle. Your company's sign-in then takes the password's place.",
+				Hint: "Give its handle above. Your company's sign-in then takes the password's place.",
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -92,11 +91,7 @@ func (s *Service) askOwner(w http.ResponseWriter, r *http.Request, q question, d
 	if err != nil {
 		return show(err)
 	}
-	shown, err := decide(b, &agreed)
-	if err == nil {
-		err = audit.Record(ctx, s.db, audit.Actor{Account: b.account, Who: b.login, App: signInPage}, audit.Act{Action: "Connected an app", Object: q.client.name})
-	}
-	return shown, err
+	return decide(b, &agreed)
 }
 
 // requireSignIn returns the signed-in browser, or nil once it has sent one that is not to the sign-in page.

@@ -2,12 +2,16 @@ package identity
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/audit"
+	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
@@ -29,21 +33,47 @@ const (
 	SignIn Purpose = "sign_in"
 )
 
-var errDeadLink = api.Errorf(http.StatusGone, "This link has been used or has expired. Whoever runs this Meshdeck can make a new one with `meshdeck account link`.")
+var errDeadLink = api.Errorf(http.StatusGone,
+	"This link has been used or has expired. Whoever runs this Meshdeck can make a new one with `meshdeck account link`.")
 
 // link is a one-time link that still works.
 type link struct {
+	token   string
 	purpose Purpose
 	account Account
+	// spent says that the browser which is asking has just used it.
+	spent bool
 }
 
 // Link returns the path of a new one-time link for an account. Its earlier ones for that purpose stop working.
 func (s *Accounts) Link(ctx context.Context, account Account, purpose Purpose) (string, error) {
 	token, hash := secret.Link.New()
-	_, err := s.db.Exec(ctx, `
-		WITH earlier AS (DELETE FROM links WHERE account_id = $3 AND purpose = $2)
-		INSERT INTO links (hash, purpose, account_id, expires_at) VALUES ($1, $2, $3, now() + $4)`, hash, purpose, account.ID, LinkLife)
-	return linkPath + token, err
+	action := "Made a link to choose a password"
+	if purpose == SignIn {
+		action = "Made a link to sign in"
+	}
+	return linkPath + token, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH earlier AS (DELETE FROM links WHERE account_id = $3 AND purpose = $2)
+			INSERT INTO links (hash, purpose, account_id, expires_at) VALUES ($1, $2, $3, now() + $4)`, hash, purpose, account.ID, LinkLife)
+		if err != nil {
+			return fmt.Errorf("make a link: %w", err)
+		}
+		return audit.Record(ctx, tx, operator(account), audit.Act{Action: action, Object: account.Login})
+	})
+}
+
+// WelcomeLink returns the path of one more link at which a newcomer chooses a first password, or "" if they have a way in.
+func WelcomeLink(ctx context.Context, tx pgx.Tx, account string) (string, error) {
+	token, hash := secret.Link.New()
+	made, err := tx.Exec(ctx, `
+		INSERT INTO links (hash, purpose, account_id, expires_at)
+		SELECT $1, $2, id, now() + $4 FROM accounts WHERE id = $3 AND password_hash = '' AND subject IS NULL FOR SHARE`,
+		hash, ChoosePassword, account, LinkLife)
+	if err != nil || made.RowsAffected() == 0 {
+		return "", err
+	}
+	return linkPath + token, nil
 }
 
 // FirstRunLink returns the path of a link that creates the first account, or "" once there is one.
@@ -57,54 +87,79 @@ func (s *Accounts) FirstRunLink(ctx context.Context) (string, error) {
 	return linkPath + token, nil
 }
 
-func findLink(ctx context.Context, db postgres.DB, token string) (l link, err error) {
+// findLink finds a spent link only for the visitor who spent it.
+func findLink(ctx context.Context, db postgres.DB, token string, visitor []byte) (link, error) {
+	l := link{token: token}
 	var account *string
-	err = db.QueryRow(ctx, `
-		SELECT purpose, account_id FROM links
-		WHERE hash = $1 AND expires_at > now() AND (account_id IS NOT NULL OR NOT EXISTS (SELECT FROM accounts))`, secret.Hash(token)).Scan(&l.purpose, &account)
+	err := db.QueryRow(ctx, `
+		SELECT purpose, account_id, spent_by IS NOT NULL FROM links
+		WHERE hash = $1 AND expires_at > now() AND (spent_by IS NULL OR spent_by = $2)
+			AND (account_id IS NOT NULL OR NOT EXISTS (SELECT FROM accounts))`, secret.Hash(token), visitor,
+	).Scan(&l.purpose, &account, &l.spent)
 	if err != nil || account == nil {
 		return l, postgres.IfMissing(err, errDeadLink)
 	}
 	err = db.QueryRow(ctx, `SELECT `+accountColumns+` FROM accounts a WHERE id = $1`, account).Scan(l.account.targets()...)
 	if l.account.Suspended {
-		err = errSuspended
+		return l, errSuspended
 	}
 	return l, err
 }
 
-// spendLink does what a link is for, once. A refusal leaves the link unspent.
-func (s *Accounts) spendLink(ctx context.Context, token, login, passwordHash string) (account Account, err error) {
+// redeemLink returns the account that a link's form signs in, and the hash of its password if the form chose one.
+// The browser that has just spent the link may send the same form again, and changes nothing by it.
+func (s *Accounts) redeemLink(ctx context.Context, l link, visitor []byte, login, password string) (_ Account, hash string, err error) {
+	if !l.spent && l.purpose != SignIn {
+		if hash, err = hashPassword(password); err != nil {
+			return l.account, "", err
+		}
+	}
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
 		// One link is spent at a time, or two first-run links could each make a first account.
 		if _, err := tx.Exec(ctx, `LOCK TABLE links IN EXCLUSIVE MODE`); err != nil {
+			return fmt.Errorf("lock the links: %w", err)
+		}
+		if l, err = findLink(ctx, tx, l.token, visitor); err != nil || l.spent {
 			return err
 		}
-		l, err := findLink(ctx, tx, token)
-		if account = l.account; err == nil && l.purpose == firstRun {
-			account, err = insertAccount(ctx, tx, login)
-		}
-		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec(ctx, `DELETE FROM links WHERE hash = $1`, secret.Hash(token)); err != nil || l.purpose == SignIn {
-			return err
-		}
-		return setPassword(ctx, tx, account.ID, passwordHash, "")
+		l.account, err = s.spendLink(ctx, tx, l, visitor, login, hash)
+		return err
 	})
-	if err != nil {
-		return account, err
+	if err != nil || !l.spent || l.purpose == SignIn {
+		return l.account, hash, err
 	}
-	return account, s.services.Enrol(ctx, account.ID, account.Login)
+	account, hash, err := s.checkPassword(ctx, l.account.Login, password)
+	if errors.Is(err, errWrongPassword) {
+		return account, "", errDeadLink
+	}
+	return account, hash, err
 }
 
-// setPassword signs out every browser and app but one grant's. Personal tokens and agents' keys were never the password's, and stay.
-func setPassword(ctx context.Context, tx pgx.Tx, account, hash, spared string) error {
-	batch := &pgx.Batch{}
-	batch.Queue(`UPDATE accounts SET password_hash = $2 WHERE id = $1`, account, hash)
-	batch.Queue(`DELETE FROM browsers b WHERE account_id = $1 AND NOT EXISTS (SELECT FROM grants WHERE id = $2 AND browser_id = b.id)`, account, spared)
-	batch.Queue(`DELETE FROM grants WHERE account_id = $1 AND client_id <> $2 AND id <> $3`, account, personalClient, spared)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return err
+// spendLink does what a link is for. A refusal leaves it unspent.
+func (s *Accounts) spendLink(ctx context.Context, tx pgx.Tx, l link, visitor []byte, login, passwordHash string) (Account, error) {
+	account, action := l.account, "Chose a password"
+	switch {
+	case l.purpose == firstRun:
+		made, err := s.AddIn(ctx, tx, login)
+		if err != nil {
+			return made, err
+		}
+		account, action = made, "Created the account"
+	case account.HasPassword || account.Company:
+		action = "Reset the password by link"
 	}
-	return announceRevocation(ctx, tx, account)
+	if l.purpose != SignIn {
+		by := onSignInPage(account.ID, account.Login)
+		if err := s.setPassword(ctx, tx, by, action, passwordHash, ""); err != nil {
+			return account, err
+		}
+	}
+	_, err := tx.Exec(ctx, `
+		WITH others AS (DELETE FROM links WHERE account_id = $2 AND purpose = $5 AND hash <> $1)
+		UPDATE links SET account_id = $2, spent_by = $3, expires_at = now() + $4 WHERE hash = $1`,
+		secret.Hash(l.token), account.ID, visitor, guard.RepeatWindow, l.purpose)
+	if err != nil {
+		return account, fmt.Errorf("spend a link: %w", err)
+	}
+	return account, nil
 }

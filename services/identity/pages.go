@@ -2,6 +2,7 @@ package identity
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,7 +37,7 @@ func (s *Service) page(handle func(http.ResponseWriter, *http.Request) (screen, 
 			refusal := api.AsError(err)
 			status = refusal.Status
 			refusal.SetRetryAfter(w.Header())
-			if refusal.Cause != nil {
+			if refusal.Cause != nil && r.Context().Err() == nil {
 				s.config.Log.ErrorContext(r.Context(), "sign-in failed", "route", r.Pattern, "error", refusal.Cause)
 			}
 			if shown.body == nil {
@@ -44,6 +45,7 @@ func (s *Service) page(handle func(http.ResponseWriter, *http.Request) (screen, 
 			}
 		}
 		if shown.body != nil {
+			s.config.Site.MarkVisitor(w, r)
 			render.Page(w, r, status, ui.Doorway(shown.title, render.Theme(s.config.Site, r), shown.body))
 		}
 	})
@@ -89,7 +91,7 @@ func (s *Service) admit(w http.ResponseWriter, r *http.Request, account Account,
 }
 
 func (s *Service) admitFor(w http.ResponseWriter, r *http.Request, account Account, passwordHash string, life time.Duration, from string) error {
-	cookie, err := s.signIn(r.Context(), account, passwordHash, browserName(r.UserAgent()), life)
+	cookie, err := s.signIn(r, account, passwordHash, life)
 	if err != nil {
 		return err
 	}
@@ -104,7 +106,7 @@ func (s *Service) admitFor(w http.ResponseWriter, r *http.Request, account Accou
 }
 
 func (s *Service) showLink(_ http.ResponseWriter, r *http.Request) (screen, error) {
-	l, err := findLink(r.Context(), s.db, r.PathValue("token"))
+	l, err := findLink(r.Context(), s.db, r.PathValue("token"), nil)
 	if err != nil {
 		return screen{}, err
 	}
@@ -124,23 +126,17 @@ func linkScreen(r *http.Request, l link, refusal error) screen {
 }
 
 func (s *Service) useLink(w http.ResponseWriter, r *http.Request) (screen, error) {
-	l, err := findLink(r.Context(), s.db, r.PathValue("token"))
+	visitor := s.visitor(r)
+	l, err := findLink(r.Context(), s.db, r.PathValue("token"), visitor)
 	if err != nil {
 		return screen{}, err
 	}
-	var hash string
-	var account Account
-	if l.purpose != SignIn {
-		hash, err = hashPassword(r.PostForm.Get("password"))
-	}
-	if err == nil {
-		account, err = s.spendLink(r.Context(), r.PathValue("token"), r.PostForm.Get("login"), hash)
-	}
-	if err == nil {
-		err = s.admit(w, r, account, hash)
+	account, hash, err := s.redeemLink(r.Context(), l, visitor, r.PostForm.Get("login"), r.PostForm.Get("password"))
+	if errors.Is(err, errDeadLink) {
+		return screen{}, err
 	}
 	if err != nil {
 		return linkScreen(r, l, err), err
 	}
-	return screen{}, nil
+	return screen{}, s.admit(w, r, account, hash)
 }

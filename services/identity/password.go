@@ -8,7 +8,7 @@ import (
 	"math"
 	"net/http"
 	"runtime/debug"
-	"strings"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -67,30 +67,49 @@ func passwordMatches(hash, password string) bool {
 }
 
 var (
-	errWrongPassword = api.Errorf(http.StatusUnprocessableEntity, "That login name and password do not match.").At("password")
+	errWrongPassword = api.Errorf(http.StatusUnprocessableEntity, "That handle and password do not match.").At("password")
 	errSuspended     = api.Errorf(http.StatusForbidden, "This account is suspended. Ask whoever runs this Meshdeck to reinstate it.")
 )
 
 // checkPassword returns the account, and the hash that matched.
-func (s *Accounts) checkPassword(ctx context.Context, login, password string) (account Account, hash string, err error) {
-	login = strings.ToLower(check.Bare(login))
+func (s *Accounts) checkPassword(ctx context.Context, login, password string) (Account, string, error) {
 	if err := check.Handle("login", &login); err != nil {
-		return account, "", err
+		return Account{}, "", err
 	}
 	if err := s.countAttempt(ctx, login); err != nil {
-		return account, "", err
+		return Account{}, "", err
 	}
-	err = s.db.QueryRow(ctx, `SELECT `+accountColumns+`, password_hash FROM accounts a WHERE login = $1`, login).Scan(append(account.targets(), &hash)...)
-	switch {
-	case postgres.IfMissing(err, nil) != nil:
-		return account, "", err
-	case !passwordMatches(hash, password):
-		return account, "", errWrongPassword
-	case account.Suspended:
-		return account, "", errSuspended
+	type candidate struct {
+		Account
+		hash string
 	}
-	_, err = s.db.Exec(ctx, `DELETE FROM attempts WHERE login = $1`, login)
-	return account, hash, err
+	// One account's earlier login may be another's handle. The password says which is meant.
+	candidates, err := postgres.Collect(ctx, s.db, func(c *candidate) []any { return append(c.targets(), &c.hash) },
+		`SELECT `+accountColumns+`, password_hash FROM accounts a WHERE login = $1 OR earlier_login = $1 ORDER BY login <> $1`, login)
+	if err != nil {
+		return Account{}, "", fmt.Errorf("find an account: %w", err)
+	}
+	if len(candidates) == 0 {
+		candidates = []candidate{{}}
+	}
+	switch i := slices.IndexFunc(candidates, func(c candidate) bool { return passwordMatches(c.hash, password) }); {
+	case i < 0:
+		return Account{}, "", errWrongPassword
+	case candidates[i].Suspended:
+		return Account{}, "", errSuspended
+	case len(candidates) > 1:
+		// Knowing one of the two passwords must not buy more guesses at the other.
+		return candidates[i].Account, candidates[i].hash, nil
+	default:
+		return candidates[i].Account, candidates[i].hash, s.forgiveAttempts(ctx, login)
+	}
+}
+
+func (s *Accounts) forgiveAttempts(ctx context.Context, login string) error {
+	if _, err := s.db.Exec(ctx, `DELETE FROM attempts WHERE login = $1`, login); err != nil {
+		return fmt.Errorf("forget password attempts: %w", err)
+	}
+	return nil
 }
 
 // countAttempt counts before the password is checked, and in the database, so that neither parallel guesses nor replicas multiply the allowance.
@@ -106,7 +125,7 @@ func (s *Accounts) countAttempt(ctx context.Context, login string) error {
 	if err != nil || count <= maxAttempts {
 		return err
 	}
-	refusal := api.Errorf(http.StatusTooManyRequests, "There have been %d wrong passwords for this login name. Try again in %.0f min.", maxAttempts, math.Ceil(wait.Minutes()))
+	refusal := api.Errorf(http.StatusTooManyRequests, "There have been %d wrong passwords for this handle. Try again in %.0f min.", maxAttempts, math.Ceil(wait.Minutes()))
 	refusal.RetryAfter = wait + time.Second
 	return refusal
 }

@@ -7,8 +7,11 @@ package identity
 import (
 	"context"
 	"embed"
+	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -45,10 +48,12 @@ type Config struct {
 
 // Services is what identity asks of the other services.
 type Services struct {
-	// Enrol announces a new account, so that it can be messaged before its first call.
-	Enrol func(ctx context.Context, account, login string) error
+	// Enrol claims a new account's handle, or refuses one that is taken.
+	Enrol func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	// KeysOf names the programs' keys that a grant made.
+	KeysOf func(ctx context.Context, tx pgx.Tx, grant string) ([]string, error)
 	// EndKeys ends what a grant made: its sessions' listeners, and unless they are kept its programs' keys.
-	EndKeys func(ctx context.Context, grant string, keepPrograms bool) error
+	EndKeys func(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error
 	// Projects lists an account's projects, for the consent page.
 	Projects func(ctx context.Context, account string) ([]projects.Listing, error)
 }
@@ -115,6 +120,10 @@ func (s *Accounts) Prune(ctx context.Context) error {
 		DELETE FROM devices WHERE expires_at < now();
 		DELETE FROM clients WHERE expires_at < now();
 		DELETE FROM tokens WHERE expires_at < now();
-		DELETE FROM grants g WHERE NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
-	return err
+		DELETE FROM revoked WHERE expires_at < now();
+		DELETE FROM grants g WHERE is_owner AND NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
+	if err != nil {
+		return fmt.Errorf("prune sign-ins: %w", err)
+	}
+	return s.endLapsedApps(ctx)
 }

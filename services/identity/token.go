@@ -11,6 +11,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/secret"
@@ -27,8 +28,10 @@ func invalidGrant(why string) error { return oidc.ErrInvalidGrant().WithDescript
 type ticket struct {
 	hash           []byte
 	grant, account string
-	scopes         []string
-	request        *codeRequest
+	// browser is the sign-in that the dashboard's grant lives in.
+	browser string
+	scopes  []string
+	request *codeRequest
 }
 
 func (s *oauthServer) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.AccessTokenRequest]) (*op.Response, error) {
@@ -65,10 +68,10 @@ func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string,
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
 		t := ticket{hash: secret.Hash(token)}
 		err = tx.QueryRow(ctx, `
-			SELECT g.id, g.account_id, g.scopes, g.audiences, t.request, t.spent
+			SELECT g.id, g.account_id, coalesce(g.browser_id, ''), g.scopes, g.audiences, t.request, t.spent
 			FROM grants g JOIN tokens t ON t.grant_id = g.id JOIN accounts a ON a.id = g.account_id
 			WHERE t.hash = $1 AND g.client_id = $2 AND t.expires_at > now() AND NOT a.suspended FOR UPDATE OF g, t`, t.hash, c.GetID(),
-		).Scan(&t.grant, &t.account, &t.scopes, &audiences, &t.request, &reused)
+		).Scan(&t.grant, &t.account, &t.browser, &t.scopes, &audiences, &t.request, &reused)
 		if err != nil {
 			return postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
 		}
@@ -81,7 +84,7 @@ func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string,
 			reused = lost.RowsAffected() == 0
 		}
 		if reused {
-			return endGrant(ctx, tx, t.grant, t.account)
+			return s.endCopiedGrant(ctx, tx, t)
 		}
 		if asked, err := s.audienceOf(form); form.Has("resource") && (err != nil || !slices.Contains(audiences, asked)) {
 			return errWrongResource
@@ -117,25 +120,27 @@ func issue(ctx context.Context, tx pgx.Tx, t ticket, out *oidc.AccessTokenRespon
 // Revocation ends a token's whole grant, and answers alike for a token that it does not know.
 func (s *oauthServer) Revocation(ctx context.Context, r *op.ClientRequest[oidc.RevocationRequest]) (*op.Response, error) {
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		var grant, account string
+		var grant, browser string
+		var by audit.Actor
 		err := tx.QueryRow(ctx, `
-			SELECT g.id, g.account_id FROM tokens t JOIN grants g ON g.id = t.grant_id WHERE t.hash = $1 AND g.client_id = $2`,
-			secret.Hash(r.Data.Token), r.Client.GetID()).Scan(&grant, &account)
+			SELECT g.id, coalesce(g.browser_id, ''), a.id, a.login, g.name
+			FROM tokens t JOIN grants g ON g.id = t.grant_id JOIN accounts a ON a.id = g.account_id WHERE t.hash = $1 AND g.client_id = $2`,
+			secret.Hash(r.Data.Token), r.Client.GetID()).Scan(&grant, &browser, &by.Account, &by.Who, &by.App)
 		if err != nil {
 			return postgres.IfMissing(err, nil)
 		}
-		return endGrant(ctx, tx, grant, account)
+		if browser != "" {
+			// The browser would otherwise be let straight back in.
+			return signOut(ctx, tx, by, "Signed out", browser)
+		}
+		return s.endGrants(ctx, tx, ending{by: by, action: "Disconnected an app"}, grant)
 	})
 	return op.NewResponse(struct{}{}), protocolError(err)
 }
 
-// endGrant also signs out the browser that the grant lives in, which would otherwise be let straight back in.
-func endGrant(ctx context.Context, tx pgx.Tx, grant, account string) error {
-	_, err := tx.Exec(ctx, `
-		WITH ended AS (DELETE FROM grants WHERE id = $1 RETURNING browser_id)
-		DELETE FROM browsers WHERE id IN (SELECT browser_id FROM ended)`, grant)
-	if err != nil {
-		return err
+func (s *oauthServer) endCopiedGrant(ctx context.Context, tx pgx.Tx, t ticket) error {
+	if t.browser != "" {
+		return signOut(ctx, tx, automatic(t.account), "Signed out a browser whose token was used twice", t.browser)
 	}
-	return announceRevocation(ctx, tx, account)
+	return s.endGrants(ctx, tx, ending{by: automatic(t.account), action: "Disconnected an app whose token was used twice"}, t.grant)
 }

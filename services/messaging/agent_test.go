@@ -7,6 +7,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/limit"
 	"github.com/meshdeck/meshdeck/internal/server"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/services/identity" //nolint:depguard // The test makes an old account.
 )
 
 func TestAnIdleSessionEndsAndCanBeResumedForAWeek(t *testing.T) {
@@ -87,8 +88,12 @@ func TestHandlesAndGlobalNamesShareOneSpace(t *testing.T) {
 
 func TestAnAccountWithNoHandleIsAskedForOne(t *testing.T) {
 	w := Start(t)
-	w.Account("acme").Agent("late", J{"global": true})
-	late := w.Account("late")
+	// Only an account from before handles were claimed at creation can be without one.
+	w.SQL(`INSERT INTO identity.accounts (id, login) VALUES ('a_late', 'late'); INSERT INTO messaging.accounts (id) VALUES ('a_late')`)
+	token, err := w.Accounts.PersonalToken(t.Context(), identity.Account{ID: "a_late"})
+	Check(t, err)
+	late := w.Account("acme").With(token)
+	late.ID = "a_late"
 	tool := w.Tool(late, "/mcp")
 	tool.Refused("handle_required", "register", nil)
 	late.Refused("handle_required", "send", J{"to": "acme", "text": "x"})

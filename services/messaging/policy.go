@@ -2,7 +2,6 @@ package messaging
 
 import (
 	"context"
-	"fmt"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/audit"
@@ -71,26 +70,20 @@ func (s *Service) unread(ctx context.Context, p party) (n int, err error) {
 }
 
 func (s *Service) interruptPolicy(ctx context.Context, c caller, in wire.PolicyRequest) (out wire.Policy, err error) {
-	err = s.enrolled(ctx, c, func() error {
-		return s.db.QueryRow(ctx, `SELECT mentions FROM accounts WHERE id = $1`, c.Account).Scan(&out.Mentions)
-	})
-	if err != nil {
-		return out, fmt.Errorf("reading the interrupt policy: %w", err)
+	if in.Mentions == nil {
+		err = s.db.QueryRow(ctx, `SELECT mentions FROM accounts WHERE id = $1`, c.Account).Scan(&out.Mentions)
+		out.Rules = policyRules(out.Mentions)
+		return out, err
 	}
-	if in.Mentions != nil {
-		// Sessions that are waiting look again under the new policy.
-		set, err := s.db.Exec(ctx, `
-			UPDATE accounts SET mentions = $2 WHERE id = $1 AND mentions <> $2 RETURNING `+tellAccountSQL("id", wire.EventAccount, "id")+`,
-				(SELECT count(`+tellParticipantSQL("participant_id", wire.EventMessage)+`) FROM waits WHERE account_id = $1)`, c.Account, *in.Mentions)
-		if err != nil {
-			return out, fmt.Errorf("setting the interrupt policy: %w", err)
-		}
-		if out.Mentions, out.Unchanged = *in.Mentions, set.RowsAffected() == 0; !out.Unchanged {
-			audit.Note(ctx, "Set the interrupt policy", map[bool]string{true: "Mentions on", false: "Mentions off"}[*in.Mentions])
-		}
+	// Sessions that are waiting look again under the new policy.
+	changed, err := s.db.Exec(ctx, `
+		UPDATE accounts SET mentions = $2 WHERE id = $1 AND mentions <> $2 RETURNING `+tellAccountSQL("id", wire.EventAccount, "id")+`,
+			(SELECT count(`+tellParticipantSQL("participant_id", wire.EventMessage)+`) FROM waits WHERE account_id = $1)`, c.Account, *in.Mentions)
+	out = wire.Policy{Mentions: *in.Mentions, Rules: policyRules(*in.Mentions)}
+	if out.Unchanged = changed.RowsAffected() == 0; !out.Unchanged {
+		audit.Note(ctx, "Set the interrupt policy", map[bool]string{true: "Mentions on", false: "Mentions off"}[out.Mentions])
 	}
-	out.Rules = policyRules(out.Mentions)
-	return out, nil
+	return out, err
 }
 
 func policyRules(mentions bool) []string {

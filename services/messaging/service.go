@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -36,6 +37,8 @@ type Config struct {
 	NameCheckURL string
 	// WaitsPerAddress bounds one address's open wake URLs and sockets. Zero is the protocol's 1,000.
 	WaitsPerAddress int
+	// Rename gives an account its new handle in the other services, inside the transaction that claims it here.
+	Rename func(ctx context.Context, tx pgx.Tx, account, handle string) error
 }
 
 // Service answers the calls under wire.Prefix.
@@ -45,6 +48,7 @@ type Service struct {
 	stopping <-chan struct{}
 
 	nameCheckURL          string
+	renameElsewhere       func(ctx context.Context, tx pgx.Tx, account, handle string) error
 	waits                 openWaits
 	holds                 holds
 	newGuests, guestSends *limit.Limiter
@@ -53,7 +57,7 @@ type Service struct {
 // New returns the service. Its waits and streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
 	s := &Service{
-		db: config.DB, stopping: stopping.Done(), nameCheckURL: config.NameCheckURL,
+		db: config.DB, stopping: stopping.Done(), nameCheckURL: config.NameCheckURL, renameElsewhere: config.Rename,
 		holds:     holds{limit: cmp.Or(config.WaitsPerAddress, 1000)},
 		newGuests: limit.New(config.Rates.Guest), guestSends: limit.New(config.Rates.GuestSend),
 	}

@@ -13,10 +13,8 @@ const day = 24 * time.Hour
 
 // summary runs for every page, so it reads counters and scans nothing.
 func (s *Service) summary(ctx context.Context, c caller, _ api.None) (out wire.Summary, err error) {
-	err = s.enrolled(ctx, c, func() error {
-		return s.db.QueryRow(ctx, `SELECT `+accountColumns+`, agents, sessions, keys, (`+openCasesSQL+`) FROM accounts WHERE id = $1`, c.Account).
-			Scan(append(accountTargets(&out.Account), &out.Agents, &out.Sessions, &out.Keys, &out.OpenCases)...)
-	})
+	err = s.db.QueryRow(ctx, `SELECT `+accountColumns+`, agents, sessions, keys, (`+openCasesSQL+`) FROM accounts WHERE id = $1`, c.Account).
+		Scan(append(accountTargets(&out.Account), &out.Agents, &out.Sessions, &out.Keys, &out.OpenCases)...)
 	return out, err
 }
 

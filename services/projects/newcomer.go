@@ -2,14 +2,18 @@ package projects
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 
-	"github.com/meshdeck/meshdeck/api"
-	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/limit"
+	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/internal/secret"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
@@ -20,37 +24,78 @@ const newcomerPath = "/invitation/"
 func (s *Service) newcomerPage() http.Handler {
 	byAddress := limit.New(s.Rates.Address)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, code := r.Context(), r.PathValue("code")
-		join := joinPath + url.QueryEscape(code)
-		if s.Enrol == nil {
-			http.Redirect(w, r, join, http.StatusSeeOther)
-			return
-		}
-		var offer wire.Offer
-		err := cmp.Or(byAddress.Take(guard.Address(ctx)), guard.ParseForm(r))
+		err := byAddress.Take(guard.Address(r.Context()))
 		if err == nil {
-			offer, err = s.offer(ctx, s.DB, code)
+			err = s.serveNewcomer(w, r)
 		}
 		if err != nil {
-			refusal := s.Explain(ctx, err)
-			render.Page(w, r, refusal.Status, ui.Doorway("This invitation does not work", render.Theme(s.Site, r), ui.Explanation(refusal.Message, "Sign in", "/")))
-			return
+			refusal := s.Explain(r.Context(), err)
+			body := ui.Explanation(refusal.Message, "Sign in", "/")
+			render.Page(w, r, refusal.Status, ui.Doorway("This invitation does not work", render.Theme(s.Site, r), body))
 		}
-		status := http.StatusOK
-		if r.Method == http.MethodPost {
-			var welcome string
-			_, err = s.accept(ctx, code, func() (account wire.Named, err error) {
-				account, welcome, err = s.Enrol(ctx, r.PostForm.Get("login"))
-				return account, err
-			})
-			if err == nil {
-				http.Redirect(w, r, welcome, http.StatusSeeOther)
-				return
-			}
-			err = s.Explain(ctx, err)
-			status = api.AsError(err).Status
-		}
-		form := ui.NewForm(r.URL.EscapedPath(), r.PostForm, err)
-		render.Page(w, r, status, ui.Doorway("Join "+offer.ProjectName, render.Theme(s.Site, r), newcomerForm(form, offer, join)))
 	})
+}
+
+func (s *Service) serveNewcomer(w http.ResponseWriter, r *http.Request) error {
+	ctx, code := r.Context(), r.PathValue("code")
+	join := joinPath + url.QueryEscape(code)
+	if !s.newcomers {
+		http.Redirect(w, r, join, http.StatusSeeOther)
+		return nil
+	}
+	if err := guard.ParseForm(r); err != nil {
+		return err
+	}
+	status, form := http.StatusOK, ui.NewForm(r.URL.EscapedPath(), r.PostForm, nil)
+	if r.Method == http.MethodPost {
+		welcome, err := s.admitNewcomer(ctx, code, r.PostForm.Get("login"), secret.Hash(s.Site.Visitor(r)))
+		if err == nil {
+			http.Redirect(w, r, cmp.Or(welcome, "/"), http.StatusSeeOther)
+			return nil
+		}
+		form.Refusal = s.Explain(ctx, err)
+		status = form.Refusal.Status
+	}
+	o, err := s.findOffer(ctx, s.DB, code, "")
+	if err != nil {
+		return err
+	}
+	if o.acceptedBy != "" {
+		return errNoInvitation
+	}
+	s.Site.MarkVisitor(w, r)
+	render.Page(w, r, status, ui.Doorway("Join "+o.ProjectName, render.Theme(s.Site, r), newcomerForm(form, o.Offer, join)))
+	return nil
+}
+
+// admitNewcomer makes an account in the project, and returns the path at which it gets its password, unless it has one.
+// The browser that has just done so may ask again, since it may have dropped the only way into that account.
+func (s *Service) admitNewcomer(ctx context.Context, code, handle string, visitor []byte) (welcome string, err error) {
+	err = postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		o, err := s.lockOffer(ctx, tx, code, "")
+		if err != nil {
+			return err
+		}
+		account := o.acceptedBy
+		if account == "" {
+			account, err = s.createNewcomer(ctx, tx, o, handle, visitor)
+		} else {
+			err = tx.QueryRow(ctx, `SELECT FROM invitations WHERE id = $1 AND visitor = $2 AND accepted_at > now() - $3::interval`,
+				o.ID, visitor, guard.RepeatWindow).Scan()
+		}
+		if err != nil {
+			return postgres.IfMissing(err, errNoInvitation)
+		}
+		welcome, err = s.accounts.Welcome(ctx, tx, account)
+		return err
+	})
+	return welcome, err
+}
+
+func (s *Service) createNewcomer(ctx context.Context, tx pgx.Tx, o offered, handle string, visitor []byte) (string, error) {
+	account, err := s.accounts.Create(ctx, tx, handle)
+	if err != nil {
+		return "", err
+	}
+	return account, s.accept(ctx, tx, o, audit.Actor{Account: account, App: "Invitation page"}, visitor)
 }

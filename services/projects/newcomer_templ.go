@@ -57,7 +57,7 @@ func newcomerForm(f *ui.Form, offer wire.Offer, join string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, ". If you are new here, choose a login name, and then a password.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, ". If you are new here, choose a handle, and then a password.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -73,7 +73,7 @@ func newcomerForm(f *ui.Form, offer wire.Offer, join string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "login", Label: "Login name", Mono: true, Required: true, Autofocus: true, Autocomplete: "username", Hint: "3 to 32 letters, digits and hyphens."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "login", Label: "Handle", Mono: true, Required: true, Autofocus: true, Autocomplete: "username", Hint: "3 to 32 letters, digits and hyphens."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -75,6 +75,10 @@ func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (
 		if err := roomForProject(ctx, tx, c.Account); err != nil {
 			return err
 		}
+		handle, err := s.accounts.Handle(ctx, tx, c.Account)
+		if err != nil {
+			return err
+		}
 		taken, err := postgres.Collect(ctx, tx, postgres.Column[string], `
 			SELECT key FROM projects WHERE created_by = $1 UNION SELECT key FROM members JOIN projects ON id = project_id WHERE account_id = $1`, c.Account)
 		if err != nil {
@@ -83,7 +87,7 @@ func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (
 		err = tx.QueryRow(ctx, `
 			WITH p AS (INSERT INTO projects (name, key, review_mode, created_by) VALUES ($1, $2, $3, $4) RETURNING id)
 			INSERT INTO members (project_id, account_id, name, role) SELECT id, $4, $5, $6 FROM p RETURNING project_id`,
-			in.Name, cmp.Or(in.Key, freeKey(in.Name, taken)), in.ReviewMode, c.Account, c.Login, wire.Lead).Scan(&out.ID)
+			in.Name, cmp.Or(in.Key, freeKey(in.Name, taken)), in.ReviewMode, c.Account, handle, wire.Lead).Scan(&out.ID)
 		if err == nil {
 			err = tx.QueryRow(ctx, `SELECT `+listingSQL+` AND p.id = $2`, c.Account, out.ID).Scan(listingTargets(&out)...)
 		}

@@ -3,6 +3,8 @@ package projects_test
 import (
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
 )
@@ -14,7 +16,7 @@ func TestAGrantsKeysAndInvitationsEndWithIt(t *testing.T) {
 	invitation := J{"code": lead.OK("POST /api/mesh/invitation", J{"role": "lead"}).Get("data.code").Str}
 	pairing := J{"code": lead.OK("POST /api/mesh/pair", J{"name": "unused"}).Get("data.code").Str}
 
-	Check(t, projects.EndKeysOf(t.Context(), w.DB.Projects, grant, true))
+	Check(t, pgx.BeginFunc(t.Context(), w.DB.Projects, func(tx pgx.Tx) error { return projects.EndKeysOf(t.Context(), tx, grant, true) }))
 	agent.OK(begin, start("PAY-1", "a"))
 	w.Account("initech").Refused("NOT_FOUND", "POST /api/mesh/invitation/accept", invitation)
 

@@ -22,17 +22,25 @@ var Schema = postgres.Schema{Name: "projects", Migrations: migrations, MaxConns:
 
 const sweepGap = 15 * time.Second
 
+// Config is what the service needs.
+type Config struct {
+	rest.Config
+	Accounts Accounts
+	// InviteNewcomers lets an invitation make an account.
+	InviteNewcomers bool
+}
+
 // Service answers the calls under wire.Prefix, and at wire.MCPPath.
 type Service struct {
 	*rest.Router[caller]
-	// Enrol, if set before Mount, lets an invitation make a newcomer's account. Welcome is the path at which they choose a password.
-	Enrol func(ctx context.Context, login string) (account wire.Named, welcome string, err error)
+	accounts  Accounts
+	newcomers bool
 }
 
 // New returns the service. Its streams end when stopping is done.
-func New(stopping context.Context, config rest.Config) *Service {
-	s := &Service{}
-	s.Router = rest.NewRouter(config, wire.Dialect, wire.Prefix, s.authenticate)
+func New(stopping context.Context, config Config) *Service {
+	s := &Service{accounts: config.Accounts, newcomers: config.InviteNewcomers}
+	s.Router = rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.serveWork()
 	s.serveManagement()
 

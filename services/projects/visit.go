@@ -120,8 +120,10 @@ func (v *visit) becomeAgent(ctx context.Context) error {
 	}
 	err := find()
 	if v.keyOf == "" && err != nil && postgres.IfMissing(err, nil) == nil {
-		err = v.exec(ctx, `INSERT INTO agents (project_id, account_id, name, platform, role) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			v.project.ID, v.Account, v.Login+"'s AI tool", wire.OAuth, wire.Generator)
+		err = v.exec(ctx, `
+			INSERT INTO agents (project_id, account_id, name, platform, role)
+			SELECT project_id, account_id, name || $3, $4, $5 FROM members WHERE project_id = $1 AND account_id = $2 FOR SHARE
+			ON CONFLICT DO NOTHING`, v.project.ID, v.Account, toolSuffix, wire.OAuth, wire.Generator)
 		if err == nil {
 			err = find()
 		}
