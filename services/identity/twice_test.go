@@ -1,0 +1,185 @@
+package identity_test
+
+import (
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/meshdeck/meshdeck/internal/rig"
+	"github.com/meshdeck/meshdeck/internal/server"
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+// upTo returns the same browser, which gives up after some answers.
+func upTo(b Browser, answers int) Browser {
+	client := *b.Client
+	client.CheckRedirect = func(r *http.Request, via []*http.Request) error {
+		if len(via) >= answers || strings.HasPrefix(r.URL.String(), AppRedirect) {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
+	return Browser{T: b.T, Visitor: &rig.Visitor{Origin: b.Origin, Client: &client}}
+}
+
+// unheard returns a browser with the same cookies, whose one answer is dropped with any that it sets.
+func unheard(b Browser) Browser {
+	origin, _ := url.Parse(b.Origin)
+	twin := upTo(b, 1)
+	twin.Jar, _ = cookiejar.New(nil)
+	twin.Jar.SetCookies(origin, b.Jar.Cookies(origin))
+	return twin
+}
+
+type click func(Browser) rig.Answer
+
+// doubleClicks is each thing that may have become of a first click by the time of the second, whose answer it returns.
+var doubleClicks = map[string]func(Browser, click) rig.Answer{
+	"the first answer is dropped": func(b Browser, click click) rig.Answer {
+		click(unheard(b))
+		return click(b)
+	},
+	"both run at once": func(b Browser, click click) rig.Answer {
+		twin := unheard(b)
+		first := Later(func() rig.Answer { return click(twin) })
+		defer Receive(b.T, first)
+		return click(b)
+	},
+	"the first arrives last": func(b Browser, click click) rig.Answer {
+		defer click(unheard(b))
+		return click(b)
+	},
+	"the first is under way": func(b Browser, click click) rig.Answer {
+		click(upTo(b, 2))
+		return click(b)
+	},
+	"the first is all but done": func(b Browser, click click) rig.Answer {
+		click(b)
+		return click(b)
+	},
+}
+
+func eachDoubleClick(t *testing.T, test func(t *testing.T, twice func(Browser, click) rig.Answer)) {
+	for name, twice := range doubleClicks {
+		t.Run(name, func(t *testing.T) { test(t, twice) })
+	}
+}
+
+func entries(w *World, action string) int {
+	return w.Count(`SELECT count(*) FROM identity.audit WHERE action = $1`, action)
+}
+
+func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
+	eachDoubleClick(t, func(t *testing.T, twice func(Browser, click) rig.Answer) {
+		w := Start(t)
+		b := w.Browser()
+		send := func(page rig.Answer, pairs ...string) rig.Answer {
+			return twice(b, func(b Browser) rig.Answer { return b.Fill(page, pairs...) })
+		}
+		signedInOnce := func(answer rig.Answer, path string, signIns int) {
+			t.Helper()
+			Equal(t, []any{answer.Status, answer.URL.Path, b.Open("/me/settings").URL.Path}, []any{200, path, "/me/settings"})
+			Equal(t, []int{w.Count(`SELECT count(*) FROM identity.browsers`), entries(w, "Signed in")}, []int{1, signIns})
+		}
+
+		first, err := w.Accounts.FirstRunLink(t.Context())
+		Check(t, err)
+		signedInOnce(send(b.Open(first), "login", "acme", "password", "the first password"), "/me", 1)
+		account, err := w.Accounts.Find(t.Context(), "acme")
+		Check(t, err)
+
+		signedInOnce(send(b.Open(w.Link(Caller{ID: account.ID})), "password", Password), "/me", 2)
+		Equal(t, entries(w, "Reset the password by link"), 1)
+
+		Has(t, twice(b, func(b Browser) rig.Answer { return b.Submit("/auth/sign-out") }).Body, "You are signed out")
+		Equal(t, entries(w, "Signed out"), 1)
+
+		signedInOnce(send(b.Open("/me/keys"), "login", "acme", "password", Password), "/me/keys", 3)
+
+		app := w.App("Editor")
+		consent := b.Open(app.AuthorizeURL("/mcp", nil))
+		back, err := url.Parse(twice(b, func(b Browser) rig.Answer { return upTo(b, 1).Fill(consent, "decision", "allow") }).Header.Get("Location"))
+		Check(t, err)
+		tokens := app.Token("grant_type", "authorization_code", "code", back.Query().Get("code"), "code_verifier", app.Verifier, "redirect_uri", AppRedirect)
+		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
+
+		device := gjson.Parse(w.Browser().Submit("/oauth/device", "client_id", app.ID).Body)
+		Has(t, send(b.Open(device.Get("verification_uri_complete").Str), "decision", "allow").Body, "Connected", "go back to your device")
+		tokens = app.Token("grant_type", "urn:ietf:params:oauth:grant-type:device_code", "device_code", device.Get("device_code").Str)
+		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
+		Equal(t, []int{w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), entries(w, "Connected an app")}, []int{2, 2})
+
+		changed := send(b.Open("/me/settings/password"), "current", Password, "password", "the third password")
+		Equal(t, []any{changed.Status, changed.URL.Path, entries(w, "Changed the password")}, []any{200, "/me/settings", 1})
+	})
+}
+
+func TestANewcomersInvitationIsSafeToSendTwice(t *testing.T) {
+	w := Start(t, func(c *server.Config) { c.InviteNewcomers = true })
+	lead := w.Account("acme")
+	lead = lead.In(lead.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str)
+	for name, twice := range doubleClicks {
+		b, stranger, handle := w.Browser(), w.Browser(), strings.ReplaceAll(name, " ", "-")
+		link := lead.OK("POST /api/mesh/invitation", nil).Get("data.url").Str
+		stranger.Open(link)
+		form := b.Open(link)
+		welcome := twice(b, func(b Browser) rig.Answer { return b.Fill(form, "login", handle) })
+		Equal(t, stranger.Fill(form, "login", handle).Status, 404)
+		Equal(t, b.Fill(welcome, "password", Password).URL.Path, "/me")
+		Equal(t, b.Fill(form, "login", handle).URL.Path, "/me")
+	}
+	Equal(t, w.Count(`SELECT count(*) FROM identity.accounts`), 1+len(doubleClicks))
+	Equal(t, w.Count(`SELECT count(*) FROM identity.links WHERE spent_by IS NULL`), 0)
+}
+
+func TestASpentLinkGivesNothingMore(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	spend := func() (Browser, rig.Answer) {
+		b := w.Browser()
+		form := b.Open(w.Link(acme))
+		Equal(t, b.Fill(form, "password", Password).URL.Path, "/me")
+		return b, form
+	}
+	b, form := spend()
+	stranger := w.Browser()
+	stranger.Open("/login")
+	Equal(t, stranger.Fill(form, "password", Password).Status, 410)
+	Equal(t, b.Fill(form, "password", "another password").Status, 410)
+	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+
+	before := unheard(b)
+	b.Submit("/auth/sign-out")
+	Equal(t, before.Fill(form, "password", Password).Status, 410)
+
+	b, form = spend()
+	w.SQL(`UPDATE identity.links SET expires_at = expires_at - interval '5 minutes'`)
+	Equal(t, b.Fill(form, "password", Password).Status, 410)
+}
+
+func TestASignInsCookieIsNeverGivenOutAgainOnceItHasEnded(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	w.SignIn(acme)
+	b := w.Browser()
+	logIn(b, "acme", Password)
+	copied := unheard(b)
+	acme.OK("POST /api/identity/revoke", J{"id": acme.OK("POST /api/identity/grants", nil).Get("browsers.0.id").Str})
+	Equal(t, logIn(b, "acme", Password).URL.Path, "/me/keys")
+	Has(t, copied.Open("/device").Header.Get("Location"), "/login")
+}
+
+func TestADevicesAnswerIsItsFirstAndIsShownToNobodyElse(t *testing.T) {
+	w := Start(t)
+	b, other := w.SignIn(w.Account("acme")), w.SignIn(w.Account("globex"))
+	address := gjson.Get(w.Browser().Submit("/oauth/device", "client_id", w.App("Headless").ID).Body, "verification_uri_complete").Str
+	form := b.Open(address)
+	b.Fill(form, "decision", "deny")
+	Has(t, b.Fill(form, "decision", "allow").Body, "Not connected")
+	Has(t, other.Fill(form, "decision", "allow").Body, "No device is waiting")
+	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+}

@@ -1,0 +1,74 @@
+package projects_test
+
+import (
+	"regexp"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/testkit"
+)
+
+const (
+	invite       = "POST /api/mesh/invitation"
+	accept       = "POST /api/mesh/invitation/accept"
+	removeMember = "POST /api/mesh/member/remove"
+)
+
+func TestAnAcceptedInvitationPromotesAndWhatARemovalEndsStaysEnded(t *testing.T) {
+	w, lead := newProject(t)
+	project := lead.Header.Get("X-Mesh-Project")
+	globex := lead.Admit(w.Account("globex"), "viewer")
+	b := w.SignIn(globex)
+	tool := globex.With(w.App("Editor").SignIn(b, "/api/mcp", "project", project, "access", "write").Get("access_token").Str)
+	link, spare := lead.OK(invite, J{"role": "lead"}).Get("data.url").Str, lead.OK(invite, J{"role": "lead"}).Get("data.url").Str
+
+	page := b.Open(link)
+	Has(t, page.Body, "Become a lead of Payments?")
+	Has(t, b.Fill(page).Body, "You are now a lead of Payments")
+	Has(t, b.Fill(page).Body, "You are already a lead of Payments")
+	Has(t, b.Open(spare).Body, "You are in already")
+	agent := globex.Pair("builder", "generator")
+	tool.OK(context, nil)
+
+	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), false)
+	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), true)
+	Has(t, b.Open(link).Body, "This invitation does not work", "has been used")
+	Has(t, b.Open(spare).Body, "This invitation does not work", "before you left")
+	b.Fill(page)
+	globex.Refused("NOT_FOUND", context, nil)
+	Equal(t, globex.OK("POST /api/identity/grants", nil).Get("apps.#"), 0)
+
+	lead.Admit(globex, "lead").OK(context, nil)
+	tool.Refused("UNAUTHORIZED", context, nil)
+	agent.Refused("UNAUTHORIZED", context, nil)
+}
+
+func TestEachFormAboutAProjectAndItsPeopleSaysWhatItChanged(t *testing.T) {
+	w, lead := newProject(t)
+	at := "/projects/" + lead.Header.Get("X-Mesh-Project")
+	globex, initech := lead.Admit(w.Account("globex"), "member"), lead.Admit(w.Account("initech"), "member")
+	b := w.SignIn(lead)
+	twice := func(b Browser, path, first, second string, pairs ...string) {
+		t.Helper()
+		form := b.Open(path)
+		Has(t, b.Fill(form, pairs...).Body, first)
+		Has(t, b.Fill(form, pairs...).Body, second)
+	}
+	twice(b, at+"/settings", "Settings saved", "These are the settings already", "name", "Billing")
+	twice(b, at+"/members/"+globex.ID+"/role", "The role is changed", "That is their role already", "role", "viewer")
+	twice(b, at+"/members/"+globex.ID+"/remove", "They are out of the project", "They were out of the project already")
+	twice(w.SignIn(initech), at+"/members/"+initech.ID+"/remove", "You have left the project", "You are not in that project")
+	twice(b, "/projects/new", "Shop", "Shop", "name", "Shop", "key", "SHOP")
+	Equal(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#"), 2)
+
+	form, code := b.Open(at+"/invite"), regexp.MustCompile(`mdk_link_\w+`)
+	shown := code.FindString(b.Fill(form).Body)
+	Equal(t, code.FindString(b.Fill(form).Body), shown)
+	withdraw := at + "/invite/end?id=" + globex.OK("POST /api/mesh/invitation/read", J{"code": shown}).Get("data.id").Str
+	Has(t, b.Submit(withdraw).Body, "The link no longer works")
+	Has(t, b.Submit(withdraw).Body, "That link had stopped working already")
+	Lacks(t, b.Fill(form).Body, shown)
+
+	for _, action := range []string{"changed+settings", "changed+role", "removed", "withdrew", "created+shop"} {
+		Equal(t, []any{action, lead.OK("GET /api/mesh/audit?query="+action, nil).Get("data.total")}, []any{action, 1})
+	}
+}
