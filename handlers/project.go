@@ -31,13 +31,14 @@ func ProjectShow(ctx context.Context, r *Request) (views.Page, error) {
 
 // ProjectNew asks for a new project's name.
 func ProjectNew(_ context.Context, r *Request) (views.Page, error) {
-	return projectSheet("New project", views.ProjectNewForm(r.form(nil))), nil
+	return projectSheet("New project", views.ProjectNewForm(r.form(once()))), nil
 }
 
 // ProjectCreate makes a project, and goes on to its brief.
 func ProjectCreate(ctx context.Context, r *Request) (Outcome, error) {
-	made, err := projects.Create.Do(ctx, r.Projects, projects.CreateRequest{Name: r.Posted.Get("name"), Key: r.Posted.Get("key")})
-	return Outcome{To: views.Projects.Path(made.ID, "brief"), Toast: "Created " + made.Name}, err
+	in := projects.CreateRequest{Name: r.Posted.Get("name"), Key: r.Posted.Get("key"), ClientID: r.replay().IdempotencyKey}
+	made, err := projects.Create.Do(ctx, r.Projects, in)
+	return Outcome{To: views.Projects.Path(made.ID, "brief"), Toast: told(made.Effect, "Created "+made.Name, made.Name+" was created already")}, err
 }
 
 // project is a client for the project that the address names.

@@ -12,7 +12,7 @@ import (
 // Calls on projects and their people.
 var (
 	List      = ours[api.None, ProjectList]("GET /project", "Lists the person's projects.")
-	Create    = ours[CreateRequest, Project]("POST /project", "Creates a project, with the caller as its lead.")
+	Create    = ours[CreateRequest, Created]("POST /project", "Creates a project, with the caller as its lead.")
 	Show      = ours[api.None, Listing]("GET /project/settings", "Reads the project and its settings.")
 	Configure = ours[Settings, api.Edited]("PATCH /project/settings", "Changes the settings that it is sent.")
 	Find      = ours[FindRequest, Found]("GET /project/search", "Finds projects and tickets in all of the person's projects.")
@@ -85,6 +85,13 @@ type CreateRequest struct {
 	Name       string     `json:"name"`
 	Key        string     `json:"key,omitempty"`
 	ReviewMode ReviewMode `json:"reviewMode,omitempty"`
+	ClientID   string     `json:"clientId,omitempty" jsonschema:"A repeat with the same one makes no second project."`
+}
+
+// Created is a new project, or the one that an earlier request with its ClientID made.
+type Created struct {
+	api.Effect
+	Project
 }
 
 // Settings changes a project.

@@ -70,12 +70,18 @@ type World struct {
 // Start runs a server on an empty database until the test ends. An error that it logs fails the test, unless adjust replaces its log.
 func Start(t *testing.T, adjust ...func(*server.Config)) *World {
 	t.Helper()
+	return newWorld(t).Replica(adjust...)
+}
+
+// newWorld makes an empty database, with no server yet.
+func newWorld(t *testing.T) *World {
+	t.Helper()
 	url, drop, err := postgres.Scratch(t.Context(), cluster.URL())
 	Check(t, err)
 	t.Cleanup(func() { Check(t, drop()) })
 	w := &World{T: t, databaseURL: url, config: server.Config{Key: NewKey(t), Log: slog.New(slog.NewTextHandler(failOnError{t}, nil))}}
 	w.logStart = len(w.DatabaseLog())
-	return w.Replica(adjust...)
+	return w
 }
 
 // NewKey makes a master key.

@@ -99,7 +99,9 @@ func TestACredentialOnTheWrongServiceIsToldWhereItBelongs(t *testing.T) {
 	acme := w.Account("acme")
 	project := acme.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str
 	atMessaging := func(token string) string { return acme.With(token).Refused("credential_refused", "participants", nil) }
-	atProjects := func(token string) string { return acme.With(token).Refused("UNAUTHORIZED", "GET /api/mesh/context", nil) }
+	atProjects := func(token string) string {
+		return acme.With(token).Refused("UNAUTHORIZED", "GET /api/mesh/context", nil)
+	}
 
 	listener, paired := acme.Agent("bot").Token, acme.In(project).Pair("builder", "generator").Token
 	Has(t, atProjects(listener), "messaging service", "/api/tzmesh/")

@@ -57,7 +57,7 @@ func TestEachFormAboutAProjectAndItsPeopleSaysWhatItChanged(t *testing.T) {
 	twice(b, at+"/members/"+globex.ID+"/role", "The role is changed", "That is their role already", "role", "viewer")
 	twice(b, at+"/members/"+globex.ID+"/remove", "They are out of the project", "They were out of the project already")
 	twice(w.SignIn(initech), at+"/members/"+initech.ID+"/remove", "You have left the project", "You are not in that project")
-	twice(b, "/projects/new", "Shop", "Shop", "name", "Shop", "key", "SHOP")
+	twice(b, "/projects/new", "Created Shop", "Shop was created already", "name", "Shop", "key", "SHOP")
 	Equal(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#"), 2)
 
 	form, code := b.Open(at+"/invite"), regexp.MustCompile(`mdk_link_\w+`)

@@ -3,6 +3,8 @@ package projects
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -63,44 +65,55 @@ func checkReviewMode(mode *wire.ReviewMode) error {
 	return check.OneOf("reviewMode", mode, wire.Medium, wire.Light, wire.Strict)
 }
 
-func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (wire.Project, error) {
-	var out wire.Listing
-	if err := cmp.Or(check.RequiredLine("name", &in.Name, maxName), checkReviewMode(&in.ReviewMode)); err != nil {
-		return out.Project, err
+func (s *Service) create(ctx context.Context, c caller, in wire.CreateRequest) (out wire.Created, err error) {
+	err = cmp.Or(check.RequiredLine("name", &in.Name, maxName), checkReviewMode(&in.ReviewMode), check.Line("clientId", &in.ClientID, maxReplayKey))
+	if err != nil {
+		return out, err
 	}
 	if in.Key = strings.ToUpper(strings.TrimSpace(in.Key)); in.Key != "" && !keyPattern.MatchString(in.Key) {
-		return out.Project, api.Invalid("key", "A key is 2 to 10 letters (A to Z) and digits, and starts with a letter, such as APP.")
+		return out, api.Invalid("key", "A key is 2 to 10 letters (A to Z) and digits, and starts with a letter, such as APP.")
 	}
-	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+	var made wire.Listing
+	err = postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
 		if err := roomForProject(ctx, tx, c.Account); err != nil {
 			return err
 		}
-		handle, err := s.accounts.Handle(ctx, tx, c.Account)
-		if err != nil {
-			return err
-		}
-		taken, err := postgres.Collect(ctx, tx, postgres.Column[string], `
-			SELECT key FROM projects WHERE created_by = $1 UNION SELECT key FROM members JOIN projects ON id = project_id WHERE account_id = $1`, c.Account)
-		if err != nil {
-			return err
-		}
-		err = tx.QueryRow(ctx, `
-			WITH p AS (INSERT INTO projects (name, key, review_mode, created_by) VALUES ($1, $2, $3, $4) RETURNING id)
-			INSERT INTO members (project_id, account_id, name, role) SELECT id, $4, $5, $6 FROM p RETURNING project_id`,
-			in.Name, cmp.Or(in.Key, freeKey(in.Name, taken)), in.ReviewMode, c.Account, handle, wire.Lead).Scan(&out.ID)
-		if err == nil {
-			err = tx.QueryRow(ctx, `SELECT `+listingSQL+` AND p.id = $2`, c.Account, out.ID).Scan(listingTargets(&out)...)
+		err := tx.QueryRow(ctx, `SELECT id FROM projects WHERE created_by = $1 AND client_id = $2`, c.Account, in.ClientID).Scan(&made.ID)
+		if out.Unchanged = !errors.Is(err, pgx.ErrNoRows); !out.Unchanged {
+			made.ID, err = s.insertProject(ctx, tx, c, in)
 		}
 		if err != nil {
 			return err
 		}
-		return tellMembers(ctx, tx, out.ID, wire.EventProject)
+		err = tx.QueryRow(ctx, `SELECT `+listingSQL+` AND p.id = $2`, c.Account, made.ID).Scan(listingTargets(&made)...)
+		return postgres.IfMissing(err, errNoProject)
 	})
 	if postgres.Violates(err, "projects_key") {
-		err = wire.ErrConflict.New("You already have a project with the key %s. Choose another.", in.Key).At("key")
+		return out, wire.ErrConflict.New("You already have a project with the key %s. Choose another.", in.Key).At("key")
+	}
+	out.Project = made.Project
+	return out, err
+}
+
+func (s *Service) insertProject(ctx context.Context, tx pgx.Tx, c caller, in wire.CreateRequest) (id string, err error) {
+	handle, err := s.accounts.Handle(ctx, tx, c.Account)
+	if err != nil {
+		return "", err
+	}
+	taken, err := postgres.Collect(ctx, tx, postgres.Column[string], `
+		SELECT key FROM projects WHERE created_by = $1 UNION SELECT key FROM members JOIN projects ON id = project_id WHERE account_id = $1`, c.Account)
+	if err != nil {
+		return "", fmt.Errorf("list the keys in use: %w", err)
+	}
+	err = tx.QueryRow(ctx, `
+		WITH p AS (INSERT INTO projects (name, key, review_mode, created_by, client_id) VALUES ($1, $2, $3, $4, nullif($7, '')) RETURNING id)
+		INSERT INTO members (project_id, account_id, name, role) SELECT id, $4, $5, $6 FROM p RETURNING project_id`,
+		in.Name, cmp.Or(in.Key, freeKey(in.Name, taken)), in.ReviewMode, c.Account, handle, wire.Lead, in.ClientID).Scan(&id)
+	if err != nil {
+		return "", fmt.Errorf("add a project: %w", err)
 	}
 	audit.Note(ctx, "Created a project", in.Name)
-	return out.Project, err
+	return id, tellMembers(ctx, tx, id, wire.EventProject)
 }
 
 // roomForProject lets an account gain one project at a time, up to the limit.

@@ -19,6 +19,9 @@ CREATE TABLE demotions (
     PRIMARY KEY (project_id, account_id)
 );
 
+-- The clientId that a project was made with, by which a repeat finds it.
+ALTER TABLE projects ADD COLUMN client_id text;
+
 CREATE INDEX invitations_by_grant ON invitations (grant_id);
 CREATE INDEX agents_of_account ON agents (account_id) WHERE platform = 'oauth';
 
