@@ -75,7 +75,7 @@ func TestTheKeysThatEndWithATokenAreNamedBeforeAndAfter(t *testing.T) {
 	b := w.SignIn(acme)
 	script := acme.With(regexp.MustCompile(`mdk_pat_\w+`).FindString(b.Fill(b.Open("/me/settings/token"), "label", "deploy").Body))
 	acme.Agent("unrelated")
-	names := []string{"builder in Payments", "acme/plain: key 1"}
+	names := []string{"builder in Payments", "acme/plain: Key 1"}
 	script.In(script.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str).Pair("builder", "generator")
 	script.Agent("plain")
 	for i := range 3 {

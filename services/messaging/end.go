@@ -60,7 +60,7 @@ func endKey(ctx context.Context, tx pgx.Tx, p party, id string) (api.Effect, err
 		return api.Effect{}, fmt.Errorf("ending a key: %w", err)
 	}
 	if len(ended) > 0 {
-		audit.Note(ctx, "Ended a key", p.handle+": "+cmp.Or(ended[0].Label, ended[0].ID))
+		audit.Note(ctx, "Ended a key", p.handle+": "+cmp.Or(ended[0].Label, "Key "+ended[0].ID[1:]))
 		return api.Effect{}, nil
 	}
 	err = tx.QueryRow(ctx, `SELECT FROM listeners WHERE participant_id = $1 AND number = $2`, p.id, listenerNumber(id)).Scan()

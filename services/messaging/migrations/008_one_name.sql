@@ -34,3 +34,7 @@ WITH named AS (
 )
 UPDATE audit a SET object = n.name, folded = replace(a.folded, a.object, lower(n.name))
 FROM named n WHERE (a.account_id, a.id) = (n.account_id, n.id) AND n.name IS NOT NULL;
+
+-- And those that named a key with no label by its id.
+UPDATE audit SET object = regexp_replace(object, ': l(\d+)$', ': Key \1'), folded = regexp_replace(folded, ': l(\d+)$', ': key \1')
+WHERE action = 'Ended a key' AND object ~ ': l\d+$';
