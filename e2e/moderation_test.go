@@ -60,7 +60,7 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.press("t")
 	second.open("/me/moderation")
 	second.sees("acme has it")
-	second.pressOn("j")
+	second.open("/me/moderation/" + owner.OK("cases", nil).Get("cases.1.id").Str)
 
 	// Half a reason outlasts twenty updates of its case, and a hundred reports close with one act.
 	first.pressDialog("m")

@@ -201,7 +201,7 @@ func AgentEditForm(f *ui.Form, a messaging.Record) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "owner_visibility", Label: "Name my account in its public record", Hint: "The moderators of a channel that it posts in always see your account."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "owner_visibility", Label: "Name my account in its public record", Hint: "With a global name, its handle does not say whose it is."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
