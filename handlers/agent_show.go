@@ -2,7 +2,7 @@ package handlers
 
 import (
 	"context"
-	"strings"
+	"net/http"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -50,19 +50,7 @@ func (r *Request) agent(ctx context.Context, id string) (messaging.Record, error
 func (r *Request) liveAgent(ctx context.Context) (messaging.Record, error) {
 	a, err := r.agent(ctx, r.Param("agent"))
 	if a.Presence == messaging.Over && r.Refusal == nil {
-		return a, messaging.ErrParticipantNotFound.New("%s has ended, so it can no longer be changed. Its conversations stay.", a.Handle)
+		return a, api.Errorf(http.StatusGone, "%s has ended, so it can no longer be changed. Its conversations stay.", a.Handle)
 	}
 	return a, err
-}
-
-// recipient is whom a typed name means. As in a search, a bare name is one of the account's own if it has one. With an @ it is a handle.
-func (r *Request) recipient(ctx context.Context, typed string) (string, error) {
-	if strings.TrimSpace(typed) == "" || strings.ContainsAny(typed, "@/#") {
-		return typed, nil
-	}
-	own, err := r.agent(ctx, strings.TrimSpace(typed))
-	if messaging.ErrParticipantNotFound.Is(err) {
-		return typed, nil
-	}
-	return own.ID, err
 }

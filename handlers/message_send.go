@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -32,6 +33,11 @@ func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
 	if in.Channel != "" {
 		in.To = ""
 	}
+	to, err := r.recipient(ctx, in.To)
+	if err != nil {
+		return Outcome{}, err
+	}
+	in.To = to
 	sent, err := messaging.Send.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return Outcome{}, err
@@ -41,6 +47,19 @@ func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
 	}
 	about, _ := r.about(ctx, sent.Message.Channel)
 	return Outcome{To: views.ChannelPath(sent.Message.Channel, about.Channel.Mark == "") + "?wrote=1"}, nil
+}
+
+// recipient is whom a typed name means. As in a search, a bare name is one of the account's own if it has one. With an @ it is a handle.
+func (r *Request) recipient(ctx context.Context, typed string) (string, error) {
+	name := strings.TrimSpace(typed)
+	if name == "" || strings.ContainsAny(name, "@/#") {
+		return typed, nil
+	}
+	own, err := r.agent(ctx, name)
+	if messaging.ErrParticipantNotFound.Is(err) || own.Presence == messaging.Over {
+		return typed, nil
+	}
+	return own.Handle, err
 }
 
 // about loads a conversation or a channel with next to none of its messages.

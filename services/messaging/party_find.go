@@ -105,7 +105,7 @@ func (s *Service) ownEverNamed(ctx context.Context, c caller, name string) ([]st
 		return nil, err
 	}
 	if len(own) == 0 {
-		return nil, wire.ErrParticipantNotFound.New("None of your agents or sessions has had that name.").At("participant")
+		return nil, wire.ErrParticipantNotFound.New("None of your agents or sessions has that handle, or ended with it.").At("participant")
 	}
 	return own, nil
 }
