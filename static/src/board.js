@@ -101,14 +101,13 @@ document.addEventListener("afterpatch", () => {
 });
 
 // The sprints and agents to filter by are live, and a choice that has yet to be applied outlasts their update.
-/** @param {Event} event */
-const filterIn = (event) => {
-  const region = /** @type {CustomEvent<string>} */ (event).detail;
-  return ["#sprint-filter", "#agent-filter"].includes(region) ? document.querySelector(region)?.querySelector("select") : null;
-};
-let chosen = "";
-document.addEventListener("beforepatch", (event) => (chosen = filterIn(event)?.value ?? ""));
-document.addEventListener("afterpatch", (event) => {
-  const select = filterIn(event);
-  if (select && [...select.options].some((option) => option.value === chosen)) select.value = chosen;
+const filters = () => [...(document.getElementById("board-filters")?.querySelectorAll("select") ?? [])];
+/** @type {string[]} */
+let chosen = [];
+document.addEventListener("beforepatch", () => (chosen = filters().map((select) => select.value)));
+document.addEventListener("afterpatch", () => {
+  for (const [i, select] of filters().entries()) {
+    const choice = [...select.options].find((option) => option.value === chosen[i]);
+    if (choice && !choice.selected) choice.selected = true;
+  }
 });
