@@ -27,9 +27,9 @@ async function send(form) {
   for (const [name, value] of new FormData(form)) {
     if (drafted.includes(name)) part.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
   }
-  const { done, problem } = await postInBackground(part);
+  const { done, problem } = await postInBackground(part, "Meshdeck did not answer.");
   if (!done) {
-    say(`Your draft is kept in this tab only. ${navigator.onLine ? problem : "You are offline."}`);
+    say(`Your draft is kept in this tab only. ${problem}`);
     return sendIn(RETRY_MS);
   }
   confirmDraft(form, draft);

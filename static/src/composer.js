@@ -3,6 +3,8 @@ import { actionOf, draftOf, draftedActions, dropDraft, keepDraft, restoreDraft }
 import { postInBackground } from "./forms.js";
 import { follow } from "./live.js";
 
+const UNCONFIRMED = "This may not have been sent. Sending it again cannot double it.";
+
 const composer = () => /** @type {HTMLFormElement | null} */ (document.querySelector(".composer > form"));
 
 /** @param {HTMLFormElement} form */
@@ -43,7 +45,7 @@ function send(message) {
   queued.add(action);
   showStatus(message, "");
   queue = ahead.then(async (went) => {
-    const { done, problem } = went ? await postInBackground(message) : { problem: "Not sent, since the one before it was not." };
+    const { done, problem } = went ? await postInBackground(message, UNCONFIRMED) : { problem: "Not sent, since the one before it was not." };
     queued.delete(action);
     // The page may have been drawn again meanwhile.
     const shown = [...document.querySelectorAll("form")].find((form) => actionOf(form) === action);
@@ -102,7 +104,7 @@ function restoreUnsent() {
   for (const action of draftedActions(`${actionOf(form)}#`).sort()) {
     const message = addUnsent(action);
     restoreDraft(message, draftOf(action));
-    showStatus(message, queued.has(action) ? "" : "This may not have been sent. Sending it again cannot double it.");
+    showStatus(message, queued.has(action) ? "" : UNCONFIRMED);
   }
 }
 

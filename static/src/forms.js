@@ -13,12 +13,13 @@ const UNANSWERED = "Meshdeck did not answer, so this may or may not have been do
  * @param {HTMLFormElement} form
  * @param {string} url
  * @param {Record<string, string>} headers
- * @returns {Promise<import("./datastar.js").Signals>} With a problem, if the server did not answer.
+ * @param {string} unanswered What to say if the server does not answer.
+ * @returns {Promise<import("./datastar.js").Signals>}
  */
-async function post(form, url, headers) {
+async function post(form, url, headers, unanswered) {
   const action = actionOf(form);
   /** @type {import("./datastar.js").Signals} */
-  let answer = { problem: UNANSWERED };
+  let answer = { problem: unanswered };
   sending.add(action);
   await request(url, { form, headers }, (signals) => (answer = signals));
   sending.delete(action);
@@ -30,8 +31,9 @@ async function post(form, url, headers) {
 /**
  * Posts a form while its person goes on typing. The answer says how it went, and replaces nothing.
  * @param {HTMLFormElement} form
+ * @param {string} unanswered
  */
-export const postInBackground = (form) => post(form, actionOf(form), { "Meshdeck-Background": "true" });
+export const postInBackground = (form, unanswered) => post(form, actionOf(form), { "Meshdeck-Background": "true" }, unanswered);
 
 /**
  * @param {HTMLFormElement} form
@@ -59,7 +61,7 @@ async function submit(form, url) {
   for (const input of inputs) input.readOnly = true;
   const release = holdKeys();
   const inDialog = dialog().contains(form);
-  const { done, problem, close, navigate } = await post(form, url, inDialog ? IN_DIALOG : {});
+  const { done, problem, close, navigate } = await post(form, url, inDialog ? IN_DIALOG : {}, UNANSWERED);
   release(!done);
   if (navigate) return go(navigate);
   form.removeAttribute("aria-busy");

@@ -83,6 +83,7 @@ showState("connecting");
 requestAnimationFrame(() => setTimeout(() => shareZone().then(connect)));
 document.addEventListener("visibilitychange", connect);
 addEventListener("online", connect);
+addEventListener("offline", connect);
 addEventListener("pagehide", () => stream.abort());
 document.addEventListener("arrived", () => (showState("connecting"), connect()));
 addEventListener("pageshow", (event) => event.persisted && connect());
