@@ -140,7 +140,7 @@ func TestALeadRunsAProjectWithScriptsOff(t *testing.T) {
 
 	link := regexp.MustCompile(`/projects/join\?code=\w+`).FindString(b.Fill(b.Open(in+"/invite"), "role", "viewer").Body)
 	guest := e.SignIn(e.Account("globex"))
-	Has(t, guest.Fill(guest.Open(link)).Body, "You are in Secret project")
+	Has(t, guest.Fill(guest.Open(link)).Body, "You are now a viewer of Secret project")
 	Lacks(t, guest.Open(in+"/board").Body, "New ticket", `draggable="true"`)
 	Has(t, guest.Open(link).Body, "has been used")
 }

@@ -80,11 +80,12 @@ type RevokeRequest struct {
 // TokenRequest makes a personal token.
 type TokenRequest struct {
 	Label    string `json:"label"`
-	ClientID string `json:"client_id,omitempty" jsonschema:"A repeat with the same one makes no second token."`
+	ClientID string `json:"client_id,omitempty" jsonschema:"A repeat with the same one makes no second token. For five minutes it gets the first, if that is unused."`
 }
 
 // Token is the only answer that ever holds a personal token.
 type Token struct {
+	api.Effect
 	Token string `json:"token"`
 }
 

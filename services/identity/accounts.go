@@ -144,19 +144,18 @@ func (s *Accounts) SetSuspended(ctx context.Context, account Account, suspended 
 // PersonalToken returns a new bearer token with the owner's full powers on both services.
 func (s *Accounts) PersonalToken(ctx context.Context, account Account) (string, error) {
 	const label = "From the command line"
-	token, err := s.personalToken(ctx, account.ID, label, "")
-	if err != nil {
+	token, hash := secret.PersonalToken.New()
+	if err := s.addPersonalToken(ctx, account.ID, secret.NewID("g_"), label, "", hash); err != nil {
 		return "", err
 	}
 	return token, audit.Record(ctx, s.db, operator(account), audit.Act{Action: "Made a personal token", Object: label})
 }
 
-func (s *Accounts) personalToken(ctx context.Context, account, label, formID string) (string, error) {
-	token, hash := secret.PersonalToken.New()
+func (s *Accounts) addPersonalToken(ctx context.Context, account, grant, label, formID string, hash []byte) error {
 	_, err := s.db.Exec(ctx, `
 		WITH g AS (
 			INSERT INTO grants (id, account_id, client_id, audiences, is_owner, name, form_id) VALUES ($1, $2, $3, $4, true, $6, nullif($7, '')) RETURNING id
 		)
-		INSERT INTO tokens (hash, grant_id) SELECT $5, id FROM g`, secret.NewID("g_"), account, personalClient, everything, hash, label, formID)
-	return token, err
+		INSERT INTO tokens (hash, grant_id) SELECT $5, id FROM g`, grant, account, personalClient, everything, hash, label, formID)
+	return err
 }

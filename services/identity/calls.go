@@ -1,8 +1,10 @@
 package identity
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"net/http"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -11,12 +13,16 @@ import (
 	"github.com/meshdeck/meshdeck/internal/audit"
 	"github.com/meshdeck/meshdeck/internal/auth"
 	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	"github.com/meshdeck/meshdeck/internal/rest"
 	"github.com/meshdeck/meshdeck/internal/secret"
 )
 
 const maxLabel = 80
+
+var errTokenMade = messaging.ErrAlreadyDone.New(
+	"This token was already made, and cannot be shown again. If you did not get it, revoke it and make another.")
 
 // caller is an account's owner.
 type caller struct {
@@ -70,9 +76,29 @@ func (s *Service) tokenCreate(ctx context.Context, c caller, in wire.TokenReques
 	if err := cmp.Or(check.RequiredLine("label", &in.Label, maxLabel), check.Line("client_id", &in.ClientID, maxLabel)); err != nil {
 		return out, err
 	}
-	audit.Note(ctx, "Made a personal token", in.Label)
-	if out.Token, err = s.personalToken(ctx, c.Account, in.Label, in.ClientID); postgres.Violates(err, "grants_form") {
-		err = messaging.ErrAlreadyDone.New("This token was already made, and cannot be shown again. If you did not get it, revoke it and make another.")
+	if in.ClientID == "" {
+		in.ClientID = rand.Text()
 	}
-	return out, err
+	// The token is worked out, and not drawn, so that a repeat gets the same one though only its hash is stored.
+	tokenOf := func(grant string) (string, []byte) {
+		return secret.PersonalToken.From(string(s.config.Key.Derive("personal token "+grant)), c.Grant, in.ClientID)
+	}
+	grant, form := secret.NewID("g_"), api.Fingerprint(in.ClientID)
+	token, hash := tokenOf(grant)
+	if err := s.addPersonalToken(ctx, c.Account, grant, in.Label, form, hash); !postgres.Violates(err, "grants_form") {
+		audit.Note(ctx, "Made a personal token", in.Label)
+		return wire.Token{Token: token}, err
+	}
+	var stored []byte
+	err = s.db.QueryRow(ctx, `
+		SELECT g.id, t.hash FROM grants g JOIN tokens t ON t.grant_id = g.id
+		WHERE g.account_id = $1 AND g.form_id = $2 AND g.name = $3 AND g.last_used IS NULL AND g.created_at > now() - $4::interval`,
+		c.Account, form, in.Label, guard.RepeatWindow).Scan(&grant, &stored)
+	if err != nil {
+		return out, postgres.IfMissing(err, errTokenMade)
+	}
+	if token, hash = tokenOf(grant); !bytes.Equal(hash, stored) {
+		return out, errTokenMade
+	}
+	return wire.Token{Effect: api.Effect{Unchanged: true}, Token: token}, nil
 }

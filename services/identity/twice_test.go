@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -182,4 +183,18 @@ func TestADevicesAnswerIsItsFirstAndIsShownToNobodyElse(t *testing.T) {
 	Has(t, b.Fill(form, "decision", "allow").Body, "Not connected")
 	Has(t, other.Fill(form, "decision", "allow").Body, "No device is waiting")
 	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+}
+
+func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	b, other := w.SignIn(acme), w.Browser()
+	logIn(other, "acme", Password)
+	form, pattern := b.Open("/me/settings/token"), regexp.MustCompile(`mdk_pat_\w+`)
+	token := pattern.FindString(b.Fill(form, "label", "deploy").Body)
+	Equal(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
+	Lacks(t, other.Fill(form, "label", "deploy").Body, "mdk_pat_")
+	acme.With(token).OK("participants", nil)
+	Has(t, b.Fill(form, "label", "deploy").Body, "already made")
+	Equal(t, w.Count(`SELECT count(*) FROM identity.audit WHERE object = 'deploy'`), 1)
 }
