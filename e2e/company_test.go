@@ -126,7 +126,8 @@ func TestCompanySignIn(t *testing.T) {
 		atProvider(other)
 		Has(t, other.Open(callback).Body, "could not be completed")
 		Equal(t, b.Open(callback).URL.Path, "/me/keys")
-		Equal(t, b.Open(callback).Status, 400)
+		Equal(t, b.Open(callback).URL.Path, "/me")
+		Equal(t, visitor(t).Open(callback).Status, 400)
 	})
 
 	Check(t, server.Stop(os.Interrupt))
