@@ -7,7 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var errOtherShape = errors.New("the answer has none of the members that this call's always has")
+// ErrOtherShape is the Cause of a failure whose answer was JSON, and a success by its status, but not in the call's shape.
+var ErrOtherShape = errors.New("the answer has none of the members that this call's always has")
 
 type members map[string]jsontext.Value
 
@@ -23,7 +24,7 @@ func (call Call[In, Out]) checkShape(answer []byte, decoded *Out) error {
 		target = &Envelope[*members]{&got}
 	}
 	if unmarshal(answer, target) != nil || got == nil {
-		return errOtherShape
+		return ErrOtherShape
 	}
 	empty, err := Marshal(decoded)
 	if err != nil {
@@ -37,5 +38,5 @@ func (call Call[In, Out]) checkShape(answer []byte, decoded *Out) error {
 			return nil
 		}
 	}
-	return errOtherShape
+	return ErrOtherShape
 }

@@ -83,6 +83,9 @@ func reportWords(reported messaging.Reported, mark string) string {
 	switch {
 	case reported.NoModerator:
 		return "Nobody else moderates " + mark + ", so your report waits unseen until someone does"
+	case reported.Outcome == "" && reported.Reached == 0:
+		// A vendor's service keeps no cases, and says no more than this.
+		return "No moderator of " + mark + " received this: you had reported it already, or none takes your messages"
 	case reported.Outcome == messaging.ReportReopened:
 		return "Your note is added, and the moderators of " + mark + " will look again"
 	case reported.Outcome == messaging.ReportNoted:

@@ -84,15 +84,17 @@ func (a adapter) Answer(ctx context.Context, c api.Client, call api.Untyped, in 
 	}
 	v := a.view(c)
 	switch answer := answers[keyOf(call.Spec)]; {
-	case answer != nil:
-		return answer(v, ctx, in)
 	// These two only list, unless they are given something.
 	case panels[keyOf(call.Spec)], (call.Spec == messaging.Block.Spec || call.Spec == messaging.SavedReasons.Spec) && reflect.ValueOf(in).IsZero():
 		return nil, nil
 	case a.Lacks(a.person, call.Spec):
 		return nil, Lacking(call.Dialect.Service)
+	case answer != nil:
+		return answer(v, ctx, in)
 	case call.Method != http.MethodGet:
 		defer v.account.changed(nil)
+		out, err := call.Do(ctx, c, in)
+		return out, unlessOnlyShape(call.Spec, err)
 	}
 	return call.Do(ctx, c, in)
 }
@@ -102,7 +104,16 @@ func (a adapter) view(c api.Client) view { return view{a, a.account.mirrorOf(a.p
 // write makes a documented call, after which nothing that was read is believed, even if its outcome is unknown.
 func write[In, Out any](ctx context.Context, v view, call api.Call[In, Out], in In) (Out, error) {
 	defer v.account.changed(nil)
-	return call.Do(ctx, v.client, in)
+	out, err := call.Do(ctx, v.client, in)
+	return out, unlessOnlyShape(call.Spec, err)
+}
+
+// unlessOnlyShape takes a messaging write for done by its status, since its vendor does not document the answer. Mesh documents an envelope.
+func unlessOnlyShape(spec api.Spec, err error) error {
+	if !spec.Dialect.Enveloped && errors.Is(err, api.ErrOtherShape) {
+		return nil
+	}
+	return err
 }
 
 // reword makes a service's refusal fit for a page that shows more than one service.

@@ -26,6 +26,9 @@ var messagingAnswers = []entry{
 	by(messaging.Channels, view.channels),
 	by(messaging.Members, view.members),
 	by(messaging.Create, view.create),
+	by(messaging.Join, view.join),
+	by(messaging.Leave, view.leave),
+	by(messaging.Invite, view.invite),
 	by(messaging.ChannelSet, view.channelSet),
 	by(messaging.RoleSet, view.roleSet),
 	by(messaging.End, view.end),
@@ -141,18 +144,26 @@ func (v view) profileSet(ctx context.Context, in messaging.ProfileSetRequest) (m
 		return messaging.ParticipantAnswer{}, ErrLacking.New("This messaging service sets an agent's team, its global name and whether it names its owner only when it is made. Put those back as they were.")
 	}
 	in.As, in.Participant = cmp.Or(in.Participant, in.As), ""
-	// The service keeps no versions, so the most that can be done is to compare with what it last said.
-	roster, _, _ := v.readRoster(ctx)
-	if before, err := findRecord(roster.Participants, in.As); err == nil {
-		after := before
-		in.Apply(&after.Profile)
-		in.Name.Apply(&after.Name)
-		if _, err := in.Expected.Check(messaging.ErrStale, before.Fields(), after.Fields()); err != nil {
-			return messaging.ParticipantAnswer{}, err
-		}
+	// The service keeps no versions, so the most that can be done is to compare with what it says just before.
+	v.forgetReads()
+	roster, _, err := v.readRoster(ctx)
+	if err != nil {
+		return messaging.ParticipantAnswer{}, err
+	}
+	before, err := findRecord(roster.Participants, in.As)
+	if err != nil {
+		return messaging.ParticipantAnswer{}, err
+	}
+	after := before
+	in.Apply(&after.Profile)
+	in.Name.Apply(&after.Name)
+	edited, err := in.Expected.Check(messaging.ErrStale, before.Fields(), after.Fields())
+	if err != nil {
+		return messaging.ParticipantAnswer{}, err
 	}
 	in.Expected = nil
 	out, err := write(ctx, v, messaging.ProfileSet, in)
+	out.Effect = edited.Effect
 	if messaging.ErrNotServing.Is(err) {
 		err = ErrLacking.New("This messaging service lets only what serves an agent change its profile. Ask the agent to call profile_set.")
 	}

@@ -83,6 +83,13 @@ func (v view) participant(ctx context.Context, name string) (a *archive, id stri
 	return a, id, err
 }
 
+// forgetReads has the next reads ask the service, for a write whose answer depends on how things stand now.
+func (m *mirror) forgetReads() {
+	m.roster.forget(true)
+	m.policy.forget(true)
+	m.export.forget(true)
+}
+
 // glance returns the export if it comes soon, for a page that can do without it. Otherwise it is nil.
 func (v view) glance(ctx context.Context) *archive {
 	ctx, cancel := context.WithTimeout(ctx, glanceTime)

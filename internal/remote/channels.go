@@ -66,55 +66,6 @@ func idsOf(members []messaging.Participant, handles []string) (ids []string) {
 	return ids
 }
 
-// create leaves out client_id, which is ours.
-func (v view) create(ctx context.Context, in messaging.CreateRequest) (messaging.ChannelAnswer, error) {
-	in.ClientID = ""
-	return write(ctx, v, messaging.Create, in)
-}
-
-// channelSet compares versions with what the service last said, since it keeps none.
-func (v view) channelSet(ctx context.Context, in messaging.ChannelSetRequest) (messaging.ChannelEdited, error) {
-	_, c, err := v.channel(ctx, in.Channel)
-	if err != nil {
-		return messaging.ChannelEdited{}, err
-	}
-	after := c.Channel
-	in.Apply(&after)
-	if _, err := in.Expected.Check(messaging.ErrStale, c.Fields(), after.Fields()); err != nil {
-		return messaging.ChannelEdited{}, err
-	}
-	in.Expected = nil
-	return write(ctx, v, messaging.ChannelSet, in)
-}
-
-// roleSet sends back the whole list, which is the only documented way to change it.
-func (v view) roleSet(ctx context.Context, in messaging.RoleRequest) (out messaging.MemberAnswer, err error) {
-	list, err := messaging.Members.Do(ctx, v.client, messaging.MembersRequest{ChannelRequest: in.ChannelRequest})
-	if err != nil {
-		return out, err
-	}
-	i := slices.IndexFunc(list.Members, func(m messaging.Participant) bool { return m.ID == in.Participant })
-	if i < 0 {
-		return out, api.Invalid("participant", "That member is no longer in the channel.")
-	}
-	set := messaging.ChannelSetRequest{ChannelRequest: in.ChannelRequest}
-	holders, field := list.Posters, &set.Posters
-	if in.Role == messaging.Moderator {
-		holders, field = list.Moderators, &set.Moderators
-	}
-	out.Channel, out.Handle = list.Channel, list.Members[i].Handle
-	if out.Unchanged = slices.Contains(holders, out.Handle) == in.Holds; out.Unchanged {
-		return out, nil
-	}
-	if in.Holds {
-		*field = api.Set(append(holders, out.Handle))
-	} else {
-		*field = api.Set(slices.DeleteFunc(holders, func(handle string) bool { return handle == out.Handle }))
-	}
-	_, err = write(ctx, v, messaging.ChannelSet, set)
-	return out, err
-}
-
 func (v view) directory(ctx context.Context, in messaging.DirectoryRequest) (messaging.DirectoryList, error) {
 	paging := in.Paging
 	in.Paging = api.Paging{}

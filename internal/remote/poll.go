@@ -68,9 +68,7 @@ func (a *account) changed(seenBy *mirror) {
 	defer a.mu.Unlock()
 	for _, m := range a.mirrors.Values() {
 		if m != seenBy {
-			m.roster.forget(true)
-			m.policy.forget(true)
-			m.export.forget(true)
+			m.forgetReads()
 		}
 	}
 	if seenBy == nil {
