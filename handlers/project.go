@@ -99,8 +99,11 @@ func projectSheet(title string, body templ.Component) views.Page {
 
 // pickOne finds a row of a list that was just read, unless reading it failed.
 func pickOne[T any](rows []T, err error, is func(T) bool) (row T, _ error) {
+	if err != nil {
+		return row, err
+	}
 	if i := slices.IndexFunc(rows, is); i >= 0 {
 		return rows[i], nil
 	}
-	return row, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "That is no longer in the project."))
+	return row, api.Errorf(http.StatusNotFound, "That is no longer in the project.")
 }

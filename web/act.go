@@ -42,14 +42,19 @@ func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
 	}
 	refusal := *v.explain(v.r, err)
 	refusal.Cause = nil
-	if refusal.Status == http.StatusGatewayTimeout {
+	if refusal.OutcomeUnknown() {
 		refusal.Message += " This may or may not have been done, so check before you try again."
 	}
 	r.Refusal = &refusal
 	if form != nil && !v.inBackground() {
-		if page, err := v.load(v.r.Context(), form, r); err == nil {
+		page, err := v.load(v.r.Context(), form, r)
+		if err == nil {
 			v.present(r, page, refusal.Status)
 			return
+		}
+		// As an outage, the refusal is shown with what was typed, though its form cannot be.
+		if trouble := v.explain(v.r, err); trouble.Status >= http.StatusTooManyRequests && refusal.Status < http.StatusTooManyRequests {
+			refusal.Status, refusal.Message = trouble.Status, refusal.Message+" "+trouble.Message
 		}
 	}
 	v.turnAway(&refusal)
