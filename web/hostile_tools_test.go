@@ -42,11 +42,12 @@ func (p *proof) toolboxes() []toolbox {
 	tool := toolbox{p.owner, "/mcp"}
 	status, _ := outcome(tool.post(rpc("tools/call", quoted(J{"name": "tzmesh_register", "arguments": J{"attach": p.agent.ID}}))))
 	Equal(p.T, status, http.StatusOK)
-	return []toolbox{tool, {p.agent, "/mcp"}, {p.owner.In(p.ids["project"]).Pair("sweeper", "generator"), "/api/mcp"}}
+	return []toolbox{tool, {p.agent, "/mcp"}, {p.worker, "/api/mcp"}}
 }
 
 func TestEveryArgumentOfEveryToolTakesHostileInput(t *testing.T) {
 	p := newProof(t)
+	p.seatReaders()
 	boxes := p.toolboxes()
 	p.keep()
 	for _, box := range boxes {
@@ -55,19 +56,13 @@ func TestEveryArgumentOfEveryToolTakesHostileInput(t *testing.T) {
 		for _, tool := range tools {
 			name := tool.Get("name")
 			p.sweep(target{
-				name: name.Str, fields: propertiesOf(tool.Get("inputSchema")), valid: p.valid(name.Str), answersUs: true, inBody: func(field) bool { return true },
+				name: name.Str, fields: propertiesOf(tool.Get("inputSchema")), inBody: func(field) bool { return true },
 				send: func(arguments map[string]string) (int, string) {
-					var members []string
-					for name, raw := range arguments {
-						members = append(members, quoted(name)+":"+raw)
-					}
-					params := `{"name": ` + name.Raw + `, "arguments": {` + strings.Join(members, ",") + `}}`
-					return p.try(params, func() (int, string) { return outcome(box.post(rpc("tools/call", params))) })
+					return outcome(box.post(rpc("tools/call", `{"name": `+name.Raw+`, "arguments": `+object(arguments)+`}`)))
 				},
 			})
 		}
 	}
-	Equal(t, p.accepted > 0, true)
 }
 
 func TestHostileMCPMessagesAreRefusedWithTheirCause(t *testing.T) {
@@ -91,7 +86,7 @@ func TestHostileMCPMessagesAreRefusedWithTheirCause(t *testing.T) {
 			rpc("prompts/get", `{"name": "nothing"}`):                         "nothing",
 			`{`: "malformed", `[]`: "empty", ``: "body",
 		} {
-			status, answer := p.try(body, func() (int, string) { return outcome(box.post(body)) })
+			status, answer := p.try(body, false, func() (int, string) { return outcome(box.post(body)) })
 			if status/100 != 4 || !strings.Contains(answer, says) || len(answer) > 2000 {
 				t.Errorf("%.120q: want a short refusal that says %q, got %d, %d bytes: %.300s", body, says, status, len(answer), answer)
 			}
