@@ -33,9 +33,9 @@ test: node_modules ## Install what the tests need, then run them all
 	sh tools/setup.sh
 	RAPID_SEED=1 go test -race -timeout 12m ./...
 
-faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input, and installing from an archive and from git
+faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input and failed calls, and installing from an archive and from git
 	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e
-	go test -count=1 -timeout 20m -v -run Hostile ./web -hostile-one-in 1
+	go test -count=1 -timeout 60m -v -run 'Hostile|WhoseCallFails' ./web -hostile-one-in 1
 
 fuzz: ## Fuzz each parser for FUZZTIME
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \

@@ -167,12 +167,14 @@ func TestADashboardThatRegisteredItselfSaysWhatItMayNotDo(t *testing.T) {
 	editor := b.Open(address)
 	saved := b.Fill(editor, "scope", "first words")
 	Has(t, saved.Body, "Saved as version 1", "first words", "fill in a blank brief but not change one")
-	Lacks(t, saved.Body, "<textarea", "only a lead")
+	Lacks(t, saved.Body, `name="scope"`, "only a lead")
 	Has(t, b.Fill(editor, "goals", "second words").Body, "but not change one. Copy your text", "second words")
 
 	Has(t, b.Fill(b.Open(f.path("/me/agents/{agent}/keys/l1/end"))).Body, "a dashboard that registered itself")
 	Has(t, b.Fill(b.Open(f.path("/me/agents/{agent}/edit")), "title", "kept").Body, "only what serves an agent", `value="kept"`)
-	Lacks(t, b.Open("/me/messages").Body, "/me/messages/new", "<textarea")
+	messages := b.Open("/me/messages").Body
+	Lacks(t, messages, "/me/messages/new")
+	Has(t, messages, `class="pane-foot closed`)
 	f.owner.With(keyPattern.FindString(b.Fill(b.Open("/me/agents/new"), "name", "fresh").Body)).OK("read", nil)
 }
 

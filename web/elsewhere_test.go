@@ -31,7 +31,7 @@ type far struct {
 }
 
 // newFar gives the dashboard a configured client, or leaves it to register.
-func newFar(t *testing.T, configured bool) far {
+func newFar(t *testing.T, configured bool, adjust ...func(*server.Config)) far {
 	f := far{messaging: NewVendor(t), projects: NewVendor(t)}
 	at := func(v *Vendor) server.Remote {
 		if configured {
@@ -39,7 +39,8 @@ func newFar(t *testing.T, configured bool) far {
 		}
 		return server.Remote{URL: v.URL}
 	}
-	f.dashboard = Start(t, Quiet, running(server.Parts{Messaging: at(f.messaging), Projects: at(f.projects)}))
+	parts := server.Parts{Messaging: at(f.messaging), Projects: at(f.projects)}
+	f.dashboard = Start(t, append([]func(*server.Config){Quiet, running(parts)}, adjust...)...)
 	var services server.Parts
 	if configured {
 		services = server.Parts{DashboardURL: f.dashboard.Origin, DashboardSecret: clientSecret}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -17,19 +18,32 @@ import (
 	"testing"
 )
 
-// ourArguments and ourResults are the fields that this implementation adds to documented calls.
-var (
-	ourArguments = map[string][]string{
-		"participants": {"participant", "kind", "query", "presence", "order", "activity", "limit", "cursor"},
-		"profile_set":  {"participant", "global", "team", "owner_visibility"}, "register": {"client_id"},
-		"members": {"limit", "cursor"}, "directory": {"limit", "cursor"},
-		"remove_message": {"case", "version"}, "remove_member": {"case", "version"},
-	}
-	ourResults = []string{
-		"mark", "in_person", "removed", "own", "invited", "next_cursor", "field", "reason",
-		"role", "scopes", "columns", "claimTimeoutMinutes", "briefUpdatedBy", "briefUpdatedAt", "briefUnread",
-	}
-)
+// documentedArguments is all that the dashboard may send to a vendor's service. It lists what is allowed, so that no new argument slips through.
+var documentedArguments = map[string]string{
+	"register": "kind name title description website social image tags visibility owner_visibility admits one_way capacity queue global team " +
+		"attach program_secret label",
+	"profile_set": "as name title description website social image tags visibility admits one_way capacity queue",
+	"account_set": "handle unlisted public answered_by", "end": "participant listener", "interrupt_policy": "mentions",
+	"create": "as name kind mode creator description", "channel_set": "as channel mode description posters moderators listed",
+	"join": "as channel", "leave": "as channel", "members": "as channel", "invite": "as channel participant",
+	"send": "as to channel text client_id reply_to", "directory": "query handle kind", "report_message": "as channel message note",
+	"remove_message": "as channel message reason", "remove_member": "as channel participant reason until",
+
+	"GET context": "compact", "GET board": "sprintId status limit cursor", "GET search": "q scope limit",
+	"GET ticket": "key id includeLedger includeComments", "PATCH ticket": "ticketId status priority assignToSelf unassign reviewHandoff",
+	"POST ticket": "title type description riskClass expectedFiles acceptanceCriteria doneDefinition verificationCommand sprintId tags " +
+		"priority points",
+	"POST sprint": "name goal startDate endDate capacityPoints", "POST sprint/assign": "ticketId sprintId idempotencyKey",
+	"PATCH brief": "scope goals stack constraints context expectedVersion",
+}
+
+// ourResults are the fields that this implementation adds to the answers of documented calls.
+var ourResults = []string{
+	"mark", "in_person", "removed", "own", "invited", "next_cursor", "field", "reason", "unchanged", "versions",
+	"earlier", "outcome", "no_moderator", "because", "poster_ids", "moderator_ids", "invitations", "stopped", "last_wait",
+	"column", "columnNames", "result", "faults", "filesToClaim", "carriedTo",
+	"role", "scopes", "columns", "claimTimeoutMinutes", "briefUpdatedBy", "briefUpdatedAt", "briefUnread",
+}
 
 // Vendor is a proxy that makes a server look like a vendor's: it has only the documented calls, and sends a brief's goals and stack as lists.
 type Vendor struct {
@@ -39,6 +53,7 @@ type Vendor struct {
 	t     *testing.T
 	world atomic.Pointer[World]
 	fault atomic.Pointer[http.HandlerFunc]
+	proxy http.Handler
 
 	mu    sync.Mutex
 	calls map[string][]string
@@ -48,7 +63,7 @@ type Vendor struct {
 func NewVendor(t *testing.T) *Vendor {
 	v := &Vendor{t: t, calls: map[string][]string{}}
 	transport := &http.Transport{DisableCompression: true}
-	proxy := &httputil.ReverseProxy{
+	v.proxy = &httputil.ReverseProxy{
 		Transport: transport, ModifyResponse: v.plainer,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -58,11 +73,7 @@ func NewVendor(t *testing.T) *Vendor {
 			r.Out.Header.Del("Accept-Encoding")
 		},
 	}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !v.intercept(w, r) {
-			proxy.ServeHTTP(w, r)
-		}
-	}))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(v.serve))
 	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
 	server.Start()
 	t.Cleanup(transport.CloseIdleConnections)
@@ -84,9 +95,8 @@ func (v *Vendor) Calls(path string) []string {
 	return slices.Clone(v.calls[path])
 }
 
-func (v *Vendor) intercept(w http.ResponseWriter, r *http.Request) bool {
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
+func (v *Vendor) serve(w http.ResponseWriter, r *http.Request) {
+	body := readBody(r)
 	v.mu.Lock()
 	for _, path := range []string{"", r.URL.Path} {
 		v.calls[path] = append(v.calls[path], string(body))
@@ -94,25 +104,48 @@ func (v *Vendor) intercept(w http.ResponseWriter, r *http.Request) bool {
 	v.mu.Unlock()
 	if fault := v.fault.Load(); fault != nil && *fault != nil {
 		(*fault)(w, r)
-		return true
+		return
 	}
+	v.Pass(w, r)
+}
+
+// Pass answers a request as the service does when all is well.
+func (v *Vendor) Pass(w http.ResponseWriter, r *http.Request) {
 	if v.Whole {
-		return false
+		v.proxy.ServeHTTP(w, r)
+		return
 	}
 	for _, spec := range v.world.Load().Calls {
 		if spec.Ours && spec.Method == r.Method && spec.Path == r.URL.Path {
 			http.NotFound(w, r)
-			return true
+			return
 		}
 	}
-	var arguments J
-	_ = json.Unmarshal(body, &arguments)
-	for _, name := range ourArguments[strings.TrimPrefix(r.URL.Path, "/api/tzmesh/")] {
-		if _, sent := arguments[name]; sent {
-			v.t.Errorf("%s was sent %q, which is ours", r.URL.Path, name)
+	v.checkArguments(r)
+	v.proxy.ServeHTTP(w, r)
+}
+
+// readBody leaves the body to be read again.
+func readBody(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+func (v *Vendor) checkArguments(r *http.Request) {
+	call, isMessaging := strings.CutPrefix(r.URL.Path, "/api/tzmesh/")
+	if path, isProjects := strings.CutPrefix(r.URL.Path, "/api/mesh/"); isProjects {
+		call = r.Method + " " + path
+	} else if !isMessaging {
+		return
+	}
+	arguments := J{}
+	_ = json.Unmarshal(readBody(r), &arguments)
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(arguments)), maps.Keys(r.URL.Query())) {
+		if !slices.Contains(strings.Fields(documentedArguments[call]), name) {
+			v.t.Errorf("%s was sent %q, which a vendor's service does not take", call, name)
 		}
 	}
-	return false
 }
 
 func (v *Vendor) plainer(res *http.Response) error {
