@@ -150,8 +150,8 @@ type Removal struct {
 	Until  *time.Time `json:"until,omitempty"`
 	// EndedAt is set unless it is current.
 	EndedAt *time.Time `json:"ended_at,omitempty"`
-	// WasMember is false for an account that was barred from a channel that it had never been in.
-	WasMember bool    `json:"was_member"`
+	// WasMember is told only to the removed account. It is false if that was barred from a channel that it had never been in.
+	WasMember bool    `json:"was_member,omitempty"`
 	Appeal    *Appeal `json:"appeal,omitempty"`
 }
 

@@ -81,13 +81,16 @@ func (f caseFilter) query() caseQuery {
 		q.args[3] = f.senders
 		q.each += `, unnest($4::text[]) sender`
 		q.matching = inRange + ` AND k.sender_id = sender`
+		q.total = `
+			SELECT coalesce(sum(n.cases - CASE p.account_id WHEN $1 THEN n.hidden ELSE 0 END), 0)
+			FROM case_counts n JOIN participants p ON p.id = n.account_id
+			WHERE n.channel_id = ANY ($2) AND n.state = ANY ($3) AND n.account_id = ANY ($4)`
 	case f.account != "":
 		q.matching = inRange + ` AND k.sender_account = $4 AND k.sender_id NOT IN (SELECT id FROM private_agents WHERE account_id = $4)`
 		q.total = `
-			SELECT (SELECT coalesce(sum(cases - CASE account_id WHEN $1 THEN hidden ELSE 0 END), 0) FROM case_counts
-					WHERE channel_id = ANY ($2) AND state = ANY ($3) AND account_id = $4)
-				- (SELECT coalesce(sum((SELECT count(*)` + inRange + ` AND k.sender_id = a.id)), 0)` + ranges + `, private_agents a
-					WHERE a.account_id = $4)::bigint`
+			SELECT coalesce(sum(CASE account_id WHEN $4 THEN 1 ELSE -1 END * (cases - CASE $4 WHEN $1 THEN hidden ELSE 0 END)), 0)
+			FROM case_counts WHERE channel_id = ANY ($2) AND state = ANY ($3)
+				AND account_id = ANY ($4::text || ARRAY(SELECT id FROM private_agents WHERE account_id = $4))`
 	default:
 		q.matching = inRange + ` AND $4 = ''`
 		q.total = `SELECT coalesce(sum(cases), 0) FROM visible_counts
@@ -95,8 +98,6 @@ func (f caseFilter) query() caseQuery {
 	}
 	if f.appeals {
 		q.matching += ` AND k.removal_id IS NOT NULL`
-	}
-	if f.appeals || f.senders != nil {
 		q.total = `SELECT coalesce(sum((SELECT count(*)` + q.matching + `)), 0)` + q.each
 	}
 	return q

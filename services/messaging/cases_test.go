@@ -295,9 +295,9 @@ func TestKeptCountsMatchTheListsAfterAnyActs(t *testing.T) {
 	for _, moderator := range people[3:] {
 		Equal(t, moderator.OK("summary", nil).Get("open_cases"), moderator.OK("cases", nil).Get("total"))
 		for state := range strings.FieldsSeq("open dismissed resolved") {
-			for _, sender := range []string{"", "spam", "acme", "initech"} {
+			for _, sender := range []string{"", "spam", "acme", "initech", "spam/bot", "initech/mod"} {
 				list := moderator.OK("cases", J{"state": state, "sender": sender, "limit": 200})
-				Equal(t, list.Get("total"), list.Get("cases.#"))
+				Equal(t, moderator.OK("cases", J{"state": state, "sender": sender, "limit": 1}).Get("total"), list.Get("cases.#"))
 				Equal(t, sender != "" || list.Get("total").Int() > 0, true)
 			}
 		}

@@ -69,6 +69,7 @@ func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
 		`SELECT id || ':' || removed_by FROM messages WHERE removed_by IS NOT NULL`:               "[m_key:1]",
 		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM removals ORDER BY id`:  "[p_sage:2030 p_sage:]",
 		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM decisions ORDER BY id`: "[p_sage: p_sage:2030 p_sage: p_sage:]",
+		`SELECT account_id || cases FROM case_counts ORDER BY 1`:                                  "[3 a_hush3 p_sage3]",
 		`SELECT DISTINCT sender_id FROM cases`:                                                    "[p_sage]",
 		`SELECT object || ', ' || folded FROM audit`:                                              "[sage in #tavern, denied sage in #tavern]",
 	} {

@@ -110,6 +110,7 @@ func TestAnAccountIsOutWhileAnyOfItsRemovalsLasts(t *testing.T) {
 	remove("sage", "the long one", "")
 	remove("hush", "the short one", "2090-01-01T00:00:00Z")
 	Has(t, v.named.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "the long one")
+	Lacks(t, v.owner.OK("removals", nil).Raw, "was_member")
 	remove("sage", "lifted", longAgo)
 	Has(t, v.sage.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "the short one")
 	remove("hush", "lifted", longAgo)

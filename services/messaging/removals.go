@@ -23,14 +23,15 @@ const (
 	longestFirstSQL = `r.until DESC NULLS FIRST, r.at DESC`
 )
 
-// removalReader is the columns that name a removal's account and its moderator to one sort of reader.
+// removalReader is the columns of a removal that depend on who reads it: its account, its moderator, and whether the account was a member.
 type removalReader string
 
-// Neither side learns more of the other than the channel does: a private owner has an alias, and only moderators know which of them acted.
+// Only moderators know which of them acted. They get an alias for a private owner, and cannot test a guess at one by its membership.
 var (
 	forModerators = removalReader(accountNameSQL("r.channel_id", "r.participant_id") + `,
-		(SELECT handle FROM participants WHERE id = r.actor_id)`)
-	forTheRemoved = removalReader(`(SELECT handle FROM accounts WHERE id = r.account_id), ''`)
+		(SELECT handle FROM participants WHERE id = r.actor_id), false`)
+	forTheRemoved = removalReader(`(SELECT handle FROM accounts WHERE id = r.account_id), '',
+		EXISTS (SELECT FROM readers WHERE channel_id = r.channel_id AND account_id = r.account_id)`)
 )
 
 var errNoRemoval = api.Errorf(http.StatusNotFound, "There is no such removal.").At("removal")
@@ -39,7 +40,7 @@ var errNoRemoval = api.Errorf(http.StatusNotFound, "There is no such removal.").
 func selectRemovals(ctx context.Context, db postgres.DB, reader removalReader, condition string, args ...any) ([]wire.Removal, error) {
 	return postgres.Collect(ctx, db, func(r *wire.Removal) []any {
 		return []any{
-			&r.ID, &r.Channel, &r.Reason, &r.At, &r.Until, &r.State, &r.EndedAt, &r.Mark, &r.Account, &r.By, &r.Agent, &r.WasMember, &r.Appeal,
+			&r.ID, &r.Channel, &r.Reason, &r.At, &r.Until, &r.State, &r.EndedAt, &r.Mark, &r.Account, &r.By, &r.WasMember, &r.Agent, &r.Appeal,
 		}
 	}, `
 		SELECT r.id, r.channel_id, r.reason, r.at, r.until,
@@ -47,7 +48,6 @@ func selectRemovals(ctx context.Context, db postgres.DB, reader removalReader, c
 			CASE WHEN NOT `+currentSQL+` THEN least(r.ended_at, r.until) END,
 			(SELECT mark FROM channels WHERE id = r.channel_id), `+string(reader)+`,
 			coalesce((SELECT handle FROM private_agents WHERE id = r.participant_id), ''),
-			EXISTS (SELECT FROM readers WHERE channel_id = r.channel_id AND account_id = r.account_id),
 			(SELECT json_build_object('case', k.id, 'text', k.appeal, 'at', `+utcSQL("k.opened_at")+`, 'outcome', d.act, 'answer', d.reason, 'answered_at', `+utcSQL("d.at")+`)
 				FROM cases k LEFT JOIN decisions d ON d.id = k.closed_by WHERE k.removal_id = r.id)
 		FROM removals r WHERE `+condition, args...)

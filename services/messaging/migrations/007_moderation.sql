@@ -37,6 +37,19 @@ UPDATE removals r SET participant_id = chain.participant_id FROM chain WHERE r.i
 -- An appeal belongs to whoever its removal named.
 UPDATE cases k SET sender_id = r.participant_id FROM removals r WHERE r.id = k.removal_id AND k.sender_id <> r.participant_id;
 
+-- An account's count must leave out its private agents, so each sender is counted too, under its own id in place of an account's.
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION count_cases() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO case_counts AS n
+    SELECT channel_id, whose, state, TG_ARGV[0]::integer * count(*), TG_ARGV[0]::integer * count(*) FILTER (WHERE hidden)
+    FROM changed, unnest(ARRAY['', sender_account, sender_id]) whose GROUP BY 1, 2, 3
+    ON CONFLICT (channel_id, account_id, state) DO UPDATE SET cases = n.cases + excluded.cases, hidden = n.hidden + excluded.hidden;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+INSERT INTO case_counts SELECT channel_id, sender_id, state, count(*), count(*) FILTER (WHERE hidden) FROM cases GROUP BY 1, 2, 3;
+
 -- A removal began or ended in the transaction of its decision, and so at the same moment.
 UPDATE decisions d SET participant_id = coalesce(
     (SELECT participant_id FROM removals r WHERE (r.account_id, r.channel_id) = (d.account_id, d.channel_id)
