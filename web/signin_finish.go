@@ -64,6 +64,11 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 
 // repeatSignIn answers a second click, or a second tab, whose attempt has already signed the browser in. Its code is left to expire.
 func (s *Server) repeatSignIn(w http.ResponseWriter, r *http.Request, a attempt) error {
+	if !s.messaging.Elsewhere && !s.projects.Elsewhere {
+		// The second tab may have signed in as someone else. Our own sign-in says who, and asks nothing more.
+		http.Redirect(w, r, signInPath(a.Next), http.StatusFound)
+		return nil
+	}
 	_, err := s.config.Store.Login(r.Context(), s.sessions.GetString(r.Context(), loginKey))
 	if errors.Is(err, store.ErrSignedOut) {
 		return errNoAttempt

@@ -198,3 +198,13 @@ func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
 	Has(t, b.Fill(form, "label", "deploy").Body, "already made")
 	Equal(t, w.Count(`SELECT count(*) FROM identity.audit WHERE object = 'deploy'`), 1)
 }
+
+func TestASecondTabSignsInAsWhoeverItNames(t *testing.T) {
+	w := Start(t)
+	w.SignIn(w.Account("acme"))
+	w.SignIn(w.Account("globex"))
+	b := w.Browser()
+	first, second := b.Open("/me/settings"), b.Open("/me/settings")
+	Has(t, b.Fill(first, "login", "acme", "password", Password).Body, "You sign in as acme")
+	Has(t, b.Fill(second, "login", "globex", "password", Password).Body, "You sign in as globex")
+}
