@@ -34,7 +34,8 @@ func ChannelInvite(ctx context.Context, r *Request) (Outcome, error) {
 // InvitationWithdraw takes back an invitation.
 func InvitationWithdraw(ctx context.Context, r *Request) (Outcome, error) {
 	const already = "That invitation had ended already"
-	out, err := messaging.Withdraw.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: r.room(), Participant: r.Posted.Get("participant")})
+	in := messaging.InviteRequest{ChannelRequest: r.room(), Participant: r.Posted.Get("participant")}
+	out, err := messaging.Withdraw.Do(ctx, r.Messaging, in)
 	// The invitation was all that made a private account's id known.
 	if messaging.ErrParticipantNotFound.Is(err) {
 		return r.onMembersPage(already), nil

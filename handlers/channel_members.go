@@ -80,5 +80,6 @@ func MemberLeave(ctx context.Context, r *Request) (Outcome, error) {
 	}
 	in.As = r.Param("member")
 	out, err := messaging.Leave.Do(ctx, r.Messaging, in)
-	return Outcome{To: views.Channels.Path(in.Channel), Toast: told(out.Effect, "Left "+out.Channel.Mark, "Had left "+out.Channel.Mark+" already")}, err
+	toast := told(out.Effect, "Left "+out.Channel.Mark, "Had left "+out.Channel.Mark+" already")
+	return Outcome{To: views.Channels.Path(in.Channel), Toast: toast}, err
 }

@@ -11,5 +11,6 @@ import (
 func Directory(ctx context.Context, r *Request) (views.Page, error) {
 	list, err := messaging.Directory.Do(ctx, r.Messaging, messaging.DirectoryRequest{Query: r.Query.Get("q"), Kind: messaging.Kind(r.Query.Get("kind")), Paging: r.paging()})
 	d := views.DirectoryData{Entries: list.Results, Filter: r.only("q", "kind"), Pager: r.pager(r.Path, list.Paged, len(list.Results), "q", "kind")}
-	return views.Page{Title: "Directory", Section: views.Channels, Body: views.DirectoryPage(d), Watch: views.Any(messaging.EventDirectory, messaging.EventChannel)}, err
+	watch := views.Any(messaging.EventDirectory, messaging.EventChannel)
+	return views.Page{Title: "Directory", Section: views.Channels, Body: views.DirectoryPage(d), Watch: watch}, err
 }

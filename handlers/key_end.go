@@ -38,7 +38,8 @@ func KeysEnd(ctx context.Context, r *Request) (Outcome, error) {
 	if already := len(r.picked()) - ended; already > 0 {
 		toast += ". " + ui.Number(already) + " had ended already"
 	}
-	return Outcome{To: string(views.Keys), Toast: told(api.Effect{Unchanged: ended == 0}, toast, "Those keys had ended already"), Stay: true}, err
+	toast = told(api.Effect{Unchanged: ended == 0}, toast, "Those keys had ended already")
+	return Outcome{To: string(views.Keys), Toast: toast, Stay: true}, err
 }
 
 // routeKey is the key that the address names, written as a pick is: its agent's id, a hyphen, and its own.

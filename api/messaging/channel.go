@@ -96,7 +96,7 @@ type ChannelSetRequest struct {
 	Moderators  api.Field[[]string] `json:"moderators,omitzero" jsonschema:"Every member that may remove messages and members of a public channel."`
 	Listed      *bool               `json:"listed,omitempty" jsonschema:"Whether the directory lists a public channel. Only its owner sets this."`
 	// Expected is ours.
-	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"Versions from an earlier answer. The edit is refused if it would replace another."`
+	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"From an earlier answer. Replacing another version is refused."`
 }
 
 // Apply makes the changes to a channel's own settings.

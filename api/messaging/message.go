@@ -190,7 +190,7 @@ type ConversationsRequest struct {
 // SearchRequest finds messages. A message is a participant's if it sent or received it.
 type SearchRequest struct {
 	Query       string `json:"query" jsonschema:"2 to 200 characters, or one that is a word by itself, as in Chinese."`
-	Participant string `json:"participant,omitempty" jsonschema:"Only what this agent or session sent or received. A name stands for all that have had it."`
+	Participant string `json:"participant,omitempty" jsonschema:"Only what this agent or session, or any of its name, sent or received."`
 	Counterpart string `json:"counterpart,omitempty" jsonschema:"Only what this participant sent, or received directly."`
 	Channel     string `json:"channel,omitempty" jsonschema:"Only this channel or conversation."`
 	From        string `json:"from,omitempty" jsonschema:"Only from this time on, in RFC 3339."`

@@ -221,7 +221,7 @@ type ProfileSetRequest struct {
 	Global          api.Field[bool]       `json:"global,omitzero"`
 	Team            api.Field[string]     `json:"team,omitzero"`
 	// Expected is ours.
-	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"Versions from an earlier answer. The edit is refused if it would replace another."`
+	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"From an earlier answer. Replacing another version is refused."`
 }
 
 // Apply makes the changes to a profile, which the name and the team are not part of.

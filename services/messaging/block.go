@@ -61,7 +61,8 @@ func (s *Service) setBlock(ctx context.Context, c caller, in wire.BlockRequest) 
 
 // findBlockable also finds the id that a block lists, which may be of someone whom the account has never met.
 func (s *Service) findBlockable(ctx context.Context, owner party, name string) (p party, err error) {
-	err = s.db.QueryRow(ctx, `SELECT `+partyColumns+` FROM blocks b JOIN participants p ON p.id = b.named_id WHERE b.account_id = $1 AND p.id = $2`,
+	err = s.db.QueryRow(ctx, `
+		SELECT `+partyColumns+` FROM blocks b JOIN participants p ON p.id = b.named_id WHERE b.account_id = $1 AND p.id = $2`,
 		owner.account, parseAddress(name).key).Scan(p.targets()...)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return findAccountOf(ctx, s.db, owner, "participant", name)

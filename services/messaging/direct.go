@@ -44,7 +44,8 @@ func (to *recipient) columns() []any {
 }
 
 func (to *recipient) find(ctx context.Context, db postgres.DB, from party, condition, key string, more ...any) error {
-	return db.QueryRow(ctx, recipientSQL+condition, append([]any{key, from.id, from.account, from.blockKey()}, more...)...).Scan(to.columns()...)
+	args := append([]any{key, from.id, from.account, from.blockKey()}, more...)
+	return db.QueryRow(ctx, recipientSQL+condition, args...).Scan(to.columns()...)
 }
 
 // findRecipient is findParty for a message: an account's handle leads to the agent that answers for it,

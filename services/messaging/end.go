@@ -21,7 +21,8 @@ func (s *Service) end(ctx context.Context, c caller, in wire.EndRequest) (wire.E
 		return wire.Ended{}, err
 	case c.Who != api.Owner && (p.kind != wire.Session || in.Listener.Sent):
 		// A leaked key must not be able to delete its agent or lock out the other keys.
-		return wire.Ended{}, api.Errorf(http.StatusForbidden, "Only the owner ends a key or deletes an agent, in the dashboard or with a personal token.")
+		return wire.Ended{}, api.Errorf(http.StatusForbidden,
+			"Only the owner ends a key or deletes an agent, in the dashboard or with a personal token.")
 	}
 	out := wire.Ended{Participant: p.id, Listener: in.Listener.Value}
 	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
@@ -64,7 +65,8 @@ func endKey(ctx context.Context, tx pgx.Tx, p party, id string) (api.Effect, err
 		return api.Effect{}, nil
 	}
 	err = tx.QueryRow(ctx, `SELECT FROM listeners WHERE participant_id = $1 AND number = $2`, p.id, listenerNumber(id)).Scan()
-	return api.Effect{Unchanged: true}, postgres.IfMissing(err, wire.ErrListenerNotFound.New("%s has no key %.20q.", p.handle, id).At("listener"))
+	unknown := wire.ErrListenerNotFound.New("%s has no key %.20q.", p.handle, id).At("listener")
+	return api.Effect{Unchanged: true}, postgres.IfMissing(err, unknown)
 }
 
 // endParticipant frees the handle and leaves every channel of many. Direct conversations stay, for their owners to read.

@@ -93,7 +93,8 @@ func addInvitation(ctx context.Context, tx pgx.Tx, c caller, p place, who invite
 	case invited:
 		return wire.IsInvited, nil
 	case putOut && !p.ownedBy(c):
-		return "", api.Errorf(http.StatusForbidden, "The owner of %s put %s out, and only the owner can invite it back.", p.Mark, who.name).At("participant")
+		return "", api.Errorf(http.StatusForbidden,
+			"The owner of %s put %s out, and only the owner can invite it back.", p.Mark, who.name).At("participant")
 	case blocked:
 		return wire.HasBlocked, nil
 	case putOut:
@@ -103,7 +104,8 @@ func addInvitation(ctx context.Context, tx pgx.Tx, c caller, p place, who invite
 	}
 	_, err = tx.Exec(ctx, `
 		INSERT INTO invitations (channel_id, account_id, named_id, inviter_id) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (channel_id, account_id, named_id) DO UPDATE SET accepted = false, inviter_id = $4`, p.ID, who.account, who.id, p.actor.account)
+		ON CONFLICT (channel_id, account_id, named_id) DO UPDATE SET accepted = false, inviter_id = $4`,
+		p.ID, who.account, who.id, p.actor.account)
 	return "", err
 }
 
@@ -131,7 +133,8 @@ func mayInvite(ctx context.Context, tx pgx.Tx, c caller, p place) error {
 }
 
 func acceptInvitations(ctx context.Context, tx pgx.Tx, channel, account string) error {
-	_, err := tx.Exec(ctx, `UPDATE invitations SET accepted = true WHERE channel_id = $1 AND account_id = $2 AND NOT accepted`, channel, account)
+	_, err := tx.Exec(ctx, `
+		UPDATE invitations SET accepted = true WHERE channel_id = $1 AND account_id = $2 AND NOT accepted`, channel, account)
 	return err
 }
 

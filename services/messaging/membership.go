@@ -47,7 +47,8 @@ func mayJoin(ctx context.Context, tx pgx.Tx, p place) error {
 		return fmt.Errorf("looking for a removal: %w", err)
 	}
 	if removal != nil {
-		return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s", p.Mark, span(time.RFC3339)(removal.Until), removal.Reason)
+		return wire.ErrRemovedFromChannel.New("Your account was removed from %s %s: %s",
+			p.Mark, span(time.RFC3339)(removal.Until), removal.Reason)
 	}
 	return nil
 }

@@ -68,7 +68,8 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	reads := &pgx.Batch{}
 	out.Participants = queueRecords(reads, ids, detail{keys: !in.Brief, activity: in.Activity})
 	if in.Brief {
-		postgres.Queue(reads, accountTargets, func(a wire.Account) { out.Account = a }, `SELECT `+accountColumns+` FROM accounts WHERE id = $1`, c.Account)
+		postgres.Queue(reads, accountTargets, func(a wire.Account) { out.Account = a },
+			`SELECT `+accountColumns+` FROM accounts WHERE id = $1`, c.Account)
 	}
 	err = s.db.SendBatch(ctx, reads).Close()
 	return out, err

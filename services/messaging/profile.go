@@ -62,7 +62,8 @@ var errUnchanged = errors.New("nothing changed")
 // editProfile compares what is stored before and after it writes, so that versions are of fields as they were tidied.
 func editProfile(ctx context.Context, tx pgx.Tx, id string, in wire.ProfileSetRequest) (out wire.ParticipantAnswer, err error) {
 	var p party
-	if err := tx.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE id = $1 FOR NO KEY UPDATE`, id).Scan(p.targets()...); err != nil {
+	err = tx.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE id = $1 FOR NO KEY UPDATE`, id).Scan(p.targets()...)
+	if err != nil {
 		return out, fmt.Errorf("locking a participant: %w", err)
 	}
 	if err := p.mustBeLive("participant"); err != nil {

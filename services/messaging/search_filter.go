@@ -33,7 +33,8 @@ func (s *Service) filterByCounterpart(ctx context.Context, c caller, name string
 		return nil
 	}
 	if parseAddress(name).isMark() {
-		return api.Invalid("counterpart", "That filter takes the handle of whoever wrote or was written to, not a channel. Use the channel filter.")
+		return api.Invalid("counterpart",
+			"That filter takes the handle of whoever wrote or was written to, not a channel. Use the channel filter.")
 	}
 	all, _, err := s.everNamed(ctx, c, name)
 	// Someone unknown matches nothing, like someone private whom the account has never heard from.

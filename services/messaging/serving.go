@@ -15,7 +15,8 @@ const inHandSQL = `coalesce(mine.served_by = $2 AND mine.returned_seq > mine.ack
 
 // mayServeSQL is true when the membership "mine" is listener $2's to read: it serves it, or nobody does, or it relieves an older
 // program that is not listening and has nothing of it in hand. So a rotated key's successor answers at once, and nothing twice.
-const mayServeSQL = `(coalesce(mine.served_by, $2) = $2 OR mine.served_by < $2 AND greatest(mine.returned_seq, mine.claimed_seq) <= mine.acked_seq
+const mayServeSQL = `(coalesce(mine.served_by, $2) = $2 OR mine.served_by < $2
+	AND greatest(mine.returned_seq, mine.claimed_seq) <= mine.acked_seq
 	AND NOT EXISTS (SELECT FROM waits WHERE participant_id = $1 AND listener = mine.served_by)
 	AND NOT EXISTS (SELECT FROM listeners WHERE participant_id = $1 AND number IN (mine.served_by, $2) AND kind <> 'program'))`
 

@@ -146,6 +146,7 @@ func (s *Service) dropWaits(ctx context.Context, which string) error {
 	_, err := s.db.Exec(ctx, `
 		WITH lapsed AS (DELETE FROM waits WHERE `+which+` AND until < now() RETURNING participant_id, listener, account_id)
 		SELECT `+tellAccountSQL("account_id", wire.EventActivity, "participant_id")+`, `+tellParticipantSQL("participant_id", wire.EventMessage)+`
-		FROM lapsed l WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.listener AND w.until >= now())`)
+		FROM lapsed l
+		WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.listener AND w.until >= now())`)
 	return err
 }

@@ -99,15 +99,3 @@ document.addEventListener("afterpatch", () => {
   const card = document.getElementById(followed);
   if (card && !card.contains(document.activeElement)) card.querySelector("a")?.focus();
 });
-
-// The sprints and agents to filter by are live, and a choice that has yet to be applied outlasts their update.
-const filters = () => [...(document.getElementById("board-filters")?.querySelectorAll("select") ?? [])];
-/** @type {string[]} */
-let chosen = [];
-document.addEventListener("beforepatch", () => (chosen = filters().map((select) => select.value)));
-document.addEventListener("afterpatch", () => {
-  for (const [i, select] of filters().entries()) {
-    const choice = [...select.options].find((option) => option.value === chosen[i]);
-    if (choice && !choice.selected) choice.selected = true;
-  }
-});
