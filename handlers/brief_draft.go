@@ -151,6 +151,10 @@ func BriefDiscard(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	err = r.Store.ChangeDrafts(ctx, r.Account, p.ID, func([]store.Draft) ([]store.Draft, error) { return nil, nil })
-	return Outcome{To: r.inProject("brief"), Toast: "The draft is discarded"}, err
+	var effect api.Effect
+	err = r.Store.ChangeDrafts(ctx, r.Account, p.ID, func(kept []store.Draft) ([]store.Draft, error) {
+		effect.Unchanged = len(kept) == 0
+		return nil, nil
+	})
+	return Outcome{To: r.inProject("brief"), Toast: told(effect, "The draft is discarded", "The brief is as it was saved")}, err
 }

@@ -2,18 +2,14 @@ package handlers
 
 import (
 	"maps"
-	"net/http"
-	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-type fields = api.Fields
-
 // editForm tracks its fields, so that only those that are edited are sent. After a refusal it shows what
 // someone else has put in the same fields, and from then on saving it replaces that.
-func (r *Request) editForm(saved fields) *ui.Form {
+func (r *Request) editForm(saved api.Fields) *ui.Form {
 	values := once()
 	for name, text := range saved {
 		ui.Track(values, name, text)
@@ -26,27 +22,13 @@ func (r *Request) editForm(saved fields) *ui.Form {
 	return f
 }
 
-// contested names the edited fields that someone else has changed, to something else, since the form was opened.
-func (r *Request) contested(saved fields) (names []string) {
-	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		was, now := r.Posted.Get(ui.Was(name)), api.Fingerprint(saved[name])
-		if was != "" && was != now && ui.Changed(r.Posted, name) && api.Fingerprint(r.Posted.Get(name)) != now {
-			names = append(names, name)
-		}
+// contested names the edited fields in which saving the form would replace a version other than the one that it began from.
+func (r *Request) contested(saved api.Fields) []string {
+	posted := maps.Clone(saved)
+	for name := range saved {
+		posted[name] = api.UnixLines(r.Posted.Get(name))
 	}
-	return names
-}
-
-// uncontested refuses an edit that would replace someone else's unseen. The services keep no version of these objects.
-func (r *Request) uncontested(saved fields) error {
-	names, what := r.contested(saved), "this"
-	if len(names) == 0 {
-		return nil
-	}
-	if len(names) > 1 {
-		what += " and " + ui.Count(len(names)-1, "other field")
-	}
-	return api.Errorf(http.StatusConflict, "Not saved yet: someone else changed %s while you had the form open. Save again to replace their version with yours.", what).At(names[0])
+	return r.expected().Replaced(saved, posted)
 }
 
 // edited returns a field that is sent only if the person changed it.

@@ -6,6 +6,7 @@ package handlers
 import (
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -97,10 +98,15 @@ func told(effect api.Effect, done, already string) string {
 
 // form returns the page's form: as it was sent if it was refused, and otherwise with these values.
 func (r *Request) form(fresh url.Values) *ui.Form {
-	if r.Refusal != nil {
-		fresh = r.Posted
+	if r.Refusal == nil {
+		return ui.NewForm(r.Path, fresh, nil)
 	}
-	return ui.NewForm(r.Path, fresh, r.Refusal)
+	values := maps.Clone(r.Posted)
+	// A form whose id is spent could never be sent again. Its person now knows what became of it.
+	if api.HasStatus(r.Refusal, http.StatusConflict) && fresh.Has("client_id") {
+		values["client_id"] = fresh["client_id"]
+	}
+	return ui.NewForm(r.Path, values, r.Refusal)
 }
 
 // confirmed refuses with a question until the form comes back with that very question ticked.
