@@ -3,13 +3,13 @@ package messaging_test
 import (
 	"context"
 	"io/fs"
+	"os"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/postgres"
 	. "github.com/meshdeck/meshdeck/internal/testkit"
-	"github.com/meshdeck/meshdeck/services/messaging"
 )
 
 // oldModeration is what the schema before 007 stored when acme removed sage's message, whose key a report had quoted, then its account,
@@ -48,15 +48,15 @@ const oldModeration = `
 	INSERT INTO audit VALUES ('a_acme', '1', '2026-01-05', 'acme', '', 'Denied an appeal', 'hush in #tavern', 'denied hush in #tavern')`
 
 func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
-	ctx := t.Context()
+	ctx, schema := t.Context(), postgres.Schema{Name: "messaging", Migrations: os.DirFS(".")}
 	url, drop, err := postgres.Scratch(ctx, Start(t).DB.Messaging.Config().ConnString())
 	Check(t, err)
 	defer func() { Check(t, drop()) }()
 	conn, err := pgx.Connect(ctx, url)
 	Check(t, err)
 	defer conn.Close(context.WithoutCancel(ctx))
-	Check(t, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return postgres.Rebuild(ctx, tx, messaging.Schema, 5) }))
-	migration, err := fs.ReadFile(messaging.Schema.Migrations, "migrations/007_moderation.sql")
+	Check(t, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return postgres.Rebuild(ctx, tx, schema, 5) }))
+	migration, err := fs.ReadFile(schema.Migrations, "migrations/007_moderation.sql")
 	Check(t, err)
 	for _, script := range []string{oldModeration, string(migration)} {
 		_, err = conn.Exec(ctx, script)
