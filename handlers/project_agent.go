@@ -91,6 +91,7 @@ func WorkerEnd(ctx context.Context, r *Request) (Outcome, error) {
 
 // ClaimRelease frees a file, if the agent that the page showed still holds it.
 func ClaimRelease(ctx context.Context, r *Request) (Outcome, error) {
-	effect, err := projects.ReleaseClaim.Do(ctx, r.project(), projects.ReleaseRequest{File: r.Query.Get("file"), AgentID: r.Query.Get("holder")})
+	effect, err := projects.ReleaseClaim.Do(ctx, r.project(),
+		projects.ReleaseRequest{File: r.Query.Get("file"), AgentID: r.Query.Get("holder")})
 	return r.stay(told(effect, "The file is free, and its agent will be told", "The file was already free"), "agents"), err
 }

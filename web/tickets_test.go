@@ -41,7 +41,8 @@ func TestAMoveNeverApprovesAnUnseenHandoff(t *testing.T) {
 
 func TestACriterionIsTickedOnlyForAKnownPass(t *testing.T) {
 	_, lead, b, in := newBoard(t)
-	session := lead.OK("POST /api/mesh/begin", J{"ticketId": "PAY-1", "files": []string{"a"}, "acknowledgeCriteria": true}).Get("data.sessionId").Str
+	session := lead.OK("POST /api/mesh/begin",
+		J{"ticketId": "PAY-1", "files": []string{"a"}, "acknowledgeCriteria": true}).Get("data.sessionId").Str
 	for _, step := range [][3]string{
 		{"PROGRESS", "Wrote a test", "A ledger entry"},
 		{"TESTED", "FAIL: 3 of 5 failed, exit 1", "A ledger entry: failed"},

@@ -15,8 +15,9 @@ var (
 		connect.Who = api.Nobody
 		return connect
 	}()
-	Agents    = ours[api.None, AgentList]("GET /agent", "Lists the project's agents.")
-	Suspend   = ours[SuspendRequest, api.Effect]("POST /agent/suspend", "Refuses an agent's calls until it is reinstated, and frees its files.")
+	Agents  = ours[api.None, AgentList]("GET /agent", "Lists the project's agents.")
+	Suspend = ours[SuspendRequest, api.Effect]("POST /agent/suspend",
+		"Refuses an agent's calls until it is reinstated, and frees its files.")
 	Reinstate = ours[Ref, api.Effect]("POST /agent/reinstate", "Lifts a suspension.")
 	EndAgent  = ours[Ref, api.Effect]("POST /agent/end", "Ends a paired agent's key for good, and frees its files and tickets.")
 	AddNote   = ours[NoteRequest, api.None]("POST /note", "Leaves a coordinator note, which the agent gets with its status.")

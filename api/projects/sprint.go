@@ -16,7 +16,8 @@ var (
 	StartSprint  = ours[Ref, SavedSprint]("POST /sprint/start", "Starts a planned sprint. One is active at a time.")
 	CloseSprint  = ours[CloseRequest, SavedSprint]("POST /sprint/close", "Closes the active sprint. Unfinished tickets leave it.")
 	GetBurndown  = ours[BurndownRequest, Burndown]("GET /sprint/burndown", "Reads how much of a started sprint was left at the end of each day.")
-	GetRecord    = ours[RecordRequest, Record]("GET /sprint/record", "Lists the tickets that a closed sprint carried, finished and cancelled.")
+	GetRecord    = ours[RecordRequest, Record]("GET /sprint/record",
+		"Lists the tickets that a closed sprint carried, finished and cancelled.")
 )
 
 // The states of a sprint.
@@ -88,7 +89,7 @@ type SprintEdit struct {
 	StartDate      api.Field[string] `json:"startDate,omitzero"`
 	EndDate        api.Field[string] `json:"endDate,omitzero"`
 	CapacityPoints api.Field[int]    `json:"capacityPoints,omitzero"`
-	Expected       api.Versions      `json:"expectedVersions,omitempty" jsonschema:"Refuse if the edit would replace another version of these fields."`
+	Expected       api.Versions      `json:"expectedVersions,omitempty" jsonschema:"The versions last read."`
 }
 
 // AssignRequest moves a ticket between sprints.

@@ -12,11 +12,14 @@ var (
 	GetTicket    = call[TicketRequest, TicketDetail]("GET /ticket", "Reads a ticket in full: criteria, expected files, verification command and ledger.")
 	CreateTicket = call[CreateTicketRequest, Ticket]("POST /ticket", "Creates a ticket in agent-first form.")
 	CreateBatch  = call[BatchRequest, Batch]("POST /ticket/batch", "Creates 1 to 25 tickets. Each row stands or falls alone, so check errors.")
-	UpdateTicket = call[TicketUpdate, SavedTicket]("PATCH /ticket", "Changes a ticket's status, priority or assignment, within the transitions and review gates.")
-	Acknowledge  = call[AcknowledgeRequest, SavedTicket]("POST /ticket/{ticketId}/acknowledge", "Acknowledges a ticket's acceptance criteria, after adding any that it is sent.")
-	EditTicket   = ours[TicketEdit, EditedTicket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
-	Review       = ours[ReviewRequest, SavedTicket]("POST /review", "Approves a ticket in review, or sends it back with a note for its agent.")
-	AddComment   = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
+	UpdateTicket = call[TicketUpdate, SavedTicket]("PATCH /ticket",
+		"Changes a ticket's status, priority or assignment, within the transitions and review gates.")
+	Acknowledge = call[AcknowledgeRequest, SavedTicket]("POST /ticket/{ticketId}/acknowledge",
+		"Acknowledges a ticket's acceptance criteria, after adding any that it is sent.")
+	EditTicket = ours[TicketEdit, EditedTicket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
+	Review     = ours[ReviewRequest, SavedTicket]("POST /review",
+		"Approves a ticket in review, or sends it back with a note for its agent.")
+	AddComment = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
 )
 
 // The words that a ticket's fields take.
@@ -216,7 +219,7 @@ type TicketEdit struct {
 	Priority            api.Field[string]      `json:"priority,omitzero"`
 	Points              api.Field[int]         `json:"points,omitzero"`
 	SprintID            api.Field[string]      `json:"sprintId,omitzero"`
-	Expected            api.Versions           `json:"expectedVersions,omitempty" jsonschema:"Refuse if the edit would replace another version of these fields."`
+	Expected            api.Versions           `json:"expectedVersions,omitempty" jsonschema:"The versions last read."`
 }
 
 // The decisions of a review.

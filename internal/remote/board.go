@@ -133,7 +133,8 @@ func (v view) updateTicket(ctx context.Context, in projects.TicketUpdate) (out p
 	case t.Status == in.Status:
 		return projects.SavedTicket{Ticket: t.Ticket, Effect: api.Effect{Unchanged: true}}, nil
 	case cmp.Or(in.ExpectedStatus, t.Status) != t.Status:
-		return out, projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.", t.Key, projects.Project{}.Words(t.Status))
+		return out, projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.",
+			t.Key, projects.Project{}.Words(t.Status))
 	case in.HandoffID != "" && t.Handoff != nil && t.Handoff.ID != in.HandoffID:
 		return out, projects.ErrConflict.New("%s was handed in again since you saw it, so nothing was done.", t.Key)
 	}

@@ -13,11 +13,12 @@ import (
 
 const cardColumns = `t.id, t.key, t.project_id, t.title, t.type, t.status, t.priority, t.points, t.sprint_id,
 	coalesce((SELECT name FROM agents WHERE id = t.assignee_id), ''), t.updated_at, t.position,
-	coalesce(CASE WHEN t.status = 'in_review' THEN (SELECT id::text FROM handoffs WHERE ticket_id = t.id ORDER BY position DESC LIMIT 1) END, '')`
+	coalesce(CASE WHEN t.status = 'in_review'
+		THEN (SELECT id::text FROM handoffs WHERE ticket_id = t.id ORDER BY position DESC LIMIT 1) END, '')`
 
 func cardTargets(c *wire.Card) []any {
-	return []any{&c.ID, &c.Key, &c.ProjectID, &c.Title, &c.Type, &c.Status, &c.Priority, &c.Points, &c.SprintID, &c.Assignee, &c.UpdatedAt, &c.Position,
-		&c.HandoffID}
+	return []any{&c.ID, &c.Key, &c.ProjectID, &c.Title, &c.Type, &c.Status, &c.Priority, &c.Points, &c.SprintID,
+		&c.Assignee, &c.UpdatedAt, &c.Position, &c.HandoffID}
 }
 
 func cardPosition(c wire.Card) (int64, string) { return c.Position, "" }

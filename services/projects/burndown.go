@@ -67,7 +67,8 @@ type finish struct {
 func (v *visit) finishes(ctx context.Context, sprint wire.Sprint) ([]finish, error) {
 	sql := `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM tickets WHERE sprint_id = $1 AND status = 'done' ORDER BY 1`
 	if sprint.Status == wire.Closed {
-		sql = `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM sprint_records WHERE sprint_id = $1 AND outcome = 'done' ORDER BY 1`
+		sql = `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END
+			FROM sprint_records WHERE sprint_id = $1 AND outcome = 'done' ORDER BY 1`
 	}
 	return postgres.Collect(ctx, v.db, func(f *finish) []any { return []any{&f.at, &f.amount} }, sql, sprint.ID, sprint.Points > 0)
 }

@@ -41,11 +41,13 @@ func TestOnlyATestsOwnOutputIsKept(t *testing.T) {
 	const output = "hunter2\n5 passed"
 	results := []any{output, J{"output": output}, J{"tool": "Shell", "command": []string{"cat", ".env"}, "output": output}}
 	for _, command := range []string{
-		"cat .env && go test ./...", "go test ./... ; env", "go test ./... || printenv", "(cat .env; go test ./...)", "{ set; go test ./...; }",
+		"cat .env && go test ./...", "go test ./... ; env", "go test ./... || printenv",
+		"(cat .env; go test ./...)", "{ set; go test ./...; }",
 		"go test ./... | cat - .env", "go test ./... | tail .env", "go test ./... | tail < .env", "go test $(cat .env)", "go test `env`",
 		"go test <(cat .env)", "go test -exec 'cat .env' ./...", "echo $PASSWORD && go test ./...", "A=$(cat .env >&2) go test ./...",
 		"for f in .env; do cat $f; done; go test ./...", "bash -c 'cat .env' && go test ./...", "/bin/cat .env\ngo test ./...",
-		"export -p; go test ./...", "go env && go test ./...", "xxd .env & go test ./...", "./dump.sh && go test ./...", "cat '.env && go test ./...",
+		"export -p; go test ./...", "go env && go test ./...", "xxd .env & go test ./...",
+		"./dump.sh && go test ./...", "cat '.env && go test ./...",
 		"env", "docker compose config", "python3 -c 'print(open(\".env\").read())'",
 		"cat > .env <<EOF\nhunter2\nEOF", "echo hunter2 > .env", "curl -u me:hunter2 https://example.com", "token=hunter2 make deploy",
 	} {
@@ -60,7 +62,8 @@ func TestOnlyATestsOwnOutputIsKept(t *testing.T) {
 	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": results, "testResults": pasted})
 	Lacks(t, w.Dump(), "hunter2")
 	ticket := lead.OK(getTicket+"PAY-1", nil).Get("data")
-	Equal(t, ticket.Get("ledger.5.[type,result,content]").Value(), []string{"TESTED", "passed", "cat .env && go test ./...\n5 passed (Output not kept.)"})
+	Equal(t, ticket.Get("ledger.5.[type,result,content]").Value(),
+		[]string{"TESTED", "passed", "cat .env && go test ./...\n5 passed (Output not kept.)"})
 	Equal(t, ticket.Get("evidence.0.text"),
 		"cd app && TOKEN=… go test -run A|B ./... | tail -n 20\nTOKEN=…\nusing postgres://me:…@db\n--- PASS: TestRetry")
 }

@@ -77,7 +77,8 @@ func (v *visit) resume(ctx context.Context, out *wire.Context) error {
 	}
 	out.Resume.ActiveTicket = &active
 	if out.Resume.FilesToClaim = without(claimed, out.Resume.Files); len(out.Resume.FilesToClaim) > 0 {
-		out.Resume.NextAction = "You no longer hold filesToClaim. Begin " + active.Key + " again with mesh_ticket_begin before you edit them."
+		out.Resume.NextAction = "You no longer hold filesToClaim. Begin " + active.Key +
+			" again with mesh_ticket_begin before you edit them."
 	}
 	if out.ConflictRisk, err = v.othersClaims(ctx, expected); err != nil {
 		return err

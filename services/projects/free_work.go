@@ -22,7 +22,8 @@ func freeWork(ctx context.Context, db postgres.DB, agents []string) error {
 			FROM agents a
 			WHERE a.id = ANY ($1::uuid[]) AND t.assignee_id = a.id
 				AND status NOT IN ('backlog', 'sprint_backlog', 'in_review', 'done', 'cancelled')
-			RETURNING t.project_id, t.id, t.key, 'Moved to ' || replace(status, '_', ' ') || ', as ' || a.name || ' can no longer work on it' AS remark)
+			RETURNING t.project_id, t.id, t.key,
+				'Moved to ' || replace(status, '_', ' ') || ', as ' || a.name || ' can no longer work on it' AS remark)
 		INSERT INTO ledger (project_id, ticket_id, ticket_key, author, type, content, file_ref, rationale, severity, folded)
 		SELECT project_id, id, key, 'Meshdeck', 'STATUS', remark, '', '', '', lower(concat_ws(' ', key, 'Meshdeck', remark) COLLATE "C")
 		FROM returned`, agents)

@@ -91,7 +91,8 @@ func (v *visit) evidence(ctx context.Context, t *ticket, report wire.Report) ([]
 			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type NOT IN ('STATUS', 'ALERT', 'BLOCKED')
 				ORDER BY type = 'TESTED' DESC, position DESC LIMIT 1),
 			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type = 'TESTED' ORDER BY position DESC LIMIT 1),
-			(SELECT json_build_object('text', file_ref) FROM round WHERE file_ref ~ $3 AND result <> 'failed' ORDER BY position DESC LIMIT 1)`,
+			(SELECT json_build_object('text', file_ref) FROM round WHERE file_ref ~ $3 AND result <> 'failed'
+				ORDER BY position DESC LIMIT 1)`,
 		t.ID, t.roundFrom, imagePattern).Scan(&entry, &log, &picture)
 	if err != nil {
 		return nil, err

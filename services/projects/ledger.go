@@ -35,7 +35,8 @@ func (v *visit) entries(ctx context.Context, limit int, condition string, args .
 func (v *visit) entriesIn(ctx context.Context, s selection, limit int) ([]wire.Entry, error) {
 	last := s.arg(limit)
 	return postgres.Collect(ctx, v.db, func(e *wire.Entry) []any {
-		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef, &e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt, &e.Result}
+		return []any{&e.ID, &e.Position, &e.Type, &e.Content, &e.Author, &e.TicketKey, &e.FileRef,
+			&e.Payload.Rationale, &e.Payload.Severity, &e.CreatedAt, &e.Result}
 	}, `SELECT id, position, type, content, author, ticket_key, file_ref, rationale, severity, created_at, result FROM ledger t
 		WHERE `+s.where+` ORDER BY position DESC LIMIT `+last, s.args...)
 }
@@ -130,7 +131,7 @@ func (v *visit) addEntry(ctx context.Context, in wire.EntryRequest) (out wire.Lo
 		out.NextAction = "You are suspended and your files are free. Stop, and tell your person. A lead can reinstate you."
 		return out, v.suspend(ctx, v.agent.ID, "It raised a critical alert.")
 	case entry.Result == wire.Failed:
-		out.NextAction = "This is recorded as a failure. Mend it and test again before you hand off. If it passed, log it with result: passed."
+		out.NextAction = "This is recorded as a failure. Mend it and test again. If it passed, log it with result: passed."
 	case in.Type == wire.Tested:
 		out.NextAction = "If every criterion holds, call mesh_handoff."
 	case in.Type == wire.Blocker:

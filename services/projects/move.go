@@ -39,7 +39,8 @@ func (v *visit) updateTicket(ctx context.Context, in wire.TicketUpdate) (out wir
 		return out, err
 	}
 	if in.ExpectedStatus != "" && t.Status != in.ExpectedStatus && t.Status != in.Status {
-		return out, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.", t.Key, v.project.Words(t.Status))
+		return out, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.",
+			t.Key, v.project.Words(t.Status))
 	}
 	if err := v.expectHandoff(ctx, t, in.HandoffID); err != nil {
 		return out, err
@@ -100,7 +101,8 @@ func (v *visit) checkTransition(t *ticket, to wire.Status) error {
 	for _, target := range targets {
 		words = append(words, v.project.Words(target))
 	}
-	return wire.ErrTransition.New("%s cannot move from %s to %s. It can move to: %s.", t.Key, v.project.Words(t.Status), v.project.Words(to), strings.Join(words, ", ")).
+	return wire.ErrTransition.New("%s cannot move from %s to %s. It can move to: %s.",
+		t.Key, v.project.Words(t.Status), v.project.Words(to), strings.Join(words, ", ")).
 		With(wire.Details{ValidTargets: targets})
 }
 

@@ -27,11 +27,13 @@ func (v *visit) mayApprove(t *ticket) error {
 	var refusal *api.Error
 	switch {
 	case v.ownWork(t):
-		refusal = wire.ErrSelfApproval.New("You worked on %s, and under %s review someone else must approve it.", t.Key, v.project.ReviewMode)
+		refusal = wire.ErrSelfApproval.New("You worked on %s, and under %s review someone else must approve it.",
+			t.Key, v.project.ReviewMode)
 	case v.person() || v.project.ReviewMode == wire.Light || v.agent.Role == wire.Evaluator || v.agent.Role == wire.Orchestrator:
 		return nil
 	default:
-		refusal = api.Errorf(http.StatusForbidden, "A person, an evaluator or an orchestrator approves work, and your role is %s.", v.agent.Role)
+		refusal = api.Errorf(http.StatusForbidden,
+			"A person, an evaluator or an orchestrator approves work, and your role is %s.", v.agent.Role)
 	}
 	return hinted(refusal, "AWAIT_REVIEW", wire.GetContext.Spec, "Leave it in review, and take another ticket.")
 }

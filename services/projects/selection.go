@@ -92,7 +92,8 @@ func (v *visit) count(ctx context.Context, s selection) (counts map[wire.Status]
 	case s.unplanned && s.tallied == v.project.ID:
 		counts, err = v.countBy(ctx, `
 			SELECT status, sum(sign * tickets)
-			FROM (SELECT $1::uuid, 1 UNION ALL SELECT id, -1 FROM sprints WHERE project_id = $1 AND status <> 'closed') scopes (scope_id, sign)
+			FROM (SELECT $1::uuid, 1 UNION ALL SELECT id, -1 FROM sprints WHERE project_id = $1 AND status <> 'closed')
+				scopes (scope_id, sign)
 			JOIN tallies USING (scope_id)
 			WHERE status NOT IN ('done', 'cancelled') GROUP BY 1 HAVING sum(sign * tickets) > 0`, v.project.ID)
 	case !s.unplanned && s.tallied != "":

@@ -17,8 +17,8 @@ var (
 		`(go|cargo|make|mix|dotnet|mvn|\S*gradlew?|deno|playwright|(npm|pnpm|yarn|bun)( run)?) test)\b`)
 	// silentCommand prints nothing of its own, or only part of what is piped to it.
 	silentCommand = regexp.MustCompile(`^(cd \S+|true|(head|tail)( -n ?\+?\d+| -\d+)?)$`)
-	readCommand   = regexp.MustCompile(`^(sudo )?(\S*/)?(cat|bat|tac|head|tail|less|more|nl|sed|awk|jq|[ef]?grep|rg|diff|strings|xxd|base64|` +
-		`env|printenv|git (diff|show|grep|blame))( |$)`)
+	readCommand   = regexp.MustCompile(`^(sudo )?(\S*/)?(cat|bat|tac|head|tail|less|more|nl|sed|awk|jq|[ef]?grep|rg|diff|strings|` +
+		`xxd|base64|env|printenv|git (diff|show|grep|blame))( |$)`)
 	// namesFiles is a command whose arguments are only options and paths.
 	namesFiles = regexp.MustCompile(`^(cd|cat|head|tail|less|ls|diff|git (diff|show|status)|go (build|vet))( |$)`)
 	// publicPart is as much of any other command as cannot be a file's text or a password.
@@ -76,7 +76,8 @@ func (l *shellLine) statement(s *syntax.Stmt) string {
 	l.masksExit = l.masksExit || s.Negated || s.Background
 	for _, redirect := range s.Redirs {
 		_, plain := plainWord(redirect.Word)
-		writes := redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut || redirect.Op == syntax.DplOut || redirect.Op == syntax.RdrAll
+		writes := redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut || redirect.Op == syntax.DplOut ||
+			redirect.Op == syntax.RdrAll
 		l.opaque = l.opaque || !plain || !writes
 	}
 	switch command := s.Cmd.(type) {

@@ -26,7 +26,8 @@ const (
 // sprintsWhere lists the active sprint first, then the planned ones. An open one is counted as it stands, and a closed one as it stood.
 func (v *visit) sprintsWhere(ctx context.Context, condition string, args ...any) ([]wire.Sprint, error) {
 	return postgres.Collect(ctx, v.db, func(s *wire.Sprint) []any {
-		return []any{&s.ID, &s.Name, &s.Goal, &s.StartDate, &s.EndDate, &s.CapacityPoints, &s.Status, &s.StartedAt, &s.ClosedAt, &s.CarriedTo,
+		return []any{&s.ID, &s.Name, &s.Goal, &s.StartDate, &s.EndDate, &s.CapacityPoints, &s.Status, &s.StartedAt,
+			&s.ClosedAt, &s.CarriedTo,
 			&s.Tickets, &s.Points, &s.TicketsDone, &s.PointsDone}
 	}, `SELECT id, name, goal, start_date, end_date, capacity, status, started_at, closed_at, coalesce(carried_to::text, ''), n.*
 		FROM sprints s, LATERAL (

@@ -36,7 +36,8 @@ func (v *visit) closeSprint(ctx context.Context, in wire.CloseRequest) (out wire
 			SELECT $1, position, id, CASE WHEN closed_at IS NULL THEN 'carried' ELSE status END, points, closed_at
 			FROM tickets WHERE sprint_id = $1),
 		carried AS (
-			UPDATE tickets SET sprint_id = $2, status = CASE WHEN $2::uuid IS NULL AND status = 'sprint_backlog' THEN 'backlog' ELSE status END
+			UPDATE tickets SET sprint_id = $2,
+				status = CASE WHEN $2::uuid IS NULL AND status = 'sprint_backlog' THEN 'backlog' ELSE status END
 			WHERE sprint_id = $1 AND closed_at IS NULL)
 		UPDATE sprints SET status = 'closed', closed_at = now(), carried_to = $2,
 			done_tickets = $3, done_points = $4, carried_tickets = $5, carried_points = $6

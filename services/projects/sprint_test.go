@@ -100,7 +100,9 @@ func TestEveryDateAndNumberIsBounded(t *testing.T) {
 	lead.Refused("NOT_FOUND", fmt.Sprint(getTicket, "PAY-", huge), nil)
 
 	lead.OK(startSprint, J{"id": id})
-	for _, plan := range []J{{"id": id, "startDate": "", "endDate": "9998-12-31"}, {"id": id, "startDate": "1970-01-01", "endDate": "1970-01-01"}} {
+	for _, plan := range []J{
+		{"id": id, "startDate": "", "endDate": "9998-12-31"}, {"id": id, "startDate": "1970-01-01", "endDate": "1970-01-01"},
+	} {
 		lead.OK(editSprint, plan)
 		days := lead.OK(burndown+id, nil).Get("data.days.#").Int()
 		Equal(t, days >= 1 && days <= 366, true)

@@ -17,7 +17,8 @@ import (
 func withReleasedWork(t *testing.T, more ...string) (*World, Caller) {
 	w := Start(t)
 	lead, pool := w.Account("acme"), w.DB.Projects
-	Check(t, pgx.BeginFunc(t.Context(), w.DB.Messaging, func(tx pgx.Tx) error { return postgres.Rebuild(t.Context(), tx, projects.Schema, 3) }))
+	Check(t, pgx.BeginFunc(t.Context(), w.DB.Messaging,
+		func(tx pgx.Tx) error { return postgres.Rebuild(t.Context(), tx, projects.Schema, 3) }))
 	w.DB.Messaging.Reset()
 	rows, err := os.ReadFile("testdata/released_work.sql")
 	Check(t, err)
@@ -49,8 +50,10 @@ func TestAnUpgradeMendsStoredTicketsAndSprints(t *testing.T) {
 	chart := lead.OK(burndown+second, nil).Raw
 	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
 	Equal(t, lead.OK(burndown+second, nil).Raw, chart)
-	Equal(t, lead.OK(sprintRecord+second, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw, `[1,[["PAY-2","carried"],["PAY-1","done"]]]`)
-	Equal(t, lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw, `[[["PAY-1","carried"]]]`)
+	Equal(t, lead.OK(sprintRecord+second, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
+		`[1,[["PAY-2","carried"],["PAY-1","done"]]]`)
+	Equal(t, lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
+		`[[["PAY-1","carried"]]]`)
 
 	lead.Refused("SELF_APPROVAL", review, J{"ticketId": "PAY-7", "decision": "approve"})
 	Equal(t, lead.OK(getTicket+"PAY-6", nil).Get("data.ownWork").Bool(), false)
@@ -63,7 +66,8 @@ func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
 	store := func(kind, content, at string) {
 		statements = append(statements, fmt.Sprintf(`
 			INSERT INTO ledger (project_id, ticket_id, ticket_key, author, type, content, file_ref, rationale, severity, folded, created_at)
-			SELECT project_id, id, key, 'builder', '%s', $$%s$$, '', '', '', lower($$%[2]s$$), %s FROM tickets t WHERE key = 'PAY-6'`, kind, content, at))
+			SELECT project_id, id, key, 'builder', '%s', $$%s$$, '', '', '', lower($$%[2]s$$), %s FROM tickets t WHERE key = 'PAY-6'`,
+			kind, content, at))
 	}
 	const handedOff, logged = `(SELECT created_at FROM handoffs WHERE ticket_id = t.id)`, `now()`
 	for content := range results {

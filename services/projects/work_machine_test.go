@@ -181,7 +181,8 @@ func (m *workMachine) test(t *rapid.T) {
 	ticket := m.underWay(t)
 	ticket.result = rapid.SampledFrom([]string{"passed", "passed", "failed"}).Draw(t, "result")
 	ticket.fresh = ticket.fresh || ticket.result == "passed"
-	m.write(t, changed, m.callers[ticket.agent.name], logEntry, J{"type": "TESTED", "content": ticket.result, "sessionId": m.sessions[ticket.key]})
+	m.write(t, changed, m.callers[ticket.agent.name], logEntry,
+		J{"type": "TESTED", "content": ticket.result, "sessionId": m.sessions[ticket.key]})
 }
 
 func (m *workMachine) handOff(t *rapid.T) {
@@ -235,7 +236,8 @@ func (m *workMachine) compare(t *rapid.T) {
 		facts = append(facts, fmt.Sprintln(name, s.Get("status"), figuresOf(s)))
 	}
 	for _, c := range m.lead.OK("GET /api/mesh/board", nil).Get("data.tickets").Array() {
-		facts = append(facts, fmt.Sprintln(c.Get("key"), c.Get("status"), c.Get("points").Int(), names[c.Get("sprintId").Str], c.Get("assignee")))
+		facts = append(facts,
+			fmt.Sprintln(c.Get("key"), c.Get("status"), c.Get("points").Int(), names[c.Get("sprintId").Str], c.Get("assignee")))
 	}
 	for _, c := range m.lead.OK("GET /api/mesh/claim", nil).Get("data.claims").Array() {
 		facts = append(facts, fmt.Sprintln(c.Get("file"), "is held by", c.Get("agent")))
