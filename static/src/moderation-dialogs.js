@@ -58,36 +58,11 @@ document.addEventListener(
   true,
 );
 
-/** The reason that was in a removal's dialog when one of its tabs was chosen. Each tab is another act, with a draft of its own. */
-let carriedReason = "";
-
-/** @param {Element} root */
-const reasonIn = (root) => /** @type {HTMLInputElement | null} */ (root.querySelector("input[name=reason]"));
-
-document.addEventListener(
-  "click",
-  (event) => {
-    const form = /** @type {Element} */ (event.target).closest(".tabs [aria-haspopup]")?.closest("form");
-    if (form) carriedReason = reasonIn(form)?.value ?? "";
-  },
-  true,
-);
-
-function takeCarriedReason() {
-  const reason = reasonIn(dialog());
-  if (reason && carriedReason) {
-    reason.value = carriedReason;
-    reason.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-  carriedReason = "";
-}
-
-document.addEventListener("close", () => ([running, carriedReason] = [false, ""]), true);
+document.addEventListener("close", () => (running = false), true);
 
 document.addEventListener("afterpatch", (event) => {
   mirrorMessages();
   if (/** @type {CustomEvent<string>} */ (event).detail !== "#dialog-body") return;
-  takeCarriedReason();
   // A dialog with nothing to type starts on its button, so that Enter confirms it.
   const form = dialog().querySelector("form:has([name=stepwise]):not(:has([autofocus]))");
   setTimeout(() => /** @type {HTMLElement | undefined} */ (form?.querySelector(".form-actions button"))?.focus());
