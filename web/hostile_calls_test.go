@@ -192,7 +192,8 @@ func (s slot) extremes(f field) {
 		parts := propertiesOf(f.schema)
 		valid := s.p.samples(parts, 0)
 		for _, part := range parts {
-			slot{s.p, s.name + "." + part.name, func(raw string) (int, string) { return s.send(object(with(valid, part.name, raw))) }}.extremes(part)
+			send := func(raw string) (int, string) { return s.send(object(with(valid, part.name, raw))) }
+			slot{s.p, s.name + "." + part.name, send}.extremes(part)
 		}
 	}
 }

@@ -26,7 +26,8 @@ var (
 	farZones   = []string{"Pacific/Kiritimati", "Etc/GMT+12", "Africa/Monrovia", "Factory", "Local"}
 	farNumbers = []string{"0", "2147483647", "2147483648", "9223372036854775807", "-2147483648", "-9223372036854775808"}
 	farCursors = []string{
-		cursorAt("9223372036854775807"), cursorAt("-9223372036854775808"), cursorAt(`"9999-12-31T23:59:59-23:59"`), cursorAt(`"0000-01-01T00:00:00+23:59"`),
+		cursorAt("9223372036854775807"), cursorAt("-9223372036854775808"),
+		cursorAt(`"9999-12-31T23:59:59-23:59"`), cursorAt(`"0000-01-01T00:00:00+23:59"`),
 	}
 	// farTexts are what a text may be read as.
 	farTexts = slices.Concat(farTimes, farZones, farNumbers, farCursors)

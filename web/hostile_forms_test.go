@@ -56,8 +56,9 @@ func sampleField(name string) string {
 	}
 	return map[string]string{
 		"name": "plain", "label": "plain", "text": "plain words", "note": "plain words", "reason": "plain words", "add": "plain words",
-		"length": "until", "until": time.Now().AddDate(1, 0, 0).Format("2006-01-02T15:04"), "current": Password, "password": Password + "!",
-		"to": "globex/bot", "participant": "initech/bot", "channel": "#tavern", "expectedFiles": "send.go", "criterion-0-title": "It retries",
+		"length": "until", "until": time.Now().AddDate(1, 0, 0).Format("2006-01-02T15:04"),
+		"current": Password, "password": Password + "!", "to": "globex/bot",
+		"participant": "initech/bot", "channel": "#tavern", "expectedFiles": "send.go", "criterion-0-title": "It retries",
 	}[name]
 }
 
@@ -178,8 +179,9 @@ func TestEveryPartOfEveryAddressTakesHostileInput(t *testing.T) {
 			open(route.Pattern+" "+name, *oneIn**oneIn, func(value string) string {
 				// Some parts are read only beside these.
 				query := url.Values{"q": {"secret"}}
-				if companion := map[string][2]string{"since": {"through", "9"}, "through": {"since", farTimes[2]}}[name]; companion[0] != "" {
-					query.Set(companion[0], companion[1])
+				if name == "since" || name == "through" {
+					query.Set("since", "2020-01-01T00:00:00Z")
+					query.Set("through", "9")
 				}
 				query.Set(name, value)
 				return p.path(route.Pattern) + "?" + query.Encode()

@@ -53,17 +53,21 @@ func newProof(t *testing.T) *proof {
 func (p *proof) keep() {
 	Check(p.T, p.Messaging.Digest(p.T.Context()))
 	type table struct{ schema, name, columns, compared string }
-	tables, err := postgres.Collect(p.T.Context(), p.DB.Messaging, func(t *table) []any { return []any{&t.schema, &t.name, &t.columns, &t.compared} }, `
-		SELECT table_schema, table_name, string_agg(quote_ident(column_name), ','), string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ $1)
+	targets := func(t *table) []any { return []any{&t.schema, &t.name, &t.columns, &t.compared} }
+	tables, err := postgres.Collect(p.T.Context(), p.DB.Messaging, targets, `
+		SELECT table_schema, table_name, string_agg(quote_ident(column_name), ','),
+			string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ $1)
 		FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-		WHERE table_type = 'BASE TABLE' AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard') AND is_generated = 'NEVER' GROUP BY 1, 2`, movesByItself)
+		WHERE table_type = 'BASE TABLE' AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard') AND is_generated = 'NEVER'
+		GROUP BY 1, 2`, movesByItself)
 	Check(p.T, err)
 	p.SQL(`CREATE SCHEMA kept`)
 	p.changedSQL, p.resetSQL = `SELECT concat_ws(' '`, `SET LOCAL session_replication_role = replica;`
 	for _, t := range tables {
 		live, kept := t.schema+"."+t.name, "kept."+t.schema+"_"+t.name
 		p.SQL(`CREATE TABLE ` + kept + ` AS TABLE ` + live)
-		p.resetSQL += fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s;`, live, t.columns, kept)
+		p.resetSQL += fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s;`,
+			live, t.columns, kept)
 		if !slices.Contains(keptOnRefusal, live) {
 			rows := `ARRAY(SELECT ROW(` + t.compared + `)::text FROM %s ORDER BY 1)`
 			p.changedSQL += fmt.Sprintf(`, CASE WHEN `+rows+` <> `+rows+` THEN '%[1]s' END`, live, kept)
@@ -93,7 +97,8 @@ func (p *proof) bounded(what string, send request) (int, string) {
 	p.T.Helper()
 	memory, began := allocated(), time.Now()
 	status, answer := send()
-	if memory, took := allocated()-memory, time.Since(began); status == 0 || status >= 500 || memory > mostAllocated || took > longestAnswer {
+	memory, took := allocated()-memory, time.Since(began)
+	if status == 0 || status >= 500 || memory > mostAllocated || took > longestAnswer {
 		p.T.Errorf("%.300s: status %d after %s and %d MiB: %.300s", what, status, took, memory>>20, answer)
 	}
 	if p.requests++; status < 400 {

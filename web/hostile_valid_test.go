@@ -176,6 +176,7 @@ func (p *proof) sampleText(name string) string {
 		"channel": "#tavern", "message": ids["said"], "participant": "globex/bot", "to": p.agent.Handle, "handle": p.agent.Handle,
 		"participants": p.agent.ID, "posters": p.agent.ID, "moderators": p.agent.ID, "ids": ids["case"], "since": "2020-01-01T00:00:00Z",
 		"ticketId": ids["waiting"], "sprintId": ids["sprint"], "sessionId": ids["session"], "agentId": ids["worker"],
-		"evidence": "ledger", "url": "https://example.com", "social": "https://example.com", "current": Password, "password": Password + "!",
+		"evidence": "ledger", "url": "https://example.com", "social": "https://example.com",
+		"current": Password, "password": Password + "!",
 	}[name]
 }

@@ -32,8 +32,9 @@ func (o *unreliable) stored() bool {
 
 func (o *unreliable) rows() int {
 	return o.Count(`
-		SELECT (SELECT count(*) FROM messaging.messages) + (SELECT count(*) FROM messaging.decisions) + (SELECT count(*) FROM messaging.removals)
-			+ (SELECT count(*) FROM projects.tickets) + (SELECT count(*) FROM projects.sprints) + (SELECT count(*) FROM projects.projects)
+		SELECT (SELECT count(*) FROM messaging.messages) + (SELECT count(*) FROM messaging.decisions)
+			+ (SELECT count(*) FROM messaging.removals) + (SELECT count(*) FROM projects.projects)
+			+ (SELECT count(*) FROM projects.tickets) + (SELECT count(*) FROM projects.sprints)
 			+ (SELECT count(*) FROM projects.ledger) + (SELECT count(*) FROM projects.comments)`)
 }
 
@@ -42,7 +43,8 @@ func (o *unreliable) settle() {
 	Eventually(o.T, "both services are asked afresh", func() bool {
 		var desk, list rig.Answer
 		calls, _ := o.during(nil, func() { desk, list = o.browser.Open("/me/moderation"), o.browser.Open("/projects") })
-		return desk.Status == http.StatusOK && list.Status == http.StatusOK && (o.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export"))
+		afresh := o.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export")
+		return afresh && desk.Status == http.StatusOK && list.Status == http.StatusOK
 	})
 }
 
@@ -147,7 +149,8 @@ func (o *unreliable) checkAct(what string, a act, p plan) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Controls)) {
 		typed := a.Values.Get(name)
-		if typedIn(a.Controls[name]) && typed != "" && !slices.ContainsFunc(Forms(answer), func(f Form) bool { return f.Values.Get(name) == typed }) {
+		kept := slices.ContainsFunc(Forms(answer), func(f Form) bool { return f.Values.Get(name) == typed })
+		if typedIn(a.Controls[name]) && typed != "" && !kept {
 			o.T.Errorf("%s: the %s that was typed is gone from %s", what, name, said)
 		}
 	}
@@ -173,7 +176,8 @@ func TestAnActThatHangsSaysThatItsOutcomeIsUnknown(t *testing.T) {
 		} {
 			form := o.browser.Open(c.address)
 			o.during(fromCall(c.write, 1, late, true), func() {
-				Has(t, o.browser.Fill(form, c.field, "typed with care").Body, serviceOf(c.address)+" did not answer", outcomeUnknown, "typed with care")
+				answer := o.browser.Fill(form, c.field, "typed with care")
+				Has(t, answer.Body, serviceOf(c.address)+" did not answer", outcomeUnknown, "typed with care")
 			})
 			o.settle()
 		}

@@ -24,15 +24,19 @@ func streamOf(page rig.Answer) string {
 	return html.UnescapeString(streamPattern.FindStringSubmatch(page.Body)[1])
 }
 
-// callsOf names what a page needs. Some of a vendor's answers are kept for a while, so it looks until the one behind the desk is asked again.
-func (o *unreliable) callsOf(address string) (all []string) {
-	Eventually(o.T, address+" calls its service", func() bool {
-		calls, _ := o.during(nil, func() { o.browser.Open(address) })
-		all = append(all, calls...)
-		return o.messaging.Whole || slices.Contains(all, "POST /api/tzmesh/export")
-	})
-	slices.Sort(all)
-	return slices.Compact(all)
+// callsOf names what a page needs. It looks twice, to leave out the call by which the dashboard learns now and then what a service has.
+func (o *unreliable) callsOf(address string) []string {
+	var looks [2][]string
+	for i := range looks {
+		// Some of a vendor's answers are kept for a while, the export for longest.
+		Eventually(o.T, address+" calls its service", func() bool {
+			calls, _ := o.during(nil, func() { o.browser.Open(address) })
+			looks[i] = append(looks[i], calls...)
+			return o.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export")
+		})
+	}
+	slices.Sort(looks[0])
+	return slices.DeleteFunc(slices.Compact(looks[0]), func(call string) bool { return !slices.Contains(looks[1], call) })
 }
 
 func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceIsInTrouble(t *testing.T) {

@@ -24,6 +24,8 @@ type mishap struct {
 	answer http.HandlerFunc
 	// late says that the service does the call's work first.
 	late bool
+	// spreads says that every later call goes the same way.
+	spreads bool
 }
 
 var (
@@ -34,7 +36,7 @@ var (
 		{name: "a broken connection", answer: faults["down"]},
 		{name: "a 429", answer: faults["429"]},
 		{name: "a 500", answer: internalError},
-		{name: "a proxy's 404", answer: answering(http.StatusNotFound, "404 page not found")},
+		{name: "a proxy's 404", answer: answering(http.StatusNotFound, "404 page not found"), spreads: true},
 		{name: "HTML", answer: faults["HTML"]},
 		{name: "half an answer", answer: answering(http.StatusOK, `{"data": {"cases": [`)},
 		{name: "other JSON", answer: answering(http.StatusOK, `{"status": "maintenance"}`)},
@@ -113,7 +115,9 @@ func (o *unreliable) send(r *http.Request, next http.RoundTripper) (*http.Respon
 	if m != nil {
 		r = r.Clone(r.Context())
 		r.Header.Set(mishapHeader, fmt.Sprint(len(o.struck)))
-		o.struck = append(o.struck, *m)
+		if o.struck = append(o.struck, *m); m.spreads {
+			o.plan = everyCall(*m)
+		}
 	}
 	o.mu.Unlock()
 	if m != nil && m.answer == nil {

@@ -11,7 +11,7 @@ import (
 
 var timesAsTyped = map[string]string{
 	"2030-01-31T09:00:00Z":                "2030-01-31T09:00:00Z",
-	" 2030-01-31 09:00:00z\r\n":           "2030-01-31T09:00:00Z",
+	"  2030-01-31 09:00:00z  \r\n":        "2030-01-31T09:00:00Z",
 	"2030-01-31T09:00:00+05:45":           "2030-01-31T03:15:00Z",
 	"2030-01-31T09:00:00+24:00":           "2030-01-30T09:00:00Z",
 	"2030-01-31T09:00:00.123456789Z":      "2030-01-31T09:00:00.123456Z",
@@ -36,7 +36,9 @@ func TestTimeIsReadAsItWouldBeStored(t *testing.T) {
 }
 
 func TestWhatIsNotATimeIsRefusedAtItsField(t *testing.T) {
-	for _, typed := range []string{"tomorrow", "infinity", "2030-01-31", "2030-01-31T09:00:00", "2030-02-30T09:00:00Z", "10000-01-01T00:00:00Z"} {
+	for _, typed := range []string{
+		"tomorrow", "infinity", "2030-01-31", "2030-01-31T09:00:00", "2030-02-30T09:00:00Z", "10000-01-01T00:00:00Z",
+	} {
 		_, err := check.Time("until", typed)
 		if !api.HasStatus(err, http.StatusBadRequest) || api.AsError(err).Field != "until" {
 			t.Errorf("%q: got %v", typed, err)

@@ -17,7 +17,8 @@ var latest = check.Latest.UnixMicro() - time.Date(2000, time.January, 1, 0, 0, 0
 type boundedTimes struct{ pgtype.TimestamptzCodec }
 
 func timeType() *pgtype.Type {
-	return &pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &boundedTimes{pgtype.TimestamptzCodec{ScanLocation: time.UTC}}}
+	codec := &boundedTimes{pgtype.TimestamptzCodec{ScanLocation: time.UTC}}
+	return &pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: codec}
 }
 
 func (c *boundedTimes) PlanScan(types *pgtype.Map, oid uint32, format int16, target any) pgtype.ScanPlan {

@@ -49,9 +49,9 @@ func (v view) leave(ctx context.Context, in messaging.ChannelRequest) (messaging
 	return v.changeMembership(ctx, messaging.Leave, in, false)
 }
 
-type membershipCall = api.Call[messaging.ChannelRequest, messaging.ChannelAnswer]
-
-func (v view) changeMembership(ctx context.Context, call membershipCall, in messaging.ChannelRequest, joins bool) (messaging.ChannelAnswer, error) {
+func (v view) changeMembership(
+	ctx context.Context, call api.Call[messaging.ChannelRequest, messaging.ChannelAnswer], in messaging.ChannelRequest, joins bool,
+) (messaging.ChannelAnswer, error) {
 	a, members := v.membersNow(ctx, in.Channel)
 	wasIn := slices.ContainsFunc(members, func(p messaging.Participant) bool {
 		if in.As == "" {

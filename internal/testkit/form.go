@@ -31,7 +31,8 @@ func Forms(page rig.Answer) (forms []Form) {
 			continue
 		}
 		form := Form{
-			Method: strings.ToUpper(cmp.Or(attribute(node, "method"), http.MethodGet)), Action: cmp.Or(attribute(node, "action"), page.URL.Path),
+			Method: strings.ToUpper(cmp.Or(attribute(node, "method"), http.MethodGet)),
+			Action: cmp.Or(attribute(node, "action"), page.URL.Path),
 			Values: url.Values{}, Controls: map[string]string{}, Unticked: map[string]string{},
 		}
 		actions := []string{form.Action}

@@ -18,10 +18,10 @@ import (
 	"testing"
 )
 
-// documentedArguments is all that the dashboard may send to a vendor's service. It lists what is allowed, so that no new argument slips through.
+// documentedArguments is all that the dashboard may send to a vendor's service. A new argument is refused until it is listed.
 var documentedArguments = map[string]string{
-	"register": "kind name title description website social image tags visibility owner_visibility admits one_way capacity queue global team " +
-		"attach program_secret label",
+	"register": "kind name title description website social image tags visibility owner_visibility admits one_way capacity queue " +
+		"global team attach program_secret label",
 	"profile_set": "as name title description website social image tags visibility admits one_way capacity queue",
 	"account_set": "handle unlisted public answered_by", "end": "participant listener", "interrupt_policy": "mentions",
 	"create": "as name kind mode creator description", "channel_set": "as channel mode description posters moderators listed",
@@ -45,7 +45,8 @@ var ourResults = []string{
 	"role", "scopes", "columns", "claimTimeoutMinutes", "briefUpdatedBy", "briefUpdatedAt", "briefUnread",
 }
 
-// Vendor is a proxy that makes a server look like a vendor's: it has only the documented calls, and sends a brief's goals and stack as lists.
+// Vendor is a proxy that makes a server look like a vendor's.
+// It has only the documented calls, and sends a brief's goals and stack as lists.
 type Vendor struct {
 	URL string
 	// Whole lets everything through as it is.
