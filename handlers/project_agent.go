@@ -25,12 +25,14 @@ func WorkerList(ctx context.Context, r *Request) (views.Page, error) {
 // WorkerPairAsk asks for a new agent's name and role.
 func WorkerPairAsk(ctx context.Context, r *Request) (views.Page, error) {
 	_, err := r.listingFor(ctx, projects.Lead)
-	return projectSheet("Pair an agent", views.PairForm(r.form(nil), r.inProject("agents"))), err
+	return projectSheet("Pair an agent", views.PairForm(r.form(once()), r.inProject("agents"))), err
 }
 
 // WorkerPair makes an agent, and shows its pairing code.
 func WorkerPair(ctx context.Context, r *Request) (Outcome, error) {
-	made, err := projects.Pair.Do(ctx, r.project(), projects.PairRequest{Name: r.Posted.Get("name"), Role: projects.AgentRole(r.Posted.Get("role"))})
+	made, err := projects.Pair.Do(ctx, r.project(), projects.PairRequest{
+		Name: r.Posted.Get("name"), Role: projects.AgentRole(r.Posted.Get("role")), ClientID: r.Posted.Get("client_id"),
+	})
 	return Outcome{Show: new(projectSheet("Pairing code for "+made.Agent.Name, views.PairingShown(made, r.Origin, r.inProject("agents"))))}, err
 }
 

@@ -84,12 +84,14 @@ type AgentList struct {
 
 // PairRequest makes an agent.
 type PairRequest struct {
-	Name string    `json:"name"`
-	Role AgentRole `json:"role,omitempty" jsonschema:"generator, which is the default, orchestrator, evaluator or sub-agent."`
+	Name     string    `json:"name"`
+	Role     AgentRole `json:"role,omitempty" jsonschema:"generator, which is the default, orchestrator, evaluator or sub-agent."`
+	ClientID string    `json:"clientId,omitempty" jsonschema:"A repeat with the same one gets the same code, while that is unused."`
 }
 
 // Pairing is the only answer that holds a pairing code.
 type Pairing struct {
+	api.Effect
 	Code      string    `json:"code"`
 	ExpiresAt time.Time `json:"expiresAt"`
 	Agent     Identity  `json:"agent"`

@@ -1,8 +1,11 @@
 package projects
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -76,23 +79,58 @@ func (v *visit) pair(ctx context.Context, in wire.PairRequest) (out wire.Pairing
 	if err := cmp.Or(check.Name("name", &in.Name), check.OneOf("role", &in.Role, wire.Generator, wire.Orchestrator, wire.Evaluator, wire.SubAgent)); err != nil {
 		return out, err
 	}
-	// Pairing a name again replaces a code that was never used.
-	if err := v.exec(ctx, `DELETE FROM agents WHERE project_id = $1 AND pair_by IS NOT NULL AND lower(name) = lower($2)`, v.project.ID, in.Name); err != nil {
+	if err := check.Line("clientId", &in.ClientID, maxReplayKey); err != nil {
 		return out, err
 	}
-	if err := below(ctx, v.db, maxAgents, "A project takes %d agents at most. End a key first.", `agents WHERE project_id = $1 AND NOT ended`, v.project.ID); err != nil {
-		return out, err
-	}
-	code, hash := secret.Code.New()
-	out = wire.Pairing{Code: code, Agent: wire.Identity{Name: in.Name, Platform: wire.Paired, Role: in.Role, Scopes: roleScopes[in.Role]}}
+	in.ClientID = cmp.Or(in.ClientID, rand.Text())
+	out.Agent = wire.Identity{Name: in.Name, Platform: wire.Paired, Role: in.Role, Scopes: roleScopes[in.Role]}
+	var stored []byte
 	err = v.db.QueryRow(ctx, `
-		INSERT INTO agents (project_id, account_id, name, platform, role, hash, grant_id, pair_by) VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::interval) RETURNING id, pair_by`,
-		v.project.ID, v.Account, in.Name, wire.Paired, in.Role, hash, v.Grant, pairingLife).Scan(&out.Agent.ID, &out.ExpiresAt)
-	if postgres.Violates(err, "agents_name") {
-		err = wire.ErrConflict.New("%s already has an agent named %s. Choose another name, or end that one's key.", v.project.Name, in.Name).At("name")
+		SELECT id, pair_by, hash FROM agents WHERE project_id = $1 AND lower(name) = lower($2) AND NOT ended AND role = $3 AND pair_by > now()`,
+		v.project.ID, in.Name, in.Role).Scan(&out.Agent.ID, &out.ExpiresAt, &stored)
+	if postgres.IfMissing(err, nil) != nil {
+		return out, fmt.Errorf("look for an unused pairing code: %w", err)
 	}
-	v.note(ctx, "Paired an agent", in.Name)
+	if code, hash := v.pairingCode(out.Agent.ID, in.ClientID); bytes.Equal(hash, stored) {
+		out.Code, out.Unchanged = code, true
+		return out, nil
+	}
+	err = v.addAgent(ctx, &out, in.ClientID)
 	return out, err
+}
+
+// pairingCode is worked out, and not drawn, so that a repeat gets the same code though only its hash is stored.
+func (v *visit) pairingCode(agent, clientID string) (code string, hash []byte) {
+	return secret.Code.From(agent, v.Grant, clientID)
+}
+
+func (v *visit) addAgent(ctx context.Context, made *wire.Pairing, clientID string) error {
+	a := &made.Agent
+	// Pairing a name again replaces a code that was never used.
+	err := v.exec(ctx, `DELETE FROM agents WHERE project_id = $1 AND pair_by IS NOT NULL AND lower(name) = lower($2)`, v.project.ID, a.Name)
+	if err != nil {
+		return fmt.Errorf("drop the unused pairing code: %w", err)
+	}
+	err = below(ctx, v.db, maxAgents, "A project takes %d agents at most. End a key first.",
+		`agents WHERE project_id = $1 AND NOT ended`, v.project.ID)
+	if err != nil {
+		return err
+	}
+	if err := v.db.QueryRow(ctx, `SELECT gen_random_uuid()`).Scan(&a.ID); err != nil {
+		return fmt.Errorf("draw an agent's id: %w", err)
+	}
+	code, hash := v.pairingCode(a.ID, clientID)
+	err = v.db.QueryRow(ctx, `
+		INSERT INTO agents (id, project_id, account_id, name, platform, role, hash, grant_id, pair_by)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + $9::interval) RETURNING pair_by`,
+		a.ID, v.project.ID, v.Account, a.Name, a.Platform, a.Role, hash, v.Grant, pairingLife).Scan(&made.ExpiresAt)
+	if postgres.Violates(err, "agents_name") {
+		return wire.ErrConflict.New("%s already has an agent named %s. Choose another name, or end that one's key.",
+			v.project.Name, a.Name).At("name")
+	}
+	made.Code = code
+	v.note(ctx, "Paired an agent", a.Name)
+	return err
 }
 
 func (s *Service) connect(ctx context.Context, _ caller, in wire.CodeRequest) (out wire.Connected, err error) {

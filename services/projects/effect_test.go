@@ -29,6 +29,7 @@ func TestAWriteThatIsRepeatedSaysSoAndLeavesNoTrace(t *testing.T) {
 		{review, J{"ticketId": "PAY-3", "decision": "send_back", "note": "Add jitter"}},
 		{assignSprint, J{"ticketId": "PAY-1", "sprintId": sprint}},
 		{editSprint, J{"id": sprint, "goal": "Ship it"}},
+		{"POST /api/mesh/pair", J{"name": "another", "clientId": "form"}},
 		{startSprint, J{"id": sprint}},
 		{closeSprint, J{"id": sprint}},
 		{"POST /api/mesh/claim/release", J{"file": "a.go"}},
@@ -72,4 +73,16 @@ func TestOfTwentyEditsOfOneVersionOneWins(t *testing.T) {
 		Equal(t, outcomes, map[string]int{"[]": 1, `["CONFLICT","` + field + `"]`: 19})
 		lead.OK(call, object(J{other: "Another field", "expectedVersions": versions}))
 	}
+}
+
+func TestARepeatedPairingGetsTheSameCodeAndANewOneReplacesIt(t *testing.T) {
+	_, lead := newProject(t)
+	code := func(id string) string {
+		return lead.OK("POST /api/mesh/pair", J{"name": "builder", "clientId": id}).Get("data.code").Str
+	}
+	first := code("one")
+	Equal(t, code("one"), first)
+	second := code("two")
+	lead.With("").Refused("UNAUTHORIZED", "POST /api/mesh/pair/connect", J{"code": first})
+	lead.With("").OK("POST /api/mesh/pair/connect", J{"code": second})
 }
