@@ -35,12 +35,13 @@ func TestADoubleClickOnASlowNetworkSignsInAndOut(t *testing.T) {
 	Check(t, p.Do(chromedp.Navigate(s.Link)))
 	p.fill("Handle", "acme")
 	p.fill("Password", "the first one")
-	p.doubleClick("Create account", latency/2)
+	// By the second click the link is spent, and the sign-in's redirects are under way.
+	p.doubleClick("Create account", 3*latency)
 	p.sees("Welcome, acme.")
 
 	Check(t, p.Do(chromedp.Navigate(s.command("account", "link", "acme"))))
 	p.fill("Password", Password)
-	p.doubleClick("Save and sign in", latency/2)
+	p.doubleClick("Save and sign in", 2*latency)
 	p.sees("Welcome, acme.")
 
 	p.doubleClick("Sign out", latency/2)
