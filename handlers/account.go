@@ -92,7 +92,8 @@ func PasswordEdit(_ context.Context, r *Request) (views.Page, error) {
 func PasswordSet(ctx context.Context, r *Request) (Outcome, error) {
 	in := identity.PasswordRequest{Current: r.Posted.Get("current"), Password: r.Posted.Get("password")}
 	effect, err := identity.PasswordSet.Do(ctx, r.Identity, in)
-	return Outcome{To: string(views.Settings), Toast: told(effect, "Your password is changed", "That is your password already"), Stay: true}, err
+	toast := told(effect, "Your password is changed", "That is your password already")
+	return Outcome{To: string(views.Settings), Toast: toast, Stay: true}, err
 }
 
 // ZoneEdit asks for a time zone.

@@ -34,7 +34,7 @@ func RevokeAsk(ctx context.Context, r *Request) (views.Page, error) {
 		verb, effect string
 	}{
 		{all.Apps, "Disconnect", "It will be refused from its next call, and must ask you again to come back."},
-		{all.Tokens, "Revoke", "Whatever holds it will be refused from its next call, and its open project invitations end. This cannot be undone."},
+		{all.Tokens, "Revoke", "It will be refused from its next call, and its open project invitations end. This cannot be undone."},
 		{all.Browsers, "Sign out", "It will have to sign in again."},
 	} {
 		if i := slices.IndexFunc(sort.grants, func(g identity.Grant) bool { return g.ID == r.Param("grant") }); i >= 0 {

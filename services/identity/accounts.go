@@ -46,7 +46,8 @@ type Account struct {
 	CreatedAt time.Time
 }
 
-const accountColumns = `a.id, a.login, coalesce(a.earlier_login, ''), a.password_hash <> '', a.subject IS NOT NULL, a.suspended, a.created_at`
+const accountColumns = `a.id, a.login, coalesce(a.earlier_login, ''), a.password_hash <> '',
+	a.subject IS NOT NULL, a.suspended, a.created_at`
 
 func (a *Account) targets() []any {
 	return []any{&a.ID, &a.Login, &a.EarlierLogin, &a.HasPassword, &a.Company, &a.Suspended, &a.CreatedAt}

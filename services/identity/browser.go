@@ -48,7 +48,8 @@ func (s *Service) signIn(r *http.Request, account Account, passwordHash string, 
 	}
 	var id string
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT FROM accounts WHERE id = $1 AND $2 IN ('', password_hash) FOR NO KEY UPDATE`, account.ID, passwordHash).Scan()
+		err := tx.QueryRow(ctx, `SELECT FROM accounts WHERE id = $1 AND $2 IN ('', password_hash) FOR NO KEY UPDATE`,
+			account.ID, passwordHash).Scan()
 		if err != nil {
 			return postgres.IfMissing(err, errWrongPassword)
 		}

@@ -60,7 +60,8 @@ func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientReque
 
 // knownScopes keeps those of a request's scopes that mean something here.
 func knownScopes(asked []string) []string {
-	return slices.DeleteFunc([]string{oidc.ScopeOpenID, scopeRead, scopeWrite}, func(scope string) bool { return !slices.Contains(asked, scope) })
+	known := []string{oidc.ScopeOpenID, scopeRead, scopeWrite}
+	return slices.DeleteFunc(known, func(scope string) bool { return !slices.Contains(asked, scope) })
 }
 
 // DeviceToken answers a poll. Once the owner has agreed, its code is a ticket like any other.

@@ -53,7 +53,8 @@ func setHandle(ctx context.Context, tx pgx.Tx, account, old, handle string) erro
 
 // owner returns the account's owner in person, who exists once the account has a handle.
 func (s *Service) owner(ctx context.Context, c caller) (p party, err error) {
-	err = s.db.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE account_id = $1 AND kind = 'human'`, c.Account).Scan(p.targets()...)
+	err = s.db.QueryRow(ctx, `SELECT `+partyColumns+` FROM participants p WHERE account_id = $1 AND kind = 'human'`, c.Account).
+		Scan(p.targets()...)
 	err = postgres.IfMissing(err, wire.ErrHandleRequired.New(
 		"This account has no handle yet. Ask its owner for one, whether to stay unlisted, and whether to join public channels. Then call account_set with their answers."))
 	return p, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,7 +36,7 @@ func (s *Service) findOffer(ctx context.Context, db postgres.DB, code, account s
 			EXISTS (SELECT FROM demotions WHERE project_id = p.id AND account_id = $2 AND at > i.created_at)
 		FROM invitations i JOIN members m USING (project_id, account_id) JOIN projects p ON p.id = i.project_id
 		WHERE i.hash = $1 AND i.expires_at > now()`, hashCode(code), account,
-	).Scan(slices.Concat(invitationTargets(&o.Invitation), []any{&o.ProjectID, &o.ProjectName, &inviter, &o.acceptedBy, &o.YourRole, &outdated})...)
+	).Scan(&o.ID, &o.Role, &o.By, &o.ExpiresAt, &o.ProjectID, &o.ProjectName, &inviter, &o.acceptedBy, &o.YourRole, &outdated)
 	switch {
 	case err != nil:
 		return offered{}, postgres.IfMissing(err, errNoInvitation)
@@ -55,7 +54,8 @@ func (s *Service) findOffer(ctx context.Context, db postgres.DB, code, account s
 
 // lockOffer is findOffer for a transaction that may spend the invitation.
 func (s *Service) lockOffer(ctx context.Context, tx pgx.Tx, code, account string) (offered, error) {
-	_, err := tx.Exec(ctx, `SELECT FROM projects WHERE id = (SELECT project_id FROM invitations WHERE hash = $1) FOR NO KEY UPDATE`, hashCode(code))
+	_, err := tx.Exec(ctx, `SELECT FROM projects WHERE id = (SELECT project_id FROM invitations WHERE hash = $1) FOR NO KEY UPDATE`,
+		hashCode(code))
 	if err != nil {
 		return offered{}, fmt.Errorf("lock an invitation's project: %w", err)
 	}
@@ -89,7 +89,8 @@ func (s *Service) join(ctx context.Context, c caller, in wire.CodeRequest) (out 
 	return out, err
 }
 
-// accept spends an invitation on an account, which joins or rises to its role. Visitor is the browser that made the account by it, if one did.
+// accept spends an invitation on an account, which joins or rises to its role.
+// Visitor is the browser that made the account by it, if one did.
 func (s *Service) accept(ctx context.Context, tx pgx.Tx, o offered, by audit.Actor, visitor []byte) error {
 	action := "Accepted a new role"
 	if o.YourRole == "" {
