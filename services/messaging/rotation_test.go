@@ -26,7 +26,7 @@ func runProgram(t *testing.T, key Caller, name string) (stop func()) {
 	})
 	return func() {
 		cancel()
-		Receive(t, done)
+		_ = Receive(t, done) // It ends with its cancelled read.
 	}
 }
 
