@@ -18,6 +18,7 @@ func atBoard(t *testing.T) (Caller, tab, string) {
 }
 
 func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
+	t.Parallel()
 	lead, p, _ := atBoard(t)
 	agent := lead.Pair("builder", "generator")
 	status := func(key string) string { return lead.OK("GET /api/mesh/ticket?key="+key, nil).Get("data.status").Str }
@@ -52,6 +53,7 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 }
 
 func TestADraftOfACriterionNeverReplacesAColleaguesUnseen(t *testing.T) {
+	t.Parallel()
 	lead, p, project := atBoard(t)
 	const row = `document.querySelector("[name=criterion-1-title]")`
 	p.open(project + "/tickets/PAY-1/edit")

@@ -32,6 +32,7 @@ func startProvider(t *testing.T, address string) string {
 }
 
 func TestCompanySignIn(t *testing.T) {
+	t.Parallel()
 	c, address := newCluster(t), freeAddress(t)
 	issuer := startProvider(t, address)
 	start := func(issuer string) *rig.Process {

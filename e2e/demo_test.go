@@ -31,6 +31,7 @@ func (p tab) audit(name string) {
 }
 
 func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0", "--data-dir", dir)
 	Check(t, err)
@@ -67,6 +68,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 }
 
 func TestEmptyPagesAreAccessible(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect", "/me/settings", "/me/moderation", "/projects"} {
 		p.open(path)

@@ -27,6 +27,7 @@ func (p tab) doubleClick(words string, gap time.Duration) {
 }
 
 func TestADoubleClickOnASlowNetworkSignsInAndOut(t *testing.T) {
+	t.Parallel()
 	const latency = 300 * time.Millisecond
 	s := serve(t)
 	p := newTab(browser, t, s.Origin, chromedp.WithNewBrowserContext())

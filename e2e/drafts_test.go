@@ -28,6 +28,7 @@ func (p tab) focus(selector string) {
 }
 
 func TestAFieldTypedOfflineOutlivesAnotherTypedOnline(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	_, project := newProject(owner)
 	p.open(project + "/brief")
@@ -52,6 +53,7 @@ func TestAFieldTypedOfflineOutlivesAnotherTypedOnline(t *testing.T) {
 }
 
 func TestTheEditOfOneConflictAmongTwoIsInTheDraft(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	lead, project := newProject(owner)
 	Check(t, p.Look(390, "light"))
@@ -69,6 +71,7 @@ func TestTheEditOfOneConflictAmongTwoIsInTheDraft(t *testing.T) {
 }
 
 func TestADraftKeepsTheVersionThatItBeganFrom(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	lead, project := newProject(owner)
 	key := lead.OK("POST /api/mesh/ticket", Ticket()).Get("data.key").Str
@@ -89,6 +92,7 @@ func TestADraftKeepsTheVersionThatItBeganFrom(t *testing.T) {
 }
 
 func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	const queue = `document.querySelector("dialog [name=queue]")?.checked`
@@ -120,6 +124,7 @@ func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
 }
 
 func TestAReasonBelongsToOneActOnOneCase(t *testing.T) {
+	t.Parallel()
 	_, _, p := deskWith(t, "first", "second")
 	p.press("aabuse")
 	p.click("A day")
@@ -139,6 +144,7 @@ func TestAReasonBelongsToOneActOnOneCase(t *testing.T) {
 }
 
 func TestARotationCarriesOnAfterAReload(t *testing.T) {
+	t.Parallel()
 	for name, scriptsOff := range map[string]bool{"with scripts": false, "without": true} {
 		t.Run(name, func(t *testing.T) {
 			_, owner, p := signedIn(t)

@@ -23,6 +23,7 @@ func serveWith(t *testing.T, flags ...string) *site {
 
 // A browser applies the content security policy to a form's redirects, which here cross origins.
 func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
+	t.Parallel()
 	free, err := server.Listen(t.Context(), "127.0.0.1:0")
 	Check(t, err)
 	address, secret := free.Addr().String(), strings.Repeat("s", 32)
@@ -52,6 +53,7 @@ func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
 }
 
 func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
+	t.Parallel()
 	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir())
 	Check(t, err)
 	t.Cleanup(func() { _ = demo.Stop(os.Interrupt) })
@@ -91,6 +93,7 @@ func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
 }
 
 func TestPartsThatCannotWorkAreRefusedInOneLine(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string]string{
 		"--only dashboard":           "needs a service",
 		"--only dashboard,messaging": "add identity",

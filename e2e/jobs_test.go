@@ -15,6 +15,7 @@ import (
 )
 
 func TestANewcomerFollowsTheREADME(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	p := newTab(browser, t, s.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(s.Link)))
@@ -45,6 +46,7 @@ func TestANewcomerFollowsTheREADME(t *testing.T) {
 }
 
 func TestAgentsAndTheirKeys(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	p.open("/me/agents")
 	p.ask("New agent")
@@ -96,6 +98,7 @@ func TestAgentsAndTheirKeys(t *testing.T) {
 }
 
 func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	for i := 1; i <= 120; i++ {
@@ -137,6 +140,7 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 }
 
 func TestInterruptPolicy(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	p.open("/me/settings")
 	defer p.withoutReload()()

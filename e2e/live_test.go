@@ -13,6 +13,7 @@ import (
 )
 
 func TestAPageSaysWhenItIsNotLiveAndCatchesUpAcrossACrash(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	bot.Say("acme", "acknowledged before the crash")
@@ -30,6 +31,7 @@ func TestAPageSaysWhenItIsNotLiveAndCatchesUpAcrossACrash(t *testing.T) {
 }
 
 func TestAFormSentToAStoppedServerKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	s, _, p := signedIn(t)
 	p.ask("New agent")
 	p.fill("Name", "patient")
@@ -42,6 +44,7 @@ func TestAFormSentToAStoppedServerKeepsWhatWasTyped(t *testing.T) {
 }
 
 func TestTenTabsInOneWindow(t *testing.T) {
+	t.Parallel()
 	_, owner, first := signedIn(t)
 	owner.Agent("bot", J{"label": "doomed"})
 	first.open("/me/keys")
@@ -63,6 +66,7 @@ func TestTenTabsInOneWindow(t *testing.T) {
 }
 
 func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	owner.Agent("bot").Say("acme", "hello")
 	_, err := chromedp.Call(p.Context, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
@@ -76,6 +80,7 @@ func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
 }
 
 func TestFormsWorkWithScriptsOff(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	_, err := chromedp.Call(p.Context, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	Check(t, err)

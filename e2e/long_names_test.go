@@ -8,6 +8,7 @@ import (
 )
 
 func TestNamesAtTheirLimitsFitEveryPage(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	wide := func(n int) string { return strings.Repeat("W", n) }
 	owner, link := s.account(strings.ToLower(wide(32)))

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheTypeScriptClientSignsInAndTalksToAGoClientWhileTheOwnerWatches(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	// People type localhost as often as the address that is printed.
 	ts := connectTypeScript(p, strings.Replace(s.Origin, "127.0.0.1", "localhost", 1)+"/mcp", func() { p.audit("consent") })
@@ -39,6 +40,7 @@ func TestTheTypeScriptClientSignsInAndTalksToAGoClientWhileTheOwnerWatches(t *te
 }
 
 func TestTheExampleAgentAnswers(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	owner, _ := s.account("acme")
 	agent := owner.Agent("echo")

@@ -28,6 +28,7 @@ func (p tab) showsCase(text string) {
 }
 
 func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
+	t.Parallel()
 	s, owner, first := signedIn(t)
 	colleague, link := s.account("initech")
 	spamOwner, spamLink := s.account("spam")

@@ -7,6 +7,7 @@ import (
 )
 
 func TestThePolicyPreviewGainsSessionsAndKeepsWhatWasChosen(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	p.open("/me/settings")
 	p.sees("Once you have an AI session")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	p.open("/projects")
 	p.ask("New project")
@@ -55,6 +56,7 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 }
 
 func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	project := owner.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str
 	lead := owner.In(project)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheQueuesKeysCrossPagesWithTheSelectionAndPassTakenCases(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	colleague, _ := s.account("initech")
 	spamOwner, _ := s.account("spam")

@@ -23,6 +23,7 @@ func (p tab) showsMessages(joined string) {
 }
 
 func TestEveryKeyTypedAfterSendingArrives(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	p.open("/me/messages")
@@ -39,6 +40,7 @@ func TestEveryKeyTypedAfterSendingArrives(t *testing.T) {
 }
 
 func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	bot.Say("acme", "ready")
@@ -74,6 +76,7 @@ func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
 }
 
 func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	channel := ""
@@ -115,6 +118,7 @@ func deskWith(t *testing.T, texts ...string) (owner, spam Caller, p tab) {
 }
 
 func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
+	t.Parallel()
 	owner, spam, p := deskWith(t, "first", "second", "third", "fourth")
 	p.setNetwork(400*time.Millisecond, false)
 	// Nothing here waits for a page: a note, a removal, a move, and a removal with a saved reason.
@@ -138,6 +142,7 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 }
 
 func TestThePaletteTakesKeysFromTheFirst(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	owner.Agent("bot").Say("acme", "hello")
 	p.open("/me/messages")

@@ -17,6 +17,7 @@ func (p tab) pick(name string) {
 }
 
 func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	one, two := owner.Agent("one"), owner.Agent("two")
 	p.open("/me/agents")
@@ -45,6 +46,7 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 }
 
 func TestRotatingAKey(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	old := owner.Agent("bot")
 	p.open("/me/keys")
@@ -64,6 +66,7 @@ func TestRotatingAKey(t *testing.T) {
 }
 
 func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	bot.Say("acme", "hello")
@@ -86,6 +89,7 @@ func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
 }
 
 func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	p.open("/me/messages/new")
@@ -102,6 +106,7 @@ func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
 }
 
 func TestThePaletteReachesAnAgentAndASearchHit(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("translator")
 	bot.Say("acme", "设置已经保存")
@@ -122,6 +127,7 @@ func TestThePaletteReachesAnAgentAndASearchHit(t *testing.T) {
 }
 
 func TestStrangeTextStaysTextAndRealWritingStaysIntact(t *testing.T) {
+	t.Parallel()
 	_, owner, p := signedIn(t)
 	bot := owner.Agent("bot")
 	bot.Say("acme", "hello")
@@ -154,6 +160,7 @@ func TestStrangeTextStaysTextAndRealWritingStaysIntact(t *testing.T) {
 }
 
 func TestTheComposerShowsOnlyToThoseWhoMayPostAndKeepsItsText(t *testing.T) {
+	t.Parallel()
 	s, owner, p := signedIn(t)
 	host, _ := s.account("globex")
 	room := host.OK("create", J{"name": "news", "kind": "public", "mode": "announce"}).Get("channel.id").Str
