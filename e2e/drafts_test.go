@@ -115,7 +115,7 @@ func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
 	p.sees("Not done, since you are signed out")
 	p.audit("a dialog whose sign-in has ended")
 	p.follow("Sign in again")
-	p.fill("Login name", "acme")
+	p.fill("Handle", "acme")
 	p.fill("Password", Password)
 	p.follow("Sign in")
 	p.holds("Title", "Kept")

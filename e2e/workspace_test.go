@@ -37,7 +37,7 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 	p.pick("every row")
 	p.sees("3 selected")
 	p.eval(`document.querySelector("#selection button").click(); true`)
-	p.sees("It will be left with no listener", "Last call: just now")
+	p.sees("It will be left with no listener", "Last used: just now")
 	p.click("End 3 keys")
 	p.sees("Ended 3 keys")
 	three.Refused("credential_refused", "read", nil)
