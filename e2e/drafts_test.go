@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -85,10 +86,47 @@ func TestADraftKeepsTheVersionThatItBeganFrom(t *testing.T) {
 	p.holds("Title", "A colleague's title")
 	p.click("Save ticket")
 	p.sees("Someone else has saved this meanwhile", "Theirs holds")
+	p.reload()
+	p.click("Save ticket")
+	p.sees("Someone else has saved this meanwhile", "Theirs holds")
 	Has(t, lead.OK("GET /api/mesh/ticket?key="+key, nil).Raw, "Theirs holds")
 	p.follow("Save ticket")
 	p.sees("A colleague's title", "Mine holds")
 	p.until(`!sessionStorage.length`)
+}
+
+func TestTypingGoesOnWhileASaveIsOnItsWay(t *testing.T) {
+	t.Parallel()
+	_, owner, p := signedIn(t)
+	_, project := newProject(owner)
+	p.open(project + "/brief")
+	p.fill("Goals", "one")
+	p.sees("Your draft is kept. Agents")
+	p.setNetwork(400*time.Millisecond, false)
+	p.click("Save brief")
+	p.focus("#field-goals")
+	p.press(" and then two")
+	p.sees("Saved as version 2")
+	p.holds("Goals", "one and then two")
+}
+
+func TestLosingARoleOrAProjectChangesItsOpenPageAndKeepsTheDraft(t *testing.T) {
+	t.Parallel()
+	s, owner, p := signedIn(t)
+	lead, project := newProject(owner)
+	other, _ := s.account("initech")
+	colleague, me := lead.Admit(other, "lead"), lead.OK("GET /api/mesh/member", nil).Get(`data.members.#(name=="acme").id`).Str
+	p.open(project + "/brief")
+	p.fill("Scope", "half a thou")
+	colleague.OK("PATCH /api/mesh/member", J{"id": me, "role": "member"})
+	p.sees("only a lead edits its brief")
+	p.until(`document.querySelector("#draft-scope")?.textContent.includes("half a thou")`)
+
+	p.open(project + "/tickets/new")
+	colleague.OK("POST /api/mesh/member/remove", J{"id": me})
+	p.sees("No longer available")
+	p.loses("Payments")
+	p.audit("a page whose access has ended")
 }
 
 func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {

@@ -115,7 +115,7 @@ func (r *Request) keepPosted(ctx context.Context) (p projects.Listing, drafts []
 	}
 	return p, drafts, r.Store.ChangeDrafts(ctx, r.Account, p.ID, func(kept []store.Draft) ([]store.Draft, error) {
 		if i := slices.IndexFunc(kept, r.contestsDraft); i >= 0 {
-			const text = "Another browser of yours has a different draft of %s. Press Save brief to compare them."
+			const text = "Another tab or browser of yours has a different draft of %s. Press Save brief to compare them."
 			return nil, errOtherDraft.New(text, ui.Capitalise(kept[i].Field))
 		}
 		// A field that is sent as it was saved ends its draft, unless that is one which this editor never had.

@@ -55,7 +55,7 @@ func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) 
 	d.Form = ui.NewForm(r.inProject("brief"), values, r.Refusal)
 	for _, draft := range kept {
 		if r.contestsDraft(draft) {
-			d.Form.Contest(draft.Field, "Your draft in another browser", draft.Text)
+			d.Form.Contest(draft.Field, "Your draft in another tab or browser", draft.Text)
 		}
 		values.Set("held."+draft.Field, api.Fingerprint(draft.Text))
 	}

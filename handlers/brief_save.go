@@ -20,7 +20,7 @@ const saveAttempts = 4
 func BriefSave(ctx context.Context, r *Request) (Outcome, error) {
 	p, drafts, err := r.keepPosted(ctx)
 	if errOtherDraft.Is(err) {
-		err = errOtherDraft.New("Not saved yet: your draft in another browser differs, and is shown under its field. Take what you need from it, then save again.")
+		err = errOtherDraft.New("Not saved yet: your draft in another tab or browser differs, and is shown under its field. Take what you need from it, then save again.")
 	}
 	if err != nil {
 		return Outcome{}, err

@@ -22,7 +22,8 @@ func (r *Request) ticketForm(ctx context.Context, p projects.Listing, t projects
 		title = "Edit " + t.Key
 	}
 	page := projectPage(p.Project, title, views.TicketForm(f, title, p, t, criteria, sprints.Sprints))
-	page.Watch = nil
+	// A form shows none of the work, but must go when the person's place in the project does.
+	page.Watch = page.Watch[:1]
 	return page, err
 }
 

@@ -71,7 +71,7 @@ func TestOneBrowsersDraftOfABriefNeverReplacesAnothersUnseen(t *testing.T) {
 	Has(t, laptop.Open(path).Body, "from the laptop")
 
 	told := phone.Fill(opened, "goals", "from the phone")
-	Has(t, told.Body, "Your draft in another browser", "from the laptop", "from the phone</textarea>")
+	Has(t, told.Body, "Your draft in another tab or browser", "from the laptop", "from the phone</textarea>")
 	Equal(t, e.brief(), `[2,"","Go"]`)
 	phone.Fill(told, "goals", "from both")
 	Equal(t, e.brief(), `[3,"from both","Go"]`)

@@ -1,6 +1,7 @@
 // Hands the brief's draft to the server as it is typed, so that it follows its author. Until then drafts.js keeps it in the tab.
-import { actionOf, confirmDraft, draftOf, dropDraft } from "./drafts.js";
+import { actionOf, confirmDraft, draftOf, dropDraft, formOf } from "./drafts.js";
 import { postInBackground } from "./forms.js";
+import { follow } from "./live.js";
 
 const PAUSE_MS = 400;
 const RETRY_MS = 3000;
@@ -17,32 +18,31 @@ function say(text) {
   if (state && state.textContent !== text) state.textContent = text;
 }
 
-/** @param {HTMLFormElement} form */
-async function send(form) {
-  const draft = draftOf(actionOf(form));
+/** It goes from the draft and not from the editor, which someone who has just lost the lead's role no longer has. */
+async function send() {
+  const action = location.pathname;
+  const draft = document.getElementById("brief-editor") ? draftOf(action) : [];
   if (draft.length === 0) return;
-  const drafted = draft.flatMap((field) => Object.keys(field).map((name) => name.split("=")[0]));
-  const part = document.createElement("form");
-  part.setAttribute("action", `${actionOf(form)}/draft`);
-  for (const [name, value] of new FormData(form)) {
-    if (drafted.includes(name)) part.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
-  }
-  const { done, problem } = await postInBackground(part, "Meshdeck did not answer.");
+  const { done, problem } = await postInBackground(formOf(draft, `${action}/draft`), "Meshdeck did not answer.");
+  const form = editor();
   if (!done) {
     say(`Your draft is kept in this tab only. ${problem}`);
-    return sendIn(RETRY_MS);
+    sendIn(RETRY_MS);
+  } else if (form) {
+    confirmDraft(form, draft);
+    if (draftOf(action).length === 0) say("Your draft is kept. Agents get it once you save.");
+  } else if (location.pathname === action) {
+    if (JSON.stringify(draftOf(action)) === JSON.stringify(draft)) dropDraft(action);
+    follow(action);
   }
-  confirmDraft(form, draft);
-  if (draftOf(actionOf(form)).length === 0) say("Your draft is kept. Agents get it once you save.");
 }
 
 // One request at a time, so that an older draft never lands on a newer one.
 async function flush() {
   clearTimeout(timer);
   while (sending) await sending;
-  const form = editor();
-  if (form?.hasAttribute("aria-busy")) return sendIn(RETRY_MS);
-  if (form) await (sending = send(form).finally(() => (sending = undefined)));
+  if (editor()?.hasAttribute("aria-busy")) return sendIn(RETRY_MS);
+  await (sending = send().finally(() => (sending = undefined)));
 }
 
 /** @param {number} delay */

@@ -78,7 +78,9 @@ export function keepDraft(form) {
   const edited = new Set();
   for (const control of controlsOf(form)) {
     const group = control.matches(ABOUT_FORM) ? form : (control.closest(".draft-field") ?? control.closest(".field, fieldset") ?? control);
-    const value = valueOf(control);
+    // A colleague's version is shown only by a refusal, so after a reload the draft must meet that refusal again.
+    const isContested = control.name.startsWith("was.") && group.querySelector(".rival");
+    const value = (isContested && before[control.name]?.value) || valueOf(control);
     const began = control.type === "hidden" ? value : (before[nameOf(control)]?.began ?? renderedValueOf(control));
     fields.set(group, { ...fields.get(group), [nameOf(control)]: { value, began } });
     if (value !== began) edited.add(group);
@@ -106,6 +108,22 @@ export function confirmDraft(form, saved) {
   }
   dropDraft(actionOf(form));
   keepDraft(form);
+}
+
+/**
+ * A form that posts a draft's fields, and nothing else.
+ * @param {Draft} draft
+ * @param {string} action
+ */
+export function formOf(draft, action) {
+  const form = document.createElement("form");
+  form.setAttribute("action", action);
+  for (const [key, { value }] of draft.flatMap((field) => Object.entries(field))) {
+    const [name, choice] = key.split("=");
+    if (choice !== undefined && value !== "true") continue;
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value: choice ?? value }));
+  }
+  return form;
 }
 
 /** What each form held before its draft was put back.

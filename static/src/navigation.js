@@ -28,15 +28,31 @@ export async function go(url) {
     return location.assign(url);
   }
 
-  history[new URL(url, location.href).href === location.href ? "replaceState" : "pushState"](null, "", url);
+  const isSamePage = new URL(url, location.href).href === location.href;
+  history[isSamePage ? "replaceState" : "pushState"](null, "", url);
   shown = shownAddress();
+  const returnToPlace = isSamePage ? notePlace() : undefined;
   document.title = page.title;
   document.body.replaceChildren(...page.body.children);
   scrollTo(0, 0);
-  document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();
+  document.getElementById(location.hash.slice(1))?.scrollIntoView();
   /** @type {HTMLElement} */ (document.querySelector("[autofocus]") ?? document.getElementById("main")).focus({ preventScroll: true });
   emit("arrived", null);
+  returnToPlace?.();
   release();
+}
+
+/** After a save that leads to the same page, its person may already be typing in one of its fields again. */
+function notePlace() {
+  const { id, selectionStart, selectionEnd } = /** @type {HTMLTextAreaElement} */ (document.activeElement);
+  const top = scrollY;
+  return () => {
+    scrollTo(0, top);
+    const field = document.getElementById(id);
+    if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
+    field.focus({ preventScroll: true });
+    if (field.selectionStart !== null) field.setSelectionRange(selectionStart, selectionEnd);
+  };
 }
 
 // These are the links that keys lead to, and that more keys follow.
