@@ -139,6 +139,26 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	p.sees("That did not open")
 	Equal(t, p.eval("document.activeElement.value"), "bad link")
 	p.audit("a dialog that did not open")
+	p.press(kb.Escape)
+	p.pressDialog("k")
+	p.press(kb.Escape)
+	p.setNetwork(latency, false)
+	p.press("m")
+	p.holds("Reason", "bad link")
+}
+
+func TestWordsAfterAShortcutThatOpensNoFormAreNotShortcuts(t *testing.T) {
+	t.Parallel()
+	owner, spam, p := deskWith(t, "first", "second")
+	owner.OK("remove_message", J{"channel": "#tavern", "message": owner.OK("history", J{"channel": "#tavern"}).Get("messages.0.id").Str, "reason": "spam"})
+	p.sees("removed the message")
+	p.press("mbad link" + kb.Enter)
+	p.sees("“m” does nothing here")
+	p.press(kb.Escape)
+	p.pressOn("sdave" + kb.Enter)
+	p.until(`location.search.includes("sender=dave")`)
+	Equal(t, owner.OK("cases", nil).Get("total"), 1)
+	spam.Say("#tavern", "the account is still here")
 }
 
 func TestThePaletteTakesKeysFromTheFirst(t *testing.T) {
@@ -155,4 +175,11 @@ func TestThePaletteTakesKeysFromTheFirst(t *testing.T) {
 	Equal(t, p.eval("[location.pathname, document.title]"), "[/me/keys Keys · Meshdeck]")
 	p.eval("history.back()")
 	p.holds("Message", "half")
+
+	// The arrow waits for the hits, and what follows the jump begins a message.
+	p.open("/me")
+	p.press("k", chromedp.KeyModifiers(chromedp.ModifierCtrl))
+	p.until(`document.activeElement.id === "palette-query"`)
+	p.press("#all" + kb.ArrowDown + kb.Enter + "hello all")
+	p.holds("Message", "hello all")
 }

@@ -68,7 +68,7 @@ func composer(r Reading) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<template id=\"unsent-message\"><form class=\"unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" rows=\"1\" dir=\"auto\" readonly aria-label=\"Not sent yet\"></textarea><p class=\"hint\" role=\"status\"></p><div class=\"actions\"><button type=\"button\" class=\"btn btn-small btn-quiet edit\">Edit</button>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<template id=\"unsent-message\"><form class=\"unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" rows=\"1\" dir=\"auto\" readonly aria-label=\"Not sent yet\"></textarea><p class=\"hint\" role=\"status\"></p><div class=\"actions\"><button type=\"button\" class=\"btn btn-small btn-quiet discard\">Discard</button> <button type=\"button\" class=\"btn btn-small btn-quiet edit\">Edit</button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -352,7 +352,7 @@ func dialog(frame Frame) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div id=\"dialog-body\"></div></dialog><template id=\"dialog-loading\"><h2 id=\"dialog-title\" class=\"sheet-title loading\" tabindex=\"-1\" autofocus>Opening…</h2></template><template id=\"dialog-failed\"><h2 id=\"dialog-title\" class=\"sheet-title\">That did not open</h2><p class=\"lede\" role=\"alert\"></p><textarea class=\"control stray\" aria-label=\"What you typed\" placeholder=\"What you typed\"></textarea><div class=\"form-actions mt-4\"><a class=\"btn cancel\" href=\"#main\">Close</a></div></template>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div id=\"dialog-body\"></div></dialog><template id=\"dialog-loading\"><h2 id=\"dialog-title\" class=\"sheet-title loading\" tabindex=\"-1\" autofocus>Opening…</h2></template><template id=\"dialog-failed\"><h2 id=\"dialog-title\" class=\"sheet-title\"></h2><p class=\"lede\" role=\"alert\"></p><textarea class=\"control stray\" aria-label=\"What you typed\" placeholder=\"What you typed\"></textarea><div class=\"form-actions mt-4\"><a class=\"btn cancel\" href=\"#main\">Close</a></div></template>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -103,7 +103,7 @@ func (v *visit) lostPage(refusal *api.Error) views.Page {
 	page := v.problemPage(refusal)
 	text := refusal.Message
 	if refusal.Status == http.StatusNotFound {
-		text = "What this page showed has been deleted, or your account has been removed from it."
+		text = "What this page showed has been deleted, or your account no longer has access to it."
 	}
 	page.Body = views.Problem(ui.IconBlock, "No longer available", text)
 	return page

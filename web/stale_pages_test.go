@@ -41,7 +41,7 @@ func TestAnOpenPageIsClearedWhenItsObjectGoes(t *testing.T) {
 	Has(t, b.Open(brief).Body, lead.OK("GET /api/mesh/context", nil).Get("data.brief.scope").Str+"</p>")
 
 	lead.OK("POST /api/mesh/member/remove", J{"id": colleague.ID})
-	stream.Await("your account has been removed from it")
+	stream.Await("your account no longer has access to it")
 }
 
 func TestARefusalOnAPageHasNoBackticks(t *testing.T) {

@@ -57,6 +57,9 @@ func (p place) mustBeMember() error {
 	if !p.member && p.Kind == wire.DirectChannel {
 		return wire.ErrNotAMember.New("That conversation is between two others. Write to one of them, or act as one with `as`.").At("channel")
 	}
+	if !p.member && p.putOut {
+		return wire.ErrNotAMember.New("%s is no longer in %s, since its account was removed from it.", p.actor.handle, p.label()).At("channel")
+	}
 	if !p.member {
 		return wire.ErrNotAMember.New("%s is not in %s. Join it first.", p.actor.handle, p.label()).At("channel")
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // errUnreachable is the same for a private participant as for none, so that a stranger cannot tell them apart.
-var errUnreachable = wire.ErrParticipantNotFound.New("Nobody that you can reach has that handle. A handle is written account/name, and directory finds the public ones.")
+var errUnreachable = wire.ErrParticipantNotFound.New("Nobody that you can reach has that handle. A handle is written account/name, and the directory lists the public ones.")
 
 func directMark(a, b party) string { return min(a.id, b.id) + " " + max(a.id, b.id) }
 

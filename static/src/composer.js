@@ -98,6 +98,26 @@ document.addEventListener("click", (event) => {
   box.focus();
 });
 
+document.addEventListener("click", (event) => {
+  const message = /** @type {Element} */ (event.target).closest("#unsent .discard")?.closest("form");
+  message?.remove();
+});
+
+// A letter typed with nothing in focus, as on arriving from the palette, begins a message.
+document.addEventListener("keydown", (event) => {
+  const isLetter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+  const form = composer();
+  if (form && isLetter && /** @type {Element} */ (event.target).matches("body, #main")) boxOf(form).focus();
+});
+
+// The list opens on the newest conversation, which after a reload may not be the one that was being written in.
+document.addEventListener("input", ({ target }) => {
+  const form = composer();
+  if (form?.contains(/** @type {Node} */ (target)) && location.pathname !== actionOf(form)) {
+    history.replaceState(null, "", actionOf(form) + location.search);
+  }
+});
+
 function restoreUnsent() {
   const form = composer();
   if (!form || document.querySelector("#unsent form")) return;

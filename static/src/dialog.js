@@ -2,7 +2,7 @@
 import { request } from "./datastar.js";
 import { actionOf, draftOf, dropDraft, keepDraft, restoreDraft } from "./drafts.js";
 import { showState } from "./live.js";
-import { holdKeys } from "./typeahead.js";
+import { holdKeys, tabStops } from "./typeahead.js";
 
 export const IN_DIALOG = { "Meshdeck-Dialog": "true" };
 const REOPEN = "dialog to reopen";
@@ -10,7 +10,11 @@ const REOPEN = "dialog to reopen";
 export const dialog = () => /** @type {HTMLDialogElement} */ (document.getElementById("dialog"));
 
 let opened = "";
+/** What was typed for a dialog that did not open. It goes into that dialog if it is the next to open. */
+let stray = { url: "", text: "" };
 let opening = new AbortController();
+
+const firstControl = () => tabStops(dialog()).find((stop) => !stop.matches(".discard, .sign-in"));
 
 /** @param {string} id */
 function showTemplate(id) {
@@ -36,13 +40,23 @@ async function openDialog(url) {
   });
   if (signal.aborted) return release();
   dialog().removeAttribute("aria-busy");
-  if (problem) {
-    // The dialog stays, so that the rest of a sentence is not taken for shortcuts.
-    showTemplate("dialog-failed");
-    dialog().querySelector(".lede")?.replaceChildren(problem);
-    dialog().querySelector("textarea")?.focus();
-  }
+  if (problem) explain("That did not open", problem);
+  else if (stray.url === url && document.activeElement?.matches("textarea, input")) document.execCommand("insertText", false, stray.text);
+  stray = { url: problem ? url : "", text: stray.url === url && problem ? stray.text : "" };
   release(Boolean(problem));
+}
+
+/**
+ * Says why a key or a click led nowhere. It takes a dialog, so that the rest of a sentence is not taken for shortcuts.
+ * @param {string} title
+ * @param {string} text
+ */
+export function explain(title, text) {
+  showTemplate("dialog-failed");
+  dialog().querySelector("h2")?.replaceChildren(title);
+  dialog().querySelector(".lede")?.replaceChildren(text);
+  if (!dialog().open) dialog().showModal();
+  dialog().querySelector("textarea")?.focus();
 }
 
 /**
@@ -78,18 +92,27 @@ document.addEventListener("click", (event) => {
   }
 });
 
+/** @param {HTMLFormElement} form */
+export const queryOf = (form) => new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+
 // A selection of rows, on its way to the dialog that asks about them.
 document.addEventListener("submit", (event) => {
   const button = event.submitter;
   if (button?.getAttribute("aria-haspopup") !== "dialog") return;
   event.preventDefault();
-  const picked = [...new FormData(/** @type {HTMLFormElement} */ (event.target), button)].map(([name, value]) => [name, String(value)]);
-  openDialog(`${button.getAttribute("formaction")}?${new URLSearchParams(picked)}`);
+  openDialog(`${button.getAttribute("formaction")}?${queryOf(/** @type {HTMLFormElement} */ (event.target))}`);
 });
 
 // A refusal, or a secret, is shown even if its dialog was closed while it was on its way.
 document.addEventListener("afterpatch", (event) => {
-  if (/** @type {CustomEvent<string>} */ (event).detail === "#dialog-body" && !dialog().open) dialog().showModal();
+  if (/** @type {CustomEvent<string>} */ (event).detail !== "#dialog-body") return;
+  if (!dialog().open) dialog().showModal();
+  // The focus was on what this has replaced. A browser would begin at the first control.
+  if (!dialog().contains(document.activeElement) || document.activeElement === dialog()) firstControl()?.focus();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLTextAreaElement && target.matches(".stray")) stray.text = target.value.trim();
 });
 
 document.addEventListener(

@@ -63,12 +63,13 @@ async function submit(form, url) {
   const inDialog = dialog().contains(form);
   const { done, problem, close, navigate } = await post(form, url, inDialog ? IN_DIALOG : {}, UNANSWERED);
   release(!done);
-  if (navigate) return go(navigate);
+  // The form is still here after this only if the next page did not load.
+  if (navigate) await go(navigate);
   form.removeAttribute("aria-busy");
   for (const input of inputs) input.readOnly = false;
   if (problem) showProblem(form, problem);
   if (close && inDialog && form.isConnected) dialog().close();
-  if (done) emit("acted", form);
+  if (done && !navigate) emit("acted", form);
 }
 
 document.addEventListener("submit", (event) => {

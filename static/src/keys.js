@@ -13,6 +13,18 @@ let searched = Promise.resolve();
  */
 const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
 
+/**
+ * Acts on the hits of what was last typed. Keys pressed meanwhile wait for that.
+ * @param {() => void} act
+ */
+async function onceSearched(act) {
+  const release = holdKeys();
+  /** @type {HTMLElement} */ (document.activeElement).blur();
+  await searched;
+  act();
+  release();
+}
+
 document.addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const query = document.getElementById("palette-query");
@@ -24,20 +36,17 @@ document.addEventListener("keydown", (event) => {
     target.closest("form")?.requestSubmit();
   } else if (query && !event.isComposing && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
     event.preventDefault();
-    const stops = [query, ...hits()];
-    stops.at((stops.indexOf(target) + (event.key === "ArrowDown" ? 1 : -1)) % stops.length)?.focus();
+    onceSearched(() => {
+      const stops = [query, ...hits()];
+      stops.at((stops.indexOf(target) + (event.key === "ArrowDown" ? 1 : -1)) % stops.length)?.focus();
+    });
   }
 });
 
-document.addEventListener("submit", async (event) => {
+document.addEventListener("submit", (event) => {
   if (!(/** @type {Element} */ (event.target).querySelector("#palette-query"))) return;
   event.preventDefault();
-  const release = holdKeys();
-  // What is typed from here on is for the page that the hit leads to.
-  /** @type {HTMLElement} */ (document.activeElement).blur();
-  await searched;
-  hits()[0]?.click();
-  release();
+  onceSearched(() => hits()[0]?.click());
 });
 
 document.addEventListener("input", (event) => {

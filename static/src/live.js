@@ -43,7 +43,7 @@ export function follow(href) {
   connect();
 }
 
-async function connect() {
+export async function connect() {
   closeStream();
   // A browser gives a site six connections, so a tab that is out of sight holds none.
   if (document.hidden) return;

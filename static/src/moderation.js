@@ -1,4 +1,5 @@
 // The moderation desk's keys. Each presses a control that is on the page, so the keys do nothing that a click could not.
+import { explain } from "./dialog.js";
 import "./moderation-dialogs.js";
 
 const KEYS_OFF = "moderation keys off";
@@ -53,13 +54,16 @@ document.addEventListener(
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (!document.getElementById("desk") || document.querySelector("dialog[open]") || localStorage.getItem(KEYS_OFF)) return;
     const control = controlFor(event.key);
-    if (!control) return;
+    // A letter whose act is not on offer, perhaps since a colleague has just done it, may be followed by a reason.
+    if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
     event.preventDefault();
     event.stopImmediatePropagation();
+    if (!control) return explain(`“${event.key}” does nothing here`, "It is no shortcut, or its act is not on offer for this case any more.");
     // A key that is held down must not decide one case after another.
     if (event.repeat && !"jk".includes(event.key)) return;
     if (control.matches("summary")) control.focus();
     control.click();
+    if (control.matches("#filters[open] > summary")) document.getElementById("field-sender")?.focus();
   },
   true,
 );

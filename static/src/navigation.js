@@ -1,6 +1,7 @@
 // Goes to another page without unloading this one, so that no key pressed on the way is lost or taken for another.
 import { emit } from "./datastar.js";
-import { closeStream } from "./live.js";
+import { explain, queryOf } from "./dialog.js";
+import { closeStream, connect } from "./live.js";
 import { holdKeys } from "./typeahead.js";
 
 const shownAddress = () => location.pathname + location.search;
@@ -18,9 +19,14 @@ export async function go(url) {
   closeStream();
   const html = await fetch(url, { redirect: "manual", signal })
     .then((response) => response.text())
-    .catch(() => "");
-  const page = new DOMParser().parseFromString(html, "text/html");
+    .catch(() => undefined);
   if (signal.aborted) return release();
+  if (html === undefined) {
+    explain("The next page did not load", "Meshdeck did not answer, so this page may be out of date.");
+    connect();
+    return release(true);
+  }
+  const page = new DOMParser().parseFromString(html, "text/html");
   // Anything but another page of this account's dashboard, such as a sign-in, is the browser's to load.
   if (page.body.dataset.account !== document.body.dataset.account) {
     // Back must not bring this page out of the browser's cache, still waiting.
@@ -61,6 +67,13 @@ document.addEventListener("click", (event) => {
   if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(link.href);
+});
+
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (!form.matches("#desk #filters form")) return;
+  event.preventDefault();
+  go(`${form.action}?${queryOf(form)}`);
 });
 
 addEventListener("popstate", () => shown === shownAddress() || location.reload());

@@ -41,8 +41,8 @@ export function holdKeys() {
  * @param {Stroke} stroke
  */
 function play(stroke) {
+  if (!stroke.pasted && !focused().dispatchEvent(new KeyboardEvent("keydown", { ...stroke, bubbles: true, cancelable: true }))) return;
   const target = /** @type {HTMLInputElement} */ (focused());
-  if (!stroke.pasted && !target.dispatchEvent(new KeyboardEvent("keydown", { ...stroke, bubbles: true, cancelable: true }))) return;
   if (stroke.key === "Tab") return moveFocus(target, stroke.shiftKey ? -1 : 1);
   if (!takesText(target)) {
     if (stroke.key === "Enter" && target.matches("a, button, summary")) target.click();
@@ -60,13 +60,15 @@ function play(stroke) {
   if (stroke.key === "Enter" && target.matches("input")) target.form?.requestSubmit();
 }
 
+/** @param {Element} root */
+export const tabStops = (root) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(FOCUSABLE)]).filter((stop) => stop.checkVisibility());
+
 /**
  * @param {HTMLElement} from
  * @param {1 | -1} step
  */
 function moveFocus(from, step) {
-  const all = /** @type {HTMLElement[]} */ ([...(from.closest("dialog") ?? document).querySelectorAll(FOCUSABLE)]);
-  const stops = all.filter((stop) => stop.checkVisibility());
+  const stops = tabStops(from.closest("dialog") ?? document.body);
   stops[stops.indexOf(from) + step]?.focus();
 }
 
