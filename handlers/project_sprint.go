@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -148,7 +149,11 @@ func SprintCloseAsk(ctx context.Context, r *Request) (views.Page, error) {
 	if d.Sprint.Status != projects.Active && r.Refusal == nil {
 		return r.tooLate(title, "Only the active sprint can be closed.", "sprints", d.Sprint.ID), err
 	}
-	return projectSheet(title, views.SprintCloseForm(r.form(nil), d)), err
+	fresh := url.Values{}
+	if next := slices.IndexFunc(d.All, func(s projects.Sprint) bool { return s.Status == projects.Planning }); next >= 0 {
+		fresh.Set("carryTo", d.All[next].ID)
+	}
+	return projectSheet(title, views.SprintCloseForm(r.form(fresh), d)), err
 }
 
 // SprintClose closes a sprint.

@@ -75,6 +75,8 @@ type Agent struct {
 	ComplianceScore int    `json:"complianceScore"`
 	TicketKey       string `json:"activeTicketKey,omitempty"`
 	Notes           []Note `json:"coordinatorNotes"`
+	// NoHandoffs says that its score rests on nothing yet.
+	NoHandoffs bool `json:"noHandoffs,omitempty"`
 }
 
 // AgentList is every agent whose key has not ended, by name.

@@ -111,6 +111,8 @@ type TicketDetail struct {
 	Comments []Comment `json:"comments,omitzero"`
 	// OwnWork says that the review mode keeps the caller from approving it.
 	OwnWork bool `json:"ownWork,omitempty"`
+	// SprintName is the name of its sprint, if it is in one.
+	SprintName string `json:"sprintName,omitempty"`
 }
 
 // Proof is what an agent offered for a criterion.

@@ -40,8 +40,10 @@ func (v *visit) agentsWhere(ctx context.Context, condition string, args ...any) 
 		personRole wire.Role
 	}
 	rows, err := postgres.Collect(ctx, v.db, func(a *row) []any {
-		return []any{&a.ID, &a.Name, &a.Platform, &a.Role, &a.PersonID, &a.Person, &a.personRole, &a.PairBy, &a.LastCall, &a.Suspension, &a.BriefRead, &a.ComplianceScore, &a.TicketKey, &a.Notes}
-	}, `SELECT a.id, a.name, a.platform, a.role, a.account_id, m.name, m.role, a.pair_by, a.last_call, a.suspension, a.brief_read, `+complianceSQL+`, coalesce(t.key, ''), `+notesSQL+`
+		return []any{&a.ID, &a.Name, &a.Platform, &a.Role, &a.PersonID, &a.Person, &a.personRole, &a.PairBy, &a.LastCall, &a.Suspension, &a.BriefRead,
+			&a.ComplianceScore, &a.NoHandoffs, &a.TicketKey, &a.Notes}
+	}, `SELECT a.id, a.name, a.platform, a.role, a.account_id, m.name, m.role, a.pair_by, a.last_call, a.suspension, a.brief_read,
+		`+complianceSQL+`, NOT EXISTS (SELECT FROM handoffs WHERE agent_id = a.id), coalesce(t.key, ''), `+notesSQL+`
 		FROM agents a JOIN members m USING (project_id, account_id) `+activeTicketSQL+`
 		WHERE a.project_id = $1 AND NOT a.ended AND coalesce(a.pair_by > now(), true) AND `+condition+` ORDER BY lower(a.name)`, append([]any{v.project.ID}, args...)...)
 	agents := []wire.Agent{}

@@ -46,7 +46,7 @@ func classify(raw json.RawMessage, verification string) (entry wire.Entry, ok bo
 	}
 	tool := cmp.Or(r.Tool, r.Name, r.ToolName, r.SnakeName)
 	line := readShellLine(api.UnixLines(cmp.Or(r.Command, r.Input.Command, r.SnakeInput.Command)), verification)
-	output := strings.TrimSpace(api.UnixLines(cmp.Or(r.Output, r.Stdout, r.Result, r.Content)))
+	output := strings.TrimSpace(withoutColour(api.UnixLines(cmp.Or(r.Output, r.Stdout, r.Result, r.Content))))
 	if entry.FileRef = cmp.Or(r.file(), r.Input.file(), r.SnakeInput.file()); checkFile("", &entry.FileRef) != nil {
 		entry.FileRef = ""
 	}
@@ -58,7 +58,7 @@ func classify(raw json.RawMessage, verification string) (entry wire.Entry, ok bo
 		entry.Type, entry.Result = wire.Tested, resultOf(output)
 		if failed {
 			entry.Result = wire.Failed
-		} else if entry.Result == wire.NotStated && exit != nil && !line.masksExit {
+		} else if exit != nil && !line.masksExit {
 			entry.Result = wire.Passed
 		}
 	case failed:

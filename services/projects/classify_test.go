@@ -67,3 +67,27 @@ func TestOnlyATestsOwnOutputIsKept(t *testing.T) {
 	Equal(t, ticket.Get("evidence.0.text"),
 		"cd app && TOKEN=… go test -run A|B ./... | tail -n 20\nTOKEN=…\nusing postgres://me:…@db\n--- PASS: TestRetry")
 }
+
+// secrets holds for new entries and for stored ones alike.
+var secrets = map[string]string{
+	"npm test -- --password=hunter2":      "npm test -- --password=…",
+	"go test ./... -args -token hunter2":  "go test ./... -args -token …",
+	`{"password": "a hunter2", "id": 1}`:  `{"password": …, "id": 1}`,
+	"Authorization: Bearer hunter2":       "Authorization: …",
+	"PASS=hunter2":                        "PASS=…",
+	"PASS=7 FAIL=0 SKIP=1":                "PASS=7 FAIL=0 SKIP=1",
+	"cargo test token::expiry --no-token": "cargo test token::expiry --no-token",
+}
+
+func TestWhatIsNamedAsASecretIsHidden(t *testing.T) {
+	w, lead, agent := working(t, 1)
+	session := agent.OK(begin, start("PAY-1", "a")).Get("data.sessionId").Str
+	var runs []J
+	for text, want := range secrets {
+		agent.OK(logEntry, J{"type": "TESTED", "content": text, "sessionId": session})
+		Equal(t, lead.OK(getTicket+"PAY-1", nil).Get("data.evidence.0.text"), want)
+		runs = append(runs, J{"command": text}, J{"command": "npm test", "output": text})
+	}
+	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": runs})
+	Lacks(t, w.Dump(), "hunter2")
+}

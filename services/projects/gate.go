@@ -1,7 +1,9 @@
 package projects
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -39,25 +41,26 @@ func (v *visit) criteriaGate(t *ticket) error {
 // handoffGates stand between an agent's work and its review.
 func (v *visit) handoffGates(ctx context.Context, t *ticket, report wire.Report) error {
 	var fresh bool
-	var result wire.Result
+	var tests []wire.Proof
 	err := v.db.QueryRow(ctx, `
-		SELECT coalesce(bool_or(position > $3 AND agent_id = $4 AND result <> 'failed'), false),
-			coalesce((array_agg(result ORDER BY position DESC) FILTER (WHERE type = 'TESTED'))[1], '')
+		SELECT coalesce(bool_or(position > $3 AND agent_id = $4 AND result <> 'failed'), false), `+roundTestsSQL+`
 		FROM ledger WHERE ticket_id = $1 AND position > $2 AND type <> 'STATUS'`,
-		t.ID, t.roundFrom, t.begunFrom, asID(t.AssigneeID)).Scan(&fresh, &result)
-	light := v.project.ReviewMode == wire.Light
+		t.ID, t.roundFrom, t.begunFrom, asID(t.AssigneeID)).Scan(&fresh, &tests)
+	if err != nil {
+		return fmt.Errorf("read the round's entries: %w", err)
+	}
+	test, light := decidingTest(tests, report, t.VerificationCommand), v.project.ReviewMode == wire.Light
 	switch {
-	case err != nil:
-		return err
-	case result == wire.Failed && (!light || !fresh):
-		return hinted(wire.ErrTestedRequired.New("The latest test of %s failed.", t.Key), "LOG_TESTED", wire.AddEntry.Spec,
-			"Mend it, run the verification command again, and log that as a TESTED entry with its result.")
+	case test != nil && test.Result == wire.Failed && (!light || !fresh):
+		first, _, _ := strings.Cut(test.Text, "\n")
+		return hinted(wire.ErrTestedRequired.New("A test of %s failed: %.100q.", t.Key, first), "LOG_TESTED", wire.AddEntry.Spec,
+			"Mend it, run the same command again, and log that as a TESTED entry with its result. In testResults, give only the last run.")
 	case !fresh:
 		return hinted(wire.ErrLedgerStale.New("%s has logged nothing on %s since beginning it.", t.Assignee, t.Key),
 			"LOG_PROGRESS", wire.AddEntry.Spec, "Log what you did and how you tested it with mesh_ledger_add, then try again.")
 	case light:
 		return nil
-	case result == "":
+	case test == nil:
 		return hinted(wire.ErrTestedRequired.New("%s has no TESTED entry for this round of work.", t.Key),
 			"LOG_TESTED", wire.AddEntry.Spec, "Run the ticket's verification command, and log it with its output as a TESTED entry with mesh_ledger_add.")
 	}
@@ -84,22 +87,24 @@ func (v *visit) handoffGates(ctx context.Context, t *ticket, report wire.Report)
 
 // evidence finds, for each criterion, the latest thing of the kind that it names in this round of work.
 func (v *visit) evidence(ctx context.Context, t *ticket, report wire.Report) ([]*wire.Proof, error) {
-	var entry, log, picture *wire.Proof
+	var entry, picture *wire.Proof
+	var tests []wire.Proof
 	err := v.db.QueryRow(ctx, `
 		WITH round AS NOT MATERIALIZED (SELECT * FROM ledger WHERE ticket_id = $1 AND position > $2)
 		SELECT
-			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type NOT IN ('STATUS', 'ALERT', 'BLOCKED')
-				ORDER BY type = 'TESTED' DESC, position DESC LIMIT 1),
-			(SELECT json_build_object('text', content, 'result', result) FROM round WHERE type = 'TESTED' ORDER BY position DESC LIMIT 1),
+			(SELECT json_build_object('text', content) FROM round WHERE type NOT IN ('STATUS', 'ALERT', 'BLOCKED')
+				ORDER BY position DESC LIMIT 1),
+			`+roundTestsSQL+`,
 			(SELECT json_build_object('text', file_ref) FROM round WHERE file_ref ~ $3 AND result <> 'failed'
 				ORDER BY position DESC LIMIT 1)`,
-		t.ID, t.roundFrom, imagePattern).Scan(&entry, &log, &picture)
+		t.ID, t.roundFrom, imagePattern).Scan(&entry, &tests, &picture)
 	if err != nil {
 		return nil, err
 	}
 	found := map[string]*wire.Proof{}
 	if !t.Status.Waiting() {
-		found["ledger"], found["log"], found["screenshot"] = entry, log, picture
+		test := decidingTest(tests, report, t.VerificationCommand)
+		found["ledger"], found["log"], found["screenshot"] = cmp.Or(test, entry), test, picture
 	}
 	for _, artifact := range report.Artifacts {
 		proof := &wire.Proof{Text: artifact.Title, URL: artifact.URL}

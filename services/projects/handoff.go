@@ -43,7 +43,12 @@ func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.H
 	if err := checkReport(&in.Report); err != nil {
 		return out, err
 	}
+	failed := resultOf(in.TestResults) == wire.Failed
 	in.TestResults = withoutContents(in.TestResults)
+	if failed && resultOf(in.TestResults) != wire.Failed {
+		// The words that said so were among those left out.
+		in.TestResults = "Failed: " + in.TestResults
+	}
 	t, err := v.sessionTicket(ctx, in.SessionID, in.TicketID)
 	switch {
 	case err != nil:

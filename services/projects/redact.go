@@ -11,18 +11,28 @@ const (
 	notKept = "(Output not kept.)"
 )
 
+const (
+	// secretName ends the name of an option or a field that holds a secret.
+	secretName  = `(?:password|passwd|passphrase|pwd|secret|token|credentials?|authorization|(?:api|access|secret|private)[_-]?key)`
+	secretValue = `(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:Bearer |Basic )?[^\s:=-]\S*)`
+)
+
 var (
 	// variableLine is a line of an environment, whose value runs to its end.
 	variableLine = regexp.MustCompile(`^(\s*(?:export |declare -x )?[A-Z_][A-Z0-9_]*=).+`)
 	variable     = regexp.MustCompile(`\b([A-Z_][A-Z0-9_]+=)("[^"\n]*"|'[^'\n]*'|\S+)`)
+	// tally only looks like a variable. A longer number after PASS may be a password.
+	tally        = regexp.MustCompile(`^\s*(PASS=\d{1,3}|(PASSED|FAIL(ED|URES)?|SKIP(PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(\s|$)`)
+	secretField  = regexp.MustCompile(`(?i)(` + secretName + `["']? *[:=] *)` + secretValue)
+	secretOption = regexp.MustCompile(`(?i)((?:^|\s)--?(?:[\w.-]*` + secretName + `|pass|key|auth)(?:=| +))` + secretValue)
 	urlPassword  = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
 )
 
-// hideValues hides the values of environment variables and the passwords of addresses, which even a test may print.
+// hideValues hides the values of environment variables and whatever is named as a secret, which even a test may print.
 func hideValues(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if variableLine.MatchString(line) && !readShellLine(line, "").tests {
+		if variableLine.MatchString(line) && !tally.MatchString(line) && !readShellLine(line, "").tests {
 			lines[i] = variableLine.ReplaceAllString(line, "${1}"+hidden)
 		}
 	}
@@ -31,7 +41,14 @@ func hideValues(text string) string {
 
 // hideValuesInCommand is hideValues where a value ends with its word.
 func hideValuesInCommand(text string) string {
-	return urlPassword.ReplaceAllString(variable.ReplaceAllString(text, "${1}"+hidden), "${1}"+hidden+"@")
+	text = variable.ReplaceAllStringFunc(text, func(assignment string) string {
+		if tally.MatchString(assignment) {
+			return assignment
+		}
+		return variable.ReplaceAllString(assignment, "${1}"+hidden)
+	})
+	text = urlPassword.ReplaceAllString(text, "${1}"+hidden+"@")
+	return secretField.ReplaceAllString(secretOption.ReplaceAllString(text, "${1}"+hidden), "${1}"+hidden)
 }
 
 // onlyTotals is what is kept of a test's output that is mixed with something else.
@@ -43,6 +60,7 @@ func onlyTotals(output string) string {
 
 // withoutContents cleans an agent's own account of a test, which is usually a command and then its output.
 func withoutContents(text string) string {
+	text = withoutColour(text)
 	first, output, _ := strings.Cut(text, "\n")
 	if line := readShellLine(strings.TrimPrefix(first, "$ "), ""); output != "" && line.tests && line.reads {
 		return hideValuesInCommand(line.shown) + "\n" + onlyTotals(output)

@@ -2,57 +2,92 @@ package projects
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
 )
 
-// anyOf matches any of some patterns, in any letter case unless one says otherwise.
+// anyOf matches any of some patterns, in any letter case unless one says otherwise. ^ and $ are a line's ends.
 func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i:` + strings.Join(patterns, `)|(?i:`) + `)`)
+	return regexp.MustCompile(`(?im:` + strings.Join(patterns, `)|(?im:`) + `)`)
 }
 
 var (
-	// noFailures are the phrases that name failure only to say that there was none.
-	noFailures = anyOf(
-		`\b(fail(ed|ures?)?|errors?)[:=] *0\b`,
-		`(?m)\bfail 0$`,
+	colour = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
+	// passingTest is a line about one test that did not fail. Its name may say anything.
+	passingTest = anyOf(`^[ \t]*([✓✔√○] +[^\d\s]|ok \d|--- (PASS|SKIP)|=== (RUN|PAUSE|CONT)|# Subtest).*`, `^.*( \.\.\. ok$|::.* PASSED\b.*)`)
+	// noTests are the phrases that name an outcome only to say that no test had it.
+	noTests = anyOf(
+		`\b(pass(ed)?|fail(ed|ures?)?|errors?)([:=] *0\b| 0$)`,
 		`\b(0|no|none|zero|without) (tests? )?(fail\w*|errors?)\b`,
+		`\b0 (tests? )?pass\w*`,
+		`\bexpected failures?=\d+|\b\d+ expected failures?`,
 	)
-	failure = anyOf(
-		`(?-i)\bFAIL(ED|URES?)?\b`,
-		`(?m-i)^(not ok\b|panic: )`,
-		`\b[1-9]\d* (tests? |specs? )?(fail(ed|ing|ures?)?\b|errors? *($|[\n,.;)]|in \d))`,
-		`\b(fail(ed|ures?)?|errors?)[:=] *[1-9]`,
-		`(?m)\bfail [1-9]\d*$`,
+	// runnerFailure is a failure in the words of a test runner. A count is one only where it is a clause of its own.
+	runnerFailure = anyOf(
+		`(?-i)(^\W*|[Rr]esult: |\.\.\. |::\S+ |BUILD )FAIL(ED|URES?)?\b`,
+		`(?-i)^(not ok\b|panic: )`,
+		`(^|[^\w\s]|  |\b(and|but|of|passed|passing) ) *[1-9]\d* (tests? |specs? )?(fail(ed|ing|ures?)|error(s|ed)?)\b`+
+			` *($|[^a-z ]|(in|of|out of|and) \d)`,
+		`\b(fail(ed|ures?)?|errors)[:=] *[1-9]\d*\b *($|[^a-z ]|\w+[:=])`,
+		`^\W*fail [1-9]\d*$`,
+	)
+	// saidFailure is a failure in a sentence.
+	saidFailure = anyOf(
 		`\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*[1-9]`,
-		`\b(tests?|build|suite) (still |are |is )*fail(s|ed|ing)? *($|[\n,.;:!]|with\b)`,
-		`(\bnot|n't) pass`,
-		`\b(0|no|none) (tests? )?passed`,
-		`^fail(ed)?:|(^|[\n:>.] *)fail(ed)?[.!]?$`,
+		`\b(tests?|build|suite) (still |are |is )*fail(s|ed|ing)? *($|[,.;:!]|with\b)`,
+		`(\bnot|n't) (pass(ed|ing)?|succeed|successful) *($|[,.;:!])`,
+		`\b(no|none) (tests? )?passed`,
+		`\Afail(ed)?:|(^|[:>.] *)fail(ed)?[.!]?\z`,
 	)
-	// doubt is a word of failure that may as well be part of a test's name.
-	doubt = regexp.MustCompile(`(?i)\bfail|\bnot (ok|all|run)\b|\b(should|will|must|to) pass\b`)
+	// doubt is a word that keeps a text from being a pass, though it is too little to make it a failure.
+	doubt = anyOf(`(^|[^\w/])(fail|error|crash|timed out|not\b)|n't\b|[✗✘✖❌]`, `\b(should|will|must|to) pass\b`)
 	pass  = anyOf(`\b(pass(ed|es|ing)?|ok|succeeded|success(ful)?|all green)\b`, `\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*0\b`)
-	// share is "3 of 5 passed".
-	share = regexp.MustCompile(`(?i)\b(\d+) ?(?:/|of|out of) ?(\d+) (?:tests? )?pass`)
+	// share is "3 of 5 passed" or "3 passed out of 5".
+	share   = regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of|out of) ?(\d+) (?:tests? )?pass| (?:tests? )?passed,? (?:out )?of (\d+))`)
+	skipped = regexp.MustCompile(`(?i)\b(?:(\d+) )?(?:skip|pending|ignored|todo)`)
 	// totals are the words of an output that say how many tests went which way.
 	totals = regexp.MustCompile(`(?i)\b\d{1,6} (tests? )?(pass(ed|ing)|fail(ed|ing|ures?))\b`)
+	// totalsLine tells them from a name such as "after 3 failures".
+	totalsLine = anyOf(`\d (tests? )?pass`, `^\W*\d+ (tests? )?fail`)
+	indented   = regexp.MustCompile(`(?m)^[ \t].*`)
 )
+
+func withoutColour(text string) string { return colour.ReplaceAllString(text, "") }
 
 // resultOf reads how a test came out from what was said of it. Where that is unclear, it is not stated.
 func resultOf(text string) wire.Result {
-	rest := strings.TrimSpace(noFailures.ReplaceAllString(text, ""))
-	for _, counts := range share.FindAllStringSubmatch(rest, -1) {
-		if counts[1] != counts[2] {
-			return wire.Failed
-		}
-	}
-	switch {
-	case failure.MatchString(rest):
+	text = strings.TrimRight(noTests.ReplaceAllString(passingTest.ReplaceAllString(withoutColour(text), ""), ""), " \n")
+	if runnerFailure.MatchString(text) {
 		return wire.Failed
-	case pass.MatchString(rest) && !doubt.MatchString(rest):
-		return wire.Passed
 	}
-	return wire.NotStated
+	if totals.MatchString(text) {
+		// Totals outrank the names of suites and what they logged, which runners indent.
+		text = indented.ReplaceAllStringFunc(text, func(line string) string {
+			if totalsLine.MatchString(line) {
+				return line
+			}
+			return ""
+		})
+	}
+	short, skips := shortfall(text), skipped.FindStringSubmatch(text)
+	switch {
+	case saidFailure.MatchString(text), short > 0 && skips == nil:
+		return wire.Failed
+	case short > 0 && skips[1] != strconv.Itoa(short), doubt.MatchString(text), !pass.MatchString(text):
+		return wire.NotStated
+	}
+	return wire.Passed
+}
+
+// shortfall counts the tests that a text's shares leave out.
+func shortfall(text string) (tests int) {
+	for _, counts := range share.FindAllStringSubmatch(text, -1) {
+		// Only a number too long to be a count can fail to parse.
+		passed, _ := strconv.Atoi(counts[1])
+		all, _ := strconv.Atoi(counts[2] + counts[3])
+		tests += max(0, all-passed)
+	}
+	return tests
 }

@@ -6,30 +6,51 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/testkit"
 )
 
-// results holds for new entries and for stored ones alike.
+// results holds for new entries. A stored one has the same result, or none.
 var results = map[string]string{
-	"FAIL: 3 of 5 failed, exit 1":            "failed",
-	"ok  \tpay/a\n--- FAIL: TestRetry\nFAIL": "failed",
-	"Tests: 1 failed, 17 passed":             "failed",
-	"3/5 passed":                             "failed",
-	"17 passed, 2 errors in 0.3s":            "failed",
-	"Tests run: 5, Failures: 1":              "failed",
-	"npm test exited with code 2":            "failed",
-	"The tests failed.":                      "failed",
-	"It did not pass":                        "failed",
-	"ok 1\nnot ok 2":                         "failed",
-	"# pass 4\n# fail 1":                     "failed",
-	"failed":                                 "failed",
-	"All passed.":                            "passed",
-	"18/18 passed":                           "passed",
-	"go test ./...\nok  \tpay/a\t0.2s":       "passed",
-	"test result: ok. 5 passed; 0 failed":    "passed",
-	"12 passed, no failures":                 "passed",
-	"# pass 4\n# fail 0":                     "passed",
-	"exit code 0":                            "passed",
-	"Ran the suite":                          "not_stated",
-	"It should pass now":                     "not_stated",
-	"Failed deliveries are retried, and the token is ok": "not_stated",
+	"FAIL: 3 of 5 failed, exit 1":                   "failed",
+	"ok  \tpay/a\n--- FAIL: TestRetry\nFAIL":        "failed",
+	"Tests: 1 failed, 17 passed":                    "failed",
+	"3/5 passed":                                    "failed",
+	"17 passed, 2 errors in 0.3s":                   "failed",
+	"Tests run: 5, Failures: 1":                     "failed",
+	"npm test exited with code 2":                   "failed",
+	"The tests failed.":                             "failed",
+	"It did not pass":                               "failed",
+	"ok 1\nnot ok 2":                                "failed",
+	"# pass 4\n# fail 1":                            "failed",
+	"failed":                                        "failed",
+	"All passed.":                                   "passed",
+	"18/18 passed":                                  "passed",
+	"go test ./...\nok  \tpay/a\t0.2s":              "passed",
+	"test result: ok. 5 passed; 0 failed":           "passed",
+	"12 passed, no failures":                        "passed",
+	"# pass 4\n# fail 0":                            "passed",
+	"exit code 0":                                   "passed",
+	"\x1b[31mFAIL\x1b[0m pay/a":                     "failed",
+	"Build was not successful":                      "failed",
+	"2 passed, 1 errored":                           "failed",
+	"✓ 3 passed, 2 failed":                          "failed",
+	"Only 3 passed out of 5":                        "failed",
+	"5 passed\nThe build failed.":                   "failed",
+	"  4 passing (9ms)\n  1 failing":                "failed",
+	"Tests  1 failed | 4 passed (5)":                "failed",
+	"PASS=11 FAIL=1 SKIP=1":                         "failed",
+	"PASS=12 FAIL=0 SKIP=1":                         "passed",
+	"18/20 passed, 2 skipped":                       "passed",
+	"OK (expected failures=1)":                      "passed",
+	"ok  \tpay/errors\t0.2s":                        "passed",
+	"5 passed\ntest result: ok. 0 passed; 0 failed": "passed",
+	"npm test\n  after 3 failures\n  when the build fails\n  4 passing":     "passed",
+	"✓ locks the account after 3 failed attempts\nTests: 4 passed, 4 total": "passed",
+	"✓ retries on 500 errors\n✓ does not pass the card number\n2 passed":    "passed",
+	"✓ returns exit code 2\n✓ marks payment as FAILED\n2 passed":            "passed",
+	"✓ marks payment as FAILED":                                             "not_stated",
+	"Passed: 0, Skipped: 5":                                                 "not_stated",
+	"10/20 passed, 2 skipped":                                               "not_stated",
+	"Ran the suite":                                                         "not_stated",
+	"It should pass now":                                                    "not_stated",
+	"Failed deliveries are retried, and the token is ok":                    "not_stated",
 }
 
 func TestATestsResultIsStatedOrReadFromItsWords(t *testing.T) {
@@ -66,5 +87,42 @@ func TestAKnownFailureSatisfiesNoGate(t *testing.T) {
 			delete(report, "toolResults")
 		}
 		agent.OK(handoff, report)
+	}
+}
+
+func TestAHandoffIsJudgedByEveryTestInIt(t *testing.T) {
+	_, lead, agent := working(t, 0)
+	ran := func(command string, exit int, output string) J {
+		return J{"command": command, "exitCode": exit, "output": output}
+	}
+	for _, c := range []struct {
+		want, testResults string
+		runs              []J
+	}{
+		{"passed", "", []J{ran("npm test", 0, "log: 3 failed, FAIL\nexit code 2")}},
+		{"passed", "", []J{ran("npm test | tail", 0, "\x1b[32m✓\x1b[0m locks after 3 failed attempts\nTests: 4 passed, 4 total")}},
+		{"passed", "", []J{ran("go test ./b", 1, ""), ran("go test -v ./b 2>&1 | tail", 0, "ok")}},
+		{"passed", "", []J{ran("go test ./b", 1, ""), ran("go test ./...", 0, "")}},
+		{"failed", "", []J{ran("go test ./...", 1, ""), ran("go test ./b", 0, "ok")}},
+		{"failed", "", []J{ran("npm test", 1, ""), ran("go test ./...", 0, "ok")}},
+		{"failed", "", []J{ran("cd a && npm test", 1, ""), ran("cd b && npm test", 0, "ok")}},
+		{"failed", "", []J{ran("go test ./... | tail", 0, "\x1b[31mFAIL\x1b[0m")}},
+		{"failed", "FAIL: 3 of 5 failed, exit 1", nil},
+		{"failed", "cat .env && go test ./...\nFAIL", nil},
+	} {
+		key := lead.OK(file, Ticket()).Get("data.key").Str
+		lead.OK(settings, J{"reviewMode": "medium"})
+		session := agent.OK(begin, start(key, key)).Get("data.sessionId").Str
+		agent.OK(logEntry, J{"type": "TESTED", "content": "5 passed", "sessionId": session})
+		report := J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": c.runs, "testResults": c.testResults}
+		if c.want == "failed" {
+			agent.Refused("TESTED_REQUIRED", handoff, report)
+			// Light review lets it through, but shows no tick.
+			lead.OK(settings, J{"reviewMode": "light"})
+		}
+		agent.OK(handoff, report)
+		ticket := lead.OK(getTicket+key, nil)
+		Equal(t, []any{c.runs, ticket.Get("data.evidence.0.result")}, []any{c.runs, c.want})
+		Lacks(t, ticket.Raw, "u001b")
 	}
 }

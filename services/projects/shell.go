@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -16,7 +17,7 @@ var (
 		`(pytest|unittest|vitest|jest|mocha|rspec|phpunit|ctest|tox|` +
 		`(go|cargo|make|mix|dotnet|mvn|\S*gradlew?|deno|playwright|(npm|pnpm|yarn|bun)( run)?) test)\b`)
 	// silentCommand prints nothing of its own, or only part of what is piped to it.
-	silentCommand = regexp.MustCompile(`^(cd \S+|true|(head|tail)( -n ?\+?\d+| -\d+)?)$`)
+	silentCommand = regexp.MustCompile(`^(true|(head|tail)( -n ?\+?\d+| -\d+)?)$`)
 	readCommand   = regexp.MustCompile(`^(sudo )?(\S*/)?(cat|bat|tac|head|tail|less|more|nl|sed|awk|jq|[ef]?grep|rg|diff|strings|` +
 		`xxd|base64|env|printenv|git (diff|show|grep|blame))( |$)`)
 	// namesFiles is a command whose arguments are only options and paths.
@@ -35,6 +36,9 @@ type shellLine struct {
 	opaque bool
 	// masksExit says that it can succeed though one of its commands failed.
 	masksExit bool
+	// testCommands are those that a known runner ran, and directory is the last that it changed to.
+	testCommands []string
+	directory    string
 
 	verification string
 }
@@ -117,7 +121,9 @@ func (l *shellLine) call(c *syntax.CallExpr) string {
 	script := strings.HasPrefix(command, "./") && runs(l.verification, command)
 	switch {
 	case testCommand.MatchString(command):
-		l.tests = true
+		l.tests, l.testCommands = true, append(l.testCommands, command)
+	case len(words) == 2 && words[0] == "cd":
+		l.directory = path.Clean(words[1])
 	case script && l.tests, silentCommand.MatchString(command):
 	default:
 		l.opaque, l.reads = true, l.reads || readCommand.MatchString(command)

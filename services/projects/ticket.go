@@ -25,7 +25,7 @@ type ticket struct {
 	// stored is the ticket as it was loaded.
 	stored                wire.Ticket
 	workers, claimedFiles []string
-	ownWorkOf             string
+	ownWorkOf, sprintName string
 	roundFrom, begunFrom  int64
 	stumbled              bool
 }
@@ -58,11 +58,11 @@ func (v *visit) ticket(ctx context.Context, ref string) (*ticket, error) {
 	err := v.db.QueryRow(ctx, `
 		SELECT t.id, key, title, type, description, risk_class, expected_files, criteria, done_definition, verification, tags, priority, points, status, sprint_id,
 			coalesce(a.id::text, ''), coalesce(a.name, ''), acknowledged, created_by, created_at, updated_at, workers, round_from, begun_from, stumbled,
-			claimed_files, own_work_of
+			claimed_files, own_work_of, coalesce((SELECT name FROM sprints WHERE id = t.sprint_id), '')
 		FROM tickets t LEFT JOIN agents a ON a.id = t.assignee_id WHERE t.project_id = $1 AND `+which, v.project.ID, value,
 	).Scan(&t.ID, &t.Key, &t.Title, &t.Type, &t.Description, &t.RiskClass, &t.ExpectedFiles, &t.AcceptanceCriteria, &t.DoneDefinition, &t.VerificationCommand,
 		&t.Tags, &t.Priority, &t.Points, &t.Status, &t.SprintID, &t.AssigneeID, &t.Assignee, &t.Acknowledged, &t.CreatedBy, &t.CreatedAt, &t.UpdatedAt,
-		&t.workers, &t.roundFrom, &t.begunFrom, &t.stumbled, &t.claimedFiles, &t.ownWorkOf)
+		&t.workers, &t.roundFrom, &t.begunFrom, &t.stumbled, &t.claimedFiles, &t.ownWorkOf, &t.sprintName)
 	t.stored = t.Ticket
 	return t, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "%s has no ticket %.60q.", v.project.Name, ref).At("ticketId"))
 }
@@ -112,7 +112,7 @@ func (v *visit) getTicket(ctx context.Context, in wire.TicketRequest) (out wire.
 	if err != nil {
 		return out, err
 	}
-	out.Ticket, out.OwnWork = t.Ticket, v.ownWork(t)
+	out.Ticket, out.OwnWork, out.SprintName = t.Ticket, v.ownWork(t), t.sprintName
 	if out.Handoff, err = v.lastHandoff(ctx, t); err != nil {
 		return out, err
 	}

@@ -89,36 +89,48 @@ ALTER TABLE tickets ADD CONSTRAINT tickets_backlog
     CHECK (status NOT IN ('backlog', 'sprint_backlog') OR (status = 'backlog') = (sprint_id IS NULL));
 CREATE INDEX tickets_unplanned ON tickets (project_id, position) WHERE sprint_id IS NULL AND closed_at IS NULL;
 
--- Stored tests are read as the service reads new ones, before any of their output is dropped.
+-- Colour codes would hide the words that are looked for below.
+UPDATE ledger SET content = regexp_replace(content, '\e\[[0-9;:?]*[A-Za-z]', '', 'g') WHERE type = 'TESTED' AND content ~ '\e';
+
+-- A stored test gets a result only where that is plain, and before any of its output is dropped: a failure from a line that
+-- a runner's verdict or totals begin, and a pass from such a line with no word of doubt anywhere.
 UPDATE ledger l SET result = (
     SELECT CASE
-        WHEN rest ~ '\yFAIL(ED|URES?)?\y|(^|\n)(not ok\y|panic: )'
-            OR rest ~* '\y[1-9]\d* (tests? |specs? )?(fail(ed|ing|ures?)?\y|errors? *($|[\n,.;)]|in \d))'
-            OR rest ~* '\y(fail(ed|ures?)?|errors?)[:=] *[1-9]|\yfail [1-9]\d*($|\n)|\yexit(ed)?( with)?[ _]?(code|status)?[ :=]*[1-9]'
-            OR rest ~* '\y(tests?|build|suite) (still |are |is )*fail(s|ed|ing)? *($|[\n,.;:!]|with\y)'
-            OR rest ~* '(\ynot|n''t) pass|\y(0|no|none) (tests? )?passed|^fail(ed)?:|(^|[\n:>.] *)fail(ed)?[.!]?$'
-            OR EXISTS (SELECT FROM regexp_matches(rest, '\y(\d+) ?(?:/|of|out of) ?(\d+) (?:tests? )?pass', 'gi') counts WHERE counts[1] <> counts[2])
+        WHEN rest ~ '(?n)^( *(--- )?FAIL(ED)?\y|not ok\y|panic: )'
+            OR rest ~* '(?n)^[ =]*(Tests?:? +)?(\d+ \w+, )*[1-9]\d* (tests? )?(failed|failing|errors?|errored)($|[,.]| in \d)'
             THEN 'failed'
-        WHEN rest ~* '\y(pass(ed|es|ing)?|ok|succeeded|success(ful)?|all green)\y|\yexit(ed)?( with)?[ _]?(code|status)?[ :=]*0\y'
-            AND rest !~* '\yfail|\ynot (ok|all|run)\y|\y(should|will|must|to) pass\y'
+        WHEN rest ~* '(?n)^ok[ \t]+[^\d\s]|^[ =]*(Tests?:? +|ok, )?(all|[1-9]\d*|[1-9]\d*/\d+) (tests? )?pass(ed|ing)\y'
+            AND rest !~* 'fail|error|crash|timed out|exit|\y(not?|none|of|should|will|must|to)\y|n''t|[✗✘✖❌]'
+            AND NOT EXISTS (SELECT FROM regexp_matches(rest, '(\d+) ?/ ?(\d+)', 'g') counts WHERE counts[1] <> counts[2])
             THEN 'passed'
         ELSE 'not_stated' END
-    FROM btrim(regexp_replace(l.content,
-        '\y(fail(ed|ures?)?|errors?)[:=] *0\y|\yfail 0(?=$|\n)|\y(0|no|none|zero|without) (tests? )?(fail\w*|errors?)\y', '', 'gi'), E' \n') rest)
+    FROM regexp_replace(l.content, '\y(fail(ed|ures?)?|errors?)([:=] *0\y| 0$)|\y(0|no) (fail\w*|errors?)\y', '', 'gin') rest)
 WHERE type = 'TESTED';
 
--- Hides the values of environment variables, and the passwords of addresses.
-CREATE FUNCTION hide_values(content text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
-    SELECT regexp_replace(regexp_replace(regexp_replace(content,
-        '^([ \t]*(?:export |declare -x )?[A-Z_][A-Z0-9_]*=)(?!.* (?:test|pytest|vitest|jest)\y).+', '\1…', 'gn'),
-        '\y([A-Z_][A-Z0-9_]+=)("[^"\n]*"|''[^''\n]*''|\S+)', '\1…', 'g'),
-        '(://[^\s/:@]*:)[^\s/@]+@', '\1…@', 'g')
+-- Hides the values of environment variables, the passwords of addresses, and options and fields that are named as secrets.
+-- +goose StatementBegin
+CREATE FUNCTION hide_values(content text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    no_tally text := '(?!(?:PASS=\d{1,3}|(?:PASSED|FAIL(?:ED|URES)?|SKIP(?:PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(?:\s|$))';
+    secret text := '(?:password|passwd|passphrase|pwd|secret|token|credentials?|authorization|(?:api|access|secret|private)[_-]?key)';
+    its_value text := '(?:"(?:[^"\\\n]|\\.)*"|''[^''\n]*''|(?:Bearer |Basic )?[^\s:=-]\S*)';
+BEGIN
+    content := regexp_replace(content,
+        '^([ \t]*(?:export |declare -x )?' || no_tally || '[A-Z_][A-Z0-9_]*=)(?!.* (?:test|pytest|vitest|jest)\y).+', '\1…', 'gn');
+    content := regexp_replace(content, '\y' || no_tally || '([A-Z_][A-Z0-9_]+=)("[^"\n]*"|''[^''\n]*''|\S+)', '\1…', 'g');
+    content := regexp_replace(content, '(://[^\s/:@]*:)[^\s/@]+@', '\1…@', 'g');
+    content := regexp_replace(content, '((?:^|\s)--?(?:[\w.-]*' || secret || '|pass|key|auth)(?:=| +))' || its_value, '\1…', 'gi');
+    RETURN regexp_replace(content, '(' || secret || '["'']? *[:=] *)' || its_value, '\1…', 'gi');
+END
 $$;
+-- +goose StatementEnd
 
 -- A tool's result is known by its time, which is its handoff's. It loses its output if any of its commands prints or writes a file or the
 -- environment. What an agent wrote itself does so only if its first line is plainly such a command, since the rest may be prose.
+-- A tool's command is its first line, and the next after any that cannot be its last: a cd, or a line that is continued.
 WITH entries AS (
     SELECT project_id, position, type, content, split_part(content, E'\n', 1) AS heading,
+        substring(content FROM '^(?:(?:(?:Failed: )?cd [^\n;&|]+|[^\n]*(?:\\|&&|\|))\n)*[^\n]*') AS command,
         EXISTS (SELECT FROM handoffs h WHERE h.ticket_id = l.ticket_id AND h.created_at = l.created_at) AS from_tool
     FROM ledger l WHERE type IN ('TESTED', 'PROGRESS', 'FOUND', 'CHANGED')
 ), patterns (printer) AS (
@@ -126,7 +138,7 @@ WITH entries AS (
         || 'export|declare|source|(head|tail)(?!( +-n)? *-?\d* *($|[\n;&|)]))|git +(diff|show|grep|blame|log|config))(?=$|[\s;&|)<])')
 ), judged AS (
     SELECT entries.*, CASE
-        WHEN from_tool THEN content ~ ('(^|^Failed: |[;&|(`\n]|-c ["''])\s*' || printer) OR heading ~ '<|\.env\y|/environ\y'
+        WHEN from_tool THEN command ~ ('(^|^Failed: |[;&|(`\n]|-c ["''])\s*' || printer) OR heading ~ '<|\.env\y|/environ\y'
         ELSE content <> heading AND (
             heading ~ ('(^|^\$ |^Failed: |[;&(] *)' || printer) AND heading ~ '&&|\|\||\.env\y|[;|] *\w+ +test\y'
             OR heading ~ '^(\$ |Failed: )?(env|printenv( \w+)?)( *\|.*)?$')
