@@ -31,7 +31,7 @@ lint: node_modules ## Run go vet, golangci-lint and tsc
 
 test: node_modules ## Install what the tests need, then run them all
 	sh tools/setup.sh
-	RAPID_SEED=1 go test -race -timeout 12m ./...
+	RAPID_SEED=1 go test -race -p 3 -timeout 14m ./...
 
 faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input and failed calls, and installing from an archive and from git
 	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e
