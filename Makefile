@@ -1,9 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test faults fuzz fixtures bench dist screenshots
+.PHONY: help dev generate lint test test-with-race test-without-race faults fuzz fixtures bench dist screenshots
 
 BIN := node_modules/.bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME := 20s
+# These send thousands of requests, one after another. The race detector would make them several times slower.
+SWEEPS := TakesHostileInput|WhoseCallFails|TestEveryRouteIs|TestEveryFormIs|TestInputThatIsNotText
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 help: ## List these targets
@@ -31,7 +33,16 @@ lint: node_modules ## Run go vet, golangci-lint and tsc
 
 test: node_modules ## Install what the tests need, then run them all
 	sh tools/setup.sh
-	RAPID_SEED=1 go test -race -p 3 -timeout 14m ./...
+	@$(MAKE) --no-print-directory -j 2 test-with-race test-without-race
+
+test-with-race:
+	RAPID_SEED=1 go test -race -timeout 12m $$(go list ./... | grep -Ev '/(e2e|web)$$')
+	RAPID_SEED=1 go test -race -timeout 12m -skip '$(SWEEPS)' ./web
+
+# The browser's tests drive a program of their own, which the race detector would not see.
+test-without-race:
+	go test -timeout 12m ./e2e
+	go test -timeout 12m -run '$(SWEEPS)' ./web
 
 faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input and failed calls, and installing from an archive and from git
 	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e
