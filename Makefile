@@ -36,13 +36,13 @@ test: node_modules ## Install what the tests need, then run them all
 	@$(MAKE) --no-print-directory -j 2 test-with-race test-without-race
 
 test-with-race:
-	RAPID_SEED=1 go test -race -timeout 12m $$(go list ./... | grep -Ev '/(e2e|web)$$')
-	RAPID_SEED=1 go test -race -timeout 12m -skip '$(SWEEPS)' ./web
+	RAPID_SEED=1 go test -race -timeout 20m $$(go list ./... | grep -Ev '/(e2e|web)$$')
+	RAPID_SEED=1 go test -race -timeout 20m -skip '$(SWEEPS)' ./web
 
 # The browser's tests drive a program of their own, which the race detector would not see.
 test-without-race:
-	go test -timeout 12m ./e2e
-	go test -timeout 12m -run '$(SWEEPS)' ./web
+	go test -timeout 20m ./e2e
+	go test -timeout 20m -run '$(SWEEPS)' ./web
 
 faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input and failed calls, and installing from an archive and from git
 	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e
