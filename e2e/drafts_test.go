@@ -53,6 +53,21 @@ func TestAFieldTypedOfflineOutlivesAnotherTypedOnline(t *testing.T) {
 	p.holds("Goals", "offline")
 }
 
+func TestAskingAboutDiscardingADraftDoesNotDiscardIt(t *testing.T) {
+	t.Parallel()
+	_, owner, p := signedIn(t)
+	_, project := newProject(owner)
+	p.open(project + "/brief")
+	// Another editor's draft of the same field keeps this one from reaching the server.
+	p.eval(`fetch(location.pathname + "/draft", {method: "POST", body: new URLSearchParams({goals: "theirs", "base.goals": 1})}).then(() => true)`)
+	p.fill("Goals", "mine")
+	p.sees("kept in this tab only")
+	p.ask("Discard draft")
+	p.click("Cancel")
+	p.reload()
+	p.holds("Goals", "mine")
+}
+
 func TestTheEditOfOneConflictAmongTwoIsInTheDraft(t *testing.T) {
 	t.Parallel()
 	_, owner, p := signedIn(t)

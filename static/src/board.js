@@ -1,4 +1,5 @@
 // Moves a ticket by dragging or by keyboard. The server decides, and the live board shows the result.
+import { openDialog } from "./dialog.js";
 
 /** @param {EventTarget | null} target */
 const columnOf = (target) => (target instanceof Element ? /** @type {HTMLElement | null} */ (target.closest(".column")) : null);
@@ -42,11 +43,7 @@ function move({ ticket, handoff, from }, to, ask) {
   const status = to.dataset.status ?? "";
   // A reviewer needs a summary, which the dialog asks for.
   if ((ask || status === "in_review") && allows(from, to)) {
-    const link = form.appendChild(document.createElement("a"));
-    link.href = `${ticket}/move?${new URLSearchParams({ status, handoff })}`;
-    link.setAttribute("aria-haspopup", "dialog");
-    link.click();
-    link.remove();
+    openDialog(`${ticket}/move?${new URLSearchParams({ status, handoff })}`);
   } else if (from !== to) {
     form.setAttribute("action", `${ticket}/drop?${new URLSearchParams({ from: from.dataset.status ?? "", handoff })}`);
     /** @type {HTMLInputElement} */ (form.firstElementChild).value = status;

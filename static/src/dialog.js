@@ -23,7 +23,7 @@ function showTemplate(id) {
 }
 
 /** @param {string} url */
-async function openDialog(url) {
+export async function openDialog(url) {
   opening.abort();
   const { signal } = (opening = new AbortController());
   opened = url;
@@ -83,7 +83,8 @@ document.addEventListener("click", (event) => {
   if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (link.getAttribute("aria-haspopup") === "dialog") {
     event.preventDefault();
-    switchDialog(link);
+    if (dialog().contains(link)) switchDialog(link);
+    else openDialog(link.href);
   } else if (link.classList.contains("cancel") && dialog().contains(link)) {
     event.preventDefault();
     dialog().close();
