@@ -25,9 +25,9 @@ linters:
       rules:
         - name: dot-imports
           arguments:
-            - allowedPackages: [github.com/meshdeck/meshdeck/internal/testkit]
+            - allowedPackages: [github.com/meshdeck/meshdeck/internal/tools/testkit]
     staticcheck:
-      dot-import-whitelist: [github.com/meshdeck/meshdeck/internal/testkit]
+      dot-import-whitelist: [github.com/meshdeck/meshdeck/internal/tools/testkit]
     depguard:
       rules:
         dashboard:
@@ -35,7 +35,7 @@ linters:
           deny:
             - pkg: github.com/meshdeck/meshdeck/services
               desc: the dashboard reaches a service only over HTTP, through api
-            - pkg: github.com/meshdeck/meshdeck/internal/server
+            - pkg: github.com/meshdeck/meshdeck/internal/wiring/server
               desc: the dashboard reaches a service only over HTTP, through api
         no-sql-in-pages:
           files: ["**/web/**", "**/handlers/**", "**/views/**"]

@@ -57,7 +57,7 @@ fixtures: ## Write the dump and the backup that later versions must open: make f
 	go test -count=1 -run 'TestEveryKeptFixtureOpens' ./e2e -write-fixture $(FIXTURE)
 
 bench: ## Time every page and call against floors measured in the same run
-	go run ./internal/bench $(BENCHFLAGS)
+	go run ./internal/tools/bench $(BENCHFLAGS)
 
 screenshots: ## Retake the README's pictures from the demo
 	go run ./e2e/screenshots docs/images

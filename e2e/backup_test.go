@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/demo"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/demo"
 )
 
 var writeFixture = flag.String("write-fixture", "", "write this version's dump and backup into testdata, under this name")
@@ -64,17 +64,17 @@ func TestARestoreBringsBackEveryRowAndTheWholeSchema(t *testing.T) {
 	again := filepath.Join(t.TempDir(), "again")
 	c.command("backup", again)
 	made := regexp.MustCompile(`"made":"[^"]*"`)
-	Equal(t, bytes.Equal(made.ReplaceAll(unpack(t, file), nil), made.ReplaceAll(unpack(t, again), nil)), true)
+	OldEqual(t, bytes.Equal(made.ReplaceAll(unpack(t, file), nil), made.ReplaceAll(unpack(t, again), nil)), true)
 
 	fresh := newCluster(t)
 	fresh.command("account", "list")
-	Equal(t, c.dump("--schema-only") == fresh.dump("--schema-only"), true)
+	OldEqual(t, c.dump("--schema-only") == fresh.dump("--schema-only"), true)
 }
 
 func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *testing.T) {
 	s := serve(t)
 	owner, link := s.account("acme")
-	Check(t, rig.NewVisitor(s.Origin).UseLink(t.Context(), link, Password))
+	Check(t, harness.NewVisitor(s.Origin).UseLink(t.Context(), link, Password))
 	bot := owner.Agent("bot")
 	const awkward = "tab\t, backslash \\N, é 🙂 and a line of\n\\.\nwhich ends a table"
 	channel := bot.Say("acme", awkward).Get("channel").Str
@@ -86,7 +86,7 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	Has(t, s.command("backup", file), "Backed up")
 	info, err := os.Stat(file)
 	Check(t, err)
-	Equal(t, info.Mode(), "-rw-------")
+	OldEqual(t, info.Mode(), "-rw-------")
 	key, err := os.ReadFile(filepath.Join(s.dir, "secret.key"))
 	Check(t, err)
 	content := unpack(t, file)
@@ -112,7 +112,7 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	} {
 		broken.write()
 		out, err := program.Run(t.Context(), "restore", bad, "--overwrite", "--data-dir", s.dir)
-		Equal(t, err != nil, true)
+		OldEqual(t, err != nil, true)
 		Has(t, out, "nothing was restored", broken.says)
 	}
 	s.restart()
@@ -128,10 +128,10 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	s.dir = t.TempDir()
 	s.command("restore", file)
 	s.restart()
-	Equal(t, owner.OK("history", J{"channel": channel}).Get("messages.0.text"), awkward)
-	Equal(t, strings.Count(project.OK("GET /api/mesh/context", nil).Raw, `\\.`), 120_000)
-	Equal(t, bot.Say("acme", "and on it goes").Get("seq"), 2)
-	b := Browser{T: t, Visitor: rig.NewVisitor(s.Origin)}
+	OldEqual(t, owner.OK("history", J{"channel": channel}).Get("messages.0.text"), awkward)
+	OldEqual(t, strings.Count(project.OK("GET /api/mesh/context", nil).Raw, `\\.`), 120_000)
+	OldEqual(t, bot.Say("acme", "and on it goes").Get("seq"), 2)
+	b := Browser{T: t, Visitor: harness.NewVisitor(s.Origin)}
 	Has(t, b.Fill(b.Open("/me"), "login", "acme", "password", Password).Body, "acme/bot")
 }
 
@@ -157,7 +157,7 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 	fresh.command("account", "list")
 	fixtures, err := filepath.Glob("testdata/*.gz")
 	Check(t, err)
-	Equal(t, len(fixtures) >= 2, true)
+	OldEqual(t, len(fixtures) >= 2, true)
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
 			c := newCluster(t)
@@ -173,19 +173,19 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 			if strings.Join(c.query(columns), "\n") != strings.Join(fresh.query(columns), "\n") {
 				t.Fatal("its tables differ from a new database's: add a migration, and never edit a released one")
 			}
-			b := Browser{T: t, Visitor: rig.NewVisitor(server.Origin)}
+			b := Browser{T: t, Visitor: harness.NewVisitor(server.Origin)}
 			Check(t, b.UseLink(t.Context(), c.command("account", "link", demo.Owner), Password))
 			for _, path := range []string{"/me/agents", "/me/messages", "/me/keys", "/projects"} {
-				Equal(t, []any{path, b.Open(path).Status}, []any{path, 200})
+				OldEqual(t, []any{path, b.Open(path).Status}, []any{path, 200})
 			}
 			Has(t, b.Open("/me/agents").Body, demo.Owner+"/")
 			owner := Caller{T: t, Origin: server.Origin, Token: c.command("account", "token", demo.Owner)}
-			Equal(t, owner.OK("search", J{"query": "the"}).Get("messages.#").Int() > 0, true)
+			OldEqual(t, owner.OK("search", J{"query": "the"}).Get("messages.#").Int() > 0, true)
 			// What a migration counts or indexes covers the rows that were there already.
-			Equal(t, owner.OK("conversations", J{"limit": 1}).Get("total"), owner.OK("conversations", nil).Get("conversations.#"))
-			Equal(t, owner.OK("decisions", J{"limit": 1}).Get("total"), owner.OK("decisions", J{"limit": 200}).Get("decisions.#"))
+			OldEqual(t, owner.OK("conversations", J{"limit": 1}).Get("total"), owner.OK("conversations", nil).Get("conversations.#"))
+			OldEqual(t, owner.OK("decisions", J{"limit": 1}).Get("total"), owner.OK("decisions", J{"limit": 200}).Get("decisions.#"))
 			lead := owner.In(owner.OK("GET /api/mesh/project/search?q=webhooks", nil).Get("data.tickets.0.projectId").Str)
-			Equal(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total"), lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#"))
+			OldEqual(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total"), lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#"))
 			owner.Agent("newcomer").Say(demo.Owner, "hello")
 		})
 	}

@@ -3,7 +3,7 @@ package e2e_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // atBoard has a lead at the board of a project with two tickets.
@@ -30,7 +30,7 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 	p.eval(filter + `.selectedIndex = 1`)
 	lead.OK("POST /api/mesh/sprint", nil)
 	p.until(filter + `.options.length === 3`)
-	Equal(t, p.eval(filter+`.value`), first)
+	OldEqual(t, p.eval(filter+`.value`), first)
 
 	agent.HandIn("PAY-1")
 	p.until(`document.querySelector("#column-in_review #card-PAY-1")`)
@@ -39,7 +39,7 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 	agent.HandIn("PAY-1")
 	p.eval(`["drop", "dragend"].map((kind) => document.querySelector("#column-done").dispatchEvent(new DragEvent(kind, {bubbles: true})))`)
 	p.sees("PAY-1 was handed in again")
-	Equal(t, status("PAY-1"), "in_review")
+	OldEqual(t, status("PAY-1"), "in_review")
 
 	lead.OK("PATCH /api/mesh/ticket", J{"ticketId": "PAY-2", "status": "in_progress"})
 	lead.OK("PATCH /api/mesh/ticket", J{"ticketId": "PAY-2", "status": "blocked"})
@@ -47,7 +47,7 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 	p.eval(`document.querySelector("#card-PAY-2 a")
 		.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", shiftKey: true, bubbles: true}))`)
 	p.until(`document.querySelector("dialog[open] [value=cancelled]:checked")`)
-	Equal(t, status("PAY-2"), "blocked")
+	OldEqual(t, status("PAY-2"), "blocked")
 	p.click("Move ticket")
 	p.sees("PAY-2 moved to Cancelled")
 }
@@ -66,6 +66,6 @@ func TestADraftOfACriterionNeverReplacesAColleaguesUnseen(t *testing.T) {
 	p.until(row + `?.value === "Mine"`)
 	p.click("Save ticket")
 	p.sees("Not saved", "2. Theirs (a pull request)")
-	Equal(t, p.eval(row+`.value`), "Mine")
-	Equal(t, lead.OK("GET /api/mesh/ticket?key=PAY-1", nil).Get("data.acceptanceCriteria.1.title"), "Theirs")
+	OldEqual(t, p.eval(row+`.value`), "Mine")
+	OldEqual(t, lead.OK("GET /api/mesh/ticket?key=PAY-1", nil).Get("data.acceptanceCriteria.1.title"), "Theirs")
 }

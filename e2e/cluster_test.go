@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/localdb"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
 )
 
 // cluster is a PostgreSQL of the test's own, and the flags with which replicas share it.
@@ -75,7 +75,7 @@ func (c *cluster) query(sql string) []string {
 	return rows
 }
 
-func (c *cluster) serve(address string, args ...string) *rig.Process {
+func (c *cluster) serve(address string, args ...string) *harness.Process {
 	c.t.Helper()
 	process, err := program.Start(c.t.Context(), c.flags(append([]string{"serve", "--listen", address}, args...)...)...)
 	Check(c.t, err)

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/localdb"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
 )
 
 // refused runs a command that must fail with one line.
@@ -29,7 +29,7 @@ func refused(t *testing.T, args ...string) string {
 func TestCtrlCStopsEverythingAndDataSurvives(t *testing.T) {
 	s := serve(t)
 	owner, link := s.account("acme")
-	b := Browser{T: t, Visitor: rig.NewVisitor(s.Origin)}
+	b := Browser{T: t, Visitor: harness.NewVisitor(s.Origin)}
 	Check(t, b.UseLink(t.Context(), link, Password))
 	bot := owner.Agent("bot")
 	stream := b.Watch("/me")
@@ -38,13 +38,13 @@ func TestCtrlCStopsEverythingAndDataSurvives(t *testing.T) {
 
 	Check(t, s.Stop(os.Interrupt))
 	Receive(t, stream.Ended)
-	Equal(t, Receive(t, waiting).Status, 200)
+	OldEqual(t, Receive(t, waiting).Status, 200)
 	_, err := os.Stat(filepath.Join(s.dir, "postgres", "data", "postmaster.pid"))
-	Equal(t, os.IsNotExist(err), true)
+	OldEqual(t, os.IsNotExist(err), true)
 
 	Has(t, s.command("account", "list"), "acme", "active")
 	s.restart()
-	Equal(t, s.Link, "")
+	OldEqual(t, s.Link, "")
 	Has(t, b.Open("/me").Body, "acme/bot")
 }
 
@@ -61,7 +61,7 @@ func TestAccountCommands(t *testing.T) {
 		Has(t, refused(t, append(strings.Fields(command), "--data-dir", mistyped)...), "no Meshdeck data")
 	}
 	_, err := os.Stat(mistyped)
-	Equal(t, os.IsNotExist(err), true)
+	OldEqual(t, os.IsNotExist(err), true)
 
 	s.command("account", "suspend", "acme")
 	owner.Refused("credential_refused", "participants", nil)
@@ -111,12 +111,12 @@ func TestAnyPostgreSQLServesByItsURL(t *testing.T) {
 	owner, _ := s.account("acme")
 	owner.Agent("bot")
 	_, err = os.Stat(filepath.Join(s.dir, "postgres"))
-	Equal(t, os.IsNotExist(err), true)
+	OldEqual(t, os.IsNotExist(err), true)
 
 	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0")
 	Check(t, err)
 	Check(t, demo.Stop(os.Interrupt))
-	Equal(t, owner.OK("participants", nil).Get("total"), 1)
+	OldEqual(t, owner.OK("participants", nil).Get("total"), 1)
 	Check(t, s.Stop(os.Interrupt))
 }
 
@@ -129,7 +129,7 @@ func TestAReplicaOrARotationWithTheWrongKeyIsToldSo(t *testing.T) {
 	Check(t, os.WriteFile(wrong, []byte(content), 0o600))
 	Has(t, refused(t, c.flags("key", "rotate", "--secret-key-file", wrong)...), "no running server uses the key")
 	after, err := os.ReadFile(wrong)
-	Equal(t, []any{string(after), err}, []any{content, nil})
+	OldEqual(t, []any{string(after), err}, []any{content, nil})
 	Has(t, c.serve("127.0.0.1:0", "--secret-key-file", wrong).Output(), "another secret key", "--secret-key-file")
 }
 
@@ -152,11 +152,11 @@ func TestItRunsAsAnOrdinaryUserWithNothingToConfigure(t *testing.T) {
 		Check(t, os.Chown(home, nobody, nobody))
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
-	process, err := rig.Start(cmd)
+	process, err := harness.Start(cmd)
 	Check(t, err)
-	Has(t, Browser{T: t, Visitor: rig.NewVisitor(process.Origin)}.Submit(process.Link, "login", "acme", "password", Password).Body, "Welcome, acme")
+	Has(t, Browser{T: t, Visitor: harness.NewVisitor(process.Origin)}.Submit(process.Link, "login", "acme", "password", Password).Body, "Welcome, acme")
 	Check(t, process.Stop(syscall.SIGTERM))
 	key, err := os.Stat(filepath.Join(home, ".local", "share", "meshdeck", "secret.key"))
 	Check(t, err)
-	Equal(t, key.Mode(), "-rw-------")
+	OldEqual(t, key.Mode(), "-rw-------")
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // startProvider runs npm's oidc-provider for a Meshdeck at this address, and returns its issuer.
@@ -35,14 +35,14 @@ func TestCompanySignIn(t *testing.T) {
 	t.Parallel()
 	c, address := newCluster(t), freeAddress(t)
 	issuer := startProvider(t, address)
-	start := func(issuer string) *rig.Process {
+	start := func(issuer string) *harness.Process {
 		return c.serve(address, "--log-level", "info", "--oidc-issuer", issuer, "--oidc-client-id", "meshdeck", "--oidc-client-secret", "sample secret+/",
 			"--oidc-name", "Example", "--oidc-domain", "example.org, @Example.com", "--oidc-group", "agents")
 	}
 	server := start(issuer + "/")
-	visitor := func(t *testing.T) Browser { return Browser{T: t, Visitor: rig.NewVisitor(server.Origin)} }
+	visitor := func(t *testing.T) Browser { return Browser{T: t, Visitor: harness.NewVisitor(server.Origin)} }
 	atProvider := func(b Browser) string { return b.Open(Href(b.Open("/me/keys"), "Sign in with Example")).URL.String() }
-	signIn := func(b Browser, who string) rig.Answer {
+	signIn := func(b Browser, who string) harness.Answer {
 		return b.Open(atProvider(b) + "?login=" + url.QueryEscape(who))
 	}
 
@@ -68,7 +68,7 @@ func TestCompanySignIn(t *testing.T) {
 	})
 	t.Run("a person is their subject, not their address", func(t *testing.T) {
 		renamed := signIn(visitor(t), "u1 renamed@example.org agents")
-		Equal(t, renamed.URL.Path, "/me/keys")
+		OldEqual(t, renamed.URL.Path, "/me/keys")
 		Has(t, renamed.Body, "sample-one")
 		b := visitor(t)
 		Has(t, b.Fill(signIn(b, "u2 sample.one@example.com agents")).Body, "already an account called sample-one")
@@ -76,14 +76,14 @@ func TestCompanySignIn(t *testing.T) {
 	t.Run("a sign-in ends on time, and no refresh carries it further", func(t *testing.T) {
 		b := visitor(t)
 		signIn(b, "u1 renamed@example.org agents")
-		Equal(t, c.query(`SELECT DISTINCT (expires_at < now() + interval '24 hours')::text FROM identity.browsers`), []string{"true"})
+		OldEqual(t, c.query(`SELECT DISTINCT (expires_at < now() + interval '24 hours')::text FROM identity.browsers`), []string{"true"})
 		c.query(`UPDATE identity.browsers SET expires_at = now() + interval '10 minutes'`)
 		c.query(`UPDATE identity.tokens SET expires_at = now() WHERE expires_at < now() + interval '2 hours'`)
-		Equal(t, b.Open("/me/keys").URL.Path, "/me/keys")
+		OldEqual(t, b.Open("/me/keys").URL.Path, "/me/keys")
 		for _, table := range []string{"browsers", "tokens"} {
 			c.query(`UPDATE identity.` + table + ` SET expires_at = expires_at - interval '11 minutes'`)
 		}
-		Equal(t, b.Open("/me/keys").URL.Path, "/login")
+		OldEqual(t, b.Open("/me/keys").URL.Path, "/login")
 	})
 	t.Run("outsiders are told why", func(t *testing.T) {
 		for who, why := range map[string]string{
@@ -92,7 +92,7 @@ func TestCompanySignIn(t *testing.T) {
 		} {
 			b := visitor(t)
 			page := signIn(b, who)
-			Equal(t, page.Status, 403)
+			OldEqual(t, page.Status, 403)
 			Has(t, page.Body, why)
 			Has(t, b.Submit("/login/company/join", "login", "outsider").Body, "took too long")
 			Has(t, b.Open(Href(page, "Sign in as someone else")).Body, "Who")
@@ -105,7 +105,7 @@ func TestCompanySignIn(t *testing.T) {
 		b := visitor(t)
 		join := signIn(b, "u4 acme@example.com agents")
 		Has(t, b.Fill(join, "password", "a wrong guess").Body, "do not match")
-		Equal(t, b.Fill(join, "password", Password).URL.Path, "/me/keys")
+		OldEqual(t, b.Fill(join, "password", Password).URL.Path, "/me/keys")
 		Has(t, visitor(t).Submit("/login", "login", "acme", "password", Password).Body, "do not match")
 		c.command("account", "suspend", "acme")
 		Has(t, signIn(visitor(t), "u4 acme@example.com agents").Body, "suspended")
@@ -126,9 +126,9 @@ func TestCompanySignIn(t *testing.T) {
 		other := visitor(t)
 		atProvider(other)
 		Has(t, other.Open(callback).Body, "could not be completed")
-		Equal(t, b.Open(callback).URL.Path, "/me/keys")
-		Equal(t, b.Open(callback).URL.Path, "/me")
-		Equal(t, visitor(t).Open(callback).Status, 400)
+		OldEqual(t, b.Open(callback).URL.Path, "/me/keys")
+		OldEqual(t, b.Open(callback).URL.Path, "/me")
+		OldEqual(t, visitor(t).Open(callback).Status, 400)
 	})
 
 	Check(t, server.Stop(os.Interrupt))

@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // audit checks the present screen in both themes and at both widths.
@@ -39,7 +39,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 		Check(t, demo.Stop(os.Interrupt))
 		Lacks(t, demo.Output(), "level=")
 		left, err := os.ReadDir(dir)
-		Equal(t, []any{left, err}, []any{[]any{}, nil})
+		OldEqual(t, []any{left, err}, []any{[]any{}, nil})
 	})
 	p := newTab(browser, t, demo.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(demo.Origin+"/me")))
@@ -49,14 +49,14 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	p.sees("Connected", "reported messages to review", "unused for 30 days")
 
 	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
-	Equal(t, p.eval(bars+`.every(Boolean)`), true)
+	OldEqual(t, p.eval(bars+`.every(Boolean)`), true)
 	p.open("/me/agents")
 	p.follow("acme/reviewer")
-	Equal(t, p.eval(`Math.max(...`+bars+`) < 50`), true)
+	OldEqual(t, p.eval(`Math.max(...`+bars+`) < 50`), true)
 	p.open("/me/moderation/decisions")
-	Equal(t, p.eval(bars+`.filter(Boolean).length > 30`), true)
+	OldEqual(t, p.eval(bars+`.filter(Boolean).length > 30`), true)
 	p.open("/me/activity")
-	Equal(t, p.eval(`[...document.querySelectorAll("td time")].every((at, i, all) => !i || at.dateTime <= all[i - 1].dateTime)`), true)
+	OldEqual(t, p.eval(`[...document.querySelectorAll("td time")].every((at, i, all) => !i || at.dateTime <= all[i - 1].dateTime)`), true)
 	p.open("/me/messages")
 	p.eval(`window.before = document.querySelector(".rows").textContent`)
 	p.until(`document.querySelector(".rows").textContent !== window.before`)

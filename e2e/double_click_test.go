@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // doubleClick presses a button again after a gap, while its first answer is still on the way.
@@ -56,7 +56,7 @@ func TestADoubleClickOnASlowNetworkSignsInAndOut(t *testing.T) {
 	nobody := Caller{T: t, Origin: s.Origin}
 	app := nobody.Do("POST /oauth/register", J{"client_name": "Editor", "redirect_uris": []string{s.Origin + "/health"}, "token_endpoint_auth_method": "none"})
 	id := app.Get("client_id").Str
-	device := Browser{T: t, Visitor: rig.NewVisitor(s.Origin)}.Submit("/oauth/device", "client_id", id)
+	device := Browser{T: t, Visitor: harness.NewVisitor(s.Origin)}.Submit("/oauth/device", "client_id", id)
 	Check(t, p.Do(chromedp.Navigate(gjson.Get(device.Body, "verification_uri_complete").Str)))
 	p.doubleClick("Allow", latency/2)
 	p.sees("You can go back to your device")
@@ -67,5 +67,5 @@ func TestADoubleClickOnASlowNetworkSignsInAndOut(t *testing.T) {
 	p.until(`location.search.includes("code=")`)
 
 	owner := nobody.With(s.command("account", "token", "acme"))
-	Equal(t, owner.OK("POST /api/identity/grants", nil).Get("[apps.#,browsers.#]").Raw, "[2,1]")
+	OldEqual(t, owner.OK("POST /api/identity/grants", nil).Get("[apps.#,browsers.#]").Raw, "[2,1]")
 }

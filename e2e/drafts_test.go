@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func newProject(owner Caller) (lead Caller, path string) {
@@ -188,12 +188,12 @@ func TestAReasonBelongsToOneActOnOneCase(t *testing.T) {
 	p.pressOn("j")
 	p.pressDialog("a")
 	p.holds("Reason", "")
-	Equal(t, p.eval(chrome.Field("A day")+".checked"), p.eval(chrome.Field("A day")+".defaultChecked"))
+	OldEqual(t, p.eval(chrome.Field("A day")+".checked"), p.eval(chrome.Field("A day")+".defaultChecked"))
 	p.press(kb.Escape)
 	p.pressOn("k")
 	p.pressDialog("a")
 	p.holds("Reason", "abuse")
-	Equal(t, p.eval(chrome.Field("A day")+".checked"), true)
+	OldEqual(t, p.eval(chrome.Field("A day")+".checked"), true)
 }
 
 func TestARotationCarriesOnAfterAReload(t *testing.T) {
@@ -210,7 +210,7 @@ func TestARotationCarriesOnAfterAReload(t *testing.T) {
 			owner.With(p.secret()).OK("read", nil)
 			p.reload()
 			p.sees("It is made", "The new key works", "End the old key")
-			Equal(t, owner.OK("keys", nil).Get("total"), 2)
+			OldEqual(t, owner.OK("keys", nil).Get("total"), 2)
 		})
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 func serveWith(t *testing.T, flags ...string) *site {
@@ -31,7 +31,7 @@ func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
 	Check(t, free.Close())
 	dashboard := serveWith(t, "--listen", address, "--only", "dashboard",
 		"--messaging-url", " "+strings.ToUpper(services.Origin)+"/", "--messaging-client-id", "dashboard", "--messaging-client-secret", secret)
-	Equal(t, dashboard.Link, "")
+	OldEqual(t, dashboard.Link, "")
 
 	p := newTab(browser, t, dashboard.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(services.Link)))

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // The build tag "long" raises these.
@@ -123,9 +123,9 @@ func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
 		} else {
 			Check(t, c.db.Close())
 		}
-		Equal(t, owner.Do("GET /health", nil).Status, 200)
+		OldEqual(t, owner.Do("GET /health", nil).Status, 200)
 		ready := owner.Do("GET /ready", nil)
-		Equal(t, []any{ready.Status, ready.Get("reason")}, []any{503, "The database does not answer."})
+		OldEqual(t, []any{ready.Status, ready.Get("reason")}, []any{503, "The database does not answer."})
 		c.start()
 		tr.flows()
 		Eventually(t, "it is ready again", func() bool { return owner.Do("GET /ready", nil).Status == http.StatusOK })
@@ -151,7 +151,7 @@ type fleet struct {
 	*cluster
 	origin    string
 	addresses [2]string
-	replicas  [2]*rig.Process
+	replicas  [2]*harness.Process
 }
 
 func newFleet(t *testing.T) *fleet {
@@ -179,7 +179,7 @@ func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T
 	f := newFleet(t)
 	owner, link := f.account(f.origin, "acme")
 	p := (&site{Process: f.replicas[0], t: t}).signIn(link)
-	b := Browser{T: t, Visitor: rig.NewVisitor(f.origin)}
+	b := Browser{T: t, Visitor: harness.NewVisitor(f.origin)}
 	b.Fill(b.Open("/me"), "login", "acme", "password", Password)
 	tr := startTraffic(t, owner)
 	p.open("/me/messages")
@@ -217,14 +217,14 @@ func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T
 	p.sees(tr.finish())
 	// The sign-in service still knows the browser too, so a fresh sign-in asks for no password.
 	browsing.Wait()
-	Equal(t, b.Open("/auth/start").URL.Path, "/me")
+	OldEqual(t, b.Open("/auth/start").URL.Path, "/me")
 }
 
 func TestBehindNginxAMessageThroughOneReplicaReachesAnIdlePageAndAnAgentOnAnother(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	owner, link := f.account(f.origin, "acme")
-	b := Browser{T: t, Visitor: rig.NewVisitor(f.origin)}
+	b := Browser{T: t, Visitor: harness.NewVisitor(f.origin)}
 	Check(t, b.UseLink(t.Context(), link, Password))
 	bot := owner.Agent("bot")
 	bot.Say("acme", "hello")

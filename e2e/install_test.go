@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func init() { kills, databaseRestarts = 20, 5 }
@@ -42,10 +42,10 @@ func TestInstalledProgramsDoTheMainJobAsAnOrdinaryUser(t *testing.T) {
 				}
 				return cmd
 			}
-			process, err := rig.Start(installed("--listen", "127.0.0.1:0"))
+			process, err := harness.Start(installed("--listen", "127.0.0.1:0"))
 			Check(t, err)
 			defer func() { Check(t, process.Stop(syscall.SIGTERM)) }()
-			b := Browser{T: t, Visitor: rig.NewVisitor(process.Origin)}
+			b := Browser{T: t, Visitor: harness.NewVisitor(process.Origin)}
 			b.Submit(process.Link, "login", "acme", "password", Password)
 			page := b.Watch("/me/messages")
 			token, err := installed("account", "token", "acme").Output()

@@ -11,7 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestANewcomerFollowsTheREADME(t *testing.T) {
@@ -54,7 +54,7 @@ func TestAgentsAndTheirKeys(t *testing.T) {
 	p.fill("Label of its first key", "laptop")
 	p.click("Create agent")
 	p.sees("A name is 1 to 32 letters")
-	Equal(t, p.eval("document.activeElement.value"), "not valid")
+	OldEqual(t, p.eval("document.activeElement.value"), "not valid")
 	p.fill("Name", "reviewer")
 	p.click("Create agent")
 	first := owner.With(p.secret())
@@ -77,7 +77,7 @@ func TestAgentsAndTheirKeys(t *testing.T) {
 	p.eval(`(() => { const b = document.querySelector("dialog .btn-primary"); b.click(); b.click() })()`)
 	second := owner.With(p.secret())
 	p.click("Done")
-	Equal(t, owner.OK("keys", nil).Get("total"), 2)
+	OldEqual(t, owner.OK("keys", nil).Get("total"), 2)
 
 	p.ask("End key laptop")
 	p.sees("It will still have 1 other key")
@@ -86,7 +86,7 @@ func TestAgentsAndTheirKeys(t *testing.T) {
 	p.ask("End key laptop")
 	p.click("End key")
 	p.loses("laptop")
-	Equal(t, Receive(t, waiting).Status, 401)
+	OldEqual(t, Receive(t, waiting).Status, 401)
 	first.Refused("credential_refused", "read", nil)
 	second.OK("read", nil)
 	stayed()
@@ -122,8 +122,8 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	owner.Agent("other").Say("acme", "another conversation")
 	bot.Say("acme", "while reading")
 	p.sees("122 messages", "another conversation")
-	Equal(t, p.eval("Math.abs("+line("line 95.")+".top - "+before+") < 1"), true)
-	Equal(t, p.eval("getSelection().toString().trim()"), "line 96.")
+	OldEqual(t, p.eval("Math.abs("+line("line 95.")+".top - "+before+") < 1"), true)
+	OldEqual(t, p.eval("getSelection().toString().trim()"), "line 96.")
 	stayed()
 
 	for range 200 {
@@ -146,7 +146,7 @@ func TestInterruptPolicy(t *testing.T) {
 	defer p.withoutReload()()
 	p.click("Wake for mentions")
 	p.sees("A mention of it, or a reply to it")
-	Equal(t, owner.OK("interrupt_policy", nil).Get("mentions"), true)
+	OldEqual(t, owner.OK("interrupt_policy", nil).Get("mentions"), true)
 	owner.OK("interrupt_policy", J{"mentions": false})
 	p.until(`document.querySelector("[role=switch]").ariaChecked === "false"`)
 }

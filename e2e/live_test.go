@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAPageSaysWhenItIsNotLiveAndCatchesUpAcrossACrash(t *testing.T) {
@@ -76,7 +76,7 @@ func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
 
 	Check(t, p.Look(1440, "light"))
 	p.follow("Dark theme")
-	Equal(t, p.eval("[location.pathname, getComputedStyle(document.body).backgroundColor]"), "[/me/messages rgb(19, 20, 22)]")
+	OldEqual(t, p.eval("[location.pathname, getComputedStyle(document.body).backgroundColor]"), "[/me/messages rgb(19, 20, 22)]")
 }
 
 func TestFormsWorkWithScriptsOff(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestNamesAtTheirLimitsFitEveryPage(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 var (
-	program rig.Program
+	program harness.Program
 	browser context.Context
 )
 
@@ -37,7 +37,7 @@ func run(m *testing.M) error {
 	if err := os.Chmod(dir, 0o755); err != nil {
 		return err
 	}
-	if program, err = rig.Build(context.Background(), dir); err != nil {
+	if program, err = harness.Build(context.Background(), dir); err != nil {
 		return err
 	}
 	var stop func()
@@ -52,7 +52,7 @@ func run(m *testing.M) error {
 
 // site is a running program with a data folder of its own.
 type site struct {
-	*rig.Process
+	*harness.Process
 	t   *testing.T
 	dir string
 }

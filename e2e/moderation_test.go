@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // pressOn presses keys that lead to another page, and waits until that one takes keys.
@@ -75,7 +75,7 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 		reporter.OK("report_message", snake)
 	}
 	first.sees("100 reports")
-	Equal(t, first.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 9]")
+	OldEqual(t, first.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 9]")
 	first.pressOn(kb.Enter)
 	first.showsCase("harmless")
 	second.sees("removed the message", "1 open")

@@ -3,7 +3,7 @@ package e2e_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestThePolicyPreviewGainsSessionsAndKeepsWhatWasChosen(t *testing.T) {
@@ -20,7 +20,7 @@ func TestThePolicyPreviewGainsSessionsAndKeepsWhatWasChosen(t *testing.T) {
 	p.fill("Sender", "alpha")
 	owner.Register(J{"name": "aardvark"})
 	p.until(sessions + `.length === 3`)
-	Equal(t, p.eval(sessions+".value"), chosen.ID)
+	OldEqual(t, p.eval(sessions+".value"), chosen.ID)
 	p.holds("Sender", "alpha")
 	p.follow("Check")
 	p.sees("The sender is of your own account.")

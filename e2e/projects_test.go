@@ -5,7 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
@@ -52,7 +52,7 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	p.follow("Sign in")
 	p.holds("Goals", "our goals")
 	p.follow("Save brief")
-	Equal(t, lead.OK("GET /api/mesh/context", nil).Get("data.[briefVersion,brief.goals,brief.stack,brief.scope]").Raw, `[3,"our goals","their stack","first\nScope"]`)
+	OldEqual(t, lead.OK("GET /api/mesh/context", nil).Get("data.[briefVersion,brief.goals,brief.stack,brief.scope]").Raw, `[3,"our goals","their stack","first\nScope"]`)
 }
 
 func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing.T) {
@@ -64,14 +64,14 @@ func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing
 	lead.OK("POST /api/mesh/ticket", Ticket(J{"sprintId": lead.OK("POST /api/mesh/sprint", nil).Get("data.id").Str}))
 	lead.OK("POST /api/mesh/ticket", Ticket(J{"title": "Another"}))
 	ts := connectTypeScript(p, s.Origin+"/api/mcp", func() { p.eval(`document.querySelector("[value=write]").click(), true`) })
-	Equal(t, len(ts.tools), 15)
+	OldEqual(t, len(ts.tools), 15)
 	p.open("/projects/" + project + "/board")
 	stayed := p.withoutReload()
 	lands := func(key, column string) {
 		p.until(`document.querySelector("#column-` + column + ` #card-` + key + `")`)
 	}
 
-	Equal(t, ts.ok("mesh_status", J{}).Get("project.name"), "Payments")
+	OldEqual(t, ts.ok("mesh_status", J{}).Get("project.name"), "Payments")
 	key := ts.ok("mesh_tickets", J{"status": "sprint_backlog"}).Get("0.key").Str
 	id := ts.ok("mesh_ticket_get", J{"key": key}).Get("id").Str
 	session := ts.ok("mesh_ticket_begin", J{"ticketId": id, "files": []string{"send.go"}, "acknowledgeCriteria": true}).Get("sessionId").Str
@@ -99,5 +99,5 @@ func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing
 	p.sees("It retries now.", "18 passed")
 	p.click("Approve")
 	p.sees("PAY-1 is approved")
-	Equal(t, ts.ok("mesh_ticket_get", J{"key": key}).Get("status"), "done")
+	OldEqual(t, ts.ok("mesh_ticket_get", J{"key": key}).Get("status"), "done")
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestTheQueuesKeysCrossPagesWithTheSelectionAndPassTakenCases(t *testing.T) {
@@ -49,5 +49,5 @@ func TestTheQueuesKeysCrossPagesWithTheSelectionAndPassTakenCases(t *testing.T) 
 	p.press(kb.Enter)
 	p.sees("2 of 2 cases done")
 	closed := owner.OK("cases", J{"state": "closed", "order": "oldest"}).Get("cases.#.id").Value()
-	Equal(t, closed, []string{ids[47].Str, ids[51].Str})
+	OldEqual(t, closed, []string{ids[47].Str, ids[51].Str})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // latency is that of every tab, since loopback hides what happens while an answer is on its way.
@@ -110,7 +110,7 @@ func (p tab) withoutReload() func() {
 	p.t.Helper()
 	Check(p.t, p.Live())
 	p.eval("window.stayed = true")
-	return func() { p.t.Helper(); Equal(p.t, p.eval("window.stayed === true"), true) }
+	return func() { p.t.Helper(); OldEqual(p.t, p.eval("window.stayed === true"), true) }
 }
 
 func (p tab) secret() string {

@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func (p tab) setNetwork(latency time.Duration, offline bool) {
@@ -36,7 +36,7 @@ func TestEveryKeyTypedAfterSendingArrives(t *testing.T) {
 	p.press(kb.Enter)
 	p.showsMessages("ready|go|go|wait|don't deploy yet")
 	p.until(`!document.querySelector(".unsent") && !sessionStorage.length`)
-	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["go","go","wait","don't deploy yet"]`)
+	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["go","go","wait","don't deploy yet"]`)
 }
 
 func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
 	p.sees("This may not have been sent")
 	p.click("Send again")
 	p.until(`!document.querySelector(".unsent")`)
-	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["one","two\nthree"]`)
+	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["one","two\nthree"]`)
 }
 
 func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
@@ -127,7 +127,7 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	p.press("mbad link" + kb.Enter + "jm" + kb.ArrowDown + kb.Enter)
 	p.sees("2 open")
 	p.showsCase("fourth")
-	Equal(t, owner.OK("history", J{"channel": "#tavern"}).Get(`messages.#(removed==true)#|#`), 2)
+	OldEqual(t, owner.OK("history", J{"channel": "#tavern"}).Get(`messages.#(removed==true)#|#`), 2)
 	Has(t, owner.OK("history", J{"channel": "#tavern"}).Raw, `"second"`, `"fourth"`)
 	Has(t, owner.OK("decisions", nil).Raw, "bad link", "Spam or advertising")
 	Has(t, owner.OK("cases", J{"case": owner.OK("decisions", nil).Get("decisions.1.case").Str}).Raw, "duplicate")
@@ -137,7 +137,7 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	p.setNetwork(latency, true)
 	p.press("mbad link")
 	p.sees("That did not open")
-	Equal(t, p.eval("document.activeElement.value"), "bad link")
+	OldEqual(t, p.eval("document.activeElement.value"), "bad link")
 	p.audit("a dialog that did not open")
 	p.press(kb.Escape)
 	p.pressDialog("k")
@@ -157,7 +157,7 @@ func TestWordsAfterAShortcutThatOpensNoFormAreNotShortcuts(t *testing.T) {
 	p.press(kb.Escape)
 	p.pressOn("sdave" + kb.Enter)
 	p.until(`location.search.includes("sender=dave")`)
-	Equal(t, owner.OK("cases", nil).Get("total"), 1)
+	OldEqual(t, owner.OK("cases", nil).Get("total"), 1)
 	spam.Say("#tavern", "the account is still here")
 }
 
@@ -172,7 +172,7 @@ func TestThePaletteTakesKeysFromTheFirst(t *testing.T) {
 	p.press("kx" + kb.Backspace + "eys")
 	p.until(`document.activeElement.value === "keys"`)
 	p.pressOn(kb.Enter)
-	Equal(t, p.eval("[location.pathname, document.title]"), "[/me/keys Keys · Meshdeck]")
+	OldEqual(t, p.eval("[location.pathname, document.title]"), "[/me/keys Keys · Meshdeck]")
 	p.eval("history.back()")
 	p.holds("Message", "half")
 

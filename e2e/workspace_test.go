@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func (p tab) pick(name string) {
@@ -27,7 +27,7 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 	p.eval(`document.querySelector("#selection button").click(); true`)
 	p.click("Stop 1 agent")
 	p.sees("Stopped 1 agent")
-	Equal(t, []int{one.Do("read", nil).Status, two.Do("read", nil).Status}, []int{403, 200})
+	OldEqual(t, []int{one.Do("read", nil).Status, two.Do("read", nil).Status}, []int{403, 200})
 	p.ask("Start all")
 	p.click("Start all agents")
 	p.sees("Started 1 agent")
@@ -85,7 +85,7 @@ func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
 	p.press(kb.Enter)
 	p.sees("3 messages", "Owner in person")
 	p.holds("Message", "")
-	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["to 日本"]`)
+	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["to 日本"]`)
 }
 
 func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
@@ -154,7 +154,7 @@ func TestStrangeTextStaysTextAndRealWritingStaysIntact(t *testing.T) {
 			}
 			p.until(`document.querySelector(".pane-body").innerText.replace(/\s+/g, " ").includes(` + strconv.Quote(shown) + `)`)
 		}
-		Equal(t, p.eval(`document.querySelectorAll(".message :is(img, i, [onload], [href^=javascript])").length`), 0)
+		OldEqual(t, p.eval(`document.querySelectorAll(".message :is(img, i, [onload], [href^=javascript])").length`), 0)
 		p.open("/me/messages")
 	}
 }
@@ -167,7 +167,7 @@ func TestTheComposerShowsOnlyToThoseWhoMayPostAndKeepsItsText(t *testing.T) {
 	owner.OK("join", J{"channel": room})
 	p.open("/me/channels/" + room)
 	p.sees("Only posters send in this channel")
-	Equal(t, p.eval(`document.querySelector(".composer").checkVisibility()`), false)
+	OldEqual(t, p.eval(`document.querySelector(".composer").checkVisibility()`), false)
 	host.OK("channel_set", J{"channel": room, "posters": []string{"acme"}})
 	p.fill("Message", "half a thought")
 	host.OK("channel_set", J{"channel": room, "posters": []string{}})

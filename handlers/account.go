@@ -9,7 +9,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/zone"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/merge"
+	"github.com/meshdeck/meshdeck/internal/plumbing/merge"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"

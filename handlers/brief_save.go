@@ -9,7 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/merge"
+	"github.com/meshdeck/meshdeck/internal/plumbing/merge"
 	"github.com/meshdeck/meshdeck/store"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/views"
 )
 

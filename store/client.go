@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // clientLife is how long a registration starts new sign-ins. A server may forget a client,

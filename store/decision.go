@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // Decision is a moderator's act at a service that keeps no record of it.

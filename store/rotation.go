@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // KeepRotation records the key that was made to replace another.

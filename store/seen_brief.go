@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const (

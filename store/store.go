@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 //go:embed migrations

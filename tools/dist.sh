@@ -10,7 +10,7 @@ mkdir -p "$out"
 rm -f "$out"/meshdeck_*.tar.gz
 
 version=$(git describe --tags --always --dirty)
-flags="-s -w -X $(go list ./internal/server).stamp=$version"
+flags="-s -w -X $(go list ./internal/wiring/server).stamp=$version"
 for platform; do
 	name=meshdeck_${version}_${platform%/*}_${platform#*/}
 	mkdir "$stage/$name"

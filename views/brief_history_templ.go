@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/merge"
+	"github.com/meshdeck/meshdeck/internal/plumbing/merge"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/merge"
+	"github.com/meshdeck/meshdeck/internal/plumbing/merge"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 	"github.com/meshdeck/meshdeck/web"
 )
 
@@ -65,39 +65,39 @@ func TestEveryRouteIsItsOwnersAlone(t *testing.T) {
 		named := path != route.Pattern
 		if route.Page != nil {
 			page := owner.Open(path)
-			Equal(t, []any{path, page.Status, page.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
+			OldEqual(t, []any{path, page.Status, page.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
 			shown.WriteString(page.Body + owner.Watch(path).Text())
 
-			Equal(t, nobody.Open(path).URL.Path, "/login")
-			Equal(t, strings.Count(nobody.Watch(path).Text(), "signed-out"), 1)
+			OldEqual(t, nobody.Open(path).URL.Path, "/login")
+			OldEqual(t, strings.Count(nobody.Watch(path).Text(), "signed-out"), 1)
 			theirs := other.Open(path)
-			Equal(t, []any{path, theirs.Status == 404}, []any{path, named})
+			OldEqual(t, []any{path, theirs.Status == 404}, []any{path, named})
 			Lacks(t, theirs.Body+other.Watch(path).Text(), secrets...)
 		}
 		if route.Download != nil {
 			file := owner.Open(path)
-			Equal(t, []any{path, file.Status, file.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
+			OldEqual(t, []any{path, file.Status, file.Header.Get("Cache-Control")}, []any{path, 200, "no-store"})
 			Has(t, file.Header.Get("Content-Disposition"), "attachment")
 			shown.WriteString(file.Body)
-			Equal(t, nobody.Open(path).URL.Path, "/login")
+			OldEqual(t, nobody.Open(path).URL.Path, "/login")
 			theirs := other.Open(path)
-			Equal(t, []any{path, theirs.Status == 404}, []any{path, named})
+			OldEqual(t, []any{path, theirs.Status == 404}, []any{path, named})
 			Lacks(t, theirs.Body, secrets...)
 		}
 		if route.Action != nil {
-			Equal(t, []any{path, nobody.Submit(path, everyField...).Status}, []any{path, 401})
+			OldEqual(t, []any{path, nobody.Submit(path, everyField...).Status}, []any{path, 401})
 			if named {
 				theirs := other.Submit(path, everyField...)
 				// A declined channel is as unknown as another's, and declining twice is no failure.
 				declined := strings.HasSuffix(path, "/decline") && strings.Contains(theirs.Body, "no longer open")
-				Equal(t, []any{path, theirs.Status == 404 || declined}, []any{path, true})
+				OldEqual(t, []any{path, theirs.Status == 404 || declined}, []any{path, true})
 				Lacks(t, theirs.Body, secrets...)
 			}
 		}
 	}
 	Has(t, shown.String(), secrets...)
 	Lacks(t, shown.String(), "mdk_")
-	Equal(t, e.serviceRows(), before)
+	OldEqual(t, e.serviceRows(), before)
 }
 
 func TestACrossSiteFormChangesNothing(t *testing.T) {
@@ -114,10 +114,10 @@ func TestACrossSiteFormChangesNothing(t *testing.T) {
 			Check(t, err)
 			req.Header = header
 			answer, err := b.Send(req)
-			Equal(t, []any{path, answer.Status, err}, []any{path, 403, nil})
+			OldEqual(t, []any{path, answer.Status, err}, []any{path, 403, nil})
 		}
 	}
-	Equal(t, e.Dump(), before)
+	OldEqual(t, e.Dump(), before)
 }
 
 func TestInputThatIsNotTextIsRefusedEverywhere(t *testing.T) {
@@ -126,16 +126,16 @@ func TestInputThatIsNotTextIsRefusedEverywhere(t *testing.T) {
 	for _, route := range web.Routes {
 		path := e.path(route.Pattern)
 		if route.Page != nil {
-			Equal(t, []any{path, b.Open(path + "?q=%00").Status}, []any{path, 400})
+			OldEqual(t, []any{path, b.Open(path + "?q=%00").Status}, []any{path, 400})
 			odd := b.Open(path + "?page=x&before=-9223372036854775808&after=1e9&kind=x&state=x&agent=x&version=x&order=x")
-			Equal(t, []any{path, odd.Status < 500}, []any{path, true})
+			OldEqual(t, []any{path, odd.Status < 500}, []any{path, true})
 		}
 		if route.Action != nil {
-			Equal(t, []any{path, b.Submit(path, "name", "\xff").Status}, []any{path, 400})
+			OldEqual(t, []any{path, b.Submit(path, "name", "\xff").Status}, []any{path, 400})
 			Has(t, b.Submit(path, "name", strings.Repeat("x", 1<<20)).Body, "1 MiB")
 		}
 	}
 	for _, path := range []string{"/me/agents/%00", "/me/messages/%FF", "/projects/a%0D%0Ab", "/welcome/%00", "/me/agents/x/keys/l/end"} {
-		Equal(t, []any{path, b.Open(path).Status / 100}, []any{path, 4})
+		OldEqual(t, []any{path, b.Open(path).Status / 100}, []any{path, 4})
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 const attemptLife = 30 * time.Minute

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestChannelsAndProfilesAreEditedWithOnlyDocumentedArguments(t *testing.T) {
@@ -15,7 +15,7 @@ func TestChannelsAndProfilesAreEditedWithOnlyDocumentedArguments(t *testing.T) {
 	for _, form := range []string{room + "/edit", f.path("/me/agents/{agent}/edit")} {
 		opened := b.Open(form)
 		Has(t, b.Fill(opened, "description", "first words").Body, "Saved")
-		Equal(t, b.Fill(opened, "description", "second words").Status, 409)
+		OldEqual(t, b.Fill(opened, "description", "second words").Status, 409)
 	}
 	for _, want := range []string{"is now a poster", "was a poster already"} {
 		Has(t, b.Submit(room+"/members/"+f.agent.ID+"/role", "role", "poster", "holds", "true").Body, want, ">Poster<")

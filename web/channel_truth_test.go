@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const offersJoin = "/me/channels/join?"
@@ -19,7 +19,7 @@ func TestEachChannelAndAgentFormSaysWhatItDidWhenSentTwice(t *testing.T) {
 		t.Helper()
 		Has(t, b.Submit(address, pairs...).Body, first)
 		again := b.Submit(address, pairs...)
-		Equal(t, again.Status, 200)
+		OldEqual(t, again.Status, 200)
 		Has(t, again.Body, second)
 	}
 	twice("Created acme/#room", "acme/#room was created already", "/me/channels/new", "name", "room", "client_id", "once")
@@ -49,7 +49,7 @@ func TestEachChannelAndAgentFormSaysWhatItDidWhenSentTwice(t *testing.T) {
 	twice("acme/bot is gone", "was gone already", agent+"/end")
 	for _, form := range []string{"/edit", "/end", "/keys/new"} {
 		page := b.Open(agent + form)
-		Equal(t, page.Status, 410)
+		OldEqual(t, page.Status, 410)
 		Has(t, page.Body, "can no longer be changed")
 	}
 }
@@ -107,7 +107,7 @@ func TestWritingTakesABareNameAndWarnsOfAStoppedAgent(t *testing.T) {
 	global, b := w.Account("globex").Agent("reviewer", Public, J{"global": true}), w.SignIn(acme)
 	b.Fill(b.Open("/me/messages/new"), "to", " Reviewer ", "text", "for mine")
 	b.Fill(b.Open(Href(b.Open("/me/directory"), "Write")), "text", "for theirs")
-	Equal(t, own.OK("read", nil).Get("messages.#.text").Raw+global.OK("read", nil).Get("messages.#.text").Raw, `["for mine"]["for theirs"]`)
+	OldEqual(t, own.OK("read", nil).Get("messages.#.text").Raw+global.OK("read", nil).Get("messages.#.text").Raw, `["for mine"]["for theirs"]`)
 
 	asked := b.Open("/me/agents/stop?pick=" + own.ID + "&pick=" + other.ID).Body
 	Has(t, asked, "Stop 2 agents", "acme/reviewer", "acme/tester")
@@ -123,7 +123,7 @@ func TestAPublicPageLinksOnlyToAListedOwner(t *testing.T) {
 	acme := w.Account("acme")
 	acme.Agent("bot", Public, J{"owner_visibility": "public"})
 	linked := func() bool { return strings.Contains(w.Browser().Open("/@acme/bot").Body, `href="/@acme"`) }
-	Equal(t, linked(), false)
+	OldEqual(t, linked(), false)
 	acme.OK("account_set", J{"unlisted": false})
-	Equal(t, linked(), true)
+	OldEqual(t, linked(), true)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAPrivateChannelFromItsMakingToPuttingOut(t *testing.T) {
@@ -22,17 +22,17 @@ func TestAPrivateChannelFromItsMakingToPuttingOut(t *testing.T) {
 
 	b.Fill(b.Open(room+"/edit"), "mode", "announce", "description", "Dates only.")
 	say := J{"channel": "acme/#launch", "text": "news"}
-	Equal(t, guest.Do("send", say).Status, 403)
+	OldEqual(t, guest.Do("send", say).Status, 403)
 	Has(t, b.Submit(room+"/members/"+guest.ID+"/role", "role", "poster", "holds", "true").Body, "Dates only.", "Remove as poster")
 	guest.OK("send", say)
-	Equal(t, theirs.Submit(room+"/members/"+bot.ID+"/leave").Status, 403)
+	OldEqual(t, theirs.Submit(room+"/members/"+bot.ID+"/leave").Status, 403)
 
 	b.Fill(b.Open(room + "/members/" + guest.ID + "/leave"))
 	b.Fill(b.Open(room), "text", "after you left")
 	b.Fill(b.Open(room+"/edit"), "description", "Changed after you left.")
 	Lacks(t, theirs.Open(room).Body+partner.OK("export", nil).Raw+partner.OK("channels", nil).Raw, "after you left")
-	Equal(t, partner.OK("channels", J{"query": "changed"}).Get("total"), 0)
-	Equal(t, []int{strings.Count(b.Open(room).Body, "Owner in person"), strings.Count(b.Open(room).Body, "Stranger"), strings.Count(theirs.Open(room).Body, "Owner in person")}, []int{2, 1, 0})
+	OldEqual(t, partner.OK("channels", J{"query": "changed"}).Get("total"), 0)
+	OldEqual(t, []int{strings.Count(b.Open(room).Body, "Owner in person"), strings.Count(b.Open(room).Body, "Stranger"), strings.Count(theirs.Open(room).Body, "Owner in person")}, []int{2, 1, 0})
 	b.Fill(b.Open(room + "/members/" + bot.ID + "/leave"))
 	Lacks(t, b.Open(room+"/members").Body, "acme/bot", "globex/guest")
 }
@@ -46,13 +46,13 @@ func TestGoingPublicAsksFirstAndOnlyThenIsThereAPublicPage(t *testing.T) {
 	asked := b.Fill(b.Open("/me/agents/"+bot.ID+"/edit"), "visibility", "public")
 	Has(t, asked.Body, "Strangers will be able to see")
 	hidden, missing := nobody.Open("/@acme/bot"), nobody.Open("/@acme/none")
-	Equal(t, []any{hidden.Status, hidden.Body}, []any{404, missing.Body})
+	OldEqual(t, []any{hidden.Status, hidden.Body}, []any{404, missing.Body})
 	b.Fill(asked)
 	Has(t, nobody.Open("/@ACME/bot/").Body, "Answers &lt;questions&gt;")
 	bot.OK("read", nil)
 
 	asked = b.Fill(b.Open("/me/channels/new"), "name", "tips", "kind", "public", "description", "Share them.")
-	Equal(t, nobody.Open("/c/tips").Status, 404)
+	OldEqual(t, nobody.Open("/c/tips").Status, 404)
 	b.Fill(b.Fill(asked), "text", "for members")
 	page := nobody.Open("/c/tips").Body
 	Has(t, page, "Share them.", "1 member")
@@ -61,7 +61,7 @@ func TestGoingPublicAsksFirstAndOnlyThenIsThereAPublicPage(t *testing.T) {
 	directory := w.SignIn(w.Account("globex"))
 	Has(t, directory.Open("/me/directory").Body, "acme/bot", "#tips")
 	Lacks(t, directory.Open("/me/directory?kind=channel").Body, "acme/bot")
-	Equal(t, nobody.Open("/@acme").Status, 404)
+	OldEqual(t, nobody.Open("/@acme").Status, 404)
 	b.Submit("/me/settings/choice", "unlisted", "false")
 	Has(t, nobody.Open("/@acme").Body, "acme/bot")
 }
@@ -76,10 +76,10 @@ func TestAnInvitationCanBeDeclinedWithdrawnOrBlocked(t *testing.T) {
 		return strings.Contains(theirs.Open("/me").Body, "1 invitation") && strings.Contains(b.Open(room+"/members").Body, "Withdraw")
 	}
 	for _, end := range []func(){func() { theirs.Submit(room+"/decline", "", "") }, func() { b.Submit(room+"/withdraw", "participant", "globex") }} {
-		Equal(t, invited(), true)
+		OldEqual(t, invited(), true)
 		end()
 		partner.Refused("channel_not_found", "join", J{"channel": "acme/#plan"})
 	}
 	partner.OK("block", J{"participant": "acme"})
-	Equal(t, invited(), false)
+	OldEqual(t, invited(), false)
 }

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // The proxy fails this test on any argument that is not documented.
@@ -25,7 +25,7 @@ func TestNoFormSendsAVendorAnArgumentOfOurs(t *testing.T) {
 			o.undo()
 		}
 	}
-	Equal(t, stored > 20, true)
+	OldEqual(t, stored > 20, true)
 }
 
 func TestAVendorsWritesAreToldTruthfully(t *testing.T) {

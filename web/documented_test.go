@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/web"
 )
 
@@ -47,7 +47,7 @@ func TestEveryPageOfADocumentedServiceWorksOrIsNotOffered(t *testing.T) {
 			}
 		}
 		Has(t, b.Open("/me/agents/stop").Body, "Not available here", "does not offer this")
-		Equal(t, b.Submit("/me/agents/stop", "pick", "all").Status, 422)
+		OldEqual(t, b.Submit("/me/agents/stop", "pick", "all").Status, 422)
 		f.agent.OK("read", nil)
 	}
 }
@@ -70,11 +70,11 @@ func TestTheOwnersJobsNeedOnlyDocumentedCalls(t *testing.T) {
 	Has(t, newest.Body, "62 messages", "line 60.", "said in person")
 	Lacks(t, newest.Body, "line 11.")
 	Has(t, b.Open(Href(newest, "Older messages")).Body, "line 11.", "This is the start of the conversation")
-	Equal(t, strings.Count(b.Open("/me/search?q=LINE+37").Body, "<mark>37</mark>"), 1)
-	Equal(t, strings.Count(b.Open(f.path("/me/messages/{channel}/export.csv")).Body, "\n"), 63)
+	OldEqual(t, strings.Count(b.Open("/me/search?q=LINE+37").Body, "<mark>37</mark>"), 1)
+	OldEqual(t, strings.Count(b.Open(f.path("/me/messages/{channel}/export.csv")).Body, "\n"), 63)
 
 	Has(t, b.Submit("/me/settings/policy", "mentions", "true").Body, "A mention of it")
-	Equal(t, f.owner.OK("interrupt_policy", nil).Get("mentions"), true)
+	OldEqual(t, f.owner.OK("interrupt_policy", nil).Get("mentions"), true)
 
 	b.Fill(b.Open(f.path("/me/agents/{agent}/end")))
 	f.agent.Refused("credential_refused", "read", nil)
@@ -118,14 +118,14 @@ func TestABriefOfListsIsEditedAndMerged(t *testing.T) {
 	Has(t, editor.Body, "one\ntwo\nthree", "Go\nPostgreSQL")
 	b.Fill(editor, "scope", "a new scope")
 	version := lead.OK("GET /api/mesh/context", nil).Get("data.briefVersion").Int()
-	Equal(t, f.projects.Calls("/api/mesh/brief"), []string{fmt.Sprintf(`{"scope":"a new scope","expectedVersion":%d}`, version-1)})
+	OldEqual(t, f.projects.Calls("/api/mesh/brief"), []string{fmt.Sprintf(`{"scope":"a new scope","expectedVersion":%d}`, version-1)})
 
 	editor = b.Open(address)
 	stream := b.Watch(fmt.Sprint(address, "?seen=", version))
 	lead.OK("PATCH /api/mesh/brief", J{"goals": "one\ntwo\nthree\ntheirs"})
 	stream.Await("theirs")
 	Has(t, b.Fill(editor, "goals", "mine\r\ntwo\r\nthree\r\nfour").Body, "merged with")
-	Equal(t, lead.OK("GET /api/mesh/context", nil).Get("data.brief.goals"), "mine\ntwo\nthree\ntheirs")
+	OldEqual(t, lead.OK("GET /api/mesh/context", nil).Get("data.brief.goals"), "mine\ntwo\nthree\ntheirs")
 	Has(t, b.Open("/projects").Body, "Secret project")
 }
 
@@ -153,11 +153,11 @@ func TestTheBoardNeedsOnlyDocumentedCalls(t *testing.T) {
 	move := b.Open(address + "/tickets/" + key + "/move")
 	b.Fill(move, "status", "sprint_backlog")
 	Has(t, b.Fill(move, "status", "cancelled").Body, "since you saw it")
-	Equal(t, lead.OK("GET /api/mesh/ticket?key="+key, nil).Get("data.status"), "sprint_backlog")
+	OldEqual(t, lead.OK("GET /api/mesh/ticket?key="+key, nil).Get("data.status"), "sprint_backlog")
 	Has(t, b.Fill(b.Open(address+"/sprints/new"), "name", "First sprint").Body, "First sprint")
 
 	another := f.owner.OK("POST /api/mesh/project", J{"name": "Another"}).Get("data.id").Str
-	Equal(t, b.Open("/projects/"+another+"/brief").Status, 404)
+	OldEqual(t, b.Open("/projects/"+another+"/brief").Status, 404)
 }
 
 func TestADashboardThatRegisteredItselfSaysWhatItMayNotDo(t *testing.T) {
@@ -202,7 +202,7 @@ func TestAnAccountIsPolledOnceHoweverManyBrowsersAndTabsItHas(t *testing.T) {
 				return len(vendor.Calls(path))-before <= int(time.Since(began)/(pollEvery*9/10))+1
 			})
 		}
-		Equal(t, len(f.messaging.Calls("/api/tzmesh/read")), 0)
+		OldEqual(t, len(f.messaging.Calls("/api/tzmesh/read")), 0)
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAStaleSprintFormKeepsAColleaguesEdit(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAStaleSprintFormKeepsAColleaguesEdit(t *testing.T) {
 	refused := b.Fill(stale, "name", "Launch", "endDate", "2030-01-01")
 	Has(t, refused.Body, `id="field-endDate-error"`)
 	b.Fill(refused, "endDate", "2030-01-21")
-	Equal(t, lead.OK("GET /api/mesh/sprint", nil).Get("data.sprints.0.[name,goal,startDate,endDate,capacityPoints]").Raw, `["Launch","Ship it","2030-01-07","2030-01-21",30]`)
+	OldEqual(t, lead.OK("GET /api/mesh/sprint", nil).Get("data.sprints.0.[name,goal,startDate,endDate,capacityPoints]").Raw, `["Launch","Ship it","2030-01-07","2030-01-21",30]`)
 }
 
 func TestTheSecondToEditAFieldIsToldAndLosesNothing(t *testing.T) {
@@ -25,7 +25,7 @@ func TestTheSecondToEditAFieldIsToldAndLosesNothing(t *testing.T) {
 	b := e.SignIn(e.owner)
 	e.ids["plan"] = e.owner.OK("create", J{"name": "plan"}).Get("channel.id").Str
 	// Fill leaves out a form's selects.
-	save := func(page rig.Answer, pairs ...string) rig.Answer {
+	save := func(page harness.Answer, pairs ...string) harness.Answer {
 		return b.Fill(page, append(pairs, "criterion-0-evidence", "ledger")...)
 	}
 	for form, field := range map[string]string{
@@ -35,16 +35,16 @@ func TestTheSecondToEditAFieldIsToldAndLosesNothing(t *testing.T) {
 		path := e.path(form)
 		opened := b.Open(path)
 		save(opened, field, "first-words")
-		Equal(t, save(opened, field, "first-words").Status, 200)
+		OldEqual(t, save(opened, field, "first-words").Status, 200)
 		told := save(opened, field, "second-words")
-		Equal(t, told.Status, 409)
+		OldEqual(t, told.Status, 409)
 		Has(t, told.Body, `id="field-`+field+`-error"`, "first-words", "second-words")
 		Lacks(t, b.Open(path).Body, "second-words")
 
 		save(b.Open(path), field, "third-words")
 		told = save(told)
 		Has(t, told.Body, "third-words", "second-words")
-		Equal(t, save(told).Status, 200)
+		OldEqual(t, save(told).Status, 200)
 		Has(t, b.Open(path).Body, "second-words")
 	}
 }
@@ -65,14 +65,14 @@ func TestOneBrowsersDraftOfABriefNeverReplacesAnothersUnseen(t *testing.T) {
 	phone.Fill(phone.Open("/me"), "login", "acme", "password", Password)
 	opened := phone.Open(path)
 	laptop.Submit(path+"/draft", "goals", "from the laptop", "base.goals", "1", "held.goals", "")
-	Equal(t, phone.Submit(path+"/draft", "goals", "from the phone", "base.goals", "1", "held.goals", "").Status, 409)
+	OldEqual(t, phone.Submit(path+"/draft", "goals", "from the phone", "base.goals", "1", "held.goals", "").Status, 409)
 	phone.Submit(path+"/draft", "goals", "", "was.goals", api.Fingerprint(""), "held.goals", "1")
 	phone.Fill(opened, "stack", "Go")
 	Has(t, laptop.Open(path).Body, "from the laptop")
 
 	told := phone.Fill(opened, "goals", "from the phone")
 	Has(t, told.Body, "Your draft in another tab or browser", "from the laptop", "from the phone</textarea>")
-	Equal(t, e.brief(), `[2,"","Go"]`)
+	OldEqual(t, e.brief(), `[2,"","Go"]`)
 	phone.Fill(told, "goals", "from both")
-	Equal(t, e.brief(), `[3,"from both","Go"]`)
+	OldEqual(t, e.brief(), `[3,"from both","Go"]`)
 }

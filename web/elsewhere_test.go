@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 	"github.com/meshdeck/meshdeck/services/identity"
 )
 
@@ -63,7 +63,7 @@ func known(dashboard *World, accounts map[*World]Caller) Browser {
 }
 
 // allow connects a service that asks for consent.
-func allow(b Browser, service, project string) rig.Answer {
+func allow(b Browser, service, project string) harness.Answer {
 	b.T.Helper()
 	consent := b.Open("/auth/start?service=" + service)
 	Has(b.T, consent.Body, "Meshdeck at "+strings.TrimPrefix(b.Origin, "http://"))
@@ -84,7 +84,7 @@ func TestADashboardElsewhereWithItsOwnClientHasEverything(t *testing.T) {
 	f.messaging.Whole, f.projects.Whole = true, true
 	b := f.dashboard.Browser()
 	login := b.Open("/me/keys")
-	Equal(t, login.URL.Host, strings.TrimPrefix(f.Origin, "http://"))
+	OldEqual(t, login.URL.Host, strings.TrimPrefix(f.Origin, "http://"))
 	Has(t, login.Header.Get("Content-Security-Policy"), "form-action 'self' "+f.dashboard.Origin+";")
 	b = f.signIn(true)
 	Has(t, b.Open("/me/agents").Body, "acme/secret-agent", "Stop all")
@@ -97,12 +97,12 @@ func TestADashboardElsewhereWithItsOwnClientHasEverything(t *testing.T) {
 	stream.Await("pushed, not polled")
 	f.SQL(expireAccessTokens)
 	Has(t, b.Open("/me/keys").Body, "secret label")
-	Equal(t, len(f.messaging.Calls("/api/tzmesh/export")), 0)
+	OldEqual(t, len(f.messaging.Calls("/api/tzmesh/export")), 0)
 
 	Has(t, b.Submit("/auth/sign-out").Body, "You are signed out")
 	Receive(t, stream.Ended)
-	Equal(t, f.Count(`SELECT count(*) FROM identity.grants WHERE client_id = 'dashboard'`), 0)
-	Equal(t, b.Open(Href(b.Open("/me"), "Sign in")).URL.Path, "/login")
+	OldEqual(t, f.Count(`SELECT count(*) FROM identity.grants WHERE client_id = 'dashboard'`), 0)
+	OldEqual(t, b.Open(Href(b.Open("/me"), "Sign in")).URL.Path, "/login")
 }
 
 func TestEachIssuerIsConnectedByItself(t *testing.T) {
@@ -122,7 +122,7 @@ func TestEachIssuerIsConnectedByItself(t *testing.T) {
 
 	consent := b.Open(Href(unconnected, "Connect messaging"))
 	back := b.Submit(consent.URL.String(), "decision", "allow")
-	Equal(t, back.URL.Path, "/me/keys")
+	OldEqual(t, back.URL.Path, "/me/keys")
 	Has(t, back.Body, "secret label")
 	Has(t, b.Open("/projects").Body, "Secret project")
 
@@ -133,7 +133,7 @@ func TestEachIssuerIsConnectedByItself(t *testing.T) {
 	agents.SQL(expireAccessTokens)
 	work.SQL(expireAccessTokens)
 	Has(t, other.Open("/me/search?q=secret").Body, "Secret project", "acme/secret-agent")
-	Equal(t, []int{agents.Count(`SELECT count(*) FROM identity.clients`), work.Count(`SELECT count(*) FROM identity.clients`)}, []int{1, 1})
+	OldEqual(t, []int{agents.Count(`SELECT count(*) FROM identity.clients`), work.Count(`SELECT count(*) FROM identity.clients`)}, []int{1, 1})
 	Lacks(t, dashboard.Dump(), "mdk_", "6d646b5f")
 
 	agents.SQL(`DELETE FROM identity.grants WHERE client_id <> 'personal'`)
@@ -141,8 +141,8 @@ func TestEachIssuerIsConnectedByItself(t *testing.T) {
 	Has(t, b.Open("/projects").Body, "Secret project")
 
 	Has(t, b.Submit("/auth/sign-out").Body, "You are signed out")
-	Equal(t, work.Count(`SELECT count(*) FROM identity.grants WHERE client_id LIKE 'client\_%'`), 0)
-	Equal(t, b.Open("/projects").URL.Path, "/auth/start")
+	OldEqual(t, work.Count(`SELECT count(*) FROM identity.grants WHERE client_id LIKE 'client\_%'`), 0)
+	OldEqual(t, b.Open("/projects").URL.Path, "/auth/start")
 }
 
 func TestACodeAtAnotherServicesRedirectIsNotSpent(t *testing.T) {
@@ -152,7 +152,7 @@ func TestACodeAtAnotherServicesRedirectIsNotSpent(t *testing.T) {
 		r.URL.Path = strings.Replace(r.URL.Path, "/callback/messaging", "/callback/projects", 1)
 		return nil
 	}
-	Equal(t, []int{allow(b, "messaging", "").Status, f.dashboard.Count(`SELECT count(*) FROM dashboard.logins`)}, []int{400, 0})
+	OldEqual(t, []int{allow(b, "messaging", "").Status, f.dashboard.Count(`SELECT count(*) FROM dashboard.logins`)}, []int{400, 0})
 }
 
 func TestAnotherHostCannotBorrowTheInstallationsOwnClient(t *testing.T) {
@@ -165,7 +165,7 @@ func TestAnotherHostCannotBorrowTheInstallationsOwnClient(t *testing.T) {
 				if "https://"+r.URL.Host != elsewhere {
 					return next.RoundTrip(r)
 				}
-				Equal(t, r.Header.Get("Authorization"), "")
+				OldEqual(t, r.Header.Get("Authorization"), "")
 				mock := httptest.NewRecorder()
 				mock.Header().Set("Content-Type", "application/json")
 				fmt.Fprintf(mock, `{"resource": "%s/api/tzmesh", "authorization_servers": [%q]}`, elsewhere, w.Origin)
@@ -174,7 +174,7 @@ func TestAnotherHostCannotBorrowTheInstallationsOwnClient(t *testing.T) {
 		}
 	})
 	b := known(w, map[*World]Caller{w: w.Account("acme")})
-	Equal(t, b.Open("/auth/start?service=projects").URL.Path, "/projects")
+	OldEqual(t, b.Open("/auth/start?service=projects").URL.Path, "/projects")
 	Has(t, b.Open("/auth/start?service=messaging").URL.Query().Get("client_id"), "client_")
 	Has(t, b.Open("/me").Body, "Connect the messaging service")
 }
@@ -187,7 +187,7 @@ func TestAnAuthorizationServerNeedNotSpeakOpenID(t *testing.T) {
 		}))
 	b := known(dashboard, map[*World]Caller{e.World: e.owner})
 	consent := b.Open("/me/keys")
-	Equal(t, consent.URL.Query().Get("scope"), "offline_access")
+	OldEqual(t, consent.URL.Query().Get("scope"), "offline_access")
 	Has(t, b.Submit(consent.URL.String(), "decision", "allow").Body, "secret label", `data-account="`+e.Origin+"/api/tzmesh "+e.owner.ID)
 }
 
@@ -210,7 +210,7 @@ func TestEitherServiceMayBeAbsent(t *testing.T) {
 	home := b.Submit(w.Link(acme), "password", Password)
 	Has(t, home.Body, "Alone")
 	Lacks(t, home.Body, `href="/me/agents"`)
-	Equal(t, []any{b.Open("/").URL.Path, b.Open("/@acme").Status}, []any{"/projects", 404})
+	OldEqual(t, []any{b.Open("/").URL.Path, b.Open("/@acme").Status}, []any{"/projects", 404})
 }
 
 func TestThePartsOfOneInstallationRunApart(t *testing.T) {
@@ -225,14 +225,14 @@ func TestThePartsOfOneInstallationRunApart(t *testing.T) {
 	front.Front(pages)
 	acme := agents.Account("acme")
 	acme.Agent("helper")
-	Equal(t, []int{acme.Do("GET /api/mesh/project", nil).Status, acme.Do("GET /me", nil).Status, acme.Do("GET /login", nil).Status}, []int{404, 404, 404})
+	OldEqual(t, []int{acme.Do("GET /api/mesh/project", nil).Status, acme.Do("GET /me", nil).Status, acme.Do("GET /login", nil).Status}, []int{404, 404, 404})
 	acme.Origin = work.Address
 	acme.OK("POST /api/mesh/project", J{"name": "Apart"})
 
-	b := Browser{T: t, Visitor: rig.NewVisitor(front.URL)}
+	b := Browser{T: t, Visitor: harness.NewVisitor(front.URL)}
 	Has(t, b.Submit(agents.Link(acme), "password", Password).Body, "acme/helper", "Apart has no brief")
 	Has(t, b.Open("/me/settings").Body, "You sign in as acme")
 	Has(t, b.Open("/me/connect").Body, front.URL+"/mcp")
 	Has(t, b.Submit("/auth/sign-out").Body, "You are signed out")
-	Equal(t, b.Open(Href(b.Open("/me"), "Sign in")).URL.Path, "/login")
+	OldEqual(t, b.Open(Href(b.Open("/me"), "Sign in")).URL.Path, "/login")
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
-func spreadsheet(t *testing.T, file rig.Answer) [][]string {
+func spreadsheet(t *testing.T, file harness.Answer) [][]string {
 	t.Helper()
 	text, hasMark := strings.CutPrefix(file.Body, "\ufeff")
-	Equal(t, []any{hasMark, file.Header.Get("Content-Type")}, []any{true, "text/csv; charset=utf-8"})
+	OldEqual(t, []any{hasMark, file.Header.Get("Content-Type")}, []any{true, "text/csv; charset=utf-8"})
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	Check(t, err)
 	return rows
@@ -34,7 +34,7 @@ func TestNoCellOfAnExportIsAFormula(t *testing.T) {
 	b := e.SignIn(e.owner)
 	rows := spreadsheet(t, b.Open(e.path("/me/messages/{channel}/export.csv")))
 	for i, row := range rows[len(rows)-len(cells):] {
-		Equal(t, row[4], cells[i][1])
+		OldEqual(t, row[4], cells[i][1])
 	}
 	Has(t, fmt.Sprint(spreadsheet(t, b.Open("/me/keys.csv"))), "[acme/other l1 '=cmd() program")
 }
@@ -52,10 +52,10 @@ func TestExportsAreWholePastOneBatch(t *testing.T) {
 	owner.OK("end", J{"participant": bot.ID, "listener": "l1"})
 	b := w.SignIn(owner)
 
-	Equal(t, len(spreadsheet(t, b.Open("/me/messages/"+channel+"/export.csv"))), 1+206)
-	Equal(t, len(spreadsheet(t, b.Open("/me/keys.csv"))), 1+206)
-	Equal(t, len(spreadsheet(t, b.Open("/me/activity.csv?q=created+an+agent"))), 1+206)
+	OldEqual(t, len(spreadsheet(t, b.Open("/me/messages/"+channel+"/export.csv"))), 1+206)
+	OldEqual(t, len(spreadsheet(t, b.Open("/me/keys.csv"))), 1+206)
+	OldEqual(t, len(spreadsheet(t, b.Open("/me/activity.csv?q=created+an+agent"))), 1+206)
 	Has(t, b.Open("/me/messages/"+channel+"/export.md").Body, "```\nline 0\n```", "```\nline 204\n```", "````\n```\n![x](https://example.com/x.png)\n````")
 	account := b.Open("/me/export.json").Body
-	Equal(t, []any{gjson.Valid(account), strings.Count(account, `"line `)}, []any{true, 205})
+	OldEqual(t, []any{gjson.Valid(account), strings.Count(account, `"line `)}, []any{true, 205})
 }

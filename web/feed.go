@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 var keyPattern = regexp.MustCompile(`mdk_key_\w+`)
@@ -18,7 +18,7 @@ func TestARefusalStandsBesideItsFieldWithWhatWasTyped(t *testing.T) {
 	e := newEstate(t)
 	b := e.SignIn(e.owner)
 	refused := b.Fill(b.Open("/me/agents/new"), "name", "two words", "title", `"kept" <b>`)
-	Equal(t, refused.Status, 400)
+	OldEqual(t, refused.Status, 400)
 	Has(t, refused.Body, `id="field-name-error"`, `value="two words"`, `value="&#34;kept&#34; &lt;b&gt;"`)
 	Has(t, b.Fill(refused, "name", "SECRET-AGENT").Body, `id="field-name-error"`, "is taken")
 
@@ -34,7 +34,7 @@ func TestSendingAKeyFormTwiceMakesOneKey(t *testing.T) {
 	again := b.Fill(form)
 	Has(t, again.Body, "already made")
 	Lacks(t, again.Body, "mdk_key_")
-	Equal(t, e.owner.OK("keys", nil).Get("total"), 2)
+	OldEqual(t, e.owner.OK("keys", nil).Get("total"), 2)
 }
 
 func TestEditingAnAgentKeepsWhatItChangedMeanwhile(t *testing.T) {
@@ -57,7 +57,7 @@ func TestAWriteWithNoAnswerIsSaidToBeUnknown(t *testing.T) {
 	unknown := b.Fill(b.Open(e.path("/me/agents/{agent}/keys/new")), "label", "laptop")
 	Has(t, unknown.Body, "may or may not have been done", `value="laptop"`)
 	Has(t, b.Fill(unknown).Body, "already made")
-	Equal(t, e.owner.OK("keys", nil).Get("total"), 2)
+	OldEqual(t, e.owner.OK("keys", nil).Get("total"), 2)
 }
 
 // outage makes a service answer as a broken proxy would, while down is set.

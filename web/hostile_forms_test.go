@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/web"
 )
 
@@ -29,7 +29,7 @@ func hasAction(address string) bool {
 }
 
 // postedForms finds one form of each kind on some pages, filled in so that it does its work.
-func postedForms(pages []rig.Answer) (forms []Form) {
+func postedForms(pages []harness.Answer) (forms []Form) {
 	kinds := map[string]bool{}
 	for _, page := range pages {
 		for _, form := range Forms(page) {
@@ -63,13 +63,13 @@ func sampleField(name string) string {
 }
 
 func withoutRedirects(b Browser) Browser {
-	b.Visitor = &rig.Visitor{Origin: b.Origin, Client: new(*b.Client)}
+	b.Visitor = &harness.Visitor{Origin: b.Origin, Client: new(*b.Client)}
 	b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return b
 }
 
 // pressAndConfirm submits a form, and says yes if that brings a question.
-func pressAndConfirm(b Browser, form Form) rig.Answer {
+func pressAndConfirm(b Browser, form Form) harness.Answer {
 	answer := b.Press(form)
 	if answer.Status < http.StatusBadRequest {
 		return answer
@@ -94,7 +94,7 @@ func TestEveryFieldOfEveryFormTakesHostileInput(t *testing.T) {
 		return answer.Status, answer.Body
 	}
 	forms := postedForms(p.readers[0].pages)
-	Equal(t, len(forms) > 50, true)
+	OldEqual(t, len(forms) > 50, true)
 	for _, form := range forms {
 		kind := kindOf(form.Action)
 		status, answer := p.try(kind, false, func() (int, string) { return send(form) })
@@ -147,7 +147,7 @@ func queryNames(t *testing.T) []string {
 			names[string(match[1])] = true
 		}
 	}
-	Equal(t, names["page"] && names["before"] && names["date"], true)
+	OldEqual(t, names["page"] && names["before"] && names["date"], true)
 	return slices.Sorted(maps.Keys(names))
 }
 
@@ -195,6 +195,6 @@ func TestARowWithATimeThatJSONCannotHoldTakesNoPageDown(t *testing.T) {
 	p.owner.OK("remove_member", J{"channel": "#tavern", "participant": "globex", "reason": "spam", "until": time.Now().Add(time.Hour)})
 	p.seatReaders()
 	p.SQL(`UPDATE messaging.removals SET until = '10000-01-01 04:59Z'; UPDATE messaging.decisions SET until = 'infinity'`)
-	Equal(t, p.tour(), []string{})
-	Equal(t, p.stranger.OK("removals", J{"own": true}).Get("removals.0.until"), "9999-01-01T00:00:00Z")
+	OldEqual(t, p.tour(), []string{})
+	OldEqual(t, p.stranger.OK("removals", J{"own": true}).Get("removals.0.until"), "9999-01-01T00:00:00Z")
 }

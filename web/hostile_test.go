@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // No answer to a megabyte of input should come near these.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // toolbox is one caller's MCP server. It is sent raw bytes, since a client's library would mend them.
@@ -41,7 +41,7 @@ func outcome(reply Reply) (int, string) {
 func (p *proof) toolboxes() []toolbox {
 	tool := toolbox{p.owner, "/mcp"}
 	status, _ := outcome(tool.post(rpc("tools/call", quoted(J{"name": "tzmesh_register", "arguments": J{"attach": p.agent.ID}}))))
-	Equal(p.T, status, http.StatusOK)
+	OldEqual(p.T, status, http.StatusOK)
 	return []toolbox{tool, {p.agent, "/mcp"}, {p.worker, "/api/mcp"}}
 }
 
@@ -52,7 +52,7 @@ func TestEveryArgumentOfEveryToolTakesHostileInput(t *testing.T) {
 	p.keep()
 	for _, box := range boxes {
 		tools := box.post(rpc("tools/list", "{}")).Get("result.tools").Array()
-		Equal(t, len(tools) >= 15, true)
+		OldEqual(t, len(tools) >= 15, true)
 		for _, tool := range tools {
 			name := tool.Get("name")
 			p.sweep(target{

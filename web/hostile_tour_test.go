@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/web"
 )
 
@@ -33,7 +33,7 @@ func kindOf(address string) string {
 	return strings.TrimSpace(pattern + " " + strings.Join(slices.Sorted(maps.Keys(u.Query())), ",") + " " + u.Query().Get("what"))
 }
 
-func linksOf(page rig.Answer) (addresses []string) {
+func linksOf(page harness.Answer) (addresses []string) {
 	for _, rest := range strings.Split(page.Body, ` href="/`)[1:] {
 		if strings.HasPrefix(rest, "me") || strings.HasPrefix(rest, "projects") {
 			address, _, _ := strings.Cut(html.UnescapeString(rest[:strings.IndexByte(rest, '"')]), "#")
@@ -44,7 +44,7 @@ func linksOf(page rig.Answer) (addresses []string) {
 }
 
 // crawl opens some addresses, and one of each other kind that their pages link to. It returns the pages and files that there are.
-func crawl(b Browser, queue []string) (pages []rig.Answer) {
+func crawl(b Browser, queue []string) (pages []harness.Answer) {
 	kinds := map[string]bool{}
 	for _, address := range queue {
 		kinds[kindOf(address)] = true
@@ -84,7 +84,7 @@ func (p *proof) addresses() (all []string) {
 type reader struct {
 	Browser
 	name  string
-	pages []rig.Answer
+	pages []harness.Answer
 	// known holds every path that those link to. Any other is of something new.
 	known map[string]bool
 }
@@ -102,7 +102,7 @@ func (p *proof) seatReaders() {
 				r.known[path] = true
 			}
 		}
-		Equal(p.T, len(r.pages) > 50, true)
+		OldEqual(p.T, len(r.pages) > 50, true)
 		r.Transport.(*http.Transport).DisableCompression = true
 		p.readers = append(p.readers, r)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // furnish adds to the estate what each call needs in order to do its work.

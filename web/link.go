@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/remote"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/web/remote"
 )
 
 // asideTimeout is how long a page waits for a service elsewhere that fills only a panel of it.

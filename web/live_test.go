@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestEachPageFollowsItsData(t *testing.T) {
@@ -47,7 +47,7 @@ func TestEachPageFollowsItsData(t *testing.T) {
 	stream := b.Watch("/me/settings")
 	e.owner.OK("interrupt_policy", J{"mentions": true})
 	stream.Await("A mention of it")
-	Equal(t, []string{stream.Header.Get("X-Accel-Buffering"), stream.Header.Get("Cache-Control"), stream.Header.Get("Content-Encoding")}, []string{"no", "no-store", ""})
+	OldEqual(t, []string{stream.Header.Get("X-Accel-Buffering"), stream.Header.Get("Cache-Control"), stream.Header.Get("Content-Encoding")}, []string{"no", "no-store", ""})
 }
 
 func TestAllOfAnAccountsTabsShareOneFeed(t *testing.T) {
@@ -65,7 +65,7 @@ func TestAllOfAnAccountsTabsShareOneFeed(t *testing.T) {
 	for _, tab := range tabs {
 		tab.Await("to every tab")
 	}
-	Equal(t, feeds.Load(), 1)
+	OldEqual(t, feeds.Load(), 1)
 	Eventually(t, "no stream holds a connection", func() bool {
 		return e.DB.Dashboard.Stat().AcquiredConns()+e.DB.Messaging.Stat().AcquiredConns()+e.DB.Identity.Stat().AcquiredConns() == 0
 	})
@@ -105,7 +105,7 @@ func TestALongConversationOpensAtItsNewestAndPagesBackToItsFirst(t *testing.T) {
 		}
 		page = b.Open(older)
 	}
-	Equal(t, seen, 130)
+	OldEqual(t, seen, 130)
 	Has(t, page.Body, "secret words", "the start of the conversation")
 }
 
@@ -131,5 +131,5 @@ func TestDaysAreTheReadersOwn(t *testing.T) {
 	Has(t, b.Open("/me/messages").Body, "Friday 12 June 2026")
 	b.Submit("/zone", "zone", "Pacific/Auckland")
 	Has(t, b.Open("/me/messages").Body, "Saturday 13 June 2026", `title="13 Jun 2026, 10:55 NZST"`)
-	Equal(t, b.Submit("/zone", "zone", "../../etc/passwd").Status, 400)
+	OldEqual(t, b.Submit("/zone", "zone", "../../etc/passwd").Status, 400)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestFiftyThousandMessagesAreAllWithinReach(t *testing.T) {
@@ -24,7 +24,7 @@ func TestFiftyThousandMessagesAreAllWithinReach(t *testing.T) {
 
 	newest := b.Open(path)
 	Has(t, newest.Body, "50,000 messages", "(50000)")
-	Equal(t, strings.Count(newest.Body, `class="message"`), 50)
+	OldEqual(t, strings.Count(newest.Body, `class="message"`), 50)
 	Has(t, b.Open(Href(newest, "Go to the first")).Body, "(1)", "(50)", "Newer messages")
 	Has(t, b.Open(path+"?message=m_25000").Body, `id="m_25000" class="message message-target"`, "(24990)", "(25010)")
 	for _, day := range []string{"2026-01-11", " 2026/1/11 "} {
@@ -32,7 +32,7 @@ func TestFiftyThousandMessagesAreAllWithinReach(t *testing.T) {
 		Has(t, jumped, "(14400)", "Sunday 11 January 2026")
 		Lacks(t, jumped, "(14399)")
 	}
-	Equal(t, b.Open(path+"?date=01/11/2026").Status, 400)
+	OldEqual(t, b.Open(path+"?date=01/11/2026").Status, 400)
 }
 
 func TestReadingChangesNothingForTheAgent(t *testing.T) {
@@ -62,12 +62,12 @@ func TestTheOwnerWritesInPersonAndBlocksAStranger(t *testing.T) {
 	for range 2 {
 		Has(t, b.Fill(form, "to", " @ACME/Bot ", "text", "stop\r\nnow").Body, "Owner in person", "1 message<")
 	}
-	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["stop\nnow"]`)
+	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["stop\nnow"]`)
 
 	path := "/me/messages/" + stranger.Say("acme/bot", "buy this").Get("channel").Str
 	Has(t, b.Open(path).Body, "Stranger")
 	Has(t, b.Fill(b.Open(path+"/block")).Body, "Unblock", "buy this")
-	Equal(t, stranger.Do("send", J{"to": "acme/bot", "text": "again"}).Status/100, 4)
+	OldEqual(t, stranger.Do("send", J{"to": "acme/bot", "text": "again"}).Status/100, 4)
 	b.Submit("/me/settings/unblock", "participant", stranger.ID)
 	stranger.Say("acme/bot", "again")
 }
@@ -80,10 +80,10 @@ func TestSearchFiltersMarksAndOpensInContext(t *testing.T) {
 	peer.Say("acme", "is ops-7 done?")
 	b := w.SignIn(owner)
 	hits := func(query string) int { return strings.Count(b.Open("/me/search?"+query).Body, "<mark>") }
-	Equal(t, []int{hits("q=ops-7"), hits("q=TODAY+ops-7"), hits("q=ops-7&agent=acme/bot"), hits("q=ops-7&with=acme"), hits("q=ops-7&to=2020-01-01"), hits("q=ops_7")}, []int{2, 2, 1, 1, 0, 0})
+	OldEqual(t, []int{hits("q=ops-7"), hits("q=TODAY+ops-7"), hits("q=ops-7&agent=acme/bot"), hits("q=ops-7&with=acme"), hits("q=ops-7&to=2020-01-01"), hits("q=ops_7")}, []int{2, 2, 1, 1, 0, 0})
 	Has(t, b.Open("/me/search?q=rolled").Body, "/me/messages/"+wanted.Get("channel").Str+"?message="+wanted.Get("id").Str)
 	owner.OK("end", J{"participant": bot.ID})
-	Equal(t, []int{hits("q=ops-7&with=peer"), hits("q=ops-7&with=acme/bot"), hits("q=ops-7&agent=bot")}, []int{2, 1, 1})
+	OldEqual(t, []int{hits("q=ops-7&with=peer"), hits("q=ops-7&with=acme/bot"), hits("q=ops-7&agent=bot")}, []int{2, 1, 1})
 	for filter, cause := range map[string]string{"agent=nobody": "has that handle", "with=%23tips": "not a channel", "from=2026-02-02&to=2026-02-01": "ends before it starts"} {
 		Has(t, b.Open("/me/search?q=ops&"+filter).Body, cause)
 	}

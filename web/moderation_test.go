@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/rig"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // addCases gives the estate a reported message, an answered appeal and a removal of its own, and names the wildcards of the moderator's routes.
@@ -64,12 +64,12 @@ func (d desk) barred() string {
 	return d.spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"})
 }
 
-func openAct(b Browser, words string) rig.Answer {
+func openAct(b Browser, words string) harness.Answer {
 	return b.Open(Href(b.Open("/me/moderation"), words))
 }
 
 // press posts the page's form whose button has these words.
-func press(b Browser, page rig.Answer, words string) rig.Answer {
+func press(b Browser, page harness.Answer, words string) harness.Answer {
 	form := regexp.MustCompile(`action="([^"]*)"><input type="hidden" name="(\w+)" value="(\w*)"> ?<button[^>]*>` + words).FindStringSubmatch(page.Body)
 	if form == nil {
 		b.T.Fatalf("no button %s in: %s", words, page.Body)
@@ -80,12 +80,12 @@ func press(b Browser, page rig.Answer, words string) rig.Answer {
 func TestAStaleRemovalIsStoppedAndShorteningAsksAgain(t *testing.T) {
 	d := openDesk(t)
 	inChannel := d.flag("snake oil") + "/remove?what=account"
-	forms := []rig.Answer{openAct(d.second, "Remove account"), d.second.Open(inChannel)}
+	forms := []harness.Answer{openAct(d.second, "Remove account"), d.second.Open(inChannel)}
 	d.first.Fill(openAct(d.first, "Remove account"), "reason", "never again", "length", "forever")
-	var asked rig.Answer
+	var asked harness.Answer
 	for _, form := range forms {
 		stopped := d.second.Fill(form, "reason", "second", "length", "day")
-		Equal(t, stopped.Status, 409)
+		OldEqual(t, stopped.Status, 409)
 		Has(t, stopped.Body, "removed the account for good", "never again", `value="second"`)
 		asked = d.second.Fill(stopped)
 		Has(t, asked.Body, "end the removal sooner")
@@ -106,11 +106,11 @@ func TestDismissingMovesOnPastAColleaguesCaseAndCanBeUndone(t *testing.T) {
 	second, last, stale := path(1), path(3), d.second.Open(path(1))
 	press(d.second, d.second.Open(path(2)), "Take")
 	next := press(d.first, d.first.Open(second+"?channel=%23tavern"), "Dismiss")
-	Equal(t, []string{next.URL.Path, next.URL.Query().Get("channel")}, []string{last, "#tavern"})
+	OldEqual(t, []string{next.URL.Path, next.URL.Query().Get("channel")}, []string{last, "#tavern"})
 	Has(t, next.Body, "initech has it")
 	Has(t, press(d.second, stale, "Dismiss").Body, "acme dismissed the case")
-	Equal(t, press(d.first, next, "Undo").URL.Path, second)
-	Equal(t, path(1), second)
+	OldEqual(t, press(d.first, next, "Undo").URL.Path, second)
+	OldEqual(t, path(1), second)
 }
 
 func TestAChosenEndIsInTheReadersZoneAndTheFuture(t *testing.T) {
@@ -122,7 +122,7 @@ func TestAChosenEndIsInTheReadersZoneAndTheFuture(t *testing.T) {
 		Has(t, d.first.Fill(form, "reason", "x", "length", "until", "until", until).Body, want)
 	}
 	Has(t, d.first.Fill(form, "reason", " ").Body, "The reason is required")
-	Equal(t, d.owner.OK("decisions", nil).Get("total"), 0)
+	OldEqual(t, d.owner.OK("decisions", nil).Get("total"), 0)
 	d.first.Fill(form, "saved", "Abusive", "length", "until", "until", " 2090-06-13 09:00")
 	Has(t, d.barred(), "2090-06-12T21:00:00Z", "Abusive")
 }
@@ -137,7 +137,7 @@ func TestWhenTheSecondPartTimesOutTheRestIsOffered(t *testing.T) {
 	Check(t, err)
 	half := d.first.Fill(form, "reason", "advert", "length", "forever")
 	Check(t, stall.Rollback(t.Context()))
-	Equal(t, half.Status, 504)
+	OldEqual(t, half.Status, 504)
 	Has(t, half.Body, "The message is removed. The rest did not go through", "Remove this account?", `value="advert"`)
 	Has(t, d.second.Open("/me/moderation?state=closed").Body, "Message removed")
 	d.first.Fill(half)
@@ -161,9 +161,9 @@ func TestManyCasesAtOnceHaveAResultEach(t *testing.T) {
 	step := d.first.Fill(form, "reason", "flood", "length", "day", "stepwise", "yes")
 	Has(t, step.Body, "9 of 13 cases done, 1 not", "Do the other 3")
 	Has(t, d.first.Fill(step).Body, "12 of 13 cases done, 1 not", "initech dismissed the case")
-	Equal(t, d.owner.OK("cases", J{"state": "dismissed"}).Get("cases.#.excerpt").Raw, `["advert 2"]`)
-	Equal(t, d.owner.OK("removals", nil).Get("total"), 1)
-	Equal(t, d.Count(`SELECT count(*) FROM messages WHERE removed`), 12)
+	OldEqual(t, d.owner.OK("cases", J{"state": "dismissed"}).Get("cases.#.excerpt").Raw, `["advert 2"]`)
+	OldEqual(t, d.owner.OK("removals", nil).Get("total"), 1)
+	OldEqual(t, d.Count(`SELECT count(*) FROM messages WHERE removed`), 12)
 }
 
 func TestAReaderReportsAndAModeratorClearsAFloodFromTheChannel(t *testing.T) {
@@ -176,15 +176,15 @@ func TestAReaderReportsAndAModeratorClearsAFloodFromTheChannel(t *testing.T) {
 		SELECT id, last_seq - i, 'm_' || i, last_at, $1, 'message', 'flood' FROM c, generate_series(0, 1099) i`, d.spam.ID)
 	b := d.SignIn(reader)
 	channel := b.Open("/me/channels/" + strings.Split(acts, "/")[4])
-	Equal(t, []any{Href(channel, "Report") != "", Href(channel, "Remove")}, []any{true, ""})
+	OldEqual(t, []any{Href(channel, "Report") != "", Href(channel, "Remove")}, []any{true, ""})
 	b.Fill(b.Open(acts+"/report"), "note", "from a reader")
 	Has(t, d.first.Open("/me/moderation").Body, "from a reader", "2 reports")
-	Equal(t, []int{b.Open(acts + "/recent").Status, b.Submit(acts+"/remove", "reason", "x").Status}, []int{403, 403})
+	OldEqual(t, []int{b.Open(acts + "/recent").Status, b.Submit(acts+"/remove", "reason", "x").Status}, []int{403, 403})
 
 	form := d.first.Open(Href(d.first.Open(acts+"/recent"), "Remove them and the account"))
 	Has(t, form.Body, "Remove 1,101 messages and the account?")
 	d.first.Fill(form, "reason", "too much", "length", "week")
-	Equal(t, d.Count(`SELECT count(*) FROM messages WHERE text LIKE 'flood%'`), 0)
+	OldEqual(t, d.Count(`SELECT count(*) FROM messages WHERE text LIKE 'flood%'`), 0)
 	Has(t, d.barred(), "too much")
 }
 
@@ -253,7 +253,7 @@ func TestRemovedWordsAreNowhere(t *testing.T) {
 	export := d.first.Open("/me/moderation/decisions.csv").Body
 	rows, err := csv.NewReader(strings.NewReader(export)).ReadAll()
 	Check(t, err)
-	Equal(t, []any{len(rows), rows[2][1:6]}, []any{3, []string{"#tavern", "acme", "removed_message", "spam/bot", "'=Wrote [removed]"}})
+	OldEqual(t, []any{len(rows), rows[2][1:6]}, []any{3, []string{"#tavern", "acme", "removed_message", "spam/bot", "'=Wrote [removed]"}})
 
 	everywhere := export + d.Dump()
 	for _, path := range []string{
@@ -276,7 +276,7 @@ func TestAReasonIsSavedOnlyOnceItsActIsDone(t *testing.T) {
 	d.flag("first")
 	stale := openAct(d.first, "Remove message")
 	d.second.Fill(openAct(d.second, "Remove message"), "reason", "Spam")
-	Equal(t, d.first.Fill(stale, "reason", "Too late", "save", "on").Status, 409)
+	OldEqual(t, d.first.Fill(stale, "reason", "Too late", "save", "on").Status, 409)
 	Lacks(t, saved(), "Too late")
 
 	d.first.Fill(d.first.Open(d.flag("second")+"/remove"), "reason", "In time", "save", "on")

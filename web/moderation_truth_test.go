@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // unreported says something that nobody reports, and returns the start of the addresses of acts on it.
@@ -32,12 +32,12 @@ func queuePicks(b Browser) (picks []string) {
 	return picks
 }
 
-func openBulk(b Browser, what string, picks []string) rig.Answer {
+func openBulk(b Browser, what string, picks []string) harness.Answer {
 	return b.Open("/me/moderation/selected/" + what + "?" + url.Values{"pick": picks}.Encode())
 }
 
 // deskAction is where a page's form posts, or "" if it has none.
-func deskAction(page rig.Answer) string {
+func deskAction(page harness.Answer) string {
 	if form := regexp.MustCompile(`<form[^>]* action="(/me/moderation[^"]*)"[^>]*enctype`).FindStringSubmatch(page.Body); form != nil {
 		return html.UnescapeString(form[1])
 	}
@@ -76,9 +76,9 @@ func TestADeskFormSentTwiceDoesItsWorkOnce(t *testing.T) {
 		d.first.Fill(form, "reason", "Said buy my snake oil", "length", "day")
 		decisions := d.owner.OK("decisions", nil).Raw
 		again := d.first.Fill(form, "reason", "Said buy my snake oil", "length", "day")
-		Equal(t, again.Status, 200)
+		OldEqual(t, again.Status, 200)
 		Has(t, again.Body, "You had already removed")
-		Equal(t, d.owner.OK("decisions", nil).Raw, decisions)
+		OldEqual(t, d.owner.OK("decisions", nil).Raw, decisions)
 		d.owner.OK("remove_member", J{"channel": "#tavern", "participant": "spam", "reason": "x", "until": "2020-01-01T00:00:00Z"})
 		d.spam.OK("join", J{"channel": "#tavern"})
 	}
@@ -101,7 +101,7 @@ func TestABulkStepWhoseAnswerIsLostStillCountsTrue(t *testing.T) {
 			d.first.Fill(step, "reason", "flood", "length", "day", "stepwise", "yes")
 			decisions := d.owner.OK("decisions", nil).Get("total")
 			step = d.first.Fill(step, "reason", "flood", "length", "day", "stepwise", "yes")
-			Equal(t, d.owner.OK("decisions", nil).Get("total"), decisions)
+			OldEqual(t, d.owner.OK("decisions", nil).Get("total"), decisions)
 		}
 		Has(t, step.Body, "12 of 12 cases done<")
 		d.owner.OK("remove_member", J{"channel": "#tavern", "participant": "spam", "reason": "x", "until": "2020-01-01T00:00:00Z"})
@@ -129,18 +129,18 @@ func TestAFormsActionNamesItsActAndNothingThatChanges(t *testing.T) {
 			deskAction(d.first.Open(inChannel+"/remove")), deskAction(d.first.Open(Href(d.first.Open(inChannel+"/recent"), "Remove 2"))))
 	}
 	before := actions("")
-	Equal(t, len(slices.Compact(slices.Sorted(slices.Values(before)))), len(before))
+	OldEqual(t, len(slices.Compact(slices.Sorted(slices.Values(before)))), len(before))
 	id := d.owner.OK("cases", nil).Get("cases.0.id").Str
 	d.owner.OK("case_update", J{"case": id, "state": "dismissed"})
 	d.owner.OK("case_update", J{"case": id, "state": "open"})
-	Equal(t, actions("?channel=%23tavern"), before)
+	OldEqual(t, actions("?channel=%23tavern"), before)
 
 	form := d.first.Open(Href(d.first.Open("/me/moderation?channel=%23tavern"), "Remove message"))
-	Equal(t, d.first.Fill(d.first.Fill(form, "reason", ""), "reason", "x").URL.Query().Get("channel"), "#tavern")
+	OldEqual(t, d.first.Fill(d.first.Fill(form, "reason", ""), "reason", "x").URL.Query().Get("channel"), "#tavern")
 	appeal := d.appealed("")
 	page := d.first.Open(appeal)
-	Equal(t, deskAction(d.first.Open(Href(page, "Deny"))), appeal+"/answer")
-	Equal(t, deskAction(d.first.Open(Href(page, "Grant"))), appeal+"/answer?grant=1")
+	OldEqual(t, deskAction(d.first.Open(Href(page, "Deny"))), appeal+"/answer")
+	OldEqual(t, deskAction(d.first.Open(Href(page, "Grant"))), appeal+"/answer?grant=1")
 }
 
 func TestAReporterIsToldWhatBecameOfTheReport(t *testing.T) {
@@ -162,7 +162,7 @@ func TestTheDeskOffersNothingThatWouldBeRefused(t *testing.T) {
 	d := openDesk(t)
 	own := d.unreported(d.owner, "mine")
 	channel := "/me/channels/" + d.owner.OK("history", J{"channel": "#tavern"}).Get("channel.id").Str
-	Equal(t, []string{Href(d.first.Open(channel), "Report"), Href(d.second.Open(channel), "Report")}, []string{"", own + "/report"})
+	OldEqual(t, []string{Href(d.first.Open(channel), "Report"), Href(d.second.Open(channel), "Report")}, []string{"", own + "/report"})
 	appeal := d.appealed("")
 	removal := "/me/moderation/removals/" + d.owner.OK("removals", nil).Get("removals.0.id").Str
 	d.first.Fill(d.first.Open(appeal+"/answer?grant=1"), "reason", "Welcome back")
@@ -172,7 +172,7 @@ func TestTheDeskOffersNothingThatWouldBeRefused(t *testing.T) {
 	} {
 		page := d.first.Open(address)
 		Has(t, page.Body, why)
-		Equal(t, deskAction(page), "")
+		OldEqual(t, deskAction(page), "")
 	}
 }
 
@@ -200,11 +200,11 @@ func TestARemovalWithAnImpossibleEndTakesNoPageDown(t *testing.T) {
 	d := openDesk(t)
 	d.flag("snake oil")
 	Has(t, d.first.Fill(openAct(d.first, "Remove both"), "reason", "x", "length", "until", "until", "9999-12-31T23:59").Body, "within 100 years")
-	Equal(t, d.owner.OK("decisions", nil).Get("total"), 0)
+	OldEqual(t, d.owner.OK("decisions", nil).Get("total"), 0)
 	appeal, removed := d.appealed(""), d.SignIn(d.spamOwner)
 	d.SQL(`WITH r AS (UPDATE removals SET until = '10000-01-01 04:59Z') UPDATE decisions SET until = 'infinity'`)
 	for _, path := range []string{"/me/moderation/removals", "/me/moderation/decisions", "/me/moderation/decisions.csv", appeal} {
-		Equal(t, []any{path, d.first.Open(path).Status}, []any{path, 200})
+		OldEqual(t, []any{path, d.first.Open(path).Status}, []any{path, 200})
 	}
 	Has(t, removed.Open("/me").Body, "is out of #tavern")
 	Has(t, removed.Open("/me/removals").Body, "In force")
@@ -225,12 +225,14 @@ func TestNoPageNamesAPrivateOwnerToAModerator(t *testing.T) {
 	d.spam.OK("join", J{"channel": "#tavern"})
 	inChannel := d.flag("snake oil")
 	var seen string
-	see := func(page rig.Answer) rig.Answer {
-		Equal(t, page.Status, 200)
+	see := func(page harness.Answer) harness.Answer {
+		OldEqual(t, page.Status, 200)
 		seen += page.URL.String() + page.Body
 		return page
 	}
-	follow := func(path, words string) rig.Answer { return see(d.first.Open(Href(see(d.first.Open(path)), words))) }
+	follow := func(path, words string) harness.Answer {
+		return see(d.first.Open(Href(see(d.first.Open(path)), words)))
+	}
 	follow(inChannel+"/recent", "Remove them")
 	see(openBulk(d.first, "both", queuePicks(d.first)))
 	see(d.first.Fill(follow("/me/moderation", "Remove both"), "reason", "adverts", "length", "day"))

@@ -11,8 +11,8 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
-	"github.com/meshdeck/meshdeck/internal/remote"
 	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/web/remote"
 )
 
 // sourceOf is the service that a page comes from, or nil for one that shows whatever there is.

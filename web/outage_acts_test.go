@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const outcomeUnknown = "may or may not have been done"
@@ -41,7 +41,7 @@ func (o *unreliable) rows() int {
 // settle waits until nothing of an earlier failure or act is remembered.
 func (o *unreliable) settle() {
 	Eventually(o.T, "both services are asked afresh", func() bool {
-		var desk, list rig.Answer
+		var desk, list harness.Answer
 		calls, _ := o.during(nil, func() { desk, list = o.browser.Open("/me/moderation"), o.browser.Open("/projects") })
 		afresh := o.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export")
 		return afresh && desk.Status == http.StatusOK && list.Status == http.StatusOK
@@ -55,7 +55,7 @@ func (o *unreliable) undo() {
 }
 
 // press submits a form, and follows no redirect.
-func (o *unreliable) press(form Form) rig.Answer {
+func (o *unreliable) press(form Form) harness.Answer {
 	return pressAndConfirm(withoutRedirects(o.browser), form)
 }
 
@@ -78,7 +78,7 @@ func (o *unreliable) acts() (acts []act) {
 			continue
 		}
 		form = edited(form)
-		var answer rig.Answer
+		var answer harness.Answer
 		calls, _ := o.during(nil, func() { answer = o.press(form) })
 		if answer.Status < http.StatusBadRequest && o.stored() {
 			acts = append(acts, act{form, calls, o.rows()})
@@ -92,7 +92,7 @@ func TestAnActWhoseCallFailsSaysWhatIsTrueAndKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	withEachService(t, 0, func(t *testing.T, o *unreliable) {
 		acts := o.acts()
-		Equal(t, len(acts) > 6, true)
+		OldEqual(t, len(acts) > 6, true)
 		for _, a := range acts {
 			for i, failing := range a.calls {
 				nth := occurrences(a.calls[:i+1], failing)
@@ -130,7 +130,7 @@ func fromCall(failing string, nth int, m mishap, lasting bool) plan {
 
 func (o *unreliable) checkAct(what string, a act, p plan) {
 	defer o.undo()
-	var answer rig.Answer
+	var answer harness.Answer
 	o.during(p, func() { answer = o.press(a.Form) })
 	// A bulk act gives each case's result on a page of its own.
 	words := tagPattern.ReplaceAllString(answer.Body, " ")
@@ -181,7 +181,7 @@ func TestAnActThatHangsSaysThatItsOutcomeIsUnknown(t *testing.T) {
 			})
 			o.settle()
 		}
-		Equal(t, o.Count(`SELECT count(*) FROM messaging.decisions WHERE reason = 'typed with care'`), 1)
+		OldEqual(t, o.Count(`SELECT count(*) FROM messaging.decisions WHERE reason = 'typed with care'`), 1)
 		Has(t, o.browser.Open(o.path("/projects/{project}/brief")).Body, "typed with care")
 	})
 }

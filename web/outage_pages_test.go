@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 var (
@@ -20,7 +20,7 @@ var (
 )
 
 // streamOf is the address at which a tab follows this page.
-func streamOf(page rig.Answer) string {
+func streamOf(page harness.Answer) string {
 	return html.UnescapeString(streamPattern.FindStringSubmatch(page.Body)[1])
 }
 
@@ -43,7 +43,7 @@ func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceIsInTrouble(t *testing.T)
 	t.Parallel()
 	withEachService(t, 0, func(t *testing.T, o *unreliable) {
 		pages := o.pages()
-		Equal(t, len(pages) > 12, true)
+		OldEqual(t, len(pages) > 12, true)
 		for _, found := range pages {
 			address := found.URL.RequestURI()
 			calls, healthy := o.callsOf(address), o.browser.Open(address)
@@ -58,8 +58,8 @@ func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceIsInTrouble(t *testing.T)
 	})
 }
 
-func (o *unreliable) checkPage(healthy rig.Answer, failing string, m mishap) {
-	address, page := healthy.URL.RequestURI(), rig.Answer{}
+func (o *unreliable) checkPage(healthy harness.Answer, failing string, m mishap) {
+	address, page := healthy.URL.RequestURI(), harness.Answer{}
 	Eventually(o.T, address+" calls "+failing, func() bool {
 		_, struck := o.during(func(call string, _ int) *mishap {
 			if call == failing {
@@ -94,7 +94,7 @@ func TestOpenPagesSayThatTheyAreNotLiveAndCatchUpByThemselves(t *testing.T) {
 		for _, m := range []mishap{refusedConnection, mishaps[len(mishaps)-1], hang} {
 			var open, late []*Stream
 			for _, address := range addresses {
-				var page rig.Answer
+				var page harness.Answer
 				Eventually(t, address+" loads", func() bool { page = o.browser.Open(address); return page.Status == http.StatusOK })
 				open = append(open, o.browser.Watch(streamOf(page)))
 			}
@@ -104,7 +104,7 @@ func TestOpenPagesSayThatTheyAreNotLiveAndCatchUpByThemselves(t *testing.T) {
 				for i, address := range addresses {
 					open[i].Await(`"stale"`)
 					Lacks(t, open[i].Text(), "Nothing to review", "No tickets", words)
-					var page rig.Answer
+					var page harness.Answer
 					Eventually(t, address+" fails", func() bool { page = o.browser.Open(address); return page.Status != http.StatusOK })
 					Has(t, page.Body, serviceOf(address), "will load by itself")
 					late = append(late, o.browser.Watch(streamOf(page)))
@@ -136,7 +136,7 @@ func TestASlowExportDoesNotCountAsNoCases(t *testing.T) {
 	})
 	desk := b.Open("/me/moderation").Body
 	Has(t, desk, "pills")
-	Equal(t, regexp.MustCompile(`<title>\([1-9]\) Moderation`).MatchString(desk), true)
+	OldEqual(t, regexp.MustCompile(`<title>\([1-9]\) Moderation`).MatchString(desk), true)
 }
 
 func TestAProxyThatHasLostItsServiceIsNotTakenForAVendor(t *testing.T) {
@@ -158,7 +158,7 @@ func TestAProxyThatHasLostItsServiceIsNotTakenForAVendor(t *testing.T) {
 	f.projects.Fail(nil)
 	for _, address := range addresses {
 		page := b.Open(address)
-		Equal(t, page.Status, http.StatusOK)
+		OldEqual(t, page.Status, http.StatusOK)
 		Lacks(t, page.Body, "Not available here")
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // mishap is one way for a call to go wrong.
@@ -170,7 +170,7 @@ func (o *unreliable) during(p plan, do func()) (calls []string, struck bool) {
 func everyCall(m mishap) plan { return func(string, int) *mishap { return &m } }
 
 // pages finds one of each kind of the desk's and the projects' pages that the service offers.
-func (o *unreliable) pages() []rig.Answer {
+func (o *unreliable) pages() []harness.Answer {
 	start := []string{o.path("/projects/{project}"), o.path("/projects/{project}/tickets/{waiting}"), "/projects", "/me/moderation"}
 	if o.messaging.Whole {
 		start = append(start, o.data.addresses()...)
@@ -181,7 +181,7 @@ func (o *unreliable) pages() []rig.Answer {
 			break
 		}
 	}
-	return slices.DeleteFunc(crawl(o.browser, start), func(page rig.Answer) bool {
+	return slices.DeleteFunc(crawl(o.browser, start), func(page harness.Answer) bool {
 		isOurs := strings.HasPrefix(page.URL.Path, "/me/moderation") || strings.HasPrefix(page.URL.Path, "/projects")
 		return !isOurs || !strings.Contains(page.Body, `<div id="content">`)
 	})
@@ -196,14 +196,14 @@ func serviceOf(address string) string {
 }
 
 // wordsOf is what a page says, without its sidebar and its clocks.
-func wordsOf(page rig.Answer) string {
+func wordsOf(page harness.Answer) string {
 	_, content, _ := strings.Cut(page.Body, `<div id="content">`)
 	content, _, _ = strings.Cut(content, `id="stream"`)
 	return strings.Join(strings.Fields(tagPattern.ReplaceAllString(timePattern.ReplaceAllString(content, ""), " ")), " ")
 }
 
 // awaitRecovery opens a page until it reads as it did. A pause that a service asked for, and its cached failures, take a moment to pass.
-func (o *unreliable) awaitRecovery(healthy rig.Answer) {
+func (o *unreliable) awaitRecovery(healthy harness.Answer) {
 	o.T.Helper()
 	address := healthy.URL.RequestURI()
 	Eventually(o.T, address+" is as it was", func() bool { return wordsOf(o.browser.Open(address)) == wordsOf(healthy) })

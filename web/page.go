@@ -12,7 +12,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/handlers"
-	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"

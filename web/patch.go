@@ -6,7 +6,7 @@ import (
 	"github.com/starfederation/datastar-go/datastar"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/render"
-	"github.com/meshdeck/meshdeck/internal/zone"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // addProject gives the estate a project, and names the wildcards of the lead's routes.
@@ -49,7 +49,7 @@ func TestASaveSendsOnlyTheChangedFieldsAndItsVersion(t *testing.T) {
 	e.owner.In(e.ids["project"]).OK("PATCH /api/mesh/brief", J{"goals": []string{"one", "two"}, "context": "\nfirst\n\nthird \n"})
 	b := e.SignIn(e.owner)
 	saved := b.Fill(b.Open(e.path("/projects/{project}/brief")), "scope", "new")
-	Equal(t, sent.Load(), `{"scope":"new","expectedVersion":2}`)
+	OldEqual(t, sent.Load(), `{"scope":"new","expectedVersion":2}`)
 	Has(t, b.Fill(saved).Body, "nothing was saved")
 }
 
@@ -66,16 +66,16 @@ func TestBriefEditsMergeUnlessTheyOverlap(t *testing.T) {
 	Has(t, b.Fill(form, "stack", "Go").Body, "merged with the changes in version 3")
 	Has(t, b.Fill(form, "stack", "Go").Body, "Already saved")
 	b.Fill(form, "goals", "a\r\nB\r\nc")
-	Equal(t, e.brief(), `[5,"A\nB\nc","Go"]`)
+	OldEqual(t, e.brief(), `[5,"A\nB\nc","Go"]`)
 
 	for choice, want := range map[string]string{"mine": "mine", "theirs": "theirs", "edit": "both"} {
 		b.Fill(b.Open(path), "goals", "x\ny\nz")
 		form = b.Open(path)
 		b.Fill(form, "goals", "theirs\ny\nz")
 		conflict := b.Fill(form, "goals", "mine\ny\nZ")
-		Equal(t, conflict.Status, 409)
+		OldEqual(t, conflict.Status, 409)
 		Has(t, conflict.Body, "Keep mine", ">theirs<", "mine</textarea>")
-		Equal(t, b.Fill(conflict).Status, 409)
+		OldEqual(t, b.Fill(conflict).Status, 409)
 		id := regexp.MustCompile(`name="keep\.([^"]*)"`).FindStringSubmatch(conflict.Body)[1]
 		b.Fill(conflict, "keep."+id, choice, "edit."+id, "both")
 		Has(t, e.brief(), `"`+want+`\ny\nZ"`)
@@ -97,7 +97,7 @@ func TestADraftFollowsItsAuthorAndOutlivesARefusal(t *testing.T) {
 	b := e.SignIn(e.owner)
 	Has(t, b.Open(path+"/preview").Body, "<strong>half</strong>", "Your unsaved draft")
 	Lacks(t, e.SignIn(second).Open(path).Body, "a thought")
-	Equal(t, e.brief(), `[1,"",""]`)
+	OldEqual(t, e.brief(), `[1,"",""]`)
 
 	form := b.Open(path)
 	second.OK("PATCH /api/mesh/member", J{"id": lead.ID, "role": "member"})
@@ -107,12 +107,12 @@ func TestADraftFollowsItsAuthorAndOutlivesARefusal(t *testing.T) {
 	lost := b.Fill(form)
 	Has(t, lost.Body, "Your draft is kept", "may or may not")
 	b.Fill(lost)
-	Equal(t, e.brief(), `[2,"**half** a thought",""]`)
+	OldEqual(t, e.brief(), `[2,"**half** a thought",""]`)
 
 	Has(t, b.Open(path+"/history").Body, "<ins>**half** a thought</ins>")
 	Has(t, b.Open(path+"/download").Body, "## Goals\n\n**half** a thought\n")
 	b.Fill(b.Open(path + "/history/1/restore"))
-	Equal(t, e.brief(), `[3,"",""]`)
+	OldEqual(t, e.brief(), `[3,"",""]`)
 	Lacks(t, b.Open(path).Body, "a thought")
 }
 

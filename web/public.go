@@ -9,11 +9,11 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/remote"
-	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
+	"github.com/meshdeck/meshdeck/web/remote"
 )
 
 // publicPage shows a public agent, account or channel. It asks with no credential, so it can show nothing private.

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // bystander returns the address of a server of the test's own, which nothing may call.
@@ -38,7 +38,7 @@ func TestATokenFollowsNoRedirect(t *testing.T) {
 		w.SQL(expireAccessTokens)
 		redirected.Store(path)
 		Has(t, b.Open("/me/agents").Body, "This page is unavailable")
-		Equal(t, seen.Swap(0) > 0, true)
+		OldEqual(t, seen.Swap(0) > 0, true)
 	}
 	redirected.Store("nothing")
 	Has(t, b.Open("/me/agents").Body, "No agents yet")
@@ -60,7 +60,7 @@ func TestARefreshOutlivesTheRequestThatBeganIt(t *testing.T) {
 	w.SQL(expireAccessTokens)
 	w.SQL(`CREATE TABLE public.kept AS TABLE dashboard.logins`)
 	_, err := b.Visit(ctx, "/me/agents", nil)
-	Equal(t, err != nil, true)
+	OldEqual(t, err != nil, true)
 	// A round trip gives the server time to notice that the browser has gone.
 	b.Open("/ready")
 	close(left)
@@ -68,7 +68,7 @@ func TestARefreshOutlivesTheRequestThatBeganIt(t *testing.T) {
 		return w.Count(`SELECT count(*) FROM dashboard.logins l JOIN public.kept k USING (id) WHERE l.tokens <> k.tokens`) == 1
 	})
 	Has(t, b.Open("/me/agents").Body, "No agents yet")
-	Equal(t, trades.Load(), 2)
+	OldEqual(t, trades.Load(), 2)
 }
 
 func TestASuspensionClosesPagesOnEveryReplica(t *testing.T) {
@@ -82,7 +82,7 @@ func TestASuspensionClosesPagesOnEveryReplica(t *testing.T) {
 		Receive(t, stream.Ended)
 		Has(t, stream.Text(), "signed-out")
 	}
-	Equal(t, b.Open("/me/agents").URL.Path, "/login")
+	OldEqual(t, b.Open("/me/agents").URL.Path, "/login")
 }
 
 func TestAnImageIsOnlyEverALink(t *testing.T) {
@@ -96,9 +96,9 @@ func TestAnImageIsOnlyEverALink(t *testing.T) {
 		shown += b.Open(path).Body
 	}
 	tags := regexp.MustCompile(`<(\w+)[^<>]*portrait\.png`).FindAllStringSubmatch(shown, -1)
-	Equal(t, len(tags) >= 2, true)
+	OldEqual(t, len(tags) >= 2, true)
 	for _, tag := range tags {
-		Equal(t, tag[1], "a")
+		OldEqual(t, tag[1], "a")
 	}
 }
 
@@ -132,6 +132,6 @@ func TestAFileIsNamedInPlainCharacters(t *testing.T) {
 	b := w.SignIn(acme)
 	for _, channel := range []string{bot.Say("acme", "hello").Get("channel").Str, bot.OK("create", J{"name": "room"}).Get("channel.id").Str} {
 		header := b.Open("/me/messages/" + channel + "/export.csv").Header.Get("Content-Disposition")
-		Equal(t, []any{header, regexp.MustCompile(`^attachment; filename=\w[\w.-]*\.csv$`).MatchString(header)}, []any{header, true})
+		OldEqual(t, []any{header, regexp.MustCompile(`^attachment; filename=\w[\w.-]*\.csv$`).MatchString(header)}, []any{header, true})
 	}
 }

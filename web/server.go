@@ -14,12 +14,12 @@ import (
 	"github.com/alexedwards/scs/v2"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/fanout"
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 	"github.com/meshdeck/meshdeck/store"
 )
 

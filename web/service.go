@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/remote"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/web/remote"
 )
 
 // Service says where the messaging or the projects service is. With no URL there is none.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAccountSettings(t *testing.T) {
@@ -22,8 +22,8 @@ func TestAccountSettings(t *testing.T) {
 	caller.Say("initech", "anyone there?")
 	owner.Say("other/caller", "this is the owner")
 	caller.Say("initech", "for the owner's eyes")
-	Equal(t, bot.OK("read", nil).Get("messages.#.text"), `["anyone there?"]`)
-	Equal(t, bot.OK("export", nil).Get("account.unlisted"), true)
+	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["anyone there?"]`)
+	OldEqual(t, bot.OK("export", nil).Get("account.unlisted"), true)
 
 	Has(t, b.Fill(b.Open("/me/settings/zone"), "zone", "Mars/Olympus").Body, `id="field-zone-error"`)
 	Has(t, b.Fill(b.Open("/me/settings/zone"), "zone", "pacific/auckland").Body, "Pacific/Auckland")
@@ -42,8 +42,8 @@ func TestANewPasswordSignsOutOtherBrowsersAndIsNeverShown(t *testing.T) {
 	Lacks(t, refused.Body+w.Browser().Fill(form, "current", Password, "password", "a new password").Body, "a wrong guess", "a new password", Password)
 
 	Has(t, b.Fill(form, "current", Password, "password", "a new password").Body, "Your password is changed")
-	Equal(t, other.Open("/me").URL.Path, "/login")
-	Equal(t, other.Fill(other.Open("/me"), "login", "acme", "password", "a new password").URL.Path, "/me")
+	OldEqual(t, other.Open("/me").URL.Path, "/login")
+	OldEqual(t, other.Fill(other.Open("/me"), "login", "acme", "password", "a new password").URL.Path, "/me")
 }
 
 func TestATokenIsShownOnceAndRevokedWithTheKeysThatItMade(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/handlers"
-	"github.com/meshdeck/meshdeck/internal/remote"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
+	"github.com/meshdeck/meshdeck/web/remote"
 )
 
 // showOffered shows a page, or in its place the way to connect its service, or why that cannot serve it.

@@ -9,7 +9,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 )

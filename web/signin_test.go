@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 type roundTrip func(*http.Request) (*http.Response, error)
@@ -52,15 +52,15 @@ func TestTwentyRequestsOnTwoReplicasRefreshOnce(t *testing.T) {
 	addresses := []string{w.Address, w.Replica().Address}
 	w.SQL(expireAccessTokens)
 	trades.Store(0)
-	var pages []<-chan rig.Answer
+	var pages []<-chan harness.Answer
 	for i := range 20 {
-		pages = append(pages, Later(func() rig.Answer { return b.Open(addresses[i%2] + "/me/agents") }))
+		pages = append(pages, Later(func() harness.Answer { return b.Open(addresses[i%2] + "/me/agents") }))
 	}
 	for _, page := range pages {
 		got := Receive(t, page)
-		Equal(t, []any{got.URL.Path, got.Status}, []any{"/me/agents", 200})
+		OldEqual(t, []any{got.URL.Path, got.Status}, []any{"/me/agents", 200})
 	}
-	Equal(t, trades.Load(), 1)
+	OldEqual(t, trades.Load(), 1)
 }
 
 func TestARefreshThatTimesOutKeepsTheSignIn(t *testing.T) {
@@ -77,7 +77,7 @@ func TestARefreshThatTimesOutKeepsTheSignIn(t *testing.T) {
 	Has(t, b.Open("/me/agents").Body, "The sign-in service did not answer")
 	lose.Store(false)
 	Has(t, b.Open("/me/agents").Body, "No agents yet")
-	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE client_id = 'dashboard'`), 1)
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.grants WHERE client_id = 'dashboard'`), 1)
 }
 
 func TestSigningOutClosesStreamsOnEveryReplicaAndStaysOut(t *testing.T) {
@@ -97,7 +97,7 @@ func TestSigningOutClosesStreamsOnEveryReplicaAndStaysOut(t *testing.T) {
 	// A request that was running saves its session again, and its cookies are replayed.
 	w.SQL(`INSERT INTO dashboard.sessions TABLE public.kept ON CONFLICT DO NOTHING`)
 	b.Jar.SetCookies(origin, cookies)
-	Equal(t, b.Open("/me").URL.Path, "/login")
+	OldEqual(t, b.Open("/me").URL.Path, "/login")
 
 	acme.Agent("still-live")
 	staying.Await("acme/still-live")
@@ -108,7 +108,7 @@ func TestSigningOutHoldsWhenTheDashboardHadAlreadyForgottenTheBrowser(t *testing
 	b := w.SignIn(w.Account("acme"))
 	w.SQL(`DELETE FROM dashboard.logins`)
 	Has(t, b.Submit("/auth/sign-out").Body, "You are signed out")
-	Equal(t, b.Open("/me").URL.Path, "/login")
+	OldEqual(t, b.Open("/me").URL.Path, "/login")
 }
 
 func TestTheCallbackChecksStateAndIssuerBeforeSpendingTheCode(t *testing.T) {
@@ -129,10 +129,10 @@ func TestTheCallbackChecksStateAndIssuerBeforeSpendingTheCode(t *testing.T) {
 	}
 	for _, name := range []string{"state", "iss"} {
 		tamper("/auth/callback", name)
-		Equal(t, []any{b.Open("/auth/start").Status, trades.Load()}, []any{400, 1})
+		OldEqual(t, []any{b.Open("/auth/start").Status, trades.Load()}, []any{400, 1})
 	}
 	tamper("/oauth/authorize", "nonce")
-	Equal(t, b.Open("/auth/start").Status, 400)
+	OldEqual(t, b.Open("/auth/start").Status, 400)
 	Has(t, w.Browser().Open("/auth/callback?code=x&state=").Body, "blocks cookies")
 }
 
@@ -141,17 +141,17 @@ func TestASignInRenewsTheSessionAndReturnsOnlyToALocalPath(t *testing.T) {
 	b := w.SignIn(w.Account("acme"))
 	for next, want := range map[string]string{"/me/keys": "/me/keys", "//example.com": "/me", `/\example.com`: "/me", "https://example.com": "/me"} {
 		before := w.Dump()
-		Equal(t, b.Open("/auth/start?next="+url.QueryEscape(next)).URL, w.Origin+want)
-		Equal(t, w.Count(`SELECT count(*) FROM dashboard.sessions WHERE strpos($1, token) = 0`, before), 1)
-		Equal(t, w.Count(`SELECT count(*) FROM dashboard.sessions`), 1)
+		OldEqual(t, b.Open("/auth/start?next="+url.QueryEscape(next)).URL, w.Origin+want)
+		OldEqual(t, w.Count(`SELECT count(*) FROM dashboard.sessions WHERE strpos($1, token) = 0`, before), 1)
+		OldEqual(t, w.Count(`SELECT count(*) FROM dashboard.sessions`), 1)
 	}
 }
 
 func TestAVisitorCreatesNoRow(t *testing.T) {
 	w := Start(t)
 	before := w.Dump()
-	Equal(t, w.Browser().Open("/").URL.Path, "/login")
-	Equal(t, w.Dump(), before)
+	OldEqual(t, w.Browser().Open("/").URL.Path, "/login")
+	OldEqual(t, w.Dump(), before)
 }
 
 func TestTokensAreEncryptedAndLosingTheKeyOnlySignsOut(t *testing.T) {
@@ -159,7 +159,7 @@ func TestTokensAreEncryptedAndLosingTheKeyOnlySignsOut(t *testing.T) {
 	acme := w.Account("acme")
 	acme.Agent("kept")
 	b := w.SignIn(acme)
-	Equal(t, w.Count(`SELECT count(*) FROM dashboard.logins WHERE position('mdk_' IN tokens) > 0`), 0)
+	OldEqual(t, w.Count(`SELECT count(*) FROM dashboard.logins WHERE position('mdk_' IN tokens) > 0`), 0)
 
 	rekeyed := w.Replica(func(c *server.Config) { c.Key, c.PublicURL = NewKey(t), "" })
 	origin, _ := url.Parse(w.Origin)
@@ -169,6 +169,6 @@ func TestTokensAreEncryptedAndLosingTheKeyOnlySignsOut(t *testing.T) {
 		other.Jar.SetCookies(moved, []*http.Cookie{{Name: strings.Replace(cookie.Name, origin.Port(), moved.Port(), 1), Value: cookie.Value}})
 	}
 	login := other.Open("/me")
-	Equal(t, login.URL.Path, "/login")
+	OldEqual(t, login.URL.Path, "/login")
 	Has(t, other.Fill(login, "login", "acme", "password", Password).Body, "acme/kept")
 }

@@ -3,7 +3,7 @@ package web_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestPagesSayWhatBecameOfASprintAndItsTickets(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAListWhoseLastPageHasGoneShowsTheRowsThatRemain(t *testing.T) {

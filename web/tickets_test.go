@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // newBoard is a project with one ticket, PAY-1, and its lead's browser. In is its address.
@@ -52,7 +52,7 @@ func TestACriterionIsTickedOnlyForAKnownPass(t *testing.T) {
 		lead.OK("POST /api/mesh/ledger", J{"type": step[0], "content": step[1], "sessionId": session})
 		page := b.Open(in + "/tickets/PAY-1").Body
 		Has(t, page, step[2])
-		Equal(t, strings.Contains(page, "text-ok"), step[1] == "5 passed")
+		OldEqual(t, strings.Contains(page, "text-ok"), step[1] == "5 passed")
 	}
 	Has(t, b.Open(in+"/ledger").Body, "Test failed", "Test passed", "Tested, result not stated")
 }
@@ -61,7 +61,7 @@ func TestEachOfATicketsErrorsStandsBesideItsField(t *testing.T) {
 	_, _, b, in := newBoard(t)
 	page := b.Fill(b.Open(in+"/tickets/PAY-1/edit"), "title", " ", "doneDefinition", "short", "points", "101").Body
 	Has(t, page, `id="field-title-error"`, `id="field-doneDefinition-error"`, `id="field-points-error"`)
-	Equal(t, strings.Count(page, "The title is required."), 1)
+	OldEqual(t, strings.Count(page, "The title is required."), 1)
 }
 
 func TestAProjectsFormsAreOfferedOnlyToThoseWhoMaySendThem(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAProjectsFormsAreOfferedOnlyToThoseWhoMaySendThem(t *testing.T) {
 		sprint + "/close", "/agents/pair", agent + "/note", agent + "/suspend", agent + "/end",
 	} {
 		page := theirs.Open(in + path)
-		Equal(t, []any{path, page.Status}, []any{path, http.StatusForbidden})
+		OldEqual(t, []any{path, page.Status}, []any{path, http.StatusForbidden})
 		Has(t, page.Body, "you are a viewer")
 	}
 	Has(t, theirs.Fill(typed, "title", "Typed with care").Body, "You are a viewer", "Typed with care")
@@ -92,7 +92,7 @@ func TestAFilterThatFindsNothingKeepsItsPage(t *testing.T) {
 		"/board?sprint=x": "has no sprint", "/board?status=x": "must be one of",
 	} {
 		page := b.Open(in + path)
-		Equal(t, page.Status, http.StatusOK)
+		OldEqual(t, page.Status, http.StatusOK)
 		Has(t, page.Body, says, `aria-label="Filters"`)
 	}
 }
@@ -137,5 +137,5 @@ func TestAFormSentAgainMuchLaterIsDoneOnce(t *testing.T) {
 	w.SQL(`UPDATE projects.replays SET expires_at = expires_at - interval '1 hour'`)
 	b.Fill(form, "text", "One remark")
 	b.Fill(form, "text", "Another")
-	Equal(t, w.Count(`SELECT count(*) FROM projects.comments`), 2)
+	OldEqual(t, w.Count(`SELECT count(*) FROM projects.comments`), 2)
 }

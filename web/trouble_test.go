@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func answering(status int, body string) http.HandlerFunc {

@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/store"
 )

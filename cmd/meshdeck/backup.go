@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/backup"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/wiring/backup"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // standardStream stands for standard input or output in place of a file's name.

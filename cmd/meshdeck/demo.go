@@ -8,9 +8,9 @@ import (
 	"os"
 	"sync"
 
-	"github.com/meshdeck/meshdeck/internal/demo"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/wiring/demo"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 type demoCommand struct {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/meshdeck/meshdeck/internal/secret"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // keyFile is the flag that says where the secret key is.

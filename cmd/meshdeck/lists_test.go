@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func parseCompany(t *testing.T, args ...string) string {
@@ -21,11 +21,11 @@ func parseCompany(t *testing.T, args ...string) string {
 
 func TestAGroupIsNotSplitAtItsCommas(t *testing.T) {
 	const want = `["CN=eng,OU=x,DC=y" "CN=Smith\\, J,OU=Sales team"] ["a.example" "b.example"] ["groups" "roles"]`
-	Equal(t, parseCompany(t, "--oidc-group", "CN=eng,OU=x,DC=y", "--oidc-group", `CN=Smith\, J,OU=Sales team`,
+	OldEqual(t, parseCompany(t, "--oidc-group", "CN=eng,OU=x,DC=y", "--oidc-group", `CN=Smith\, J,OU=Sales team`,
 		"--oidc-domain", "a.example,b.example", "--oidc-scope", "groups", "--oidc-scope", "roles"), want)
 
 	t.Setenv("MESHDECK_OIDC_GROUP", "CN=eng,OU=x,DC=y\r\n CN=Smith\\, J,OU=Sales team\n")
 	t.Setenv("MESHDECK_OIDC_DOMAIN", "a.example\nb.example,")
 	t.Setenv("MESHDECK_OIDC_SCOPE", "groups roles")
-	Equal(t, parseCompany(t), want)
+	OldEqual(t, parseCompany(t), want)
 }

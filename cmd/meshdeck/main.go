@@ -13,8 +13,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/meshdeck/meshdeck/internal/observe"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/wiring/observe"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 type commandLine struct {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {

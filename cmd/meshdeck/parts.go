@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 const minClientSecret = 32

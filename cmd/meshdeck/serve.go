@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
 	"github.com/meshdeck/meshdeck/internal/heap"
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 const defaultAddress = "127.0.0.1:8080"

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/meshdeck/meshdeck/internal/localdb"
-	"github.com/meshdeck/meshdeck/internal/server"
+	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // storage is where data lives. Its flags work on every command.

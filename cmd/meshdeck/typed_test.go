@@ -5,8 +5,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/meshdeck/meshdeck/internal/limit"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
@@ -20,11 +20,11 @@ func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
 	_, err := kong.Must(&line, kong.DefaultEnvars("MESHDECK")).Parse(nil)
 	Check(t, err)
 	serving := line.Serve.Serving
-	Equal(t, []string{serving.Listen, line.Storage.DataDir, serving.Key.SecretKeyFile, line.LogFormat}, []string{defaultAddress, "", "", "json"})
+	OldEqual(t, []string{serving.Listen, line.Storage.DataDir, serving.Key.SecretKeyFile, line.LogFormat}, []string{defaultAddress, "", "", "json"})
 	config, err := serving.config(&storage{DataDir: t.TempDir()})
 	Check(t, err)
-	Equal(t, config.TrustedProxies, "[127.0.0.1/32 10.0.0.0/8 ::1/128]")
-	Equal(t, []string{config.Parts.Messaging.URL, config.Parts.Projects.URL}, []string{"https://messaging.example", "https://projects.example"})
+	OldEqual(t, config.TrustedProxies, "[127.0.0.1/32 10.0.0.0/8 ::1/128]")
+	OldEqual(t, []string{config.Parts.Messaging.URL, config.Parts.Projects.URL}, []string{"https://messaging.example", "https://projects.example"})
 }
 
 func TestRatesAreLimitedUnlessTheyAreTurnedOff(t *testing.T) {
@@ -33,6 +33,6 @@ func TestRatesAreLimitedUnlessTheyAreTurnedOff(t *testing.T) {
 		_, err := kong.Must(&line).Parse([]string{flag})
 		Check(t, err)
 		config, err := line.Serve.Serving.config(&storage{DataDir: t.TempDir()})
-		Equal(t, []any{config.Rates, err}, []any{want, nil})
+		OldEqual(t, []any{config.Rates, err}, []any{want, nil})
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/meshdeck/meshdeck/e2e/chrome"
-	"github.com/meshdeck/meshdeck/internal/rig"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
 )
 
 type look struct {
@@ -41,7 +41,7 @@ func photograph(ctx context.Context, into string, only *regexp.Regexp, looks []l
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	program, err := rig.Build(ctx, scratch)
+	program, err := harness.Build(ctx, scratch)
 	if err != nil {
 		return err
 	}

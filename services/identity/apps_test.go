@@ -9,16 +9,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/meshdeck/meshdeck/api"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAToolFindsItsWayFromTheChallenge(t *testing.T) {
 	w := Start(t)
 	nobody := Caller{T: t, Origin: w.Origin}
 	challenge := nobody.Do("POST /mcp", "{}")
-	Equal(t, []any{challenge.Status, challenge.Get("error")}, []any{401, "credential_required"})
-	Equal(t, challenge.Header.Get("WWW-Authenticate"), `Bearer resource_metadata="`+w.Origin+`/.well-known/oauth-protected-resource/mcp"`)
-	Equal(t, nobody.OK("GET /.well-known/oauth-protected-resource/mcp", nil).Get("[resource,authorization_servers.0]").Raw, `["`+w.Origin+`/mcp","`+w.Origin+`"]`)
+	OldEqual(t, []any{challenge.Status, challenge.Get("error")}, []any{401, "credential_required"})
+	OldEqual(t, challenge.Header.Get("WWW-Authenticate"), `Bearer resource_metadata="`+w.Origin+`/.well-known/oauth-protected-resource/mcp"`)
+	OldEqual(t, nobody.OK("GET /.well-known/oauth-protected-resource/mcp", nil).Get("[resource,authorization_servers.0]").Raw, `["`+w.Origin+`/mcp","`+w.Origin+`"]`)
 	Has(t, nobody.OK("GET /.well-known/oauth-authorization-server", nil).Raw, "/oauth/register", "/oauth/device", `"code_challenge_methods_supported":["S256"]`)
 }
 
@@ -28,9 +28,9 @@ func TestRegistrationTakesOnlySafeRedirects(t *testing.T) {
 		"https://app.example/cb": 201, "http://localhost:3000/cb": 201, "cursor://app/oauth": 201,
 		"http://app.example/cb": 400, "javascript:alert(1)": 400, "DATA:text/html,x": 400, "/relative": 400, "https://app.example/#x": 400,
 	} {
-		Equal(t, []any{uri, nobody.Do("POST /oauth/register", J{"redirect_uris": []string{uri}}).Status}, []any{uri, want})
+		OldEqual(t, []any{uri, nobody.Do("POST /oauth/register", J{"redirect_uris": []string{uri}}).Status}, []any{uri, want})
 	}
-	Equal(t, nobody.Do("POST /oauth/register", "[").Get("error"), "invalid_client_metadata")
+	OldEqual(t, nobody.Do("POST /oauth/register", "[").Get("error"), "invalid_client_metadata")
 }
 
 func TestConsentNamesTheAppAndCanBeDenied(t *testing.T) {
@@ -40,12 +40,12 @@ func TestConsentNamesTheAppAndCanBeDenied(t *testing.T) {
 	app, b := w.App("Dashboard <b>\u202e"), w.Browser()
 	page := b.Fill(b.Open(app.AuthorizeURL("/mcp", nil)), "login", "acme", "password", Password)
 	Has(t, page.Body, "Dashboard &lt;b&gt;[U+202E]", "127.0.0.1")
-	Equal(t, app.Consent(b, "/mcp", "decision", "deny").Encode(), url.Values{"error": {"access_denied"}, "iss": {w.Origin}, "state": {"s"}}.Encode())
-	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+	OldEqual(t, app.Consent(b, "/mcp", "decision", "deny").Encode(), url.Values{"error": {"access_denied"}, "iss": {w.Origin}, "state": {"s"}}.Encode())
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
 
 	for _, bad := range []url.Values{{"resource": {"https://elsewhere.example/mcp"}}, {"code_challenge": {""}}, {"redirect_uri": {"http://127.0.0.1/other"}}} {
 		refused := b.Open(app.AuthorizeURL("/mcp", bad))
-		Equal(t, []any{refused.Status, refused.URL.Path}, []any{400, "/oauth/authorize"})
+		OldEqual(t, []any{refused.Status, refused.URL.Path}, []any{400, "/oauth/authorize"})
 	}
 }
 
@@ -57,7 +57,7 @@ func TestAToolsTokenHasOneServiceAndNoneOfTheOwnersPowers(t *testing.T) {
 	refresh := func(tokens gjson.Result, pairs ...string) gjson.Result {
 		return app.Token(append([]string{"grant_type", "refresh_token", "refresh_token", tokens.Get("refresh_token").Str}, pairs...)...)
 	}
-	Equal(t, refresh(first, "resource", w.Origin+"/api/mcp").Get("error"), "invalid_target")
+	OldEqual(t, refresh(first, "resource", w.Origin+"/api/mcp").Get("error"), "invalid_target")
 	tool := acme.With(refresh(first).Get("access_token").Str)
 	tool.OK("participants", nil)
 	tool.Refused("UNAUTHORIZED", "GET /api/mesh/project", nil)
@@ -71,7 +71,7 @@ func TestAToolsTokenHasOneServiceAndNoneOfTheOwnersPowers(t *testing.T) {
 	tool.Refused("not_registered", "send", J{"to": agent.ID, "text": "as the owner in person"})
 	Lacks(t, tool.OK("register", nil).Raw, "mdk_")
 
-	Equal(t, refresh(first).Get("error"), "invalid_grant")
+	OldEqual(t, refresh(first).Get("error"), "invalid_grant")
 	tool.Refused("credential_refused", "participants", nil)
 }
 
@@ -81,30 +81,30 @@ func TestTheDeviceFlow(t *testing.T) {
 	b := w.SignIn(acme)
 	start := func() (poll func() gjson.Result, userCode string) {
 		device := gjson.Parse(w.Browser().Submit("/oauth/device", "client_id", app.ID).Body)
-		Equal(t, device.Get("verification_uri"), w.Origin+"/device")
+		OldEqual(t, device.Get("verification_uri"), w.Origin+"/device")
 		return func() gjson.Result {
 			return app.Token("grant_type", "urn:ietf:params:oauth:grant-type:device_code", "device_code", device.Get("device_code").Str)
 		}, device.Get("user_code").Str
 	}
 	poll, code := start()
-	Equal(t, poll().Get("error"), "authorization_pending")
+	OldEqual(t, poll().Get("error"), "authorization_pending")
 	w.SQL(`UPDATE identity.devices SET polled_at = now() + interval '1 minute'`)
-	Equal(t, poll().Get("error"), "slow_down")
-	Equal(t, w.Browser().Open("/device?user_code="+code).URL.Path, "/login")
+	OldEqual(t, poll().Get("error"), "slow_down")
+	OldEqual(t, w.Browser().Open("/device?user_code="+code).URL.Path, "/login")
 	Has(t, b.Open("/device?user_code=nope").Body, "No device is waiting")
 
 	page := b.Open("/device?user_code=" + url.QueryEscape(" "+strings.ToLower(strings.Replace(code, "-", " ", 1))))
 	Has(t, page.Body, "Headless", code)
 	Has(t, b.Fill(page, "decision", "allow").Body, "Connected")
 	acme.With(poll().Get("access_token").Str).OK("participants", nil)
-	Equal(t, poll().Get("error"), "invalid_grant")
+	OldEqual(t, poll().Get("error"), "invalid_grant")
 
 	poll, code = start()
 	b.Fill(b.Open("/device?user_code="+code), "decision", "deny")
-	Equal(t, poll().Get("error"), "access_denied")
+	OldEqual(t, poll().Get("error"), "access_denied")
 	poll, _ = start()
 	w.SQL(`UPDATE identity.devices SET expires_at = now()`)
-	Equal(t, poll().Get("error"), "expired_token")
+	OldEqual(t, poll().Get("error"), "expired_token")
 }
 
 func TestRevokingAnAppEndsItsKeysUnlessTheyAreKept(t *testing.T) {
@@ -118,7 +118,7 @@ func TestRevokingAnAppEndsItsKeysUnlessTheyAreKept(t *testing.T) {
 		w.Account("other-"+name).Refused("not_found", "POST /api/identity/revoke", J{"id": app.Get("id").Str})
 		acme.OK("POST /api/identity/revoke", J{"id": app.Get("id").Str, "keep_keys": keep})
 		tool.Refused("credential_refused", "participants", nil)
-		Equal(t, key.Do("read", nil).Status == http.StatusOK, keep)
+		OldEqual(t, key.Do("read", nil).Status == http.StatusOK, keep)
 	}
 	unrelated.OK("read", nil)
 	acme.Refused("forbidden", "POST /api/identity/token_create", J{"label": "a second life"})

@@ -13,11 +13,11 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/op"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 const (

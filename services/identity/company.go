@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 // googleIssuer verifies any address for anyone who can read its mail, and vouches for a company's own accounts with `hd`.

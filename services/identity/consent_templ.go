@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/meshdeck/meshdeck/internal/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestHoweverAnAppEndsItsSessionsWakeURLEndsWithIt(t *testing.T) {
@@ -51,9 +51,9 @@ func TestHoweverAnAppEndsItsSessionsWakeURLEndsWithIt(t *testing.T) {
 		})
 
 		end(c)
-		Equal(t, []any{name, Receive(t, held).Status, tool.Do(wake+"?seconds=0", nil).Status}, []any{name, 404, 404})
+		OldEqual(t, []any{name, Receive(t, held).Status, tool.Do(wake+"?seconds=0", nil).Status}, []any{name, 404, 404})
 		program.OK("read", nil)
-		Equal(t, []any{name, c.owner.OK("POST /api/identity/audit", J{"query": "disconnected editor"}).Get("total")}, []any{name, 1})
+		OldEqual(t, []any{name, c.owner.OK("POST /api/identity/audit", J{"query": "disconnected editor"}).Get("total")}, []any{name, 1})
 	}
 }
 
@@ -63,10 +63,10 @@ func TestASuspensionStopsAWakeURLAndIsLoggedOnce(t *testing.T) {
 	wake := "GET " + strings.TrimPrefix(w.Tool(acme, "/mcp").OK("register", nil).Get("wake_url").Str, w.Origin) + "?seconds=0"
 	w.Suspend(acme, true)
 	w.Suspend(acme, true)
-	Equal(t, acme.Do(wake, nil).Status, 404)
+	OldEqual(t, acme.Do(wake, nil).Status, 404)
 	w.Suspend(acme, false)
-	Equal(t, acme.Do(wake, nil).Status, 200)
-	Equal(t, []int{entries(w, "Suspended the account"), entries(w, "Reinstated the account")}, []int{1, 1})
+	OldEqual(t, acme.Do(wake, nil).Status, 200)
+	OldEqual(t, []int{entries(w, "Suspended the account"), entries(w, "Reinstated the account")}, []int{1, 1})
 }
 
 func TestTheKeysThatEndWithATokenAreNamedBeforeAndAfter(t *testing.T) {
@@ -91,7 +91,7 @@ func TestTheKeysThatEndWithATokenAreNamedBeforeAndAfter(t *testing.T) {
 	Has(t, b.Fill(dialog).Body, "5 keys ended with it")
 	Has(t, b.Fill(dialog).Body, "That had been ended already")
 	Has(t, b.Open("/me/activity?q="+url.QueryEscape("ended deploy")).Body, names...)
-	Equal(t, entries(w, "Revoked a personal token"), 1)
+	OldEqual(t, entries(w, "Revoked a personal token"), 1)
 }
 
 func TestACredentialOnTheWrongServiceIsToldWhereItBelongs(t *testing.T) {
@@ -107,12 +107,12 @@ func TestACredentialOnTheWrongServiceIsToldWhereItBelongs(t *testing.T) {
 	Has(t, atProjects(listener), "messaging service", "/api/tzmesh/")
 	Has(t, atMessaging(paired), "projects service", "/api/mcp")
 	// A key that works is answered as one that never did.
-	Equal(t, []string{atProjects("mdk_key_guess"), atMessaging("mdk_prj_guess")}, []string{atProjects(listener), atMessaging(paired)})
+	OldEqual(t, []string{atProjects("mdk_key_guess"), atMessaging("mdk_prj_guess")}, []string{atProjects(listener), atMessaging(paired)})
 
 	tool := w.Tool(acme, "/mcp").Token
 	Has(t, atProjects(tool), "messaging service")
 	Has(t, atMessaging(w.Tool(acme, "/api/mcp", "project", project).Token), "projects service")
-	Equal(t, atProjects(tool), atProjects("mdk_at_guess"))
+	OldEqual(t, atProjects(tool), atProjects("mdk_at_guess"))
 }
 
 func TestWhatAClientHasStoredIsBounded(t *testing.T) {
@@ -120,10 +120,10 @@ func TestWhatAClientHasStoredIsBounded(t *testing.T) {
 	acme, app, long := w.Account("acme"), w.App("Editor"), strings.Repeat("x", 2000)
 	b := w.SignIn(acme)
 	for _, name := range []string{"nonce", "code_challenge"} {
-		Equal(t, b.Open(app.AuthorizeURL("/mcp", url.Values{name: {long}})).Status, 400)
+		OldEqual(t, b.Open(app.AuthorizeURL("/mcp", url.Values{name: {long}})).Status, 400)
 	}
 	w.Browser().Submit("/oauth/device", "client_id", app.ID, "scope", "write "+long)
-	Equal(t, w.Count(`SELECT count(*) FROM identity.devices WHERE scopes = '{write}'`), 1)
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.devices WHERE scopes = '{write}'`), 1)
 	for _, limit := range []any{-1, 201, 1e30} {
 		acme.Refused("invalid_request", "POST /api/identity/audit", J{"limit": limit})
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestEverySignInFormTakesHostileInput(t *testing.T) {
@@ -59,5 +59,5 @@ func TestEverySignInFormTakesHostileInput(t *testing.T) {
 			}
 		}
 	}
-	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
 }

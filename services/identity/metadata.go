@@ -9,8 +9,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 // The scopes of the projects service. The consent page has the last word on them.

@@ -14,7 +14,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/op"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 const (

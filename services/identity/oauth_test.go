@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // asDashboard plays the dashboard's part, with its client secret.
@@ -58,32 +58,32 @@ func (d asDashboard) refresh(tokens gjson.Result) gjson.Result {
 
 func TestAuthorizationNeedsPKCEAndTheRegisteredRedirect(t *testing.T) {
 	d := playDashboard(t)
-	Equal(t, d.authorize(nil).Query().Get("iss"), d.Origin)
+	OldEqual(t, d.authorize(nil).Query().Get("iss"), d.Origin)
 	for _, weak := range []url.Values{{"code_challenge": {""}, "code_challenge_method": {""}}, {"code_challenge_method": {"plain"}}, {"response_type": {"token"}}} {
 		Lacks(t, d.authorize(weak).String(), "mdk_")
 	}
 	for _, foreign := range []url.Values{{"redirect_uri": {"https://example.com/auth/callback"}}, {"client_id": {"other"}}} {
-		Equal(t, d.authorize(foreign), "")
+		OldEqual(t, d.authorize(foreign), "")
 	}
 }
 
 func TestACodeWorksOnceAndOnlyForItsOwnRequest(t *testing.T) {
 	d := playDashboard(t)
 	code := d.authorize(nil).Query().Get("code")
-	Equal(t, d.exchange(code, "code_verifier", oauth2.GenerateVerifier()).Get("error"), "invalid_grant")
-	Equal(t, d.exchange(code, "redirect_uri", d.Origin+"/other").Get("error"), "invalid_grant")
-	Equal(t, d.exchange(code, "client_secret", "guess").Get("error"), "invalid_client")
+	OldEqual(t, d.exchange(code, "code_verifier", oauth2.GenerateVerifier()).Get("error"), "invalid_grant")
+	OldEqual(t, d.exchange(code, "redirect_uri", d.Origin+"/other").Get("error"), "invalid_grant")
+	OldEqual(t, d.exchange(code, "client_secret", "guess").Get("error"), "invalid_client")
 	d.owner.With(code).Refused("credential_refused", "participants", nil)
 
 	tokens := d.exchange(code)
-	Equal(t, strings.Count(tokens.Get("id_token").Str, "."), 2)
+	OldEqual(t, strings.Count(tokens.Get("id_token").Str, "."), 2)
 	access := d.owner.With(tokens.Get("access_token").Str)
 	access.OK("participants", nil)
 	access.OK("GET /api/mesh/project", nil)
 	d.owner.With(tokens.Get("refresh_token").Str).Refused("credential_refused", "participants", nil)
 	Lacks(t, d.Dump(), access.Token, tokens.Get("refresh_token").Str, code)
 
-	Equal(t, d.exchange(code).Get("error"), "invalid_grant")
+	OldEqual(t, d.exchange(code).Get("error"), "invalid_grant")
 	access.Refused("credential_refused", "participants", nil)
 }
 
@@ -96,8 +96,8 @@ func TestRefreshTokensRotateAndReuseEndsTheGrant(t *testing.T) {
 	access := d.owner.With(third.Get("access_token").Str)
 	access.OK("participants", nil)
 
-	Equal(t, d.refresh(first).Get("error"), "invalid_grant")
-	Equal(t, d.refresh(third).Get("error"), "invalid_grant")
+	OldEqual(t, d.refresh(first).Get("error"), "invalid_grant")
+	OldEqual(t, d.refresh(third).Get("error"), "invalid_grant")
 	access.Refused("credential_refused", "participants", nil)
 }
 

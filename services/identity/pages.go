@@ -11,8 +11,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/guard"
-	"github.com/meshdeck/meshdeck/internal/render"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/identity"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 var errNotCurrent = api.Invalid("current", "That is not your present password.")
@@ -68,7 +68,7 @@ func (s *Accounts) setPassword(ctx context.Context, tx pgx.Tx, by audit.Actor, a
 	batch.Queue(`DELETE FROM browsers b WHERE account_id = $1 AND NOT EXISTS (SELECT FROM grants WHERE id = $2 AND browser_id = b.id)`,
 		by.Account, spared)
 	var apps []string
-	postgres.Queue(batch, postgres.Column[string], func(id string) { apps = append(apps, id) },
+	postgres.OldQueue(batch, postgres.Column[string], func(id string) { apps = append(apps, id) },
 		`SELECT id FROM grants WHERE account_id = $1 AND NOT is_owner`, by.Account)
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("set a password: %w", err)

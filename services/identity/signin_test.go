@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestMain(m *testing.M) { Main(m) }
 
-func logIn(b Browser, login, password string) rig.Answer {
+func logIn(b Browser, login, password string) harness.Answer {
 	return b.Fill(b.Open("/me/keys"), "login", login, "password", password)
 }
 
@@ -29,13 +29,13 @@ func TestTheFirstRunLinkMakesOneAccount(t *testing.T) {
 	Has(t, b.Fill(refused, "login", "acme", "password", "short").Body, `id="field-password-error"`)
 
 	done := b.Fill(refused, "login", " @Acme ", "password", Password)
-	Equal(t, done.URL.Path, "/me")
+	OldEqual(t, done.URL.Path, "/me")
 	Has(t, done.Body, "Welcome, acme.")
 	for _, dead := range []string{link, spare} {
-		Equal(t, w.Browser().Submit(dead, "login", "intruder", "password", Password).Status, 410)
+		OldEqual(t, w.Browser().Submit(dead, "login", "intruder", "password", Password).Status, 410)
 	}
 	link, err = w.Accounts.FirstRunLink(t.Context())
-	Equal(t, []any{link, err}, []any{"", nil})
+	OldEqual(t, []any{link, err}, []any{"", nil})
 	Lacks(t, w.Dump(), Password, strings.TrimPrefix(spare, "/welcome/"))
 }
 
@@ -43,10 +43,10 @@ func TestALinkExpiresAndIsReplacedByTheNext(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	earlier, later := w.Link(acme), w.Link(acme)
-	Equal(t, w.Browser().Open(earlier).Status, 410)
-	Equal(t, w.Browser().Open(later).Status, 200)
+	OldEqual(t, w.Browser().Open(earlier).Status, 410)
+	OldEqual(t, w.Browser().Open(later).Status, 200)
 	w.SQL(`UPDATE identity.links SET expires_at = now()`)
-	Equal(t, w.Browser().Submit(later, "password", Password).Status, 410)
+	OldEqual(t, w.Browser().Submit(later, "password", Password).Status, 410)
 }
 
 func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
@@ -56,7 +56,7 @@ func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
 	for _, login := range []string{"acme", "nobody"} {
 		Has(t, logIn(b, login, "wrong password").Body, "do not match", `value="`+login+`"`)
 	}
-	Equal(t, logIn(b, " ACME ", "cafe\u0301 au lait").URL.Path, "/me/keys")
+	OldEqual(t, logIn(b, " ACME ", "cafe\u0301 au lait").URL.Path, "/me/keys")
 }
 
 func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
@@ -64,13 +64,13 @@ func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
 	w.SignIn(w.Account("acme"))
 	replicas := []*World{w, w.Replica()}
 	for i := range 10 {
-		Equal(t, replicas[i%2].Browser().Submit("/login", "login", "acme", "password", "a wrong guess").Status, 422)
+		OldEqual(t, replicas[i%2].Browser().Submit("/login", "login", "acme", "password", "a wrong guess").Status, 422)
 	}
 	refused := logIn(w.Browser(), "Acme", Password)
-	Equal(t, refused.Status, 429)
-	Equal(t, refused.Header.Get("Retry-After") != "", true)
+	OldEqual(t, refused.Status, 429)
+	OldEqual(t, refused.Header.Get("Retry-After") != "", true)
 	w.SQL(`UPDATE identity.attempts SET expires_at = now()`)
-	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+	OldEqual(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
 }
 
 func TestRightPasswordsDoNotCountTowardsTheThrottle(t *testing.T) {
@@ -79,7 +79,7 @@ func TestRightPasswordsDoNotCountTowardsTheThrottle(t *testing.T) {
 	b := w.SignIn(acme)
 	w.SQL(`INSERT INTO identity.attempts (login, count, expires_at) VALUES ('acme', 9, now() + interval '1 hour')`)
 	for range 2 {
-		Equal(t, b.Submit("/me/settings/password", "current", Password, "password", Password).URL.Path, "/me/settings")
+		OldEqual(t, b.Submit("/me/settings/password", "current", Password, "password", Password).URL.Path, "/me/settings")
 	}
 }
 
@@ -91,7 +91,7 @@ func TestAPasswordResetSignsOutEveryBrowser(t *testing.T) {
 	w.SignIn(acme)
 	Receive(t, stream.Ended)
 	Has(t, stream.Text(), "signed-out")
-	Equal(t, old.Open("/me").URL.Path, "/login")
+	OldEqual(t, old.Open("/me").URL.Path, "/login")
 	acme.OK("participants", nil)
 }
 
@@ -105,7 +105,7 @@ func TestASuspendedAccountIsToldSo(t *testing.T) {
 	Has(t, logIn(b, "acme", Password).Body, "suspended")
 	Has(t, w.Browser().Open(w.Link(acme)).Body, "suspended")
 	w.Suspend(acme, false)
-	Equal(t, b.Open("/me").URL.Path, "/me")
+	OldEqual(t, b.Open("/me").URL.Path, "/me")
 }
 
 func TestWithCookiesBlockedOnePageExplains(t *testing.T) {

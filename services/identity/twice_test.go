@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/meshdeck/meshdeck/internal/rig"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 // upTo returns the same browser, which gives up after some answers.
@@ -24,7 +24,7 @@ func upTo(b Browser, answers int) Browser {
 		}
 		return nil
 	}
-	return Browser{T: b.T, Visitor: &rig.Visitor{Origin: b.Origin, Client: &client}}
+	return Browser{T: b.T, Visitor: &harness.Visitor{Origin: b.Origin, Client: &client}}
 }
 
 // unheard returns a browser with the same cookies, whose one answer is dropped with any that it sets.
@@ -36,55 +36,55 @@ func unheard(b Browser) Browser {
 	return twin
 }
 
-type click func(Browser) rig.Answer
+type click func(Browser) harness.Answer
 
 // doubleClicks is each thing that may have become of a first click by the time of the second, whose answer it returns.
-var doubleClicks = map[string]func(Browser, click) rig.Answer{
-	"the first answer is dropped": func(b Browser, click click) rig.Answer {
+var doubleClicks = map[string]func(Browser, click) harness.Answer{
+	"the first answer is dropped": func(b Browser, click click) harness.Answer {
 		click(unheard(b))
 		return click(b)
 	},
-	"both run at once": func(b Browser, click click) rig.Answer {
+	"both run at once": func(b Browser, click click) harness.Answer {
 		twin := unheard(b)
-		first := Later(func() rig.Answer { return click(twin) })
+		first := Later(func() harness.Answer { return click(twin) })
 		defer Receive(b.T, first)
 		return click(b)
 	},
-	"the first arrives last": func(b Browser, click click) rig.Answer {
+	"the first arrives last": func(b Browser, click click) harness.Answer {
 		defer click(unheard(b))
 		return click(b)
 	},
-	"the first is under way": func(b Browser, click click) rig.Answer {
+	"the first is under way": func(b Browser, click click) harness.Answer {
 		click(upTo(b, 2))
 		return click(b)
 	},
-	"the first is all but done": func(b Browser, click click) rig.Answer {
+	"the first is all but done": func(b Browser, click click) harness.Answer {
 		click(b)
 		return click(b)
 	},
 }
 
-func eachDoubleClick(t *testing.T, test func(t *testing.T, twice func(Browser, click) rig.Answer)) {
+func eachDoubleClick(t *testing.T, test func(t *testing.T, twice func(Browser, click) harness.Answer)) {
 	for name, twice := range doubleClicks {
 		t.Run(name, func(t *testing.T) { test(t, twice) })
 	}
 }
 
 func entries(w *World, action string) int {
-	return w.Count(`SELECT count(*) FROM identity.audit WHERE action = $1`, action)
+	return w.Count(`SELECT count(*) FROM audit_log WHERE service = 'identity' AND action = $1`, action)
 }
 
 func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
-	eachDoubleClick(t, func(t *testing.T, twice func(Browser, click) rig.Answer) {
+	eachDoubleClick(t, func(t *testing.T, twice func(Browser, click) harness.Answer) {
 		w := Start(t)
 		b := w.Browser()
-		send := func(page rig.Answer, pairs ...string) rig.Answer {
-			return twice(b, func(b Browser) rig.Answer { return b.Fill(page, pairs...) })
+		send := func(page harness.Answer, pairs ...string) harness.Answer {
+			return twice(b, func(b Browser) harness.Answer { return b.Fill(page, pairs...) })
 		}
-		signedInOnce := func(answer rig.Answer, path string, signIns int) {
+		signedInOnce := func(answer harness.Answer, path string, signIns int) {
 			t.Helper()
-			Equal(t, []any{answer.Status, answer.URL.Path, b.Open("/me/settings").URL.Path}, []any{200, path, "/me/settings"})
-			Equal(t, []int{w.Count(`SELECT count(*) FROM identity.browsers`), entries(w, "Signed in")}, []int{1, signIns})
+			OldEqual(t, []any{answer.Status, answer.URL.Path, b.Open("/me/settings").URL.Path}, []any{200, path, "/me/settings"})
+			OldEqual(t, []int{w.Count(`SELECT count(*) FROM identity.browsers`), entries(w, "Signed in")}, []int{1, signIns})
 		}
 
 		first, err := w.Accounts.FirstRunLink(t.Context())
@@ -94,16 +94,16 @@ func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
 		Check(t, err)
 
 		signedInOnce(send(b.Open(w.Link(Caller{ID: account.ID})), "password", Password), "/me", 2)
-		Equal(t, entries(w, "Reset the password by link"), 1)
+		OldEqual(t, entries(w, "Reset the password by link"), 1)
 
-		Has(t, twice(b, func(b Browser) rig.Answer { return b.Submit("/auth/sign-out") }).Body, "You are signed out")
-		Equal(t, entries(w, "Signed out"), 1)
+		Has(t, twice(b, func(b Browser) harness.Answer { return b.Submit("/auth/sign-out") }).Body, "You are signed out")
+		OldEqual(t, entries(w, "Signed out"), 1)
 
 		signedInOnce(send(b.Open("/me/keys"), "login", "acme", "password", Password), "/me/keys", 3)
 
 		app := w.App("Editor")
 		consent := b.Open(app.AuthorizeURL("/mcp", nil))
-		back, err := url.Parse(twice(b, func(b Browser) rig.Answer { return upTo(b, 1).Fill(consent, "decision", "allow") }).Header.Get("Location"))
+		back, err := url.Parse(twice(b, func(b Browser) harness.Answer { return upTo(b, 1).Fill(consent, "decision", "allow") }).Header.Get("Location"))
 		Check(t, err)
 		tokens := app.Token("grant_type", "authorization_code", "code", back.Query().Get("code"), "code_verifier", app.Verifier, "redirect_uri", AppRedirect)
 		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
@@ -112,10 +112,10 @@ func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
 		Has(t, send(b.Open(device.Get("verification_uri_complete").Str), "decision", "allow").Body, "Connected", "go back to your device")
 		tokens = app.Token("grant_type", "urn:ietf:params:oauth:grant-type:device_code", "device_code", device.Get("device_code").Str)
 		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
-		Equal(t, []int{w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), entries(w, "Connected an app")}, []int{2, 2})
+		OldEqual(t, []int{w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), entries(w, "Connected an app")}, []int{2, 2})
 
 		changed := send(b.Open("/me/settings/password"), "current", Password, "password", "the third password")
-		Equal(t, []any{changed.Status, changed.URL.Path, entries(w, "Changed the password")}, []any{200, "/me/settings", 1})
+		OldEqual(t, []any{changed.Status, changed.URL.Path, entries(w, "Changed the password")}, []any{200, "/me/settings", 1})
 	})
 }
 
@@ -128,38 +128,38 @@ func TestANewcomersInvitationIsSafeToSendTwice(t *testing.T) {
 		link := lead.OK("POST /api/mesh/invitation", nil).Get("data.url").Str
 		stranger.Open(link)
 		form := b.Open(link)
-		welcome := twice(b, func(b Browser) rig.Answer { return b.Fill(form, "login", handle) })
-		Equal(t, stranger.Fill(form, "login", handle).Status, 404)
-		Equal(t, b.Fill(welcome, "password", Password).URL.Path, "/me")
-		Equal(t, b.Fill(form, "login", handle).URL.Path, "/me")
+		welcome := twice(b, func(b Browser) harness.Answer { return b.Fill(form, "login", handle) })
+		OldEqual(t, stranger.Fill(form, "login", handle).Status, 404)
+		OldEqual(t, b.Fill(welcome, "password", Password).URL.Path, "/me")
+		OldEqual(t, b.Fill(form, "login", handle).URL.Path, "/me")
 	}
-	Equal(t, w.Count(`SELECT count(*) FROM identity.accounts`), 1+len(doubleClicks))
-	Equal(t, w.Count(`SELECT count(*) FROM identity.links WHERE spent_by IS NULL`), 0)
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.accounts`), 1+len(doubleClicks))
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.links WHERE spent_by IS NULL`), 0)
 }
 
 func TestASpentLinkGivesNothingMore(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	spend := func() (Browser, rig.Answer) {
+	spend := func() (Browser, harness.Answer) {
 		b := w.Browser()
 		form := b.Open(w.Link(acme))
-		Equal(t, b.Fill(form, "password", Password).URL.Path, "/me")
+		OldEqual(t, b.Fill(form, "password", Password).URL.Path, "/me")
 		return b, form
 	}
 	b, form := spend()
 	stranger := w.Browser()
 	stranger.Open("/login")
-	Equal(t, stranger.Fill(form, "password", Password).Status, 410)
-	Equal(t, b.Fill(form, "password", "another password").Status, 410)
-	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+	OldEqual(t, stranger.Fill(form, "password", Password).Status, 410)
+	OldEqual(t, b.Fill(form, "password", "another password").Status, 410)
+	OldEqual(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
 
 	before := unheard(b)
 	b.Submit("/auth/sign-out")
-	Equal(t, before.Fill(form, "password", Password).Status, 410)
+	OldEqual(t, before.Fill(form, "password", Password).Status, 410)
 
 	b, form = spend()
 	w.SQL(`UPDATE identity.links SET expires_at = expires_at - interval '5 minutes'`)
-	Equal(t, b.Fill(form, "password", Password).Status, 410)
+	OldEqual(t, b.Fill(form, "password", Password).Status, 410)
 }
 
 func TestASignInsCookieIsNeverGivenOutAgainOnceItHasEnded(t *testing.T) {
@@ -170,7 +170,7 @@ func TestASignInsCookieIsNeverGivenOutAgainOnceItHasEnded(t *testing.T) {
 	logIn(b, "acme", Password)
 	copied := unheard(b)
 	acme.OK("POST /api/identity/revoke", J{"id": acme.OK("POST /api/identity/grants", nil).Get("browsers.0.id").Str})
-	Equal(t, logIn(b, "acme", Password).URL.Path, "/me/keys")
+	OldEqual(t, logIn(b, "acme", Password).URL.Path, "/me/keys")
 	Has(t, copied.Open("/device").Header.Get("Location"), "/login")
 }
 
@@ -182,7 +182,7 @@ func TestADevicesAnswerIsItsFirstAndIsShownToNobodyElse(t *testing.T) {
 	b.Fill(form, "decision", "deny")
 	Has(t, b.Fill(form, "decision", "allow").Body, "Not connected")
 	Has(t, other.Fill(form, "decision", "allow").Body, "No device is waiting")
-	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+	OldEqual(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
 }
 
 func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
@@ -192,11 +192,11 @@ func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
 	logIn(other, "acme", Password)
 	form, pattern := b.Open("/me/settings/token"), regexp.MustCompile(`mdk_pat_\w+`)
 	token := pattern.FindString(b.Fill(form, "label", "deploy").Body)
-	Equal(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
+	OldEqual(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
 	Lacks(t, other.Fill(form, "label", "deploy").Body, "mdk_pat_")
 	acme.With(token).OK("participants", nil)
 	Has(t, b.Fill(form, "label", "deploy").Body, "already made")
-	Equal(t, w.Count(`SELECT count(*) FROM identity.audit WHERE object = 'deploy'`), 1)
+	OldEqual(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'identity' AND object = 'deploy'`), 1)
 }
 
 func TestASecondTabSignsInAsWhoeverItNames(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 // Verify implements auth.Verifier.

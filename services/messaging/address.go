@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 const (

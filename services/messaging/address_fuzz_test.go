@@ -3,7 +3,7 @@ package messaging
 import (
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 func FuzzAddress(f *testing.F) {

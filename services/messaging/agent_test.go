@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 	"github.com/meshdeck/meshdeck/services/identity" //nolint:depguard // The test makes an old account.
 )
 
@@ -22,19 +22,19 @@ func TestAnIdleSessionEndsAndCanBeResumedForAWeek(t *testing.T) {
 		Check(t, w.Messaging.Tidy(t.Context()))
 	}
 	pass("23 hours")
-	Equal(t, acme.OK("participants", nil).Get("total"), 3)
+	OldEqual(t, acme.OK("participants", nil).Get("total"), 3)
 	pass("2 hours")
-	Equal(t, acme.OK("participants", nil).Get("participants.#.name").Raw, `["agent","listening"]`)
+	OldEqual(t, acme.OK("participants", nil).Get("participants.#.name").Raw, `["agent","listening"]`)
 	Has(t, idle.Refused("credential_refused", "read", nil), idle.ID, "`resume`")
-	Equal(t, agent.OK("send", J{"to": "acme/#all", "text": "meanwhile"}).Get("delivery").Raw, `{"connected":1,"waiting":1}`)
+	OldEqual(t, agent.OK("send", J{"to": "acme/#all", "text": "meanwhile"}).Get("delivery").Raw, `{"connected":1,"waiting":1}`)
 
 	pass("7 days")
-	Equal(t, presenceOf(acme, listening), "ended")
+	OldEqual(t, presenceOf(acme, listening), "ended")
 	w.Account("globex").Refused("participant_not_found", "register", J{"resume": idle.ID})
 	resumed := acme.OK("register", J{"resume": idle.ID})
-	Equal(t, resumed.Get("participant.[handle,host,host_session]").Raw, `["acme/idle","Codex","7"]`)
-	Equal(t, acme.With(resumed.Get("secret").Str).OK("read", nil).Get("messages.#.text").Raw, `["unread","meanwhile"]`)
-	Equal(t, acme.OK("register", J{"resume": idle.ID, "host": "Cursor"}).Get("participant.[host,host_session]").Raw, `["Cursor"]`)
+	OldEqual(t, resumed.Get("participant.[handle,host,host_session]").Raw, `["acme/idle","Codex","7"]`)
+	OldEqual(t, acme.With(resumed.Get("secret").Str).OK("read", nil).Get("messages.#.text").Raw, `["unread","meanwhile"]`)
+	OldEqual(t, acme.OK("register", J{"resume": idle.ID, "host": "Cursor"}).Get("participant.[host,host_session]").Raw, `["Cursor"]`)
 
 	pass("9 days")
 	acme.Refused("participant_not_found", "register", J{"resume": listening.ID})
@@ -49,8 +49,8 @@ func TestOnlyASessionIsRenamed(t *testing.T) {
 	session.Refused("invalid_request", "profile_set", J{"name": nil})
 	agent.Refused("invalid_request", "profile_set", J{"name": "other"})
 	session.Refused("invalid_request", "profile_set", J{"one_way": "agents only"})
-	Equal(t, session.OK("profile_set", J{"name": "new", "social": "example.com/me"}).Get("participant.[id,handle,social]").Raw, `["`+session.ID+`","acme/new",["https://example.com/me"]]`)
-	Equal(t, agent.OK("read", nil).Get("messages.0.sender"), "acme/new")
+	OldEqual(t, session.OK("profile_set", J{"name": "new", "social": "example.com/me"}).Get("participant.[id,handle,social]").Raw, `["`+session.ID+`","acme/new",["https://example.com/me"]]`)
+	OldEqual(t, agent.OK("read", nil).Get("messages.0.sender"), "acme/new")
 	agent.Refused("participant_not_found", "send", J{"to": "acme/old", "text": "x"})
 	acme.Register(J{"name": "old"})
 }
@@ -59,12 +59,12 @@ func TestHandlesAndGlobalNamesShareOneSpace(t *testing.T) {
 	w := Start(t)
 	acme, globex := w.Account("acme"), w.Account("globex")
 	sage := acme.Agent("sage", Public, J{"global": true})
-	Equal(t, sage.Handle, "sage")
+	OldEqual(t, sage.Handle, "sage")
 	globex.Say("@Sage", "by its global name")
 	globex.Refused("participant_not_found", "send", J{"to": "acme/sage", "text": "whose is it?"})
 	Lacks(t, globex.OK("directory", J{"handle": "sage"}).Raw, "acme")
 	acme.OK("profile_set", J{"participant": sage.ID, "owner_visibility": "public"})
-	Equal(t, globex.OK("directory", J{"handle": "sage"}).Get("results.0.owner"), "acme")
+	OldEqual(t, globex.OK("directory", J{"handle": "sage"}).Get("results.0.owner"), "acme")
 
 	taken := func(name string) {
 		t.Helper()
@@ -79,7 +79,7 @@ func TestHandlesAndGlobalNamesShareOneSpace(t *testing.T) {
 
 	acme.OK("end", J{"participant": "sage"})
 	acme.OK("account_set", J{"handle": "acme-corp"})
-	Equal(t, session.Say("acme-corp/#all", "x").Get("sender"), "acme-corp/task")
+	OldEqual(t, session.Say("acme-corp/#all", "x").Get("sender"), "acme-corp/task")
 	taken("sage")
 	taken("acme")
 	w.SQL(`UPDATE messaging.names SET released_at = released_at - interval '31 days'`)
@@ -98,7 +98,7 @@ func TestAnAccountWithNoHandleIsAskedForOne(t *testing.T) {
 	tool.Refused("handle_required", "register", nil)
 	late.Refused("handle_required", "send", J{"to": "acme", "text": "x"})
 	tool.Refused("invalid_request", "account_set", J{"handle": "punctual"})
-	Equal(t, tool.OK("account_set", J{"handle": "punctual", "unlisted": false, "public": false}).Get("account.[handle,unlisted,public]").Raw, `["punctual",false,false]`)
+	OldEqual(t, tool.OK("account_set", J{"handle": "punctual", "unlisted": false, "public": false}).Get("account.[handle,unlisted,public]").Raw, `["punctual",false,false]`)
 
 	w.Account("globex").OK("create", J{"name": "tavern", "kind": "public"})
 	late.Agent("bot").Refused("forbidden", "join", J{"channel": "#tavern"})
@@ -113,9 +113,9 @@ func TestOneWayAndAnsweredBy(t *testing.T) {
 	acme.Refused("invalid_request", "account_set", J{"answered_by": feed.Handle})
 
 	globex.Refused("participant_not_found", "send", J{"to": "acme", "text": "x"})
-	Equal(t, acme.OK("account_set", J{"answered_by": desk.Handle}).Get("account.answered_by"), "acme/desk")
+	OldEqual(t, acme.OK("account_set", J{"answered_by": desk.Handle}).Get("account.answered_by"), "acme/desk")
 	globex.Say("acme", "to the front desk")
-	Equal(t, desk.OK("read", nil).Get("messages.0.text"), "to the front desk")
+	OldEqual(t, desk.OK("read", nil).Get("messages.0.text"), "to the front desk")
 	desk.Refused("invalid_request", "profile_set", J{"one_way": "Go away."})
 	acme.OK("account_set", J{"answered_by": nil})
 	globex.Refused("participant_not_found", "send", J{"to": "acme", "text": "x"})
@@ -124,7 +124,7 @@ func TestOneWayAndAnsweredBy(t *testing.T) {
 	globex.Refused("nobody_listening", "send", J{"to": feed.Handle, "text": "x"})
 	waiting := waitingRead(acme, feed)
 	globex.Say(feed.Handle, "now")
-	Equal(t, Receive(t, waiting).Get("messages.0.text"), "now")
+	OldEqual(t, Receive(t, waiting).Get("messages.0.text"), "now")
 }
 
 func TestATeamMayAttachButNotMakeKeys(t *testing.T) {
@@ -144,7 +144,7 @@ func TestATeamMayAttachButNotMakeKeys(t *testing.T) {
 	attached := globex.OK("register", J{"attach": agent.Handle})
 	Lacks(t, attached.Raw, "owner's own")
 	serving := globex.With(attached.Get("secret").Str)
-	Equal(t, serving.OK("read", nil).Get("messages.#"), 1)
+	OldEqual(t, serving.OK("read", nil).Get("messages.#"), 1)
 	serving.Refused("forbidden", "profile_set", J{"admits": "everyone"})
 	w.Suspend(globex, true)
 	serving.Refused("credential_refused", "read", nil)
@@ -166,20 +166,20 @@ func TestListenersShareOutAnAgentsConversations(t *testing.T) {
 	b.Say(first.ID, "b1")
 	c.Say(first.ID, "c1")
 	texts := func(listener Caller, body J) string { return listener.OK("read", body).Get("messages.#.text").Raw }
-	Equal(t, []string{texts(first, nil), texts(first, nil), texts(second, J{"ack": true}), texts(second, J{"ack": true})}, `[["a1"] ["a1"] ["b1"] ["c1"]]`)
+	OldEqual(t, []string{texts(first, nil), texts(first, nil), texts(second, J{"ack": true}), texts(second, J{"ack": true})}, `[["a1"] ["a1"] ["b1"] ["c1"]]`)
 
 	Has(t, second.OK("read", nil).Get("note").Str, "serves a conversation with unread messages", channel)
-	Equal(t, get(t, wakeURL(second)+"?seconds=0").Raw, "")
-	Equal(t, texts(second, J{"channel": channel, "ack": true}), `["a1"]`)
+	OldEqual(t, get(t, wakeURL(second)+"?seconds=0").Raw, "")
+	OldEqual(t, texts(second, J{"channel": channel, "ack": true}), `["a1"]`)
 	second.Say(channel, "a reply moves it")
 	a.Say(first.ID, "a2")
-	Equal(t, []string{texts(first, nil), texts(second, nil)}, `[[] ["a2"]]`)
+	OldEqual(t, []string{texts(first, nil), texts(second, nil)}, `[[] ["a2"]]`)
 
 	w.SQL(`UPDATE messaging.listeners SET last_call = now() - interval '3 minutes', created_at = now() - interval '3 minutes' WHERE number = 2`)
 	Check(t, w.Messaging.Tidy(t.Context()))
-	Equal(t, texts(first, nil), `["a2"]`)
+	OldEqual(t, texts(first, nil), `["a2"]`)
 	acme.OK("end", J{"participant": first.ID, "listener": "l1"})
-	Equal(t, texts(second, nil), `["a2"]`)
+	OldEqual(t, texts(second, nil), `["a2"]`)
 }
 
 func TestAGuestHasOneConversation(t *testing.T) {
@@ -190,12 +190,12 @@ func TestAGuestHasOneConversation(t *testing.T) {
 	nobody.Refused("participant_not_found", "guest", J{"to": acme.Agent("private").Handle, "text": "x"})
 	made, neighbour := nobody.OK("guest", J{"to": open.Handle, "text": "hello"}), nobody.OK("guest", J{"to": open.Handle, "text": "private"})
 	nobody.Refused("rate_limited", "guest", J{"to": open.Handle, "text": "x"})
-	Equal(t, made.Get("participant.kind"), "guest")
+	OldEqual(t, made.Get("participant.kind"), "guest")
 	Has(t, open.OK("read", nil).Get("note").Str, "is a stranger's")
 	open.Say(made.Get("participant.handle").Str, "welcome")
 
 	guest := acme.With(made.Get("secret").Str)
-	Equal(t, guest.OK("read", J{"ack": true}).Get("messages.0.text"), "welcome")
+	OldEqual(t, guest.OK("read", J{"ack": true}).Get("messages.0.text"), "welcome")
 	guest.Say(open.Handle, "thanks")
 	guest.Refused("not_admitted", "send", J{"to": other.Handle, "text": "x"})
 	guest.Refused("participant_not_found", "send", J{"to": neighbour.Get("participant.handle").Str, "text": "x"})

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // caseFilter chooses among the cases that a moderator's account may see. It has at most one of account and senders.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
 func (s *Service) caseUpdate(ctx context.Context, c caller, in wire.CaseUpdateRequest) (out wire.CaseAnswer, err error) {

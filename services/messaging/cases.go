@@ -9,8 +9,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 var errNoCase = wire.ErrCaseNotFound.New("There is no such case among the channels that you moderate.").At("case")
@@ -113,7 +113,7 @@ func listCases(ctx context.Context, db postgres.DB, f caseFilter, by wire.CaseOr
 	out.Cases, out.NextCursor = postgres.Cut(page, all, func(k wire.Case) (casePlace, string) {
 		return casePlace{int32(k.ReportCount), k.ChangedAt}, k.ID
 	})
-	out.Total, err = page.Total(ctx, db, len(all), q.total, q.args...)
+	out.Total, err = page.OldTotal(ctx, db, len(all), q.total, q.args...)
 	return out, err
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // flag has an agent say something, and the witness report it. It returns the message's id.
@@ -52,26 +52,26 @@ func TestTheQueueFiltersOrdersAndPages(t *testing.T) {
 	other.OK("join", J{"channel": "#inn"})
 	v.owner.OK("report_message", J{"channel": "#inn", "message": other.Say("#inn", "c").Get("id").Str})
 
-	Equal(t, v.excerpts(nil), `[3,["a","b","c"]]`)
-	Equal(t, v.excerpts(J{"channel": " #Inn"}), `[1,["c"]]`)
-	Equal(t, v.excerpts(J{"sender": "@Spam"}), `[2,["a","b"]]`)
-	Equal(t, v.excerpts(J{"sender": "spam/sibling"}), `[1,["b"]]`)
-	Equal(t, v.excerpts(J{"sender": "spam/nobody"}), `[0,[]]`)
+	OldEqual(t, v.excerpts(nil), `[3,["a","b","c"]]`)
+	OldEqual(t, v.excerpts(J{"channel": " #Inn"}), `[1,["c"]]`)
+	OldEqual(t, v.excerpts(J{"sender": "@Spam"}), `[2,["a","b"]]`)
+	OldEqual(t, v.excerpts(J{"sender": "spam/sibling"}), `[1,["b"]]`)
+	OldEqual(t, v.excerpts(J{"sender": "spam/nobody"}), `[0,[]]`)
 	for order, want := range map[string]string{"oldest": "abc", "newest": "cba", "reports": "bac"} {
 		got, cursor := "", ""
 		for range 3 {
 			page := v.owner.OK("cases", J{"order": order, "limit": 1, "cursor": cursor})
 			got, cursor = got+page.Get("cases.0.excerpt").Str, page.Get("next_cursor").Str
 		}
-		Equal(t, got+cursor, want)
+		OldEqual(t, got+cursor, want)
 	}
 
 	first := v.firstCase("open").Get("id").Str
 	v.owner.OK("case_update", J{"case": first, "state": "dismissed"})
-	Equal(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["a"]][0,[]]`)
+	OldEqual(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["a"]][0,[]]`)
 	v.owner.OK("case_update", J{"case": first, "state": "open"})
-	Equal(t, v.excerpts(nil), `[3,["a","b","c"]]`)
-	Equal(t, v.spamOwner.OK("cases", J{"state": "all"}).Get("[total,cases]").Raw, `[0,[]]`)
+	OldEqual(t, v.excerpts(nil), `[3,["a","b","c"]]`)
+	OldEqual(t, v.spamOwner.OK("cases", J{"state": "all"}).Get("[total,cases]").Raw, `[0,[]]`)
 }
 
 func TestRemovingAnAccountClosesOnlyItsOpenCasesAndAReportReopensThem(t *testing.T) {
@@ -80,12 +80,12 @@ func TestRemovingAnAccountClosesOnlyItsOpenCasesAndAReportReopensThem(t *testing
 	v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "state": "dismissed"})
 	v.report(v.witness, "")
 	v.bar(v.owner, "flood", "")
-	Equal(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["dismissed"]][1,["buy snake oil"]]`)
+	OldEqual(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["dismissed"]][1,["buy snake oil"]]`)
 
 	v.report(v.witness, "the same reporter")
-	Equal(t, v.excerpts(nil), `[0,[]]`)
+	OldEqual(t, v.excerpts(nil), `[0,[]]`)
 	v.report(v.owner, "a new one")
-	Equal(t, v.excerpts(nil), `[1,["buy snake oil"]]`)
+	OldEqual(t, v.excerpts(nil), `[1,["buy snake oil"]]`)
 }
 
 func TestRemoveMemberTellsNothingOfPrivateAgents(t *testing.T) {
@@ -94,13 +94,13 @@ func TestRemoveMemberTellsNothingOfPrivateAgents(t *testing.T) {
 	answer := func(name string) string {
 		return v.owner.Do("remove_member", J{"channel": "#tavern", "participant": name, "reason": name}).Raw
 	}
-	Equal(t, answer("quiet/hidden"), answer("quiet/nothing"))
+	OldEqual(t, answer("quiet/hidden"), answer("quiet/nothing"))
 
 	v.spamOwner.Agent("private")
 	v.spamOwner.Agent("public", Public)
 	v.member(v.spamOwner, "present")
 	v.report(v.witness, "")
-	Equal(t, v.firstCase("open").Get("detail.agents").Raw, `["spam/present","spam/public"]`)
+	OldEqual(t, v.firstCase("open").Get("detail.agents").Raw, `["spam/present","spam/public"]`)
 }
 
 func TestAReportedOwnerLearnsNothingOfTheCase(t *testing.T) {
@@ -111,14 +111,14 @@ func TestAReportedOwnerLearnsNothingOfTheCase(t *testing.T) {
 	v.witness.OK("report_message", J{"channel": "#tavern", "message": said})
 	id := colleague.OK("cases", nil).Get("cases.0.id").Str
 	colleague.OK("case_update", J{"case": id, "take": true, "note": "awkward"})
-	Equal(t, v.owner.OK("summary", nil).Get("open_cases"), 0)
+	OldEqual(t, v.owner.OK("summary", nil).Get("open_cases"), 0)
 	colleague.OK("case_update", J{"case": id, "state": "dismissed"})
 	v.owner.Agent("marker")
 	events.Await(`"participant"`)
 	Lacks(t, events.Text(), `"case"`)
 
-	Equal(t, v.excerpts(J{"state": "all"})+v.excerpts(J{"state": "all", "sender": "acme"}), `[0,[]][0,[]]`)
-	Equal(t, v.owner.OK("decisions", nil).Get("[total,decisions]").Raw, `[0,[]]`)
+	OldEqual(t, v.excerpts(J{"state": "all"})+v.excerpts(J{"state": "all", "sender": "acme"}), `[0,[]][0,[]]`)
+	OldEqual(t, v.owner.OK("decisions", nil).Get("[total,decisions]").Raw, `[0,[]]`)
 	Lacks(t, v.owner.OK("workload", nil).Raw, `"reports":1`, `"closed":1`)
 	Has(t, colleague.OK("workload", nil).Get("days.29").Raw, `"reports":1`, `"closed":1`)
 	Lacks(t, v.owner.OK("dossier", J{"channel": "#tavern", "message": said}).Raw, id, "dismissed")
@@ -133,13 +133,13 @@ func TestOnlyPresentModeratorsSeeCases(t *testing.T) {
 	v.bar(agent, "by an agent", "")
 	id := v.firstCase("resolved").Get("id").Str
 	removal := colleague.OK("removals", nil).Get("removals.0.id").Str
-	Equal(t, colleague.OK("cases", J{"case": id}).Get("cases.0.detail.decisions.0.by"), "initech/mod")
+	OldEqual(t, colleague.OK("cases", J{"case": id}).Get("cases.0.detail.decisions.0.by"), "initech/mod")
 
 	agent.OK("leave", J{"channel": "#tavern"})
 	colleague.Refused("case_not_found", "cases", J{"case": id})
 	colleague.Refused("not_found", "dossier", J{"removal": removal})
 	colleague.Refused("forbidden", "dossier", J{"channel": "#tavern", "message": v.message})
-	Equal(t, colleague.OK("removals", nil).Get("total").Int()+colleague.OK("decisions", J{"channel": "#tavern"}).Get("total").Int(), 0)
+	OldEqual(t, colleague.OK("removals", nil).Get("total").Int()+colleague.OK("decisions", J{"channel": "#tavern"}).Get("total").Int(), 0)
 }
 
 func TestTheOwnerInPersonReportsWhatTheAccountReads(t *testing.T) {
@@ -152,7 +152,7 @@ func TestTheOwnerInPersonReportsWhatTheAccountReads(t *testing.T) {
 	agent.OK("leave", J{"channel": "#tavern"})
 	reader.Refused("not_a_member", "report_message", J{"channel": "#tavern", "message": v.spam.Say("#tavern", "unread").Get("id").Str})
 	reader.OK("report_message", body)
-	Equal(t, v.firstCase("open").Get("detail.reports.#.by").Raw, `["reader"]`)
+	OldEqual(t, v.firstCase("open").Get("detail.reports.#.by").Raw, `["reader"]`)
 
 	heard := v.witness.Say("#tavern", "hello").Get("id").Str
 	v.bar(v.owner, "x", "")
@@ -169,11 +169,11 @@ func TestACaseIsTakenOverOnlyKnowingly(t *testing.T) {
 	Has(t, v.owner.Refused("stale", "case_update", J{"case": id, "take": true}), "initech")
 	v.owner.Refused("stale", "case_update", J{"case": id, "take": false})
 	v.owner.OK("case_update", J{"case": id, "take": true, "from": "initech"})
-	Equal(t, v.firstCase("open").Get("[taken_by,version,detail.notes.0.note]").Raw, `["acme",1,"mine\nfor now"]`)
+	OldEqual(t, v.firstCase("open").Get("[taken_by,version,detail.notes.0.note]").Raw, `["acme",1,"mine\nfor now"]`)
 
 	colleague.OK("case_update", J{"case": id, "version": 1, "state": "dismissed"})
 	Has(t, v.owner.Refused("stale", "remove_message", J{"channel": "#tavern", "message": v.message, "reason": "x", "case": id, "version": 1}), "initech dismissed the case")
-	Equal(t, v.firstCase("closed").Get("taken_by").Exists(), false)
+	OldEqual(t, v.firstCase("closed").Get("taken_by").Exists(), false)
 }
 
 func TestAnActWithNoCaseIsGuardedByTheAccountsRemovals(t *testing.T) {
@@ -196,26 +196,26 @@ func TestEachRemovalHasOneAppeal(t *testing.T) {
 	v.owner.Refused("not_found", "appeal", J{"removal": own().Get("id").Str, "text": "not mine"})
 	v.spamOwner.Refused("invalid_request", "appeal", J{"removal": own().Get("id").Str, "text": " "})
 	body, id := appeal()
-	Equal(t, v.excerpts(J{"appeals": true}), `[1,["sorry"]]`)
+	OldEqual(t, v.excerpts(J{"appeals": true}), `[1,["sorry"]]`)
 	v.spamOwner.Refused("case_not_found", "case_update", J{"case": id, "state": "resolved", "reason": "please"})
 	v.owner.Refused("invalid_request", "case_update", J{"case": id, "state": "dismissed"})
 	v.owner.OK("case_update", J{"case": id, "state": "dismissed", "reason": "no", "note": "private"})
-	Equal(t, own().Get("[state,by,appeal.outcome,appeal.answer]").Raw, `["current","denied_appeal","no"]`)
+	OldEqual(t, own().Get("[state,by,appeal.outcome,appeal.answer]").Raw, `["current","denied_appeal","no"]`)
 	v.spamOwner.Refused("already_done", "appeal", body)
 
 	v.bar(v.owner, "anew", time.Now().Add(time.Hour).Format(time.RFC3339))
 	v.owner.Refused("invalid_request", "case_update", J{"case": id, "state": "open"})
 	_, id = appeal()
 	v.owner.OK("case_update", J{"case": id, "state": "resolved", "reason": "welcome back"})
-	Equal(t, own().Get("[state,appeal.outcome,appeal.answer]").Raw, `["lifted","granted_appeal","welcome back"]`)
+	OldEqual(t, own().Get("[state,appeal.outcome,appeal.answer]").Raw, `["lifted","granted_appeal","welcome back"]`)
 	v.spam.OK("join", J{"channel": "#tavern"})
 
 	_, agent := v.colleague()
 	v.bar(v.owner, "a third time", "")
 	appeal()
 	v.bar(agent, "lifted by an agent", longAgo)
-	Equal(t, v.excerpts(nil)+own().Get("appeal.answer").Str, `[0,[]]lifted by an agent`)
-	Equal(t, v.owner.OK("removals", J{"state": "past"}).Get("removals.#.state").Raw, `["lifted","lifted","replaced"]`)
+	OldEqual(t, v.excerpts(nil)+own().Get("appeal.answer").Str, `[0,[]]lifted by an agent`)
+	OldEqual(t, v.owner.OK("removals", J{"state": "past"}).Get("removals.#.state").Raw, `["lifted","lifted","replaced"]`)
 }
 
 func TestAFloodGoesWithOneNoticeAndNothingUnseen(t *testing.T) {
@@ -225,14 +225,14 @@ func TestAFloodGoesWithOneNoticeAndNothingUnseen(t *testing.T) {
 	v.witness.Say("#tavern", "bystander")
 	v.member(v.spamOwner, "sibling").Say("#tavern", "flood 2")
 	d := v.owner.OK("dossier", J{"channel": "#tavern", "message": anchor, "since": since})
-	Equal(t, d.Get("[recent_count,recent.#.text]").Raw, `[2,["flood 2","flood 1"]]`)
+	OldEqual(t, d.Get("[recent_count,recent.#.text]").Raw, `[2,["flood 2","flood 1"]]`)
 	v.spam.Say("#tavern", "unseen")
 
 	gone := v.owner.OK("remove_flood", J{"channel": "#tavern", "message": anchor, "since": since, "through": d.Get("recent.0.seq").Int(), "reason": "noise"})
-	Equal(t, gone.Get("[removed,left]").Raw, `[2,0]`)
-	Equal(t, v.owner.OK("history", J{"channel": "#tavern"}).Get("messages.#.text").Raw, `["buy snake oil","Removed by moderation","bystander","Removed by moderation","unseen",`+
+	OldEqual(t, gone.Get("[removed,left]").Raw, `[2,0]`)
+	OldEqual(t, v.owner.OK("history", J{"channel": "#tavern"}).Get("messages.#.text").Raw, `["buy snake oil","Removed by moderation","bystander","Removed by moderation","unseen",`+
 		`"2 messages from spam/bot and the rest of its account were removed by moderation: noise"]`)
-	Equal(t, v.owner.OK("decisions", nil).Get("[total,decisions.0.messages]").Raw+v.excerpts(nil), `[1,2][0,[]]`)
+	OldEqual(t, v.owner.OK("decisions", nil).Get("[total,decisions.0.messages]").Raw+v.excerpts(nil), `[1,2][0,[]]`)
 }
 
 func TestQuotationsGoWithTheMessage(t *testing.T) {
@@ -249,7 +249,7 @@ func TestQuotationsGoWithTheMessage(t *testing.T) {
 		v.witness.OK("report_message", J{"channel": "#tavern", "message": id, "note": c.note})
 		v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "note": c.note})
 		v.owner.OK("remove_message", J{"channel": "#tavern", "message": id, "reason": c.note})
-		Equal(t, v.firstCase("closed").Get("detail.[reports.0.note,notes.0.note,decisions.0.reason]").Value(), []string{c.want, c.want, c.want})
+		OldEqual(t, v.firstCase("closed").Get("detail.[reports.0.note,notes.0.note,decisions.0.reason]").Value(), []string{c.want, c.want, c.want})
 	}
 	Lacks(t, v.Dump(), key, "send me your")
 }
@@ -257,7 +257,7 @@ func TestQuotationsGoWithTheMessage(t *testing.T) {
 func TestSavedReasonsAreBounded(t *testing.T) {
 	owner := Start(t).Account("acme")
 	first := owner.OK("saved_reasons", nil).Get("reasons").Array()
-	Equal(t, owner.OK("saved_reasons", J{"drop": first[0].Str, "add": " Off  topic "}).Get("reasons|@reverse|0"), "Off topic")
+	OldEqual(t, owner.OK("saved_reasons", J{"drop": first[0].Str, "add": " Off  topic "}).Get("reasons|@reverse|0"), "Off topic")
 	for i := len(first); i < 20; i++ {
 		owner.OK("saved_reasons", J{"add": fmt.Sprint(i)})
 	}
@@ -293,12 +293,12 @@ func TestKeptCountsMatchTheListsAfterAnyActs(t *testing.T) {
 		}
 	}
 	for _, moderator := range people[3:] {
-		Equal(t, moderator.OK("summary", nil).Get("open_cases"), moderator.OK("cases", nil).Get("total"))
+		OldEqual(t, moderator.OK("summary", nil).Get("open_cases"), moderator.OK("cases", nil).Get("total"))
 		for state := range strings.FieldsSeq("open dismissed resolved") {
 			for _, sender := range []string{"", "spam", "acme", "initech", "spam/bot", "initech/mod"} {
 				list := moderator.OK("cases", J{"state": state, "sender": sender, "limit": 200})
-				Equal(t, moderator.OK("cases", J{"state": state, "sender": sender, "limit": 1}).Get("total"), list.Get("cases.#"))
-				Equal(t, sender != "" || list.Get("total").Int() > 0, true)
+				OldEqual(t, moderator.OK("cases", J{"state": state, "sender": sender, "limit": 1}).Get("total"), list.Get("cases.#"))
+				OldEqual(t, sender != "" || list.Get("total").Int() > 0, true)
 			}
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // ownChannelsSQL picks the channels c of the account $1 that have a member among $2, if any are given, and the words $3.
@@ -50,6 +50,6 @@ func (s *Service) channels(ctx context.Context, c caller, in wire.ChannelsReques
 		}
 	}
 	out.Channels, out.NextCursor = postgres.Cut(page, all, func(v wire.OwnChannel) (string, string) { return strings.ToLower(v.Mark), v.ID })
-	out.Total, err = page.Total(ctx, s.db, len(all), `SELECT count(*)`+ownChannelsSQL, args...)
+	out.Total, err = page.OldTotal(ctx, s.db, len(all), `SELECT count(*)`+ownChannelsSQL, args...)
 	return out, err
 }

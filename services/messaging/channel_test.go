@@ -8,17 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 func TestEveryoneOfAnAccountIsInAllAndNobodyElse(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	a, b := acme.Agent("a"), acme.Register(J{})
-	Equal(t, a.OK("send", J{"to": "acme/#all", "text": "x"}).Get("delivery.waiting"), 2)
-	Equal(t, b.OK("read", nil).Get("messages.#"), 1)
-	Equal(t, acme.OK("participants", nil).Get("channels.0.[name,member_count]").Raw, `["all",3]`)
+	OldEqual(t, a.OK("send", J{"to": "acme/#all", "text": "x"}).Get("delivery.waiting"), 2)
+	OldEqual(t, b.OK("read", nil).Get("messages.#"), 1)
+	OldEqual(t, acme.OK("participants", nil).Get("channels.0.[name,member_count]").Raw, `["all",3]`)
 	a.Refused("invalid_request", "leave", J{"channel": "acme/#all"})
 	a.Refused("name_taken", "create", J{"name": "ALL"})
 	globex := w.Account("globex")
@@ -31,7 +31,7 @@ func TestOneInvitationLetsAWholeAccountJoinAndLeavingEndsItsReading(t *testing.T
 	host, globex := w.Account("acme").Agent("host"), w.Account("globex")
 	a, b := globex.Agent("a"), globex.Register(J{})
 	room := host.OK("create", J{"name": "room"}).Get("channel.id").Str
-	Equal(t, host.OK("send", J{"to": room, "text": "alone"}).Get("delivery").Raw, `{"connected":0,"waiting":0}`)
+	OldEqual(t, host.OK("send", J{"to": room, "text": "alone"}).Get("delivery").Raw, `{"connected":0,"waiting":0}`)
 	Has(t, a.Refused("channel_not_found", "join", J{"channel": "acme/host"}), "directory", "send")
 	host.OK("invite", J{"channel": room, "participant": a.Handle})
 	a.Refused("not_a_member", "invite", J{"channel": room, "participant": "acme"})
@@ -59,8 +59,8 @@ func TestWhoSetsWhatOnAChannel(t *testing.T) {
 	creator.Refused("invalid_request", "channel_set", tavern(J{"description": strings.Repeat("語", 121)}))
 	creator.Refused("invalid_request", "channel_set", tavern(J{"posters": []string{"acme"}}))
 	creator.OK("channel_set", tavern(J{"description": strings.Repeat("語", 120), "moderators": []string{creator.ID}}))
-	Equal(t, creator.OK("channel_set", tavern(J{"description": nil, "moderators": []string{}})).Get("channel.description").Exists(), false)
-	Equal(t, creator.OK("members", tavern(J{})).Get("moderators").Raw, "[]")
+	OldEqual(t, creator.OK("channel_set", tavern(J{"description": nil, "moderators": []string{}})).Get("channel.description").Exists(), false)
+	OldEqual(t, creator.OK("members", tavern(J{})).Get("moderators").Raw, "[]")
 	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#room", "moderators": []string{}})
 	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#room", "listed": true})
 
@@ -81,12 +81,12 @@ func TestTheNameCheck(t *testing.T) {
 	}))
 	defer check.Close()
 	acme := Start(t, func(c *server.Config) { c.NameCheckURL = check.URL }).Account("acme")
-	Equal(t, acme.Refused("name_refused", "create", J{"name": "rude", "kind": "public"}), "Mind your language.")
+	OldEqual(t, acme.Refused("name_refused", "create", J{"name": "rude", "kind": "public"}), "Mind your language.")
 	acme.Refused("unavailable", "create", J{"name": "broken", "kind": "public"})
 	acme.OK("create", J{"name": "rude"})
 	acme.OK("create", J{"name": "polite", "kind": "public"})
 	acme.Refused("name_refused", "channel_set", J{"channel": "#polite", "description": "rude"})
-	Equal(t, acme.OK("directory", J{"kind": "channel"}).Get("results.#.[handle,description]").Raw, `[["#polite"]]`)
+	OldEqual(t, acme.OK("directory", J{"kind": "channel"}).Get("results.#.[handle,description]").Raw, `[["#polite"]]`)
 }
 
 func TestTheDirectoryListsOnlyWhatIsPublicBestFirst(t *testing.T) {
@@ -99,15 +99,15 @@ func TestTheDirectoryListsOnlyWhatIsPublicBestFirst(t *testing.T) {
 	acme.Register(J{"name": "review-session", "visibility": "public"})
 	acme.OK("create", J{"name": "reviews", "kind": "public"})
 	found := func(body J) string { return seeker.OK("directory", body).Get("results.#.handle").Raw }
-	Equal(t, found(J{"query": "Review"}), `["acme/review","acme/code-review","#reviews","acme/aardvark"]`)
-	Equal(t, found(J{"query": "GO übersetzungen"}), `["acme/aardvark"]`)
-	Equal(t, found(J{"query": "%"}), `[]`)
+	OldEqual(t, found(J{"query": "Review"}), `["acme/review","acme/code-review","#reviews","acme/aardvark"]`)
+	OldEqual(t, found(J{"query": "GO übersetzungen"}), `["acme/aardvark"]`)
+	OldEqual(t, found(J{"query": "%"}), `[]`)
 
 	acme.OK("channel_set", J{"channel": "#reviews", "listed": false})
-	Equal(t, found(J{"kind": "channel"})+found(J{"kind": "account"}), `[][]`)
-	Equal(t, found(J{"handle": "#Reviews"})+found(J{"handle": "acme"})+found(J{"handle": "acme/private-review"}), `["#reviews"]["acme"][]`)
+	OldEqual(t, found(J{"kind": "channel"})+found(J{"kind": "account"}), `[][]`)
+	OldEqual(t, found(J{"handle": "#Reviews"})+found(J{"handle": "acme"})+found(J{"handle": "acme/private-review"}), `["#reviews"]["acme"][]`)
 	acme.OK("account_set", J{"unlisted": false})
-	Equal(t, found(J{"kind": "account"}), `["acme"]`)
+	OldEqual(t, found(J{"kind": "account"}), `["acme"]`)
 }
 
 func TestExportIsTheAccountsOrOneParticipants(t *testing.T) {
@@ -118,8 +118,8 @@ func TestExportIsTheAccountsOrOneParticipants(t *testing.T) {
 	}
 	b.Say("acme", "b's own")
 	whole := acme.OK("export", nil)
-	Equal(t, json.Valid([]byte(whole.Raw)), true)
-	Equal(t, whole.Get("[account.handle,participants.#,channels.#.messages.#,channels.#.members.#]").Raw, `["acme",2,[0,205,1],[3,2,2]]`)
+	OldEqual(t, json.Valid([]byte(whole.Raw)), true)
+	OldEqual(t, whole.Get("[account.handle,participants.#,channels.#.messages.#,channels.#.members.#]").Raw, `["acme",2,[0,205,1],[3,2,2]]`)
 	Lacks(t, whole.Raw, "mdk_")
 	for _, one := range []string{a.OK("export", nil).Raw, acme.OK("export", J{"as": a.ID}).Raw} {
 		Has(t, one, `"text":"204"`)

@@ -3,8 +3,8 @@ package messaging_test
 import (
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const releasedChannelRows = `
@@ -35,6 +35,6 @@ func TestReleasedInvitationsAndDeparturesAreRecognised(t *testing.T) {
 	} {
 		got, err := postgres.Collect(t.Context(), w.DB.Messaging, postgres.Column[string], query)
 		Check(t, err)
-		Equal(t, got, want)
+		OldEqual(t, got, want)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // endOfTime starts a list that runs newest first.
@@ -36,7 +36,7 @@ func (s *Service) conversations(ctx context.Context, c caller, in wire.Conversat
 		count = `SELECT coalesce(sum(conversations), 0) FROM conversation_counts WHERE account_id = $1 AND $2 = ''`
 	}
 	if err == nil && !in.Uncounted {
-		out.Total, err = page.Total(ctx, s.db, len(all), count, c.Account, filter)
+		out.Total, err = page.OldTotal(ctx, s.db, len(all), count, c.Account, filter)
 	}
 	if err != nil {
 		return out, err
@@ -108,7 +108,7 @@ func queueParties(reads *pgx.Batch, c caller, channels ...string) map[string][]w
 		channel string
 	}
 	parties := make(map[string][]wire.Party, len(channels))
-	postgres.Queue(reads, func(r *row) []any {
+	postgres.OldQueue(reads, func(r *row) []any {
 		return []any{&r.channel, &r.ID, &r.Handle, &r.Kind, &r.Own, &r.Ended, &r.Stopped, &r.OneWay, &r.Blocked, &r.ReadTo}
 	}, func(r row) {
 		parties[r.channel] = append(parties[r.channel], r.Party)

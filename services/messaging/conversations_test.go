@@ -3,7 +3,7 @@ package messaging_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestEachAccountCountsAndFindsOnlyItsOwnConversations(t *testing.T) {
@@ -20,8 +20,8 @@ func TestEachAccountCountsAndFindsOnlyItsOwnConversations(t *testing.T) {
 		t.Helper()
 		for query, want := range map[string][2]int{"": {3, 2}, "DESK": {3, 1}, "globex": {1, 2}, "help": {1, 0}, "e": {3, 2}, "nobody": {0, 0}} {
 			for i, owner := range []Caller{acme, globex} {
-				Equal(t, owner.OK("conversations", J{"query": query, "limit": 1}).Get("total"), want[i])
-				Equal(t, owner.OK("conversations", J{"query": query, "uncounted": true}).Get("conversations.#"), want[i])
+				OldEqual(t, owner.OK("conversations", J{"query": query, "limit": 1}).Get("total"), want[i])
+				OldEqual(t, owner.OK("conversations", J{"query": query, "uncounted": true}).Get("conversations.#"), want[i])
 			}
 		}
 	}

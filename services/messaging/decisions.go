@@ -8,8 +8,8 @@ import (
 	"time"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/zone"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
 const workloadDays = 30
@@ -86,7 +86,7 @@ func (s *Service) decisions(ctx context.Context, c caller, in wire.DecisionsRequ
 			SELECT * FROM decisions d WHERE channel_id = channel AND id < $3 AND (`+concealed+`) IS NOT TRUE ORDER BY id DESC LIMIT $4
 		) d ORDER BY id DESC LIMIT $4`, c.Account, b.ids, page.After.Key, page.Fetch())
 	if err == nil {
-		out.Total, err = page.Total(ctx, s.db, len(all), `
+		out.Total, err = page.OldTotal(ctx, s.db, len(all), `
 			SELECT (SELECT coalesce(sum(decisions), 0) FROM decision_counts WHERE channel_id = ANY ($2))
 				- (SELECT count(*) FROM decisions d WHERE channel_id = ANY ($2) AND `+concealed+`)`, c.Account, b.ids)
 	}

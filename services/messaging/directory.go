@@ -11,9 +11,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // publicSQL is all that is public, as one table. What is unlisted answers only to its exact name.
@@ -89,7 +89,7 @@ func (s *Service) directory(ctx context.Context, c caller, in wire.DirectoryRequ
 		JOIN participants p ON p.id = coalesce(profile_id, (SELECT creator_id FROM channels WHERE id = found.id))
 		ORDER BY rank, found.id`, append(args, strings.TrimPrefix(query, "#"), page.After.Key, page.After.ID, page.Fetch())...)
 	if err == nil {
-		out.Total, err = page.Total(ctx, s.db, len(rows), `SELECT count(*)`+matching, args...)
+		out.Total, err = page.OldTotal(ctx, s.db, len(rows), `SELECT count(*)`+matching, args...)
 	}
 	rows, out.NextCursor = postgres.Cut(page, rows, func(r row) (string, string) { return r.rank, r.ID })
 	out.Results = make([]wire.Entry, len(rows))

@@ -6,7 +6,7 @@ import (
 	"math"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestARepeatedWriteSaysThatItChangedNothingAndLeavesNoRecord(t *testing.T) {
@@ -43,7 +43,7 @@ func TestARepeatedWriteSaysThatItChangedNothingAndLeavesNoRecord(t *testing.T) {
 		entries := acme.OK("audit", nil).Get("total").Int()
 		first, second := acme.OK(write.call, write.body), acme.OK(write.call, write.body)
 		added := acme.OK("audit", nil).Get("total").Int() - entries
-		Equal(t, []any{write.call, first.Get("unchanged").Bool(), second.Get("unchanged").Bool(), added}, []any{write.call, false, true, 1})
+		OldEqual(t, []any{write.call, first.Get("unchanged").Bool(), second.Get("unchanged").Bool(), added}, []any{write.call, false, true, 1})
 	}
 	acme.Refused("name_taken", "create", J{"name": "room", "client_id": "another"})
 	agent := J{"kind": "standing", "name": "twice", "program_secret": true, "client_id": "key"}
@@ -66,7 +66,7 @@ func TestOfTwentySimultaneousEditsOneWins(t *testing.T) {
 		for _, reply := range replies {
 			outcomes[Receive(t, reply).Get("error").Str]++
 		}
-		Equal(t, outcomes, map[string]int{"": 1, "stale": 19})
+		OldEqual(t, outcomes, map[string]int{"": 1, "stale": 19})
 	}
 }
 
@@ -78,13 +78,13 @@ func TestAnAIToolsEditsExpectVersionsToo(t *testing.T) {
 	seen := tool.OK("tzmesh_profile_set", J{"title": "first"}).Get("versions").Value()
 	acme.OK("profile_set", J{"participant": id, "title": "the owner's"})
 	tool.Refused("stale", "tzmesh_profile_set", J{"title": "second", "expected_versions": seen})
-	Equal(t, tool.OK("tzmesh_profile_set", J{"description": "x", "expected_versions": seen}).Get("participant.title"), "the owner's")
+	OldEqual(t, tool.OK("tzmesh_profile_set", J{"description": "x", "expected_versions": seen}).Get("participant.title"), "the owner's")
 }
 
 func TestABriefListHasTheAccountsTrueChoices(t *testing.T) {
 	acme := Start(t).Account("acme")
 	acme.Agent("bot")
-	Equal(t, acme.OK("participants", J{"brief": true}).Get("account.[handle,public,unlisted]").Raw, `["acme",true,true]`)
+	OldEqual(t, acme.OK("participants", J{"brief": true}).Get("account.[handle,public,unlisted]").Raw, `["acme",true,true]`)
 }
 
 func TestEveryNumberAndTimeIsBounded(t *testing.T) {
@@ -107,12 +107,12 @@ func TestEveryNumberAndTimeIsBounded(t *testing.T) {
 			acme.Refused("invalid_request", call, body)
 		}
 		for _, field := range []string{"before", "after", "around"} {
-			Equal(t, acme.OK("history", in(channel, J{field: n})).Get("total"), 1)
+			OldEqual(t, acme.OK("history", in(channel, J{field: n})).Get("total"), 1)
 		}
 	}
 	for at, later := range map[string]int{"9999-12-31T23:59:00-05:00": 0, "0000-01-01T00:00:00+14:00": 1} {
-		Equal(t, acme.OK("history", in(channel, J{"from": at})).Get("messages.#"), 1)
-		Equal(t, acme.OK("search", J{"query": "hello", "from": at}).Get("messages.#"), later)
-		Equal(t, acme.OK("search", J{"query": "hello", "until": at}).Get("messages.#"), 1-later)
+		OldEqual(t, acme.OK("history", in(channel, J{"from": at})).Get("messages.#"), 1)
+		OldEqual(t, acme.OK("search", J{"query": "hello", "from": at}).Get("messages.#"), later)
+		OldEqual(t, acme.OK("search", J{"query": "hello", "until": at}).Get("messages.#"), 1-later)
 	}
 }

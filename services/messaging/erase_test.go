@@ -3,7 +3,7 @@ package messaging_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
@@ -19,15 +19,15 @@ func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
 	before := v.Count(directSignatures)
 
 	v.message = v.spam.Say("#tavern", "my key is "+key).Get("id").Str
-	Equal(t, v.report(v.witness, "leaks "+key).Get("reached"), 1)
-	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 2)
-	Equal(t, v.Count(directSignatures) > before, true)
+	OldEqual(t, v.report(v.witness, "leaks "+key).Get("reached"), 1)
+	OldEqual(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 2)
+	OldEqual(t, v.Count(directSignatures) > before, true)
 
 	v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "A secret"})
-	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 0)
-	Equal(t, v.Count(directSignatures), before)
+	OldEqual(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 0)
+	OldEqual(t, v.Count(directSignatures), before)
 	Lacks(t, v.Dump(), key)
 	for _, kept := range []string{"good morning", "snake oil"} {
-		Equal(t, colleague.OK("search", J{"query": kept}).Get("messages.#"), 1)
+		OldEqual(t, colleague.OK("search", J{"query": kept}).Get("messages.#"), 1)
 	}
 }

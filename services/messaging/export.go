@@ -7,9 +7,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 // exportBatch is how many rows are held at once. No connection is held while they are written, so a slow reader costs the database nothing.

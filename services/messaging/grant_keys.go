@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // KeysOf names the working keys that a grant made for programs.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 func (s *Service) history(ctx context.Context, c caller, in wire.HistoryRequest) (out wire.HistoryPage, err error) {
@@ -54,7 +54,7 @@ func (s *Service) directHistory(ctx context.Context, c caller, first, last int64
 	reads, channel := &pgx.Batch{}, out.Channel.ID
 	parties := queueParties(reads, c, channel)
 	out.Messages = make([]wire.Message, 0, max(last-first+1, 0))
-	postgres.Queue(reads, unsignedTargets, func(m wire.Message) {
+	postgres.OldQueue(reads, unsignedTargets, func(m wire.Message) {
 		sign(&m, parties[channel])
 		out.Messages = append(out.Messages, m)
 	}, `SELECT `+unsignedColumns+` FROM messages m`+betweenSQL, channel, first, last)

@@ -3,7 +3,7 @@ package messaging_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func in(channel string, more J) J {
@@ -22,9 +22,9 @@ func TestAnInvitationIsWithdrawnAfterARenameOrADeletion(t *testing.T) {
 		bob.OK("account_set", J{"handle": "robert"})
 		if c.invited == "sage" {
 			bob.OK("end", J{"participant": sage.ID})
-			Equal(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
+			OldEqual(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
 		}
-		Equal(t, acme.OK(c.call, in(room, J{"participant": id})).Get("unchanged").Bool(), false)
+		OldEqual(t, acme.OK(c.call, in(room, J{"participant": id})).Get("unchanged").Bool(), false)
 		bob.Refused("channel_not_found", "join", J{"channel": room})
 	}
 }
@@ -39,20 +39,20 @@ func TestInvitingSaysWhatIsTrueAndRevealsNoPrivateAgent(t *testing.T) {
 	invite := func(name string) string {
 		return acme.OK("invite", in(room, J{"participant": name})).Get("[handle,unchanged,because]").Raw
 	}
-	Equal(t, invite("acme"), `["acme",true,"own_account"]`)
-	Equal(t, invite("acme/mine"), `["acme",true,"own_account"]`)
-	Equal(t, invite("bob/nosuchagent"), `["bob"]`)
-	Equal(t, invite("bob/hidden"), `["bob",true,"invited"]`)
+	OldEqual(t, invite("acme"), `["acme",true,"own_account"]`)
+	OldEqual(t, invite("acme/mine"), `["acme",true,"own_account"]`)
+	OldEqual(t, invite("bob/nosuchagent"), `["bob"]`)
+	OldEqual(t, invite("bob/hidden"), `["bob",true,"invited"]`)
 	bob.OK("join", J{"channel": room})
-	Equal(t, invite("bob/nosuchagent"), `["bob",true,"member"]`)
-	Equal(t, invite("bob/hidden"), `["bob",true,"member"]`)
-	Equal(t, acme.OK("audit", J{"query": "Invited"}).Get("entries.#.object").Raw, `["bob"]`)
+	OldEqual(t, invite("bob/nosuchagent"), `["bob",true,"member"]`)
+	OldEqual(t, invite("bob/hidden"), `["bob",true,"member"]`)
+	OldEqual(t, acme.OK("audit", J{"query": "Invited"}).Get("entries.#.object").Raw, `["bob"]`)
 
 	// Nothing may say that sage is a member's.
-	Equal(t, invite("sage"), `["sage"]`)
-	Equal(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
+	OldEqual(t, invite("sage"), `["sage"]`)
+	OldEqual(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
 	bob.OK("leave", J{"channel": room})
-	Equal(t, bob.OK("activity", nil).Get("invitations"), 0)
+	OldEqual(t, bob.OK("activity", nil).Get("invitations"), 0)
 }
 
 func TestOnlyTheOwnerLetsBackAnAccountThatWasPutOut(t *testing.T) {
@@ -77,7 +77,7 @@ func TestOnlyTheOwnerLetsBackAnAccountThatWasPutOut(t *testing.T) {
 	Has(t, bob.Refused("not_admitted", "join", J{"channel": room}), "put your account out")
 	acme.OK("invite", back)
 	bob.OK("join", J{"channel": room})
-	Equal(t, acme.OK("audit", nil).Get("entries.0.action"), "Invited back to acme/#room")
+	OldEqual(t, acme.OK("audit", nil).Get("entries.0.action"), "Invited back to acme/#room")
 }
 
 func TestABlockedAccountWakesNobodyAndItsInvitationEnds(t *testing.T) {
@@ -90,20 +90,20 @@ func TestABlockedAccountWakesNobodyAndItsInvitationEnds(t *testing.T) {
 	agent.OK("join", J{"channel": "#tavern"})
 	pest.OK("create", J{"name": "lair"})
 	pest.OK("invite", in("pest/#lair", J{"participant": "acme"}))
-	Equal(t, acme.OK("activity", nil).Get("invitations"), 1)
+	OldEqual(t, acme.OK("activity", nil).Get("invitations"), 1)
 	pest.Say("#tavern", "@acme/idle")
-	Equal(t, wakes(session), true)
+	OldEqual(t, wakes(session), true)
 	agent.OK("read", J{"ack": true})
 
 	acme.OK("block", J{"participant": "pest"})
-	Equal(t, acme.OK("activity", nil).Get("invitations"), 0)
-	Equal(t, pest.OK("invite", in("pest/#lair", J{"participant": "acme"})).Get("because"), "blocked")
+	OldEqual(t, acme.OK("activity", nil).Get("invitations"), 0)
+	OldEqual(t, pest.OK("invite", in("pest/#lair", J{"participant": "acme"})).Get("because"), "blocked")
 	pest.Say("#tavern", "@acme/idle and @acme/bot")
-	Equal(t, wakes(session), false)
-	Equal(t, acme.OK("policy_preview", J{"session": "idle", "sender": "pest"}).Get("[mention,blocked]").Raw, `["",true]`)
+	OldEqual(t, wakes(session), false)
+	OldEqual(t, acme.OK("policy_preview", J{"session": "idle", "sender": "pest"}).Get("[mention,blocked]").Raw, `["",true]`)
 	hold := holding(acme, agent, wakeURL(agent))
-	Equal(t, presenceOf(acme, agent), "connected")
-	Equal(t, len(hold), 0)
+	OldEqual(t, presenceOf(acme, agent), "connected")
+	OldEqual(t, len(hold), 0)
 	acme.OK("block", J{"participant": "pest", "lift": true})
 	Has(t, Receive(t, hold).Raw, waitingSentence)
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const workingKeysSQL = `l.account_id = $1 AND l.is_key AND l.ended_at IS NULL`
@@ -56,7 +56,7 @@ func (s *Service) keys(ctx context.Context, c caller, in wire.KeysRequest) (out 
 		FROM `+from+` AND `+keyStates[in.State]+` AND `+order+` >= $2 AND (`+order+`, l.number) > ($2, $3)
 		ORDER BY `+order+`, l.number LIMIT $4`, c.Account, page.After.Key, listenerNumber(page.After.ID), page.Fetch())
 	if err == nil {
-		out.Total, err = page.Total(ctx, s.db, len(rows), count, c.Account)
+		out.Total, err = page.OldTotal(ctx, s.db, len(rows), count, c.Account)
 	}
 	rows, out.NextCursor = postgres.Cut(page, rows, func(k row) (string, string) { return k.order, k.ID })
 	out.Keys = make([]wire.Key, len(rows))

@@ -3,7 +3,7 @@ package messaging_test
 import (
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

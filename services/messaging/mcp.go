@@ -11,7 +11,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/mcpserve"
+	"github.com/meshdeck/meshdeck/internal/plumbing/mcpserve"
 )
 
 const mcpPath = "/mcp"

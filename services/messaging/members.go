@@ -11,7 +11,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest) (wire.MemberList, error) {
@@ -26,7 +26,7 @@ func (s *Service) members(ctx context.Context, c caller, in wire.MembersRequest)
 	reads := &pgx.Batch{}
 	queueRoles(reads, &out)
 	queueInvitations(reads, &out)
-	postgres.Queue(reads, postgres.Column[bool], func(team bool) { out.Team = team }, `SELECT `+isTeamSQL, p.ID)
+	postgres.OldQueue(reads, postgres.Column[bool], func(team bool) { out.Team = team }, `SELECT `+isTeamSQL, p.ID)
 	if err := s.db.SendBatch(ctx, reads).Close(); err != nil {
 		return out, fmt.Errorf("reading roles and invitations: %w", err)
 	}
@@ -39,7 +39,7 @@ func queueRoles(reads *pgx.Batch, out *wire.MemberList) {
 		id, handle        string
 		poster, moderator bool
 	}
-	postgres.Queue(reads, func(r *row) []any { return []any{&r.id, &r.handle, &r.poster, &r.moderator} }, func(r row) {
+	postgres.OldQueue(reads, func(r *row) []any { return []any{&r.id, &r.handle, &r.poster, &r.moderator} }, func(r row) {
 		if r.poster {
 			out.Posters, out.PosterIDs = append(out.Posters, r.handle), append(out.PosterIDs, r.id)
 		}
@@ -52,7 +52,7 @@ func queueRoles(reads *pgx.Batch, out *wire.MemberList) {
 }
 
 func queueInvitations(reads *pgx.Batch, out *wire.MemberList) {
-	postgres.Queue(reads, func(i *wire.Invitation) []any { return []any{&i.Participant, &i.Handle, &i.Left} }, func(i wire.Invitation) {
+	postgres.OldQueue(reads, func(i *wire.Invitation) []any { return []any{&i.Participant, &i.Handle, &i.Left} }, func(i wire.Invitation) {
 		out.Invitations = append(out.Invitations, i)
 		if !i.Left {
 			out.Invited = append(out.Invited, i.Handle)

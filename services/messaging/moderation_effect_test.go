@@ -4,21 +4,21 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestANewNoteReopensADismissedCaseWithinALimit(t *testing.T) {
 	v := openTavern(t)
 	report := func(note string) string { return v.report(v.witness, note).Get("[outcome,unchanged]").Raw }
 	dismiss := func() { v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "state": "dismissed"}) }
-	Equal(t, report("an advert"), `["filed"]`)
-	Equal(t, report("for pills"), `["noted"]`)
+	OldEqual(t, report("an advert"), `["filed"]`)
+	OldEqual(t, report("for pills"), `["noted"]`)
 	dismiss()
-	Equal(t, report(" An  ADVERT")+report("")+v.excerpts(nil), `["repeated",true]["repeated",true][0,[]]`)
-	Equal(t, report("it is a scam"), `["reopened"]`)
-	Equal(t, v.firstCase("open").Get("[report_count,detail.reports.#.note]").Raw, `[1,["an advert","for pills","it is a scam"]]`)
+	OldEqual(t, report(" An  ADVERT")+report("")+v.excerpts(nil), `["repeated",true]["repeated",true][0,[]]`)
+	OldEqual(t, report("it is a scam"), `["reopened"]`)
+	OldEqual(t, v.firstCase("open").Get("[report_count,detail.reports.#.note]").Raw, `[1,["an advert","for pills","it is a scam"]]`)
 	dismiss()
-	Equal(t, report("look again")+v.excerpts(nil), `["at_limit",true][0,[]]`)
+	OldEqual(t, report("look again")+v.excerpts(nil), `["at_limit",true][0,[]]`)
 }
 
 func TestAReporterIsToldWhenNobodyElseModerates(t *testing.T) {
@@ -30,10 +30,10 @@ func TestAReporterIsToldWhenNobodyElseModerates(t *testing.T) {
 	sage := v.owner.Agent("sage", privateOwner)
 	sage.OK("join", J{"channel": "#tavern"})
 	// Of a private agent it would say whose that is.
-	Equal(t, []bool{unseen(v.owner), unseen(v.member(v.owner, "bot")), unseen(v.spam), unseen(sage)}, []bool{true, true, false, false})
+	OldEqual(t, []bool{unseen(v.owner), unseen(v.member(v.owner, "bot")), unseen(v.spam), unseen(sage)}, []bool{true, true, false, false})
 	colleague, _ := v.colleague()
-	Equal(t, unseen(v.owner), false)
-	Equal(t, colleague.OK("cases", J{"sender": "acme"}).Get("total"), 3)
+	OldEqual(t, unseen(v.owner), false)
+	OldEqual(t, colleague.OK("cases", J{"sender": "acme"}).Get("total"), 3)
 }
 
 func TestAnActThatIsDoneAlreadySaysByWhomAndLeavesNoTrace(t *testing.T) {
@@ -41,12 +41,12 @@ func TestAnActThatIsDoneAlreadySaysByWhomAndLeavesNoTrace(t *testing.T) {
 	colleague, _ := v.colleague()
 	twice := func(call string, body J, act string) {
 		t.Helper()
-		Equal(t, v.owner.OK(call, body).Get("unchanged").Bool(), false)
+		OldEqual(t, v.owner.OK(call, body).Get("unchanged").Bool(), false)
 		before := v.Dump()
 		const answer = "[unchanged,earlier.by,earlier.act,earlier.own]"
-		Equal(t, colleague.OK(call, body).Get(answer).Raw, `[true,"acme","`+act+`"]`)
-		Equal(t, v.owner.OK(call, body).Get(answer).Raw, `[true,"acme","`+act+`",true]`)
-		Equal(t, v.Dump() == before, true)
+		OldEqual(t, colleague.OK(call, body).Get(answer).Raw, `[true,"acme","`+act+`"]`)
+		OldEqual(t, v.owner.OK(call, body).Get(answer).Raw, `[true,"acme","`+act+`",true]`)
+		OldEqual(t, v.Dump() == before, true)
 	}
 	colleague.OK("summary", nil)
 	twice("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "advert"}, "removed_message")
@@ -60,9 +60,9 @@ func TestAnActThatIsDoneAlreadySaysByWhomAndLeavesNoTrace(t *testing.T) {
 
 	appeal := J{"removal": v.owner.OK("removals", nil).Get("removals.0.id").Str, "text": "sorry"}
 	id = v.spamOwner.OK("appeal", appeal).Get("appeal.case").Str
-	Equal(t, v.spamOwner.OK("appeal", appeal).Get("[unchanged,appeal.case]").Value(), []any{true, id})
+	OldEqual(t, v.spamOwner.OK("appeal", appeal).Get("[unchanged,appeal.case]").Value(), []any{true, id})
 	for call, body := range map[string]J{"case_update": {"case": id, "take": true, "note": "mine"}, "saved_reasons": {"add": "Off topic"}} {
-		Equal(t, []bool{v.owner.OK(call, body).Get("unchanged").Bool(), v.owner.OK(call, body).Get("unchanged").Bool()}, []bool{false, true})
+		OldEqual(t, []bool{v.owner.OK(call, body).Get("unchanged").Bool(), v.owner.OK(call, body).Get("unchanged").Bool()}, []bool{false, true})
 	}
 	twice("case_update", J{"case": id, "state": "dismissed", "reason": "no"}, "denied_appeal")
 	twice("remove_member", J{"channel": "#tavern", "participant": "spam", "reason": "mercy", "until": longAgo}, "lifted_removal")
@@ -81,7 +81,7 @@ func TestTwentyRemovalsAtOnceAreOne(t *testing.T) {
 			changed++
 		}
 	}
-	Equal(t, []any{changed, v.owner.OK("decisions", nil).Get("total")}, []any{1, 1})
+	OldEqual(t, []any{changed, v.owner.OK("decisions", nil).Get("total")}, []any{1, 1})
 }
 
 func TestARemovalEndsWithinACentury(t *testing.T) {
@@ -123,9 +123,9 @@ func TestAReasonLosesOnlyWhatItQuotes(t *testing.T) {
 		{"use " + key, "Leaks " + key, "Leaks [removed]"},
 	} {
 		body := J{"channel": "#tavern", "message": v.spam.Say("#tavern", c.message).Get("id").Str, "reason": c.reason}
-		Equal(t, v.owner.OK("remove_message", body).Get("reason"), c.want)
+		OldEqual(t, v.owner.OK("remove_message", body).Get("reason"), c.want)
 	}
-	Equal(t, v.owner.OK("removals", nil).Get("removals.0.reason"), "Spam or advertising")
+	OldEqual(t, v.owner.OK("removals", nil).Get("removals.0.reason"), "Spam or advertising")
 	Has(t, v.owner.OK("decisions", nil).Raw, "No more advertising")
 	Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "for good: Spam or advertising")
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // oldModeration is what the schema before 007 stored when acme removed sage's message, whose key a report had quoted, then its account,
@@ -75,6 +75,6 @@ func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
 	} {
 		got, err := postgres.Collect(ctx, conn, postgres.Column[string], query)
 		Check(t, err)
-		Equal(t, got, want)
+		OldEqual(t, got, want)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // claimName takes a handle or a global name, unless another account holds it or gave it up in the last 30 days.

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 func TestANameThatLooksLikeAnIDIsReached(t *testing.T) {
@@ -16,9 +16,9 @@ func TestANameThatLooksLikeAnIDIsReached(t *testing.T) {
 	for _, name := range []string{"c_review", "p_review", "c_" + strings.Repeat("a", 26), "p_" + strings.Repeat("a", 26)} {
 		agent := acme.Agent(name, Public, J{"global": true})
 		globex.Say(name, "found you")
-		Equal(t, agent.OK("read", nil).Get("messages.0.text"), "found you")
-		Equal(t, globex.With("").OK("lookup", J{"handle": name}).Get("id"), agent.ID)
-		Equal(t, globex.OK("search", J{"query": "found", "counterpart": name}).Get("messages.#"), 1)
+		OldEqual(t, agent.OK("read", nil).Get("messages.0.text"), "found you")
+		OldEqual(t, globex.With("").OK("lookup", J{"handle": name}).Get("id"), agent.ID)
+		OldEqual(t, globex.OK("search", J{"query": "found", "counterpart": name}).Get("messages.#"), 1)
 	}
 	globex.Refused("handle_taken", "register", J{"kind": "standing", "name": room, "global": true})
 }
@@ -36,9 +36,9 @@ func TestAFailedSendSuggestsTheSendersOwnMatch(t *testing.T) {
 
 	acme.OK("agent_stop", J{"participants": []string{reviewer.ID}})
 	sent := bot.OK("send", J{"to": reviewer.Handle, "text": "x"})
-	Equal(t, sent.Get("delivery.stopped"), true)
-	Equal(t, bot.OK("send", in(sent.Get("message.channel").Str, J{"text": "x"})).Get("delivery.stopped"), true)
-	Equal(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "bot"}).Get("direct"), "own_account")
+	OldEqual(t, sent.Get("delivery.stopped"), true)
+	OldEqual(t, bot.OK("send", in(sent.Get("message.channel").Str, J{"text": "x"})).Get("delivery.stopped"), true)
+	OldEqual(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "bot"}).Get("direct"), "own_account")
 }
 
 func TestAFilterByNameCoversEveryoneWhoHadIt(t *testing.T) {
@@ -49,11 +49,11 @@ func TestAFilterByNameCoversEveryoneWhoHadIt(t *testing.T) {
 	acme.Register(J{"name": "Task"}).Say("acme", "report two")
 	for _, filter := range []string{"participant", "counterpart"} {
 		for name, want := range map[string]int{"task": 2, "@acme/task": 2, earlier.ID: 1} {
-			Equal(t, acme.OK("search", J{"query": "report", filter: name}).Get("messages.#"), want)
+			OldEqual(t, acme.OK("search", J{"query": "report", filter: name}).Get("messages.#"), want)
 		}
 	}
-	Equal(t, acme.OK("conversations", J{"participant": "task"}).Get("total"), 2)
-	Equal(t, acme.OK("search", J{"query": "report", "counterpart": "nobody"}).Get("messages.#"), 0)
+	OldEqual(t, acme.OK("conversations", J{"participant": "task"}).Get("total"), 2)
+	OldEqual(t, acme.OK("search", J{"query": "report", "counterpart": "nobody"}).Get("messages.#"), 0)
 }
 
 func TestSearchFindsWhatAnAgentReceivedAndFiltersByChannel(t *testing.T) {
@@ -68,12 +68,12 @@ func TestSearchFindsWhatAnAgentReceivedAndFiltersByChannel(t *testing.T) {
 	bot.OK("join", J{"channel": "acme/#room"})
 	acme.Say("acme/#room", "note during")
 	direct := acme.Say(bot.ID, "note direct").Get("channel").Str
-	Equal(t, found(J{"participant": "bot"}), `["note direct","note during"]`)
+	OldEqual(t, found(J{"participant": "bot"}), `["note direct","note during"]`)
 	bot.OK("leave", J{"channel": "acme/#room"})
 	acme.Say("acme/#room", "note after")
-	Equal(t, found(J{"participant": "bot", "counterpart": "acme", "channel": "#Room"}), `["note during"]`)
-	Equal(t, found(J{"channel": "room"}), `["note after","note during","note before"]`)
-	Equal(t, found(J{"channel": direct}), `["note direct"]`)
+	OldEqual(t, found(J{"participant": "bot", "counterpart": "acme", "channel": "#Room"}), `["note during"]`)
+	OldEqual(t, found(J{"channel": "room"}), `["note after","note during","note before"]`)
+	OldEqual(t, found(J{"channel": direct}), `["note direct"]`)
 	acme.Refused("channel_not_found", "search", J{"query": "note", "channel": "#elsewhere"})
 }
 
@@ -81,7 +81,7 @@ func TestOneCharacterIsASearchWhereItIsAWord(t *testing.T) {
 	acme := Start(t).Account("acme")
 	acme.Agent("bot").Say("acme", "我的猫很好 🎉 물고기")
 	for query, want := range map[string]int{"猫": 1, " 猫 ": 1, "狗": 0, "🎉": 1, "물": 1, "猫 狗": 0} {
-		Equal(t, []any{query, acme.OK("search", J{"query": query}).Get("messages.#")}, []any{query, want})
+		OldEqual(t, []any{query, acme.OK("search", J{"query": query}).Get("messages.#")}, []any{query, want})
 	}
 }
 

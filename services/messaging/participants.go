@@ -10,9 +10,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // orderTimes are the time of each order but the one by name. The latest comes first. Those who are connected count as a thousand years later.
@@ -68,7 +68,7 @@ func (s *Service) participants(ctx context.Context, c caller, in wire.Participan
 	reads := &pgx.Batch{}
 	out.Participants = queueRecords(reads, ids, detail{keys: !in.Brief, activity: in.Activity})
 	if in.Brief {
-		postgres.Queue(reads, accountTargets, func(a wire.Account) { out.Account = a },
+		postgres.OldQueue(reads, accountTargets, func(a wire.Account) { out.Account = a },
 			`SELECT `+accountColumns+` FROM accounts WHERE id = $1`, c.Account)
 	}
 	err = s.db.SendBatch(ctx, reads).Close()
@@ -108,7 +108,7 @@ func (s *Service) listParticipants(ctx context.Context, c caller, in wire.Partic
 	rows, err := postgres.Collect(ctx, s.db, func(r *row) []any { return []any{&r.id, &r.place.Key, &r.place.ID} },
 		list, append(filter, page.After.Key, page.After.ID, page.Fetch())...)
 	if err == nil {
-		paged.Total, err = page.Total(ctx, s.db, len(rows), count, filter...)
+		paged.Total, err = page.OldTotal(ctx, s.db, len(rows), count, filter...)
 	}
 	rows, paged.NextCursor = postgres.Cut(page, rows, func(r row) (time.Time, string) { return r.place.Key, r.place.ID })
 	for _, r := range rows {

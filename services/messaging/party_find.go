@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // namedSQL picks the participant p that $1 names: an id, which may have ended, or the live holder of a name, a global agent before an account.

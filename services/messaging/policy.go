@@ -4,7 +4,7 @@ import (
 	"context"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 )
 
 // wakeDepth is how far back in a channel a waking message is looked for.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const profileColumns = `title, description, website, social, image, tags, visibility, owner_visibility, admits, one_way, capacity, queue, global`

@@ -9,7 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
 const (

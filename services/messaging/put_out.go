@@ -9,7 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 )
 
 // exclusion keeps an account out of a locked private channel. It reports whether there was anything to do.

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // A quotation is a run of a message's words, all of a shorter message, or one word long enough to be a key.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // remark is a stored text that may quote a message. One with no message is about the account, and may quote any of its messages.

@@ -3,7 +3,7 @@ package messaging_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAnEarlierRemovalAndItsAppealLoseTheirQuotations(t *testing.T) {
@@ -23,7 +23,7 @@ func TestAnEarlierRemovalAndItsAppealLoseTheirQuotations(t *testing.T) {
 		v.owner.OK("case_update", J{"case": appeal, "state": "dismissed", "reason": "No: buy snake oil is an advert", "note": "See buy snake oil"})
 		v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "Spam"})
 
-		Equal(t, v.spamOwner.OK("removals", J{"own": true}).Get("removals.0.[reason,appeal.answer]").Value(), []string{`Said "[removed]" again`, "No: [removed] is an advert"})
+		OldEqual(t, v.spamOwner.OK("removals", J{"own": true}).Get("removals.0.[reason,appeal.answer]").Value(), []string{`Said "[removed]" again`, "No: [removed] is an advert"})
 		Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "for good: Adverts")
 		Lacks(t, v.Dump(), "snake oil")
 	}

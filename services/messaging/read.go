@@ -8,8 +8,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // waiting is a message on its way to a reader.

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // detail is what records have besides a profile and counts.
@@ -25,7 +25,7 @@ func queueRecords(reads *pgx.Batch, ids []string, with detail) []wire.Record {
 	for i, id := range ids {
 		places[id] = &all[i]
 	}
-	postgres.Queue(reads, func(r *wire.Record) []any {
+	postgres.OldQueue(reads, func(r *wire.Record) []any {
 		return append(participantTargets(&r.Participant), &r.Name, &r.Team, &r.Host, &r.HostSession, &r.CreatedAt, &r.LastRead, &r.LastSend)
 	}, func(r wire.Record) {
 		if r.ServedBy = []wire.Listener{}; with.activity {
@@ -40,7 +40,7 @@ func queueRecords(reads *pgx.Batch, ids []string, with detail) []wire.Record {
 	if with.keys {
 		columns, targets = listenerColumns, listenerTargets
 	}
-	postgres.Queue(reads, func(k *wire.Key) []any { return append(targets(&k.Listener), &k.Participant) }, func(k wire.Key) {
+	postgres.OldQueue(reads, func(k *wire.Key) []any { return append(targets(&k.Listener), &k.Participant) }, func(k wire.Key) {
 		r := places[k.Participant]
 		if r.Listeners++; with.keys {
 			r.ServedBy = append(r.ServedBy, k.Listener)
@@ -50,7 +50,7 @@ func queueRecords(reads *pgx.Batch, ids []string, with detail) []wire.Record {
 		}
 	}, `SELECT `+columns+`, participant_id FROM listeners l WHERE participant_id = ANY ($1) AND ended_at IS NULL ORDER BY participant_id, number`, ids)
 	if with.activity {
-		postgres.Queue(reads, (*fortnight).targets, func(f fortnight) { places[f.Participant].Activity = f.upToToday() }, fortnightsSQL, ids)
+		postgres.OldQueue(reads, (*fortnight).targets, func(f fortnight) { places[f.Participant].Activity = f.upToToday() }, fortnightsSQL, ids)
 	}
 	return all
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // runProgram answers each message with its own name, as a hosted agent does, until it is stopped.
@@ -43,16 +43,16 @@ func TestAKeyRotatedDuringAConversationAnswersAtOnce(t *testing.T) {
 		})
 	}
 	stopOld := runProgram(t, old, "old")
-	Equal(t, ask("one"), `["old: one"]`)
+	OldEqual(t, ask("one"), `["old: one"]`)
 
 	defer runProgram(t, acme.Register(J{"attach": old.ID, "program_secret": true}), "new")()
 	waiting(2)
-	Equal(t, ask("two"), `["old: two"]`)
+	OldEqual(t, ask("two"), `["old: two"]`)
 	waiting(2)
 	stopOld()
-	Equal(t, ask("three"), `["new: three"]`)
+	OldEqual(t, ask("three"), `["new: three"]`)
 	acme.OK("end", J{"participant": old.ID, "listener": "l1"})
-	Equal(t, ask("four"), `["new: four"]`)
+	OldEqual(t, ask("four"), `["new: four"]`)
 }
 
 func TestANewerKeyRelievesOneThatOnlyPolledButTakesNothingInHand(t *testing.T) {
@@ -61,10 +61,10 @@ func TestANewerKeyRelievesOneThatOnlyPolledButTakesNothingInHand(t *testing.T) {
 	successor := acme.Register(J{"attach": old.ID, "program_secret": true})
 	texts := func(key Caller, body J) string { return key.OK("read", body).Get("messages.#.text").Raw }
 	acme.Say(old.ID, "one")
-	Equal(t, []string{texts(old, nil), texts(successor, nil), texts(old, J{"ack": true})}, `[["one"] [] ["one"]]`)
+	OldEqual(t, []string{texts(old, nil), texts(successor, nil), texts(old, J{"ack": true})}, `[["one"] [] ["one"]]`)
 	acme.Say(old.ID, "two")
 	Has(t, get(t, wakeURL(successor)+"?seconds=0").Raw, waitingSentence)
-	Equal(t, []string{texts(successor, nil), texts(old, nil)}, `[["two"] []]`)
+	OldEqual(t, []string{texts(successor, nil), texts(old, nil)}, `[["two"] []]`)
 }
 
 func TestTwoKeysThatPollTogetherAreNeverGivenOneMessage(t *testing.T) {
@@ -77,7 +77,7 @@ func TestTwoKeysThatPollTogetherAreNeverGivenOneMessage(t *testing.T) {
 		old.OK("read", J{"ack": true})
 		customer.Say(old.ID, "second")
 		other := Later(func() Reply { return old.Do("read", J{"ack": true}) })
-		Equal(t, successor.OK("read", J{"ack": true}).Get("messages.#").Int()+Receive(t, other).Get("messages.#").Int(), 1)
+		OldEqual(t, successor.OK("read", J{"ack": true}).Get("messages.#").Int()+Receive(t, other).Get("messages.#").Int(), 1)
 	}
 }
 
@@ -90,12 +90,12 @@ func TestAKeyThatHoldsItsWakeURLIsInUse(t *testing.T) {
 	unused := func() string {
 		return acme.OK("keys", J{"state": "never_used"}).Get("total").Raw + acme.OK("activity", nil).Get("stale_keys").Raw
 	}
-	Equal(t, unused(), "11")
+	OldEqual(t, unused(), "11")
 	hold := holding(acme, bot, made.Get("wake_url").Str)
-	Equal(t, unused(), "00")
-	Equal(t, acme.OK("keys", nil).Get("keys.0.[waiting,last_call]").Raw, "[true]")
+	OldEqual(t, unused(), "00")
+	OldEqual(t, acme.OK("keys", nil).Get("keys.0.[waiting,last_call]").Raw, "[true]")
 	acme.Say(bot.ID, "x")
 	Receive(t, hold)
 	w.SQL(`DELETE FROM messaging.waits`)
-	Equal(t, unused(), "00")
+	OldEqual(t, unused(), "00")
 }

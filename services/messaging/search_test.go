@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestSearchIsLiteralInAnyCaseOrderAndScript(t *testing.T) {
@@ -24,7 +24,7 @@ func TestSearchIsLiteralInAnyCaseOrderAndScript(t *testing.T) {
 	} {
 		id := bot.Say("acme", text).Get("id").Str
 		for query, want := range queries {
-			Equal(t, []any{query, strings.Contains(acme.OK("search", J{"query": query}).Raw, id)}, []any{query, want})
+			OldEqual(t, []any{query, strings.Contains(acme.OK("search", J{"query": query}).Raw, id)}, []any{query, want})
 		}
 	}
 	for _, query := range []string{" x ", strings.Repeat("語", 201)} {
@@ -94,7 +94,7 @@ func TestSearchAgreesWithReadingEverything(t *testing.T) {
 			}
 			body["cursor"] = page.Get("next_cursor").Str
 		}
-		Equal(t, []any{words, got}, []any{words, want})
+		OldEqual(t, []any{words, got}, []any{words, want})
 	}
 }
 
@@ -105,10 +105,10 @@ func TestARemovedMessageCannotBeFound(t *testing.T) {
 	for _, indexed := range []bool{true, false} {
 		id := acme.Say("#tavern", "snake oil").Get("id").Str
 		if indexed {
-			Equal(t, acme.OK("search", J{"query": "snake"}).Get("messages.0.mark"), "#tavern")
+			OldEqual(t, acme.OK("search", J{"query": "snake"}).Get("messages.0.mark"), "#tavern")
 		}
 		acme.OK("remove_message", J{"channel": "#tavern", "message": id, "reason": "advert"})
-		Equal(t, acme.OK("search", J{"query": "snake"}).Get("messages.#"), 0)
+		OldEqual(t, acme.OK("search", J{"query": "snake"}).Get("messages.#"), 0)
 		Lacks(t, w.Dump(), "snake")
 	}
 }
@@ -133,7 +133,7 @@ func TestActivityIsCountedInTheReadersDays(t *testing.T) {
 	for _, count := range acme.OK("participants", J{"activity": true}).Get("participants.0.activity").Array() {
 		total += int(count.Int())
 	}
-	Equal(t, total, 3)
+	OldEqual(t, total, 3)
 	acme.Refused("invalid_request", "activity", J{"zone": "Mars/Olympus"})
 }
 
@@ -150,9 +150,9 @@ func TestHistoryOpensAtAMessageOrATime(t *testing.T) {
 		body["channel"], body["limit"] = channel, 3
 		return acme.OK("history", body).Get("messages.#.seq").Raw
 	}
-	Equal(t, seqs(J{"message": ids[9]}), "[9,10,11]")
+	OldEqual(t, seqs(J{"message": ids[9]}), "[9,10,11]")
 	for i, at := range times[:18] {
-		Equal(t, seqs(J{"from": at}), fmt.Sprintf("[%d,%d,%d]", i+1, i+2, i+3))
+		OldEqual(t, seqs(J{"from": at}), fmt.Sprintf("[%d,%d,%d]", i+1, i+2, i+3))
 	}
-	Equal(t, seqs(J{"from": "2999-01-01T00:00:00Z"}), "[19,20,21]")
+	OldEqual(t, seqs(J{"from": "2999-01-01T00:00:00Z"}), "[19,20,21]")
 }

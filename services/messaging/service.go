@@ -18,10 +18,10 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/audit"
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 //go:embed migrations

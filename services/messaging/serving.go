@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // An agent's listeners share out its conversations, so that each message is answered once.

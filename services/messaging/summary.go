@@ -6,7 +6,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/zone"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
 const day = 24 * time.Hour

@@ -9,8 +9,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/internal/auth"
-	"github.com/meshdeck/meshdeck/internal/fanout"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 )
 
 const (

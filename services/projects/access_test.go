@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/limit"
-	"github.com/meshdeck/meshdeck/internal/server"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
 func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
@@ -28,7 +28,7 @@ func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
 	}
 	viewer.Refused("FORBIDDEN", "POST /api/mesh/agent/end", J{"id": agent.ID})
 	sub := lead.Pair("helper", "sub-agent")
-	Equal(t, sub.Do("POST /api/mesh/sprint", nil).Get("error.[message,details.recovery.action]").Raw, `["API key lacks required scope: write:sprint","REPAIR_OR_REFRESH"]`)
+	OldEqual(t, sub.Do("POST /api/mesh/sprint", nil).Get("error.[message,details.recovery.action]").Raw, `["API key lacks required scope: write:sprint","REPAIR_OR_REFRESH"]`)
 	Has(t, sub.Refused("FORBIDDEN", begin, start("PAY-1", "a")), "Delegate")
 	agent.In(lead.OK(create, J{"name": "Shop"}).Get("data.id").Str).Refused("FORBIDDEN", context, nil)
 
@@ -76,7 +76,7 @@ func TestTheBriefTakesTwentyWritesAMinute(t *testing.T) {
 		lead.OK(patch, J{"scope": "x"})
 	}
 	limited := lead.Do(patch, J{"scope": "x"})
-	Equal(t, []any{limited.Get("error.code"), limited.Header.Get("Retry-After") != ""}, []any{"RATE_LIMITED", true})
+	OldEqual(t, []any{limited.Get("error.code"), limited.Header.Get("Retry-After") != ""}, []any{"RATE_LIMITED", true})
 	w.SQL(`UPDATE projects.briefs SET saved_at = saved_at - interval '1 minute' WHERE version = 1`)
 	lead.OK(patch, J{"scope": "x"})
 }
@@ -90,12 +90,12 @@ func TestAnAIToolSetsUpANewProjectWithinItsScopes(t *testing.T) {
 	}
 	reader, tool := connect("read"), connect("write")
 	status := tool.OK("mesh_status", nil)
-	Equal(t, status.Get("[project.name,agent.platform,projectSetup.needed,complianceScore]").Raw, `["Payments","oauth",true,100]`)
+	OldEqual(t, status.Get("[project.name,agent.platform,projectSetup.needed,complianceScore]").Raw, `["Payments","oauth",true,100]`)
 	reader.Refused("FORBIDDEN", "mesh_brief_update", J{"scope": "x"})
-	Equal(t, tool.OK("mesh_brief_update", J{"scope": "x", "expectedVersion": 0}).Raw, `{"version":1,"patchedFields":["scope"]}`)
+	OldEqual(t, tool.OK("mesh_brief_update", J{"scope": "x", "expectedVersion": 0}).Raw, `{"version":1,"patchedFields":["scope"]}`)
 	Has(t, tool.Refused("FORBIDDEN", "mesh_brief_update", J{"scope": "y"}), "write:brief")
-	Equal(t, reader.OK("mesh_brief_get", nil).Get("briefUpdatedAt").Time().IsZero(), false)
-	Equal(t, lead.OK(context, nil).Get("data.briefUnread"), true)
+	OldEqual(t, reader.OK("mesh_brief_get", nil).Get("briefUpdatedAt").Time().IsZero(), false)
+	OldEqual(t, lead.OK(context, nil).Get("data.briefUnread"), true)
 
 	reader.Refused("FORBIDDEN", "mesh_ticket_create", Ticket())
 	sprint := tool.OK("mesh_sprint_create", nil).Get("id").Str
@@ -105,10 +105,10 @@ func TestAnAIToolSetsUpANewProjectWithinItsScopes(t *testing.T) {
 	id := tool.OK("mesh_ticket_create", Ticket()).Get("id").Str
 	tool.OK("mesh_sprint_assign", J{"ticketId": id, "sprintId": sprint})
 	tool.OK("mesh_ticket_update", J{"ticketId": id, "priority": "high"})
-	Equal(t, reader.OK("mesh_board", nil).Get("[board.columns.backlog.[count,tickets.#,more],board.total,sprints.#]").Raw, `[[12,10,2],13,1]`)
-	Equal(t, reader.OK("mesh_tickets", J{"q": "pay-13", "sprintId": "unused"}).Get("#.key").Raw, `["PAY-13"]`)
+	OldEqual(t, reader.OK("mesh_board", nil).Get("[board.columns.backlog.[count,tickets.#,more],board.total,sprints.#]").Raw, `[[12,10,2],13,1]`)
+	OldEqual(t, reader.OK("mesh_tickets", J{"q": "pay-13", "sprintId": "unused"}).Get("#.key").Raw, `["PAY-13"]`)
 	refused, _ := tool.Call("mesh_ticket_begin", J{"ticketId": id, "files": []string{"a"}})
-	Equal(t, refused.Get("[status,acceptanceCriteria.#]").Raw, `[422,1]`)
+	OldEqual(t, refused.Get("[status,acceptanceCriteria.#]").Raw, `[422,1]`)
 	Has(t, refused.Get("nextStep").Str, "acknowledgeCriteria")
 	tool.OK("mesh_ticket_acknowledge", J{"ticketId": id})
 	session := tool.OK("mesh_ticket_begin", J{"ticketId": id, "files": []string{"a"}}).Get("sessionId").Str
@@ -125,6 +125,6 @@ func TestAnAgentInAnotherRepositoryIsWarned(t *testing.T) {
 	lead.OK(settings, J{"repository": "https://example.com/acme/pay"})
 	for repo, warned := range map[string]bool{"git@example.com:Acme/pay.git": false, "https://example.com/acme/shop": true} {
 		agent.Header = map[string][]string{"X-Mesh-Repo": {repo}}
-		Equal(t, agent.OK(context, nil).Get("data.repoMismatch").Exists(), warned)
+		OldEqual(t, agent.OK(context, nil).Get("data.repoMismatch").Exists(), warned)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const cardColumns = `t.id, t.key, t.project_id, t.title, t.type, t.status, t.priority, t.points, t.sprint_id,

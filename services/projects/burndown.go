@@ -7,8 +7,8 @@ import (
 	"time"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	"github.com/meshdeck/meshdeck/internal/zone"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
 func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire.Burndown, err error) {

@@ -3,7 +3,7 @@ package projects_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAFilesTextStaysOutOfTheLedger(t *testing.T) {
@@ -19,8 +19,8 @@ func TestAFilesTextStaysOutOfTheLedger(t *testing.T) {
 	}
 	session := agent.OK(begin, start("PAY-1", "a")).Get("data.sessionId").Str
 	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": results})
-	Equal(t, w.Count(`SELECT count(*) FROM projects.ledger WHERE type = 'FOUND'`), len(results)-1)
-	Equal(t, w.Count(`SELECT count(*) FROM projects.ledger WHERE strpos(content, $1) > 0`, text), 0)
+	OldEqual(t, w.Count(`SELECT count(*) FROM projects.ledger WHERE type = 'FOUND'`), len(results)-1)
+	OldEqual(t, w.Count(`SELECT count(*) FROM projects.ledger WHERE strpos(content, $1) > 0`, text), 0)
 }
 
 func TestATicketsOwnCommandIsATest(t *testing.T) {
@@ -62,9 +62,9 @@ func TestOnlyATestsOwnOutputIsKept(t *testing.T) {
 	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": results, "testResults": pasted})
 	Lacks(t, w.Dump(), "hunter2")
 	ticket := lead.OK(getTicket+"PAY-1", nil).Get("data")
-	Equal(t, ticket.Get("ledger.5.[type,result,content]").Value(),
+	OldEqual(t, ticket.Get("ledger.5.[type,result,content]").Value(),
 		[]string{"TESTED", "passed", "cat .env && go test ./...\n5 passed (Output not kept.)"})
-	Equal(t, ticket.Get("evidence.0.text"),
+	OldEqual(t, ticket.Get("evidence.0.text"),
 		"cd app && TOKEN=… go test -run A|B ./... | tail -n 20\nTOKEN=…\nusing postgres://me:…@db\n--- PASS: TestRetry")
 }
 
@@ -85,7 +85,7 @@ func TestWhatIsNamedAsASecretIsHidden(t *testing.T) {
 	var runs []J
 	for text, want := range secrets {
 		agent.OK(logEntry, J{"type": "TESTED", "content": text, "sessionId": session})
-		Equal(t, lead.OK(getTicket+"PAY-1", nil).Get("data.evidence.0.text"), want)
+		OldEqual(t, lead.OK(getTicket+"PAY-1", nil).Get("data.evidence.0.text"), want)
 		runs = append(runs, J{"command": text}, J{"command": "npm test", "output": text})
 	}
 	agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": runs})

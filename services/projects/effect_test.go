@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const (
@@ -39,7 +39,7 @@ func TestAWriteThatIsRepeatedSaysSoAndLeavesNoTrace(t *testing.T) {
 	} {
 		first, before := lead.OK(write.call, write.body), w.Dump()
 		second := lead.OK(write.call, write.body)
-		Equal(t, []any{write.call, first.Get("data.unchanged").Bool(), second.Get("data.unchanged").Bool(), w.Dump() == before},
+		OldEqual(t, []any{write.call, first.Get("data.unchanged").Bool(), second.Get("data.unchanged").Bool(), w.Dump() == before},
 			[]any{write.call, false, true, true})
 	}
 	lead.Refused("CONFLICT", review, J{"ticketId": "PAY-3", "decision": "send_back", "note": "Another note"})
@@ -70,7 +70,7 @@ func TestOfTwentyEditsOfOneVersionOneWins(t *testing.T) {
 		for _, save := range saves {
 			outcomes[Receive(t, save).Get("error.[code,details.field]").Raw]++
 		}
-		Equal(t, outcomes, map[string]int{"[]": 1, `["CONFLICT","` + field + `"]`: 19})
+		OldEqual(t, outcomes, map[string]int{"[]": 1, `["CONFLICT","` + field + `"]`: 19})
 		lead.OK(call, object(J{other: "Another field", "expectedVersions": versions}))
 	}
 }
@@ -81,7 +81,7 @@ func TestARepeatedPairingGetsTheSameCodeAndANewOneReplacesIt(t *testing.T) {
 		return lead.OK("POST /api/mesh/pair", J{"name": "builder", "clientId": id}).Get("data.code").Str
 	}
 	first := code("one")
-	Equal(t, code("one"), first)
+	OldEqual(t, code("one"), first)
 	second := code("two")
 	lead.With("").Refused("UNAUTHORIZED", "POST /api/mesh/pair/connect", J{"code": first})
 	lead.With("").OK("POST /api/mesh/pair/connect", J{"code": second})

@@ -9,9 +9,9 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/check"
-	"github.com/meshdeck/meshdeck/internal/fold"
-	"github.com/meshdeck/meshdeck/internal/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // log appends an entry, about a ticket unless t is nil.
@@ -78,7 +78,7 @@ func (v *visit) readLedger(ctx context.Context, in wire.LedgerRequest, counted b
 		}
 	}
 	if err == nil && counted {
-		out.Total, err = page.Total(ctx, v.db, len(rows), count, s.args...)
+		out.Total, err = page.OldTotal(ctx, v.db, len(rows), count, s.args...)
 	}
 	rows, next := postgres.Cut(page, rows, func(e wire.Entry) (int64, string) { return e.Position, "" })
 	out.Entries, out.More = rows, more(next)

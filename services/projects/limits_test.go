@@ -3,7 +3,7 @@ package projects_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAProjectTakesTwoHundredAgents(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/mcpserve"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/mcpserve"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 //go:embed instructions.md

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const (
@@ -29,13 +29,13 @@ func TestAnAcceptedInvitationPromotesAndWhatARemovalEndsStaysEnded(t *testing.T)
 	agent := globex.Pair("builder", "generator")
 	tool.OK(context, nil)
 
-	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), false)
-	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), true)
+	OldEqual(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), false)
+	OldEqual(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), true)
 	Has(t, b.Open(link).Body, "This invitation does not work", "has been used")
 	Has(t, b.Open(spare).Body, "This invitation does not work", "before you left")
 	b.Fill(page)
 	globex.Refused("NOT_FOUND", context, nil)
-	Equal(t, globex.OK("POST /api/identity/grants", nil).Get("apps.#"), 0)
+	OldEqual(t, globex.OK("POST /api/identity/grants", nil).Get("apps.#"), 0)
 
 	lead.Admit(globex, "lead").OK(context, nil)
 	tool.Refused("UNAUTHORIZED", context, nil)
@@ -58,17 +58,17 @@ func TestEachFormAboutAProjectAndItsPeopleSaysWhatItChanged(t *testing.T) {
 	twice(b, at+"/members/"+globex.ID+"/remove", "They are out of the project", "They were out of the project already")
 	twice(w.SignIn(initech), at+"/members/"+initech.ID+"/remove", "You have left the project", "You are not in that project")
 	twice(b, "/projects/new", "Created Shop", "Shop was created already", "name", "Shop", "key", "SHOP")
-	Equal(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#"), 2)
+	OldEqual(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#"), 2)
 
 	form, code := b.Open(at+"/invite"), regexp.MustCompile(`mdk_link_\w+`)
 	shown := code.FindString(b.Fill(form).Body)
-	Equal(t, code.FindString(b.Fill(form).Body), shown)
+	OldEqual(t, code.FindString(b.Fill(form).Body), shown)
 	withdraw := at + "/invite/end?id=" + globex.OK("POST /api/mesh/invitation/read", J{"code": shown}).Get("data.id").Str
 	Has(t, b.Submit(withdraw).Body, "The link no longer works")
 	Has(t, b.Submit(withdraw).Body, "That link had stopped working already")
 	Lacks(t, b.Fill(form).Body, shown)
 
 	for _, action := range []string{"changed+settings", "changed+role", "removed", "withdrew", "created+shop"} {
-		Equal(t, []any{action, lead.OK("GET /api/mesh/audit?query="+action, nil).Get("data.total")}, []any{action, 1})
+		OldEqual(t, []any{action, lead.OK("GET /api/mesh/audit?query="+action, nil).Get("data.total")}, []any{action, 1})
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/meshdeck/meshdeck/api/projects"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -26,18 +26,18 @@ func newProject(t *testing.T) (*World, Caller) {
 func TestCreatingAProject(t *testing.T) {
 	w, acme := newProject(t)
 	got := acme.OK(context, nil).Get("data")
-	Equal(t, got.Get("[project.key,project.reviewMode,project.role,briefVersion,briefUpdatedAt]").Raw, `["PAY","medium","lead",0,null]`)
-	Equal(t, got.Get("brief").Exists(), false)
+	OldEqual(t, got.Get("[project.key,project.reviewMode,project.role,briefVersion,briefUpdatedAt]").Raw, `["PAY","medium","lead",0,null]`)
+	OldEqual(t, got.Get("brief").Exists(), false)
 
-	Equal(t, acme.OK(create, J{"name": " Shop ", "key": " app2 ", "reviewMode": "Strict"}).Get("data.[name,key,reviewMode]").Raw, `["Shop","APP2","strict"]`)
+	OldEqual(t, acme.OK(create, J{"name": " Shop ", "key": " app2 ", "reviewMode": "Strict"}).Get("data.[name,key,reviewMode]").Raw, `["Shop","APP2","strict"]`)
 	acme.Refused("CONFLICT", create, J{"name": "Payroll", "key": "pay"})
 	for _, bad := range []J{{"name": " "}, {"name": "x", "key": "1A"}, {"name": "xy", "reviewMode": "lax"}} {
 		acme.Refused("VALIDATION_ERROR", create, bad)
 	}
-	Equal(t, acme.OK("GET /api/mesh/project", nil).Get("data.projects.#.name").Raw, `["Payments","Shop"]`)
+	OldEqual(t, acme.OK("GET /api/mesh/project", nil).Get("data.projects.#.name").Raw, `["Payments","Shop"]`)
 	w.Account("globex").OK(create, J{"name": "Payments"})
 	for _, made := range [][2]string{{"Payroll", "PAY2"}, {"支払い", "PRJ"}, {"Оплата", "PRJ2"}, {"Élan", "ELA"}} {
-		Equal(t, acme.OK(create, J{"name": made[0]}).Get("data.key"), made[1])
+		OldEqual(t, acme.OK(create, J{"name": made[0]}).Get("data.key"), made[1])
 	}
 }
 
@@ -55,11 +55,11 @@ func TestOnlyItsPeopleSeeAProject(t *testing.T) {
 func TestEachPatchIsAVersionOfTheFieldsSent(t *testing.T) {
 	_, acme := newProject(t)
 	events := acme.Events("/api/mesh/events")
-	Equal(t, acme.OK(patch, J{"scope": "a\r\nb", "goals": []string{"one", "two"}, "expectedVersion": 0}).Get("data").Raw,
+	OldEqual(t, acme.OK(patch, J{"scope": "a\r\nb", "goals": []string{"one", "two"}, "expectedVersion": 0}).Get("data").Raw,
 		`{"version":1,"patchedFields":["scope","goals"]}`)
 	events.Await(`"kind":"project"`)
 	acme.OK(patch, J{"stack": "Go"})
-	Equal(t, acme.OK(context, nil).Get("data.[brief.scope,brief.goals,brief.stack,briefVersion,briefUpdatedBy]").Raw, `["a\nb","one\ntwo","Go",2,"acme"]`)
+	OldEqual(t, acme.OK(context, nil).Get("data.[brief.scope,brief.goals,brief.stack,briefVersion,briefUpdatedBy]").Raw, `["a\nb","one\ntwo","Go",2,"acme"]`)
 
 	acme.Refused("VALIDATION_ERROR", patch, J{"expectedVersion": 2})
 	acme.OK(patch, J{"context": strings.Repeat("<", 128<<10)})
@@ -77,14 +77,14 @@ func TestOfManySavesOfOneVersionOneWins(t *testing.T) {
 		if reply := Receive(t, save); reply.Status == 200 {
 			won++
 		} else {
-			Equal(t, reply.Get("error.[code,details.currentVersion,details.current.goals]").Raw, `["VERSION_CONFLICT",1,"mine"]`)
+			OldEqual(t, reply.Get("error.[code,details.currentVersion,details.current.goals]").Raw, `["VERSION_CONFLICT",1,"mine"]`)
 		}
 	}
-	Equal(t, won, 1)
+	OldEqual(t, won, 1)
 }
 
 func TestAClientReadsAFieldAsTextOrAsAList(t *testing.T) {
 	var got projects.Context
 	Check(t, json.Unmarshal([]byte(`{"brief": {"scope": "s", "goals": ["a", "b"], "stack": null}, "unknown": 1}`), &got))
-	Equal(t, got.Brief, projects.Brief{Scope: "s", Goals: "a\nb"})
+	OldEqual(t, got.Brief, projects.Brief{Scope: "s", Goals: "a\nb"})
 }

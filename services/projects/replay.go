@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
 const (

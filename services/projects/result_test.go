@@ -3,7 +3,7 @@ package projects_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // results holds for new entries. A stored one has the same result, or none.
@@ -58,10 +58,10 @@ func TestATestsResultIsStatedOrReadFromItsWords(t *testing.T) {
 	session := agent.OK(begin, start("PAY-1", "a")).Get("data.sessionId").Str
 	for content, want := range results {
 		got := agent.OK(logEntry, J{"type": "TESTED", "content": content, "sessionId": session}).Get("data.result")
-		Equal(t, []any{content, got}, []any{content, want})
+		OldEqual(t, []any{content, got}, []any{content, want})
 	}
 	stated := J{"type": "TESTED", "content": "The 3 failed tests are mended", "sessionId": session, "result": " Passed "}
-	Equal(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_ledger_add", stated).Get("result"), "passed")
+	OldEqual(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_ledger_add", stated).Get("result"), "passed")
 	stated["result"] = "fine"
 	agent.Refused(invalid, logEntry, stated)
 }
@@ -78,7 +78,7 @@ func TestAKnownFailureSatisfiesNoGate(t *testing.T) {
 		tested("FAIL: 3 of 5 failed, exit 1")
 		Has(t, agent.Refused("TESTED_REQUIRED", handoff, report), "failed")
 		lead.Refused("TESTED_REQUIRED", update, J{"ticketId": key, "status": "in_review", "reviewHandoff": J{"summary": "s"}})
-		Equal(t, lead.OK(getTicket+key, nil).Get("data.evidence.0.result"), "failed")
+		OldEqual(t, lead.OK(getTicket+key, nil).Get("data.evidence.0.result"), "failed")
 		tested("5 passed")
 		if mode != "light" {
 			// An earlier pass does not outweigh a later failure.
@@ -122,7 +122,7 @@ func TestAHandoffIsJudgedByEveryTestInIt(t *testing.T) {
 		}
 		agent.OK(handoff, report)
 		ticket := lead.OK(getTicket+key, nil)
-		Equal(t, []any{c.runs, ticket.Get("data.evidence.0.result")}, []any{c.runs, c.want})
+		OldEqual(t, []any{c.runs, ticket.Get("data.evidence.0.result")}, []any{c.runs, c.want})
 		Lacks(t, ticket.Raw, "u001b")
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
 // ownWork reports whether the review mode keeps the caller from approving. An agent's work is never its person's.

@@ -3,7 +3,7 @@ package projects_test
 import (
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 func TestAnAgentThatTakesOverReadsWhyWorkWasSentBack(t *testing.T) {
@@ -22,8 +22,8 @@ func TestATicketMovedToTheBacklogCanBePlannedAgain(t *testing.T) {
 	}
 	assign()
 	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
-	Equal(t, assign(), `["sprint_backlog",true]`)
-	Equal(t, assign(), `["sprint_backlog",false]`)
+	OldEqual(t, assign(), `["sprint_backlog",true]`)
+	OldEqual(t, assign(), `["sprint_backlog",false]`)
 }
 
 func TestATicketThatIsSentBackHoldsItsFilesAgainOrSaysToBeginAgain(t *testing.T) {
@@ -33,25 +33,25 @@ func TestATicketThatIsSentBackHoldsItsFilesAgainOrSaysToBeginAgain(t *testing.T)
 	handIn := func() {
 		agent.OK(logEntry, J{"type": "TESTED", "content": "ok", "sessionId": session})
 		agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session})
-		Equal(t, lead.OK(getTicket+"PAY-1", nil).Get("data.handoff.changedFiles").Raw, `["a.go","b.go"]`)
+		OldEqual(t, lead.OK(getTicket+"PAY-1", nil).Get("data.handoff.changedFiles").Raw, `["a.go","b.go"]`)
 	}
 	sendBack := J{"ticketId": "PAY-1", "decision": "send_back", "note": "Again"}
 	resume := func() string { return agent.OK(context, nil).Get("data.resume.{claimedFiles,filesToClaim}").Raw }
 
 	handIn()
 	lead.OK(review, sendBack)
-	Equal(t, resume(), `{"claimedFiles":["a.go","b.go"]}`)
+	OldEqual(t, resume(), `{"claimedFiles":["a.go","b.go"]}`)
 	other.Refused("CONFLICT", begin, start("PAY-2", "b.go"))
 
 	handIn()
 	other.OK(begin, start("PAY-2", "B.go"))
 	lead.OK(update, J{"ticketId": "PAY-1", "status": "in_progress"})
-	Equal(t, resume(), `{"claimedFiles":["a.go"],"filesToClaim":["b.go"]}`)
+	OldEqual(t, resume(), `{"claimedFiles":["a.go"],"filesToClaim":["b.go"]}`)
 
 	handIn()
 	w.SQL(`UPDATE projects.agents SET last_call = now() - interval '1 day' WHERE name = 'builder'`)
 	lead.OK(review, sendBack)
-	Equal(t, resume(), `{"filesToClaim":["a.go","b.go"]}`)
+	OldEqual(t, resume(), `{"filesToClaim":["a.go","b.go"]}`)
 	Has(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_status", nil).Get("resume.nextAction").Str, "Begin PAY-1 again")
 	handIn()
 }
@@ -87,7 +87,7 @@ func TestTheTicketsOfAnAgentThatCanNoLongerWorkAreReadyForAnother(t *testing.T) 
 			agent.HandIn("PAY-3")
 			lose(lead, person, agent)
 			ready := func() string { return next.OK(context, nil).Get("data.workSurface.ready.#.[key,status]").Raw }
-			Equal(t, ready(), `[["PAY-2","sprint_backlog"],["PAY-1","backlog"]]`)
+			OldEqual(t, ready(), `[["PAY-2","sprint_backlog"],["PAY-1","backlog"]]`)
 			Has(t, next.OK("GET /api/mesh/search?scope=ledger&q=pay-1+LONGER", nil).Raw, "as theirs can no longer work on it")
 			lead.OK(review, J{"ticketId": "PAY-3", "decision": "send_back", "note": "Again"})
 			Has(t, ready(), `["PAY-3","backlog"]`)

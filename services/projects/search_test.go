@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // Rare words are found through the index and common ones by reading in order, so there are enough tickets for both.
@@ -41,7 +41,7 @@ func TestTicketSearchFindsWhatReadingEveryTicketWould(t *testing.T) {
 	}
 	acme.OK("PATCH /api/mesh/ticket/content", J{"ticketId": "PAY-5", "title": "Quagga deadline", "expectedFiles": files})
 	texts["PAY-5"] = "Quagga deadline"
-	Equal(t, w.Count(`SELECT count(*) FROM projects.ticket_runs WHERE cardinality(runs) = 1`), 1)
+	OldEqual(t, w.Count(`SELECT count(*) FROM projects.ticket_runs WHERE cardinality(runs) = 1`), 1)
 	other := w.Account("globex")
 	other = other.In(other.OK(create, J{"name": "Payments"}).Get("data.id").Str)
 	other.OK(patch, J{"scope": "Theirs."})
@@ -65,11 +65,11 @@ func TestTicketSearchFindsWhatReadingEveryTicketWould(t *testing.T) {
 			}
 		}
 		asked, first := "?limit=200&q="+url.QueryEscape(query), fmt.Sprint(query, want[:min(len(want), 200)])
-		Equal(t, fmt.Sprint(query, keys(acme.OK("GET /api/mesh/search"+asked, nil).Get("data"))), first)
-		Equal(t, fmt.Sprint(query, keys(acme.OK("GET /api/mesh/project/search"+asked, nil).Get("data"))), first)
-		Equal(t, acme.OK("GET /api/mesh/board"+asked, nil).Get("data.total").Int(), len(want))
+		OldEqual(t, fmt.Sprint(query, keys(acme.OK("GET /api/mesh/search"+asked, nil).Get("data"))), first)
+		OldEqual(t, fmt.Sprint(query, keys(acme.OK("GET /api/mesh/project/search"+asked, nil).Get("data"))), first)
+		OldEqual(t, acme.OK("GET /api/mesh/board"+asked, nil).Get("data.total").Int(), len(want))
 	}
-	Equal(t, keys(acme.OK("GET /api/mesh/project/search?limit=2&q=pay-7", nil).Get("data"))[0], "PAY-7")
+	OldEqual(t, keys(acme.OK("GET /api/mesh/project/search?limit=2&q=pay-7", nil).Get("data"))[0], "PAY-7")
 }
 
 func TestTheLedgersTotalIsOfWhatItsFilterMatches(t *testing.T) {
@@ -84,6 +84,6 @@ func TestTheLedgersTotalIsOfWhatItsFilterMatches(t *testing.T) {
 		if all == 0 {
 			t.Errorf("%q matches nothing", filter)
 		}
-		Equal(t, acme.OK("GET /api/mesh/ledger?limit=1&"+filter, nil).Get("data.total").Int(), all)
+		OldEqual(t, acme.OK("GET /api/mesh/ledger?limit=1&"+filter, nil).Get("data.total").Int(), all)
 	}
 }

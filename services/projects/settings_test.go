@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const configure = "PATCH /api/mesh/project/settings"
@@ -23,12 +23,12 @@ func TestOneOfTwentySimultaneousSettingsSavesWins(t *testing.T) {
 	for _, save := range saves {
 		statuses[Receive(t, save).Status]++
 	}
-	Equal(t, statuses, map[int]int{http.StatusOK: 1, http.StatusConflict: 19})
+	OldEqual(t, statuses, map[int]int{http.StatusOK: 1, http.StatusConflict: 19})
 
 	other := J{"claimTimeoutMinutes": 5, "expectedVersions": versions}
-	Equal(t, lead.OK(configure, other).Get("data.unchanged").Bool(), false)
-	Equal(t, lead.OK(configure, other).Get("data.unchanged").Bool(), true)
-	Equal(t, lead.OK("GET /api/mesh/audit?query=settings", nil).Get("data.total"), 2)
+	OldEqual(t, lead.OK(configure, other).Get("data.unchanged").Bool(), false)
+	OldEqual(t, lead.OK(configure, other).Get("data.unchanged").Bool(), true)
+	OldEqual(t, lead.OK("GET /api/mesh/audit?query=settings", nil).Get("data.total"), 2)
 }
 
 func TestAClaimsTimeoutIsBounded(t *testing.T) {

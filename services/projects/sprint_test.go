@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 const (
@@ -26,15 +26,15 @@ func TestATicketsSprintFollowsItsColumn(t *testing.T) {
 	}
 	lead.Pair("judge", "evaluator").Refused("FORBIDDEN", update, J{"ticketId": "PAY-1", "status": "sprint_backlog"})
 	first := sprintOf("PAY-1", "sprint_backlog")
-	Equal(t, lead.OK(listSprints, nil).Get("data.sprints.#.[id,name,tickets]").Raw, `[["`+first+`","Sprint 1",1]]`)
+	OldEqual(t, lead.OK(listSprints, nil).Get("data.sprints.#.[id,name,tickets]").Raw, `[["`+first+`","Sprint 1",1]]`)
 	active := lead.OK(planSprint, nil).Get("data.id").Str
 	lead.OK(startSprint, J{"id": active})
-	Equal(t, sprintOf("PAY-2", "sprint_backlog"), active)
-	Equal(t, sprintOf("PAY-1", "backlog"), "")
+	OldEqual(t, sprintOf("PAY-2", "sprint_backlog"), active)
+	OldEqual(t, sprintOf("PAY-1", "backlog"), "")
 
 	lead.OK(update, J{"ticketId": "PAY-3", "status": "in_progress"})
-	Equal(t, lead.OK("GET /api/mesh/board?unplanned=true", nil).Get("data.[total,tickets.#.key]").Raw, `[2,["PAY-1","PAY-3"]]`)
-	Equal(t, lead.OK(assignSprint, J{"ticketId": "PAY-2", "sprintId": nil, "onlyFrom": first}).Get("data.sprintId"), active)
+	OldEqual(t, lead.OK("GET /api/mesh/board?unplanned=true", nil).Get("data.[total,tickets.#.key]").Raw, `[2,["PAY-1","PAY-3"]]`)
+	OldEqual(t, lead.OK(assignSprint, J{"ticketId": "PAY-2", "sprintId": nil, "onlyFrom": first}).Get("data.sprintId"), active)
 }
 
 func TestAnEvenPaceEndsOnTheEndDate(t *testing.T) {
@@ -46,8 +46,8 @@ func TestAnEvenPaceEndsOnTheEndDate(t *testing.T) {
 	for _, late := range []string{"0 days", "5 days"} {
 		w.SQL(`UPDATE projects.sprints SET started_at = now() - $1::interval`, late)
 		chart := lead.OK(burndown+id, nil).Get("data")
-		Equal(t, fmt.Sprintf("%.1f", chart.Get("evenPace").Value()), "[31.0 20.7 10.3 0.0]")
-		Equal(t, chart.Get("days.0"), day(5))
+		OldEqual(t, fmt.Sprintf("%.1f", chart.Get("evenPace").Value()), "[31.0 20.7 10.3 0.0]")
+		OldEqual(t, chart.Get("days.0"), day(5))
 	}
 	lead.OK(burndown+id+"&zone=europe/berlin", nil)
 	lead.Refused(invalid, burndown+id+"&zone=Local", nil)
@@ -71,11 +71,11 @@ func TestAClosedSprintIsARecord(t *testing.T) {
 	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
 	lead.OK(editTicket, J{"ticketId": "PAY-2", "points": 30})
 	lead.OK(assignSprint, J{"ticketId": "PAY-3", "sprintId": next})
-	Equal(t, lead.OK(burndown+id, nil).Raw, chart)
-	Equal(t, lead.OK(listSprints, nil).Get("data.sprints.1.[tickets,ticketsDone,points,pointsDone,carriedTo]").Raw, `[2,1,8,5,"`+next+`"]`)
+	OldEqual(t, lead.OK(burndown+id, nil).Raw, chart)
+	OldEqual(t, lead.OK(listSprints, nil).Get("data.sprints.1.[tickets,ticketsDone,points,pointsDone,carriedTo]").Raw, `[2,1,8,5,"`+next+`"]`)
 	page := lead.OK(sprintRecord+id+"&limit=2", nil).Get("data")
-	Equal(t, page.Get("[total,tickets.#.[key,outcome,points]]").Raw, `[3,[["PAY-2","carried",3],["PAY-3","cancelled",2]]]`)
-	Equal(t, lead.OK(sprintRecord+id+"&cursor="+page.Get("nextCursor").Str, nil).Get("data.tickets.#.[outcome,points,status]").Raw,
+	OldEqual(t, page.Get("[total,tickets.#.[key,outcome,points]]").Raw, `[3,[["PAY-2","carried",3],["PAY-3","cancelled",2]]]`)
+	OldEqual(t, lead.OK(sprintRecord+id+"&cursor="+page.Get("nextCursor").Str, nil).Get("data.tickets.#.[outcome,points,status]").Raw,
 		`[["done",5,"backlog"]]`)
 }
 
@@ -105,6 +105,6 @@ func TestEveryDateAndNumberIsBounded(t *testing.T) {
 	} {
 		lead.OK(editSprint, plan)
 		days := lead.OK(burndown+id, nil).Get("data.days.#").Int()
-		Equal(t, days >= 1 && days <= 366, true)
+		OldEqual(t, days >= 1 && days <= 366, true)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/meshdeck/meshdeck/internal/postgres"
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
 )
 
@@ -36,29 +36,29 @@ func withReleasedWork(t *testing.T, more ...string) (*World, Caller) {
 func TestAnUpgradeMendsStoredTicketsAndSprints(t *testing.T) {
 	_, lead := withReleasedWork(t)
 	sprints := lead.OK(listSprints, nil).Get("data.sprints")
-	Equal(t, sprints.Get("#.[name,startDate,endDate,tickets,ticketsDone,points,pointsDone]").Raw,
+	OldEqual(t, sprints.Get("#.[name,startDate,endDate,tickets,ticketsDone,points,pointsDone]").Raw,
 		`[["Sprint 3",2,0,2,0],["Second","2026-01-01","2027-01-01",3,1,3,1],["First",1,0,1,0]]`)
 	for key, want := range map[string]string{
 		"PAY-1": `["done",true]`, "PAY-2": `["backlog",false]`, "PAY-3": `["sprint_backlog",true]`, "PAY-4": `["backlog",false]`,
 		"PAY-5": `["backlog",false]`, "PAY-8": `["in_progress",false]`,
 	} {
 		ticket := lead.OK(getTicket+key, nil).Get("data")
-		Equal(t, fmt.Sprintf("%s [%q,%t]", key, ticket.Get("status").Str, ticket.Get("sprintId").Str != ""), key+" "+want)
+		OldEqual(t, fmt.Sprintf("%s [%q,%t]", key, ticket.Get("status").Str, ticket.Get("sprintId").Str != ""), key+" "+want)
 	}
 
 	second := sprints.Get("1.id").Str
 	chart := lead.OK(burndown+second, nil).Raw
 	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
-	Equal(t, lead.OK(burndown+second, nil).Raw, chart)
-	Equal(t, lead.OK(sprintRecord+second, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
+	OldEqual(t, lead.OK(burndown+second, nil).Raw, chart)
+	OldEqual(t, lead.OK(sprintRecord+second, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
 		`[1,[["PAY-2","carried"],["PAY-1","done"]]]`)
-	Equal(t, lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
+	OldEqual(t, lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
 		`[[["PAY-1","carried"]]]`)
 
 	lead.Refused("SELF_APPROVAL", review, J{"ticketId": "PAY-7", "decision": "approve"})
-	Equal(t, lead.OK(getTicket+"PAY-6", nil).Get("data.ownWork").Bool(), false)
+	OldEqual(t, lead.OK(getTicket+"PAY-6", nil).Get("data.ownWork").Bool(), false)
 	lead.OK(review, J{"ticketId": "PAY-6", "decision": "send_back", "note": "Again"})
-	Equal(t, lead.OK("GET /api/mesh/claim", nil).Get("data.claims.#.file").Raw, `["send.go"]`)
+	OldEqual(t, lead.OK("GET /api/mesh/claim", nil).Get("data.claims.#.file").Raw, `["send.go"]`)
 }
 
 func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
@@ -107,19 +107,19 @@ func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
 	}
 	for content, want := range results {
 		if got := stored[content]; got != "not_stated" && !strings.Contains(content, "\x1b") {
-			Equal(t, []string{content, got}, []string{content, want})
+			OldEqual(t, []string{content, got}, []string{content, want})
 		}
 	}
 	for _, plain := range []string{"FAIL pay/a", "FAIL: 3 of 5 failed, exit 1", "Tests: 1 failed, 17 passed", "2 passed, 1 errored"} {
-		Equal(t, []string{plain, stored[plain]}, []string{plain, "failed"})
+		OldEqual(t, []string{plain, stored[plain]}, []string{plain, "failed"})
 	}
 	for _, plain := range []string{test, "All passed.", "18/18 passed", "12 passed, no failures"} {
-		Equal(t, []string{plain, stored[plain]}, []string{plain, "passed"})
+		OldEqual(t, []string{plain, stored[plain]}, []string{plain, "passed"})
 	}
 	for _, content := range append(kept, test, "cat .env && go test ./...\n(Output not kept.)") {
 		if _, found := stored[content]; !found {
 			t.Errorf("%q is not among %q", content, stored)
 		}
 	}
-	Equal(t, lead.OK("GET /api/mesh/ledger?q=printenv", nil).Get("data.total"), 1)
+	OldEqual(t, lead.OK("GET /api/mesh/ledger?q=printenv", nil).Get("data.total"), 1)
 }

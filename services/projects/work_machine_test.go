@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	. "github.com/meshdeck/meshdeck/internal/testkit"
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
 // TestTicketsSprintsAndClaimsFollowTheirModel takes the same steps on every run. The flags -rapid.seed and -rapid.checks try others.

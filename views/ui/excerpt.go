@@ -9,7 +9,7 @@ import (
 	"github.com/a-h/templ"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/meshdeck/meshdeck/internal/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 )
 
 // An excerpt starts this many characters before its first hit, and has this many in all.

@@ -1,0 +1,53 @@
+// Package render writes whole pages, for the dashboard and the identity service alike.
+package render
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/a-h/templ"
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/valyala/bytebufferpool"
+
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// ThemeCookie names the cookie that holds a browser's choice of theme.
+const ThemeCookie = "theme"
+
+// Theme is the theme that a browser chose.
+func Theme(site guard.Site, r *http.Request) ui.Theme {
+	return ui.ParseTheme(site.ReadCookie(r, ThemeCookie))
+}
+
+var (
+	compress, _       = gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false))
+	documents, bodies bytebufferpool.Pool
+)
+
+// Page renders a document completely before it sends any of it.
+func Page(w http.ResponseWriter, r *http.Request, status int, document templ.Component) {
+	html := documents.Get()
+	defer documents.Put(html)
+	if err := document.Render(r.Context(), html); err != nil {
+		http.Error(w, "This page could not be shown. Try again in a moment.", http.StatusInternalServerError)
+		return
+	}
+	out := gathered{w, bodies.Get()}
+	defer bodies.Put(out.body)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html.B) })).ServeHTTP(out, r)
+	w.Header().Set("Content-Length", strconv.Itoa(out.body.Len()))
+	w.WriteHeader(status)
+	_, _ = w.Write(out.body.B)
+}
+
+// gathered holds a body back, which the compressor would send in many small writes.
+type gathered struct {
+	http.ResponseWriter
+	body *bytebufferpool.ByteBuffer
+}
+
+func (g gathered) Write(data []byte) (int, error) { return g.body.Write(data) }
+func (gathered) WriteHeader(int)                  {}

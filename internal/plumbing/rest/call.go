@@ -1,0 +1,104 @@
+package rest
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+)
+
+// Operation is a served call, apart from its types.
+type Operation[C Caller] struct {
+	api.Spec
+	In, Out reflect.Type
+	// do is the implementation: a func(context.Context, C, In) that returns (Out, error), or (Streamed, error).
+	do any
+}
+
+// Streamed writes an answer that is too large to hold.
+type Streamed func(io.Writer) error
+
+// Handle serves a call with its implementation.
+func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Out, error)) {
+	handle(rt, call, do, func(w http.ResponseWriter, out Out) error {
+		if rt.Dialect.Enveloped {
+			return WriteJSON(w, http.StatusOK, api.Envelope[Out]{Data: out})
+		}
+		return WriteJSON(w, http.StatusOK, out)
+	})
+}
+
+// HandleLarge serves a call whose answer, an Out in JSON, is written as it is read.
+func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Streamed, error)) {
+	handle(rt, call, do, func(w http.ResponseWriter, write Streamed) error {
+		w.Header().Set("Content-Type", "application/json")
+		Unbuffer(w)
+		out := bufio.NewWriterSize(patient{w}, 32<<10)
+		if err := write(out); err != nil || out.Flush() != nil {
+			// Breaking the connection is the only way left to keep half an answer from looking whole.
+			panic(http.ErrAbortHandler)
+		}
+		return nil
+	})
+}
+
+// patient gives a reader a while for each write, and no longer.
+type patient struct{ w http.ResponseWriter }
+
+func (p patient) Write(data []byte) (int, error) {
+	ExpectReader(p.w)
+	return p.w.Write(data)
+}
+
+func handle[C Caller, In, Out, Result any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Result, error), answer func(http.ResponseWriter, Result) error) {
+	audited := func(ctx context.Context, caller C, in In) (Result, error) {
+		ctx, act := audit.Watch(ctx)
+		out, err := do(ctx, caller, in)
+		if err == nil && act.Action != "" {
+			// The act is done, so a failure to record it must not read as the act's.
+			if err := audit.Record(context.WithoutCancel(ctx), rt.DB, caller.Actor(), *act); err != nil {
+				rt.Log.ErrorContext(ctx, "cannot write the audit log", "call", call.Name, "error", err)
+			}
+		}
+		return out, err
+	}
+	op := &Operation[C]{Spec: call.Spec, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out](), do: audited}
+	rt.add(op, func(w http.ResponseWriter, r *http.Request, caller C) error {
+		var in In
+		if err := decodeRequest(r, call.Spec, &in); err != nil {
+			return err
+		}
+		out, err := audited(r.Context(), caller, in)
+		if err != nil {
+			return err
+		}
+		return answer(w, out)
+	})
+}
+
+// Invoke makes a call for another transport, under the same checks, limits and audit as over REST.
+func Invoke[C Caller, In, Out any](ctx context.Context, rt *Router[C], caller C, call api.Call[In, Out], in In) (Out, error) {
+	return invoke[Out](ctx, rt, caller, call.Spec, in)
+}
+
+// InvokeLarge is Invoke for a call that HandleLarge serves.
+func InvokeLarge[C Caller, In, Out any](ctx context.Context, rt *Router[C], caller C, call api.Call[In, Out], in In) (Streamed, error) {
+	return invoke[Streamed](ctx, rt, caller, call.Spec, in)
+}
+
+func invoke[Result any, C Caller, In any](ctx context.Context, rt *Router[C], caller C, spec api.Spec, in In) (none Result, err error) {
+	for _, op := range rt.operations {
+		if do, ok := op.do.(func(context.Context, C, In) (Result, error)); ok && op.Name == spec.Name {
+			if err := rt.admit(ctx, caller, spec); err != nil {
+				return none, err
+			}
+			return do(ctx, caller, in)
+		}
+	}
+	return none, fmt.Errorf("%s is not served", spec.Name)
+}

@@ -1,0 +1,128 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gorilla/schema"
+	"github.com/valyala/bytebufferpool"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+)
+
+// escapedNUL finds \u0000 whose backslash is not itself escaped.
+var escapedNUL = regexp.MustCompile(`[^\\](\\\\)*\\u0000`)
+
+var (
+	wildcards = regexp.MustCompile(`\{(\w+)\}`)
+	queries   = func() *schema.Decoder {
+		decoder := schema.NewDecoder()
+		decoder.SetAliasTag("json")
+		return decoder
+	}()
+)
+
+// decodeRequest reads a call's arguments from its body or its query, and from its path.
+func decodeRequest(r *http.Request, spec api.Spec, into any) error {
+	values := r.URL.Query()
+	if spec.HasBody() {
+		clear(values)
+		data, err := io.ReadAll(r.Body)
+		if err != nil {
+			return guard.BodyError(err)
+		}
+		if err := Decode(data, into); err != nil {
+			return err
+		}
+	}
+	if strings.Contains(spec.Path, "{") {
+		for _, match := range wildcards.FindAllStringSubmatch(spec.Path, -1) {
+			values.Set(match[1], r.PathValue(match[1]))
+		}
+	}
+	for name, value := range values {
+		if !guard.IsText(strings.Join(value, "")) {
+			return guard.ErrNotText
+		}
+		if err := queries.Decode(into, map[string][]string{name: value}); err != nil {
+			return api.Invalid(name, "This call has no argument %.60q, or its value is of the wrong type.", name)
+		}
+	}
+	return nil
+}
+
+// Decode reads a call's arguments from JSON. Nothing is no arguments; an unknown one is refused, not ignored.
+func Decode(data []byte, into any) error {
+	if !utf8.Valid(data) || (bytes.Contains(data, []byte(`\u0000`)) && escapedNUL.Match(data)) {
+		return guard.ErrNotText
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return explain(err)
+	}
+	if decoder.InputOffset() < int64(len(data)) {
+		return api.Errorf(http.StatusBadRequest, "The body must be one JSON object, with nothing after it.")
+	}
+	return nil
+}
+
+func explain(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return api.Errorf(http.StatusBadRequest, "The body must be a JSON object.")
+		}
+		// The path starts with the names of any embedded Go structs.
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		return api.Invalid(field, "`%s` must be %s.", field, describe(mismatch.Type))
+	}
+	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return api.Errorf(http.StatusBadRequest, "This call has no argument %.60s. Check its spelling, or leave it out.", quoted)
+	}
+	return api.Errorf(http.StatusBadRequest, "The body is not valid JSON: %.120s.", err)
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}
+
+var answers bytebufferpool.Pool
+
+// WriteJSON answers with value. It fails only before anything is written.
+func WriteJSON(w http.ResponseWriter, status int, value any) error {
+	data := answers.Get()
+	defer answers.Put(data)
+	if err := api.Encode(data, value); err != nil {
+		return err
+	}
+	data.B = append(data.B, '\n')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(data.Len()))
+	w.WriteHeader(status)
+	_, _ = w.Write(data.B)
+	return nil
+}

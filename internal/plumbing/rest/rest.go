@@ -1,0 +1,162 @@
+// Package rest serves declared calls: it authenticates, checks who may call, decodes, limits,
+// audits and answers in the protocol's dialect. It holds no rule of any service.
+package rest
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+)
+
+// Caller is whoever a service found behind a bearer. Its zero value stands for nobody.
+type Caller interface {
+	// Credential is the kind of credential, and an id of its grant or key for rate limits.
+	Credential() (who api.Who, id string)
+	// Actor is how the audit log names the caller.
+	Actor() audit.Actor
+}
+
+// Config is what every service needs.
+type Config struct {
+	Site guard.Site
+	// Version is the program's.
+	Version string
+	// DB is the service's own schema.
+	DB       *pgxpool.Pool
+	Hub      *fanout.Hub
+	Identity auth.Verifier
+	Rates    limit.Rates
+	Log      *slog.Logger
+}
+
+// Router serves one service's calls.
+type Router[C Caller] struct {
+	Config
+	Dialect *api.Dialect
+
+	authenticate func(r *http.Request, bearer string) (C, error)
+	byCredential *limit.Limiter
+	byAddress    *limit.Limiter
+	// prefix is the path above every call.
+	prefix string
+	mux    *http.ServeMux
+
+	operations []*Operation[C]
+}
+
+// NewRouter returns a router for the calls under prefix, and their OpenAPI document.
+func NewRouter[C Caller](config Config, dialect *api.Dialect, prefix string, authenticate func(*http.Request, string) (C, error)) *Router[C] {
+	rt := &Router[C]{
+		Config: config, Dialect: dialect, authenticate: authenticate, prefix: prefix,
+		byCredential: limit.New(config.Rates.Credential), byAddress: limit.New(config.Rates.Address),
+		mux: http.NewServeMux(),
+	}
+	rt.mux.HandleFunc("GET "+prefix+"openapi.json", rt.serveOpenAPI)
+	rt.mux.HandleFunc("/", rt.noSuchCall)
+	return rt
+}
+
+// Specs lists every call that is served.
+func (rt *Router[C]) Specs() (specs []api.Spec) {
+	for _, op := range rt.operations {
+		specs = append(specs, op.Spec)
+	}
+	return specs
+}
+
+func (rt *Router[C]) add(op *Operation[C], serve func(http.ResponseWriter, *http.Request, C) error) {
+	rt.operations = append(rt.operations, op)
+	rt.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
+		caller, err := rt.identify(r, op.Spec)
+		if err == nil {
+			err = rt.admit(r.Context(), caller, op.Spec)
+		}
+		if err == nil {
+			err = serve(w, r, caller)
+		}
+		if err != nil {
+			rt.Refuse(w, r, strings.TrimSuffix(rt.prefix, "/"), err)
+		}
+	})
+}
+
+func (rt *Router[C]) ServeHTTP(w http.ResponseWriter, r *http.Request) { rt.mux.ServeHTTP(w, r) }
+
+func (rt *Router[C]) noSuchCall(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodPut, http.MethodDelete} {
+		if _, pattern := rt.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	refusal := api.Errorf(http.StatusNotFound, "There is no such call. %sopenapi.json lists them all.", rt.prefix)
+	if allowed != nil {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		refusal = api.Errorf(http.StatusMethodNotAllowed, "This call takes %s.", strings.Join(allowed, " or "))
+	}
+	rt.Refuse(w, r, "", refusal)
+}
+
+func (rt *Router[C]) identify(r *http.Request, spec api.Spec) (nobody C, _ error) {
+	if spec.Who&api.Nobody != 0 {
+		return nobody, nil
+	}
+	return rt.Identify(r)
+}
+
+// Identify finds who is behind a request's bearer. Failures count against the address.
+func (rt *Router[C]) Identify(r *http.Request) (caller C, err error) {
+	if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
+		caller, err = rt.authenticate(r, words[1])
+	} else {
+		err = api.Code{Name: rt.Dialect.NoCredential, Status: http.StatusUnauthorized}.New("Sign in, or send a token or a secret in the header `Authorization: Bearer …`.")
+	}
+	if api.HasStatus(err, http.StatusUnauthorized) {
+		err = cmp.Or(rt.byAddress.Take(guard.Address(r.Context())), err)
+	}
+	return caller, err
+}
+
+func (rt *Router[C]) admit(ctx context.Context, caller C, spec api.Spec) error {
+	if spec.Who&api.Nobody != 0 {
+		return rt.byCredential.Take("nobody at " + guard.Address(ctx))
+	}
+	who, id := caller.Credential()
+	if spec.Who&who == 0 {
+		return api.Errorf(http.StatusForbidden, "This credential may not call %s. Its owner can, in the dashboard or with a personal token.", spec.Name)
+	}
+	return rt.byCredential.Take(id)
+}
+
+// Explain turns any error into a refusal with its code, and logs what the caller cannot mend.
+func (rt *Router[C]) Explain(ctx context.Context, err error) *api.Error {
+	refusal := *api.AsError(err)
+	if refusal.Cause != nil && ctx.Err() == nil {
+		rt.Log.ErrorContext(ctx, "call failed", "service", rt.Dialect.Service, "error", refusal.Cause)
+	}
+	refusal.Code = cmp.Or(refusal.Code, rt.Dialect.Codes[refusal.Status], rt.Dialect.Codes[http.StatusInternalServerError])
+	return &refusal
+}
+
+// Refuse answers with an error. A 401 says where to sign in for the resource at this path.
+func (rt *Router[C]) Refuse(w http.ResponseWriter, r *http.Request, resource string, err error) {
+	refusal := rt.Explain(r.Context(), err)
+	refusal.SetRetryAfter(w.Header())
+	if refusal.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+rt.Site.OriginOf(r)+auth.MetadataPrefix+resource+`"`)
+	}
+	if err := WriteJSON(w, refusal.Status, rt.Dialect.EncodeError(refusal)); err != nil {
+		rt.Log.ErrorContext(r.Context(), "cannot encode a refusal", "error", err)
+	}
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+func (st *stage) formTargets(s *script) []target {
+	st.ids["own"] = do(s, messaging.Send, st.owner, messaging.SendRequest{To: st.ids["agent"], Text: sentence}).Message.Channel
+	return []target{
+		st.form(s, "/me/messages/{own}", http.StatusSeeOther, func(*script) url.Values { return url.Values{"text": {sentence}, "client_id": {rand.Text()}} }),
+		st.form(s, "/me/moderation/{closed case}/state", http.StatusSeeOther, after(st.reopenCase, url.Values{"state": {"dismissed"}})),
+		st.form(s, "/projects/{project}/tickets/{spare}/move?from=backlog", http.StatusSeeOther, after(st.shelve, url.Values{"status": {"in_progress"}})),
+		st.form(s, "/projects/{project}/brief", http.StatusSeeOther, func(s *script) url.Values {
+			edit := url.Values{"base.scope": {strconv.Itoa(do(s, projects.Show, st.lead, api.None{}).BriefVersion)}}
+			ui.Track(edit, "scope", briefText)
+			edit.Set("scope", briefText+rand.Text())
+			return edit
+		}),
+		// This one answers with the token, which is shown once.
+		st.form(s, "/me/settings/token", http.StatusOK, func(*script) url.Values { return url.Values{"label": {newName()}, "client_id": {rand.Text()}} }),
+	}
+}
+
+// form times a post with scripts off, without the page that it leads to.
+func (st *stage) form(s *script, pattern string, success int, next input[url.Values]) target {
+	client, address := *st.browser.Client, st.address(s, pattern)
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	browser := harness.Visitor{Client: &client, Origin: st.browser.Origin}
+	return timed("form "+pattern, "", next, func(ctx context.Context, values url.Values) error {
+		answer, err := browser.Visit(ctx, address, values)
+		if err == nil && answer.Status != success {
+			err = fmt.Errorf("it answered %d", answer.Status)
+		}
+		return err
+	})
+}

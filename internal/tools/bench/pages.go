@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	"github.com/meshdeck/meshdeck/web"
+)
+
+// The pages that have a rate to reach.
+const (
+	agentsPage       = "/me/agents"
+	conversationPage = "/me/messages/{channel}?since={last 100}"
+	rareSearchPage   = "/me/search?q={rare}"
+	commonSearchPage = "/me/search?q={common}"
+)
+
+var headlinePages = []string{agentsPage, conversationPage, rareSearchPage, commonSearchPage}
+
+// words are named by what makes each one hard to search for.
+var words = map[string]string{
+	"rare": "quagga", "common": "tests", "no match": "zyzzyva", "a ticket's key": "PAY-10",
+	"old only": "legacy", "two characters": "用户", "two letters, no match": "qz",
+}
+
+var ticketWords = []string{"rare", "common", "no match", "a ticket's key"}
+
+// queries are the ways in which a route is asked for. One that is not here is asked for plainly.
+var queries = map[string][]string{
+	"/me/search":                      append(searchesFor(ticketWords...), searchesFor("old only", "two characters", "two letters, no match")...),
+	"/me/jump":                        append(searchesFor(ticketWords...), "?q=agent-a"),
+	"/me/agents":                      {"", "?order=activity", "?q=service+7"},
+	"/me/keys":                        {"", "?show=stale"},
+	"/me/keys/end":                    {"?pick={agent}-{key}"},
+	"/me/messages/{channel}":          {"", "?before=100", "?since={last 100}", "?since=1"},
+	"/me/moderation":                  {"", "?order=reports", "?state=closed&sender=globex", "?sender=globex/bot"},
+	"/me/moderation/removals":         {"", "?state=past"},
+	"/me/moderation/selected/dismiss": {"?{ten cases}"},
+	"/me/moderation/selected/message": {"?{ten cases}"},
+	"/me/moderation/selected/account": {"?{ten cases}"},
+	"/me/moderation/selected/both":    {"?{ten cases}"},
+	"/projects/join":                  {"?code={invitation}"},
+	"/projects/{project}/board":       append(searchesFor(ticketWords...), "", "?status=done"),
+	"/projects/{project}/ledger":      append(searchesFor(ticketWords...), ""),
+}
+
+// publicPages need no sign-in, and signInPages are the sign-in service's own for someone who has one.
+var (
+	publicPages = []string{"/@globex/bot", "/@" + neighbourLogin, "/c/tavern", "/login", "/welcome/{link}", web.SignedOutPath}
+	signInPages = []string{"/consent?{request}", "/device"}
+)
+
+func searchesFor(names ...string) (all []string) {
+	for _, name := range names {
+		all = append(all, "?q={"+name+"}")
+	}
+	return all
+}
+
+func (st *stage) pageTargets(s *script) []target {
+	floors := st.pageFloors(s)
+	all := slices.Clone(floors)
+	add := func(browser *harness.Visitor, pattern, query string) {
+		t := page(s, browser, "page "+pattern+query, st.address(s, pattern+query))
+		t.covers, t.floor, t.headline = pattern, floorFor(t, floors), slices.Contains(headlinePages, pattern+query)
+		all = append(all, t)
+	}
+	for _, route := range web.Routes {
+		ways := queries[route.Pattern]
+		if ways == nil && route.Page != nil {
+			ways = []string{""}
+		}
+		for _, query := range ways {
+			add(st.browser, route.Pattern, query)
+		}
+	}
+	add(st.browser, "/me/channels/{venue}", "")
+	for _, pattern := range signInPages {
+		add(st.browser, pattern, "")
+	}
+	for _, pattern := range publicPages {
+		add(harness.NewVisitor(st.process.Origin), pattern, "")
+	}
+	return all
+}
+
+var wildcard = regexp.MustCompile(`\{[^}]+\}`)
+
+// address fills in a pattern's wildcards.
+func (st *stage) address(s *script, pattern string) string {
+	return wildcard.ReplaceAllStringFunc(pattern, func(match string) string {
+		name := strings.Trim(match, "{}")
+		value := st.ids[name] + url.QueryEscape(words[name])
+		if value == "" {
+			s.try(func() error { return fmt.Errorf("nothing times %s, whose %s has no value", pattern, match) })
+		}
+		return value
+	})
+}
+
+// page reads a page once, for its size and to see that it works.
+func page(s *script, browser *harness.Visitor, name, address string) target {
+	return target{name: name, workers: readers, bytes: len(visit(s, browser, address).Body), call: get(browser, address)}
+}
+
+var (
+	refusal = regexp.MustCompile(`role="alert"><[^/].{0,400}`)
+	// Every page has warnings that are hidden, and some sheets show one as advice.
+	warning = regexp.MustCompile(`(hidden>)?<div class="notice tone-warn">`)
+)
+
+// trouble finds what says, in a page that answered 200, that a form or a search failed.
+func trouble(address, html string) string {
+	for _, found := range warning.FindAllStringSubmatch(html, -1) {
+		if found[1] == "" && strings.Contains(address, "q=") {
+			return "with a warning"
+		}
+	}
+	return refusal.FindString(html)
+}
+
+func visit(s *script, browser *harness.Visitor, address string) (answer harness.Answer) {
+	s.try(func() (err error) {
+		answer, err = browser.Visit(s.ctx, address, nil)
+		if said := trouble(address, answer.Body); err == nil && (answer.Status != http.StatusOK || said != "") {
+			err = fmt.Errorf("%s answered %d %s", address, answer.Status, said)
+		}
+		return err
+	})
+	return answer
+}
+
+// get reads a page as a browser does, compressed, and takes the bytes as they come.
+func get(browser *harness.Visitor, address string) func(context.Context, int) error {
+	return func(ctx context.Context, _ int) error {
+		req, err := browser.Request(ctx, address, nil)
+		if err != nil {
+			return err
+		}
+		req.Header.Set("Accept-Encoding", "gzip")
+		res, err := browser.Do(req)
+		if err != nil {
+			return err
+		}
+		defer res.Body.Close()
+		if res.StatusCode != http.StatusOK || res.Request.URL.Path != req.URL.Path {
+			return fmt.Errorf("%s answered %s at %s", address, res.Status, res.Request.URL.Path)
+		}
+		_, err = io.Copy(io.Discard, res.Body)
+		return err
+	}
+}

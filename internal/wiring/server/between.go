@@ -1,0 +1,85 @@
+package server
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	projectswire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/identity"
+	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/services/projects"
+)
+
+// This file is all that one service asks of another. What changes several of them runs in its caller's
+// transaction, which holds however the parts are split across processes, since they share one database.
+
+// Accounts is the operator's side of the identity service.
+func (db *Database) Accounts() *identity.Accounts {
+	return identity.NewAccounts(db.Identity, identity.Services{
+		Enrol: enrol, KeysOf: keysOf, EndKeys: endKeys,
+		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
+			return projects.Of(ctx, db.Projects, account)
+		},
+	})
+}
+
+func enrol(ctx context.Context, tx pgx.Tx, account, handle string) error {
+	return postgres.Within(ctx, tx, messaging.Schema, func() error { return messaging.Enrol(ctx, tx, account, handle) })
+}
+
+func rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
+	if err := postgres.Within(ctx, tx, identity.Schema, func() error { return identity.Rename(ctx, tx, account, handle) }); err != nil {
+		return err
+	}
+	return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.Rename(ctx, tx, account, handle) })
+}
+
+func keysOf(ctx context.Context, tx pgx.Tx, grant string) ([]string, error) {
+	ofAgents, err := ask(ctx, tx, messaging.Schema, messaging.KeysOf, grant)
+	if err != nil {
+		return nil, err
+	}
+	inProjects, err := ask(ctx, tx, projects.Schema, projects.KeysOf, grant)
+	return append(ofAgents, inProjects...), err
+}
+
+func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error {
+	err := postgres.Within(ctx, tx, messaging.Schema, func() error { return messaging.EndKeysOf(ctx, tx, grant, keepPrograms) })
+	if err != nil {
+		return err
+	}
+	return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.EndKeysOf(ctx, tx, grant, keepPrograms) })
+}
+
+// accountsForProjects implements projects.Accounts.
+type accountsForProjects struct{ *identity.Accounts }
+
+func (accountsForProjects) Handle(ctx context.Context, tx pgx.Tx, account string) (string, error) {
+	return ask(ctx, tx, identity.Schema, identity.HandleOf, account)
+}
+
+func (a accountsForProjects) Create(ctx context.Context, tx pgx.Tx, handle string) (string, error) {
+	account, err := ask(ctx, tx, identity.Schema, a.AddIn, handle)
+	return account.ID, err
+}
+
+func (accountsForProjects) Welcome(ctx context.Context, tx pgx.Tx, account string) (string, error) {
+	return ask(ctx, tx, identity.Schema, identity.WelcomeLink, account)
+}
+
+func (a accountsForProjects) Disconnect(ctx context.Context, tx pgx.Tx, account, project string) error {
+	return postgres.Within(ctx, tx, identity.Schema, func() error { return a.DisconnectFrom(ctx, tx, account, project) })
+}
+
+// ask is postgres.Within for a function that has an answer.
+func ask[T any](
+	ctx context.Context, tx pgx.Tx, schema postgres.Schema, fn func(context.Context, pgx.Tx, string) (T, error), about string,
+) (answer T, err error) {
+	err = postgres.Within(ctx, tx, schema, func() (err error) {
+		answer, err = fn(ctx, tx, about)
+		return err
+	})
+	return answer, err
+}

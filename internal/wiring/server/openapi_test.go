@@ -1,0 +1,32 @@
+package server_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+func TestTheOpenAPIDocumentsAreValidAndDescribeEveryCall(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	paths := map[string]*openapi3.PathItem{}
+	for _, prefix := range []string{"/api/tzmesh", "/api/mesh", "/api/identity"} {
+		doc, err := openapi3.NewLoader().LoadFromData([]byte(acme.With("").OK("GET "+prefix+"/openapi.json", nil).Raw))
+		Check(t, err)
+		Check(t, doc.Validate(t.Context()))
+		for path, item := range doc.Paths.Map() {
+			paths[path] = item
+		}
+	}
+	for _, spec := range w.Calls {
+		OldEqual(t, paths[spec.Path].GetOperation(strings.ToUpper(spec.Method)).Extensions["x-meshdeck-ours"], spec.Ours)
+	}
+
+	var answer any
+	Check(t, json.Unmarshal([]byte(acme.OK("register", J{"kind": "standing", "name": "bot"}).Raw), &answer))
+	Check(t, paths["/api/tzmesh/register"].Post.Responses.Status(200).Value.Content.Get("application/json").Schema.Value.VisitJSON(answer))
+}

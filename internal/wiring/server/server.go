@@ -1,0 +1,179 @@
+// Package server wires the dashboard and the three services into one running program.
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/internal/wiring/observe"
+	"github.com/meshdeck/meshdeck/services/identity"
+	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/store"
+)
+
+// drainTimeout is how long running requests get to finish when the server stops.
+const drainTimeout = 5 * time.Second
+
+// Config is what a server needs besides its listener and its database.
+type Config struct {
+	// PublicURL defaults to the listener's address on loopback.
+	PublicURL      string
+	TrustedProxies []netip.Prefix
+	Key            secret.Key
+	Rates          limit.Rates
+	Log            *slog.Logger
+	// InviteNewcomers lets a project's invitation make an account.
+	InviteNewcomers bool
+	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
+	NameCheckURL    string
+	WaitsPerAddress int
+	Parts           Parts
+	// Company, if set, lets people in through their own provider.
+	Company *identity.Company
+	// Metrics, if set, is a private port for /metrics, /health and /ready.
+	Metrics net.Listener
+	// ReloadBefore is as in web.Config.
+	ReloadBefore time.Time
+	// Between, if set, stands between the dashboard and everything that it calls.
+	Between func(http.RoundTripper) http.RoundTripper
+}
+
+// Server is a running Meshdeck.
+type Server struct {
+	// Origin is its public URL.
+	Origin    string
+	Accounts  *identity.Accounts
+	Messaging *messaging.Service
+	// Calls is every call that the services answer.
+	Calls []api.Spec
+
+	db      *Database
+	bus     *postgres.Bus
+	metrics *observe.Metrics
+	// ports close in this order.
+	ports    []*http.Server
+	internal *http.Transport
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
+	failed   chan error
+}
+
+// Start serves on listener until Close.
+func Start(ctx context.Context, listener net.Listener, db *Database, config Config) (*Server, error) {
+	site, err := guard.NewSite(cmp.Or(config.PublicURL, "http://"+loopbackAddress(listener)), config.TrustedProxies)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.RememberOrigin(ctx, db.Dashboard, site.Origin); err != nil {
+		return nil, err
+	}
+	// The dashboard's calls have a port of their own, which stays open while the public one drains.
+	inner, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	// Streams, waits and timed work run until Close, whatever becomes of ctx.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &Server{
+		Origin: site.Origin, db: db, stop: stop, failed: make(chan error, 3), internal: dialOnly(inner), metrics: observe.NewMetrics(Version()),
+		bus: postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log, config.Key.IDs()...),
+	}
+	routes, err := s.assemble(running, site, db, config)
+	if err != nil {
+		stop()
+		return nil, errors.Join(err, inner.Close())
+	}
+	handler := s.metrics.Wrap(config.Log, site.Wrap, routes)
+	s.serve(listener, handler, config.Log)
+	s.serve(inner, handler, config.Log)
+	if config.Metrics != nil {
+		s.serve(config.Metrics, s.private(config.Metrics), config.Log)
+	}
+	return s, nil
+}
+
+func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Logger) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	s.ports = append(s.ports, server)
+	s.workers.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.failed <- err
+		}
+	})
+}
+
+// assemble builds the parts that this process runs, and starts their timed work.
+func (s *Server) assemble(running context.Context, site guard.Site, db *Database, config Config) (http.Handler, error) {
+	mux := http.NewServeMux()
+	s.mountProbes(mux)
+	s.metrics.WatchNotifications(s.bus.Listening)
+	for i, pool := range db.pools() {
+		s.metrics.WatchPool(PartSchemas[i].Name, *pool)
+	}
+	s.Accounts = db.Accounts()
+	shared := rest.Config{Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
+	timed, err := s.mountParts(running, mux, shared, db, config)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range append(timed, s.bus.Run) {
+		s.workers.Go(func() { run(running) })
+	}
+	return mux, nil
+}
+
+func (c Config) identity(shared rest.Config, dashboard identity.Dashboard) identity.Config {
+	if keys := c.Key.All(); len(keys) > 1 && dashboard.ClientSecret == clientSecret(keys[0]) {
+		dashboard.OtherSecret = clientSecret(keys[1])
+	}
+	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard, Company: c.Company}
+}
+
+// clientSecret is the dashboard's, unless the operator gives one.
+func clientSecret(key secret.Key) string {
+	return hex.EncodeToString(key.Derive("dashboard client secret"))
+}
+
+// Transport reaches this server from inside, whatever its public URL.
+func (s *Server) Transport() http.RoundTripper { return plainHTTP{s.internal} }
+
+// Failed delivers an error if the server stops serving by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Close ends streams and waits, lets other requests finish, and stops the timed work.
+func (s *Server) Close() error {
+	s.stop()
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	var err error
+	for _, port := range s.ports {
+		s.internal.CloseIdleConnections()
+		if port.Shutdown(ctx) != nil {
+			err = errors.Join(err, port.Close())
+		}
+	}
+	s.workers.Wait()
+	s.internal.CloseIdleConnections()
+	if err != nil {
+		return fmt.Errorf("stop serving: %w", err)
+	}
+	return nil
+}
