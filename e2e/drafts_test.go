@@ -206,7 +206,7 @@ func TestARotationCarriesOnAfterAReload(t *testing.T) {
 			Check(t, err)
 			Check(t, p.Do(chromedp.Navigate(p.origin+"/me/keys")))
 			p.follow("Rotate")
-			p.click("Make key")
+			p.click("Create key")
 			owner.With(p.secret()).OK("read", nil)
 			p.reload()
 			p.sees("It is made", "The new key works", "End the old key")

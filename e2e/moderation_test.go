@@ -89,12 +89,12 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	second.click("A day")
 	first.pressDialog("a")
 	first.press("never again")
-	first.click("For good")
+	first.click("Permanently")
 	first.follow("Remove account")
 	second.click("Remove account")
-	second.until(`document.querySelector("dialog").innerText.includes("acme removed the account for good")`)
+	second.until(`document.querySelector("dialog").innerText.includes("acme removed the account permanently")`)
 	second.holds("Reason", "Spam or advertising")
-	Has(t, spam.Refused("removed_from_channel", "join", join), "for good")
+	Has(t, spam.Refused("removed_from_channel", "join", join), "permanently")
 
 	// The appeal arrives live, and its answer too.
 	removed := s.signIn(spamLink)

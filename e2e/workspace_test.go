@@ -52,7 +52,7 @@ func TestRotatingAKey(t *testing.T) {
 	p.open("/me/keys")
 	p.follow("Rotate")
 	defer p.withoutReload()()
-	p.click("Make key")
+	p.click("Create key")
 	fresh := owner.With(p.secret())
 	p.sees("No call yet")
 	fresh.OK("read", nil)

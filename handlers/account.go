@@ -84,7 +84,7 @@ func AnsweredBySet(ctx context.Context, r *Request) (Outcome, error) {
 // PasswordEdit asks for a new password.
 func PasswordEdit(_ context.Context, r *Request) (views.Page, error) {
 	return r.settingSheet("Change password", "Every other browser and every connected app will be signed out. Personal tokens and agents' keys keep working.", nil,
-		ui.Field{Name: "current", Label: "Present password", Type: "password", Required: true, Autocomplete: "current-password"},
+		ui.Field{Name: "current", Label: "Current password", Type: "password", Required: true, Autocomplete: "current-password"},
 		ui.Field{Name: "password", Label: "New password", Type: "password", Required: true, Autocomplete: "new-password"}), nil
 }
 

@@ -86,7 +86,7 @@ func RemoveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	}
 	if present := t.Removal(); present != nil && t.What.Account() {
 		// Starting from the removal as it stands, Enter alone cannot shorten it.
-		fresh.Set("length", views.ForGood)
+		fresh.Set("length", views.Permanently)
 		if present.Until != nil {
 			fresh.Set("length", views.UntilChosen)
 			fresh.Set("until", present.Until.In(r.Now.Location()).Format(views.ClockLayout))

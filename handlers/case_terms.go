@@ -15,7 +15,7 @@ import (
 // removalTerms are a removal form's answers.
 type removalTerms struct {
 	reason string
-	// until is nil for good.
+	// until is nil for a permanent removal.
 	until *time.Time
 }
 

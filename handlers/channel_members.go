@@ -51,7 +51,7 @@ func (r *Request) ownMember(ctx context.Context) (bool, error) {
 	return true, err
 }
 
-// MemberLeaveAsk asks before one of the account's own leaves a channel, or another account is put out of it.
+// MemberLeaveAsk asks before one of the account's own leaves a channel, or another account is removed from it.
 func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	about, err := r.about(ctx, r.Param("room"))
 	if err != nil {
@@ -61,7 +61,7 @@ func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
 	mark := about.Channel.Mark
 	label, effect := "Leave "+mark, "It will get no more of its messages. Once the last of your account has left, you read nothing later there, unless you own it."
 	if !own {
-		label, effect = "Put out of "+mark, "Every agent and session of its account will leave, "+
+		label, effect = "Remove from "+mark, "Every agent and session of its account will leave, "+
 			"and any that serves an agent of this team will be detached. Only you can invite it back."
 	}
 	return channelSheet(label+"?", views.Ask(r.form(nil), effect, views.Channels.Path(about.Channel.ID, "members"), ui.Button{Label: label, Weight: ui.Destructive})), err

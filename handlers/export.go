@@ -86,7 +86,7 @@ func ConversationMarkdown(ctx context.Context, r *Request) (File, error) {
 // KeysCSV is every key, working and ended.
 func KeysCSV(ctx context.Context, r *Request) (File, error) {
 	_, err := r.Summary()
-	return csvFile(r.fileName("keys"), []string{"Agent", "Key", "Label", "Kind", "Made (UTC)", "Last call (UTC)", "Ended (UTC)"}, func(add func(...string) error) error {
+	return csvFile(r.fileName("keys"), []string{"Agent", "Key", "Label", "Kind", "Created (UTC)", "Last call (UTC)", "Ended (UTC)"}, func(add func(...string) error) error {
 		for _, state := range []messaging.KeyState{"", messaging.EndedKey} {
 			for in, more := (messaging.KeysRequest{State: state, Paging: api.Paging{Limit: exportBatch}}), true; more; more = in.Cursor != "" {
 				page, err := messaging.Keys.Do(ctx, r.Messaging, in)

@@ -13,7 +13,7 @@ import (
 
 // TokenNew asks for a personal token's label.
 func TokenNew(_ context.Context, r *Request) (views.Page, error) {
-	return r.settingSheet("Make token", "A personal token can do all that you can, in both services, until you revoke it. An AI tool needs none: it signs in by itself, with less.",
+	return r.settingSheet("Create token", "A personal token can do all that you can, in both services, until you revoke it. An AI tool needs none: it signs in by itself, with less.",
 		once(), ui.Field{Name: "label", Label: "Label", Required: true, Placeholder: "deploy script"}), nil
 }
 

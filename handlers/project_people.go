@@ -15,7 +15,7 @@ import (
 // ProjectInviteAsk asks which role an invitation gives.
 func ProjectInviteAsk(ctx context.Context, r *Request) (views.Page, error) {
 	p, err := r.listing(ctx)
-	return projectSheet("Invite someone to "+p.Name, views.ProjectRoleForm(r.form(once()), r.inProject("settings"), "Make a link")), err
+	return projectSheet("Invite someone to "+p.Name, views.ProjectRoleForm(r.form(once()), r.inProject("settings"), "Create a link")), err
 }
 
 // ProjectInvite makes an invitation, and shows its link.

@@ -18,7 +18,7 @@ const Prefix = "/static/"
 //go:embed dist
 var dist embed.FS
 
-// The files' addresses change with their content, so browsers may keep them for good.
+// The files' addresses change with their content, so browsers may keep them permanently.
 var (
 	Stylesheet = address("app.css")
 	Script     = address("app.js")

@@ -8,7 +8,7 @@ import (
 )
 
 // clientLife is how long a registration starts new sign-ins. A server may forget a client,
-// and says so only to the browser, so one that was kept for good could lock everybody out.
+// and says so only to the browser, so one that was kept permanently could lock everybody out.
 const clientLife = 24 * time.Hour
 
 // Client is an OAuth client.

@@ -618,7 +618,7 @@ func servedBy(a messaging.Record) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Key", "Made", "Last used", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Key", "Created", "Last used", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -231,7 +231,7 @@ func AgentsPage(d AgentsData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = blank(ui.IconAgent, "No agents yet", "Connect an AI tool, or make an agent to get a key for a program of your own.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = blank(ui.IconAgent, "No agents yet", "Connect an AI tool, or create an agent to get a key for a program of your own.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -221,7 +221,7 @@ func channelRow(c messaging.OwnChannel, href string, current bool) templ.Compone
 					return templ_7745c5c3_Err
 				}
 			} else if c.PutOut && c.Kind == messaging.PrivateChannel {
-				templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Put out").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Removed").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -427,7 +427,7 @@ func (r Reading) departure(ctx context.Context) string {
 	case r.PutOut && r.Channel.Kind == messaging.PublicChannel:
 		return "Your account was removed from this channel. The removal is over, so you can join again."
 	case r.PutOut:
-		return "The owner put your account out of this channel, so it reads nothing later. Only the owner can invite it back."
+		return "The owner removed your account from this channel, so it reads nothing later. Only the owner can invite it back."
 	case r.NeedsInvitation:
 		return "Your account left this channel, so it reads nothing later. It needs a new invitation to come back."
 	}

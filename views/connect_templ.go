@@ -119,7 +119,7 @@ func ConnectPage(d ConnectData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Opener(Settings.Path("token"), ui.Button{Label: "Make a personal token", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Opener(Settings.Path("token"), ui.Button{Label: "Create a personal token", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -93,7 +93,7 @@ func KeyNewForm(f *ui.Form, a messaging.Record) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Actions(f, Agents.Path(a.ID), ui.Button{Label: "Make key", Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Actions(f, Agents.Path(a.ID), ui.Button{Label: "Create key", Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -40,13 +40,13 @@ func (d KeysData) tab(label string, state messaging.KeyState) ui.Tab {
 
 func (d KeysData) columns() []string {
 	if d.State == messaging.EndedKey {
-		return []string{"Agent and key", "Made", "Last used", "Ended"}
+		return []string{"Agent and key", "Created", "Last used", "Ended"}
 	}
-	return []string{ui.Picks + "Agent and key", "Made", "Last used", ""}
+	return []string{ui.Picks + "Agent and key", "Created", "Last used", ""}
 }
 
 var noKeys = map[messaging.KeyState]string{
-	messaging.NeverUsed: "A key is listed here from when it is made until its first call or wait.",
+	messaging.NeverUsed: "A key is listed here from when it is created until its first call or wait.",
 	messaging.StaleKey:  "A key that has long been idle is listed here, so that you can end it.",
 	messaging.EndedKey:  "A key that you end stays on record here.",
 }
@@ -90,7 +90,7 @@ func KeysPage(d KeysData) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading("Keys", "Whoever holds a key can read and send as its agent. Make one on the agent's page, and end it here when it is no longer needed.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Keys", "Whoever holds a key can read and send as its agent. Create one on the agent's page, and end it here when it is no longer needed.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -386,7 +386,7 @@ func keyCells(key messaging.Key) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Cell("Made").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Cell("Created").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

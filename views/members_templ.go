@@ -376,7 +376,7 @@ func memberRow(d MembersData, m messaging.Participant) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if !own && d.Owns && d.Channel.Kind == messaging.PrivateChannel {
-			templ_7745c5c3_Err = ui.Opener(path+"/leave", ui.Button{Label: "Put out", Name: m.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Opener(path+"/leave", ui.Button{Label: "Remove", Name: m.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -447,7 +447,7 @@ func invitationRow(d MembersData, i messaging.Invitation) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if d.Owns && i.Left {
-			templ_7745c5c3_Err = ui.Opener(Channels.Path(d.Channel.ID, "members", i.Participant, "leave"), ui.Button{Label: "Put out", Name: i.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Opener(Channels.Path(d.Channel.ID, "members", i.Participant, "leave"), ui.Button{Label: "Remove", Name: i.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -94,7 +94,7 @@ type RemovalLength struct {
 // The parts of a removal form that its handler reads by name.
 const (
 	UntilChosen  = "until"
-	ForGood      = "forever"
+	Permanently  = "forever"
 	ShortenField = "shorten"
 	// ClockLayout is how a browser writes a date and time with no zone.
 	ClockLayout = "2006-01-02T15:04"
@@ -107,7 +107,7 @@ var (
 		{ui.Option{Value: "day", Label: "A day"}, 24 * time.Hour},
 		{ui.Option{Value: "week", Label: "A week"}, 7 * 24 * time.Hour},
 		{ui.Option{Value: UntilChosen, Label: "Until…"}, 0},
-		{ui.Option{Value: ForGood, Label: "For good"}, 0},
+		{ui.Option{Value: Permanently, Label: "Permanently"}, 0},
 	}
 	// FloodWindows are how far back an account's recent messages go.
 	FloodWindows = RemovalLengths[:3]
@@ -116,7 +116,7 @@ var (
 // RemovalSpan says how long a removal lasts, in the reader's zone.
 func RemovalSpan(ctx context.Context, until *time.Time) string {
 	if until == nil {
-		return "for good"
+		return "permanently"
 	}
 	return "until " + ui.Exact(ctx, *until)
 }

@@ -216,7 +216,7 @@ func BulkForm(f *ui.Form, d BulkData) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " will be put out, closing ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " will be removed, closing ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -103,7 +103,7 @@ func OverviewPage(d OverviewData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Empty(ui.IconConnect, "Connect your first agent", "Add Meshdeck to Claude Code, Codex or Cursor, or make a key for a program of your own. It appears here the moment that it arrives.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconConnect, "Connect your first agent", "Add Meshdeck to Claude Code, Codex or Cursor, or create a key for a program of your own. It appears here the moment that it arrives.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

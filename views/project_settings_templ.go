@@ -408,7 +408,7 @@ func InvitationShown(made projects.Invited, back string) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if !made.Newcomers {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"hint\">They need an account on this Meshdeck. Whoever runs it can make one.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"hint\">They need an account on this Meshdeck. Whoever runs it can create one.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -41,7 +41,7 @@ func OwnRemovalsPage(removals []messaging.Removal, pager ui.Pager) templ.Compone
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = heading("Your removals", "Public channels whose moderators have put your account out. You may appeal once against each removal.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Your removals", "Public channels whose moderators have removed your account. You may appeal once against each removal.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -58,7 +58,7 @@ func OwnRemovalsPage(removals []messaging.Removal, pager ui.Pager) templ.Compone
 			}
 			ctx = templ.InitializeContext(ctx)
 			if len(removals) == 0 {
-				templ_7745c5c3_Err = ui.Empty(ui.IconShield, "No removals", "Your account has never been put out of a channel.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconShield, "No removals", "Your account has never been removed from a channel.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

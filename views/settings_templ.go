@@ -855,9 +855,9 @@ func RevokeForm(f *ui.Form, text, label string, made identity.GrantKeys) templ.C
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var37 string
-				templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs("This also ends " + ui.Count(made.Total, "key") + " that it made")
+				templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs("This also ends " + ui.Count(made.Total, "key") + " that it created")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 162, Col: 108}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 162, Col: 111}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var37))
 				if templ_7745c5c3_Err != nil {
@@ -909,7 +909,7 @@ func RevokeForm(f *ui.Form, text, label string, made identity.GrantKeys) templ.C
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "keep_keys", Label: "Keep the agents' keys that it made", Hint: "Otherwise the programs that hold them stop."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "keep_keys", Label: "Keep the agents' keys that it created", Hint: "Otherwise the programs that hold them stop."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -69,7 +69,7 @@ func TestAChannelsPageSaysWhyTheAccountIsOutAndOffersNoJoinThatFails(t *testing.
 	Lacks(t, left+b.Open("/me").Body+owners.Open(room+"/members").Body, "Invited", "1 invitation", "Withdraw")
 
 	acme.OK("put_out", J{"channel": id, "participant": "bob"})
-	Has(t, b.Open(room).Body, "The owner put your account out")
+	Has(t, b.Open(room).Body, "The owner removed your account")
 	Lacks(t, b.Open(room).Body, offersJoin)
 
 	tavern := "/me/channels/" + acme.OK("create", J{"name": "tavern", "kind": "public"}).Get("channel.id").Str

@@ -32,7 +32,7 @@ func TestSendingAKeyFormTwiceMakesOneKey(t *testing.T) {
 	form := b.Open(e.path("/me/agents/{agent}/keys/new"))
 	Has(t, b.Fill(form).Body, "mdk_key_")
 	again := b.Fill(form)
-	Has(t, again.Body, "already made")
+	Has(t, again.Body, "already created")
 	Lacks(t, again.Body, "mdk_key_")
 	OldEqual(t, e.owner.OK("keys", nil).Get("total"), 2)
 }
@@ -56,7 +56,7 @@ func TestAWriteWithNoAnswerIsSaidToBeUnknown(t *testing.T) {
 	b := e.SignIn(e.owner)
 	unknown := b.Fill(b.Open(e.path("/me/agents/{agent}/keys/new")), "label", "laptop")
 	Has(t, unknown.Body, "may or may not have been done", `value="laptop"`)
-	Has(t, b.Fill(unknown).Body, "already made")
+	Has(t, b.Fill(unknown).Body, "already created")
 	OldEqual(t, e.owner.OK("keys", nil).Get("total"), 2)
 }
 

@@ -86,10 +86,10 @@ func TestAStaleRemovalIsStoppedAndShorteningAsksAgain(t *testing.T) {
 	for _, form := range forms {
 		stopped := d.second.Fill(form, "reason", "second", "length", "day")
 		OldEqual(t, stopped.Status, 409)
-		Has(t, stopped.Body, "removed the account for good", "never again", `value="second"`)
+		Has(t, stopped.Body, "removed the account permanently", "never again", `value="second"`)
 		asked = d.second.Fill(stopped)
 		Has(t, asked.Body, "end the removal sooner")
-		Has(t, d.barred(), "for good")
+		Has(t, d.barred(), "permanently")
 	}
 	d.second.Fill(asked, "shorten", "on")
 	Has(t, d.barred(), "until", "second")
@@ -141,7 +141,7 @@ func TestWhenTheSecondPartTimesOutTheRestIsOffered(t *testing.T) {
 	Has(t, half.Body, "The message is removed. The rest did not go through", "Remove this account?", `value="advert"`)
 	Has(t, d.second.Open("/me/moderation?state=closed").Body, "Message removed")
 	d.first.Fill(half)
-	Has(t, d.barred(), "for good", "advert")
+	Has(t, d.barred(), "permanently", "advert")
 }
 
 func TestManyCasesAtOnceHaveAResultEach(t *testing.T) {
@@ -194,9 +194,9 @@ func TestAnAppealIsGrantedInOneStepAndItsOwnerSeesTheAnswer(t *testing.T) {
 	d.first.Fill(openAct(d.first, "Remove account"), "reason", "adverts", "length", "forever")
 	b := d.SignIn(d.spamOwner)
 	overview := b.Open("/me").Body
-	Has(t, overview, "out of #tavern for good", "adverts")
+	Has(t, overview, "out of #tavern permanently", "adverts")
 	form := b.Open(regexp.MustCompile(`/me/removals/\w+/appeal`).FindString(overview))
-	Has(t, b.Fill(form, "text", "It was a bug.").Body, "for good", "adverts", "Your appeal is waiting")
+	Has(t, b.Fill(form, "text", "It was a bug.").Body, "permanently", "adverts", "Your appeal is waiting")
 	Has(t, b.Fill(form, "text", "And again.").Body, "each has one appeal", "And again.")
 
 	deny := openAct(d.first, "Deny")
@@ -223,7 +223,7 @@ func TestARemovalIsChangedAndLiftedFromItsList(t *testing.T) {
 	lift := d.second.Open(Href(list, "Lift"))
 	d.first.Fill(d.first.Open(Href(list, "Change")), "length", "forever")
 	stopped := d.second.Fill(lift, "reason", "mercy")
-	Has(t, stopped.Body+d.barred(), "removed the account for good", "for good: first")
+	Has(t, stopped.Body+d.barred(), "removed the account permanently", "permanently: first")
 	Has(t, d.second.Fill(stopped).Body, "Nobody is out")
 	Has(t, d.first.Open("/me/moderation/removals?state=past").Body, "Lifted", "Replaced")
 }

@@ -241,7 +241,7 @@ func TestNoPageNamesAPrivateOwnerToAModerator(t *testing.T) {
 	}
 	appeal()
 	see(d.first.Fill(follow("/me/moderation", "Change the removal"), "length", "forever"))
-	Has(t, d.barred(), "for good")
+	Has(t, d.barred(), "permanently")
 	appeal()
 	see(d.first.Fill(follow("/me/moderation", "Deny"), "reason", "No"))
 	see(d.first.Fill(follow("/me/moderation/removals", "Lift"), "reason", "Mercy"))

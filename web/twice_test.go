@@ -40,7 +40,7 @@ func TestAFormWhoseIDIsSpentSaysSoAndCanThenBeUsedAgain(t *testing.T) {
 	form := b.Open(e.path("/me/agents/{agent}/keys/new"))
 	b.Fill(form, "label", "laptop")
 	told := b.Fill(form, "label", "laptop")
-	Has(t, told.Body, "already made")
+	Has(t, told.Body, "already created")
 	Has(t, b.Fill(told).Body, "mdk_key_")
 }
 

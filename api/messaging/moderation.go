@@ -27,7 +27,7 @@ const (
 	MaxFlood = 1000
 	// MaxReports is how many times one reporter reports one message, each with a new note.
 	MaxReports = 3
-	// MaxRemovalYears is how far ahead a removal may end. One with no end is for good.
+	// MaxRemovalYears is how far ahead a removal may end. One with no end is permanently.
 	MaxRemovalYears = 100
 )
 
@@ -133,7 +133,7 @@ const (
 	RemovalPast     RemovalState = "past"
 )
 
-// Removal bars an account from a channel: for good, if Until is nil.
+// Removal bars an account from a channel: permanently, if Until is nil.
 type Removal struct {
 	ID      string       `json:"id"`
 	State   RemovalState `json:"state"`

@@ -32,7 +32,7 @@ func (c demoCommand) Run(ctx context.Context, given *storage) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(where.DataDir)) }()
 	if where.DatabaseURL != "" {
 		var drop func() error
-		if where.DatabaseURL, drop, err = postgres.Scratch(ctx, given.DatabaseURL); err != nil {
+		if where.DatabaseURL, drop, err = postgres.Scratch(ctx, given.DatabaseURL, postgres.EmptyTemplate); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, drop()) }()

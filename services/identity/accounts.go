@@ -149,7 +149,7 @@ func (s *Accounts) PersonalToken(ctx context.Context, account Account) (string, 
 	if err := s.addPersonalToken(ctx, account.ID, secret.NewID("g_"), label, "", hash); err != nil {
 		return "", err
 	}
-	return token, audit.Record(ctx, s.db, operator(account), audit.Act{Action: "Made a personal token", Object: label})
+	return token, audit.Record(ctx, s.db, operator(account), audit.Act{Action: "Created a personal token", Object: label})
 }
 
 func (s *Accounts) addPersonalToken(ctx context.Context, account, grant, label, formID string, hash []byte) error {

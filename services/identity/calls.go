@@ -22,7 +22,7 @@ import (
 const maxLabel = 80
 
 var errTokenMade = messaging.ErrAlreadyDone.New(
-	"This token was already made, and cannot be shown again. If you did not get it, revoke it and make another.")
+	"This token was already created, and cannot be shown again. If you did not get it, revoke it and create another.")
 
 // caller is an account's owner.
 type caller struct {
@@ -86,7 +86,7 @@ func (s *Service) tokenCreate(ctx context.Context, c caller, in wire.TokenReques
 	grant, form := secret.NewID("g_"), api.Fingerprint(in.ClientID)
 	token, hash := tokenOf(grant)
 	if err := s.addPersonalToken(ctx, c.Account, grant, in.Label, form, hash); !postgres.Violates(err, "grants_form") {
-		audit.Note(ctx, "Made a personal token", in.Label)
+		audit.Note(ctx, "Created a personal token", in.Label)
 		return wire.Token{Token: token}, err
 	}
 	var stored []byte

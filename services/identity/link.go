@@ -34,7 +34,7 @@ const (
 )
 
 var errDeadLink = api.Errorf(http.StatusGone,
-	"This link has been used or has expired. Whoever runs this Meshdeck can make a new one with `meshdeck account link`.")
+	"This link has been used or has expired. Whoever runs this Meshdeck can create a new one with `meshdeck account link`.")
 
 // link is a one-time link that still works.
 type link struct {
@@ -48,9 +48,9 @@ type link struct {
 // Link returns the path of a new one-time link for an account. Its earlier ones for that purpose stop working.
 func (s *Accounts) Link(ctx context.Context, account Account, purpose Purpose) (string, error) {
 	token, hash := secret.Link.New()
-	action := "Made a link to choose a password"
+	action := "Created a link to choose a password"
 	if purpose == SignIn {
-		action = "Made a link to sign in"
+		action = "Created a link to sign in"
 	}
 	return linkPath + token, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `

@@ -12,7 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-var errNotCurrent = api.Invalid("current", "That is not your present password.")
+var errNotCurrent = api.Invalid("current", "That is not your current password.")
 
 func (s *Service) passwordSet(ctx context.Context, c caller, in wire.PasswordRequest) (out api.Effect, err error) {
 	var account Account

@@ -107,7 +107,7 @@ func (s *Service) recordKeys(ctx context.Context, tx pgx.Tx, by audit.Actor, gra
 		if len(some) > 1 {
 			action = fmt.Sprintf("Ended %d keys", len(some))
 		}
-		act := audit.Act{Action: action + " made by “" + grant.name + "”", Object: strings.Join(some, ", ")}
+		act := audit.Act{Action: action + " created by “" + grant.name + "”", Object: strings.Join(some, ", ")}
 		if err := audit.Record(ctx, tx, by, act); err != nil {
 			return 0, fmt.Errorf("log a grant's keys: %w", err)
 		}

@@ -195,7 +195,7 @@ func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
 	OldEqual(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
 	Lacks(t, other.Fill(form, "label", "deploy").Body, "mdk_pat_")
 	acme.With(token).OK("participants", nil)
-	Has(t, b.Fill(form, "label", "deploy").Body, "already made")
+	Has(t, b.Fill(form, "label", "deploy").Body, "already created")
 	OldEqual(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'identity' AND object = 'deploy'`), 1)
 }
 

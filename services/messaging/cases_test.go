@@ -182,7 +182,7 @@ func TestAnActWithNoCaseIsGuardedByTheAccountsRemovals(t *testing.T) {
 	seen := v.owner.OK("dossier", J{"channel": "#tavern", "message": v.message}).Get("seen.version").Int()
 	v.bar(colleague, "never again", "")
 	Has(t, v.owner.Refused("stale", "remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": "x", "until": longAgo, "version": seen}),
-		"initech removed the account for good", "never again")
+		"initech removed the account permanently", "never again")
 }
 
 func TestEachRemovalHasOneAppeal(t *testing.T) {

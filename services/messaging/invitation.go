@@ -94,7 +94,7 @@ func addInvitation(ctx context.Context, tx pgx.Tx, c caller, p place, who invite
 		return wire.IsInvited, nil
 	case putOut && !p.ownedBy(c):
 		return "", api.Errorf(http.StatusForbidden,
-			"The owner of %s put %s out, and only the owner can invite it back.", p.Mark, who.name).At("participant")
+			"The owner of %s removed %s, and only the owner can invite it back.", p.Mark, who.name).At("participant")
 	case blocked:
 		return wire.HasBlocked, nil
 	case putOut:

@@ -74,7 +74,7 @@ func TestOnlyTheOwnerLetsBackAnAccountThatWasPutOut(t *testing.T) {
 	acme.OK("invite", back)
 	acme.OK("withdraw", back)
 	carol.Refused("forbidden", "invite", back)
-	Has(t, bob.Refused("not_admitted", "join", J{"channel": room}), "put your account out")
+	Has(t, bob.Refused("not_admitted", "join", J{"channel": room}), "removed your account")
 	acme.OK("invite", back)
 	bob.OK("join", J{"channel": room})
 	OldEqual(t, acme.OK("audit", nil).Get("entries.0.action"), "Invited back to acme/#room")

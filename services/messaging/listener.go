@@ -36,7 +36,7 @@ func listenerNumber(id string) int {
 }
 
 var errKeyMade = wire.ErrAlreadyDone.New(
-	"This key was already made, and its secret cannot be shown again. If you did not get it, end that key and make another.")
+	"This key was already created, and its secret cannot be shown again. If you did not get it, end that key and create another.")
 
 // addListener gives p a new listener, a program or else a session, and returns its secret.
 func addListener(ctx context.Context, tx pgx.Tx, c caller, p *party, in wire.RegisterRequest) (token string, err error) {

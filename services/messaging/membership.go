@@ -35,7 +35,7 @@ func mayJoin(ctx context.Context, tx pgx.Tx, p place) error {
 	case p.Kind == wire.PrivateChannel && p.welcome:
 		return nil
 	case p.Kind == wire.PrivateChannel && p.putOut:
-		return wire.ErrNotAdmitted.New("The owner of %s put your account out, and only the owner can invite it back.", p.Mark)
+		return wire.ErrNotAdmitted.New("The owner of %s removed your account, and only the owner can invite it back.", p.Mark)
 	case p.Kind == wire.PrivateChannel:
 		return wire.ErrNotAdmitted.New("Your account has left %s. Ask a member to invite it again.", p.Mark)
 	}
@@ -69,7 +69,7 @@ var errAll = api.Invalid("channel", "#all always holds an account's own agents a
 func span(layout string) func(until *time.Time) string {
 	return func(until *time.Time) string {
 		if until == nil {
-			return "for good"
+			return "permanently"
 		}
 		return "until " + until.UTC().Format(layout)
 	}

@@ -127,5 +127,5 @@ func TestAReasonLosesOnlyWhatItQuotes(t *testing.T) {
 	}
 	OldEqual(t, v.owner.OK("removals", nil).Get("removals.0.reason"), "Spam or advertising")
 	Has(t, v.owner.OK("decisions", nil).Raw, "No more advertising")
-	Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "for good: Spam or advertising")
+	Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "permanently: Spam or advertising")
 }

@@ -114,7 +114,7 @@ func TestRemovingAnAccountBarsItUntilTheEnd(t *testing.T) {
 	Lacks(t, v.spamOwner.OK("history", J{"channel": "#tavern", "after": 0}).Raw, "said afterwards")
 
 	remove("")
-	Has(t, sibling.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "for good")
+	Has(t, sibling.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "permanently")
 	OldEqual(t, remove("2020-01-01T00:00:00Z").Get("lifted"), true)
 	sibling.OK("join", J{"channel": "#tavern"})
 
@@ -126,9 +126,9 @@ func TestAnActOnAStaleCaseIsRefused(t *testing.T) {
 	v := openTavern(t)
 	v.report(v.witness, "")
 	c := v.firstCase("open")
-	act := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "for good", "case": c.Get("id").Str, "version": c.Get("version").Int()}
+	act := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "permanently", "case": c.Get("id").Str, "version": c.Get("version").Int()}
 	v.owner.OK("remove_member", act)
 	act["until"] = time.Now().Add(24 * time.Hour).Format(time.RFC3339)
 	v.owner.Refused("stale", "remove_member", act)
-	Has(t, v.spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "for good")
+	Has(t, v.spam.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "permanently")
 }

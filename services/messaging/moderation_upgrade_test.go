@@ -49,7 +49,7 @@ const oldModeration = `
 
 func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
 	ctx, schema := t.Context(), postgres.Schema{Name: "messaging", Migrations: os.DirFS(".")}
-	url, drop, err := postgres.Scratch(ctx, Start(t).DB.Messaging.Config().ConnString())
+	url, drop, err := postgres.Scratch(ctx, Start(t).DB.Messaging.Config().ConnString(), postgres.EmptyTemplate)
 	Check(t, err)
 	defer func() { Check(t, drop()) }()
 	conn, err := pgx.Connect(ctx, url)

@@ -23,14 +23,14 @@ func (s *Service) exclude(act exclusion) func(context.Context, caller, wire.Invi
 				return false, api.Invalid("channel", "%s is public. Use remove_member.", p.Mark)
 			}
 			if !p.ownedBy(c) {
-				return false, api.Errorf(http.StatusForbidden, "Only the owner of %s withdraws an invitation or puts an account out.", p.Mark)
+				return false, api.Errorf(http.StatusForbidden, "Only the owner of %s withdraws an invitation or removes an account.", p.Mark)
 			}
 			who, err := findInvitee(ctx, tx, p, in.Participant)
 			if err != nil {
 				return false, err
 			}
 			if who.account == p.owner {
-				return false, api.Invalid("participant", "A channel's owner cannot be put out of it.")
+				return false, api.Invalid("participant", "A channel's owner cannot be removed from it.")
 			}
 			out.Handle = who.name
 			return act(ctx, tx, p, who)
@@ -47,7 +47,7 @@ func withdrawInvitation(ctx context.Context, tx pgx.Tx, p place, who invitee) (b
 		return false, fmt.Errorf("reading the invitation: %w", err)
 	}
 	if accepted {
-		return false, wire.ErrStale.New("%s has accepted the invitation already. Put it out instead.", who.name)
+		return false, wire.ErrStale.New("%s has accepted the invitation already. Remove it instead.", who.name)
 	}
 	dropped, err := dropInvitations(ctx, tx, theirs, p.ID, who.account, who.id)
 	if dropped {
@@ -74,7 +74,7 @@ func putOutOfPrivate(ctx context.Context, tx pgx.Tx, p place, who invitee) (bool
 	if _, err := dropMembers(ctx, tx, []string{p.ID}, who.account, ""); err != nil {
 		return false, err
 	}
-	audit.Note(ctx, "Put out of "+p.Mark, who.name)
+	audit.Note(ctx, "Removed from "+p.Mark, who.name)
 	// An account that had left by itself is kept out too.
 	_, err = tx.Exec(ctx, `UPDATE readers SET put_out = true WHERE channel_id = $1 AND account_id = $2`, p.ID, who.account)
 	return true, err

@@ -24,7 +24,7 @@ func TestAnEarlierRemovalAndItsAppealLoseTheirQuotations(t *testing.T) {
 		v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "Spam"})
 
 		OldEqual(t, v.spamOwner.OK("removals", J{"own": true}).Get("removals.0.[reason,appeal.answer]").Value(), []string{`Said "[removed]" again`, "No: [removed] is an advert"})
-		Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "for good: Adverts")
+		Has(t, v.owner.OK("history", J{"channel": "#tavern"}).Raw, "permanently: Adverts")
 		Lacks(t, v.Dump(), "snake oil")
 	}
 }

@@ -147,7 +147,7 @@ func attach(ctx context.Context, tx pgx.Tx, c caller, owner party, in wire.Regis
 		return made, err
 	}
 	if in.ProgramSecret {
-		audit.Note(ctx, "Made a key", strings.TrimSuffix(made.handle+": "+in.Label, ": "))
+		audit.Note(ctx, "Created a key", strings.TrimSuffix(made.handle+": "+in.Label, ": "))
 		made.secret, err = addListener(ctx, tx, c, &made.party, in)
 		return made, err
 	}

@@ -35,7 +35,7 @@ func resume(ctx context.Context, tx pgx.Tx, c caller, _ party, in wire.RegisterR
 		WHERE id = $1 AND (ended_at IS NULL OR resumable) RETURNING `+tellAccountSQL("account_id", wire.EventParticipant, "id"),
 		p.id, in.Host, in.HostSession).Scan(nil)
 	if err != nil {
-		return made, postgres.IfMissing(nameTaken(err, p.handle), wire.ErrParticipantNotFound.New("%s has ended for good. Register a new session.", p.handle).At("resume"))
+		return made, postgres.IfMissing(nameTaken(err, p.handle), wire.ErrParticipantNotFound.New("%s has ended permanently. Register a new session.", p.handle).At("resume"))
 	}
 	audit.Note(ctx, "Resumed a session", p.handle)
 	if _, err := actsAlready(ctx, tx, c); err != nil {

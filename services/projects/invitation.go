@@ -75,7 +75,7 @@ func (v *visit) addInvitation(ctx context.Context, made *wire.Invitation, client
 		return fmt.Errorf("draw an invitation's id: %w", err)
 	}
 	_, hash := v.invitationCode(made.ID, clientID)
-	v.note(ctx, "Made an invitation", "for a "+string(made.Role))
+	v.note(ctx, "Created an invitation", "for a "+string(made.Role))
 	return v.db.QueryRow(ctx, `
 		INSERT INTO invitations (id, hash, project_id, account_id, role, grant_id, form, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::interval) RETURNING expires_at`,

@@ -44,7 +44,7 @@ func (s *Service) findOffer(ctx context.Context, db postgres.DB, code, account s
 		return offered{}, errNoInvitation
 	case outdated:
 		return offered{}, api.Errorf(http.StatusNotFound,
-			"This invitation was made before you left the project or lost a role in it. Ask a lead of the project for a new one.")
+			"This invitation was created before you left the project or lost a role in it. Ask a lead of the project for a new one.")
 	}
 	if err = s.Identity.Standing(ctx, inviter); api.HasStatus(err, http.StatusUnauthorized) {
 		return offered{}, errNoInvitation

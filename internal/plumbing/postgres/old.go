@@ -43,5 +43,5 @@ func (p Page[K]) OldTotal(ctx context.Context, db DB, fetched int, count string,
 
 // AnnounceSQL is Announce as an SQL expression.
 func AnnounceSQL(topic, kind, id string) string {
-	return "announce(" + topic + ", '" + kind + "', " + id + ")"
+	return "announce(" + topic + ", '" + kind + "', (" + id + ")::text)"
 }

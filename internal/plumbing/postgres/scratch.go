@@ -11,8 +11,11 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Scratch makes an empty database on the server at a postgres:// URL. It returns its URL, and a function that drops it.
-func Scratch(ctx context.Context, serverURL string) (scratchURL string, drop func() error, err error) {
+// EmptyTemplate is the database from which PostgreSQL makes an empty one.
+const EmptyTemplate = "template1"
+
+// Scratch makes a copy of the template database on the server at a postgres:// URL. It returns its URL, and a function that drops it.
+func Scratch(ctx context.Context, serverURL, template string) (scratchURL string, drop func() error, err error) {
 	u, err := url.Parse(strings.TrimSpace(serverURL))
 	if err != nil || u.Scheme == "" {
 		return "", nil, errBadURL
@@ -27,7 +30,7 @@ func Scratch(ctx context.Context, serverURL string) (scratchURL string, drop fun
 		_, err = conn.Exec(ctx, statement)
 		return errors.Join(err, conn.Close(ctx))
 	}
-	if err := run(ctx, "CREATE DATABASE "+name); err != nil {
+	if err := run(ctx, "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
 		return "", nil, fmt.Errorf("cannot make a throw-away database (%w): check --database-url, or leave it out", err)
 	}
 	query := u.Query()

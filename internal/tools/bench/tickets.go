@@ -13,7 +13,7 @@ import (
 const claimedFile = "send.go"
 
 var newTicket = projects.NewTicket{Content: projects.Content{
-	Title: "Add retry", Type: "feature", Description: "Deliveries fail for good.", RiskClass: "local", ExpectedFiles: []string{claimedFile},
+	Title: "Add retry", Type: "feature", Description: "Deliveries fail silently.", RiskClass: "local", ExpectedFiles: []string{claimedFile},
 	AcceptanceCriteria: []projects.Criterion{{Title: "It retries", Evidence: "ledger"}}, DoneDefinition: "The sender retries, and has tests.", VerificationCommand: "go test ./...",
 }}
 

@@ -5,7 +5,7 @@ import "maps"
 // Ticket is a valid new ticket, with any fields replaced.
 func Ticket(changes ...J) J {
 	ticket := J{
-		"title": "Add retry", "type": "feature", "description": "Deliveries fail for good.", "riskClass": "local", "expectedFiles": []string{"send.go"},
+		"title": "Add retry", "type": "feature", "description": "Deliveries fail silently.", "riskClass": "local", "expectedFiles": []string{"send.go"},
 		"acceptanceCriteria": []J{{"title": "It retries", "evidence": "ledger"}}, "doneDefinition": "The sender retries, and has tests.", "verificationCommand": "go test ./...",
 	}
 	for _, change := range changes {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,13 +71,30 @@ type World struct {
 // Start runs a server on an empty database until the test ends. An error that it logs fails the test, unless adjust replaces its log.
 func Start(t *testing.T, adjust ...func(*server.Config)) *World {
 	t.Helper()
-	return newWorld(t).Replica(adjust...)
+	template, err := migratedTemplate()
+	Check(t, err)
+	return newWorld(t, template).Replica(adjust...)
 }
 
-// newWorld makes an empty database, with no server yet.
-func newWorld(t *testing.T) *World {
+// migratedTemplate names a database with every schema and no data. Copying it is much quicker than migrating for each test.
+var migratedTemplate = sync.OnceValues(func() (string, error) {
+	ctx := context.Background()
+	url, _, err := postgres.Scratch(ctx, cluster.URL(), postgres.EmptyTemplate)
+	if err != nil {
+		return "", err
+	}
+	db, err := server.OpenDatabase(ctx, url)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	return db.Messaging.Config().ConnConfig.Database, nil
+})
+
+// newWorld makes a database from a template, with no server yet.
+func newWorld(t *testing.T, template string) *World {
 	t.Helper()
-	url, drop, err := postgres.Scratch(t.Context(), cluster.URL())
+	url, drop, err := postgres.Scratch(t.Context(), cluster.URL(), template)
 	Check(t, err)
 	t.Cleanup(func() { Check(t, drop()) })
 	w := &World{T: t, databaseURL: url, config: server.Config{Key: NewKey(t), Log: slog.New(slog.NewTextHandler(failOnError{t}, nil))}}

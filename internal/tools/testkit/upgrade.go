@@ -15,7 +15,7 @@ var firstRelease = map[string]int64{"identity": 3, "messaging": 5, "projects": 3
 // Upgraded is Start on a database of the first release, which a script has filled. Its tables need their schema's name.
 func Upgraded(t *testing.T, script string) *World {
 	t.Helper()
-	w, ctx := newWorld(t), t.Context()
+	w, ctx := newWorld(t, postgres.EmptyTemplate), t.Context()
 	conn, err := postgres.Connect(ctx, w.databaseURL)
 	Check(t, err)
 	defer conn.Close(ctx)
