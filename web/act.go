@@ -11,51 +11,51 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func (v *visit) act(route Route) {
+func (u *userRequest) act(route Route) {
 	// An act that has begun is finished, even if its browser has gone.
-	ctx := context.WithoutCancel(v.r.Context())
-	r := v.request(ctx)
+	ctx := context.WithoutCancel(u.r.Context())
+	r := u.request(ctx)
 	outcome, err := route.Action(ctx, r)
 	switch {
 	case err != nil:
-		v.refuse(route.Page, r, err)
+		u.refuse(route.Page, r, err)
 	case outcome.Show != nil:
-		v.present(r, *outcome.Show, http.StatusOK)
-	case v.inBackground(), v.scripted() && outcome.Stay && (v.inDialog() || route.Page == nil):
-		v.answer("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
+		u.present(r, *outcome.Show, http.StatusOK)
+	case u.inBackground(), u.scripted() && outcome.Stay && (u.inDialog() || route.Page == nil):
+		u.answer("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
 	default:
-		v.sessions.Put(ctx, toastKey, outcome.Toast)
-		v.saveSession(ctx)
-		if v.scripted() {
-			_ = v.patcher().signal(signals{Done: true, Navigate: outcome.To})
+		u.sessions.Put(ctx, toastKey, outcome.Toast)
+		u.saveSession(ctx)
+		if u.scripted() {
+			_ = u.patcher().signal(signals{Done: true, Navigate: outcome.To})
 		} else {
-			http.Redirect(v.w, v.r, outcome.To, http.StatusSeeOther)
+			http.Redirect(u.w, u.r, outcome.To, http.StatusSeeOther)
 		}
 	}
 }
 
 // refuse shows a form again with what was typed and why it was refused.
-func (v *visit) refuse(form handlers.Page, r *handlers.Request, err error) {
+func (u *userRequest) refuse(form handlers.Page, r *handlers.Request, err error) {
 	if errors.Is(err, store.ErrSignedOut) {
-		v.turnAway(err)
+		u.turnAway(err)
 		return
 	}
-	refusal := *v.explain(v.r, err)
+	refusal := *u.explain(u.r, err)
 	refusal.Cause = nil
 	if refusal.OutcomeUnknown() {
 		refusal.Message += " This may or may not have been done, so check before you try again."
 	}
 	r.Refusal = &refusal
-	if form != nil && !v.inBackground() {
-		page, err := v.load(v.r.Context(), form, r)
+	if form != nil && !u.inBackground() {
+		page, err := u.load(u.r.Context(), form, r)
 		if err == nil {
-			v.present(r, page, refusal.Status)
+			u.present(r, page, refusal.Status)
 			return
 		}
 		// As an outage, the refusal is shown with what was typed, though its form cannot be.
-		if trouble := v.explain(v.r, err); trouble.Status >= http.StatusTooManyRequests && refusal.Status < http.StatusTooManyRequests {
+		if trouble := u.explain(u.r, err); trouble.Status >= http.StatusTooManyRequests && refusal.Status < http.StatusTooManyRequests {
 			refusal.Status, refusal.Message = trouble.Status, refusal.Message+" "+trouble.Message
 		}
 	}
-	v.turnAway(&refusal)
+	u.turnAway(&refusal)
 }

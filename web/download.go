@@ -16,15 +16,15 @@ var (
 	unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
 )
 
-func (v *visit) download(handler handlers.Download) {
-	file, err := handler(v.r.Context(), v.request(v.r.Context()))
+func (u *userRequest) download(handler handlers.Download) {
+	file, err := handler(u.r.Context(), u.request(u.r.Context()))
 	if err != nil {
-		v.turnAway(err)
+		u.turnAway(err)
 		return
 	}
-	v.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": unsafeInName.ReplaceAllString(file.Name, "-")}))
-	out := bufio.NewWriterSize(v.w, 32<<10)
+	u.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
+	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": unsafeInName.ReplaceAllString(file.Name, "-")}))
+	out := bufio.NewWriterSize(u.w, 32<<10)
 	if err := file.Write(out); err != nil || out.Flush() != nil {
 		// Breaking the connection is the only way left to keep half a file from looking whole.
 		panic(http.ErrAbortHandler)

@@ -34,7 +34,7 @@ type feed struct {
 // follow puts a stream's events in inbox, with a sync each time that it connects or is lost, until leave is called.
 func (fs *feeds) follow(account string, stream api.Stream, client api.Client, inbox *fanout.Inbox) (connected func() bool, leave func()) {
 	key, aside := feedKey{account, stream.Path}, false
-	if l, ok := client.Credential.(*link); ok && !l.connected() {
+	if l, ok := client.Credential.(*connection); ok && !l.connected() {
 		inbox.Put(api.Event{Kind: api.EventSync})
 		return func() bool { return true }, func() {}
 	} else if ok && l.Elsewhere {

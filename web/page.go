@@ -18,74 +18,74 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func (v *visit) show(handler handlers.Page) {
-	ctx := v.r.Context()
-	r := v.request(ctx)
-	page, err := v.load(ctx, handler, r)
+func (u *userRequest) show(handler handlers.Page) {
+	ctx := u.r.Context()
+	r := u.request(ctx)
+	page, err := u.load(ctx, handler, r)
 	switch {
 	case err == nil:
-		v.present(r, page, http.StatusOK)
-	case v.scripted() || errors.Is(err, store.ErrSignedOut):
-		v.turnAway(err)
+		u.present(r, page, http.StatusOK)
+	case u.scripted() || errors.Is(err, store.ErrSignedOut):
+		u.turnAway(err)
 	default:
-		refusal := v.explain(v.r, err)
-		refusal.SetRetryAfter(v.w.Header())
-		v.present(r, v.problemPage(refusal), refusal.Status)
+		refusal := u.explain(u.r, err)
+		refusal.SetRetryAfter(u.w.Header())
+		u.present(r, u.problemPage(refusal), refusal.Status)
 	}
 }
 
 // present answers with a page: whole, or as a patch if the page's script asked.
-func (v *visit) present(r *handlers.Request, page views.Page, status int) {
-	if v.scripted() {
+func (u *userRequest) present(r *handlers.Request, page views.Page, status int) {
+	if u.scripted() {
 		switch {
-		case v.typing():
-			v.refresh(page)
-		case v.inDialog():
-			v.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && v.r.Method == http.MethodPost})
+		case u.typing():
+			u.refresh(page)
+		case u.inDialog():
+			u.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && u.r.Method == http.MethodPost})
 		default:
-			v.answer("content", views.Content(v.frame(r, page), page), signals{Done: r.Refusal == nil})
+			u.answer("content", views.Content(u.frame(r, page), page), signals{Done: r.Refusal == nil})
 		}
 		return
 	}
-	frame := v.frame(r, page)
-	frame.Toast = v.sessions.PopString(v.r.Context(), toastKey)
-	v.saveSession(v.r.Context())
-	render.Page(v.w, v.r.WithContext(v.rendering()), status, views.Shell(frame, page))
+	frame := u.frame(r, page)
+	frame.Toast = u.sessions.PopString(u.r.Context(), toastKey)
+	u.saveSession(u.r.Context())
+	render.Page(u.w, u.r.WithContext(u.rendering()), status, views.Shell(frame, page))
 }
 
 // refresh patches a page's regions once, for one that follows what is being typed.
-func (v *visit) refresh(page views.Page) {
-	regions, _ := ui.Regions(v.rendering(), page.Body)
-	p := v.patcher()
+func (u *userRequest) refresh(page views.Page) {
+	regions, _ := ui.Regions(u.rendering(), page.Body)
+	p := u.patcher()
 	for _, region := range regions {
 		_ = p.patch(region)
 	}
 }
 
 // answer patches one element, and then says what else happened.
-func (v *visit) answer(id string, component templ.Component, then signals) {
-	region, err := v.region(id, component)
+func (u *userRequest) answer(id string, component templ.Component, then signals) {
+	region, err := u.region(id, component)
 	if err != nil {
-		v.turnAway(err)
+		u.turnAway(err)
 		return
 	}
-	if p := v.patcher(); p.patch(region) == nil {
+	if p := u.patcher(); p.patch(region) == nil {
 		_ = p.signal(then)
 	}
 }
 
-func (v *visit) region(id string, component templ.Component) (ui.Region, error) {
+func (u *userRequest) region(id string, component templ.Component) (ui.Region, error) {
 	var html strings.Builder
-	err := component.Render(v.rendering(), &html)
+	err := component.Render(u.rendering(), &html)
 	return ui.Region{ID: id, HTML: html.String()}, err
 }
 
 // problemPage says why a page cannot be shown, so that trouble never looks like an empty list. Its stream brings the page once it can be.
-func (v *visit) problemPage(refusal *api.Error) views.Page {
+func (u *userRequest) problemPage(refusal *api.Error) views.Page {
 	page := views.Page{Title: "That did not work", Shape: strconv.Itoa(refusal.Status)}
 	icon, text := ui.IconAlert, refusal.Message
 	switch {
-	case v.r.Pattern == anyPath:
+	case u.r.Pattern == anyPath:
 		page = views.Page{Title: "Not found", Stream: "/"}
 		icon = ui.IconSearch
 	case refusal.Status == http.StatusNotFound:
@@ -99,8 +99,8 @@ func (v *visit) problemPage(refusal *api.Error) views.Page {
 }
 
 // lostPage takes the place of one that was open when the person's access to it ended.
-func (v *visit) lostPage(refusal *api.Error) views.Page {
-	page := v.problemPage(refusal)
+func (u *userRequest) lostPage(refusal *api.Error) views.Page {
+	page := u.problemPage(refusal)
 	text := refusal.Message
 	if refusal.Status == http.StatusNotFound {
 		text = "What this page showed has been deleted, or your account no longer has access to it."

@@ -32,9 +32,9 @@ type patcher struct {
 	sse *datastar.ServerSentEventGenerator
 }
 
-func (v *visit) patcher() patcher {
-	rest.Unbuffer(v.w)
-	return patcher{w: v.w, sse: datastar.NewSSE(opening{v.w}, v.r)}
+func (u *userRequest) patcher() patcher {
+	rest.Unbuffer(u.w)
+	return patcher{w: u.w, sse: datastar.NewSSE(opening{u.w}, u.r)}
 }
 
 // opening mends two habits of NewSSE: it loosens Cache-Control, and panics if the browser has already gone.

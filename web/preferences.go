@@ -19,8 +19,8 @@ const (
 )
 
 // now is the present in the reader's zone.
-func (v *visit) now() time.Time {
-	where, err := zone.Find("", cmp.Or(v.zone, v.config.Site.ReadCookie(v.r, zoneCookie)))
+func (u *userRequest) now() time.Time {
+	where, err := zone.Find("", cmp.Or(u.zone, u.config.Site.ReadCookie(u.r, zoneCookie)))
 	if err != nil {
 		where = time.UTC
 	}

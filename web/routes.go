@@ -60,18 +60,18 @@ func (s *Server) mount() http.Handler {
 
 	for _, route := range Routes {
 		if route.Page != nil {
-			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.showOffered(route) }))
-			mux.Handle("GET "+livePrefix+route.Pattern, s.private(func(v *visit) { v.stream(v.ifOffered(route).Page) }))
+			mux.Handle("GET "+route.Pattern, s.private(func(u *userRequest) { u.showOffered(route) }))
+			mux.Handle("GET "+livePrefix+route.Pattern, s.private(func(u *userRequest) { u.stream(u.ifOffered(route).Page) }))
 		}
 		if route.Download != nil {
-			mux.Handle("GET "+route.Pattern, s.private(func(v *visit) { v.download(v.ifOffered(route).Download) }))
+			mux.Handle("GET "+route.Pattern, s.private(func(u *userRequest) { u.download(u.ifOffered(route).Download) }))
 		}
 		if route.Action != nil {
-			mux.Handle("POST "+route.Pattern, s.private(func(v *visit) { v.act(v.ifOffered(route)) }))
+			mux.Handle("POST "+route.Pattern, s.private(func(u *userRequest) { u.act(u.ifOffered(route)) }))
 		}
 	}
-	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(v *visit) { v.stream(sidebarOnly) }))
-	missing := s.private(func(v *visit) { v.show(notFound) })
+	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(u *userRequest) { u.stream(sidebarOnly) }))
+	missing := s.private(func(u *userRequest) { u.show(notFound) })
 	mux.HandleFunc(anyPath, func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.
 		if strings.HasPrefix(r.URL.Path, "/@") {

@@ -48,7 +48,7 @@ func streamAddress(page, shape string) string {
 
 // stream is one tab's live updates.
 type stream struct {
-	*visit
+	*userRequest
 	patcher
 	handler handlers.Page
 	// connected reports, for each feed, whether changes are arriving.
@@ -64,19 +64,19 @@ type stream struct {
 
 // stream renders the page again after each change that it shows, and sends the regions that differ.
 // Its first update sends them all, which is how a tab catches up after any gap.
-func (v *visit) stream(handler handlers.Page) {
-	ctx := v.r.Context()
-	s := &stream{visit: v, patcher: v.patcher(), handler: handler, sent: map[string]uint64{}, seed: maphash.MakeSeed()}
-	s.shape = v.r.URL.Query().Get(shapeParam)
+func (u *userRequest) stream(handler handlers.Page) {
+	ctx := u.r.Context()
+	s := &stream{userRequest: u, patcher: u.patcher(), handler: handler, sent: map[string]uint64{}, seed: maphash.MakeSeed()}
+	s.shape = u.r.URL.Query().Get(shapeParam)
 	inbox := fanout.NewInbox()
-	defer v.config.Hub.Subscribe(inbox, store.LoginTopic(v.grant.login))()
-	r := v.request(ctx)
+	defer u.config.Hub.Subscribe(inbox, store.LoginTopic(u.grant.login))()
+	r := u.request(ctx)
 	defer s.follow(messaging.Events, r.Messaging, inbox)()
 	if strings.HasPrefix(r.Path, string(views.Projects)) {
 		defer s.follow(projects.Events, r.Projects, inbox)()
 	} else if r.Path == string(views.Overview) || r.Path == string(views.Search) {
 		// These have a panel of projects, which says by itself when they cannot be reached.
-		_, leave := v.feeds.follow(v.account, projects.Events, r.Projects, inbox)
+		_, leave := u.feeds.follow(u.account, projects.Events, r.Projects, inbox)
 		defer leave()
 	}
 
@@ -90,7 +90,7 @@ func (v *visit) stream(handler handlers.Page) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-v.stopping:
+		case <-u.stopping:
 			return
 		case <-heartbeat.C:
 			if s.signal(signals{State: s.state}) != nil {

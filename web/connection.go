@@ -18,7 +18,7 @@ import (
 const asideTimeout = 1500 * time.Millisecond
 
 // link is how one request reaches one service. It is that service's api.Credential.
-type link struct {
+type connection struct {
 	*service
 	// grant is nil if the person has not connected the service.
 	grant *grant
@@ -31,33 +31,33 @@ type link struct {
 }
 
 // connect finds the grant for each service. A login with none, since the services have moved, is over.
-func (v *visit) connect(login store.Login) error {
+func (u *userRequest) connect(login store.Login) error {
 	grants := make([]*grant, len(login.Grants))
 	for i, issued := range login.Grants {
-		grants[i] = &grant{server: v.Server, login: login.ID, issued: issued, tokens: issued.Tokens}
+		grants[i] = &grant{server: u.Server, login: login.ID, issued: issued, tokens: issued.Tokens}
 	}
-	find := func(one *service, aside bool) *link {
-		l := &link{service: one, aside: aside}
+	find := func(one *service, aside bool) *connection {
+		l := &connection{service: one, aside: aside}
 		if i := store.GrantFor(login.Grants, one.resource); i >= 0 {
 			l.grant = grants[i]
 		}
 		return l
 	}
-	path := strings.TrimPrefix(v.r.URL.Path, livePrefix)
+	path := strings.TrimPrefix(u.r.URL.Path, livePrefix)
 	aboutProjects := strings.HasPrefix(path, string(views.Projects))
-	v.grant, v.agents, v.work = grants[0], find(v.messaging, aboutProjects), find(v.projects, !aboutProjects)
-	v.agents.hurried = v.r.URL.Path == string(views.Overview) && v.work.connected()
-	v.agents.countsCases = path == string(views.Overview) || strings.HasPrefix(path, string(views.Moderation))
-	if v.agents.grant == nil && v.work.grant == nil {
+	u.grant, u.messagingConn, u.projectsConn = grants[0], find(u.messaging, aboutProjects), find(u.projects, !aboutProjects)
+	u.messagingConn.hurried = u.r.URL.Path == string(views.Overview) && u.projectsConn.connected()
+	u.messagingConn.countsCases = path == string(views.Overview) || strings.HasPrefix(path, string(views.Moderation))
+	if u.messagingConn.grant == nil && u.projectsConn.grant == nil {
 		return store.ErrSignedOut
 	}
 	return nil
 }
 
-func (l *link) connected() bool { return l.grant != nil && !l.grant.ended.Load() }
+func (l *connection) connected() bool { return l.grant != nil && !l.grant.ended.Load() }
 
 // Bearer implements api.Credential.
-func (l *link) Bearer(ctx context.Context, refused string) (string, error) {
+func (l *connection) Bearer(ctx context.Context, refused string) (string, error) {
 	token, err := "", errDisconnected
 	if l.connected() {
 		token, err = l.grant.Bearer(ctx, refused)
@@ -69,8 +69,8 @@ func (l *link) Bearer(ctx context.Context, refused string) (string, error) {
 }
 
 // client calls the service as the person.
-func (v *visit) client(l *link) api.Client {
-	client := api.Client{URL: l.URL, Credential: l, Transport: v.config.Transport, Timeout: callTimeout}
+func (u *userRequest) client(l *connection) api.Client {
+	client := api.Client{URL: l.URL, Credential: l, Transport: u.config.Transport, Timeout: callTimeout}
 	switch {
 	case !l.connected():
 		client.Adapter = remote.Absent{}
@@ -82,39 +82,41 @@ func (v *visit) client(l *link) api.Client {
 	return client
 }
 
-func (l *link) person() remote.Person {
+func (l *connection) person() remote.Person {
 	issued := l.grant.issued
 	return remote.Person{Account: issued.Account, Login: l.grant.login, Limited: issued.Registered != nil, CountsCases: l.countsCases}
 }
 
 // identity returns the link whose grant may look after the person's sign-ins, or nil. Only a configured client's may.
-func (v *visit) identity() *link {
-	links := slices.DeleteFunc([]*link{v.agents, v.work}, func(l *link) bool { return !l.connected() || l.grant.issued.Registered != nil })
+func (u *userRequest) identityConn() *connection {
+	links := slices.DeleteFunc([]*connection{u.messagingConn, u.projectsConn}, func(l *connection) bool { return !l.connected() || l.grant.issued.Registered != nil })
 	if len(links) == 0 {
 		return nil
 	}
-	return links[max(0, slices.IndexFunc(links, v.signsInHere))]
+	return links[max(0, slices.IndexFunc(links, u.signsInHere))]
 }
 
-func (v *visit) signsInHere(l *link) bool { return l.grant.issued.Issuer == v.config.Site.Origin }
+func (u *userRequest) signsInHere(l *connection) bool {
+	return l.grant.issued.Issuer == u.config.Site.Origin
+}
 
-func (v *visit) identityClient() api.Client {
-	l := v.identity()
+func (u *userRequest) identityClient() api.Client {
+	l := u.identityConn()
 	switch {
 	case l == nil:
 		return api.Client{Credential: api.Token(""), Adapter: remote.Absent{}}
-	case v.signsInHere(l):
-		return api.Client{URL: v.config.Site.Origin, Credential: l, Transport: v.config.Identity, Timeout: callTimeout}
+	case u.signsInHere(l):
+		return api.Client{URL: u.config.Site.Origin, Credential: l, Transport: u.config.Identity, Timeout: callTimeout}
 	}
-	client := v.client(l)
+	client := u.client(l)
 	client.URL = l.grant.issued.Issuer
 	return client
 }
 
 // origin is where agents reach the service: a part of this installation is dialled at an address that is not theirs.
-func (v *visit) origin(l *link) string {
-	if l.grant != nil && v.signsInHere(l) {
-		return v.config.Site.Origin
+func (u *userRequest) origin(l *connection) string {
+	if l.grant != nil && u.signsInHere(l) {
+		return u.config.Site.Origin
 	}
 	return l.URL
 }
