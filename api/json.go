@@ -8,11 +8,20 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-// The library is encoding/json/v2, which is about twice as fast as encoding/json. These options keep the older one's spelling and tolerance.
+// All of Meshdeck uses this library, the module that becomes encoding/json/v2: it decodes a page's answers nearly three times as
+// fast as encoding/json. Other packages import its v1, which has encoding/json's functions. encoding/json itself remains in
+// exported RawMessage fields, and where a call's arguments are read, since callers are shown the words of its errors.
+//
+// These options keep encoding/json's spelling and tolerance.
 var (
 	// HTML escaping would make text up to six times as long.
 	writing = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
-	reading = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+	reading = json.JoinOptions(
+		jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true),
+		json.MatchCaseInsensitiveNames(true),
+		jsonv1.MatchCaseSensitiveDelimiter(true),
+	)
 )
 
 // Marshal returns a value's JSON.

@@ -5,9 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Heartbeat is the longest that a healthy stream stays silent. Proxies close idle connections after 30 seconds or more.

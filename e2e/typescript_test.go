@@ -2,13 +2,13 @@ package e2e_test
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/tidwall/gjson"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"

@@ -2,11 +2,11 @@ package web
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/gorilla/sessions"
 	"golang.org/x/oauth2"
 

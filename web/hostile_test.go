@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"hash/fnv"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"

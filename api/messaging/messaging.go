@@ -5,8 +5,9 @@
 package messaging
 
 import (
-	"encoding/json"
 	"net/http"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 )

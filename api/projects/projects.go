@@ -2,9 +2,11 @@
 package projects
 
 import (
-	"encoding/json"
+	stdjson "encoding/json"
 	"net/http"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 )
@@ -75,7 +77,7 @@ type Failure struct {
 type Problem struct {
 	Code    string          `json:"code"`
 	Message string          `json:"message"`
-	Details json.RawMessage `json:"details"`
+	Details stdjson.RawMessage `json:"details"`
 }
 
 // ProblemOf is a refusal as it crosses the wire.

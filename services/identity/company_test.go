@@ -1,8 +1,9 @@
 package identity
 
 import (
-	"encoding/json"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 func TestWhomADomainOrAGroupAdmits(t *testing.T) {

@@ -2,9 +2,10 @@ package identity
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 )

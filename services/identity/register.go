@@ -2,7 +2,6 @@ package identity
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
 	"github.com/meshdeck/meshdeck/api"

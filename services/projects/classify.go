@@ -2,9 +2,10 @@ package projects
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -38,7 +39,7 @@ type toolInput struct {
 func (in toolInput) file() string { return cmp.Or(in.FilePath, in.File, in.Path) }
 
 // classify turns a raw tool result into a ledger entry, unless it says nothing. Only a test's own output is kept.
-func classify(raw json.RawMessage, verification string) (entry wire.Entry, ok bool) {
+func classify(raw []byte, verification string) (entry wire.Entry, ok bool) {
 	var r toolResult
 	if json.Unmarshal(raw, &r.Output) != nil {
 		// A field of another shape is skipped, and the rest are still read.

@@ -3,8 +3,9 @@ package projects
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"net/http"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"

@@ -1,9 +1,10 @@
 package projects_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api/projects"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"

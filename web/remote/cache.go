@@ -2,10 +2,11 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"hash/fnv"
 	"sync"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 )

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -104,7 +104,7 @@ func Add[C rest.Caller, In, Out any](s *Server[C], tool Tool, do func(context.Co
 	})
 }
 
-func (t Tool) refuseWithheld(arguments json.RawMessage) error {
+func (t Tool) refuseWithheld(arguments []byte) error {
 	var sent map[string]json.RawMessage
 	if len(t.Without) > 0 {
 		_ = json.Unmarshal(arguments, &sent)

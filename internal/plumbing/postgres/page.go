@@ -3,8 +3,9 @@ package postgres
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"

@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"

@@ -2,13 +2,13 @@ package testkit
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
 	"strings"
 	"testing"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/tidwall/gjson"
 
 	"github.com/meshdeck/meshdeck/api"

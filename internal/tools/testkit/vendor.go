@@ -3,7 +3,6 @@ package testkit
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"maps"
 	"net"
@@ -16,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // documentedArguments is all that the dashboard may send to a vendor's service. A new argument is refused until it is listed.

@@ -1,11 +1,11 @@
 package server_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	json "github.com/go-json-experiment/json/v1"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
