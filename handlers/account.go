@@ -16,7 +16,7 @@ import (
 
 func (r *Request) settingSheet(title, text string, values url.Values, fields ...ui.Field) views.Page {
 	fields[0].Autofocus = true
-	return views.Page{Title: title, Section: views.Settings, Sheet: true, Body: views.SettingForm(r.form(values), text, title, fields...)}
+	return views.Page{Title: title, Section: views.Settings, Dialog: true, Body: views.SettingForm(r.form(values), text, title, fields...)}
 }
 
 // setAccount changes settings, and says so in words that are made from the account as it now is.

@@ -10,7 +10,7 @@ import (
 // AgentNew asks for a new agent's name.
 func AgentNew(_ context.Context, r *Request) (views.Page, error) {
 	summary, err := r.Summary()
-	return views.Page{Title: "New agent", Section: views.Agents, Sheet: true, Body: views.AgentNewForm(r.form(once()), summary.Account.Handle)}, err
+	return views.Page{Title: "New agent", Section: views.Agents, Dialog: true, Body: views.AgentNewForm(r.form(once()), summary.Account.Handle)}, err
 }
 
 // AgentCreate makes an agent with its first key.

@@ -13,7 +13,7 @@ import (
 // AgentEdit shows an agent's profile for editing.
 func AgentEdit(ctx context.Context, r *Request) (views.Page, error) {
 	a, err := r.liveAgent(ctx)
-	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Sheet: true, Body: views.AgentEditForm(r.editForm(a.Fields()), a)}, err
+	return views.Page{Title: "Edit " + a.Handle, Section: views.Agents, Dialog: true, Body: views.AgentEditForm(r.editForm(a.Fields()), a)}, err
 }
 
 // AgentUpdate saves the fields that were edited, having asked about those that open the agent to others.

@@ -10,7 +10,7 @@ import (
 // AgentEndAsk asks before an agent is deleted or a session ended.
 func AgentEndAsk(ctx context.Context, r *Request) (views.Page, error) {
 	agent, err := r.liveAgent(ctx)
-	return views.Page{Title: views.EndVerb(agent) + "?", Section: views.Agents, Sheet: true, Body: views.AgentEndForm(r.form(nil), agent)}, err
+	return views.Page{Title: views.EndVerb(agent) + "?", Section: views.Agents, Dialog: true, Body: views.AgentEndForm(r.form(nil), agent)}, err
 }
 
 // AgentEnd deletes an agent or ends a session. A repeat finds it done.

@@ -32,7 +32,7 @@ func pauseAsk(verb, effect string) Page {
 			picked, label = ids, verb+" "+ui.Count(len(ids), "agent")
 		}
 		body := views.AgentsPauseForm(r.form(nil), effect, label, agents, picked)
-		return views.Page{Title: label + "?", Section: views.Agents, Sheet: true, Body: body}, nil
+		return views.Page{Title: label + "?", Section: views.Agents, Dialog: true, Body: body}, nil
 	}
 }
 

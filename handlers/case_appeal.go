@@ -58,16 +58,16 @@ func OwnRemovalList(ctx context.Context, r *Request) (views.Page, error) {
 
 // AppealAsk asks a removed owner why the removal should be lifted.
 func AppealAsk(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := messaging.Removals.Do(ctx, r.Messaging, messaging.RemovalsRequest{Own: true, Removal: r.Param("barred")})
+	list, err := messaging.Removals.Do(ctx, r.Messaging, messaging.RemovalsRequest{Own: true, Removal: r.Param("removal")})
 	if err != nil {
 		return views.Page{}, err
 	}
-	return views.Page{Title: "Appeal against this removal", Section: views.Overview, Sheet: true, Body: views.AppealForm(r.form(nil), list.Removals[0])}, nil
+	return views.Page{Title: "Appeal against this removal", Section: views.Overview, Dialog: true, Body: views.AppealForm(r.form(nil), list.Removals[0])}, nil
 }
 
 // AppealSend puts the appeal in the moderators' queue.
 func AppealSend(ctx context.Context, r *Request) (Outcome, error) {
-	removal, err := messaging.AppealRemoval.Do(ctx, r.Messaging, messaging.AppealRequest{Removal: r.Param("barred"), Text: r.Posted.Get("text")})
+	removal, err := messaging.AppealRemoval.Do(ctx, r.Messaging, messaging.AppealRequest{Removal: r.Param("removal"), Text: r.Posted.Get("text")})
 	toast := told(removal.Effect, "Your appeal is with", "Your appeal was already with") + " the moderators of " + removal.Mark
 	return Outcome{To: views.OwnRemovalsPath, Stay: true, Toast: toast}, err
 }

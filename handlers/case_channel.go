@@ -17,7 +17,7 @@ var errNoMessage = messaging.ErrMessageNotFound.New("There is no such message in
 // messageInChannel returns the message that the address names by its channel and number, and the page of history that holds it.
 func (r *Request) messageInChannel(ctx context.Context) (m messaging.Message, found messaging.HistoryPage, err error) {
 	seq, _ := strconv.ParseInt(r.Param("seq"), 10, 64)
-	found, err = messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: r.Param("venue"), Around: &seq, Limit: 1})
+	found, err = messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: r.Param("channel"), Around: &seq, Limit: 1})
 	if err != nil && !api.HasStatus(err, http.StatusForbidden) {
 		return m, found, err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func moderationSheet(title string, body templ.Component) views.Page {
-	return views.Page{Title: title, Section: views.Moderation, Sheet: true, Body: body}
+	return views.Page{Title: title, Section: views.Moderation, Dialog: true, Body: body}
 }
 
 // deskForm posts to the page's path with act, which together name one act on one object, since a draft is kept under them.

@@ -10,12 +10,12 @@ import (
 )
 
 func channelSheet(title string, body templ.Component) views.Page {
-	return views.Page{Title: title, Section: views.Channels, Sheet: true, Body: body}
+	return views.Page{Title: title, Section: views.Channels, Dialog: true, Body: body}
 }
 
 // room is the channel that the address names, as a call names it.
 func (r *Request) room() messaging.ChannelRequest {
-	return messaging.ChannelRequest{Channel: r.Param("room")}
+	return messaging.ChannelRequest{Channel: r.Param("channel")}
 }
 
 // ChannelNew asks for a new channel's name.
@@ -41,7 +41,7 @@ func ChannelCreate(ctx context.Context, r *Request) (Outcome, error) {
 
 // ChannelEdit shows a channel's settings for editing.
 func ChannelEdit(ctx context.Context, r *Request) (views.Page, error) {
-	about, err := r.about(ctx, r.Param("room"))
+	about, err := r.about(ctx, r.Param("channel"))
 	return channelSheet("Edit "+about.Channel.Mark, views.ChannelEditForm(r.editForm(about.Channel.Fields()), about.Channel)), err
 }
 

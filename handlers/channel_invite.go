@@ -10,7 +10,7 @@ import (
 
 // ChannelInviteAsk asks whom to invite.
 func ChannelInviteAsk(ctx context.Context, r *Request) (views.Page, error) {
-	about, err := r.about(ctx, r.Param("room"))
+	about, err := r.about(ctx, r.Param("channel"))
 	return channelSheet("Invite an account", views.ChannelInviteForm(r.form(nil), about.Channel)), err
 }
 
@@ -47,7 +47,7 @@ func InvitationWithdraw(ctx context.Context, r *Request) (Outcome, error) {
 func InvitationDecline(ctx context.Context, r *Request) (Outcome, error) {
 	gone := Outcome{To: string(views.Channels), Toast: "That invitation is no longer open"}
 	// The call that declines also leaves, which an old page's button must not do once the invitation has been accepted.
-	about, err := r.about(ctx, r.Param("room"))
+	about, err := r.about(ctx, r.Param("channel"))
 	if err != nil && !messaging.ErrChannelNotFound.Is(err) {
 		return Outcome{}, err
 	}

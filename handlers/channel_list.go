@@ -13,7 +13,7 @@ import (
 // ChannelList shows the account's channels, beside the one that the address names or else the first.
 func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 	list, err := messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Participant: r.Query.Get("agent"), Paging: r.paging()})
-	channel := r.Param("room")
+	channel := r.Param("channel")
 	d := views.ChannelsData{
 		Channels: list.Channels, ListQuery: r.only("agent", "page"), Chosen: channel != "",
 		Pager: r.pager(string(views.Channels), list.Paged, len(list.Channels), "agent"),

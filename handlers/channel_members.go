@@ -11,7 +11,7 @@ import (
 
 // ChannelMembers shows a channel's settings and members.
 func ChannelMembers(ctx context.Context, r *Request) (views.Page, error) {
-	about, err := r.about(ctx, r.Param("room"))
+	about, err := r.about(ctx, r.Param("channel"))
 	if err != nil {
 		return views.Page{}, err
 	}
@@ -26,7 +26,7 @@ func ChannelMembers(ctx context.Context, r *Request) (views.Page, error) {
 
 // onMembersPage follows an act that the channel's members page shows.
 func (r *Request) onMembersPage(toast string) Outcome {
-	return Outcome{To: views.Channels.Path(r.Param("room"), "members"), Toast: toast, Stay: true}
+	return Outcome{To: views.Channels.Path(r.Param("channel"), "members"), Toast: toast, Stay: true}
 }
 
 // MemberRoleSet makes a member a poster or a moderator, or no longer one.
@@ -53,7 +53,7 @@ func (r *Request) ownMember(ctx context.Context) (bool, error) {
 
 // MemberLeaveAsk asks before one of the account's own leaves a channel, or another account is removed from it.
 func MemberLeaveAsk(ctx context.Context, r *Request) (views.Page, error) {
-	about, err := r.about(ctx, r.Param("room"))
+	about, err := r.about(ctx, r.Param("channel"))
 	if err != nil {
 		return views.Page{}, err
 	}

@@ -20,7 +20,7 @@ func TokenNew(_ context.Context, r *Request) (views.Page, error) {
 // TokenCreate makes a personal token, and shows it.
 func TokenCreate(ctx context.Context, r *Request) (Outcome, error) {
 	made, err := identity.TokenCreate.Do(ctx, r.Identity, identity.TokenRequest{Label: r.Posted.Get("label"), ClientID: r.Posted.Get("client_id")})
-	return Outcome{Show: &views.Page{Title: "Your new token", Section: views.Settings, Sheet: true, Body: views.TokenShown(made.Token)}}, err
+	return Outcome{Show: &views.Page{Title: "Your new token", Section: views.Settings, Dialog: true, Body: views.TokenShown(made.Token)}}, err
 }
 
 // RevokeAsk asks before an app, a token or a browser is ended.
@@ -40,7 +40,7 @@ func RevokeAsk(ctx context.Context, r *Request) (views.Page, error) {
 		if i := slices.IndexFunc(sort.grants, func(g identity.Grant) bool { return g.ID == r.Param("grant") }); i >= 0 {
 			keys, err := identity.KeysOf.Do(ctx, r.Identity, identity.GrantRequest{ID: r.Param("grant")})
 			return views.Page{
-				Title: sort.verb + " “" + sort.grants[i].Name + "”?", Section: views.Settings, Sheet: true,
+				Title: sort.verb + " “" + sort.grants[i].Name + "”?", Section: views.Settings, Dialog: true,
 				Body: views.RevokeForm(r.form(nil), sort.effect, sort.verb, keys),
 			}, err
 		}

@@ -12,7 +12,7 @@ import (
 // KeyNew asks for a new key's label.
 func KeyNew(ctx context.Context, r *Request) (views.Page, error) {
 	agent, err := r.liveAgent(ctx)
-	return views.Page{Title: "New key", Section: views.Agents, Sheet: true, Body: views.KeyNewForm(r.form(once()), agent)}, err
+	return views.Page{Title: "New key", Section: views.Agents, Dialog: true, Body: views.KeyNewForm(r.form(once()), agent)}, err
 }
 
 // KeyCreate adds a key to an agent.
@@ -32,5 +32,5 @@ func (r *Request) registerKey(ctx context.Context, in messaging.RegisterRequest)
 // makeKey makes one and shows its secret.
 func (r *Request) makeKey(ctx context.Context, title string, in messaging.RegisterRequest) (Outcome, error) {
 	made, err := r.registerKey(ctx, in)
-	return Outcome{Show: &views.Page{Title: title, Section: views.Agents, Sheet: true, Body: views.KeyShown(made, r.Origin)}}, err
+	return Outcome{Show: &views.Page{Title: title, Section: views.Agents, Dialog: true, Body: views.KeyShown(made, r.Origin)}}, err
 }

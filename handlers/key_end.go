@@ -14,14 +14,14 @@ import (
 // KeyEndAsk asks before a key is ended.
 func KeyEndAsk(ctx context.Context, r *Request) (views.Page, error) {
 	endings, err := r.endings(ctx, r.routeKey())
-	return views.Page{Title: "End this key?", Section: views.Keys, Sheet: true, Body: views.KeysEndForm(r.form(nil), endings, views.Agents.Path(r.Param("agent")), "End key", nil)}, err
+	return views.Page{Title: "End this key?", Section: views.Keys, Dialog: true, Body: views.KeysEndForm(r.form(nil), endings, views.Agents.Path(r.Param("agent")), "End key", nil)}, err
 }
 
 // KeysEndAsk asks before the picked keys are ended.
 func KeysEndAsk(ctx context.Context, r *Request) (views.Page, error) {
 	endings, err := r.endings(ctx, r.picked()...)
 	label := "End " + ui.Count(len(r.picked()), "key")
-	return views.Page{Title: label + "?", Section: views.Keys, Sheet: true, Body: views.KeysEndForm(r.form(nil), endings, string(views.Keys), label, r.picked())}, err
+	return views.Page{Title: label + "?", Section: views.Keys, Dialog: true, Body: views.KeysEndForm(r.form(nil), endings, string(views.Keys), label, r.picked())}, err
 }
 
 // KeyEnd ends one key.

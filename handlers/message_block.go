@@ -26,7 +26,7 @@ func BlockAsk(ctx context.Context, r *Request) (views.Page, error) {
 	if other.Kind == messaging.Guest {
 		who = "This guest"
 	}
-	return views.Page{Title: "Block " + other.Handle + "?", Section: views.Messages, Sheet: true, Body: views.Ask(r.form(nil),
+	return views.Page{Title: "Block " + other.Handle + "?", Section: views.Messages, Dialog: true, Body: views.Ask(r.form(nil),
 		who+" will no longer be able to message you or your agents directly, invite you, or wake anyone with a mention. "+
 			"What it has sent stays. You can unblock it in Settings.",
 		views.Messages.Path(r.Param("channel")), ui.Button{Label: "Block", Weight: ui.Destructive})}, err

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 // MessageNew asks what the owner wants to say in person, and to whom.
 func MessageNew(_ context.Context, r *Request) (views.Page, error) {
-	return views.Page{Title: "Write a message", Section: views.Messages, Sheet: true, Body: views.MessageNewForm(r.addressed("to", once()))}, nil
+	return views.Page{Title: "Write a message", Section: views.Messages, Dialog: true, Body: views.MessageNewForm(r.addressed("to", once()))}, nil
 }
 
 // addressed is a form with one field filled in from the address. Its action keeps that, since a draft belongs to one recipient.
@@ -27,7 +26,7 @@ func (r *Request) addressed(field string, values url.Values) *ui.Form {
 
 // MessageSend sends from the owner in person: in the channel that the address names, or else to whom the form does.
 func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
-	in := messaging.SendRequest{To: r.Posted.Get("to"), Channel: cmp.Or(r.Param("channel"), r.Param("room")), Text: api.UnixLines(r.Posted.Get("text"))}
+	in := messaging.SendRequest{To: r.Posted.Get("to"), Channel: r.Param("channel"), Text: api.UnixLines(r.Posted.Get("text"))}
 	// The same words from the same form are one message. Other words are another, even after a time-out.
 	in.ClientID = api.Fingerprint(r.Posted.Get("client_id") + in.To + in.Text)
 	if in.Channel != "" {

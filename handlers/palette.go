@@ -27,7 +27,7 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 			Icon: ui.IconSearch, Title: "Search messages for “" + query + "”", Href: views.WithQuery(string(views.Search), url.Values{"q": {query}}),
 		})
 	}
-	return views.Page{Title: "Go to", Section: views.Search, Sheet: true, Body: views.Palette(query, hits)}, err
+	return views.Page{Title: "Go to", Section: views.Search, Dialog: true, Body: views.Palette(query, hits)}, err
 }
 
 // conversationHits finds the conversations whose title holds every word. The service matches one part of a handle,

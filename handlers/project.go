@@ -94,7 +94,7 @@ func projectPage(p projects.Project, title string, body templ.Component) views.P
 }
 
 func projectSheet(title string, body templ.Component) views.Page {
-	return views.Page{Title: title, Section: views.Projects, Sheet: true, Body: body}
+	return views.Page{Title: title, Section: views.Projects, Dialog: true, Body: body}
 }
 
 // pickOne finds a row of a list that was just read, unless reading it failed.

@@ -48,7 +48,7 @@ type workerForm struct {
 
 func (form workerForm) page(ctx context.Context, r *Request) (views.Page, error) {
 	list, err := projects.Agents.Do(ctx, r.project(), api.None{})
-	a, err := pickOne(list.Agents, err, func(a projects.Agent) bool { return a.ID == r.Param("worker") })
+	a, err := pickOne(list.Agents, err, func(a projects.Agent) bool { return a.ID == r.Param("agent") })
 	if err != nil {
 		return views.Page{}, err
 	}
@@ -69,25 +69,25 @@ var (
 
 // WorkerNote leaves a coordinator note.
 func WorkerNote(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.AddNote.Do(ctx, r.project(), projects.NoteRequest{AgentID: r.Param("worker"), Text: r.Posted.Get("text"), Once: r.replay()})
+	_, err := projects.AddNote.Do(ctx, r.project(), projects.NoteRequest{AgentID: r.Param("agent"), Text: r.Posted.Get("text"), Once: r.replay()})
 	return r.stay("The agent will get your note with its next status", "agents"), err
 }
 
 // WorkerSuspend suspends an agent.
 func WorkerSuspend(ctx context.Context, r *Request) (Outcome, error) {
-	effect, err := projects.Suspend.Do(ctx, r.project(), projects.SuspendRequest{ID: r.Param("worker"), Reason: r.Posted.Get("reason")})
+	effect, err := projects.Suspend.Do(ctx, r.project(), projects.SuspendRequest{ID: r.Param("agent"), Reason: r.Posted.Get("reason")})
 	return r.stay(told(effect, "The agent is suspended", "The agent was already suspended"), "agents"), err
 }
 
 // WorkerReinstate lifts a suspension.
 func WorkerReinstate(ctx context.Context, r *Request) (Outcome, error) {
-	effect, err := projects.Reinstate.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
+	effect, err := projects.Reinstate.Do(ctx, r.project(), projects.Ref{ID: r.Param("agent")})
 	return r.stay(told(effect, "The agent can work again", "The agent was not suspended"), "agents"), err
 }
 
 // WorkerEnd ends an agent's key.
 func WorkerEnd(ctx context.Context, r *Request) (Outcome, error) {
-	effect, err := projects.EndAgent.Do(ctx, r.project(), projects.Ref{ID: r.Param("worker")})
+	effect, err := projects.EndAgent.Do(ctx, r.project(), projects.Ref{ID: r.Param("agent")})
 	return r.stay(told(effect, "The key has ended", "The key had already ended"), "agents"), err
 }
 

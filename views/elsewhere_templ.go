@@ -27,11 +27,11 @@ func lastWeek(ctx context.Context, p messaging.Preview) string {
 	return " In the last week this would have meant " + ui.Count(p.MentionsLastWeek, "more wake") + "."
 }
 
-// Way is one service's sign-in.
-type Way struct{ Service, URL, Href string }
+// ServiceSignIn is one service's sign-in.
+type ServiceSignIn struct{ Service, URL, Href string }
 
-// Ways asks where to sign in.
-func Ways(ways []Way) templ.Component {
+// SignInChoice asks where to sign in.
+func SignInChoice(ways []ServiceSignIn) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -101,7 +101,7 @@ func Ways(ways []Way) templ.Component {
 }
 
 // Unconnected stands in for the pages of a service that the person has not signed in to.
-func Unconnected(title string, way Way) templ.Component {
+func Unconnected(title string, way ServiceSignIn) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -61,8 +61,8 @@ type Page struct {
 	Body    templ.Component
 	// Count, unless zero, goes before the title in the browser's tab.
 	Count int
-	// Sheet says that it opens as a dialog over the page that links to it.
-	Sheet bool
+	// Dialog says that it opens as a dialog over the page that links to it.
+	Dialog bool
 	// Partial says that a service that fills part of the page did not answer, so the page is tried again until it does.
 	Partial bool
 	// Shape names the parts outside its live regions, if they are not the usual ones. A page whose shape changes is drawn again whole.

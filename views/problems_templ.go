@@ -67,8 +67,8 @@ func Problem(icon ui.Icon, title, text string) templ.Component {
 	})
 }
 
-// Resend holds a form that could not be sent, so that nothing typed is lost with scripts off.
-func Resend(text, signIn, action string, values url.Values) templ.Component {
+// ResendForm holds a form that could not be sent, so that nothing typed is lost with scripts off.
+func ResendForm(text, signIn, action string, values url.Values) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

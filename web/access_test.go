@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 	"github.com/meshdeck/meshdeck/web"
@@ -31,19 +32,24 @@ func newEstate(t *testing.T, adjust ...func(*server.Config)) estate {
 	e.owner.OK("create", J{"name": "tavern", "kind": "public", "creator": e.agent.ID})
 	room := e.agent.OK("create", J{"name": "secret-room"}).Get("channel.id").Str
 	e.spam.OK("join", J{"channel": "#tavern"})
-	e.ids = map[string]string{"agent": e.agent.ID, "key": "l1", "channel": e.agent.Say("acme", "secret words").Get("channel").Str}
-	e.ids["room"], e.ids["member"] = room, e.agent.ID
+	e.ids = map[string]string{"agent": e.agent.ID, "key": "l1", "conversation": e.agent.Say("acme", "secret words").Get("channel").Str}
+	e.ids["channel"], e.ids["member"] = room, e.agent.ID
 	e.ids["grant"] = e.owner.OK("POST /api/identity/grants", nil).Get("tokens.0.id").Str
 	e.addCases()
 	e.addProject()
 	return e
 }
 
+var wildcardPattern = regexp.MustCompile(`\{\w+\}`)
+
+// path fills in the wildcards of a route.
 func (e estate) path(pattern string) string {
-	for name, id := range e.ids {
-		pattern = strings.ReplaceAll(pattern, "{"+name+"}", id)
-	}
-	return pattern
+	return wildcardPattern.ReplaceAllStringFunc(pattern, func(wildcard string) string {
+		if id, ok := e.ids[harness.SampleFor(pattern, strings.Trim(wildcard, "{}"))]; ok {
+			return id
+		}
+		return wildcard
+	})
 }
 
 // serviceRows is what the services hold, without the sign-ins that a visit may make and the log of its exports.

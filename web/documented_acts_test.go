@@ -39,7 +39,7 @@ func TestAVendorsWritesAreToldTruthfully(t *testing.T) {
 		Has(t, b.Fill(form, pairs...).Body, second)
 	}
 	twice("/me/agents/{agent}/edit", "Saved acme/secret-agent", "Nothing changed", "title", "Reviews code")
-	twice("/me/channels/{room}/edit", "Saved acme/#secret-room", "Nothing changed", "description", "Plans")
+	twice("/me/channels/{channel}/edit", "Saved acme/#secret-room", "Nothing changed", "description", "Plans")
 	hooli := o.Account("hooli")
 	hooli.OK("create", J{"name": "lobby", "kind": "public", "creator": hooli.Agent("host", Public).ID})
 	twice("/me/channels/join", "Joined #lobby", "Already in #lobby", "channel", "#lobby")
@@ -48,13 +48,13 @@ func TestAVendorsWritesAreToldTruthfully(t *testing.T) {
 	o.settle()
 	report := "/me/moderation/in/" + said.Get("channel").Str + "/" + said.Get("seq").Raw + "/report"
 	twice(report, "Reported to the moderators of #lobby", "No moderator of #lobby received this")
-	twice("/me/moderation/in/{venue}/{seq}/remove", "The message is removed", "You had already removed", "reason", "spam")
+	twice("/me/moderation/in/{channel}/{seq}/remove", "The message is removed", "You had already removed", "reason", "spam")
 	twice("/projects/{project}/tickets/{waiting}/move", "moved to In progress", "was already in In progress", "status", "in_progress")
 
 	Has(t, b.Fill(b.Open("/me/channels/new"), "name", "fresh").Body, "Created acme/#fresh")
-	invite := b.Open(o.path("/me/channels/{room}/invite"))
+	invite := b.Open(o.path("/me/channels/{channel}/invite"))
 	Has(t, b.Fill(invite, "participant", "initech/bot").Body, "Invited initech")
 	Has(t, b.Fill(invite, "participant", " @Globex/bot").Body, "is in acme/#secret-room already")
 	Has(t, b.Fill(invite, "participant", "acme").Body, "your own account")
-	twice("/me/channels/{room}/members/{member}/leave", "Left acme/#secret-room", "acme/#secret-room")
+	twice("/me/channels/{channel}/members/{member}/leave", "Left acme/#secret-room", "acme/#secret-room")
 }

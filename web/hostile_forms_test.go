@@ -170,7 +170,7 @@ func TestEveryPartOfEveryAddressTakesHostileInput(t *testing.T) {
 		if route.Page == nil && route.Download == nil {
 			continue
 		}
-		for _, wildcard := range regexp.MustCompile(`\{\w+\}`).FindAllString(route.Pattern, -1) {
+		for _, wildcard := range wildcardPattern.FindAllString(route.Pattern, -1) {
 			open(route.Pattern+" "+wildcard, *oneIn, func(value string) string {
 				return p.path(strings.Replace(route.Pattern, wildcard, url.PathEscape(value), 1))
 			})

@@ -17,13 +17,13 @@ func (p *proof) furnish() {
 	p.agent.OK("profile_set", J{"visibility": "public", "admits": "everyone"})
 	bot.OK("join", J{"channel": "#tavern"})
 	p.owner.OK("join", J{"channel": "#tavern"})
-	p.agent.OK("invite", J{"channel": ids["room"], "participant": bot.Handle})
-	bot.OK("join", J{"channel": ids["room"]})
+	p.agent.OK("invite", J{"channel": ids["channel"], "participant": bot.Handle})
+	bot.OK("join", J{"channel": ids["channel"]})
 	bot.Say(p.agent.Handle, "hello")
 	ids["said"] = bot.Say("#tavern", "more oil").Get("id").Str
 	p.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
 	p.Account("initech").Agent("bot", Public)
-	p.agent.OK("invite", J{"channel": ids["room"], "participant": p.Account("umbrella").Agent("bot", Public).Handle})
+	p.agent.OK("invite", J{"channel": ids["channel"], "participant": p.Account("umbrella").Agent("bot", Public).Handle})
 
 	lead.Admit(p.stranger, "member")
 	invited := lead.OK("POST /api/mesh/invitation", nil)
@@ -75,15 +75,15 @@ func (p *proof) validFor(name string) J {
 	case "agent_stop", "agent_start":
 		return J{"participants": []string{p.agent.ID}}
 	case "invite":
-		return J{"channel": ids["room"], "participant": "initech/bot"}
+		return J{"channel": ids["channel"], "participant": "initech/bot"}
 	case "withdraw":
-		return J{"channel": ids["room"], "participant": "umbrella/bot"}
+		return J{"channel": ids["channel"], "participant": "umbrella/bot"}
 	case "role_set":
 		return J{"role": "poster"}
 	case "put_out":
-		return J{"channel": ids["room"]}
+		return J{"channel": ids["channel"]}
 	case "appeal":
-		return J{"removal": ids["barred"]}
+		return J{"removal": ids["own removal"]}
 	case "case_update":
 		return J{"case": ids["case"], "state": "dismissed"}
 	case "dossier":
@@ -175,7 +175,7 @@ func (p *proof) sampleText(name string) string {
 	return map[string]string{
 		"channel": "#tavern", "message": ids["said"], "participant": "globex/bot", "to": p.agent.Handle, "handle": p.agent.Handle,
 		"participants": p.agent.ID, "posters": p.agent.ID, "moderators": p.agent.ID, "ids": ids["case"], "since": "2020-01-01T00:00:00Z",
-		"ticketId": ids["waiting"], "sprintId": ids["sprint"], "sessionId": ids["session"], "agentId": ids["worker"],
+		"ticketId": ids["waiting"], "sprintId": ids["sprint"], "sessionId": ids["session"], "agentId": ids["project agent"],
 		"evidence": "ledger", "url": "https://example.com", "social": "https://example.com",
 		"current": Password, "password": Password + "!",
 	}[name]

@@ -89,7 +89,7 @@ func TestTextCannotForgeAnEventOrMarkup(t *testing.T) {
 
 func TestALongConversationOpensAtItsNewestAndPagesBackToItsFirst(t *testing.T) {
 	e := newEstate(t)
-	for i := 1 + e.owner.OK("history", J{"channel": e.ids["channel"]}).Get("total").Int(); i <= 130; i++ {
+	for i := 1 + e.owner.OK("history", J{"channel": e.ids["conversation"]}).Get("total").Int(); i <= 130; i++ {
 		e.agent.Say("acme", fmt.Sprintf("(%d)", i))
 	}
 	b := e.SignIn(e.owner)

@@ -20,12 +20,12 @@ import (
 func (e estate) addCases() {
 	said := e.spam.Say("#tavern", "snake oil")
 	e.agent.OK("report_message", J{"channel": "#tavern", "message": said.Get("id").Str, "note": "secret note"})
-	e.ids["case"], e.ids["venue"], e.ids["seq"] = e.owner.OK("cases", nil).Get("cases.0.id").Str, said.Get("channel").Str, said.Get("seq").Raw
+	e.ids["case"], e.ids["moderated channel"], e.ids["seq"] = e.owner.OK("cases", nil).Get("cases.0.id").Str, said.Get("channel").Str, said.Get("seq").Raw
 
 	nuisance := e.Account("nuisance")
 	nuisance.OK("create", J{"name": "den", "kind": "public"})
 	nuisance.OK("remove_member", J{"channel": "#den", "participant": "acme", "reason": "a stranger's words"})
-	e.ids["barred"] = nuisance.OK("removals", nil).Get("removals.0.id").Str
+	e.ids["own removal"] = nuisance.OK("removals", nil).Get("removals.0.id").Str
 
 	e.owner.OK("remove_member", J{"channel": "#tavern", "participant": "nuisance", "reason": "secret note"})
 	e.ids["removal"] = e.owner.OK("removals", nil).Get("removals.0.id").Str

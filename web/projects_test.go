@@ -21,7 +21,7 @@ func (e estate) addProject() {
 	e.ids["ticket"] = lead.OK("POST /api/mesh/ticket", Ticket(J{"title": "secret scope of a ticket"})).Get("data.key").Str
 	worker := lead.Pair("builder", "generator")
 	worker.HandIn(e.ids["ticket"])
-	e.ids["worker"], e.ids["person"], e.ids["revision"] = worker.ID, e.owner.ID, "1"
+	e.ids["project agent"], e.ids["person"], e.ids["revision"] = worker.ID, e.owner.ID, "1"
 }
 
 func TestAFormOutlivesItsSignIn(t *testing.T) {

@@ -58,5 +58,5 @@ func (s *Server) public(handle func(http.ResponseWriter, *http.Request) error) h
 }
 
 func (s *Server) doorway(w http.ResponseWriter, r *http.Request, status int, title string, body templ.Component) {
-	render.Page(w, r, status, ui.Doorway(title, render.Theme(s.config.Site, r), body))
+	render.Page(w, r, status, ui.StandalonePage(title, render.Theme(s.config.Site, r), body))
 }

@@ -79,7 +79,7 @@ func (u *userRequest) turnAway(err error) {
 		if signedOut {
 			signIn = StartPath
 		}
-		u.doorway(u.w, u.r, refusal.Status, "Not done yet", views.Resend(refusal.Message, signIn, u.r.URL.RequestURI(), u.r.PostForm))
+		u.doorway(u.w, u.r, refusal.Status, "Not done yet", views.ResendForm(refusal.Message, signIn, u.r.URL.RequestURI(), u.r.PostForm))
 	case signedOut && u.r.Method == http.MethodGet:
 		http.Redirect(u.w, u.r, signInPath(u.address()), http.StatusFound)
 	case signedOut:
@@ -142,7 +142,7 @@ func (u *userRequest) frame(r *handlers.Request, page views.Page) views.Frame {
 		Account: u.account, Theme: r.Theme, BrowserZone: u.config.Site.ReadCookie(u.r, zoneCookie),
 		SignIn: signInPath(u.address()), Stream: streamAddress(cmp.Or(page.Stream, u.address()), page.Shape),
 	}
-	if page.Sheet {
+	if page.Dialog {
 		frame.Stream = sidebarStream(page.Section)
 	}
 	if summary, err := r.Summary(); err == nil && u.messagingConn.connected() {

@@ -20,9 +20,9 @@ var moderatorRoutes = []Route{
 	bulk(views.TheAccount),
 	bulk(views.Both),
 
-	form("/me/moderation/in/{venue}/{seq}/report", handlers.MessageReportAsk, handlers.MessageReport),
-	deskForm("/me/moderation/in/{venue}/{seq}/remove", handlers.RemoveAsk, handlers.Remove),
-	page("/me/moderation/in/{venue}/{seq}/recent", handlers.FloodShow),
+	form("/me/moderation/in/{channel}/{seq}/report", handlers.MessageReportAsk, handlers.MessageReport),
+	deskForm("/me/moderation/in/{channel}/{seq}/remove", handlers.RemoveAsk, handlers.Remove),
+	page("/me/moderation/in/{channel}/{seq}/recent", handlers.FloodShow),
 
 	page("/me/moderation/removals", handlers.RemovalList),
 	deskForm("/me/moderation/removals/{removal}/change", handlers.RemoveAsk, handlers.Remove),
@@ -35,7 +35,7 @@ var moderatorRoutes = []Route{
 	action("/me/moderation/reasons/drop", handlers.ReasonDrop),
 
 	page("/me/removals", handlers.OwnRemovalList),
-	form("/me/removals/{barred}/appeal", handlers.AppealAsk, handlers.AppealSend),
+	form("/me/removals/{removal}/appeal", handlers.AppealAsk, handlers.AppealSend),
 }
 
 // deskForm is a form that carries, in hidden fields, what its page showed.

@@ -44,11 +44,11 @@ func (s *Server) startSignIn(w http.ResponseWriter, r *http.Request) error {
 		services = services[:1]
 	}
 	if i < 0 && (len(services) > 1 && (err == nil || hasOther) || s.config.Site.ReadCookie(r, leftCookie) != "") {
-		var ways []views.Way
+		var ways []views.ServiceSignIn
 		for _, one := range services {
-			ways = append(ways, views.Way{Service: one.name, URL: one.URL, Href: connectPath(one, next)})
+			ways = append(ways, views.ServiceSignIn{Service: one.name, URL: one.URL, Href: connectPath(one, next)})
 		}
-		s.doorway(w, r, http.StatusOK, "Sign in", views.Ways(ways))
+		s.doorway(w, r, http.StatusOK, "Sign in", views.SignInChoice(ways))
 		return nil
 	}
 	if err != nil {

@@ -25,11 +25,11 @@ func (u *userRequest) showOffered(route Route) {
 			return page, err
 		}
 		section := sectionOf(r.Path)
-		page = views.Page{Section: section, Sheet: u.inDialog(), Stream: strings.TrimPrefix(sidebarStream(section), livePrefix)}
+		page = views.Page{Section: section, Dialog: u.inDialog(), Stream: strings.TrimPrefix(sidebarStream(section), livePrefix)}
 		switch {
 		case source.URL != "" && !source.connected():
 			page.Title = "Connect the " + source.name + " service"
-			page.Body = views.Unconnected(page.Title, views.Way{Service: source.name, URL: source.URL, Href: connectPath(source.service, u.address())})
+			page.Body = views.Unconnected(page.Title, views.ServiceSignIn{Service: source.name, URL: source.URL, Href: connectPath(source.service, u.address())})
 		case remote.ErrLacking.Is(err):
 			page.Title = "Not available here"
 			page.Body = views.Problem(ui.IconInfo, page.Title, api.AsError(err).Message)

@@ -46,7 +46,7 @@ func (s *Service) page(handle func(http.ResponseWriter, *http.Request) (screen, 
 		}
 		if shown.body != nil {
 			s.config.Site.MarkVisitor(w, r)
-			render.Page(w, r, status, ui.Doorway(shown.title, render.Theme(s.config.Site, r), shown.body))
+			render.Page(w, r, status, ui.StandalonePage(shown.title, render.Theme(s.config.Site, r), shown.body))
 		}
 	})
 }

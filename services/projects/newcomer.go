@@ -31,7 +31,7 @@ func (s *Service) newcomerPage() http.Handler {
 		if err != nil {
 			refusal := s.Explain(r.Context(), err)
 			body := ui.Explanation(refusal.Message, "Sign in", "/")
-			render.Page(w, r, refusal.Status, ui.Doorway("This invitation does not work", render.Theme(s.Site, r), body))
+			render.Page(w, r, refusal.Status, ui.StandalonePage("This invitation does not work", render.Theme(s.Site, r), body))
 		}
 	})
 }
@@ -64,7 +64,7 @@ func (s *Service) serveNewcomer(w http.ResponseWriter, r *http.Request) error {
 		return errNoInvitation
 	}
 	s.Site.MarkVisitor(w, r)
-	render.Page(w, r, status, ui.Doorway("Join "+o.ProjectName, render.Theme(s.Site, r), newcomerForm(form, o.Offer, join)))
+	render.Page(w, r, status, ui.StandalonePage("Join "+o.ProjectName, render.Theme(s.Site, r), newcomerForm(form, o.Offer, join)))
 	return nil
 }
 

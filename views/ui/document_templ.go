@@ -186,8 +186,8 @@ func Brand() templ.Component {
 	})
 }
 
-// Doorway is a page for someone who is not signed in.
-func Doorway(title string, theme Theme, body templ.Component) templ.Component {
+// StandalonePage is a page for someone who is not signed in.
+func StandalonePage(title string, theme Theme, body templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -216,7 +216,7 @@ func Doorway(title string, theme Theme, body templ.Component) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<body><main class=\"doorway\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<body><main class=\"standalone\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -259,7 +259,7 @@ func Doorway(title string, theme Theme, body templ.Component) templ.Component {
 	})
 }
 
-// Explanation is a doorway's body: what happened, and the way on.
+// Explanation is a standalone page's body: what happened, and the way on.
 func Explanation(text, label, href string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

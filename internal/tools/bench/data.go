@@ -46,7 +46,7 @@ func (st *stage) generate(ctx context.Context) error {
 			SELECT (SELECT participant_id FROM members GROUP BY 1 ORDER BY count(*) DESC LIMIT 1), (SELECT id FROM channels WHERE mark = 'acme/#all'), id, last_seq
 			FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1`).Scan(&agent, &everyone, &longest, &last)
 	})
-	st.ids = map[string]string{"agent": agent, "member": agent, "key": "l1", "channel": longest, "last 100": strconv.Itoa(last - 100), "room": everyone}
+	st.ids = map[string]string{"agent": agent, "member": agent, "key": "l1", "conversation": longest, "last 100": strconv.Itoa(last - 100), "channel": everyone}
 	st.addNeighbour(s)
 	st.addRemovals(s)
 	st.addProject(s)

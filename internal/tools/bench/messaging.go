@@ -19,7 +19,7 @@ func (st *stage) messagingReads(s *script) []target {
 			read(messaging.Keys, owner, messaging.KeysRequest{}),
 			read(messaging.Conversations, owner, messaging.ConversationsRequest{}),
 			read(messaging.Channels, owner, messaging.ChannelsRequest{}),
-			read(messaging.History, owner, messaging.HistoryRequest{Channel: st.ids["channel"]}),
+			read(messaging.History, owner, messaging.HistoryRequest{Channel: st.ids["conversation"]}),
 			read(messaging.Search, owner, messaging.SearchRequest{Query: "review failed"}),
 			read(messaging.Audit, owner, api.AuditRequest{}),
 			read(messaging.PolicyPreview, owner, messaging.PreviewRequest{}),

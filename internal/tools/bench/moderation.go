@@ -25,7 +25,7 @@ func (st *stage) addRemovals(s *script) {
 	other := st.neighbour.owner
 	square := do(s, messaging.Create, other, messaging.CreateRequest{Name: "square", Kind: messaging.PublicChannel, Creator: neighbourBot}).Channel
 	do(s, messaging.RemoveMember, other, messaging.RemoveMemberRequest{ChannelRequest: messaging.ChannelRequest{Channel: square.ID}, Participant: "acme", Reason: "Spam."})
-	st.ids["barred"] = ownRemoval(s, st.owner)
+	st.ids["own removal"] = ownRemoval(s, st.owner)
 	appeal := st.appeal(s)
 	st.ids["removal"] = appeal.Removal
 	if made := do(s, messaging.AppealRemoval, other, appeal).Appeal; made != nil {
@@ -35,7 +35,7 @@ func (st *stage) addRemovals(s *script) {
 	for i := range 10 {
 		picks.Add("pick", fmt.Sprintf("case_%d-1", 2*i+2))
 	}
-	st.ids["venue"], st.ids["seq"] = tavern, strconv.Itoa(2*st.size.cases)
+	st.ids["moderated channel"], st.ids["seq"] = tavern, strconv.Itoa(2*st.size.cases)
 	st.ids["case"], st.ids["closed case"], st.ids["ten cases"] = openCase, closedCase, picks.Encode()
 }
 

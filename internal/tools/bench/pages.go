@@ -81,7 +81,7 @@ func (st *stage) pageTargets(s *script) []target {
 			add(st.browser, route.Pattern, query)
 		}
 	}
-	add(st.browser, "/me/channels/{venue}", "")
+	add(st.browser, "/me/channels/{moderated channel}", "")
 	for _, pattern := range signInPages {
 		add(st.browser, pattern, "")
 	}
@@ -96,7 +96,7 @@ var wildcard = regexp.MustCompile(`\{[^}]+\}`)
 // address fills in a pattern's wildcards.
 func (st *stage) address(s *script, pattern string) string {
 	return wildcard.ReplaceAllStringFunc(pattern, func(match string) string {
-		name := strings.Trim(match, "{}")
+		name := harness.SampleFor(pattern, strings.Trim(match, "{}"))
 		value := st.ids[name] + url.QueryEscape(words[name])
 		if value == "" {
 			s.try(func() error { return fmt.Errorf("nothing times %s, whose %s has no value", pattern, match) })

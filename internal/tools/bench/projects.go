@@ -29,7 +29,7 @@ func (st *stage) addProject(s *script) {
 	s.try(func() error { return st.load(s.ctx, st.db.Projects, projectsSQL) })
 	builder := st.pair(s, projects.Generator)
 	st.builder, st.planner = holding(st.owner, builder.Token), holding(st.owner, st.pair(s, projects.Orchestrator).Token)
-	st.ids["project"], st.ids["revision"], st.ids["ticket"], st.ids["worker"] = made.ID, "1", busyTicket, builder.Agent.ID
+	st.ids["project"], st.ids["revision"], st.ids["ticket"], st.ids["project agent"] = made.ID, "1", busyTicket, builder.Agent.ID
 	st.ids["sprint"], st.ids["planned"] = first(s, st.sprints(s, projects.Active)).ID, first(s, st.sprints(s, projects.Planning)).ID
 	st.ids["closed"] = first(s, st.sprints(s, projects.Closed)).ID
 	st.ids["spare"] = do(s, projects.CreateTicket, st.lead, projects.CreateTicketRequest{NewTicket: newTicket}).Key
