@@ -209,7 +209,7 @@ func TestARotationCarriesOnAfterAReload(t *testing.T) {
 			p.click("Create key")
 			owner.With(p.secret()).OK("read", nil)
 			p.reload()
-			p.sees("It is made", "The new key works", "End the old key")
+			p.sees("It has been created", "The new key works", "End the old key")
 			OldEqual(t, owner.OK("keys", nil).Get("total"), 2)
 		})
 	}

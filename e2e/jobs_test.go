@@ -93,7 +93,7 @@ func TestAgentsAndTheirKeys(t *testing.T) {
 
 	p.ask("Delete agent")
 	p.follow("Delete agent")
-	p.sees("acme/reviewer is gone", "No agents yet")
+	p.sees("acme/reviewer is deleted", "No agents yet")
 	second.Refused("credential_refused", "read", nil)
 }
 

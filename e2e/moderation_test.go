@@ -67,7 +67,7 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.pressDialog("m")
 	first.press("half a rea" + kb.ArrowLeft)
 	second.pressDialog("m")
-	second.until(`document.querySelector(".mirror").textContent.includes("oil")`)
+	second.until(`document.querySelector(".message-quote").textContent.includes("oil")`)
 	crowd, _ := s.account("crowd")
 	for i := range 99 {
 		reporter := crowd.Agent(fmt.Sprint("r", i))
@@ -129,7 +129,7 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	// With no report, straight from the channel.
 	said := spam.Say("#tavern", "one more advert")
 	first.open("/me/channels/" + said.Get("channel").Str)
-	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-acts a:last-child").focus()`)
+	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-actions a:last-child").focus()`)
 	first.pressDialog(kb.Enter)
 	first.press("enough")
 	first.click("Both")
@@ -137,6 +137,6 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.audit("a removal from the channel")
 	first.click("Remove both")
 	first.loses("one more advert")
-	first.sees("spam is out of #tavern until")
+	first.sees("spam is removed from #tavern until")
 	Has(t, spam.Refused("removed_from_channel", "join", join), "enough")
 }

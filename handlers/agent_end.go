@@ -20,5 +20,9 @@ func AgentEnd(ctx context.Context, r *Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	ended, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent.ID})
-	return Outcome{To: string(views.Agents), Toast: told(ended.Effect, agent.Handle+" is gone", agent.Handle+" was gone already")}, err
+	toast := told(ended.Effect, agent.Handle+" is deleted", agent.Handle+" was deleted already")
+	if agent.Kind == messaging.Session {
+		toast = told(ended.Effect, agent.Handle+" has ended", agent.Handle+" had ended already")
+	}
+	return Outcome{To: string(views.Agents), Toast: toast}, err
 }

@@ -27,7 +27,7 @@ const (
 	appealInBulk = "An appeal needs an answer of its own"
 )
 
-var errTooManyCases = api.Invalid("", "One act takes %d cases at most.", maxBulk)
+var errTooManyCases = api.Invalid("", "One action takes %d cases at most.", maxBulk)
 
 // BulkAsk says what an act would do to the selected cases.
 func BulkAsk(what views.What) Page {
@@ -190,9 +190,9 @@ func (r *Request) bulkAct(ctx context.Context, item *views.BulkItem, later []vie
 	t, more := views.RemovalData{Dossier: c.Detail.Dossier, What: item.What}, ""
 	if t.What.Account() && terms.shortens(t.Dossier) {
 		if t.What == views.TheAccount {
-			return "", api.Invalid("", "%s is out for longer already, and stays so", t.Account)
+			return "", api.Invalid("", "%s is removed for longer already, and that removal stays", t.Account)
 		}
-		t.What, more = views.TheMessage, ", and "+t.Account+" stays out for longer"
+		t.What, more = views.TheMessage, ", and "+t.Account+" stays removed for longer"
 	}
 	did, err := r.remove(ctx, t, *terms, item.Seen)
 	if err != nil {

@@ -188,8 +188,8 @@ func (r *Request) removeAccount(ctx context.Context, t views.RemovalData, terms 
 	if err != nil {
 		return removalResult{}, err
 	}
-	out := fmt.Sprintf("%s is out of %s %s", t.Account, t.Mark, views.RemovalSpan(ui.WithNow(ctx, r.Now), terms.until))
-	words := r.toldOfDecision(ctx, removed.Decided, out, t.Account+" was out already")
+	out := fmt.Sprintf("%s is removed from %s %s", t.Account, t.Mark, views.RemovalSpan(ui.WithNow(ctx, r.Now), terms.until))
+	words := r.toldOfDecision(ctx, removed.Decided, out, t.Account+" was removed already")
 	return removalResult{words: words, reason: terms.reason, changed: !removed.Unchanged}, nil
 }
 

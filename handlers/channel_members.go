@@ -76,7 +76,7 @@ func MemberLeave(ctx context.Context, r *Request) (Outcome, error) {
 	in := r.room()
 	if !own {
 		out, err := messaging.PutOut.Do(ctx, r.Messaging, messaging.InviteRequest{ChannelRequest: in, Participant: r.Param("member")})
-		return r.onMembersPage(out.Handle + told(out.Effect, " is out of "+out.Channel.Mark, " was out of "+out.Channel.Mark+" already")), err
+		return r.onMembersPage(out.Handle + told(out.Effect, " is removed from "+out.Channel.Mark, " was removed from "+out.Channel.Mark+" already")), err
 	}
 	in.As = r.Param("member")
 	out, err := messaging.Leave.Do(ctx, r.Messaging, in)

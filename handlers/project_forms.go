@@ -17,7 +17,7 @@ func (r *Request) listingFor(ctx context.Context, role projects.Role) (projects.
 	if err != nil || r.Refusal != nil || p.Role == role || p.Role == projects.Lead {
 		return p, err
 	}
-	return p, api.Errorf(http.StatusForbidden, "This takes a %s of %s, and you are a %s. A lead can change your role.", role, p.Name, p.Role)
+	return p, api.Errorf(http.StatusForbidden, "This needs a %s of %s, and you are a %s. A lead can change your role.", role, p.Name, p.Role)
 }
 
 // tooLate stands in for a form whose object is in no state for it, with the way back to that object.

@@ -47,7 +47,7 @@ func ProjectJoinAsk(ctx context.Context, r *Request) (views.Page, error) {
 	case !offer.Role.Above(offer.YourRole):
 		text = fmt.Sprintf("You are a %s of %s. This link is still unused, and lets someone else join as a %s.",
 			offer.YourRole, offer.ProjectName, offer.Role)
-		return projectSheet("You are in already", ui.Explanation(text, "Go to the project", views.Projects.Path(offer.ProjectID))), nil
+		return projectSheet("You are in this project already", ui.Explanation(text, "Go to the project", views.Projects.Path(offer.ProjectID))), nil
 	case offer.YourRole != "":
 		title, button = fmt.Sprintf("Become a %s of %s?", offer.Role, offer.ProjectName), "Accept role"
 		text += fmt.Sprintf(" You are a %s now.", offer.YourRole)
@@ -96,7 +96,7 @@ func ProjectRemove(ctx context.Context, r *Request) (Outcome, error) {
 	effect, err := projects.RemoveMember.Do(ctx, r.project(), projects.Ref{ID: r.Param("person")})
 	switch {
 	case r.Param("person") != r.Account:
-		return r.stay(told(effect, "They are out of the project", "They were out of the project already"), "settings"), err
+		return r.stay(told(effect, "They are removed from the project", "They were removed from the project already"), "settings"), err
 	case api.HasStatus(err, http.StatusNotFound):
 		// The service tells someone who is out of a project nothing about it, even that they have just left.
 		return Outcome{To: string(views.Projects), Toast: "You are not in that project"}, nil

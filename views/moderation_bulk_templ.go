@@ -114,7 +114,7 @@ func BulkForm(f *ui.Form, d BulkData) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		submit := ui.Button{Label: d.label(), Weight: ui.Destructive}
 		if len(d.Items) == 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"lede\">Tick some cases in the queue, then choose an act.</p><a class=\"btn cancel\" href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"lede\">Tick some cases in the queue, then choose an action.</p><a class=\"btn cancel\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -178,7 +178,7 @@ func FloodPage(d FloodData) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = keyFace("j", ui.Button{Label: "On to the queue"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = keyFace("j", ui.Button{Label: "Go to the queue"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -83,7 +83,7 @@ func RemovalsPage(d RemovalsData) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else if len(d.Removals) == 0 {
-					templ_7745c5c3_Err = ui.Empty(ui.IconShield, "Nobody is out", "An account that you or a colleague removes from a channel is listed here until its removal ends.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Empty(ui.IconShield, "No current removals", "An account that you or a colleague removes from a channel is listed here until its removal ends.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

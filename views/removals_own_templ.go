@@ -360,7 +360,7 @@ func mayAppeal(r messaging.Removal) bool {
 func RemovalNeed(ctx context.Context, r messaging.Removal) Need {
 	need := Need{Icon: ui.IconShield, Href: OwnRemovalsPath, Text: "Your removal from " + r.Mark + " " + removalOver(r) + "."}
 	if r.State == messaging.RemovalCurrent {
-		need.Text = "Your account is out of " + r.Mark + " " + RemovalSpan(ctx, r.Until) + ": “" + ui.Plain(r.Reason) + "”."
+		need.Text = "Your account is removed from " + r.Mark + " " + RemovalSpan(ctx, r.Until) + ": “" + ui.Plain(r.Reason) + "”."
 	}
 	if r.Appeal == nil {
 		need.Text, need.Href = need.Text+" You can appeal.", appealPath(r)

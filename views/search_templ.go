@@ -167,7 +167,7 @@ func SearchPage(d SearchData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else if query != "" && len(d.Hits)+len(d.Messages) == 0 {
-				templ_7745c5c3_Err = ui.Empty(ui.IconSearch, "Nothing found", "Nothing holds all of those words and fits the filters. A filter takes one whole handle, such as acme/reviewer.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconSearch, "Nothing found", "Nothing contains all of those words and fits the filters. A filter takes one whole handle, such as acme/reviewer.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -205,7 +205,7 @@ func SearchPage(d SearchData) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(d.Hits) > 0 && len(d.Messages) == 0 && d.Problem == "" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p class=\"mt-6 text-muted\">No message holds all of those words.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p class=\"mt-6 text-muted\">No message contains all of those words.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -38,7 +38,7 @@ func TestEachChannelAndAgentFormSaysWhatItDidWhenSentTwice(t *testing.T) {
 	acme.OK("invite", J{"channel": id, "participant": "robert"})
 	theirs.OK("join", J{"channel": id})
 	Has(t, b.Submit(room+"/invite", "participant", "robert").Body, "robert is in acme/#room already")
-	twice("robert is out of acme/#room", "was out of acme/#room already", room+"/members/"+theirs.ID+"/leave")
+	twice("robert is removed from acme/#room", "was removed from acme/#room already", room+"/members/"+theirs.ID+"/leave")
 
 	twice("Blocked robert/theirs", "was blocked already", talk+"/block")
 	twice("Unblocked", "was not blocked", "/me/settings/unblock", "participant", theirs.ID)
@@ -46,7 +46,7 @@ func TestEachChannelAndAgentFormSaysWhatItDidWhenSentTwice(t *testing.T) {
 	twice("Saved acme/bot", "Nothing changed in acme/bot", agent+"/edit", "title", "Reviews")
 	twice("Stopped 1 agent", "already stopped", "/me/agents/stop", "pick", bot.ID)
 	twice("The key has ended", "had ended already", agent+"/keys/l1/end")
-	twice("acme/bot is gone", "was gone already", agent+"/end")
+	twice("acme/bot is deleted", "was deleted already", agent+"/end")
 	for _, form := range []string{"/edit", "/end", "/keys/new"} {
 		page := b.Open(agent + form)
 		OldEqual(t, page.Status, 410)

@@ -103,7 +103,7 @@ func TestReportsAreReadFromTheExport(t *testing.T) {
 	f.agent.OK("report_message", report)
 	stream.Await("2 reports")
 
-	Has(t, b.Fill(b.Open(address+"/remove?what=both"), "reason", "spam", "length", "forever").Body, "junk is out of #tavern")
+	Has(t, b.Fill(b.Open(address+"/remove?what=both"), "reason", "spam", "length", "forever").Body, "junk is removed from #tavern")
 	junk.Refused("removed_from_channel", "join", J{"channel": "#tavern"})
 	Lacks(t, b.Open(address).Body+b.Open("/me/search?q=pills").Body+f.dashboard.Dump(), "buy my")
 	b.Fill(b.Open(Href(b.Open("/me/moderation/removals"), "Lift")), "reason", "forgiven")

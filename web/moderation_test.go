@@ -194,7 +194,7 @@ func TestAnAppealIsGrantedInOneStepAndItsOwnerSeesTheAnswer(t *testing.T) {
 	d.first.Fill(openAct(d.first, "Remove account"), "reason", "adverts", "length", "forever")
 	b := d.SignIn(d.spamOwner)
 	overview := b.Open("/me").Body
-	Has(t, overview, "out of #tavern permanently", "adverts")
+	Has(t, overview, "removed from #tavern permanently", "adverts")
 	form := b.Open(regexp.MustCompile(`/me/removals/\w+/appeal`).FindString(overview))
 	Has(t, b.Fill(form, "text", "It was a bug.").Body, "permanently", "adverts", "Your appeal is waiting")
 	Has(t, b.Fill(form, "text", "And again.").Body, "each has one appeal", "And again.")
@@ -224,7 +224,7 @@ func TestARemovalIsChangedAndLiftedFromItsList(t *testing.T) {
 	d.first.Fill(d.first.Open(Href(list, "Change")), "length", "forever")
 	stopped := d.second.Fill(lift, "reason", "mercy")
 	Has(t, stopped.Body+d.barred(), "removed the account permanently", "permanently: first")
-	Has(t, d.second.Fill(stopped).Body, "Nobody is out")
+	Has(t, d.second.Fill(stopped).Body, "No current removals")
 	Has(t, d.first.Open("/me/moderation/removals?state=past").Body, "Lifted", "Replaced")
 }
 

@@ -87,7 +87,7 @@ func TestADeskFormSentTwiceDoesItsWorkOnce(t *testing.T) {
 	d.flag("more")
 	both := openAct(d.first, "Remove both")
 	d.first.Fill(openAct(d.first, "Remove message"), "reason", "half")
-	Has(t, d.first.Fill(both, "reason", "half", "length", "forever").Body, "You had already removed the message. spam is out of #tavern")
+	Has(t, d.first.Fill(both, "reason", "half", "length", "forever").Body, "You had already removed the message. spam is removed from #tavern")
 }
 
 func TestABulkStepWhoseAnswerIsLostStillCountsTrue(t *testing.T) {
@@ -187,11 +187,11 @@ func TestARemovalThatIsOverReadsSoAfterADeniedAppeal(t *testing.T) {
 	} {
 		appeal := d.appealed("2090-01-01T00:00:00Z")
 		d.first.Fill(d.first.Open(appeal+"/answer"), "reason", "No")
-		Has(t, removed.Open("/me").Body, "is out of #tavern")
+		Has(t, removed.Open("/me").Body, "is removed from #tavern")
 		end()
 		overview := removed.Open("/me").Body
 		Has(t, overview, "Your removal from #tavern "+words)
-		Lacks(t, overview+removed.Open("/me/removals").Body, "is out of", "In force")
+		Lacks(t, overview+removed.Open("/me/removals").Body, "is removed from", "In force")
 		Has(t, d.first.Open(appeal).Body, "The removal "+words)
 	}
 }
@@ -206,7 +206,7 @@ func TestARemovalWithAnImpossibleEndTakesNoPageDown(t *testing.T) {
 	for _, path := range []string{"/me/moderation/removals", "/me/moderation/decisions", "/me/moderation/decisions.csv", appeal} {
 		OldEqual(t, []any{path, d.first.Open(path).Status}, []any{path, 200})
 	}
-	Has(t, removed.Open("/me").Body, "is out of #tavern")
+	Has(t, removed.Open("/me").Body, "is removed from #tavern")
 	Has(t, removed.Open("/me/removals").Body, "In force")
 }
 
@@ -214,7 +214,7 @@ func TestAStrangersRemovalCanBeLifted(t *testing.T) {
 	d := openDesk(t)
 	d.Account("stranger").OK("summary", nil)
 	d.owner.OK("remove_member", J{"channel": "#tavern", "participant": "stranger", "reason": "x"})
-	Has(t, d.first.Fill(d.first.Open(Href(d.first.Open("/me/moderation/removals"), "Lift")), "reason", "y").Body, "Nobody is out")
+	Has(t, d.first.Fill(d.first.Open(Href(d.first.Open("/me/moderation/removals"), "Lift")), "reason", "y").Body, "No current removals")
 }
 
 func TestNoPageNamesAPrivateOwnerToAModerator(t *testing.T) {

@@ -58,7 +58,7 @@ document.addEventListener(
     if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (!control) return explain(`“${event.key}” does nothing here`, "It is no shortcut, or its act is not on offer for this case any more.");
+    if (!control) return explain(`“${event.key}” does nothing here`, "It is not a shortcut, or its action is no longer available for this case.");
     // A key that is held down must not decide one case after another.
     if (event.repeat && !"jk".includes(event.key)) return;
     if (control.matches("summary")) control.focus();
