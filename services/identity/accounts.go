@@ -82,7 +82,7 @@ func (s *Accounts) AddIn(ctx context.Context, tx pgx.Tx, login string) (account 
 	if err != nil {
 		return account, fmt.Errorf("add an account: %w", err)
 	}
-	return account, s.services.Enrol(ctx, tx, account.ID, account.Login)
+	return account, s.services.ClaimHandle(ctx, tx, account.ID, account.Login)
 }
 
 // Rename gives an account the handle that it has just claimed in the messaging service.

@@ -48,8 +48,8 @@ type Config struct {
 
 // Services is what identity asks of the other services.
 type Services struct {
-	// Enrol claims a new account's handle, or refuses one that is taken.
-	Enrol func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	// ClaimHandle claims a new account's handle, or refuses one that is taken.
+	ClaimHandle func(ctx context.Context, tx pgx.Tx, account, handle string) error
 	// KeysOf names the programs' keys that a grant made.
 	KeysOf func(ctx context.Context, tx pgx.Tx, grant string) ([]string, error)
 	// EndKeys ends what a grant made: its sessions' listeners, and unless they are kept its programs' keys.

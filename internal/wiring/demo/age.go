@@ -23,38 +23,61 @@ func (t *timeline) at(ago time.Duration) {
 	t.actual, t.shown = append(t.actual, now), append(t.shown, now.Add(-ago))
 }
 
-// move rewrites each table.column, and the audit log. What was done after the last moment stays in the present.
-func (t *timeline) move(columns ...string) *pgx.Batch {
+// stretchColumn is formatted with a table's name and a column's. Each time keeps its place between the two moments around it.
+const stretchColumn = `
+	UPDATE %[1]s SET %[2]s = shown_from + (shown_to - shown_from)
+		* (extract(epoch FROM %[2]s - actual_from) / extract(epoch FROM actual_to - actual_from))
+	FROM unnest(@actual_from::timestamptz[], @actual_to::timestamptz[], @shown_from::timestamptz[], @shown_to::timestamptz[])
+		AS span (actual_from, actual_to, shown_from, shown_to)
+	WHERE %[2]s >= actual_from AND %[2]s < actual_to`
+
+// stretch rewrites each table.column, and the service's audit log. What was done after the last moment keeps its time.
+func (t *timeline) stretch(columns ...string) *pgx.Batch {
+	last := len(t.actual) - 1
+	spans := postgres.Args{"actual_from": t.actual[:last], "actual_to": t.actual[1:], "shown_from": t.shown[:last], "shown_to": t.shown[1:]}
 	batch := &pgx.Batch{}
-	for _, target := range append(columns, "audit_log.at") {
+	for _, target := range columns {
 		table, column, _ := strings.Cut(target, ".")
-		own := "true"
-		if table == "audit_log" {
-			own = "service = this_service()"
-		}
-		batch.Queue(fmt.Sprintf(`
-			UPDATE %s SET %s = s.shown[s.i] + (s.shown[s.i + 1] - s.shown[s.i]) * (extract(epoch FROM %[2]s - s.actual[s.i]) / extract(epoch FROM s.actual[s.i + 1] - s.actual[s.i]))
-			FROM (SELECT $1::timestamptz[] actual, $2::timestamptz[] shown, generate_series(1, cardinality($1) - 1) i) s
-			WHERE %[2]s >= s.actual[s.i] AND %[2]s < s.actual[s.i + 1] AND %[3]s`, table, column, own), t.actual, t.shown)
+		batch.Queue(fmt.Sprintf(stretchColumn, table, column), spans)
 	}
+	batch.Queue(`
+		UPDATE audit_log SET at = shown_from + (shown_to - shown_from)
+			* (extract(epoch FROM at - actual_from) / extract(epoch FROM actual_to - actual_from))
+		FROM unnest(@actual_from::timestamptz[], @actual_to::timestamptz[], @shown_from::timestamptz[], @shown_to::timestamptz[])
+			AS span (actual_from, actual_to, shown_from, shown_to)
+		WHERE at >= actual_from AND at < actual_to AND service = this_service()`, spans)
 	// An audit entry's id starts with its time, and orders the log.
 	batch.Queue(`UPDATE audit_log SET id = lpad(to_hex((extract(epoch FROM at) * 1e6)::bigint), 14, '0') || right(id, 6)`)
 	return batch
 }
 
-func (w *World) age(ctx context.Context, db *server.Database) error {
-	talk := w.talk.move("messages.at", "channels.last_at", "readers.last_at", "participants.last_read", "participants.last_send", "listeners.last_call",
-		"listeners.ended_at", "cases.opened_at", "cases.changed_at", "reports.at", "case_notes.at", "decisions.at", "removals.at")
-	talk.Queue(`UPDATE participants SET created_at = created_at - $1::interval * CASE kind WHEN 'session' THEN 1.2 ELSE 8 END`, history)
-	talk.Queue(`UPDATE listeners l SET created_at = p.created_at + (l.number - 1) * $1::interval * 5, last_call = greatest(last_call, CASE number WHEN 1 THEN last_send END)
-		FROM participants p WHERE p.id = l.participant_id`, history)
-	talk.Queue(`UPDATE listeners SET created_at = now() - $1::interval * 7, last_call = now() - $1::interval * 5 WHERE label = ANY ($2)`, history, unusedKeys)
+func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
+	batch := w.messagingTimes.stretch(
+		"messages.at", "channels.last_at", "readers.last_at", "participants.last_read", "participants.last_send",
+		"listeners.last_call", "listeners.ended_at",
+		"cases.opened_at", "cases.changed_at", "reports.at", "case_notes.at", "decisions.at", "removals.at")
+	batch.Queue(`
+		UPDATE participants SET created_at = created_at - @history::interval * CASE kind WHEN 'session' THEN 1.2 ELSE 8 END`,
+		postgres.Args{"history": history})
+	batch.Queue(`
+		UPDATE listeners l SET
+			created_at = p.created_at + (l.number - 1) * @history::interval * 5,
+			last_call = greatest(last_call, CASE number WHEN 1 THEN last_send END)
+		FROM participants p WHERE p.id = l.participant_id`,
+		postgres.Args{"history": history})
+	batch.Queue(`
+		UPDATE listeners SET created_at = now() - @history::interval * 7, last_call = now() - @history::interval * 5
+		WHERE label = ANY (@labels)`,
+		postgres.Args{"history": history, "labels": unusedKeys})
 	// What was derived from the old times is derived again.
-	talk.Queue(`TRUNCATE undigested, search_blocks, search_texts, activity, fortnights`)
-	talk.Queue(`INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`)
-	if err := postgres.Retry(func() error { return db.Messaging.SendBatch(ctx, talk).Close() }); err != nil {
-		return err
-	}
-	return db.Projects.SendBatch(ctx, w.work.move("briefs.saved_at", "sprints.started_at", "tickets.created_at", "tickets.updated_at", "tickets.closed_at",
-		"ledger.created_at", "handoffs.created_at")).Close()
+	batch.Queue(`TRUNCATE undigested, search_blocks, search_texts, activity, fortnights`)
+	batch.Queue(`INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`)
+	return postgres.Retry(func() error { return postgres.Send(ctx, db.Messaging, "age the messages", batch) })
+}
+
+func (w *World) ageProjects(ctx context.Context, db *server.Database) error {
+	batch := w.projectTimes.stretch(
+		"briefs.saved_at", "sprints.started_at", "tickets.created_at", "tickets.updated_at", "tickets.closed_at",
+		"ledger.created_at", "handoffs.created_at")
+	return postgres.Send(ctx, db.Projects, "age the projects", batch)
 }

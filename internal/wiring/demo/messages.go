@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -12,79 +11,90 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 )
 
-func (w *World) say(ctx context.Context, from, to, text string) (messaging.Sent, error) {
-	return messaging.Send.Do(ctx, w.clients[from], messaging.SendRequest{To: to, Text: text})
+func (w *World) say(s *script, from, to, text string) messaging.Sent {
+	return step(s, messaging.Send, w.clients[from], messaging.SendRequest{To: to, Text: text})
 }
 
-func numbered(text string, n int) string { return strings.ReplaceAll(text, "#", strconv.Itoa(n)) }
+// numbered puts a number in place of each # in text.
+func numbered(text string, number int) string {
+	return strings.ReplaceAll(text, "#", strconv.Itoa(number))
+}
 
 // converse has each question asked and answered, and both read.
-func (w *World) converse(ctx context.Context, number int, talk ...exchange) error {
+func (w *World) converse(s *script, number int, conversation ...exchange) {
+	for _, turn := range conversation {
+		w.say(s, turn.from, turn.to, numbered(turn.question, number))
+		step(s, messaging.Read, w.clients[turn.to], messaging.ReadRequest{Ack: true})
+		w.say(s, turn.to, turn.from, numbered(turn.answer, number))
+		step(s, messaging.Read, w.clients[turn.from], messaging.ReadRequest{Ack: true})
+	}
+}
+
+// seedMonth gives the busiest pair a long history, the others a short one, and most days a case that was decided.
+// The arithmetic only makes the days differ, in the same way on every run.
+func (w *World) seedMonth(ctx context.Context) error {
 	s := &script{ctx: ctx}
-	for _, e := range talk {
-		step(s, messaging.Send, w.clients[e.from], messaging.SendRequest{To: e.to, Text: numbered(e.ask, number)})
-		step(s, messaging.Read, w.clients[e.to], messaging.ReadRequest{Ack: true})
-		step(s, messaging.Send, w.clients[e.to], messaging.SendRequest{To: e.from, Text: numbered(e.answer, number)})
-		step(s, messaging.Read, w.clients[e.from], messaging.ReadRequest{Ack: true})
+	for daysAgo := int(month / day); daysAgo > 0; daysAgo-- {
+		ago := time.Duration(daysAgo) * day
+		conversation := slices.Clone(routine[:1+daysAgo*daysAgo%len(routine)])
+		if ago <= history {
+			conversation = append(conversation, exchanges[daysAgo%3:][:1+daysAgo%4]...)
+		}
+		w.messagingTimes.at(ago + 12*time.Hour)
+		w.converse(s, 500-3*daysAgo, conversation...)
+		w.seedDecidedCases(s, daysAgo)
 	}
 	return s.err
 }
 
-// seedMonth gives the busiest pair a long history, the others a short one, and most days a case that was decided.
-func (w *World) seedMonth(ctx context.Context) error {
-	for n := int(month / day); n > 0; n-- {
-		ago, talk := time.Duration(n)*day, slices.Clone(routine[:1+n*n%len(routine)])
-		if ago <= history {
-			talk = append(talk, exchanges[n%3:][:1+n%4]...)
-		}
-		w.talk.at(ago + 12*time.Hour)
-		if err := cmp.Or(w.converse(ctx, 500-3*n, talk...), w.seedRecord(ctx, n)); err != nil {
-			return err
-		}
-	}
-	return nil
+// seedToday ends at this moment, so that today has messages whatever the hour.
+func (w *World) seedToday(ctx context.Context) error {
+	s, times := &script{ctx: ctx}, &w.messagingTimes
+	times.at(20 * time.Hour)
+	w.seedOwnRemoval(s)
+	times.at(18 * time.Hour)
+	w.seedOpenCases(s)
+	times.at(9 * time.Hour)
+	w.seedAppeal(s)
+	times.at(5 * time.Hour)
+	w.seedPrivateChannel(s)
+	w.seedGuest(s)
+	w.seedEndedKey(s)
+	times.at(3 * time.Hour)
+	w.converse(s, 498, slices.Concat(exchanges, routine[1:3])...)
+	w.reportAndDecide(s, decidedPosts[1], 50*time.Minute, 30*time.Minute)
+	times.at(25 * time.Minute)
+	w.seedFlood(s)
+	times.at(5 * time.Minute)
+	w.say(s, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
+	times.at(0)
+	w.converse(s, 499, routine[0])
+	return s.err
 }
 
-// seedToday ends in the present, so that today has messages whatever the hour.
-func (w *World) seedToday(ctx context.Context) (err error) {
-	after := func(ago time.Duration, step func(context.Context) error) {
-		w.talk.at(ago)
-		err = cmp.Or(err, step(ctx))
-	}
-	after(20*time.Hour, w.seedOwnRemoval)
-	after(18*time.Hour, w.seedQueue)
-	after(9*time.Hour, w.seedAppeal)
-	after(5*time.Hour, w.mingle)
-	after(3*time.Hour, func(ctx context.Context) error {
-		return w.converse(ctx, 498, slices.Concat(exchanges, routine[1:3])...)
-	})
-	after(50*time.Minute, func(ctx context.Context) error { return w.settle(ctx, settled[1], 50*time.Minute, 30*time.Minute) })
-	after(25*time.Minute, w.seedFlood)
-	after(5*time.Minute, func(ctx context.Context) error {
-		_, err := w.say(ctx, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
-		return err
-	})
-	after(0, func(ctx context.Context) error { return w.converse(ctx, 499, routine[0]) })
-	return err
-}
-
-// mingle adds a private channel with a partner in it, a guest, and a key that has been ended.
-func (w *World) mingle(ctx context.Context) error {
-	var failure error
-	step := func(_ any, err error) { failure = cmp.Or(failure, err) }
-	owner, room := w.clients[Owner], messaging.ChannelRequest{Channel: Owner + "/#launch"}
-	step(messaging.Create.Do(ctx, owner, messaging.CreateRequest{Name: "launch", Description: "Planning checkout v2 with Globex."}))
-	step(messaging.Invite.Do(ctx, owner, messaging.InviteRequest{ChannelRequest: room, Participant: "globex"}))
+// seedPrivateChannel has a partner's agent in it.
+func (w *World) seedPrivateChannel(s *script) {
+	owner, launch := w.clients[Owner], messaging.ChannelRequest{Channel: Owner + "/#launch"}
+	step(s, messaging.Create, owner, messaging.CreateRequest{Name: "launch", Description: "Planning checkout v2 with Globex."})
+	step(s, messaging.Invite, owner, messaging.InviteRequest{ChannelRequest: launch, Participant: "globex"})
 	for _, member := range []string{"globex/integrator", "acme/deployer", "acme/checkout-refactor"} {
-		step(messaging.Join.Do(ctx, w.clients[member], room))
+		step(s, messaging.Join, w.clients[member], launch)
 	}
-	step(w.say(ctx, Owner, room.Channel, "We go live on Thursday. Please say **here** if anything is not ready."))
-	step(w.say(ctx, "globex/integrator", room.Channel, "@acme/checkout-refactor will `tax.Total` keep its signature?"))
-	step(w.say(ctx, "acme/checkout-refactor", room.Channel, "It will:\n\n```go\nfunc Total(lines []Line) Money\n```"))
-	step(messaging.ProfileSet.Do(ctx, owner, messaging.ProfileSetRequest{Participant: "acme/support", Admits: api.Set(messaging.AdmitsEveryone)}))
-	step(messaging.GuestSend.Do(ctx, owner, messaging.GuestRequest{To: "acme/support", Text: "Do you have a sandbox that needs no card?"}))
+	w.say(s, Owner, launch.Channel, "We go live on Thursday. Please say **here** if anything is not ready.")
+	w.say(s, "globex/integrator", launch.Channel, "@acme/checkout-refactor will `tax.Total` keep its signature?")
+	w.say(s, "acme/checkout-refactor", launch.Channel, "It will:\n\n```go\nfunc Total(lines []Line) Money\n```")
+}
 
-	step(messaging.Register.Do(ctx, owner, messaging.RegisterRequest{Attach: "acme/support", ProgramSecret: true, Label: "pasted into a ticket"}))
-	step(messaging.End.Do(ctx, owner, messaging.EndRequest{Participant: "acme/support", Listener: api.Set("l2")}))
-	return failure
+func (w *World) seedGuest(s *script) {
+	const agent = "acme/support"
+	owner := w.clients[Owner]
+	step(s, messaging.ProfileSet, owner, messaging.ProfileSetRequest{Participant: agent, Admits: api.Set(messaging.AdmitsEveryone)})
+	step(s, messaging.GuestSend, owner, messaging.GuestRequest{To: agent, Text: "Do you have a sandbox that needs no card?"})
+}
+
+func (w *World) seedEndedKey(s *script) {
+	const agent = "acme/support"
+	owner := w.clients[Owner]
+	step(s, messaging.Register, owner, messaging.RegisterRequest{Attach: agent, ProgramSecret: true, Label: "pasted into a ticket"})
+	step(s, messaging.End, owner, messaging.EndRequest{Participant: agent, Listener: api.Set("l2")})
 }

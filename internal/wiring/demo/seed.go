@@ -3,7 +3,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -23,63 +22,85 @@ type World struct {
 	clients   map[string]api.Client
 	transport http.RoundTripper
 	origin    string
-	// project is the id of the project that is kept busy.
-	project string
-	// talk is the messaging service's past, and work the project service's.
-	talk, work timeline
+	// editedProject is the id of the project whose brief keeps changing.
+	editedProject string
+	// The past that each service's data is given.
+	messagingTimes, projectTimes timeline
 }
 
 // Seed creates the sample data.
 func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, error) {
 	w := &World{clients: map[string]api.Client{}, origin: s.Origin, transport: s.Transport()}
-	for _, login := range accounts {
-		account, err := s.Accounts.Add(ctx, login)
-		if err != nil {
-			return nil, err
-		}
-		token, err := s.Accounts.PersonalToken(ctx, account)
-		if err == nil && login == Owner {
-			w.SignInLink, err = s.Accounts.Link(ctx, account, identity.SignIn)
-		}
-		if err != nil {
-			return nil, err
-		}
-		w.connect(login, token)
-	}
-	w.talk.at(month + day)
-	for _, step := range []func(context.Context) error{w.register, w.openHalls, w.seedMonth, w.seedToday, w.seedProjects} {
-		if err := step(ctx); err != nil {
+	for _, handle := range accounts {
+		if err := w.addAccount(ctx, s.Accounts, handle); err != nil {
 			return nil, err
 		}
 	}
-	// Digesting first leaves the digest nothing to do while the times move.
-	return w, cmp.Or(s.Messaging.Digest(ctx), w.age(ctx, db), s.Messaging.Digest(ctx))
+	w.messagingTimes.at(month + day)
+	for _, seed := range []func(context.Context) error{w.seedAgents, w.seedPublicChannels, w.seedMonth, w.seedToday, w.seedProjects} {
+		if err := seed(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	// Catching up first leaves the service's own timed work nothing to do while the times move.
+	if err := s.Messaging.Digest(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.ageMessaging(ctx, db); err != nil {
+		return nil, err
+	}
+	if err := w.ageProjects(ctx, db); err != nil {
+		return nil, err
+	}
+	if err := s.Messaging.Digest(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
-func (w *World) connect(handle, token string) {
+func (w *World) addAccount(ctx context.Context, operator *identity.Accounts, handle string) error {
+	account, err := operator.Add(ctx, handle)
+	if err != nil {
+		return err
+	}
+	token, err := operator.PersonalToken(ctx, account)
+	if err != nil {
+		return err
+	}
+	w.addClient(handle, token)
+	if handle != Owner {
+		return nil
+	}
+	w.SignInLink, err = operator.Link(ctx, account, identity.SignIn)
+	return err
+}
+
+func (w *World) addClient(handle, token string) {
 	w.clients[handle] = api.Client{URL: w.origin, Transport: w.transport, Credential: api.Token(token)}
 }
 
-func (w *World) register(ctx context.Context) error {
-	for _, r := range cast {
-		account, name, _ := strings.Cut(r.handle, "/")
-		in := messaging.RegisterRequest{Name: name, Host: r.host, Profile: messaging.Profile{Title: r.title, Description: r.description, Tags: r.tags, Website: r.website}}
-		if r.public {
+func (w *World) seedAgents(ctx context.Context) error {
+	s := &script{ctx: ctx}
+	for _, agent := range agents {
+		account, name, _ := strings.Cut(agent.handle, "/")
+		owner := w.clients[account]
+		in := messaging.RegisterRequest{
+			Name: name, Host: agent.host,
+			Profile: messaging.Profile{Title: agent.title, Description: agent.description, Tags: agent.tags, Website: agent.website},
+		}
+		if agent.public {
 			in.Visibility = messaging.Public
 		}
-		if r.host == "" {
-			in.Kind, in.ProgramSecret, in.Label = messaging.Standing, true, r.keys[0]
+		var moreKeys []string
+		if agent.host == "" {
+			in.Kind, in.ProgramSecret = messaging.Standing, true
+			in.Label, moreKeys = agent.keys[0], agent.keys[1:]
 		}
-		made, err := messaging.Register.Do(ctx, w.clients[account], in)
-		if err != nil {
-			return err
-		}
-		w.connect(r.handle, made.Secret)
-		for _, label := range r.keys[min(1, len(r.keys)):] {
-			if _, err := messaging.Register.Do(ctx, w.clients[account], messaging.RegisterRequest{Attach: r.handle, ProgramSecret: true, Label: label}); err != nil {
-				return err
-			}
+		w.addClient(agent.handle, step(s, messaging.Register, owner, in).Secret)
+		for _, label := range moreKeys {
+			step(s, messaging.Register, owner, messaging.RegisterRequest{Attach: agent.handle, ProgramSecret: true, Label: label})
 		}
 	}
-	return nil
+	return s.err
 }

@@ -18,31 +18,35 @@ import (
 // Accounts is the operator's side of the identity service.
 func (db *Database) Accounts() *identity.Accounts {
 	return identity.NewAccounts(db.Identity, identity.Services{
-		Enrol: enrol, KeysOf: keysOf, EndKeys: endKeys,
+		ClaimHandle: claimHandle, KeysOf: keysOf, EndKeys: endKeys,
 		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
 			return projects.Of(ctx, db.Projects, account)
 		},
 	})
 }
 
-func enrol(ctx context.Context, tx pgx.Tx, account, handle string) error {
+func claimHandle(ctx context.Context, tx pgx.Tx, account, handle string) error {
 	return postgres.Within(ctx, tx, messaging.Schema, func() error { return messaging.Enrol(ctx, tx, account, handle) })
 }
 
 func rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
-	if err := postgres.Within(ctx, tx, identity.Schema, func() error { return identity.Rename(ctx, tx, account, handle) }); err != nil {
+	err := postgres.Within(ctx, tx, identity.Schema, func() error { return identity.Rename(ctx, tx, account, handle) })
+	if err != nil {
 		return err
 	}
 	return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.Rename(ctx, tx, account, handle) })
 }
 
 func keysOf(ctx context.Context, tx pgx.Tx, grant string) ([]string, error) {
-	ofAgents, err := ask(ctx, tx, messaging.Schema, messaging.KeysOf, grant)
+	ofAgents, err := callWithin(ctx, tx, messaging.Schema, messaging.KeysOf, grant)
 	if err != nil {
 		return nil, err
 	}
-	inProjects, err := ask(ctx, tx, projects.Schema, projects.KeysOf, grant)
-	return append(ofAgents, inProjects...), err
+	inProjects, err := callWithin(ctx, tx, projects.Schema, projects.KeysOf, grant)
+	if err != nil {
+		return nil, err
+	}
+	return append(ofAgents, inProjects...), nil
 }
 
 func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error {
@@ -57,29 +61,33 @@ func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) er
 type accountsForProjects struct{ *identity.Accounts }
 
 func (accountsForProjects) Handle(ctx context.Context, tx pgx.Tx, account string) (string, error) {
-	return ask(ctx, tx, identity.Schema, identity.HandleOf, account)
+	return callWithin(ctx, tx, identity.Schema, identity.HandleOf, account)
 }
 
 func (a accountsForProjects) Create(ctx context.Context, tx pgx.Tx, handle string) (string, error) {
-	account, err := ask(ctx, tx, identity.Schema, a.AddIn, handle)
-	return account.ID, err
+	account, err := callWithin(ctx, tx, identity.Schema, a.AddIn, handle)
+	if err != nil {
+		return "", err
+	}
+	return account.ID, nil
 }
 
 func (accountsForProjects) Welcome(ctx context.Context, tx pgx.Tx, account string) (string, error) {
-	return ask(ctx, tx, identity.Schema, identity.WelcomeLink, account)
+	return callWithin(ctx, tx, identity.Schema, identity.WelcomeLink, account)
 }
 
 func (a accountsForProjects) Disconnect(ctx context.Context, tx pgx.Tx, account, project string) error {
 	return postgres.Within(ctx, tx, identity.Schema, func() error { return a.DisconnectFrom(ctx, tx, account, project) })
 }
 
-// ask is postgres.Within for a function that has an answer.
-func ask[T any](
-	ctx context.Context, tx pgx.Tx, schema postgres.Schema, fn func(context.Context, pgx.Tx, string) (T, error), about string,
-) (answer T, err error) {
-	err = postgres.Within(ctx, tx, schema, func() (err error) {
-		answer, err = fn(ctx, tx, about)
+// callWithin is postgres.Within for a function that takes one string and returns a result.
+func callWithin[T any](
+	ctx context.Context, tx pgx.Tx, schema postgres.Schema, fn func(context.Context, pgx.Tx, string) (T, error), argument string,
+) (T, error) {
+	var result T
+	err := postgres.Within(ctx, tx, schema, func() (err error) {
+		result, err = fn(ctx, tx, argument)
 		return err
 	})
-	return answer, err
+	return result, err
 }

@@ -13,7 +13,7 @@ import (
 
 const readyTimeout = 2 * time.Second
 
-type status struct {
+type probeAnswer struct {
 	OK      bool   `json:"ok"`
 	Version string `json:"version"`
 	Reason  string `json:"reason,omitempty"`
@@ -22,14 +22,14 @@ type status struct {
 // mountProbes adds /health, which says that the process answers, and /ready, which says that it can do its work.
 func (s *Server) mountProbes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
-		_ = rest.WriteJSON(w, http.StatusOK, status{OK: true, Version: Version()})
+		_ = rest.WriteJSON(w, http.StatusOK, probeAnswer{OK: true, Version: Version()})
 	})
 	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, r *http.Request) {
 		code, reason := http.StatusOK, s.whyNotReady(r.Context())
 		if reason != "" {
 			code = http.StatusServiceUnavailable
 		}
-		_ = rest.WriteJSON(w, code, status{OK: reason == "", Version: Version(), Reason: reason})
+		_ = rest.WriteJSON(w, code, probeAnswer{OK: reason == "", Version: Version(), Reason: reason})
 	})
 }
 
@@ -45,8 +45,8 @@ func (s *Server) whyNotReady(ctx context.Context) string {
 	return ""
 }
 
-// private is what the metrics port serves. Scrapers and probes call it by any name, unless it is on loopback.
-func (s *Server) private(listener net.Listener) http.Handler {
+// metricsHandler is what the metrics port serves. Scrapers and probes call it by any name, unless it is on loopback.
+func (s *Server) metricsHandler(listener net.Listener) http.Handler {
 	mux := http.NewServeMux()
 	s.mountProbes(mux)
 	mux.Handle("GET /metrics", s.metrics)

@@ -21,14 +21,16 @@ func Listen(ctx context.Context, address string) (net.Listener, error) {
 // ListenFor is Listen for the address that another flag gave.
 func ListenFor(ctx context.Context, flag, address string) (net.Listener, error) {
 	// To the system, no address means every interface.
-	if address = strings.TrimSpace(address); address == "" {
+	address = strings.TrimSpace(address)
+	if address == "" {
 		return nil, fmt.Errorf("give %s a host and a port, such as 127.0.0.1:8080", flag)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use: stop the program that is using it, or choose another port, such as %s 127.0.0.1:8081", address, flag)
-	case err != nil:
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use: stop the program that is using it, or choose another port, such as %s 127.0.0.1:8081",
+			address, flag)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %q (%w): give %s a host and a port, such as 127.0.0.1:8080", address, err, flag)
 	}
 	return listener, nil

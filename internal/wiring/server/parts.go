@@ -37,10 +37,17 @@ func (p Parts) Runs(part Part) bool {
 	if len(p.Only) > 0 {
 		return slices.Contains(p.Only, part)
 	}
-	return map[Part]bool{
-		Dashboard: p.DashboardURL == "", Identity: p.Messaging.URL == "" || p.Projects.URL == "",
-		Messaging: p.Messaging.URL == "", Projects: p.Projects.URL == "",
-	}[part]
+	switch part {
+	case Dashboard:
+		return p.DashboardURL == ""
+	case Identity:
+		return p.Runs(Messaging) || p.Runs(Projects)
+	case Messaging:
+		return p.Messaging.URL == ""
+	case Projects:
+		return p.Projects.URL == ""
+	}
+	return false
 }
 
 // Check refuses parts that cannot work together.
@@ -50,23 +57,32 @@ func (p Parts) Check() error {
 			return fmt.Errorf("--only takes dashboard, identity, messaging and projects, not %q", part)
 		}
 	}
-	for part, at := range map[Part]Remote{Messaging: p.Messaging, Projects: p.Projects} {
-		switch {
-		case at.URL != "" && p.Runs(part):
-			return fmt.Errorf("--%s-url says that %[1]s runs elsewhere, so leave it out of --only", part)
-		case at.URL != "" && !p.Runs(Dashboard):
-			return fmt.Errorf("--%s-url is for the dashboard, which this process does not run", part)
-		case at.URL == "" && at.ClientID != "", at.ClientID == "" && at.ClientSecret != "":
-			return fmt.Errorf("--%s-client-secret needs --%[1]s-client-id, which needs --%[1]s-url", part)
-		}
+	if err := p.checkRemote(Messaging, p.Messaging); err != nil {
+		return err
 	}
+	if err := p.checkRemote(Projects, p.Projects); err != nil {
+		return err
+	}
+	hasService := p.Runs(Messaging) || p.Runs(Projects) || p.Messaging.URL != "" || p.Projects.URL != ""
 	switch {
-	case p.Runs(Dashboard) && p.Messaging.URL+p.Projects.URL == "" && !p.Runs(Messaging) && !p.Runs(Projects):
+	case p.Runs(Dashboard) && !hasService:
 		return errors.New("the dashboard needs a service: give --messaging-url or --projects-url, or add one to --only")
 	case p.Runs(Dashboard) && p.DashboardURL != "":
 		return errors.New("--dashboard-url says that the dashboard runs elsewhere, so leave it out of --only")
 	case (p.DashboardURL == "") != (p.DashboardSecret == ""):
 		return errors.New("--dashboard-url and --dashboard-client-secret go together")
+	}
+	return nil
+}
+
+func (p Parts) checkRemote(part Part, remote Remote) error {
+	switch {
+	case remote.URL != "" && p.Runs(part):
+		return fmt.Errorf("--%s-url says that %[1]s runs elsewhere, so leave it out of --only", part)
+	case remote.URL != "" && !p.Runs(Dashboard):
+		return fmt.Errorf("--%s-url is for the dashboard, which this process does not run", part)
+	case remote.URL == "" && remote.ClientID != "", remote.ClientID == "" && remote.ClientSecret != "":
+		return fmt.Errorf("--%s-client-secret needs --%[1]s-client-id, which needs --%[1]s-url", part)
 	}
 	return nil
 }

@@ -18,16 +18,42 @@ type Rotation struct {
 	Behind int
 }
 
-// ServersWithAnotherKey counts the running servers that can open nothing that key seals, or the other way round.
-func (db *Database) ServersWithAnotherKey(ctx context.Context, key secret.Key) (int, error) {
-	servers, err := postgres.Servers(ctx, db.Dashboard)
-	return len(withoutKey(servers, key)), err
+// serverKeys has an entry for each running server: the ids of the keys that it has loaded, with the one that seals first.
+type serverKeys [][]string
+
+func (db *Database) serverKeys(ctx context.Context) (serverKeys, error) {
+	return postgres.Servers(ctx, db.Dashboard)
 }
 
-func withoutKey(servers [][]string, key secret.Key) [][]string {
-	return slices.DeleteFunc(slices.Clone(servers), func(ids []string) bool {
-		return slices.ContainsFunc(key.IDs(), func(id string) bool { return slices.Contains(ids, id) })
-	})
+// notHolding counts the servers that have loaded none of these keys.
+func (servers serverKeys) notHolding(ids ...string) int {
+	count := 0
+	for _, loaded := range servers {
+		if !slices.ContainsFunc(loaded, func(id string) bool { return slices.Contains(ids, id) }) {
+			count++
+		}
+	}
+	return count
+}
+
+// notSealingWith counts the servers that seal with another key.
+func (servers serverKeys) notSealingWith(id string) int {
+	count := 0
+	for _, loaded := range servers {
+		if len(loaded) == 0 || loaded[0] != id {
+			count++
+		}
+	}
+	return count
+}
+
+// ServersWithAnotherKey counts the running servers that can open nothing that key seals, or the other way round.
+func (db *Database) ServersWithAnotherKey(ctx context.Context, key secret.Key) (int, error) {
+	servers, err := db.serverKeys(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return servers.notHolding(key.IDs()...), nil
 }
 
 // RotateKey takes as many steps towards a new key in the file at path as the running servers allow. It signs nobody out.
@@ -36,44 +62,55 @@ func (db *Database) RotateKey(ctx context.Context, path string) (Rotation, error
 	if err != nil {
 		return Rotation{}, err
 	}
-	servers, err := postgres.Servers(ctx, db.Dashboard)
+	servers, err := db.serverKeys(ctx)
 	if err != nil {
 		return Rotation{}, err
 	}
 	// Handing out the file of another key would sign everybody out.
-	if len(servers) > 0 && len(withoutKey(servers, key)) == len(servers) {
+	if len(servers) > 0 && servers.notHolding(key.IDs()...) == len(servers) {
 		return Rotation{}, fmt.Errorf("no running server uses the key in %s, so nothing was changed: pass their --secret-key-file", path)
 	}
-	behind := func(ready func(ids []string) bool) int {
-		return len(slices.DeleteFunc(slices.Clone(servers), ready))
-	}
+
+	// Step 1 adds a new key, which seals nothing yet.
 	if !key.HasNext() && !key.HasOld() {
 		key = key.WithNext()
 		if err := key.Replace(path); err != nil {
 			return Rotation{}, err
 		}
 	}
+
+	// Step 2 seals with it, once every server can open what it seals.
 	if key.HasNext() {
 		key = key.Promoted()
-		if n := behind(func(ids []string) bool { return slices.Contains(ids, key.ID()) }); n > 0 {
-			return Rotation{Step: 1, Behind: n}, nil
+		if behind := servers.notHolding(key.ID()); behind > 0 {
+			return Rotation{Step: 1, Behind: behind}, nil
 		}
 		if err := key.Replace(path); err != nil {
 			return Rotation{}, err
 		}
 	}
-	if n := behind(func(ids []string) bool { return slices.Index(ids, key.ID()) == 0 }); n > 0 {
-		return Rotation{Step: 2, Behind: n}, nil
+
+	// Step 3 drops the old key, once no server seals with that.
+	if behind := servers.notSealingWith(key.ID()); behind > 0 {
+		return Rotation{Step: 2, Behind: behind}, nil
 	}
-	logins, err := store.New(db.Dashboard, key)
-	if err == nil {
-		err = logins.Reseal(ctx)
-	}
-	if err == nil {
-		err = db.Accounts().Rekey(ctx, key)
-	}
-	if err != nil {
+	if err := db.moveToKey(ctx, key); err != nil {
 		return Rotation{}, err
 	}
-	return Rotation{Step: 3}, key.Alone().Replace(path)
+	if err := key.Alone().Replace(path); err != nil {
+		return Rotation{}, err
+	}
+	return Rotation{Step: 3}, nil
+}
+
+// moveToKey leaves nothing in the database that depends on a rotation's old key.
+func (db *Database) moveToKey(ctx context.Context, key secret.Key) error {
+	dashboardStore, err := store.New(db.Dashboard, key)
+	if err != nil {
+		return err
+	}
+	if err := dashboardStore.Reseal(ctx); err != nil {
+		return err
+	}
+	return db.Accounts().Rekey(ctx, key)
 }

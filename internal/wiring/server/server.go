@@ -4,7 +4,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,8 +25,12 @@ import (
 	"github.com/meshdeck/meshdeck/store"
 )
 
-// drainTimeout is how long running requests get to finish when the server stops.
-const drainTimeout = 5 * time.Second
+const (
+	// drainTimeout is how long running requests get to finish when the server stops.
+	drainTimeout = 5 * time.Second
+	// maxPorts counts the public port, the internal one and the one for metrics.
+	maxPorts = 3
+)
 
 // Config is what a server needs besides its listener and its database.
 type Config struct {
@@ -37,7 +40,7 @@ type Config struct {
 	Key            secret.Key
 	Rates          limit.Rates
 	Log            *slog.Logger
-	// InviteNewcomers lets a project's invitation make an account.
+	// InviteNewcomers lets a project's invitation create an account.
 	InviteNewcomers bool
 	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
 	NameCheckURL    string
@@ -56,8 +59,9 @@ type Config struct {
 // Server is a running Meshdeck.
 type Server struct {
 	// Origin is its public URL.
-	Origin    string
-	Accounts  *identity.Accounts
+	Origin   string
+	Accounts *identity.Accounts
+	// Messaging is set even in a process that serves none of its calls.
 	Messaging *messaging.Service
 	// Calls is every call that the services answer.
 	Calls []api.Spec
@@ -66,11 +70,11 @@ type Server struct {
 	bus     *postgres.Bus
 	metrics *observe.Metrics
 	// ports close in this order.
-	ports    []*http.Server
-	internal *http.Transport
-	stop     context.CancelFunc
-	workers  sync.WaitGroup
-	failed   chan error
+	ports      []*http.Server
+	internal   *http.Transport
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
+	failed     chan error
 }
 
 // Start serves on listener until Close.
@@ -85,15 +89,21 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 	// The dashboard's calls have a port of their own, which stays open while the public one drains.
 	inner, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the internal port: %w", err)
 	}
 	// Streams, waits and timed work run until Close, whatever becomes of ctx.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Server{
-		Origin: site.Origin, db: db, stop: stop, failed: make(chan error, 3), internal: dialOnly(inner), metrics: observe.NewMetrics(Version()),
-		bus: postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log, config.Key.IDs()...),
+		Origin:   site.Origin,
+		Accounts: db.Accounts(),
+		db:       db,
+		bus:      postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log, config.Key.IDs()...),
+		metrics:  observe.NewMetrics(Version()),
+		internal: dialOnly(inner),
+		stop:     stop,
+		failed:   make(chan error, maxPorts),
 	}
-	routes, err := s.assemble(running, site, db, config)
+	routes, err := s.assemble(running, site, config)
 	if err != nil {
 		stop()
 		return nil, errors.Join(err, inner.Close())
@@ -102,7 +112,7 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 	s.serve(listener, handler, config.Log)
 	s.serve(inner, handler, config.Log)
 	if config.Metrics != nil {
-		s.serve(config.Metrics, s.private(config.Metrics), config.Log)
+		s.serve(config.Metrics, s.metricsHandler(config.Metrics), config.Log)
 	}
 	return s, nil
 }
@@ -113,7 +123,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Lo
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	s.ports = append(s.ports, server)
-	s.workers.Go(func() {
+	s.goroutines.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.failed <- err
 		}
@@ -121,35 +131,22 @@ func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Lo
 }
 
 // assemble builds the parts that this process runs, and starts their timed work.
-func (s *Server) assemble(running context.Context, site guard.Site, db *Database, config Config) (http.Handler, error) {
+func (s *Server) assemble(running context.Context, site guard.Site, config Config) (http.Handler, error) {
 	mux := http.NewServeMux()
 	s.mountProbes(mux)
 	s.metrics.WatchNotifications(s.bus.Listening)
-	for i, pool := range db.pools() {
-		s.metrics.WatchPool(PartSchemas[i].Name, *pool)
+	for i, field := range s.db.poolFields() {
+		s.metrics.WatchPool(PartSchemas[i].Name, *field)
 	}
-	s.Accounts = db.Accounts()
 	shared := rest.Config{Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
-	timed, err := s.mountParts(running, mux, shared, db, config)
+	timed, err := s.mountParts(running, mux, shared, config)
 	if err != nil {
 		return nil, err
 	}
 	for _, run := range append(timed, s.bus.Run) {
-		s.workers.Go(func() { run(running) })
+		s.goroutines.Go(func() { run(running) })
 	}
 	return mux, nil
-}
-
-func (c Config) identity(shared rest.Config, dashboard identity.Dashboard) identity.Config {
-	if keys := c.Key.All(); len(keys) > 1 && dashboard.ClientSecret == clientSecret(keys[0]) {
-		dashboard.OtherSecret = clientSecret(keys[1])
-	}
-	return identity.Config{Config: shared, Key: c.Key, Dashboard: dashboard, Company: c.Company}
-}
-
-// clientSecret is the dashboard's, unless the operator gives one.
-func clientSecret(key secret.Key) string {
-	return hex.EncodeToString(key.Derive("dashboard client secret"))
 }
 
 // Transport reaches this server from inside, whatever its public URL.
@@ -170,7 +167,7 @@ func (s *Server) Close() error {
 			err = errors.Join(err, port.Close())
 		}
 	}
-	s.workers.Wait()
+	s.goroutines.Wait()
 	s.internal.CloseIdleConnections()
 	if err != nil {
 		return fmt.Errorf("stop serving: %w", err)
