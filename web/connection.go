@@ -84,7 +84,7 @@ func (u *userRequest) client(l *connection) api.Client {
 
 func (l *connection) person() remote.Person {
 	issued := l.grant.issued
-	return remote.Person{Account: issued.Account, Login: l.grant.login, Limited: issued.Registered != nil, CountsCases: l.countsCases}
+	return remote.Person{Account: issued.Account, Login: l.grant.login, Limited: issued.Registered != nil, NeedsCaseCount: l.countsCases}
 }
 
 // identity returns the link whose grant may look after the person's sign-ins, or nil. Only a configured client's may.

@@ -12,177 +12,191 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 )
 
-var messagingAnswers = []entry{
-	by(messaging.Participants, view.participants),
-	by(messaging.Keys, view.keys),
-	by(messaging.Summarise, view.summary),
-	by(messaging.Activity, view.activity),
-	by(messaging.Register, view.register),
-	by(messaging.ProfileSet, view.profileSet),
-	by(messaging.InterruptPolicy, view.interruptPolicy),
-	by(messaging.Conversations, view.conversations),
-	by(messaging.History, view.history),
-	by(messaging.Search, view.search),
-	by(messaging.Channels, view.channels),
-	by(messaging.Members, view.members),
-	by(messaging.Create, view.create),
-	by(messaging.Join, view.join),
-	by(messaging.Leave, view.leave),
-	by(messaging.Invite, view.invite),
-	by(messaging.ChannelSet, view.channelSet),
-	by(messaging.RoleSet, view.roleSet),
-	by(messaging.End, view.end),
-	by(messaging.Directory, view.directory),
-}
-
+// findRecord finds a participant by its id, or one that has not ended by its handle or its name.
 func findRecord(records []messaging.Record, name string) (messaging.Record, error) {
-	i := slices.IndexFunc(records, func(r messaging.Record) bool { return r.ID == name })
-	if i < 0 {
-		i = slices.IndexFunc(records, func(r messaging.Record) bool {
-			return r.Presence != messaging.Over && (isNamed(r.ID, r.Handle, name) || isNamed(r.ID, r.Name, name))
-		})
+	for _, record := range records {
+		if record.ID == name {
+			return record, nil
+		}
 	}
-	if i < 0 {
-		return messaging.Record{}, messaging.ErrParticipantNotFound.New("Your account has no such agent or session.").At("participant")
+	for _, record := range records {
+		if record.Presence != messaging.Over && (isNamed(record.ID, record.Handle, name) || isNamed(record.ID, record.Name, name)) {
+			return record, nil
+		}
 	}
-	return records[i], nil
+	return messaging.Record{}, messaging.ErrParticipantNotFound.New("Your account has no such agent or session.").At("participant")
 }
 
-func (v view) participants(ctx context.Context, in messaging.ParticipantsRequest) (messaging.ParticipantList, error) {
-	out, _, err := v.readRoster(ctx)
+func (e emulator) participants(ctx context.Context, in messaging.ParticipantsRequest) (messaging.ParticipantList, error) {
+	out, _, err := e.readParticipants(ctx)
 	if err != nil {
-		return out, err
+		return messaging.ParticipantList{}, err
 	}
-	words := fold.Words(in.Query)
-	found := keep(out.Participants, func(r messaging.Record) bool {
-		return cmp.Or(in.Kind, r.Kind) == r.Kind && cmp.Or(in.Presence, r.Presence) == r.Presence && holds(words, r.Handle, r.Title, r.Description, strings.Join(r.Tags, " "))
-	})
-	if in.Participant != "" {
-		one, err := findRecord(out.Participants, in.Participant)
-		if err != nil {
-			// Only an export has those that have ended.
-			if a := v.glance(ctx); a != nil {
-				one, err = findRecord(a.Participants, in.Participant)
-			}
-		}
-		if found = []messaging.Record{one}; err != nil {
-			return messaging.ParticipantList{}, err
-		}
+	found, err := e.selectParticipants(ctx, out.Participants, in)
+	if err != nil {
+		return messaging.ParticipantList{}, err
 	}
 	slices.SortFunc(found, func(a, b messaging.Record) int {
-		return cmp.Or(cmp.Compare(rank(b, in.Order), rank(a, in.Order)), strings.Compare(strings.ToLower(a.Handle), strings.ToLower(b.Handle)))
+		return cmp.Or(cmp.Compare(rank(b, in.Order), rank(a, in.Order)), compareHandles(a.Handle, b.Handle))
 	})
-	if in.Limit == 0 {
-		in.Limit = len(found)
+	in.Limit = cmp.Or(in.Limit, len(found))
+	out.Participants, out.Paged, err = pageOf(found, in.Paging)
+	if err != nil {
+		return messaging.ParticipantList{}, err
 	}
-	if out.Participants, out.Paged, err = pageOf(found, in.Paging); in.Activity {
-		v.addActivity(ctx, out.Participants)
+	if in.Activity {
+		e.addActivity(ctx, out.Participants)
 	}
-	return out, err
+	return out, nil
 }
 
+// selectParticipants returns, in a new slice, the one that a request names or else those that pass its filters.
+func (e emulator) selectParticipants(
+	ctx context.Context, current []messaging.Record, in messaging.ParticipantsRequest,
+) ([]messaging.Record, error) {
+	if in.Participant == "" {
+		words := fold.Words(in.Query)
+		return filter(current, func(record messaging.Record) bool {
+			return passes(in.Kind, record.Kind) && passes(in.Presence, record.Presence) &&
+				hasWords(words, record.Handle, record.Title, record.Description, strings.Join(record.Tags, " "))
+		}), nil
+	}
+	record, err := findRecord(current, in.Participant)
+	if err != nil {
+		// Only an export has those that have ended.
+		export := e.exportIfQuick(ctx)
+		if export == nil {
+			return nil, err
+		}
+		record, err = findRecord(export.Participants, in.Participant)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return []messaging.Record{record}, nil
+}
+
+func compareHandles(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }
+
 // rank is higher for those that an order puts first.
-func rank(r messaging.Record, order messaging.Order) int64 {
-	millis := func(t *time.Time) int64 { return cmp.Or(t, &time.Time{}).UnixMilli() }
+func rank(record messaging.Record, order messaging.Order) int64 {
+	// connectedBonus is more than any time in milliseconds.
+	const connectedBonus = 1 << 60
+	millis := func(at *time.Time) int64 { return cmp.Or(at, &time.Time{}).UnixMilli() }
 	switch order {
 	case messaging.ByLastRead:
-		return millis(r.LastRead)
+		return millis(record.LastRead)
 	case messaging.ByLastSend:
-		return millis(r.LastSend)
+		return millis(record.LastSend)
 	case messaging.ByNewest:
-		return millis(&r.CreatedAt)
+		return millis(&record.CreatedAt)
 	case messaging.ByActivity:
-		latest := max(millis(r.LastRead), millis(r.LastSend), millis(&r.CreatedAt))
-		if r.Presence == messaging.Connected {
-			latest += 1 << 60
+		latest := max(millis(record.LastRead), millis(record.LastSend), millis(&record.CreatedAt))
+		if record.Presence == messaging.Connected {
+			latest += connectedBonus
 		}
 		return latest
 	}
 	return 0
 }
 
-func keysOf(records []messaging.Record) (keys []messaging.Key) {
-	for _, r := range records {
-		for _, l := range r.ServedBy {
-			if r.Kind == messaging.Standing {
-				used := *cmp.Or(l.LastCall, &l.CreatedAt)
-				keys = append(keys, messaging.Key{Listener: l, Participant: r.ID, Handle: r.Handle, Stale: time.Since(used) > messaging.StaleAfterDays*24*time.Hour})
-			}
+// keysOf lists the keys of the standing agents among some participants, in the order of their handles.
+func keysOf(records []messaging.Record) []messaging.Key {
+	var keys []messaging.Key
+	for _, record := range records {
+		if record.Kind != messaging.Standing {
+			continue
+		}
+		for _, listener := range record.ServedBy {
+			lastUsed := *cmp.Or(listener.LastCall, &listener.CreatedAt)
+			stale := time.Since(lastUsed) > messaging.StaleAfterDays*24*time.Hour
+			keys = append(keys, messaging.Key{Listener: listener, Participant: record.ID, Handle: record.Handle, Stale: stale})
 		}
 	}
-	slices.SortStableFunc(keys, func(a, b messaging.Key) int {
-		return strings.Compare(strings.ToLower(a.Handle), strings.ToLower(b.Handle))
-	})
+	slices.SortStableFunc(keys, func(a, b messaging.Key) int { return compareHandles(a.Handle, b.Handle) })
 	return keys
 }
 
-func (v view) keys(ctx context.Context, in messaging.KeysRequest) (out messaging.KeyList, err error) {
-	roster, _, err := v.readRoster(ctx)
+func (e emulator) keys(ctx context.Context, in messaging.KeysRequest) (messaging.KeyList, error) {
+	list, _, err := e.readParticipants(ctx)
 	if err != nil {
-		return out, err
+		return messaging.KeyList{}, err
 	}
-	out.Keys, out.Paged, err = pageOf(keep(keysOf(roster.Participants), func(k messaging.Key) bool {
-		return in.State == "" || in.State == messaging.StaleKey && k.Stale || in.State == messaging.NeverUsed && k.LastCall == nil
-	}), in.Paging)
-	return out, err
+	found := filter(keysOf(list.Participants), func(key messaging.Key) bool {
+		return in.State == "" || in.State == messaging.StaleKey && key.Stale || in.State == messaging.NeverUsed && key.LastCall == nil
+	})
+	page, paged, err := pageOf(found, in.Paging)
+	if err != nil {
+		return messaging.KeyList{}, err
+	}
+	return messaging.KeyList{Keys: page, Paged: paged}, nil
 }
 
-// register leaves out client_id, which is ours. A form that is sent twice therefore makes two keys.
-func (v view) register(ctx context.Context, in messaging.RegisterRequest) (messaging.Registration, error) {
-	if in.ClientID = ""; in.Attach != "" {
-		// The documented call takes a handle.
-		roster, _, _ := v.readRoster(ctx)
-		agent, _ := findRecord(roster.Participants, in.Attach)
+// register leaves out client_id, which is ours. A form that is sent twice therefore creates two keys.
+func (e emulator) register(ctx context.Context, in messaging.RegisterRequest) (messaging.Registration, error) {
+	in.ClientID = ""
+	if in.Attach != "" {
+		// The documented call takes a handle. If none is found, the service judges what was given.
+		list, _, _ := e.readParticipants(ctx)
+		agent, _ := findRecord(list.Participants, in.Attach)
 		in.Attach = cmp.Or(agent.Handle, in.Attach)
 	}
-	return write(ctx, v, messaging.Register, in)
+	return write(ctx, e, messaging.Register, in)
 }
 
 // profileSet acts as the participant, which is the only documented way to name one.
-func (v view) profileSet(ctx context.Context, in messaging.ProfileSetRequest) (messaging.ParticipantAnswer, error) {
+func (e emulator) profileSet(ctx context.Context, in messaging.ProfileSetRequest) (messaging.ParticipantAnswer, error) {
+	var none messaging.ParticipantAnswer
 	if in.Global.Sent || in.Team.Sent || in.OwnerVisibility.Sent {
-		return messaging.ParticipantAnswer{}, ErrLacking.New("This messaging service sets an agent's team, its global name and whether it names its owner only when it is made. Put those back as they were.")
+		return none, ErrLacking.New("This messaging service sets an agent's team, its global name and whether it names its owner " +
+			"only when it is created. Put those back as they were.")
 	}
 	in.As, in.Participant = cmp.Or(in.Participant, in.As), ""
+
 	// The service keeps no versions, so the most that can be done is to compare with what it says just before.
-	v.forgetReads()
-	roster, _, err := v.readRoster(ctx)
+	e.cache.forget()
+	list, _, err := e.readParticipants(ctx)
 	if err != nil {
-		return messaging.ParticipantAnswer{}, err
+		return none, err
 	}
-	before, err := findRecord(roster.Participants, in.As)
+	before, err := findRecord(list.Participants, in.As)
 	if err != nil {
-		return messaging.ParticipantAnswer{}, err
+		return none, err
 	}
 	after := before
 	in.Apply(&after.Profile)
 	in.Name.Apply(&after.Name)
 	edited, err := in.Expected.Check(messaging.ErrStale, before.Fields(), after.Fields())
 	if err != nil {
-		return messaging.ParticipantAnswer{}, err
+		return none, err
 	}
+
 	in.Expected = nil
-	out, err := write(ctx, v, messaging.ProfileSet, in)
-	out.Effect = edited.Effect
+	out, err := write(ctx, e, messaging.ProfileSet, in)
 	if messaging.ErrNotServing.Is(err) {
-		err = ErrLacking.New("This messaging service lets only what serves an agent change its profile. Ask the agent to call profile_set.")
+		return none, ErrLacking.New("This messaging service lets only what serves an agent change its profile. " +
+			"Ask the agent to call profile_set.")
 	}
-	return out, err
+	if err != nil {
+		return none, err
+	}
+	out.Effect = edited.Effect
+	return out, nil
 }
 
 // end knows a repeat by its refusal, which is all that the service says of one.
-func (v view) end(ctx context.Context, in messaging.EndRequest) (messaging.Ended, error) {
-	out, err := write(ctx, v, messaging.End, in)
+func (e emulator) end(ctx context.Context, in messaging.EndRequest) (messaging.Ended, error) {
+	out, err := write(ctx, e, messaging.End, in)
 	if messaging.ErrParticipantNotFound.Is(err) || messaging.ErrListenerNotFound.Is(err) {
 		return messaging.Ended{Participant: in.Participant, Listener: in.Listener.Value, Effect: api.Effect{Unchanged: true}}, nil
 	}
 	return out, err
 }
 
-func (v view) interruptPolicy(ctx context.Context, in messaging.PolicyRequest) (messaging.Policy, error) {
+func (e emulator) interruptPolicy(ctx context.Context, in messaging.PolicyRequest) (messaging.Policy, error) {
 	if in.Mentions != nil {
-		return write(ctx, v, messaging.InterruptPolicy, in)
+		return write(ctx, e, messaging.InterruptPolicy, in)
 	}
-	policy, _, err := v.readPolicy(ctx)
+	policy, _, err := e.readPolicy(ctx)
 	return policy, err
 }

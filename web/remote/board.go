@@ -11,165 +11,156 @@ import (
 )
 
 const (
-	boardPage = 200
+	boardPageSize = 200
 	// maxCards is how many tickets are read to filter a board by what the service cannot.
 	maxCards     = 2000
 	overviewRows = 5
 )
 
-func placed(cards []projects.Card, project string) []projects.Card {
+// setProject fills in what the documented calls leave out of a card.
+func setProject(cards []projects.Card, project string) {
 	for i := range cards {
 		cards[i].ProjectID = project
 	}
-	return cards
 }
 
 // board passes on the documented filters, sprint and status, and applies the others itself.
-func (v view) board(ctx context.Context, in projects.BoardRequest) (out projects.Board, err error) {
+func (e emulator) board(ctx context.Context, in projects.BoardRequest) (projects.Board, error) {
 	// The nearest that such a service has to the tickets in no sprint is its backlog.
 	if in.Unplanned {
 		in.Unplanned, in.Status = false, projects.Backlog
 	}
 	documented := projects.Filter{SprintID: in.SprintID, Status: in.Status}
 	if in.Filter == documented {
-		out, err = projects.GetBoard.Do(ctx, v.client, in)
-		placed(out.Tickets, v.projectID())
-		return out, err
+		return e.documentedBoard(ctx, in)
 	}
-	all, err := v.cards(ctx, documented)
-	if err == nil && all.HasMore {
-		err = api.Invalid("q", "This service filters by sprint and status alone, and the dashboard can do the rest for %d tickets at most.", maxCards)
-	}
+
+	all, err := e.allCards(ctx, documented)
 	if err != nil {
-		return out, err
+		return projects.Board{}, err
+	}
+	if all.HasMore {
+		return projects.Board{}, api.Invalid("q",
+			"This service filters by sprint and status alone, and the dashboard can do the rest for %d tickets at most.", maxCards)
 	}
 	words := fold.Words(in.Query)
-	found := keep(all.Tickets, func(c projects.Card) bool {
-		return cmp.Or(in.Type, c.Type) == c.Type && cmp.Or(in.Priority, c.Priority) == c.Priority && cmp.Or(in.AssigneeID, c.Assignee) == c.Assignee && holds(words, c.Key, c.Title)
+	found := filter(all.Tickets, func(card projects.Card) bool {
+		return passes(in.Type, card.Type) && passes(in.Priority, card.Priority) && passes(in.AssigneeID, card.Assignee) &&
+			hasWords(words, card.Key, card.Title)
 	})
-	out.Counts = map[projects.Status]int{}
-	for _, c := range found {
-		out.Counts[c.Status]++
-	}
 	page, paged, err := pageOf(found, in.Paging)
-	out.Tickets, out.Total, out.Returned, out.More = page, paged.Total, len(page), projects.More{HasMore: paged.NextCursor != "", NextCursor: paged.NextCursor}
-	return out, err
+	if err != nil {
+		return projects.Board{}, err
+	}
+	var out projects.Board
+	out.Tickets, out.Total, out.Returned = page, paged.Total, len(page)
+	out.More = projects.More{HasMore: paged.NextCursor != "", NextCursor: paged.NextCursor}
+	out.Counts = map[projects.Status]int{}
+	for _, card := range found {
+		out.Counts[card.Status]++
+	}
+	return out, nil
 }
 
-// cards reads up to maxCards tickets, as one page.
-func (v view) cards(ctx context.Context, filter projects.Filter) (all projects.Board, err error) {
-	in := projects.BoardRequest{Filter: filter, Paging: api.Paging{Limit: boardPage}}
-	for range maxCards / boardPage {
-		before := all.Tickets
-		all, err = v.board(ctx, in)
-		if all.Tickets, in.Cursor = append(before, all.Tickets...), all.NextCursor; err != nil || !all.HasMore {
+func (e emulator) documentedBoard(ctx context.Context, in projects.BoardRequest) (projects.Board, error) {
+	board, err := projects.GetBoard.Do(ctx, e.client, in)
+	if err != nil {
+		return projects.Board{}, err
+	}
+	setProject(board.Tickets, e.projectID())
+	return board, nil
+}
+
+// allCards reads up to maxCards tickets that pass a documented filter, as one page.
+func (e emulator) allCards(ctx context.Context, documented projects.Filter) (projects.Board, error) {
+	var all projects.Board
+	for range maxCards / boardPageSize {
+		paging := api.Paging{Limit: boardPageSize, Cursor: all.NextCursor}
+		page, err := e.documentedBoard(ctx, projects.BoardRequest{Filter: documented, Paging: paging})
+		if err != nil {
+			return projects.Board{}, err
+		}
+		page.Tickets = append(all.Tickets, page.Tickets...)
+		all = page
+		if !all.HasMore {
 			break
 		}
 	}
-	return all, err
+	return all, nil
 }
 
-func (v view) columns(ctx context.Context, in projects.BoardRequest) (out projects.Columns, err error) {
-	if out.Project, err = v.listing(ctx, api.None{}); err != nil {
-		return out, err
-	}
-	var all projects.Board
-	if in.Filter == (projects.Filter{SprintID: in.SprintID}) {
-		all, err = v.cards(ctx, in.Filter)
-	} else {
-		all, err = v.board(ctx, projects.BoardRequest{Filter: in.Filter, Paging: api.Paging{Limit: maxCards}})
-	}
+func (e emulator) columns(ctx context.Context, in projects.BoardRequest) (projects.Columns, error) {
+	project, err := e.projectListing(ctx, api.None{})
 	if err != nil {
-		return out, err
+		return projects.Columns{}, err
 	}
-	for _, c := range all.Tickets {
-		if !slices.Contains(out.Project.Statuses(), c.Status) {
-			out.Project.Columns = append(out.Project.Columns, c.Status)
+	board, err := e.wholeBoard(ctx, in.Filter)
+	if err != nil {
+		return projects.Columns{}, err
+	}
+	sprints, err := e.sprints(ctx, api.None{})
+	if err != nil {
+		return projects.Columns{}, err
+	}
+
+	out := projects.Columns{Project: project}
+	for _, card := range board.Tickets {
+		if !slices.Contains(out.Project.Statuses(), card.Status) {
+			out.Project.Columns = append(out.Project.Columns, card.Status)
 		}
-		if agent := (projects.Named{ID: c.Assignee, Name: c.Assignee}); c.Assignee != "" && !slices.Contains(out.Agents, agent) {
+		agent := projects.Named{ID: card.Assignee, Name: card.Assignee}
+		if card.Assignee != "" && !slices.Contains(out.Agents, agent) {
 			out.Agents = append(out.Agents, agent)
 		}
 	}
 	for _, status := range out.Project.Statuses() {
-		cards := keep(all.Tickets, func(c projects.Card) bool { return c.Status == status })
-		column := projects.Column{Status: status, Count: max(len(cards), all.Counts[status]), Tickets: cards[:min(len(cards), cmp.Or(in.Limit, defaultLimit))]}
-		column.HasMore = column.Count > len(column.Tickets)
+		cards := filter(board.Tickets, func(card projects.Card) bool { return card.Status == status })
+		shown := cards[:min(len(cards), cmp.Or(in.Limit, defaultLimit))]
+		column := projects.Column{Status: status, Count: max(len(cards), board.Counts[status]), Tickets: shown}
+		column.HasMore = column.Count > len(shown)
 		out.Columns = append(out.Columns, column)
 	}
-	sprints, err := v.sprints(ctx, api.None{})
-	for _, s := range sprints.Sprints {
-		out.Sprints = append(out.Sprints, projects.Named{ID: s.ID, Name: s.Name})
+	for _, sprint := range sprints.Sprints {
+		out.Sprints = append(out.Sprints, projects.Named{ID: sprint.ID, Name: sprint.Name})
 	}
-	return out, err
+	return out, nil
 }
 
-func (v view) overview(ctx context.Context, _ api.None) (out projects.Overview, err error) {
-	c, err := v.context(ctx, projects.ContextRequest{})
+// wholeBoard reads the tickets of every column at once.
+func (e emulator) wholeBoard(ctx context.Context, wanted projects.Filter) (projects.Board, error) {
+	if wanted == (projects.Filter{SprintID: wanted.SprintID}) {
+		return e.allCards(ctx, wanted)
+	}
+	return e.board(ctx, projects.BoardRequest{Filter: wanted, Paging: api.Paging{Limit: maxCards}})
+}
+
+func (e emulator) overview(ctx context.Context, _ api.None) (projects.Overview, error) {
+	project, err := e.projectContext(ctx, projects.ContextRequest{})
 	if err != nil {
-		return out, err
+		return projects.Overview{}, err
 	}
-	column := func(status projects.Status) []projects.Card {
-		list, failure := v.board(ctx, projects.BoardRequest{Filter: projects.Filter{Status: status}, Paging: api.Paging{Limit: overviewRows}})
-		err = cmp.Or(err, failure)
-		return list.Tickets
-	}
-	// The sign-in is itself an agent there, and no others can be listed.
-	out = projects.Overview{Project: listingOf(c), Counts: c.WorkSurface.Counts, Agents: 1, Review: column(projects.InReview), Blocked: column(projects.Blocked)}
-	return out, err
-}
-
-func (v view) ticket(ctx context.Context, in projects.TicketRequest) (projects.TicketDetail, error) {
-	t, err := projects.GetTicket.Do(ctx, v.client, in)
-	t.Evidence = append(t.Evidence, make([]*projects.Proof, max(0, len(t.AcceptanceCriteria)-len(t.Evidence)))...)
-	return t, err
-}
-
-// updateTicket looks the ticket up first, for its id and to see that it is as the person saw it.
-func (v view) updateTicket(ctx context.Context, in projects.TicketUpdate) (out projects.SavedTicket, err error) {
-	t, err := v.ticket(ctx, projects.TicketRequest{Key: in.TicketID, IncludeLedger: new(false)})
-	switch {
-	case err != nil:
-		return out, err
-	case t.Status == in.Status:
-		return projects.SavedTicket{Ticket: t.Ticket, Effect: api.Effect{Unchanged: true}}, nil
-	case cmp.Or(in.ExpectedStatus, t.Status) != t.Status:
-		return out, projects.ErrConflict.New("%s has moved to %s since you saw it, so nothing was done.",
-			t.Key, projects.Project{}.Words(t.Status))
-	case in.HandoffID != "" && t.Handoff != nil && t.Handoff.ID != in.HandoffID:
-		return out, projects.ErrConflict.New("%s was handed in again since you saw it, so nothing was done.", t.Key)
-	}
-	in.TicketID, in.ExpectedStatus, in.HandoffID = t.ID, "", ""
-	return write(ctx, v, projects.UpdateTicket, in)
-}
-
-// assignSprint looks the ticket up first, to see whether there is anything to do.
-func (v view) assignSprint(ctx context.Context, in projects.AssignRequest) (out projects.Assigned, err error) {
-	t, err := v.ticket(ctx, projects.TicketRequest{Key: in.TicketID, IncludeLedger: new(false)})
+	inReview, err := e.firstCards(ctx, projects.InReview)
 	if err != nil {
-		return out, err
+		return projects.Overview{}, err
 	}
-	if now := t.Fields()["sprintId"]; now != "" && (now == in.SprintID.Value || cmp.Or(in.OnlyFrom, now) != now) {
-		return projects.Assigned{Ticket: projects.Standing{Key: t.Key}, Effect: api.Effect{Unchanged: true}}, nil
+	blocked, err := e.firstCards(ctx, projects.Blocked)
+	if err != nil {
+		return projects.Overview{}, err
 	}
-	in.OnlyFrom = ""
-	return write(ctx, v, projects.AssignSprint, in)
+	return projects.Overview{
+		Project: listingOf(project),
+		Counts:  project.WorkSurface.Counts,
+		Agents:  1, // The sign-in is itself an agent there, and no others can be listed.
+		Review:  inReview,
+		Blocked: blocked,
+	}, nil
 }
 
-func (v view) createTicket(ctx context.Context, in projects.CreateTicketRequest) (projects.Ticket, error) {
-	in.Once = projects.Once{}
-	return write(ctx, v, projects.CreateTicket, in)
-}
-
-func (v view) createSprint(ctx context.Context, in projects.SprintRequest) (projects.Sprint, error) {
-	in.Once = projects.Once{}
-	return write(ctx, v, projects.CreateSprint, in)
-}
-
-// sprints says of none when it started, by which a page knows that there is no burn-down.
-func (v view) sprints(ctx context.Context, _ api.None) (projects.SprintList, error) {
-	list, err := projects.Sprints.Do(ctx, v.client, api.None{})
-	for i := range list.Sprints {
-		list.Sprints[i].StartedAt = nil
+func (e emulator) firstCards(ctx context.Context, status projects.Status) ([]projects.Card, error) {
+	in := projects.BoardRequest{Filter: projects.Filter{Status: status}, Paging: api.Paging{Limit: overviewRows}}
+	board, err := e.documentedBoard(ctx, in)
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	return board.Tickets, nil
 }

@@ -12,90 +12,116 @@ import (
 )
 
 const (
-	// exportFactor is how many times as long as a page that an export may take, so that a large one is there when the page tries again.
-	exportFactor = 6
 	// failureLife is how long a failed read is not repeated, at most.
 	failureLife = 2 * time.Second
-	// restFactor is how many times as long as a read took that its answer is kept, which bounds the load on a slow service.
-	restFactor = 5
+	// cooldownFactor is how many times as long as a read took that its answer is kept, which bounds the load on a slow service.
+	cooldownFactor = 5
 )
 
 // cached is the last answer to one read. Those who want it at once share one call.
 type cached[T any] struct {
 	mu      sync.Mutex
-	current *reading[T]
+	current *cacheEntry[T]
 }
 
-type reading[T any] struct {
+type cacheEntry[T any] struct {
+	// done is closed once the fields below are set.
 	done  chan struct{}
 	value T
-	// sum tells whether two answers are the same.
-	sum uint64
-	err error
-	// rested is the soonest that the read may be repeated, and expiry when it is.
-	rested time.Time
+	// checksum tells whether two answers are the same.
+	checksum uint64
+	err      error
+	// cooldownEnd is the soonest that the read may be repeated.
+	cooldownEnd time.Time
+	// expiry drops the entry. It is nil while the read is under way.
 	expiry *time.Timer
 }
 
-// get returns the answer, having read it if there is none.
-func (c *cached[T]) get(ctx context.Context, v view, spec api.Spec, life time.Duration, read func(context.Context, api.Client) (T, error)) (none T, sum uint64, _ error) {
+// cachedRead says how to fill a cache.
+type cachedRead[T any] struct {
+	// spec names the call in the error for a caller that gives up waiting.
+	spec api.Spec
+	// life is how long the answer is kept.
+	life  time.Duration
+	fetch func(context.Context, api.Client) (T, error)
+}
+
+// get returns the answer and its checksum, having read it if there is none.
+func (c *cached[T]) get(ctx context.Context, e emulator, read cachedRead[T]) (T, uint64, error) {
 	c.mu.Lock()
-	r := c.current
-	if r == nil {
-		r = &reading[T]{done: make(chan struct{})}
-		c.current = r
-		go c.fill(r, v, life, read)
+	entry := c.current
+	if entry == nil {
+		entry = &cacheEntry[T]{done: make(chan struct{})}
+		c.current = entry
+		go c.fill(entry, e, read)
 	}
 	c.mu.Unlock()
+
 	select {
-	case <-r.done:
-		return r.value, r.sum, r.err
+	case <-entry.done:
+		return entry.value, entry.checksum, entry.err
 	case <-ctx.Done():
-		return none, 0, spec.Unanswered(ctx.Err())
+		var none T
+		return none, 0, read.spec.Unanswered(ctx.Err())
 	}
 }
 
-func (c *cached[T]) fill(r *reading[T], v view, life time.Duration, read func(context.Context, api.Client) (T, error)) {
-	defer close(r.done)
-	began, client := time.Now(), v.client
-	client.Timeout = v.config.Timeout
-	r.value, r.err = read(v.stopping, client)
-	rest := restFactor * time.Since(began)
-	if r.err != nil {
-		// One that hung has rested already, and one that was too large is as costly as any.
-		life, rest = min(life, failureLife), min(rest, v.config.Timeout)
+// fill outlives the request that began it, so that a slow answer is there when the page tries again.
+func (c *cached[T]) fill(entry *cacheEntry[T], e emulator, read cachedRead[T]) {
+	defer close(entry.done)
+	client := e.client
+	client.Timeout = e.config.Timeout
+	began := time.Now()
+	entry.value, entry.err = read.fetch(e.stopping, client)
+	life, cooldown := read.life, cooldownFactor*time.Since(began)
+	if entry.err != nil {
+		// A read that hung has left the service alone already, and one that was too large is as costly as any.
+		life = min(life, failureLife)
+		cooldown = min(cooldown, e.config.Timeout)
 	}
-	sum := sumOf(r.value)
+	entry.checksum = checksumOf(entry.value)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r.sum, r.rested = sum, time.Now().Add(rest)
+	entry.cooldownEnd = time.Now().Add(cooldown)
 	// A timer, so that nobody's messages stay in memory once they are no longer looked at.
-	r.expiry = time.AfterFunc(max(life, rest), func() {
+	entry.expiry = time.AfterFunc(max(life, cooldown), func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.current == r {
+		if c.current == entry {
 			c.current = nil
 		}
 	})
 }
 
-// forget drops the answer: at once, or once the service has rested.
-func (c *cached[T]) forget(atOnce bool) {
+// forget drops the answer at once.
+func (c *cached[T]) forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch r := c.current; {
-	case r == nil:
-	case atOnce || r.expiry != nil && time.Now().After(r.rested):
-		if c.current = nil; r.expiry != nil {
-			r.expiry.Stop()
-		}
-	case r.expiry != nil:
-		r.expiry.Reset(time.Until(r.rested))
+	if c.current != nil && c.current.expiry != nil {
+		c.current.expiry.Stop()
 	}
+	c.current = nil
 }
 
-func sumOf(answer any) uint64 {
-	sum := fnv.New64a()
-	_ = json.NewEncoder(sum).Encode(answer)
-	return sum.Sum64()
+// forgetAfterCooldown drops the answer as soon as the read may be repeated. A read that is under way is kept.
+func (c *cached[T]) forgetAfterCooldown() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.current
+	if entry == nil || entry.expiry == nil {
+		return
+	}
+	if left := time.Until(entry.cooldownEnd); left >= 0 {
+		entry.expiry.Reset(left)
+		return
+	}
+	entry.expiry.Stop()
+	c.current = nil
+}
+
+func checksumOf(answer any) uint64 {
+	hash := fnv.New64a()
+	_ = json.NewEncoder(hash).Encode(answer) // What was decoded from JSON can be encoded.
+	return hash.Sum64()
 }

@@ -4,134 +4,135 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
-	"github.com/meshdeck/meshdeck/store"
 )
 
-var moderationAnswers = []entry{
-	by(messaging.Cases, view.cases),
-	by(messaging.GetDossier, view.dossier),
-	by(messaging.Removals, view.removals),
-	by(messaging.CaseUpdate, view.caseUpdate),
-	by(messaging.RemoveMessage, view.removeMessage),
-	by(messaging.RemoveMember, view.removeMember),
-}
-
+// How much of each list a case's detail holds.
 const (
-	otherCases  = 5
-	otherAgents = 20
-	maxRemarks  = 500
+	maxOtherCases  = 5
+	maxOtherAgents = 20
+	maxReports     = 500
 )
 
 var errNoCase = messaging.ErrCaseNotFound.New("No report of such a message has reached your account.")
 
-func (v view) cases(ctx context.Context, in messaging.CasesRequest) (out messaging.CaseList, err error) {
-	d, err := v.desk(ctx)
+func (e emulator) cases(ctx context.Context, in messaging.CasesRequest) (messaging.CaseList, error) {
+	queue, err := e.queue(ctx)
 	if err != nil {
-		return out, err
+		return messaging.CaseList{}, err
 	}
-	if out.Channels = d.marks(); in.Case != "" {
-		i := d.find(in.Case)
+	out := messaging.CaseList{Channels: queue.moderatedMarks()}
+	if in.Case != "" {
+		i := queue.indexOf(in.Case)
 		if i < 0 {
 			return out, errNoCase
 		}
-		out.Cases, out.Total = []messaging.Case{d.detailed(i)}, 1
+		out.Cases, out.Total = []messaging.Case{queue.detailedCase(i)}, 1
 		return out, nil
 	}
-	state, order := cmp.Or(in.State, messaging.CaseOpen), cmp.Or(in.Order, messaging.NewestFirst)
-	if state == messaging.CaseOpen {
-		order = cmp.Or(in.Order, messaging.OldestFirst)
+
+	in.State = cmp.Or(in.State, messaging.CaseOpen)
+	found := filter(queue.cases, func(line messaging.CaseLine) bool { return caseMatches(line, in) })
+	sortCases(found, in)
+	page, paged, err := pageOf(found, in.Paging)
+	if err != nil {
+		return messaging.CaseList{}, err
 	}
-	found := keep(d.cases, func(c messaging.CaseLine) bool {
-		if len(in.IDs) > 0 {
-			return slices.Contains(in.IDs, c.ID)
-		}
-		return !in.Appeals && (state == c.State || state == messaging.CaseAll || state == messaging.CaseClosed && c.State != messaging.CaseOpen) &&
-			(in.Channel == "" || isNamed(c.Channel, c.Mark, in.Channel)) && (in.Sender == "" || isNamed("", c.Sender, in.Sender) || isNamed("", c.Account, in.Sender))
-	})
-	slices.SortFunc(found, func(a, b messaging.CaseLine) int {
-		older := cmp.Or(a.ChangedAt.Compare(b.ChangedAt), cmp.Compare(a.ID, b.ID))
-		switch order {
-		case messaging.NewestFirst:
-			return -older
-		case messaging.MostReported:
-			return cmp.Or(b.ReportCount-a.ReportCount, older)
-		}
-		return older
-	})
-	found, out.Paged, err = pageOf(found, in.Paging)
-	for _, line := range found {
+	out.Paged = paged
+	for _, line := range page {
 		out.Cases = append(out.Cases, messaging.Case{CaseLine: line})
 	}
-	return out, err
+	return out, nil
 }
 
-func (d desk) detailed(i int) messaging.Case {
-	c, r := messaging.Case{CaseLine: d.cases[i]}, d.reports[i]
-	others := keep(d.cases, func(other messaging.CaseLine) bool { return other.Account == c.Account && other.ID != c.ID })
-	slices.SortFunc(others, func(a, b messaging.CaseLine) int { return b.OpenedAt.Compare(a.OpenedAt) })
-	c.Detail = &messaging.CaseDetail{
-		Dossier: d.dossierOf(r.message), Reports: slices.Clone(r.remarks[max(0, len(r.remarks)-maxRemarks):]),
-		Others: others[:min(len(others), otherCases)], OtherCount: len(others),
+func caseMatches(line messaging.CaseLine, in messaging.CasesRequest) bool {
+	if len(in.IDs) > 0 {
+		return slices.Contains(in.IDs, line.ID)
 	}
-	for _, p := range d.channels[c.Channel].Members {
-		if accountOf(p.Handle) == c.Account && p.Handle != c.Sender && p.Kind != messaging.Human && len(c.Detail.Agents) < otherAgents {
-			c.Detail.Agents = append(c.Detail.Agents, p.Handle)
+	if in.Appeals {
+		return false
+	}
+	closed := line.State != messaging.CaseOpen
+	inState := in.State == line.State || in.State == messaging.CaseAll || in.State == messaging.CaseClosed && closed
+	inChannel := in.Channel == "" || isNamed(line.Channel, line.Mark, in.Channel)
+	bySender := in.Sender == "" || isNamed("", line.Sender, in.Sender) || isNamed("", line.Account, in.Sender)
+	return inState && inChannel && bySender
+}
+
+// sortCases puts open cases oldest first and others newest first, unless the request says otherwise.
+func sortCases(lines []messaging.CaseLine, in messaging.CasesRequest) {
+	order := cmp.Or(in.Order, messaging.NewestFirst)
+	if in.State == messaging.CaseOpen {
+		order = cmp.Or(in.Order, messaging.OldestFirst)
+	}
+	slices.SortFunc(lines, func(a, b messaging.CaseLine) int {
+		oldestFirst := cmp.Or(a.ChangedAt.Compare(b.ChangedAt), cmp.Compare(a.ID, b.ID))
+		switch order {
+		case messaging.NewestFirst:
+			return -oldestFirst
+		case messaging.MostReported:
+			return cmp.Or(b.ReportCount-a.ReportCount, oldestFirst)
+		}
+		return oldestFirst
+	})
+}
+
+// detailedCase returns the queue's i-th case with all that its page shows.
+func (q caseQueue) detailedCase(i int) messaging.Case {
+	line, reported := q.cases[i], q.reported[i]
+	others := filter(q.cases, func(other messaging.CaseLine) bool { return other.Account == line.Account && other.ID != line.ID })
+	slices.SortFunc(others, func(a, b messaging.CaseLine) int { return b.OpenedAt.Compare(a.OpenedAt) })
+	detail := &messaging.CaseDetail{
+		Dossier:    q.messageDossier(reported.message),
+		Reports:    slices.Clone(reported.reports[max(0, len(reported.reports)-maxReports):]),
+		Others:     others[:min(len(others), maxOtherCases)],
+		OtherCount: len(others),
+	}
+	for _, member := range q.channelByID[line.Channel].Members {
+		isOtherAgent := accountOf(member.Handle) == line.Account && member.Handle != line.Sender && member.Kind != messaging.Human
+		if isOtherAgent && len(detail.Agents) < maxOtherAgents {
+			detail.Agents = append(detail.Agents, member.Handle)
 		}
 	}
-	return c
+	return messaging.Case{CaseLine: line, Detail: detail}
 }
 
-func (v view) dossier(ctx context.Context, in messaging.DossierRequest) (out messaging.Dossier, err error) {
-	d, err := v.desk(ctx)
+func (e emulator) dossier(ctx context.Context, in messaging.DossierRequest) (messaging.Dossier, error) {
+	queue, err := e.queue(ctx)
 	if err != nil {
-		return out, err
+		return messaging.Dossier{}, err
 	}
 	if in.Since != "" {
-		return out, Lacking(v.config.Name)
+		return messaging.Dossier{}, Lacking(e.config.Name)
 	}
-	if in.Removal == "" {
-		m, err := d.message(in.Channel, in.Message)
-		if err != nil {
-			return out, err
-		}
-		return d.dossierOf(m), nil
+	if in.Removal != "" {
+		return queue.removalDossier(in.Removal)
 	}
-	i := slices.IndexFunc(d.decisions, func(one store.Decision) bool { return one.Account != "" && strconv.FormatInt(one.ID, 10) == in.Removal })
-	if i < 0 {
-		return out, errNoCase
-	}
-	c, err := d.channel(d.decisions[i].Channel)
+	message, err := queue.message(in.Channel, in.Message)
 	if err != nil {
-		return out, err
+		return messaging.Dossier{}, err
 	}
-	return d.dossier(c, d.decisions[i].Account, d.decisions[i].Participant), nil
-}
-
-func (a *archive) message(channel, id string) (none messaging.Message, _ error) {
-	c, err := a.channel(channel)
-	if err != nil {
-		return none, err
-	}
-	if m := findMessage(c, id); m != nil {
-		return *m, nil
-	}
-	return none, messaging.ErrMessageNotFound.New("There is no such message in this channel.").At("message")
+	return queue.messageDossier(message), nil
 }
 
 // removals knows nothing of the account's own, which only a join would reveal.
-func (v view) removals(ctx context.Context, in messaging.RemovalsRequest) (out messaging.RemovalList, err error) {
+func (e emulator) removals(ctx context.Context, in messaging.RemovalsRequest) (messaging.RemovalList, error) {
 	if in.Own {
-		return out, nil
+		return messaging.RemovalList{}, nil
 	}
-	d, err := v.desk(ctx)
+	queue, err := e.queue(ctx)
 	if err != nil {
-		return out, err
+		return messaging.RemovalList{}, err
 	}
-	out.Removals, out.Paged, err = pageOf(keep(d.removals(), func(r messaging.Removal) bool {
-		return cmp.Or(in.Removal, r.ID) == r.ID && (in.State == "" || (in.State == messaging.RemovalCurrent) == (r.State == messaging.RemovalCurrent))
-	}), in.Paging)
-	return out, err
+	wantsCurrent := in.State == messaging.RemovalCurrent
+	found := filter(queue.removals(), func(removal messaging.Removal) bool {
+		isCurrent := removal.State == messaging.RemovalCurrent
+		return passes(in.Removal, removal.ID) && (in.State == "" || isCurrent == wantsCurrent)
+	})
+	page, paged, err := pageOf(found, in.Paging)
+	if err != nil {
+		return messaging.RemovalList{}, err
+	}
+	return messaging.RemovalList{Removals: page, Paged: paged}, nil
 }

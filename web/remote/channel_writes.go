@@ -10,123 +10,137 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
-// withMark gives the channel in a write's answer its mark. The write is done, so a roster that cannot be read is no failure.
-func (v view) withMark(ctx context.Context, c messaging.Channel) messaging.Channel {
-	roster, _, _ := v.readRoster(ctx)
-	return marked(c, roster.Account.Handle)
+// withOwnMark gives the channel in a write's answer its mark. The write is done, so a list that cannot be read is no failure.
+func (e emulator) withOwnMark(ctx context.Context, channel messaging.Channel) messaging.Channel {
+	list, _, _ := e.readParticipants(ctx)
+	return withMark(channel, list.Account.Handle)
 }
 
-// membersNow returns the export and who is in a channel, for a write that the service does not say was needless. Either may be nil.
-func (v view) membersNow(ctx context.Context, channel string) (*archive, []messaging.Participant) {
-	v.forgetReads()
-	a := v.glance(ctx)
-	if a == nil {
+// currentMembers returns a fresh export and who is in a channel, to tell whether a write changes anything: the service does not say.
+// Either may be nil.
+func (e emulator) currentMembers(ctx context.Context, name string) (*export, []messaging.Participant) {
+	e.cache.forget()
+	export := e.exportIfQuick(ctx)
+	if export == nil {
 		return nil, nil
 	}
-	c, err := a.channel(channel)
+	channel, err := export.channel(name)
 	if err != nil {
-		return a, nil
+		return export, nil
 	}
-	return a, c.Members
+	return export, channel.Members
 }
 
-// create leaves out client_id, which is ours.
-func (v view) create(ctx context.Context, in messaging.CreateRequest) (messaging.ChannelAnswer, error) {
+// createChannel leaves out client_id, which is ours.
+func (e emulator) createChannel(ctx context.Context, in messaging.CreateRequest) (messaging.ChannelAnswer, error) {
 	in.ClientID = ""
-	out, err := write(ctx, v, messaging.Create, in)
+	out, err := write(ctx, e, messaging.Create, in)
 	if err != nil {
-		return out, err
+		return messaging.ChannelAnswer{}, err
 	}
-	out.Channel = v.withMark(ctx, out.Channel)
+	out.Channel = e.withOwnMark(ctx, out.Channel)
 	return out, nil
 }
 
-func (v view) join(ctx context.Context, in messaging.ChannelRequest) (messaging.ChannelAnswer, error) {
-	return v.changeMembership(ctx, messaging.Join, in, true)
+func (e emulator) join(ctx context.Context, in messaging.ChannelRequest) (messaging.ChannelAnswer, error) {
+	return e.setMembership(ctx, in, true)
 }
 
-func (v view) leave(ctx context.Context, in messaging.ChannelRequest) (messaging.ChannelAnswer, error) {
-	return v.changeMembership(ctx, messaging.Leave, in, false)
+func (e emulator) leave(ctx context.Context, in messaging.ChannelRequest) (messaging.ChannelAnswer, error) {
+	return e.setMembership(ctx, in, false)
 }
 
-func (v view) changeMembership(
-	ctx context.Context, call api.Call[messaging.ChannelRequest, messaging.ChannelAnswer], in messaging.ChannelRequest, joins bool,
-) (messaging.ChannelAnswer, error) {
-	a, members := v.membersNow(ctx, in.Channel)
-	wasIn := slices.ContainsFunc(members, func(p messaging.Participant) bool {
+func (e emulator) setMembership(ctx context.Context, in messaging.ChannelRequest, isMember bool) (messaging.ChannelAnswer, error) {
+	export, members := e.currentMembers(ctx, in.Channel)
+	wasMember := slices.ContainsFunc(members, func(member messaging.Participant) bool {
 		if in.As == "" {
-			return p.Kind == messaging.Human && a.isOwn(p.ID, p.Handle)
+			return export.isOwner(member)
 		}
-		return isNamed(p.ID, p.Handle, in.As)
+		return isNamed(member.ID, member.Handle, in.As)
 	})
-	out, err := write(ctx, v, call, in)
-	if err != nil {
-		return out, err
+	call := messaging.Leave
+	if isMember {
+		call = messaging.Join
 	}
-	out.Channel, out.Unchanged = v.withMark(ctx, out.Channel), members != nil && wasIn == joins
+	out, err := write(ctx, e, call, in)
+	if err != nil {
+		return messaging.ChannelAnswer{}, err
+	}
+	out.Channel = e.withOwnMark(ctx, out.Channel)
+	out.Unchanged = members != nil && wasMember == isMember
 	return out, nil
 }
 
 // invite can tell a member from a newcomer, but not who has an invitation already.
-func (v view) invite(ctx context.Context, in messaging.InviteRequest) (messaging.InviteAnswer, error) {
-	a, members := v.membersNow(ctx, in.Channel)
-	out, err := write(ctx, v, messaging.Invite, in)
+func (e emulator) invite(ctx context.Context, in messaging.InviteRequest) (messaging.InviteAnswer, error) {
+	export, members := e.currentMembers(ctx, in.Channel)
+	out, err := write(ctx, e, messaging.Invite, in)
 	if err != nil {
-		return out, err
+		return messaging.InviteAnswer{}, err
 	}
-	out.Channel = v.withMark(ctx, out.Channel)
-	account := accountOf(check.Bare(in.Participant))
+	out.Channel = e.withOwnMark(ctx, out.Channel)
+	invited := accountOf(check.Bare(in.Participant))
+	isOfInvited := func(member messaging.Participant) bool { return strings.EqualFold(accountOf(member.Handle), invited) }
 	switch {
-	case a != nil && a.isOwn(in.Participant, account):
+	case export != nil && export.isOwn(in.Participant, invited):
 		out.Unchanged, out.Because = true, messaging.IsOwnAccount
-	case slices.ContainsFunc(members, func(p messaging.Participant) bool { return strings.EqualFold(accountOf(p.Handle), account) }):
+	case slices.ContainsFunc(members, isOfInvited):
 		out.Unchanged, out.Because = true, messaging.IsMember
 	}
 	return out, nil
 }
 
 // channelSet compares versions with what the service says just before, since it keeps none.
-func (v view) channelSet(ctx context.Context, in messaging.ChannelSetRequest) (messaging.ChannelEdited, error) {
-	v.forgetReads()
-	_, c, err := v.channel(ctx, in.Channel)
+func (e emulator) channelSet(ctx context.Context, in messaging.ChannelSetRequest) (messaging.ChannelEdited, error) {
+	e.cache.forget()
+	_, before, err := e.exportAndChannel(ctx, in.Channel)
 	if err != nil {
 		return messaging.ChannelEdited{}, err
 	}
-	after := c.Channel
+	after := before.Channel
 	in.Apply(&after)
-	edited, err := in.Expected.Check(messaging.ErrStale, c.Fields(), after.Fields())
+	edited, err := in.Expected.Check(messaging.ErrStale, before.Fields(), after.Fields())
 	if err != nil {
 		return messaging.ChannelEdited{}, err
 	}
 	in.Expected = nil
-	_, err = write(ctx, v, messaging.ChannelSet, in)
-	return messaging.ChannelEdited{Channel: after, Edited: edited}, err
+	if _, err := write(ctx, e, messaging.ChannelSet, in); err != nil {
+		return messaging.ChannelEdited{}, err
+	}
+	return messaging.ChannelEdited{Channel: after, Edited: edited}, nil
 }
 
-// roleSet sends back the whole list, which is the only documented way to change it.
-func (v view) roleSet(ctx context.Context, in messaging.RoleRequest) (out messaging.MemberAnswer, err error) {
-	list, err := messaging.Members.Do(ctx, v.client, messaging.MembersRequest{ChannelRequest: in.ChannelRequest})
+// roleSet sends back the whole list of a role's holders, which is the only documented way to change it.
+func (e emulator) roleSet(ctx context.Context, in messaging.RoleRequest) (messaging.MemberAnswer, error) {
+	list, err := messaging.Members.Do(ctx, e.client, messaging.MembersRequest{ChannelRequest: in.ChannelRequest})
 	if err != nil {
-		return out, err
+		return messaging.MemberAnswer{}, err
 	}
-	i := slices.IndexFunc(list.Members, func(m messaging.Participant) bool { return m.ID == in.Participant })
+	i := slices.IndexFunc(list.Members, func(member messaging.Participant) bool { return member.ID == in.Participant })
 	if i < 0 {
-		return out, api.Invalid("participant", "That member is no longer in the channel.")
+		return messaging.MemberAnswer{}, api.Invalid("participant", "That member is no longer in the channel.")
 	}
-	set := messaging.ChannelSetRequest{ChannelRequest: in.ChannelRequest}
-	holders, field := list.Posters, &set.Posters
+	var out messaging.MemberAnswer
+	out.Channel = e.withOwnMark(ctx, list.Channel)
+	out.Handle = list.Members[i].Handle
+
+	change := messaging.ChannelSetRequest{ChannelRequest: in.ChannelRequest}
+	holders, field := list.Posters, &change.Posters
 	if in.Role == messaging.Moderator {
-		holders, field = list.Moderators, &set.Moderators
+		holders, field = list.Moderators, &change.Moderators
 	}
-	out.Channel, out.Handle = v.withMark(ctx, list.Channel), list.Members[i].Handle
-	if out.Unchanged = slices.Contains(holders, out.Handle) == in.Holds; out.Unchanged {
+	if slices.Contains(holders, out.Handle) == in.Holds {
+		out.Unchanged = true
 		return out, nil
 	}
 	if in.Holds {
-		*field = api.Set(append(holders, out.Handle))
+		holders = append(holders, out.Handle)
 	} else {
-		*field = api.Set(slices.DeleteFunc(holders, func(handle string) bool { return handle == out.Handle }))
+		holders = slices.DeleteFunc(holders, func(handle string) bool { return handle == out.Handle })
 	}
-	_, err = write(ctx, v, messaging.ChannelSet, set)
-	return out, err
+	*field = api.Set(holders)
+	if _, err := write(ctx, e, messaging.ChannelSet, change); err != nil {
+		return messaging.MemberAnswer{}, err
+	}
+	return out, nil
 }

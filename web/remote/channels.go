@@ -10,68 +10,80 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 )
 
-// standing guesses at ownership, which an export does not state. The service still decides who may do what.
-func (a *archive) standing(c *messaging.ExportedChannel) messaging.ChannelStanding {
-	// An export lists no members for a channel that the account has left.
-	return messaging.ChannelStanding{Left: c.Members != nil && len(c.Members) == 0, Owns: a.moderated[c.ID] || c.Kind == messaging.PrivateChannel && a.isOwn("", c.Mark)}
-}
-
-func (v view) channels(ctx context.Context, in messaging.ChannelsRequest) (out messaging.ChannelList, err error) {
-	a, id, err := v.participant(ctx, in.Participant)
+func (e emulator) channels(ctx context.Context, in messaging.ChannelsRequest) (messaging.ChannelList, error) {
+	export, participant, err := e.exportAndParticipant(ctx, in.Participant)
 	if err != nil {
-		return out, err
+		return messaging.ChannelList{}, err
 	}
 	words := fold.Words(in.Query)
-	for _, c := range a.channels {
-		member := id == "" || slices.ContainsFunc(c.Members, func(p messaging.Participant) bool { return p.ID == id })
-		if c.Kind != messaging.DirectChannel && member && holds(words, c.Mark, c.Description) {
-			out.Channels = append(out.Channels, messaging.OwnChannel{Channel: c.Channel, ChannelStanding: a.standing(c)})
+	var found []messaging.OwnChannel
+	for _, channel := range export.channelByID {
+		isMember := participant == "" || hasMember(channel, participant)
+		if channel.Kind != messaging.DirectChannel && isMember && hasWords(words, channel.Mark, channel.Description) {
+			found = append(found, messaging.OwnChannel{Channel: channel.Channel, ChannelStanding: export.standing(channel)})
 		}
 	}
-	slices.SortFunc(out.Channels, func(a, b messaging.OwnChannel) int {
+	slices.SortFunc(found, func(a, b messaging.OwnChannel) int {
 		return strings.Compare(strings.ToLower(a.Mark)+a.ID, strings.ToLower(b.Mark)+b.ID)
 	})
-	out.Channels, out.Paged, err = pageOf(out.Channels, in.Paging)
-	return out, err
-}
-
-// members pages the documented answer. An AI tool's token could get that only by acting as a session, so it has the export's, without roles.
-func (v view) members(ctx context.Context, in messaging.MembersRequest) (out messaging.MemberList, err error) {
-	a, c, err := v.channel(ctx, in.Channel)
+	page, paged, err := pageOf(found, in.Paging)
 	if err != nil {
-		return out, err
+		return messaging.ChannelList{}, err
 	}
-	if out.Members = c.Members; !v.person.Limited {
-		if out, err = messaging.Members.Do(ctx, v.client, messaging.MembersRequest{ChannelRequest: in.ChannelRequest}); err != nil {
-			return out, err
-		}
-	}
-	out.Channel, out.Own = c.Channel, nil
-	out.PosterIDs, out.ModeratorIDs = idsOf(out.Members, out.Posters), idsOf(out.Members, out.Moderators)
-	out.Members, out.Paged, err = pageOf(out.Members, in.Paging)
-	for _, p := range out.Members {
-		if a.isOwn(p.ID, p.Handle) {
-			out.Own = append(out.Own, p.ID)
-		}
-	}
-	return out, err
+	return messaging.ChannelList{Channels: page, Paged: paged}, nil
 }
 
-func idsOf(members []messaging.Participant, handles []string) (ids []string) {
-	for _, m := range members {
-		if slices.Contains(handles, m.Handle) {
-			ids = append(ids, m.ID)
+// members pages the documented answer. An AI tool's token could get that only by acting as a session,
+// so it has the export's members, without their roles.
+func (e emulator) members(ctx context.Context, in messaging.MembersRequest) (messaging.MemberList, error) {
+	export, channel, err := e.exportAndChannel(ctx, in.Channel)
+	if err != nil {
+		return messaging.MemberList{}, err
+	}
+	out := messaging.MemberList{Members: channel.Members}
+	if !e.person.Limited {
+		out, err = messaging.Members.Do(ctx, e.client, messaging.MembersRequest{ChannelRequest: in.ChannelRequest})
+		if err != nil {
+			return messaging.MemberList{}, err
+		}
+	}
+	out.Channel = channel.Channel
+	out.PosterIDs = idsOf(out.Members, out.Posters)
+	out.ModeratorIDs = idsOf(out.Members, out.Moderators)
+	out.Members, out.Paged, err = pageOf(out.Members, in.Paging)
+	if err != nil {
+		return messaging.MemberList{}, err
+	}
+	out.Own = nil
+	for _, member := range out.Members {
+		if export.isOwn(member.ID, member.Handle) {
+			out.Own = append(out.Own, member.ID)
+		}
+	}
+	return out, nil
+}
+
+func idsOf(members []messaging.Participant, handles []string) []string {
+	var ids []string
+	for _, member := range members {
+		if slices.Contains(handles, member.Handle) {
+			ids = append(ids, member.ID)
 		}
 	}
 	return ids
 }
 
-func (v view) directory(ctx context.Context, in messaging.DirectoryRequest) (messaging.DirectoryList, error) {
+// directory pages the documented answer.
+func (e emulator) directory(ctx context.Context, in messaging.DirectoryRequest) (messaging.DirectoryList, error) {
 	paging := in.Paging
 	in.Paging = api.Paging{}
-	out, err := messaging.Directory.Do(ctx, v.client, in)
-	if err == nil {
-		out.Results, out.Paged, err = pageOf(out.Results, paging)
+	out, err := messaging.Directory.Do(ctx, e.client, in)
+	if err != nil {
+		return messaging.DirectoryList{}, err
 	}
-	return out, err
+	out.Results, out.Paged, err = pageOf(out.Results, paging)
+	if err != nil {
+		return messaging.DirectoryList{}, err
+	}
+	return out, nil
 }

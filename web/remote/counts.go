@@ -10,95 +10,120 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
-func (v view) summary(ctx context.Context, _ api.None) (out messaging.Summary, err error) {
-	roster, _, err := v.readRoster(ctx)
+// summary still says whose account it is when it fails to count the cases.
+func (e emulator) summary(ctx context.Context, _ api.None) (messaging.Summary, error) {
+	list, _, err := e.readParticipants(ctx)
 	if err != nil {
-		return out, err
+		return messaging.Summary{}, err
 	}
-	out = messaging.Summary{Account: roster.Account, Keys: len(keysOf(roster.Participants))}
-	out.Agents = count(roster.Participants, func(r messaging.Record) bool { return r.Kind == messaging.Standing })
-	out.Sessions = len(roster.Participants) - out.Agents
-	var a *archive
-	if v.person.CountsCases {
-		a, err = v.archive(ctx)
-	} else {
-		a = v.glance(ctx)
-	}
-	if a == nil || len(a.reports) == 0 {
-		return out, err
-	}
-	d, err := v.deskOver(ctx, a)
-	out.OpenCases = count(d.cases, func(c messaging.CaseLine) bool { return c.State == messaging.CaseOpen })
+	out := messaging.Summary{Account: list.Account, Keys: len(keysOf(list.Participants))}
+	out.Agents = count(list.Participants, func(record messaging.Record) bool { return record.Kind == messaging.Standing })
+	out.Sessions = len(list.Participants) - out.Agents
+	out.OpenCases, err = e.countOpenCases(ctx)
 	return out, err
 }
 
-func (v view) activity(ctx context.Context, in messaging.ActivityRequest) (out messaging.Overview, err error) {
-	roster, _, err := v.readRoster(ctx)
-	if err != nil {
-		return out, err
+// countOpenCases says none if the export is slow or fails, unless the page needs the number.
+func (e emulator) countOpenCases(ctx context.Context) (int, error) {
+	if !e.person.NeedsCaseCount {
+		return e.countOpenCasesIn(ctx, e.exportIfQuick(ctx))
 	}
-	a, err := v.archive(ctx)
+	export, err := e.export(ctx)
 	if err != nil {
-		return out, err
+		return 0, err
 	}
-	where, err := zone.Find("zone", in.Zone)
+	return e.countOpenCasesIn(ctx, export)
+}
+
+func (e emulator) countOpenCasesIn(ctx context.Context, export *export) (int, error) {
+	if export == nil || len(export.reported) == 0 {
+		return 0, nil
+	}
+	queue, err := e.queueOf(ctx, export)
 	if err != nil {
-		return out, err
+		return 0, err
 	}
-	out.Connected = count(roster.Participants, func(r messaging.Record) bool { return r.Presence == messaging.Connected })
-	out.Stopped = count(roster.Participants, func(r messaging.Record) bool { return r.Presence == messaging.Stopped })
-	out.StaleKeys = count(keysOf(roster.Participants), func(k messaging.Key) bool { return k.Stale })
-	out.Days = make([]messaging.Day, messaging.ActivityDays)
-	for day, date := range a.eachRecent(where, func(day int, m messaging.Message) {
-		if a.parties[m.Channel] != nil || m.Kind != messaging.System && a.isOwn(m.SenderID, m.Sender) {
+	return count(queue.cases, func(line messaging.CaseLine) bool { return line.State == messaging.CaseOpen }), nil
+}
+
+func (e emulator) activity(ctx context.Context, in messaging.ActivityRequest) (messaging.Overview, error) {
+	list, _, err := e.readParticipants(ctx)
+	if err != nil {
+		return messaging.Overview{}, err
+	}
+	export, err := e.export(ctx)
+	if err != nil {
+		return messaging.Overview{}, err
+	}
+	location, err := zone.Find("zone", in.Zone)
+	if err != nil {
+		return messaging.Overview{}, err
+	}
+
+	var out messaging.Overview
+	out.Connected = count(list.Participants, func(record messaging.Record) bool { return record.Presence == messaging.Connected })
+	out.Stopped = count(list.Participants, func(record messaging.Record) bool { return record.Presence == messaging.Stopped })
+	out.StaleKeys = count(keysOf(list.Participants), func(key messaging.Key) bool { return key.Stale })
+	days := activityDays(location)
+	for _, midnight := range days {
+		out.Days = append(out.Days, messaging.Day{Date: midnight.Format(time.DateOnly)})
+	}
+	export.eachMessageIn(days, func(day int, message messaging.Message) {
+		isDirect := export.sides[message.Channel] != nil
+		if isDirect || message.Kind != messaging.System && export.isOwn(message.SenderID, message.Sender) {
 			out.Days[day].Messages++
 		}
-	}) {
-		out.Days[day].Date = date.Format(time.DateOnly)
-	}
+	})
 	return out, nil
 }
 
-func (v view) addActivity(ctx context.Context, records []messaging.Record) {
-	a := v.glance(ctx)
-	if a == nil {
+// addActivity counts each participant's messages by day, if the export comes soon.
+func (e emulator) addActivity(ctx context.Context, records []messaging.Record) {
+	export := e.exportIfQuick(ctx)
+	if export == nil {
 		return
 	}
-	counts := map[string][]int{}
+	activityByID := map[string][]int{}
 	for i := range records {
 		records[i].Activity = make([]int, messaging.ActivityDays)
-		counts[records[i].ID] = records[i].Activity
+		activityByID[records[i].ID] = records[i].Activity
 	}
-	a.eachRecent(time.UTC, func(day int, m messaging.Message) {
-		ids := []string{m.SenderID}
-		if sides := a.parties[m.Channel]; sides != nil {
+	export.eachMessageIn(activityDays(time.UTC), func(day int, message messaging.Message) {
+		ids := []string{message.SenderID}
+		if sides := export.sides[message.Channel]; sides != nil {
 			ids = []string{sides[0].ID, sides[1].ID}
 		}
 		for _, id := range ids {
-			if days := counts[id]; days != nil {
-				days[day]++
+			if activity := activityByID[id]; activity != nil {
+				activity[day]++
 			}
 		}
 	})
 }
 
-// eachRecent visits the messages of the last ActivityDays days, each with its day's place among the dates returned.
-func (a *archive) eachRecent(zone *time.Location, visit func(day int, m messaging.Message)) (dates []time.Time) {
-	year, month, today := time.Now().In(zone).Date()
-	for day := range messaging.ActivityDays {
-		dates = append(dates, time.Date(year, month, today+1+day-messaging.ActivityDays, 0, 0, 0, 0, zone))
+// activityDays returns the midnights that begin the last messaging.ActivityDays days, of which today is the last.
+func activityDays(location *time.Location) []time.Time {
+	year, month, today := time.Now().In(location).Date()
+	first := today + 1 - messaging.ActivityDays
+	days := make([]time.Time, messaging.ActivityDays)
+	for i := range days {
+		days[i] = time.Date(year, month, first+i, 0, 0, 0, 0, location)
 	}
-	for _, c := range a.Channels {
-		for _, m := range slices.Backward(c.Messages) {
-			day, midnight := slices.BinarySearchFunc(dates, m.At, time.Time.Compare)
-			if !midnight {
+	return days
+}
+
+// eachMessageIn calls do for each message since the first of some days, with the index of its day.
+func (x *export) eachMessageIn(days []time.Time, do func(day int, message messaging.Message)) {
+	for _, channel := range x.Channels {
+		for _, message := range slices.Backward(channel.Messages) {
+			day, atMidnight := slices.BinarySearchFunc(days, message.At, time.Time.Compare)
+			if !atMidnight {
 				day--
 			}
 			if day < 0 {
 				break
 			}
-			visit(day, m)
+			do(day, message)
 		}
 	}
-	return dates
 }

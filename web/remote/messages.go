@@ -12,106 +12,150 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 )
 
-func (v view) conversations(ctx context.Context, in messaging.ConversationsRequest) (out messaging.ConversationList, err error) {
-	a, id, err := v.participant(ctx, in.Participant)
+func (e emulator) conversations(ctx context.Context, in messaging.ConversationsRequest) (messaging.ConversationList, error) {
+	export, participant, err := e.exportAndParticipant(ctx, in.Participant)
 	if err != nil {
-		return out, err
+		return messaging.ConversationList{}, err
 	}
 	words := fold.Words(check.Bare(in.Query))
-	out.Conversations, out.Paged, err = pageOf(keep(a.talks, func(c messaging.Conversation) bool {
-		return (id == "" || a.involves(c.Last, id)) && holds(words, c.Parties[0].Handle, c.Parties[1].Handle)
-	}), in.Paging)
-	return out, err
+	found := filter(export.conversations, func(conversation messaging.Conversation) bool {
+		involved := participant == "" || export.involves(conversation.Last, participant)
+		return involved && hasWords(words, conversation.Parties[0].Handle, conversation.Parties[1].Handle)
+	})
+	page, paged, err := pageOf(found, in.Paging)
+	if err != nil {
+		return messaging.ConversationList{}, err
+	}
+	return messaging.ConversationList{Conversations: page, Paged: paged}, nil
 }
 
-func (v view) history(ctx context.Context, in messaging.HistoryRequest) (out messaging.HistoryPage, err error) {
-	a, c, err := v.channel(ctx, in.Channel)
+func (e emulator) history(ctx context.Context, in messaging.HistoryRequest) (messaging.HistoryPage, error) {
+	export, channel, err := e.exportAndChannel(ctx, in.Channel)
 	if err != nil {
-		return out, err
+		return messaging.HistoryPage{}, err
 	}
-	out = messaging.HistoryPage{Channel: c.Channel, ChannelStanding: a.standing(c), Moderates: a.moderated[c.ID], Parties: slices.Clone(a.parties[c.ID])}
-	out.Joined = !v.person.Limited && slices.ContainsFunc(c.Members, func(p messaging.Participant) bool { return p.Kind == messaging.Human && a.isOwn(p.ID, p.Handle) })
-	if n := len(c.Messages); n > 0 {
-		out.Total = c.Messages[n-1].Seq
+	messages, err := selectMessages(channel.Messages, in)
+	if err != nil {
+		return messaging.HistoryPage{}, err
 	}
-	run, err := runOf(c.Messages, in)
-	out.Messages = slices.Clone(run)
-	for _, m := range run {
-		if c.Kind != messaging.DirectChannel && a.isOwn(m.SenderID, m.Sender) && !slices.Contains(out.OwnSenders, m.SenderID) {
-			out.OwnSenders = append(out.OwnSenders, m.SenderID)
+	out := messaging.HistoryPage{
+		Channel:         channel.Channel,
+		ChannelStanding: export.standing(channel),
+		Moderates:       export.moderated[channel.ID],
+		Parties:         slices.Clone(export.sides[channel.ID]),
+		Messages:        slices.Clone(messages),
+	}
+	out.Joined = !e.person.Limited && slices.ContainsFunc(channel.Members, export.isOwner)
+	if len(channel.Messages) > 0 {
+		out.Total = channel.Messages[len(channel.Messages)-1].Seq
+	}
+	if channel.Kind == messaging.DirectChannel {
+		return out, nil
+	}
+	for _, message := range messages {
+		if export.isOwn(message.SenderID, message.Sender) && !slices.Contains(out.OwnSenders, message.SenderID) {
+			out.OwnSenders = append(out.OwnSenders, message.SenderID)
 		}
 	}
-	return out, err
+	return out, nil
 }
 
-// runOf picks the messages that a request asks for. It searches, since another service's numbers may have gaps.
-func runOf(all []messaging.Message, in messaging.HistoryRequest) ([]messaging.Message, error) {
-	limit := cmp.Or(max(in.Limit, 0), defaultLimit)
-	above := func(seq int64) int { return sort.Search(len(all), func(i int) bool { return all[i].Seq > seq }) }
-	from, to := 0, len(all)
-	since, err := check.Time("from", in.From)
-	if in.After != nil {
-		from = above(*in.After)
-	}
+// selectMessages picks the messages that a request asks for. It searches, since another service's numbers may have gaps.
+func selectMessages(all []messaging.Message, in messaging.HistoryRequest) ([]messaging.Message, error) {
 	if in.Message != "" {
-		i := slices.IndexFunc(all, func(m messaging.Message) bool { return m.ID == in.Message })
+		i := slices.IndexFunc(all, func(message messaging.Message) bool { return message.ID == in.Message })
 		if i < 0 {
-			return nil, messaging.ErrMessageNotFound.New("There is no such message in this channel.").At("message")
+			return nil, noSuchMessage()
 		}
 		in.Around = &all[i].Seq
 	}
+	since, err := check.Time("from", in.From)
+	if err != nil {
+		return nil, err
+	}
+
+	limit := pageSize(in.Limit)
+	firstAfter := func(seq int64) int { return sort.Search(len(all), func(i int) bool { return all[i].Seq > seq }) }
+	// The answer is the last messages of all[start:end], up to the limit.
+	start, end := 0, len(all)
+	if in.After != nil {
+		start = firstAfter(*in.After)
+	}
 	switch {
 	case since != nil:
-		to = sort.Search(len(all), func(i int) bool { return !all[i].At.Before(*since) })
-		if to < len(all) {
-			from, to = to, min(to+limit, len(all))
+		first := sort.Search(len(all), func(i int) bool { return !all[i].At.Before(*since) })
+		if first < len(all) {
+			start, end = first, min(first+limit, len(all))
 		}
 	case in.Around != nil:
-		to = min(len(all), max(above(*in.Around)+(limit-1)/2, limit))
+		end = min(len(all), max(firstAfter(*in.Around)+(limit-1)/2, limit))
 	case in.Before != nil:
-		to = above(max(*in.Before, 0) - 1)
+		end = firstAfter(max(*in.Before, 0) - 1)
 	case in.After != nil:
-		to = min(to, from+limit)
+		end = min(end, start+limit)
 	}
-	return all[min(max(from, to-limit), to):to], err
+	start = min(max(start, end-limit), end)
+	return all[start:end], nil
 }
 
-func (v view) search(ctx context.Context, in messaging.SearchRequest) (out messaging.SearchPage, err error) {
+func (e emulator) search(ctx context.Context, in messaging.SearchRequest) (messaging.SearchPage, error) {
+	var none messaging.SearchPage
 	if !fold.Searchable(in.Query) {
-		return out, api.Invalid("query", "A search is 2 to %d characters, or one that is a word by itself.", fold.MaxQuery)
+		return none, api.Invalid("query", "A search is 2 to %d characters, or one that is a word by itself.", fold.MaxQuery)
 	}
-	a, id, err := v.participant(ctx, in.Participant)
-	from, fromErr := check.Time("from", in.From)
-	until, untilErr := check.Time("until", in.Until)
-	if err = cmp.Or(err, fromErr, untilErr); err != nil {
-		return out, err
+	export, participant, err := e.exportAndParticipant(ctx, in.Participant)
+	if err != nil {
+		return none, err
 	}
-	var found []*messaging.Message
-	words := fold.Words(in.Query)
-	channels := a.Channels
+	found, err := export.search(in, participant)
+	if err != nil {
+		return none, err
+	}
+	page, paged, err := pageOf(found, in.Paging)
+	if err != nil {
+		return none, err
+	}
+	out := messaging.SearchPage{NextCursor: paged.NextCursor}
+	for _, message := range page {
+		mark, sides := export.channelByID[message.Channel].Mark, export.sides[message.Channel]
+		out.Messages = append(out.Messages, messaging.Found{Message: *message, Mark: mark, Parties: sides})
+	}
+	return out, nil
+}
+
+// search returns every message that a request finds, newest first. Participant is the id of the one that it names, if any.
+func (x *export) search(in messaging.SearchRequest, participant string) ([]*messaging.Message, error) {
+	from, err := check.Time("from", in.From)
+	if err != nil {
+		return nil, err
+	}
+	until, err := check.Time("until", in.Until)
+	if err != nil {
+		return nil, err
+	}
+	channels := x.Channels
 	if in.Channel != "" {
-		only, err := a.channel(in.Channel)
+		only, err := x.channel(in.Channel)
 		if err != nil {
-			return out, err
+			return nil, err
 		}
 		channels = []messaging.ExportedChannel{*only}
 	}
-	for _, c := range channels {
+
+	words := fold.Words(in.Query)
+	var found []*messaging.Message
+	for _, channel := range channels {
 		// An export does not say when a member joined, so it is taken to have received all that its channel holds.
-		member := slices.ContainsFunc(c.Members, func(p messaging.Participant) bool { return p.ID == id })
-		for i, m := range c.Messages {
-			if !m.Removed && (from == nil || !m.At.Before(*from)) && (until == nil || m.At.Before(*until)) &&
-				(id == "" || member || a.involves(m, id) || a.involves(m, in.Participant)) &&
-				(in.Counterpart == "" || a.involves(m, in.Counterpart)) && holds(words, m.Text) {
-				found = append(found, &c.Messages[i])
+		seesAll := participant == "" || hasMember(&channel, participant)
+		for i, message := range channel.Messages {
+			inPeriod := (from == nil || !message.At.Before(*from)) && (until == nil || message.At.Before(*until))
+			seen := seesAll || x.involves(message, participant) || x.involves(message, in.Participant)
+			withCounterpart := in.Counterpart == "" || x.involves(message, in.Counterpart)
+			if !message.Removed && inPeriod && seen && withCounterpart && hasWords(words, message.Text) {
+				found = append(found, &channel.Messages[i])
 			}
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *messaging.Message) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.Seq, a.Seq)) })
-	found, paged, err := pageOf(found, in.Paging)
-	for _, m := range found {
-		out.Messages = append(out.Messages, messaging.Found{Message: *m, Mark: a.channels[m.Channel].Mark, Parties: a.parties[m.Channel]})
-	}
-	out.NextCursor = paged.NextCursor
-	return out, err
+	return found, nil
 }

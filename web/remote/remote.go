@@ -1,8 +1,10 @@
 // Package remote is the dashboard's adapter for a service on another host.
 //
 // A service that has our additions is called as it is. For one that has only its vendor's
-// documented calls, the adapter answers ours from those, and makes its events by polling.
+// documented calls, the adapter emulates ours with those, and produces its events by polling.
 // Either way it keeps away for as long as Retry-After asks, and bounds what it reads.
+//
+// Start at adapter.Answer, which decides for each call whether it is passed on, emulated or refused.
 package remote
 
 import (
@@ -26,34 +28,36 @@ const (
 	// DefaultEvery is how often a service is polled.
 	DefaultEvery   = 5 * time.Second
 	defaultTimeout = 10 * time.Second
-	maxAnswer      = 16 << 20
+	maxAnswerBytes = 16 << 20
 	maxAccounts    = 10_000
-	// maxSentence bounds a service's own words on a page.
-	maxSentence = 600
 	// probeLife is how long it is believed that a service has our additions, or lacks them.
 	probeLife = time.Minute
 )
 
 // Config describes one service.
 type Config struct {
-	// Name is its dialect's.
-	Name, URL string
+	// Name is "messaging" or "projects", as in the service's api.Dialect.
+	Name      string
+	URL       string
 	Transport http.RoundTripper
-	// Every is how often the service is polled, and Timeout how long a call waits for it.
-	Every, Timeout time.Duration
-	Store          *store.Store
+	// Every is how often the service is polled.
+	Every time.Duration
+	// Timeout is how long a call waits for the service.
+	Timeout time.Duration
+	Store   *store.Store
 }
 
 // Service is what is known of one service, and of each account there.
 type Service struct {
-	config   Config
-	stopping context.Context
-	probed   atomic.Pointer[probe]
+	config    Config
+	stopping  context.Context
+	lastProbe atomic.Pointer[probe]
 
 	mu       sync.Mutex
 	accounts *lru.Cache[string, *account]
 }
 
+// probe is the outcome of asking a service whether it has our additions.
 type probe struct {
 	documentedOnly bool
 	at             time.Time
@@ -64,95 +68,107 @@ type Person struct {
 	Account, Login string
 	// Limited says that the dashboard registered itself, and so has an AI tool's powers.
 	Limited bool
-	// CountsCases says that the page would be untrue without the number of open cases, which other pages do not wait for.
-	CountsCases bool
+	// NeedsCaseCount says that the page would be untrue without the number of open cases, which other pages do not wait for.
+	NeedsCaseCount bool
 }
 
 // New returns the adapter. Its reads in the background end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	config.Every, config.Timeout = cmp.Or(config.Every, DefaultEvery), cmp.Or(config.Timeout, defaultTimeout)
-	accounts, _ := lru.New[string, *account](maxAccounts)
+	config.Every = cmp.Or(config.Every, DefaultEvery)
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	accounts, _ := lru.New[string, *account](maxAccounts) // It fails only for a size below one.
 	return &Service{config: config, stopping: stopping, accounts: accounts}
 }
+
+func (s *Service) isProjects() bool { return s.config.Name == projects.Dialect.Service }
 
 func (s *Service) account(name string) *account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a, ok := s.accounts.Get(name)
+	found, ok := s.accounts.Get(name)
 	if !ok {
-		a = newAccount(s.config)
-		s.accounts.Add(name, a)
+		found = newAccount(s.config)
+		s.accounts.Add(name, found)
 	}
-	return a
+	return found
 }
 
 // Anonymous returns a client for calls that need no sign-in, which no documented call can stand in for.
 func (s *Service) Anonymous(c api.Client) api.Client {
-	c.Transport, c.MaxAnswer = &s.account("").pause, maxAnswer
+	c.Transport = &s.account("").transport
+	c.MaxAnswer = maxAnswerBytes
 	return c
 }
 
 // Adapt returns a client that calls the service as a person.
-func (s *Service) Adapt(c api.Client, p Person) api.Client {
-	a := s.account(p.Account)
-	c.Transport, c.MaxAnswer, c.Timeout, c.Adapter = &a.pause, maxAnswer, s.config.Timeout, adapter{s, p, a}
+func (s *Service) Adapt(c api.Client, person Person) api.Client {
+	account := s.account(person.Account)
+	c.Transport = &account.transport
+	c.MaxAnswer = maxAnswerBytes
+	c.Timeout = s.config.Timeout
+	c.Adapter = adapter{Service: s, person: person, account: account}
 	return c
 }
 
 // DocumentedOnly reports whether the person has only the documented calls, as far as is known.
-func (s *Service) DocumentedOnly(p Person) bool {
-	known := s.probed.Load()
-	return p.Limited || known != nil && known.documentedOnly
+func (s *Service) DocumentedOnly(person Person) bool {
+	known := s.lastProbe.Load()
+	return person.Limited || known != nil && known.documentedOnly
 }
 
 // Lacks reports whether a call is beyond the service, or this person's token, as far as is known.
-func (s *Service) Lacks(p Person, spec api.Spec) bool {
-	return spec.Ours && s.DocumentedOnly(p) && answers[keyOf(spec)] == nil || p.Limited && needsOwner[keyOf(spec)]
+func (s *Service) Lacks(person Person, spec api.Spec) bool {
+	if person.Limited && ownerOnlyCalls.has(spec) {
+		return true
+	}
+	return spec.Ours && s.DocumentedOnly(person) && emulations[callKey(spec)] == nil
 }
 
 // Watcher names those who can share one stream of changes. Without our additions a token may see only one project,
 // so each browser follows by itself, and those that see the same share their polls.
-func (s *Service) Watcher(p Person) string {
-	if s.config.Name == projects.Dialect.Service && s.DocumentedOnly(p) {
-		return p.Login
+func (s *Service) Watcher(person Person) string {
+	if s.isProjects() && s.DocumentedOnly(person) {
+		return person.Login
 	}
-	return p.Account
+	return person.Account
 }
 
 // Learn finds out whether the service has our additions, by making one such call. C is a client from Adapt.
-func (s *Service) Learn(ctx context.Context, c api.Client, p Person) error {
-	known := s.probed.Load()
-	if p.Limited || known != nil && time.Since(known.at) < probeLife {
+func (s *Service) Learn(ctx context.Context, c api.Client, person Person) error {
+	known := s.lastProbe.Load()
+	if person.Limited || known != nil && time.Since(known.at) < probeLife {
 		return nil
 	}
 	// One request asks again, and the others go by what is known.
-	if known != nil && !s.probed.CompareAndSwap(known, &probe{known.documentedOnly, time.Now()}) {
+	if known != nil && !s.lastProbe.CompareAndSwap(known, &probe{documentedOnly: known.documentedOnly, at: time.Now()}) {
 		return nil
 	}
+
 	c.URL, c.Adapter = s.config.URL, nil
-	ours, documented := probing(messaging.Summarise), probing(messaging.InterruptPolicy)
-	if s.config.Name == projects.Dialect.Service {
-		ours, documented = probing(projects.List), probing(projects.Sprints)
+	tryAddition, tryDocumented := probeWith(messaging.Summarise), probeWith(messaging.InterruptPolicy)
+	if s.isProjects() {
+		tryAddition, tryDocumented = probeWith(projects.List), probeWith(projects.Sprints)
 	}
-	err := ours(ctx, c)
-	lacks := IsMissing(err) || api.HasStatus(err, http.StatusForbidden) || api.HasStatus(err, http.StatusBadRequest)
-	if err != nil && !lacks {
+	err := tryAddition(ctx, c)
+	documentedOnly := IsMissing(err) || api.HasStatus(err, http.StatusForbidden) || api.HasStatus(err, http.StatusBadRequest)
+	if err != nil && !documentedOnly {
 		return err
 	}
 	// A proxy that has lost its service also says 404, but to the documented calls too.
-	if lacks && (known == nil || !known.documentedOnly) {
-		if err := documented(ctx, c); isTrouble(err) {
+	if documentedOnly && (known == nil || !known.documentedOnly) {
+		if err := tryDocumented(ctx, c); isOutage(err) {
 			return err
 		}
 	}
-	s.probed.Store(&probe{lacks, time.Now()})
+	s.lastProbe.Store(&probe{documentedOnly: documentedOnly, at: time.Now()})
 	return nil
 }
 
-// probing makes a call with no arguments, only to see whether it is answered.
-func probing[In, Out any](call api.Call[In, Out]) func(context.Context, api.Client) error {
+// probeWith makes a call with no arguments, only to see whether it is answered.
+func probeWith[In, Out any](call api.Call[In, Out]) func(context.Context, api.Client) error {
 	return func(ctx context.Context, c api.Client) error {
-		_, err := call.Do(ctx, c, *new(In))
+		var noArguments In
+		_, err := call.Do(ctx, c, noArguments)
 		return err
 	}
 }
@@ -167,4 +183,13 @@ func IsMissing(err error) bool {
 		status = int(unreadable)
 	}
 	return status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented
+}
+
+// isOutage reports whether a call failed for a reason that says nothing of what was asked.
+func isOutage(err error) bool {
+	if err == nil {
+		return false
+	}
+	status := api.AsError(err).Status
+	return status >= http.StatusTooManyRequests || status == http.StatusUnauthorized
 }
