@@ -8,8 +8,17 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// signsOfUse are tables that stay empty until somebody uses their part.
-var signsOfUse = []string{"identity.accounts", "messaging.participants", "projects.projects", "dashboard.logins"}
+// signsOfUse has, for each part, a table and a query that is false until somebody uses the part.
+var signsOfUse = []struct{ table, query string }{
+	{"identity.accounts", `SELECT EXISTS (SELECT FROM identity.accounts)`},
+	// A migration creates the sender of moderators' notices, in the guests' account.
+	{"messaging.participants", `SELECT EXISTS (SELECT FROM messaging.participants WHERE account_id <> 'guests')`},
+	{"projects.projects", `SELECT EXISTS (SELECT FROM projects.projects)`},
+	{"dashboard.logins", `SELECT EXISTS (SELECT FROM dashboard.logins)`},
+}
+
+var errHasData = errors.New(
+	"there is already data here: pass --overwrite to replace all of it, or restore to another --data-dir or --database-url")
 
 // MayRestore refuses a restore under a running server, or over data unless overwrite is set.
 func MayRestore(ctx context.Context, db postgres.DB, overwrite bool) error {
@@ -23,16 +32,28 @@ func MayRestore(ctx context.Context, db postgres.DB, overwrite bool) error {
 	if len(servers) > 0 {
 		return fmt.Errorf("stop every server that uses this database first (%d running)", len(servers))
 	}
-	for _, table := range signsOfUse {
-		var used bool
-		if err = db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, table).Scan(&used); used {
-			err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM `+table+`)`).Scan(&used)
-		}
+	if overwrite {
+		return nil
+	}
+	return requireUnused(ctx, db)
+}
+
+func requireUnused(ctx context.Context, db postgres.DB) error {
+	for _, sign := range signsOfUse {
+		exists, err := postgres.Value[bool](ctx, db, "look for the table "+sign.table,
+			`SELECT to_regclass(@table) IS NOT NULL`, postgres.Args{"table": sign.table})
 		if err != nil {
 			return err
 		}
-		if used && !overwrite {
-			return errors.New("there is already data here: pass --overwrite to replace all of it, or restore to another --data-dir or --database-url")
+		if !exists {
+			continue
+		}
+		used, err := postgres.Value[bool](ctx, db, "look for data in "+sign.table, sign.query, nil)
+		if err != nil {
+			return err
+		}
+		if used {
+			return errHasData
 		}
 	}
 	return nil
