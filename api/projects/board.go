@@ -8,10 +8,12 @@ import (
 
 // Calls that list tickets.
 var (
-	GetBoard    = call[BoardRequest, Board]("GET /board", "Lists tickets, the most urgent first and closed ones last, with the true count of each status.")
+	GetBoard = call[BoardRequest, Board]("GET /board",
+		"Lists tickets, the most urgent first and closed ones last, with the true count of each status.")
 	Search      = call[SearchRequest, SearchResult]("GET /search", "Finds tickets or ledger entries that hold every word.")
 	GetColumns  = ours[BoardRequest, Columns]("GET /board/columns", "Lists the first page of every column.")
-	GetOverview = ours[api.None, Overview]("GET /overview", "Reads what needs a person: reviews, blocked tickets, alerts, claims and the latest of the ledger.")
+	GetOverview = ours[api.None, Overview]("GET /overview",
+		"Reads what needs a person: reviews, blocked tickets, alerts, claims and the latest of the ledger.")
 )
 
 // Card is a ticket in a list.

@@ -17,13 +17,15 @@ var (
 	Configure = ours[Settings, api.Edited]("PATCH /project/settings", "Changes the settings that it is sent.")
 	Find      = ours[FindRequest, Found]("GET /project/search", "Finds projects and tickets in all of the person's projects.")
 
-	Members       = ours[api.None, MemberList]("GET /member", "Lists the project's people, and for a lead its open invitations.")
-	SetRole       = ours[RoleRequest, api.Effect]("PATCH /member", "Changes a person's role.")
-	RemoveMember  = ours[Ref, api.Effect]("POST /member/remove", "Takes a person out, with their apps and their agents' keys. Anyone but the last lead may leave.")
+	Members      = ours[api.None, MemberList]("GET /member", "Lists the project's people, and for a lead its open invitations.")
+	SetRole      = ours[RoleRequest, api.Effect]("PATCH /member", "Changes a person's role.")
+	RemoveMember = ours[Ref, api.Effect]("POST /member/remove",
+		"Takes a person out, with their apps and their agents' keys. Anyone but the last lead may leave.")
 	Invite        = ours[InviteRequest, Invited]("POST /invitation", "Makes a link that lets one person join.")
 	EndInvitation = ours[Ref, api.Effect]("POST /invitation/end", "Withdraws an invitation.")
 	ReadInvite    = ours[CodeRequest, Offer]("POST /invitation/read", "Says what an invitation offers, without using it.")
-	Join          = ours[CodeRequest, Joined]("POST /invitation/accept", "Joins the project that an invitation is for, or rises to its role.")
+	Join          = ours[CodeRequest, Joined]("POST /invitation/accept",
+		"Joins the project that an invitation is for, or rises to its role.")
 )
 
 // ReviewMode is how much a ticket must show before it is done.

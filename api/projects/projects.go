@@ -75,8 +75,8 @@ type Failure struct {
 
 // Problem is the error inside a Failure.
 type Problem struct {
-	Code    string          `json:"code"`
-	Message string          `json:"message"`
+	Code    string             `json:"code"`
+	Message string             `json:"message"`
 	Details stdjson.RawMessage `json:"details"`
 }
 
@@ -107,21 +107,29 @@ var Dialect = &api.Dialect{
 		http.StatusServiceUnavailable:    "UNAVAILABLE",
 	},
 	EncodeError: func(e *api.Error) any { return Failure{ProblemOf(e)} },
-	DecodeError: func(body []byte, into *api.Error) error {
-		var failure Failure
-		err := json.Unmarshal(body, &failure)
-		var blamed Details
-		_ = json.Unmarshal(failure.Error.Details, &blamed)
-		into.Code, into.Message, into.Details, into.Field = failure.Error.Code, failure.Error.Message, failure.Error.Details, blamed.Field
-		into.Faults = blamed.Faults
-		return err
-	},
+	DecodeError: decodeError,
+}
+
+func decodeError(body []byte, into *api.Error) error {
+	var failure Failure
+	// Whatever could be read is filled in, even if the rest could not.
+	err := json.Unmarshal(body, &failure)
+	into.Code, into.Message, into.Details = failure.Error.Code, failure.Error.Message, failure.Error.Details
+
+	// Details of another shape blame no field.
+	var details Details
+	_ = json.Unmarshal(failure.Error.Details, &details)
+	into.Field, into.Faults = details.Field, details.Faults
+	return err
 }
 
 // call declares one of the protocol's own calls, which people and agents alike may make.
 func call[In, Out any](name, summary string) api.Call[In, Out] {
 	method, path, _ := strings.Cut(name, " /")
-	return api.Call[In, Out]{Spec: api.Spec{Name: name, Method: method, Path: Prefix + path, Who: api.Owner | api.Tool | api.Agent, Summary: summary, Dialect: Dialect}}
+	return api.Call[In, Out]{Spec: api.Spec{
+		Name: name, Method: method, Path: Prefix + path, Summary: summary,
+		Who: api.Owner | api.Tool | api.Agent, Dialect: Dialect,
+	}}
 }
 
 // ours declares a call that this implementation adds, for people alone.
@@ -139,8 +147,10 @@ func In(client api.Client, project string) api.Client {
 
 // Calls that span a person's projects.
 var (
-	Audit  = ours[api.AuditRequest, api.AuditLog]("GET /audit", "Reads the log of what was done in projects under the person's account.")
-	Events = api.Stream{Spec: ours[api.None, api.Event]("GET /events", "Streams what changed in the person's projects: ids, never content.").Spec}
+	Audit = ours[api.AuditRequest, api.AuditLog]("GET /audit",
+		"Reads the log of what was done in projects under the person's account.")
+	Events = api.Stream{Spec: ours[api.None, api.Event]("GET /events",
+		"Streams what changed in the person's projects: ids, never content.").Spec}
 )
 
 // The kinds of event. Each has a project's id.

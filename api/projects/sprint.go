@@ -12,11 +12,13 @@ var (
 	Sprints      = call[api.None, SprintList]("GET /sprint", "Lists the active sprint, the planned ones and the latest closed ones.")
 	CreateSprint = call[SprintRequest, Sprint]("POST /sprint", "Plans a sprint. Every field is optional.")
 	AssignSprint = call[AssignRequest, Assigned]("POST /sprint/assign", "Moves a ticket into a sprint, or with null out of its sprint.")
-	EditSprint   = ours[SprintEdit, EditedSprint]("PATCH /sprint", "Changes the fields sent, in the plan of a sprint that is not closed.")
-	StartSprint  = ours[Ref, SavedSprint]("POST /sprint/start", "Starts a planned sprint. One is active at a time.")
-	CloseSprint  = ours[CloseRequest, SavedSprint]("POST /sprint/close", "Closes the active sprint. Unfinished tickets leave it.")
-	GetBurndown  = ours[BurndownRequest, Burndown]("GET /sprint/burndown", "Reads how much of a started sprint was left at the end of each day.")
-	GetRecord    = ours[RecordRequest, Record]("GET /sprint/record",
+	EditSprint   = ours[SprintEdit, EditedSprint]("PATCH /sprint",
+		"Changes the fields sent, in the plan of a sprint that is not closed.")
+	StartSprint = ours[Ref, SavedSprint]("POST /sprint/start", "Starts a planned sprint. One is active at a time.")
+	CloseSprint = ours[CloseRequest, SavedSprint]("POST /sprint/close", "Closes the active sprint. Unfinished tickets leave it.")
+	GetBurndown = ours[BurndownRequest, Burndown]("GET /sprint/burndown",
+		"Reads how much of a started sprint was left at the end of each day.")
+	GetRecord = ours[RecordRequest, Record]("GET /sprint/record",
 		"Lists the tickets that a closed sprint carried, finished and cancelled.")
 )
 

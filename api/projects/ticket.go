@@ -9,9 +9,11 @@ import (
 
 // Calls on tickets.
 var (
-	GetTicket    = call[TicketRequest, TicketDetail]("GET /ticket", "Reads a ticket in full: criteria, expected files, verification command and ledger.")
+	GetTicket = call[TicketRequest, TicketDetail]("GET /ticket",
+		"Reads a ticket in full: criteria, expected files, verification command and ledger.")
 	CreateTicket = call[CreateTicketRequest, Ticket]("POST /ticket", "Creates a ticket in agent-first form.")
-	CreateBatch  = call[BatchRequest, Batch]("POST /ticket/batch", "Creates 1 to 25 tickets. Each row stands or falls alone, so check errors.")
+	CreateBatch  = call[BatchRequest, Batch]("POST /ticket/batch",
+		"Creates 1 to 25 tickets. Each row stands or falls alone, so check errors.")
 	UpdateTicket = call[TicketUpdate, SavedTicket]("PATCH /ticket",
 		"Changes a ticket's status, priority or assignment, within the transitions and review gates.")
 	Acknowledge = call[AcknowledgeRequest, SavedTicket]("POST /ticket/{ticketId}/acknowledge",
@@ -22,7 +24,7 @@ var (
 	AddComment = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
 )
 
-// The words that a ticket's fields take.
+// The words that a ticket's fields take. The first priority is the default, and the list's order is not the board's.
 var (
 	TicketTypes   = []string{"feature", "bug", "chore", "refactor", "spike", "docs"}
 	RiskClasses   = []string{"local", "shared-state", "irreversible"}

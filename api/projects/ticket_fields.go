@@ -30,8 +30,9 @@ func (t Ticket) Fields() api.Fields {
 // CriteriaText writes criteria out, to be compared and to be read.
 func CriteriaText(criteria []Criterion) string {
 	var lines []string
-	for i, c := range criteria {
-		line := fmt.Sprintf("%d. %s (%s)\n%s", i+1, c.Title, strings.ToLower(EvidenceName(c.Evidence)), c.Description)
+	for i, criterion := range criteria {
+		evidence := strings.ToLower(EvidenceName(criterion.Evidence))
+		line := fmt.Sprintf("%d. %s (%s)\n%s", i+1, criterion.Title, evidence, criterion.Description)
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.Join(lines, "\n")

@@ -9,9 +9,10 @@ import (
 
 // Calls that an agent makes as it works, and those that watch it.
 var (
-	Begin        = call[BeginRequest, Begun]("POST /begin", "Claims files and starts a ticket, all or nothing. Keep the sessionId.")
-	AddEntry     = call[EntryRequest, Logged]("POST /ledger", "Adds an entry to the ledger.")
-	HandOff      = call[HandoffRequest, HandedOff]("POST /handoff", "Hands in finished work, releases its claims and moves the ticket to review, or to done under light review.")
+	Begin    = call[BeginRequest, Begun]("POST /begin", "Claims files and starts a ticket, all or nothing. Keep the sessionId.")
+	AddEntry = call[EntryRequest, Logged]("POST /ledger", "Adds an entry to the ledger.")
+	HandOff  = call[HandoffRequest, HandedOff]("POST /handoff",
+		"Hands in finished work, releases its claims and moves the ticket to review, or to done under light review.")
 	Ledger       = ours[LedgerRequest, LedgerPage]("GET /ledger", "Reads the project's ledger, newest first.")
 	Claims       = ours[api.Paging, ClaimList]("GET /claim", "Lists who holds which files.")
 	ReleaseClaim = ours[ReleaseRequest, api.Effect]("POST /claim/release", "Frees a file.")

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,7 +13,7 @@ import (
 type Accounts interface {
 	// Handle returns an account's handle, and holds off a change to it.
 	Handle(ctx context.Context, tx pgx.Tx, account string) (string, error)
-	// Create makes an account, and returns its id.
+	// Create creates an account, and returns its id.
 	Create(ctx context.Context, tx pgx.Tx, handle string) (string, error)
 	// Welcome returns a path at which a new account gets its password, or "" if it has one.
 	Welcome(ctx context.Context, tx pgx.Tx, account string) (string, error)
@@ -28,45 +27,60 @@ const toolSuffix = "'s AI tool"
 // Rename gives a person their new handle in all their projects.
 func Rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
 	batch := &pgx.Batch{}
-	batch.Queue(`UPDATE members SET name = $2 WHERE account_id = $1`, account, handle)
-	batch.Queue(`UPDATE agents SET name = $2 WHERE account_id = $1 AND platform = 'oauth'`, account, handle+toolSuffix)
-	batch.Queue(tellSQL(wire.EventProject)+` IN (SELECT project_id FROM members WHERE account_id = $1)`, account)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("rename a person in their projects: %w", err)
-	}
-	return nil
+	batch.Queue(`UPDATE members SET name = @name WHERE account_id = @account`, postgres.Args{"account": account, "name": handle})
+	batch.Queue(`UPDATE agents SET name = @name WHERE account_id = @account AND platform = 'oauth'`,
+		postgres.Args{"account": account, "name": handle + toolSuffix})
+	batch.Queue(`
+		SELECT announce(@topic || account_id, @event, project_id::text) FROM members
+		WHERE project_id IN (SELECT project_id FROM members WHERE account_id = @account)`,
+		postgres.Args{"account": account, "topic": accountTopic, "event": wire.EventProject})
+	return postgres.Send(ctx, tx, "rename a person in their projects", batch)
 }
 
-// KeysOf names the agents' keys and pairing codes that a grant made.
+// KeysOf names the agents' keys and pairing codes that a grant created.
 func KeysOf(ctx context.Context, tx pgx.Tx, grant string) ([]string, error) {
-	return postgres.Collect(ctx, tx, postgres.Column[string], `
+	return postgres.Values[string](ctx, tx, "list a grant's project agents", `
 		SELECT a.name || ' in ' || p.name FROM agents a JOIN projects p ON p.id = a.project_id
-		WHERE a.grant_id = $1 AND NOT a.ended AND coalesce(a.pair_by > now(), true) ORDER BY 1`, grant)
+		WHERE a.grant_id = @grant AND agent_is_current(a.ended, a.pair_by) ORDER BY 1`,
+		postgres.Args{"grant": grant})
 }
 
-// EndKeysOf ends the ways in that a grant made: its open invitations, and unless they are kept its agents' keys and pairing codes.
+// EndKeysOf withdraws a grant's open invitations and, unless they are kept, ends its agents' keys and pairing codes.
 func EndKeysOf(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error {
-	touched, err := postgres.Collect(ctx, tx, postgres.Column[string], `
+	projects, err := postgres.Values[string](ctx, tx, "lock a grant's projects", `
 		SELECT id FROM projects WHERE id IN (
-			SELECT project_id FROM agents WHERE grant_id = $1 AND NOT ended
-			UNION SELECT project_id FROM invitations WHERE grant_id = $1 AND accepted_by IS NULL)
-		ORDER BY id FOR NO KEY UPDATE`, grant)
+			SELECT project_id FROM agents WHERE grant_id = @grant AND NOT ended
+			UNION SELECT project_id FROM invitations WHERE grant_id = @grant AND accepted_by IS NULL
+		) ORDER BY id FOR NO KEY UPDATE`,
+		postgres.Args{"grant": grant})
 	if err != nil {
-		return fmt.Errorf("lock a grant's projects: %w", err)
+		return err
 	}
-	for _, project := range touched {
-		_, err := tx.Exec(ctx, `DELETE FROM invitations WHERE project_id = $1 AND grant_id = $2 AND accepted_by IS NULL`, project, grant)
+	for _, project := range projects {
+		err := postgres.Exec(ctx, tx, "withdraw a grant's invitations", `
+			DELETE FROM invitations WHERE project_id = @project AND grant_id = @grant AND accepted_by IS NULL`,
+			postgres.Args{"project": project, "grant": grant})
 		if err != nil {
-			return fmt.Errorf("withdraw a grant's invitations: %w", err)
+			return err
 		}
 		if !keepPrograms {
-			if err := retire(ctx, tx, project, `grant_id = $2`, grant); err != nil {
+			if err := endAgentsOfGrant(ctx, tx, project, grant); err != nil {
 				return err
 			}
 		}
-		if err := tellMembers(ctx, tx, project, wire.EventProject); err != nil {
+		if err := announceToMembers(ctx, tx, project, wire.EventProject); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func endAgentsOfGrant(ctx context.Context, tx pgx.Tx, project, grant string) error {
+	agentIDs, err := postgres.Values[string](ctx, tx, "list a grant's agents", `
+		SELECT id FROM agents WHERE project_id = @project AND grant_id = @grant`,
+		postgres.Args{"project": project, "grant": grant})
+	if err != nil {
+		return err
+	}
+	return endAgents(ctx, tx, agentIDs)
 }

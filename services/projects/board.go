@@ -1,93 +1,118 @@
 package projects
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-const cardColumns = `t.id, t.key, t.project_id, t.title, t.type, t.status, t.priority, t.points, t.sprint_id,
-	coalesce((SELECT name FROM agents WHERE id = t.assignee_id), ''), t.updated_at, t.position,
-	coalesce(CASE WHEN t.status = 'in_review'
-		THEN (SELECT id::text FROM handoffs WHERE ticket_id = t.id ORDER BY position DESC LIMIT 1) END, '')`
-
-func cardTargets(c *wire.Card) []any {
-	return []any{&c.ID, &c.Key, &c.ProjectID, &c.Title, &c.Type, &c.Status, &c.Priority, &c.Points, &c.SprintID,
-		&c.Assignee, &c.UpdatedAt, &c.Position, &c.HandoffID}
+// cardRow is a row of the SQL function matching_cards.
+type cardRow struct {
+	wire.Card
+	// These two are there for statements to start from their indexes.
+	AssigneeID pgtype.UUID
+	Unplanned  bool
 }
 
-func cardPosition(c wire.Card) (int64, string) { return c.Position, "" }
+func (r cardRow) toWire() wire.Card { return r.Card }
 
-func (v *visit) board(ctx context.Context, in wire.BoardRequest) (out wire.Board, err error) {
-	s, err := v.selectTickets(ctx, in.Filter)
+func cardPosition(card wire.Card) (int64, string) { return card.Position, "" }
+
+func (c *projectCall) getBoard(ctx context.Context, in wire.BoardRequest) (wire.Board, error) {
+	filter, err := c.checkFilter(ctx, in.Filter)
 	if err != nil {
-		return out, err
+		return wire.Board{}, err
 	}
-	if out.Counts, err = v.count(ctx, s); err != nil {
-		return out, err
+	counts, err := c.countMatching(ctx, filter)
+	if err != nil {
+		return wire.Board{}, err
 	}
-	for _, n := range out.Counts {
-		out.Total += n
+	cards, more, err := c.pageOfCards(ctx, filter, in.Paging)
+	if err != nil {
+		return wire.Board{}, err
 	}
-	out.Tickets, out.More, err = v.cards(ctx, s, in.Paging)
-	out.Returned = len(out.Tickets)
-	return out, err
+	board := wire.Board{Tickets: cards, Counts: counts, Returned: len(cards), More: more}
+	for _, count := range counts {
+		board.Total += count
+	}
+	return board, nil
 }
 
-// cards returns one page of a selection.
-func (v *visit) cards(ctx context.Context, s selection, paging api.Paging) ([]wire.Card, wire.More, error) {
+// pageOfCards returns one page of the tickets that pass a filter.
+func (c *projectCall) pageOfCards(ctx context.Context, filter ticketFilter, paging api.Paging) ([]wire.Card, wire.More, error) {
 	page, err := postgres.NewPage[int64](paging, 0)
 	if err != nil {
 		return nil, wire.More{}, err
 	}
-	if s.status != "" {
-		s.where += ` AND t.status = ` + s.arg(s.status)
+	sql, args := filter.statements().list, filter.args()
+	args["after"], args["limit"] = page.After.Key, page.Fetch()
+	if filter.status != "" {
+		sql = filter.statements().listByColumn
+		args["statuses"] = []wire.Status{filter.status}
 	}
-	sql := s.cardsSQL() + ` AND t.position > ` + s.arg(page.After.Key) + ` ORDER BY t.position LIMIT ` + s.arg(page.Fetch())
-	rows, err := postgres.Collect(ctx, v.db, cardTargets, sql, s.args...)
-	rows, next := postgres.Cut(page, rows, cardPosition)
-	return rows, more(next), err
-}
-
-// heads lists the first cards of some columns, column by column.
-func (v *visit) heads(ctx context.Context, s selection, each int, statuses ...wire.Status) ([]wire.Card, error) {
-	sql := `SELECT card.* FROM unnest(` + s.arg(statuses) + `::text[]) WITH ORDINALITY c (status, n),
-		LATERAL (` + s.cardsSQL() + ` AND t.status = c.status ORDER BY t.position LIMIT ` + fmt.Sprint(each) + `) card ORDER BY c.n, card.position`
-	return postgres.Collect(ctx, v.db, cardTargets, sql, s.args...)
-}
-
-func within(cards []wire.Card, status wire.Status) []wire.Card {
-	return slices.DeleteFunc(slices.Clone(cards), func(c wire.Card) bool { return c.Status != status })
-}
-
-func (v *visit) columns(ctx context.Context, in wire.BoardRequest) (out wire.Columns, err error) {
-	page, pageErr := postgres.NewPage[int64](api.Paging{Limit: in.Limit}, 0)
-	s, err := v.selectTickets(ctx, in.Filter)
-	if err = cmp.Or(err, pageErr); err != nil {
-		return out, err
-	}
-	counts, err := v.count(ctx, s)
+	rows, err := postgres.Rows[cardRow](ctx, c.db, "list tickets", sql, args)
 	if err != nil {
-		return out, err
+		return nil, wire.More{}, err
 	}
-	statuses := v.project.Statuses()
-	cards, err := v.heads(ctx, s, page.Fetch(), slices.DeleteFunc(slices.Clone(statuses), func(status wire.Status) bool { return counts[status] == 0 })...)
+	cards, next := postgres.Cut(page, convert(rows, cardRow.toWire), cardPosition)
+	return cards, moreAfter(next), nil
+}
+
+// firstCards lists the first cards of some columns, column by column.
+func (c *projectCall) firstCards(ctx context.Context, filter ticketFilter, perColumn int, statuses ...wire.Status) ([]wire.Card, error) {
+	args := filter.args()
+	args["statuses"], args["after"], args["limit"] = statuses, 0, perColumn
+	rows, err := postgres.Rows[cardRow](ctx, c.db, "list each column's first tickets", filter.statements().listByColumn, args)
 	if err != nil {
-		return out, err
+		return nil, err
 	}
-	for _, status := range statuses {
-		rows, next := postgres.Cut(page, within(cards, status), cardPosition)
-		out.Columns = append(out.Columns, wire.Column{Status: status, Count: counts[status], Tickets: rows, More: more(next)})
+	return convert(rows, cardRow.toWire), nil
+}
+
+// cardsIn picks the cards of one column.
+func cardsIn(cards []wire.Card, status wire.Status) []wire.Card {
+	return slices.DeleteFunc(slices.Clone(cards), func(card wire.Card) bool { return card.Status != status })
+}
+
+func (c *projectCall) getColumns(ctx context.Context, in wire.BoardRequest) (wire.Columns, error) {
+	filter, err := c.checkFilter(ctx, in.Filter)
+	if err != nil {
+		return wire.Columns{}, err
 	}
-	out.Project = v.project
-	const named = `SELECT coalesce(json_agg(json_build_object('id', id, 'name', name) ORDER BY `
-	err = v.db.QueryRow(ctx, `SELECT
-		(`+named+`number DESC), '[]') FROM sprints WHERE project_id = $1 AND (status <> 'closed' OR id = $2)),
-		(`+named+`lower(name)), '[]') FROM agents WHERE project_id = $1 AND NOT ended)`, v.project.ID, asID(in.SprintID)).Scan(&out.Sprints, &out.Agents)
-	return out, err
+	page, err := postgres.NewPage[int64](api.Paging{Limit: in.Limit}, 0)
+	if err != nil {
+		return wire.Columns{}, err
+	}
+	counts, err := c.countMatching(ctx, filter)
+	if err != nil {
+		return wire.Columns{}, err
+	}
+	occupied := slices.DeleteFunc(c.project.Statuses(), func(status wire.Status) bool { return counts[status] == 0 })
+	cards, err := c.firstCards(ctx, filter, page.Fetch(), occupied...)
+	if err != nil {
+		return wire.Columns{}, err
+	}
+	out, err := postgres.Row[wire.Columns](ctx, c.db, "list the sprints and agents to filter by", `
+		SELECT (
+			SELECT coalesce(json_agg(json_build_object('id', id, 'name', name) ORDER BY number DESC), '[]')
+			FROM sprints WHERE project_id = @project AND (status <> 'closed' OR id = @chosen_sprint)
+		) AS sprints, (
+			SELECT coalesce(json_agg(json_build_object('id', id, 'name', name) ORDER BY lower(name)), '[]')
+			FROM agents WHERE project_id = @project AND NOT ended
+		) AS agents`,
+		postgres.Args{"project": c.project.ID, "chosen_sprint": asID(in.SprintID)})
+	if err != nil {
+		return wire.Columns{}, err
+	}
+	out.Project = c.project
+	for _, status := range c.project.Statuses() {
+		shown, next := postgres.Cut(page, cardsIn(cards, status), cardPosition)
+		out.Columns = append(out.Columns, wire.Column{Status: status, Count: counts[status], Tickets: shown, More: moreAfter(next)})
+	}
+	return out, nil
 }

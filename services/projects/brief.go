@@ -17,106 +17,145 @@ import (
 
 const briefWritesPerMinute = 20
 
-const versionColumns = `version, author, by_agent, saved_at, fields`
-
-func versionTargets(v *wire.Version) []any {
-	return []any{&v.Version, &v.Author, &v.ByAgent, &v.SavedAt, &v.Fields}
-}
-
-func (v *visit) version(ctx context.Context, in wire.VersionRequest) (out wire.VersionText, err error) {
-	if in.Version < 0 || in.Version > v.project.BriefVersion {
-		return out, api.Errorf(http.StatusNotFound, "The brief has no version %d.", in.Version)
+func (c *projectCall) getBriefVersion(ctx context.Context, in wire.VersionRequest) (wire.VersionText, error) {
+	if in.Version < 0 || in.Version > c.project.BriefVersion {
+		return wire.VersionText{}, api.Errorf(http.StatusNotFound, "The brief has no version %d.", in.Version)
 	}
 	if in.Version == 0 {
-		return out, nil
+		return wire.VersionText{}, nil
 	}
-	targets := versionTargets(&out.Version)
-	for _, field := range out.Brief.Fields() {
-		targets = append(targets, field)
+	type briefRow struct {
+		wire.Version
+		wire.Brief
 	}
-	err = v.db.QueryRow(ctx, `SELECT `+versionColumns+`, scope, goals, stack, constraints, context FROM briefs WHERE project_id = $1 AND version = $2`,
-		v.project.ID, in.Version).Scan(targets...)
-	return out, err
+	row, err := postgres.Row[briefRow](ctx, c.db, "read the brief", `
+		SELECT version, author, by_agent, saved_at, fields, scope, goals, stack, constraints, context
+		FROM briefs WHERE project_id = @project AND version = @version`,
+		postgres.Args{"project": c.project.ID, "version": in.Version})
+	if err != nil {
+		return wire.VersionText{}, err
+	}
+	return wire.VersionText{Version: row.Version, Brief: row.Brief}, nil
 }
 
-func (v *visit) brief(ctx context.Context) (wire.Brief, error) {
-	current, err := v.version(ctx, wire.VersionRequest{Version: v.project.BriefVersion})
-	return current.Brief, err
+func (c *projectCall) currentBrief(ctx context.Context) (wire.Brief, error) {
+	current, err := c.getBriefVersion(ctx, wire.VersionRequest{Version: c.project.BriefVersion})
+	if err != nil {
+		return wire.Brief{}, err
+	}
+	return current.Brief, nil
 }
 
-func (v *visit) versions(ctx context.Context, in api.Paging) (out wire.VersionList, err error) {
+func (c *projectCall) listBriefVersions(ctx context.Context, in api.Paging) (wire.VersionList, error) {
 	page, err := postgres.NewPage[int32](in, math.MaxInt32)
 	if err != nil {
-		return out, err
+		return wire.VersionList{}, err
 	}
-	rows, err := postgres.Collect(ctx, v.db, versionTargets, `SELECT `+versionColumns+` FROM briefs WHERE project_id = $1 AND version < $2 ORDER BY version DESC LIMIT $3`,
-		v.project.ID, page.After.Key, page.Fetch())
-	rows, next := postgres.Cut(page, rows, func(v wire.Version) (int32, string) { return int32(v.Version), "" })
-	return wire.VersionList{Versions: rows, Total: v.project.BriefVersion, More: more(next)}, err
-}
-
-func (v *visit) mayWriteBrief() error {
-	switch {
-	case v.person():
-		return v.allow(need{lead: true})
-	case !v.briefBlank || v.project.Role != wire.Lead:
-		return v.lacks(wire.WriteBrief)
-	}
-	return v.allow(need{scope: wire.WriteTicket})
-}
-
-func (v *visit) patchBrief(ctx context.Context, in wire.BriefPatch) (out wire.BriefPatched, err error) {
-	if err := v.mayWriteBrief(); err != nil {
-		return out, err
-	}
-	if out.PatchedFields, err = checkPatch(&in); err != nil {
-		return out, err
-	}
-	brief, err := v.brief(ctx)
+	fetched, err := postgres.Rows[wire.Version](ctx, c.db, "list the brief's versions", `
+		SELECT version, author, by_agent, saved_at, fields FROM briefs
+		WHERE project_id = @project AND version < @before ORDER BY version DESC LIMIT @limit`,
+		postgres.Args{"project": c.project.ID, "before": page.After.Key, "limit": page.Fetch()})
 	if err != nil {
-		return out, err
+		return wire.VersionList{}, err
 	}
-	if now := v.project.BriefVersion; in.ExpectedVersion != nil && *in.ExpectedVersion != now {
-		return out, wire.ErrVersionConflict.New("The brief is now at version %d. Merge your change with it, and send that as expectedVersion.", now).
-			With(wire.Conflict{CurrentVersion: now, Current: brief})
+	versions, next := postgres.Cut(page, fetched, func(saved wire.Version) (int32, string) { return int32(saved.Version), "" })
+	return wire.VersionList{Versions: versions, Total: c.project.BriefVersion, More: moreAfter(next)}, nil
+}
+
+// mayWriteBrief allows a lead, and a lead's agent while the brief is blank.
+func (c *projectCall) mayWriteBrief() error {
+	if c.isPerson() {
+		return c.require(requirement{lead: true})
 	}
-	if err := v.paceBrief(ctx); err != nil {
-		return out, err
+	if !c.briefBlank || c.project.Role != wire.Lead {
+		return c.errLacksScope(wire.WriteBrief)
 	}
-	out.Version = v.project.BriefVersion + 1
-	args, blank := []any{v.project.ID, out.Version, v.actor().ID, v.actor().Name, !v.person(), out.PatchedFields}, true
+	return c.require(requirement{scope: wire.WriteTicket})
+}
+
+func (c *projectCall) patchBrief(ctx context.Context, in wire.BriefPatch) (wire.BriefPatched, error) {
+	if err := c.mayWriteBrief(); err != nil {
+		return wire.BriefPatched{}, err
+	}
+	patchedFields, err := checkBriefPatch(&in)
+	if err != nil {
+		return wire.BriefPatched{}, err
+	}
+	brief, err := c.currentBrief(ctx)
+	if err != nil {
+		return wire.BriefPatched{}, err
+	}
+	current := c.project.BriefVersion
+	if in.ExpectedVersion != nil && *in.ExpectedVersion != current {
+		refusal := wire.ErrVersionConflict.New(
+			"The brief is now at version %d. Merge your change with it, and send that as expectedVersion.", current)
+		return wire.BriefPatched{}, refusal.With(wire.Conflict{CurrentVersion: current, Current: brief})
+	}
+	if err := c.checkBriefRate(ctx); err != nil {
+		return wire.BriefPatched{}, err
+	}
 	for i, field := range brief.Fields() {
 		in.Fields()[i].Apply(field)
-		args, blank = append(args, field), blank && strings.TrimSpace(string(*field)) == ""
 	}
-	v.note(ctx, "Saved the brief", fmt.Sprint("version ", out.Version))
-	return out, v.exec(ctx, `
-		WITH moved AS (UPDATE projects SET brief_version = $2, brief_blank = $12, brief_unread = $5 AND NOT $12 WHERE id = $1),
-		seen AS (UPDATE agents SET brief_read = $2 WHERE project_id = $1 AND id::text = $3)
-		INSERT INTO briefs (project_id, version, author_id, author, by_agent, fields, scope, goals, stack, constraints, context)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, append(args, blank)...)
+	patched := wire.BriefPatched{Version: current + 1, PatchedFields: patchedFields}
+	if err := c.saveBrief(ctx, brief, patched); err != nil {
+		return wire.BriefPatched{}, err
+	}
+	c.audit(ctx, "Saved the brief", fmt.Sprint("version ", patched.Version))
+	return patched, nil
 }
 
-// paceBrief counts stored versions, so that the limit holds across replicas.
-func (v *visit) paceBrief(ctx context.Context) error {
-	if v.service.Rates == (limit.Rates{}) {
+// saveBrief stores a new version. An agent that wrote it counts as having read it.
+func (c *projectCall) saveBrief(ctx context.Context, brief wire.Brief, patched wire.BriefPatched) error {
+	return postgres.Exec(ctx, c.db, "save the brief", `
+		WITH project AS (
+			UPDATE projects SET brief_version = @version, brief_blank = @blank, brief_unread = @by_agent AND NOT @blank WHERE id = @project
+		), agent AS (
+			UPDATE agents SET brief_read = @version WHERE project_id = @project AND id::text = @author_id
+		)
+		INSERT INTO briefs (project_id, version, author_id, author, by_agent, fields, scope, goals, stack, constraints, context)
+		VALUES (@project, @version, @author_id, @author, @by_agent, @fields, @scope, @goals, @stack, @constraints, @context)`,
+		postgres.Args{
+			"project": c.project.ID, "version": patched.Version, "fields": patched.PatchedFields, "blank": isBlank(brief),
+			"author_id": c.author().ID, "author": c.author().Name, "by_agent": !c.isPerson(),
+			"scope": brief.Scope, "goals": brief.Goals, "stack": brief.Stack, "constraints": brief.Constraints, "context": brief.Context,
+		})
+}
+
+func isBlank(brief wire.Brief) bool {
+	for _, field := range brief.Fields() {
+		if strings.TrimSpace(string(*field)) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// checkBriefRate counts stored versions, so that the limit holds across replicas.
+func (c *projectCall) checkBriefRate(ctx context.Context) error {
+	if c.service.Rates == (limit.Rates{}) {
 		return nil
 	}
-	var seconds int
-	err := v.db.QueryRow(ctx, `
+	seconds, err := postgres.Value[int](ctx, c.db, "count the brief's latest saves", `
 		SELECT ceil(extract(epoch FROM saved_at + interval '1 minute' - now())) FROM briefs
-		WHERE project_id = $1 AND author_id = $2 AND saved_at > now() - interval '1 minute' ORDER BY saved_at DESC OFFSET $3 LIMIT 1`,
-		v.project.ID, v.actor().ID, briefWritesPerMinute-1).Scan(&seconds)
-	if err != nil {
-		return postgres.IfMissing(err, nil)
+		WHERE project_id = @project AND author_id = @author AND saved_at > now() - interval '1 minute'
+		ORDER BY saved_at DESC OFFSET @newer LIMIT 1`,
+		postgres.Args{"project": c.project.ID, "author": c.author().ID, "newer": briefWritesPerMinute - 1})
+	if postgres.Missing(err) {
+		return nil
 	}
-	refusal := api.Errorf(http.StatusTooManyRequests, "The brief takes %d saves a minute. Try again in %d seconds.", briefWritesPerMinute, seconds)
+	if err != nil {
+		return err
+	}
+	refusal := api.Errorf(http.StatusTooManyRequests,
+		"The brief takes %d saves a minute. Try again in %d seconds.", briefWritesPerMinute, seconds)
 	refusal.RetryAfter = time.Duration(seconds) * time.Second
 	return refusal
 }
 
-// checkPatch returns the names of the fields that were sent.
-func checkPatch(in *wire.BriefPatch) (sent []string, err error) {
+// checkBriefPatch returns the names of the fields that were sent.
+func checkBriefPatch(in *wire.BriefPatch) ([]string, error) {
+	var sent []string
 	for i, field := range in.Fields() {
 		if !field.Sent {
 			continue
@@ -133,10 +172,11 @@ func checkPatch(in *wire.BriefPatch) (sent []string, err error) {
 	return sent, nil
 }
 
-func (v *visit) confirmBrief(ctx context.Context, in wire.VersionRequest) (out api.None, err error) {
-	if in.Version != v.project.BriefVersion {
-		return out, wire.ErrConflict.New("The brief is now at version %d. Read that one first.", v.project.BriefVersion)
+func (c *projectCall) confirmBrief(ctx context.Context, in wire.VersionRequest) (api.None, error) {
+	if in.Version != c.project.BriefVersion {
+		return api.None{}, wire.ErrConflict.New("The brief is now at version %d. Read that one first.", c.project.BriefVersion)
 	}
-	v.note(ctx, "Confirmed an agent's brief", fmt.Sprint("version ", in.Version))
-	return out, v.exec(ctx, `UPDATE projects SET brief_unread = false WHERE id = $1`, v.project.ID)
+	c.audit(ctx, "Confirmed an agent's brief", fmt.Sprint("version ", in.Version))
+	return api.None{}, postgres.Exec(ctx, c.db, "confirm the brief", `UPDATE projects SET brief_unread = false WHERE id = @project`,
+		postgres.Args{"project": c.project.ID})
 }

@@ -1,9 +1,7 @@
 package projects
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -11,64 +9,77 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
-func (v *visit) burndown(ctx context.Context, in wire.BurndownRequest) (out wire.Burndown, err error) {
-	sprint, err := v.sprint(ctx, in.ID)
+func (c *projectCall) getBurndown(ctx context.Context, in wire.BurndownRequest) (wire.Burndown, error) {
+	sprint, err := c.findSprint(ctx, in.ID)
 	if err != nil {
-		return out, err
+		return wire.Burndown{}, err
 	}
 	if sprint.StartedAt == nil {
-		return out, wire.ErrConflict.New("%s has not started.", sprint.Name)
+		return wire.Burndown{}, wire.ErrConflict.New("%s has not started.", sprint.Name)
 	}
-	where, err := zone.Find("zone", in.Zone)
+	location, err := zone.Find("zone", in.Zone)
 	if err != nil {
-		return out, err
+		return wire.Burndown{}, err
 	}
-	if out.Unit, out.Total = "points", sprint.Points; sprint.Points == 0 {
-		out.Unit, out.Total = "tickets", sprint.Tickets
-	}
-	finished, err := v.finishes(ctx, sprint)
+	done, err := c.listDoneTickets(ctx, sprint)
 	if err != nil {
-		return out, fmt.Errorf("list the sprint's finished tickets: %w", err)
+		return wire.Burndown{}, err
+	}
+	return chartBurndown(sprint, done, location), nil
+}
+
+type doneTicket struct {
+	ClosedAt time.Time
+	Points   int
+}
+
+// listDoneTickets lists a sprint's from the first done to the last. A closed sprint's come from its record.
+func (c *projectCall) listDoneTickets(ctx context.Context, sprint wire.Sprint) ([]doneTicket, error) {
+	if sprint.Status == wire.Closed {
+		return postgres.Rows[doneTicket](ctx, c.db, "list the sprint's recorded tickets", `
+			SELECT closed_at, points FROM sprint_records WHERE sprint_id = @sprint AND outcome = 'done' ORDER BY closed_at`,
+			postgres.Args{"sprint": sprint.ID})
+	}
+	return postgres.Rows[doneTicket](ctx, c.db, "list the sprint's finished tickets", `
+		SELECT closed_at, points FROM tickets WHERE sprint_id = @sprint AND status = 'done' ORDER BY closed_at`,
+		postgres.Args{"sprint": sprint.ID})
+}
+
+func chartBurndown(sprint wire.Sprint, done []doneTicket, location *time.Location) wire.Burndown {
+	chart := wire.Burndown{Unit: "points", Total: sprint.Points}
+	amountOf := func(ticket doneTicket) int { return ticket.Points }
+	if sprint.Points == 0 {
+		chart = wire.Burndown{Unit: "tickets", Total: sprint.Tickets}
+		amountOf = func(doneTicket) int { return 1 }
 	}
 
 	// Days are compared as text, which no change of clocks can upset.
-	dayOf := func(t time.Time) string { return t.In(where).Format(time.DateOnly) }
-	today, left := dayOf(*cmp.Or(sprint.ClosedAt, new(time.Now()))), out.Total
-	first := dayOf(*sprint.StartedAt)
+	dayOf := func(moment time.Time) string { return moment.In(location).Format(time.DateOnly) }
+	firstDay, today := dayOf(*sprint.StartedAt), dayOf(time.Now())
+	if sprint.ClosedAt != nil {
+		today = dayOf(*sprint.ClosedAt)
+	}
 	// A sprint that was started late is measured against its plan, unless that would leave no room for the days that it ran.
 	if sprint.StartDate != "" && sprint.EndDate != "" && daysBetween(sprint.StartDate, today) < maxSprintDays {
-		first = min(first, sprint.StartDate)
+		firstDay = min(firstDay, sprint.StartDate)
 	}
-	start, _ := time.Parse(time.DateOnly, first)
-	for n := range min(daysBetween(first, max(today, sprint.EndDate))+1, maxSprintDays) {
-		day := start.AddDate(0, 0, n).Format(time.DateOnly)
-		for ; len(finished) > 0 && dayOf(finished[0].at) <= day; finished = finished[1:] {
-			left -= finished[0].amount
+	days := min(daysBetween(firstDay, max(today, sprint.EndDate))+1, maxSprintDays)
+
+	remaining := chart.Total
+	for i := range days {
+		day := parseDay(firstDay).AddDate(0, 0, i).Format(time.DateOnly)
+		for len(done) > 0 && dayOf(done[0].ClosedAt) <= day {
+			remaining -= amountOf(done[0])
+			done = done[1:]
 		}
-		out.Days = append(out.Days, day)
+		chart.Days = append(chart.Days, day)
 		if day <= today {
-			out.Remaining = append(out.Remaining, left)
+			chart.Remaining = append(chart.Remaining, remaining)
 		}
 		if day <= sprint.EndDate {
-			length := daysBetween(first, sprint.EndDate)
-			out.EvenPace = append(out.EvenPace, float64(out.Total*(length-n))/float64(max(1, length)))
+			plannedDays := daysBetween(firstDay, sprint.EndDate)
+			chart.EvenPace = append(chart.EvenPace, float64(chart.Total*(plannedDays-i))/float64(max(1, plannedDays)))
 		}
 	}
-	return out, nil
-}
-
-// finish is a ticket that was done, in the burn-down's unit.
-type finish struct {
-	at     time.Time
-	amount int
-}
-
-// finishes lists a sprint's in order: from its record, once it has one.
-func (v *visit) finishes(ctx context.Context, sprint wire.Sprint) ([]finish, error) {
-	sql := `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END FROM tickets WHERE sprint_id = $1 AND status = 'done' ORDER BY 1`
-	if sprint.Status == wire.Closed {
-		sql = `SELECT closed_at, CASE WHEN $2 THEN points ELSE 1 END
-			FROM sprint_records WHERE sprint_id = $1 AND outcome = 'done' ORDER BY 1`
-	}
-	return postgres.Collect(ctx, v.db, func(f *finish) []any { return []any{&f.at, &f.amount} }, sql, sprint.ID, sprint.Points > 0)
+	return chart
 }

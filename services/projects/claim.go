@@ -1,17 +1,14 @@
 package projects
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 const (
@@ -19,148 +16,142 @@ const (
 	maxClaimsPerAgent = 500
 )
 
-const (
-	// lapsesSQL is when the claims of agent a in project p run out.
-	lapsesSQL = `a.last_call + make_interval(mins => p.claim_minutes)`
-	// heldSQL is the claims c that stand in project $1.
-	heldSQL = ` FROM claims c JOIN agents a ON a.id = c.agent_id JOIN projects p ON p.id = c.project_id WHERE c.project_id = $1 AND ` + lapsesSQL + ` > now()`
-)
-
-func (v *visit) claimsWhere(ctx context.Context, condition string, args ...any) ([]wire.Claim, error) {
-	return postgres.Collect(ctx, v.db, func(c *wire.Claim) []any {
-		return []any{&c.File, &c.AgentID, &c.Agent, &c.TicketKey, &c.ClaimedAt, &c.LapsesAt}
-	}, `SELECT DISTINCT ON (c.folded) c.file, a.id, a.name, (SELECT key FROM tickets WHERE id = c.ticket_id), c.claimed_at, `+lapsesSQL+heldSQL+` AND `+condition,
-		append([]any{v.project.ID}, args...)...)
-}
-
 // othersClaims lists what other agents hold of some files. Case is ignored, as many file systems do.
-func (v *visit) othersClaims(ctx context.Context, files []string) ([]wire.Claim, error) {
-	return v.claimsWhere(ctx, `c.folded = ANY ($2) AND c.agent_id <> $3 ORDER BY c.folded`, foldAll(files), v.agent.ID)
+func (c *projectCall) othersClaims(ctx context.Context, files []string) ([]wire.Claim, error) {
+	return postgres.Rows[wire.Claim](ctx, c.db, "list other agents' claims", `
+		SELECT DISTINCT ON (folded) file, agent_id, agent, ticket_key, claimed_at, lapses_at FROM held_claims
+		WHERE project_id = @project AND folded = ANY (@files) AND agent_id <> @agent ORDER BY folded`,
+		postgres.Args{"project": c.project.ID, "files": foldAll(files), "agent": c.agent.ID})
 }
 
-func (v *visit) claims(ctx context.Context, in api.Paging) (out wire.ClaimList, err error) {
+func (c *projectCall) ticketClaims(ctx context.Context, ticket *ticketState) ([]wire.Claim, error) {
+	return postgres.Rows[wire.Claim](ctx, c.db, "list the ticket's claims", `
+		SELECT DISTINCT ON (folded) file, agent_id, agent, ticket_key, claimed_at, lapses_at FROM held_claims
+		WHERE project_id = @project AND ticket_id = @ticket ORDER BY folded`,
+		postgres.Args{"project": c.project.ID, "ticket": ticket.ID})
+}
+
+func (c *projectCall) listClaims(ctx context.Context, in api.Paging) (wire.ClaimList, error) {
 	page, err := postgres.NewPage(in, "")
-	if err == nil {
-		err = v.db.QueryRow(ctx, `SELECT count(DISTINCT c.folded)`+heldSQL, v.project.ID).Scan(&out.Total)
-	}
 	if err != nil {
-		return out, err
+		return wire.ClaimList{}, err
 	}
-	rows, err := v.claimsWhere(ctx, `c.folded > $2 ORDER BY c.folded LIMIT $3`, page.After.Key, page.Fetch())
-	rows, next := postgres.Cut(page, rows, func(c wire.Claim) (string, string) { return fold.Text(c.File), "" })
-	out.Claims, out.More = rows, more(next)
-	return out, err
+	total, err := postgres.Value[int](ctx, c.db, "count the claims", `
+		SELECT count(DISTINCT folded) FROM held_claims WHERE project_id = @project`,
+		postgres.Args{"project": c.project.ID})
+	if err != nil {
+		return wire.ClaimList{}, err
+	}
+	fetched, err := postgres.Rows[wire.Claim](ctx, c.db, "list the claims", `
+		SELECT DISTINCT ON (folded) file, agent_id, agent, ticket_key, claimed_at, lapses_at FROM held_claims
+		WHERE project_id = @project AND folded > @after ORDER BY folded LIMIT @limit`,
+		postgres.Args{"project": c.project.ID, "after": page.After.Key, "limit": page.Fetch()})
+	if err != nil {
+		return wire.ClaimList{}, err
+	}
+	claims, next := postgres.Cut(page, fetched, func(claim wire.Claim) (string, string) { return fold.Text(claim.File), "" })
+	return wire.ClaimList{Claims: claims, Total: total, More: moreAfter(next)}, nil
 }
 
-func (v *visit) dropLapsed(ctx context.Context) error {
-	return v.exec(ctx, `DELETE FROM claims c USING agents a, projects p WHERE c.project_id = $1 AND a.id = c.agent_id AND p.id = $1 AND `+lapsesSQL+` <= now()`, v.project.ID)
+func (c *projectCall) dropLapsedClaims(ctx context.Context) error {
+	return postgres.Exec(ctx, c.db, "drop lapsed claims", `
+		DELETE FROM claims c USING agents a, projects p
+		WHERE c.project_id = @project AND a.id = c.agent_id AND p.id = @project AND claims_lapse_at(a.last_call, p.claim_minutes) <= now()`,
+		postgres.Args{"project": c.project.ID})
 }
 
-// releaseTicket frees the files that were claimed for a ticket, and names them.
-func (v *visit) releaseTicket(ctx context.Context, t *ticket) ([]string, error) {
-	return postgres.Collect(ctx, v.db, postgres.Column[string], `WITH freed AS (DELETE FROM claims WHERE ticket_id = $1 RETURNING file) SELECT file FROM freed ORDER BY 1`, t.ID)
+// releaseTicketClaims releases the files that were claimed for a ticket, and counts them.
+func (c *projectCall) releaseTicketClaims(ctx context.Context, ticket *ticketState) (int, error) {
+	return postgres.Affected(ctx, c.db, "release the ticket's claims", `DELETE FROM claims WHERE ticket_id = @ticket`,
+		postgres.Args{"ticket": ticket.ID})
 }
 
-func (v *visit) releaseClaim(ctx context.Context, in wire.ReleaseRequest) (out api.Effect, err error) {
+func (c *projectCall) releaseClaim(ctx context.Context, in wire.ReleaseRequest) (api.Effect, error) {
 	files := []string{in.File}
 	if err := checkFiles("file", &files, 1, 1); err != nil {
-		return out, err
+		return api.Effect{}, err
 	}
-	held, err := v.claimsWhere(ctx, `c.folded = $2`, fold.Text(files[0]))
-	if err != nil || len(held) == 0 {
-		return api.Effect{Unchanged: true}, err
+	file := postgres.Args{"project": c.project.ID, "file": fold.Text(files[0])}
+	claim, err := postgres.Row[wire.Claim](ctx, c.db, "find a file's claim", `
+		SELECT file, agent_id, agent, ticket_key FROM held_claims WHERE project_id = @project AND folded = @file LIMIT 1`, file)
+	if postgres.Missing(err) {
+		return api.Effect{Unchanged: true}, nil
 	}
-	claim := held[0]
+	if err != nil {
+		return api.Effect{}, err
+	}
 	if in.AgentID != "" && in.AgentID != claim.AgentID {
-		return out, wire.ErrConflict.New("%s has meanwhile passed to %s, and was left alone.", claim.File, claim.Agent)
+		return api.Effect{}, wire.ErrConflict.New("%s has meanwhile passed to %s, and was left alone.", claim.File, claim.Agent)
 	}
-	v.note(ctx, "Released a claim", claim.File)
-	if err := v.leaveNote(ctx, claim.AgentID, claim.TicketKey, "Your claim on "+claim.File+" was released. Begin the ticket again before you edit that file."); err != nil {
-		return out, err
+	note := "Your claim on " + claim.File + " was released. Begin the ticket again before you edit that file."
+	if err := c.leaveNote(ctx, claim.AgentID, claim.TicketKey, note); err != nil {
+		return api.Effect{}, err
 	}
-	return out, v.exec(ctx, `DELETE FROM claims WHERE project_id = $1 AND folded = $2`, v.project.ID, fold.Text(claim.File))
+	c.audit(ctx, "Released a claim", claim.File)
+	return api.Effect{}, postgres.Exec(ctx, c.db, "release a claim", `
+		DELETE FROM claims WHERE project_id = @project AND folded = @file`, file)
 }
 
-func (v *visit) claim(ctx context.Context, t *ticket, files []string) error {
-	if err := v.dropLapsed(ctx); err != nil {
+// claimFiles claims all of some files for the caller's agent, or refuses.
+func (c *projectCall) claimFiles(ctx context.Context, ticket *ticketState, files []string) error {
+	if err := c.dropLapsedClaims(ctx); err != nil {
 		return err
 	}
-	conflicts, err := v.othersClaims(ctx, files)
+	conflicts, err := c.othersClaims(ctx, files)
 	if err != nil {
 		return err
 	}
 	if len(conflicts) > 0 {
-		return wire.ErrConflict.New("%s is claimed by %s for %s. Nothing was claimed.", conflicts[0].File, conflicts[0].Agent, conflicts[0].TicketKey).With(wire.Details{
-			Conflicts: conflicts, Recovery: recovery("WAIT_OR_PICK_ANOTHER", wire.Begin.Spec, "Take another ticket, or try again once those files are free."),
+		first := conflicts[0]
+		refusal := wire.ErrConflict.New("%s is claimed by %s for %s. Nothing was claimed.", first.File, first.Agent, first.TicketKey)
+		return refusal.With(wire.Details{
+			Conflicts: conflicts,
+			Recovery:  recovery("WAIT_OR_PICK_ANOTHER", wire.Begin.Spec, "Take another ticket, or try again once those files are free."),
 		})
 	}
-	err = v.exec(ctx, `
-		INSERT INTO claims (project_id, agent_id, ticket_id, file, folded) SELECT $1, $2, $3, * FROM unnest($4::text[], $5::text[]) ON CONFLICT DO NOTHING`,
-		v.project.ID, v.agent.ID, t.ID, files, foldAll(files))
-	return cmp.Or(err, below(ctx, v.db, maxClaimsPerAgent, "An agent holds fewer than %d files at once. Hand off a ticket first.", `claims WHERE agent_id = $1`, v.agent.ID))
-}
-
-// claimAgain gives a ticket's files back to its agent, but for those that another has taken.
-// An agent that is suspended or has timed out gets none. Its status names whatever it lacks.
-func (v *visit) claimAgain(ctx context.Context, t *ticket) error {
-	if err := v.dropLapsed(ctx); err != nil {
+	err = postgres.Exec(ctx, c.db, "claim files", `
+		INSERT INTO claims (project_id, agent_id, ticket_id, file, folded)
+		SELECT @project, @agent, @ticket, file, folded FROM unnest(@files::text[], @folded::text[]) wanted (file, folded)
+		ON CONFLICT DO NOTHING`,
+		postgres.Args{"project": c.project.ID, "agent": c.agent.ID, "ticket": ticket.ID, "files": files, "folded": foldAll(files)})
+	if err != nil {
 		return err
 	}
-	return v.exec(ctx, `
-		INSERT INTO claims (project_id, agent_id, ticket_id, file, folded)
-		SELECT p.id, a.id, $3, f.file, f.folded FROM projects p, agents a, unnest($4::text[], $5::text[]) f (file, folded)
-		WHERE p.id = $1 AND a.id = $2 AND a.suspension = '' AND `+lapsesSQL+` > now()
-			AND (SELECT count(*) FROM claims WHERE agent_id = $2) + cardinality($4) < $6
-			AND NOT EXISTS (SELECT FROM claims c WHERE c.project_id = $1 AND c.folded = f.folded AND c.agent_id <> $2)
-		ON CONFLICT DO NOTHING`, v.project.ID, asID(t.AssigneeID), t.ID, t.claimedFiles, foldAll(t.claimedFiles), maxClaimsPerAgent)
+	held, err := postgres.Value[int](ctx, c.db, "count the agent's claims", `SELECT count(*) FROM claims WHERE agent_id = @agent`,
+		postgres.Args{"agent": c.agent.ID})
+	if err != nil {
+		return err
+	}
+	if held >= maxClaimsPerAgent {
+		return api.Errorf(http.StatusBadRequest, "An agent holds fewer than %d files at once. Hand off a ticket first.", maxClaimsPerAgent)
+	}
+	return nil
 }
 
-// without is the files that are not among some others, in any spelling.
-func without(files, others []string) []string {
+// restoreClaims gives a ticket's files back to its agent, but for those that another has taken.
+// An agent that is suspended or has timed out gets none. Its status names whatever it lacks.
+func (c *projectCall) restoreClaims(ctx context.Context, ticket *ticketState) error {
+	if err := c.dropLapsedClaims(ctx); err != nil {
+		return err
+	}
+	return postgres.Exec(ctx, c.db, "restore the ticket's claims", `
+		INSERT INTO claims (project_id, agent_id, ticket_id, file, folded)
+		SELECT p.id, a.id, @ticket, wanted.file, wanted.folded
+		FROM projects p, agents a, unnest(@files::text[], @folded::text[]) wanted (file, folded)
+		WHERE p.id = @project AND a.id = @agent AND a.suspension = '' AND claims_lapse_at(a.last_call, p.claim_minutes) > now()
+			AND (SELECT count(*) FROM claims WHERE agent_id = @agent) + cardinality(@files) < @max_claims
+			AND NOT EXISTS (SELECT FROM claims c WHERE c.project_id = @project AND c.folded = wanted.folded AND c.agent_id <> @agent)
+		ON CONFLICT DO NOTHING`,
+		postgres.Args{
+			"project": c.project.ID, "agent": asID(ticket.AssigneeID), "ticket": ticket.ID,
+			"files": ticket.ClaimedFiles, "folded": foldAll(ticket.ClaimedFiles), "max_claims": maxClaimsPerAgent,
+		})
+}
+
+func foldAll(files []string) []string { return convert(files, fold.Text) }
+
+// filesExcept is the files that are not among some others, in any spelling.
+func filesExcept(files, others []string) []string {
 	folded := foldAll(others)
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return slices.Contains(folded, fold.Text(file)) })
-}
-
-func (v *visit) begin(ctx context.Context, in wire.BeginRequest) (out wire.Begun, err error) {
-	t, err := v.ticket(ctx, in.TicketID)
-	if err = cmp.Or(err, checkFiles("files", &in.Files, 1, maxClaimsAtOnce)); err != nil {
-		return out, err
-	}
-	if t.Status != wire.InProgress {
-		if err := v.checkTransition(t, wire.InProgress); err != nil {
-			return out, err
-		}
-	}
-	t.Acknowledged = t.Acknowledged || (in.AcknowledgeCriteria && len(t.AcceptanceCriteria) > 0)
-	// A clash over files is reported before one over the ticket, because it lists more.
-	if err := cmp.Or(v.claim(ctx, t, in.Files), v.take(t), v.criteriaGate(t)); err != nil {
-		return out, err
-	}
-	if err := v.move(ctx, t, wire.InProgress, abridge("Began, claiming "+strings.Join(in.Files, ", "))); err != nil {
-		return out, err
-	}
-	t.claimedFiles = append(without(t.claimedFiles, in.Files), in.Files...)
-	t.claimedFiles = t.claimedFiles[max(0, len(t.claimedFiles)-maxChangedFiles):]
-	t.addWorker(v.agent.ID)
-	// Beginning again, to claim more or after a lost answer, carries on the same session.
-	err = v.db.QueryRow(ctx, `
-		INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT (agent_id, ticket_id) DO UPDATE SET id = sessions.id
-		RETURNING id, (SELECT max(position) FROM ledger WHERE ticket_id = $3)`, secret.NewID("sess_"), v.agent.ID, t.ID).Scan(&out.SessionID, &t.begunFrom)
-	if err != nil {
-		return out, err
-	}
-	out.Ticket = t.standing()
-	out.NextAction = fmt.Sprintf("Log PROGRESS with mesh_ledger_add as you work on %s. Then run its verificationCommand, log that as TESTED, and call mesh_handoff.", t.Key)
-	return out, v.save(ctx, t, "Began a ticket")
-}
-
-// sessionTicket checks that a session is the caller's, and loads the ticket named, or else the session's.
-func (v *visit) sessionTicket(ctx context.Context, session, named string) (*ticket, error) {
-	var id string
-	err := v.db.QueryRow(ctx, `SELECT ticket_id FROM sessions WHERE id = $1 AND agent_id = $2`, strings.TrimSpace(session), v.agent.ID).Scan(&id)
-	if err != nil {
-		return nil, postgres.IfMissing(err, hinted(api.Invalid("sessionId", "The sessionId must be one that you got by beginning a ticket."),
-			"BEGIN_TICKET", wire.Begin.Spec, "mesh_status gives your active ticket's session, and mesh_ticket_begin starts one."))
-	}
-	return v.ticket(ctx, cmp.Or(strings.TrimSpace(named), id))
 }

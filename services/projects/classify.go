@@ -38,52 +38,82 @@ type toolInput struct {
 
 func (in toolInput) file() string { return cmp.Or(in.FilePath, in.File, in.Path) }
 
-// classify turns a raw tool result into a ledger entry, unless it says nothing. Only a test's own output is kept.
-func classify(raw []byte, verification string) (entry wire.Entry, ok bool) {
-	var r toolResult
-	if json.Unmarshal(raw, &r.Output) != nil {
+// toolRun is what a toolResult says, whichever names it used.
+type toolRun struct {
+	tool, command, file, output string
+	// exitCode is nil if none was reported.
+	exitCode *int
+	failed   bool
+}
+
+// readToolResult takes an object, or a string that is only the output.
+func readToolResult(raw []byte) toolRun {
+	var result toolResult
+	if json.Unmarshal(raw, &result.Output) != nil {
 		// A field of another shape is skipped, and the rest are still read.
-		_ = json.Unmarshal(raw, &r)
+		_ = json.Unmarshal(raw, &result)
 	}
-	tool := cmp.Or(r.Tool, r.Name, r.ToolName, r.SnakeName)
-	line := readShellLine(api.UnixLines(cmp.Or(r.Command, r.Input.Command, r.SnakeInput.Command)), verification)
-	output := strings.TrimSpace(withoutColour(api.UnixLines(cmp.Or(r.Output, r.Stdout, r.Result, r.Content))))
-	if entry.FileRef = cmp.Or(r.file(), r.Input.file(), r.SnakeInput.file()); checkFile("", &entry.FileRef) != nil {
-		entry.FileRef = ""
+	output := cmp.Or(result.Output, result.Stdout, result.Result, result.Content)
+	run := toolRun{
+		tool:     cmp.Or(result.Tool, result.Name, result.ToolName, result.SnakeName),
+		command:  api.UnixLines(cmp.Or(result.Command, result.Input.Command, result.SnakeInput.Command)),
+		file:     cmp.Or(result.file(), result.Input.file(), result.SnakeInput.file()),
+		output:   strings.TrimSpace(withoutColour(api.UnixLines(output))),
+		exitCode: cmp.Or(result.ExitCode, result.SnakeExit),
 	}
-	heading := cmp.Or(line.shown, strings.TrimSpace(tool+" "+entry.FileRef))
-	exit := cmp.Or(r.ExitCode, r.SnakeExit)
-	failed := r.IsError || r.SnakeError || (exit != nil && *exit != 0)
+	run.failed = result.IsError || result.SnakeError || (run.exitCode != nil && *run.exitCode != 0)
+	if checkFile("", &run.file) != nil {
+		run.file = ""
+	}
+	return run
+}
+
+// testResult trusts a failure, then an exit code that nothing can have masked, and only then the output's words.
+func (r toolRun) testResult(line shellLine) wire.Result {
 	switch {
-	case line.tests || testTool.MatchString(tool) || (heading == "" && totals.MatchString(output)):
-		entry.Type, entry.Result = wire.Tested, resultOf(output)
-		if failed {
-			entry.Result = wire.Failed
-		} else if exit != nil && !line.masksExit {
-			entry.Result = wire.Passed
-		}
-	case failed:
+	case r.failed:
+		return wire.Failed
+	case r.exitCode != nil && !line.masksExit:
+		return wire.Passed
+	default:
+		return resultOf(r.output)
+	}
+}
+
+// classify turns a raw tool result into a ledger entry, whose content is empty if it says nothing. Only a test's own output is kept.
+func classify(raw []byte, verification string) wire.Entry {
+	run := readToolResult(raw)
+	line := readShellLine(run.command, verification)
+	heading := cmp.Or(line.shown, strings.TrimSpace(run.tool+" "+run.file))
+	entry := wire.Entry{FileRef: run.file}
+	switch {
+	case line.runsTests || testTool.MatchString(run.tool) || (heading == "" && totals.MatchString(run.output)):
+		entry.Type, entry.Result = wire.Tested, run.testResult(line)
+	case run.failed:
 		entry.Type, heading = wire.Finding, "Failed: "+heading
-	case editTool.MatchString(tool):
+	case editTool.MatchString(run.tool):
 		entry.Type = wire.Changed
-	case readTool.MatchString(tool) || line.reads:
+	case readTool.MatchString(run.tool) || line.readsFiles:
 		entry.Type = wire.Finding
 	default:
 		entry.Type = wire.Progress
 	}
+	var keptOutput string
 	switch {
-	case output == "":
+	case run.output == "":
 	case entry.Type != wire.Tested:
-		output = notKept
-	case line.opaque || heading == "":
-		output = onlyTotals(output)
+		keptOutput = notKept
+	case line.mayPrintMore || heading == "":
+		keptOutput = onlyTotals(run.output)
+	default:
+		keptOutput = run.output
 	}
-	entry.Content = abridge(strings.TrimSpace(hideValuesInCommand(heading) + "\n" + hideValues(output)))
-	return entry, entry.Content != ""
+	entry.Content = shorten(strings.TrimSpace(hideValuesInCommand(heading) + "\n" + hideValues(keptOutput)))
+	return entry
 }
 
-// abridge keeps both ends of a long output, since the command comes first and its verdict last.
-func abridge(text string) string {
+// shorten keeps both ends of a long output, since the command comes first and its result last.
+func shorten(text string) string {
 	const gap = "\n…\n"
 	runes := []rune(text)
 	if len(runes) <= maxText {

@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -20,122 +19,217 @@ const (
 	pullRequest     = "pull_request"
 )
 
-func checkReport(r *wire.Report) error {
-	if len(r.Artifacts) > maxArtifacts {
+func checkArtifact(artifact *wire.Artifact) error {
+	if err := requiredOneOf("type", &artifact.Type, []string{pullRequest, "branch", "commit", "deploy"}); err != nil {
+		return err
+	}
+	if err := checkURL("url", &artifact.URL); err != nil {
+		return err
+	}
+	if err := check.Line("ref", &artifact.Ref, maxLine); err != nil {
+		return err
+	}
+	return check.Line("title", &artifact.Title, maxLine)
+}
+
+func checkReport(report *wire.Report) error {
+	if len(report.Artifacts) > maxArtifacts {
 		return api.Invalid("artifacts", "A handoff takes %d artifacts at most.", maxArtifacts)
 	}
-	for i := range r.Artifacts {
-		a := &r.Artifacts[i]
-		err := cmp.Or(required("type", &a.Type, []string{pullRequest, "branch", "commit", "deploy"}), checkURL("url", &a.URL),
-			check.Line("ref", &a.Ref, maxLine), check.Line("title", &a.Title, maxLine))
-		if err != nil {
+	for i := range report.Artifacts {
+		if err := checkArtifact(&report.Artifacts[i]); err != nil {
 			return api.Invalid("artifacts", "Artifact %d: %v", i+1, err)
 		}
 	}
-	return cmp.Or(check.RequiredLine("moduleName", &r.ModuleName, maxName), requiredText("summary", &r.Summary),
-		check.Paragraphs("testResults", &r.TestResults, maxLine), check.Paragraphs("diffStat", &r.DiffStat, maxLine))
+	if err := check.RequiredLine("moduleName", &report.ModuleName, maxName); err != nil {
+		return err
+	}
+	if err := requiredText("summary", &report.Summary); err != nil {
+		return err
+	}
+	if err := check.Paragraphs("testResults", &report.TestResults, maxLine); err != nil {
+		return err
+	}
+	return check.Paragraphs("diffStat", &report.DiffStat, maxLine)
 }
 
-func (v *visit) handOff(ctx context.Context, in wire.HandoffRequest) (out wire.HandedOff, err error) {
+// redactTestResults keeps a failure readable as one, even if the words that said so are among those left out.
+func redactTestResults(testResults string) string {
+	redacted := redactTest(testResults)
+	if resultOf(testResults) == wire.Failed && resultOf(redacted) != wire.Failed {
+		return "Failed: " + redacted
+	}
+	return redacted
+}
+
+func (c *projectCall) handOff(ctx context.Context, in wire.HandoffRequest) (wire.HandedOff, error) {
 	if len(in.ToolResults) > maxToolResults {
-		return out, api.Invalid("toolResults", "A handoff takes %d tool results at most.", maxToolResults)
+		return wire.HandedOff{}, api.Invalid("toolResults", "A handoff takes %d tool results at most.", maxToolResults)
 	}
 	if err := checkReport(&in.Report); err != nil {
-		return out, err
+		return wire.HandedOff{}, err
 	}
-	failed := resultOf(in.TestResults) == wire.Failed
-	in.TestResults = withoutContents(in.TestResults)
-	if failed && resultOf(in.TestResults) != wire.Failed {
-		// The words that said so were among those left out.
-		in.TestResults = "Failed: " + in.TestResults
-	}
-	t, err := v.sessionTicket(ctx, in.SessionID, in.TicketID)
-	switch {
-	case err != nil:
-		return out, err
-	case t.AssigneeID != v.agent.ID:
-		return out, hinted(api.Errorf(http.StatusForbidden, "Only its assignee hands off %s, and that is not you.", t.Key), "BEGIN_TICKET", wire.Begin.Spec, "Check the ticket with mesh_ticket_get.")
-	case t.Status != wire.InProgress:
-		return out, wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.", t.Key, v.project.Words(t.Status))
-	}
-	for _, result := range in.ToolResults {
-		if entry, ok := classify(result, t.VerificationCommand); ok {
-			if _, err := v.log(ctx, t, entry); err != nil {
-				return out, err
-			}
-			out.LedgerEntries++
-		}
-	}
-	files, err := v.releaseTicket(ctx, t)
+	in.TestResults = redactTestResults(in.TestResults)
+	ticket, err := c.findSessionTicket(ctx, in.SessionID, in.TicketID)
 	if err != nil {
-		return out, err
+		return wire.HandedOff{}, err
 	}
-	if out.HandoffID, err = v.submit(ctx, t, wire.Handoff{Report: in.Report}); err != nil {
-		return out, err
+	if err := c.mayHandOff(ticket); err != nil {
+		return wire.HandedOff{}, err
 	}
-	to, next := wire.InReview, "The ticket waits for review. If it is sent back, mesh_status will hold the reviewer's note. Pick your next ticket."
-	if v.project.ReviewMode == wire.Light {
-		to, next = wire.Done, "The ticket is done. Pick your next one."
+	logged, err := c.logToolResults(ctx, ticket, in)
+	if err != nil {
+		return wire.HandedOff{}, err
 	}
-	if err := v.move(ctx, t, to, "Handed off "+in.ModuleName); err != nil {
-		return out, err
+	released, err := c.releaseTicketClaims(ctx, ticket)
+	if err != nil {
+		return wire.HandedOff{}, err
 	}
-	out.Ticket, out.ReleasedClaims, out.NextAction = t.standing(), len(files), next
-	return out, v.save(ctx, t, "Handed off a ticket")
+	handoffID, err := c.submitHandoff(ctx, ticket, wire.Handoff{Report: in.Report})
+	if err != nil {
+		return wire.HandedOff{}, err
+	}
+	to := wire.InReview
+	nextAction := "The ticket waits for review. If it is sent back, mesh_status will hold the reviewer's note. Pick your next ticket."
+	if c.project.ReviewMode == wire.Light {
+		to, nextAction = wire.Done, "The ticket is done. Pick your next one."
+	}
+	if err := c.move(ctx, ticket, to, "Handed off "+in.ModuleName); err != nil {
+		return wire.HandedOff{}, err
+	}
+	if err := c.saveTicket(ctx, ticket, "Handed off a ticket"); err != nil {
+		return wire.HandedOff{}, err
+	}
+	return wire.HandedOff{
+		HandoffID: handoffID, Ticket: ticket.standing(), ReleasedClaims: released, LedgerEntries: logged, NextAction: nextAction,
+	}, nil
 }
 
-// submitBundle is the handoff that comes with a plain move to review. A person need give only its summary.
-func (v *visit) submitBundle(ctx context.Context, t *ticket, b *wire.ReviewHandoff) error {
-	if b == nil || strings.TrimSpace(b.Summary) == "" || (!v.person() && (len(b.ChangedFiles) == 0 || strings.TrimSpace(b.Branch) == "")) {
-		return hinted(wire.ErrHandoffRequired.New("A move to review needs a summary of the work for the reviewer.").At("summary"),
-			"ATTACH_REVIEW_HANDOFF", wire.UpdateTicket.Spec, "Send reviewHandoff with summary, changedFiles and branch, or call mesh_handoff.")
+func (c *projectCall) mayHandOff(ticket *ticketState) error {
+	if ticket.AssigneeID != c.agent.ID {
+		return withRecovery(api.Errorf(http.StatusForbidden, "Only its assignee hands off %s, and that is not you.", ticket.Key),
+			"BEGIN_TICKET", wire.Begin.Spec, "Check the ticket with mesh_ticket_get.")
 	}
-	err := cmp.Or(requiredText("summary", &b.Summary), checkFiles("changedFiles", &b.ChangedFiles, 0, maxChangedFiles), check.Line("branch", &b.Branch, maxLine))
-	handoff := wire.Handoff{Report: wire.Report{Summary: b.Summary}, ChangedFiles: b.ChangedFiles, Branch: b.Branch}
-	if strings.TrimSpace(b.PRURL) != "" {
-		err = cmp.Or(err, checkURL("prUrl", &b.PRURL))
-		handoff.Artifacts = []wire.Artifact{{Type: pullRequest, URL: b.PRURL}}
+	if ticket.Status != wire.InProgress {
+		return wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.",
+			ticket.Key, c.project.Words(ticket.Status))
 	}
-	if err == nil && t.AssigneeID == "" && !v.person() {
-		err = v.take(t)
+	return nil
+}
+
+// logToolResults adds an entry for each result that says something, and counts those.
+func (c *projectCall) logToolResults(ctx context.Context, ticket *ticketState, in wire.HandoffRequest) (int, error) {
+	logged := 0
+	for _, result := range in.ToolResults {
+		entry := classify(result, ticket.VerificationCommand)
+		if entry.Content == "" {
+			continue
+		}
+		if _, err := c.appendEntry(ctx, ticket, entry); err != nil {
+			return 0, err
+		}
+		logged++
 	}
-	if err == nil {
-		_, err = v.submit(ctx, t, handoff)
+	return logged, nil
+}
+
+// isCompleteHandoff reports whether a move to review says enough. A person need give only its summary.
+func (c *projectCall) isCompleteHandoff(in *wire.ReviewHandoff) bool {
+	if in == nil || strings.TrimSpace(in.Summary) == "" {
+		return false
 	}
+	return c.isPerson() || len(in.ChangedFiles) > 0 && strings.TrimSpace(in.Branch) != ""
+}
+
+func checkReviewHandoff(in wire.ReviewHandoff) (wire.Handoff, error) {
+	if err := requiredText("summary", &in.Summary); err != nil {
+		return wire.Handoff{}, err
+	}
+	if err := checkFiles("changedFiles", &in.ChangedFiles, 0, maxChangedFiles); err != nil {
+		return wire.Handoff{}, err
+	}
+	if err := check.Line("branch", &in.Branch, maxLine); err != nil {
+		return wire.Handoff{}, err
+	}
+	handoff := wire.Handoff{Report: wire.Report{Summary: in.Summary}, ChangedFiles: in.ChangedFiles, Branch: in.Branch}
+	if strings.TrimSpace(in.PRURL) != "" {
+		if err := checkURL("prUrl", &in.PRURL); err != nil {
+			return wire.Handoff{}, err
+		}
+		handoff.Artifacts = []wire.Artifact{{Type: pullRequest, URL: in.PRURL}}
+	}
+	return handoff, nil
+}
+
+// submitReviewHandoff submits the handoff that comes with a plain move to review.
+func (c *projectCall) submitReviewHandoff(ctx context.Context, ticket *ticketState, in *wire.ReviewHandoff) error {
+	if !c.isCompleteHandoff(in) {
+		return withRecovery(wire.ErrHandoffRequired.New("A move to review needs a summary of the work for the reviewer.").At("summary"),
+			"ATTACH_REVIEW_HANDOFF", wire.UpdateTicket.Spec,
+			"Send reviewHandoff with summary, changedFiles and branch, or call mesh_handoff.")
+	}
+	handoff, err := checkReviewHandoff(*in)
+	if err != nil {
+		return err
+	}
+	if ticket.AssigneeID == "" && !c.isPerson() {
+		ticket.assign(c.agent)
+	}
+	_, err = c.submitHandoff(ctx, ticket, handoff)
 	return err
 }
 
-// submit records a handoff. Work that no agent holds is a person's own, and has no ledger for the gates to read.
-func (v *visit) submit(ctx context.Context, t *ticket, h wire.Handoff) (id string, err error) {
-	if t.AssigneeID != "" {
-		if err := v.handoffGates(ctx, t, h.Report); err != nil {
-			if v.agent.ID == t.AssigneeID && api.HasStatus(err, http.StatusUnprocessableEntity) {
-				v.stumbled = t.ID
+// submitHandoff records a handoff, and returns its id.
+// Work that no agent holds is a person's own, and has no ledger for the gates to read.
+func (c *projectCall) submitHandoff(ctx context.Context, ticket *ticketState, handoff wire.Handoff) (string, error) {
+	if ticket.AssigneeID != "" {
+		if err := c.handoffGates(ctx, ticket, handoff.Report); err != nil {
+			if c.agent.ID == ticket.AssigneeID && api.HasStatus(err, http.StatusUnprocessableEntity) {
+				c.refusedHandoff = ticket.ID
 			}
 			return "", err
 		}
-		t.addWorker(t.AssigneeID)
+		ticket.addWorkedBy(ticket.AssigneeID)
 	}
-	if !v.person() {
-		t.addWorker(v.agent.ID)
-	} else if t.AssigneeID == "" {
-		t.ownWorkOf = v.Account
+	if !c.isPerson() {
+		ticket.addWorkedBy(c.agent.ID)
+	} else if ticket.AssigneeID == "" {
+		ticket.OwnWorkOf = c.Account
 	}
-	if len(h.ChangedFiles) == 0 {
-		h.ChangedFiles = append([]string{}, t.claimedFiles...)
-		slices.Sort(h.ChangedFiles)
+	if len(handoff.ChangedFiles) == 0 {
+		handoff.ChangedFiles = append([]string{}, ticket.ClaimedFiles...)
+		slices.Sort(handoff.ChangedFiles)
 	}
-	err = v.db.QueryRow(ctx, `INSERT INTO handoffs (ticket_id, agent_id, author, report, changed_files, branch, clean) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-		t.ID, asID(v.agent.ID), v.actor().Name, h.Report, h.ChangedFiles, h.Branch, !t.stumbled).Scan(&id)
-	return id, err
+	return postgres.Value[string](ctx, c.db, "record a handoff", `
+		INSERT INTO handoffs (ticket_id, agent_id, author, report, changed_files, branch, clean)
+		VALUES (@ticket, @agent, @author, @report, @changed_files, @branch, @clean)
+		RETURNING id`,
+		postgres.Args{
+			"ticket": ticket.ID, "agent": asID(c.agent.ID), "author": c.author().Name, "report": handoff.Report,
+			"changed_files": handoff.ChangedFiles, "branch": handoff.Branch, "clean": !ticket.HandoffRefused,
+		})
 }
 
-func (v *visit) lastHandoff(ctx context.Context, t *ticket) (*wire.Handoff, error) {
-	var h wire.Handoff
-	err := v.db.QueryRow(ctx, `SELECT id, report, changed_files, branch, author, created_at FROM handoffs WHERE ticket_id = $1 ORDER BY position DESC LIMIT 1`, t.ID).
-		Scan(&h.ID, &h.Report, &h.ChangedFiles, &h.Branch, &h.Author, &h.CreatedAt)
-	if err != nil {
-		return nil, postgres.IfMissing(err, nil)
+// recordRefusedHandoff sets a ticket's HandoffRefused, which lowers its agent's compliance score.
+func recordRefusedHandoff(ctx context.Context, db postgres.DB, ticketID string) error {
+	return postgres.Exec(ctx, db, "record a refused handoff", `UPDATE tickets SET stumbled = true WHERE id = @ticket AND NOT stumbled`,
+		postgres.Args{"ticket": ticketID})
+}
+
+// latestHandoff is nil if the ticket has never been handed in.
+func (c *projectCall) latestHandoff(ctx context.Context, ticket *ticketState) (*wire.Handoff, error) {
+	type handoffRow struct {
+		wire.Handoff
+		StoredReport wire.Report `db:"report"`
 	}
-	return &h, nil
+	row, err := postgres.Row[handoffRow](ctx, c.db, "read the latest handoff", `SELECT * FROM latest_handoff(@ticket)`,
+		postgres.Args{"ticket": ticket.ID})
+	if postgres.Missing(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	row.Report = row.StoredReport
+	return &row.Handoff, nil
 }

@@ -3,7 +3,6 @@ package projects
 import (
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,29 +16,32 @@ import (
 )
 
 const (
-	// maxText bounds a description, an entry, a summary, a comment and a note; maxLine their shorter kin.
+	// maxText bounds a description, an entry, a summary, a comment and a note, and maxLine any shorter text.
 	maxText = 2000
 	maxLine = 500
 	maxURL  = 2000
 )
 
-// asStatus reads "In progress" and "in-progress" as in_progress.
-func asStatus(typed wire.Status) wire.Status {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(string(typed))), func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '_' })
-	return wire.Status(strings.Join(words, "_"))
+// snakeCase reads "In progress" and "in-progress" as in_progress.
+func snakeCase[T ~string](typed T) T {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '_' }
+	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(string(typed))), isSeparator)
+	return T(strings.Join(words, "_"))
 }
 
 // checkStatus accepts one of the project's columns, or none.
-func (v *visit) checkStatus(field string, status *wire.Status) error {
-	*status = asStatus(*status)
-	return optional(field, status, v.project.Statuses())
+func (c *projectCall) checkStatus(field string, status *wire.Status) error {
+	*status = snakeCase(*status)
+	return optionalOneOf(field, status, c.project.Statuses())
 }
 
-func optional[T ~string](field string, value *T, allowed []T) error {
+// optionalOneOf is check.OneOf where an empty value stays empty.
+func optionalOneOf[T ~string](field string, value *T, allowed []T) error {
 	return check.OneOf(field, value, append([]T{""}, allowed...)...)
 }
 
-func required(field string, value *string, allowed []string) error {
+// requiredOneOf is check.OneOf where an empty value is refused.
+func requiredOneOf(field string, value *string, allowed []string) error {
 	if strings.TrimSpace(*value) == "" {
 		return api.Invalid(field, "The %s is required, and is one of: %s.", field, strings.Join(allowed, ", "))
 	}
@@ -47,75 +49,88 @@ func required(field string, value *string, allowed []string) error {
 }
 
 func requiredText(field string, value *string) error {
-	if err := check.Paragraphs(field, value, maxText); err != nil || *value != "" {
+	if err := check.Paragraphs(field, value, maxText); err != nil {
 		return err
 	}
-	return api.Invalid(field, "The %s is required.", field)
+	if *value == "" {
+		return api.Invalid(field, "The %s is required.", field)
+	}
+	return nil
 }
 
-// between is check.Between in words that can stand beside a form's field.
-func between(field, what string, value, low, high int) error {
-	if check.Between(field, value, low, high) != nil {
-		return api.Invalid(field, "%s must be a whole number from %d to %d.", what, low, high)
+// checkRange is check.Between in words that can stand beside a form's field.
+func checkRange(field, label string, value, low, high int) error {
+	if value < low || value > high {
+		return api.Invalid(field, "%s must be a whole number from %d to %d.", label, low, high)
 	}
 	return nil
 }
 
 func checkQuery(query *string) error {
-	if err := check.Line("q", query, fold.MaxQuery); err != nil || utf8.RuneCountInString(*query) >= 2 {
+	if err := check.Line("q", query, fold.MaxQuery); err != nil {
 		return err
 	}
-	return api.Invalid("q", "A search needs at least 2 characters.")
+	if utf8.RuneCountInString(*query) < 2 {
+		return api.Invalid("q", "A search needs at least 2 characters.")
+	}
+	return nil
 }
 
 // checkFile gives every spelling of a path one form. Empty stays empty.
 func checkFile(field string, file *string) error {
 	typed := strings.TrimSpace(*file)
-	if *file = typed; typed == "" {
+	if typed == "" {
+		*file = ""
 		return nil
 	}
-	*file = path.Clean(strings.TrimLeft(strings.ReplaceAll(norm.NFC.String(typed), `\`, "/"), "/"))
-	switch {
+	withSlashes := strings.ReplaceAll(norm.NFC.String(typed), `\`, "/")
+	clean := path.Clean(strings.TrimLeft(withSlashes, "/"))
 	// Folding can lengthen a name, and an index holds the folded one.
-	case len(fold.Text(*file)) > maxLine:
+	if len(fold.Text(clean)) > maxLine {
 		return api.Invalid(field, "A path may be %d bytes at most.", maxLine)
-	case *file == "." || *file == ".." || strings.HasPrefix(*file, "../") || strings.ContainsFunc(*file, unicode.IsControl):
+	}
+	if clean == "." || clean == ".." || strings.HasPrefix(clean, "../") || strings.ContainsFunc(clean, unicode.IsControl) {
 		return api.Invalid(field, "%.80q is not a file in the repository. Give its path from the repository's root.", typed)
 	}
+	*file = clean
 	return nil
 }
 
 // checkFiles drops blanks and repeats.
 func checkFiles(field string, files *[]string, least, most int) error {
-	kept, seen := []string{}, map[string]bool{"": true}
+	kept, seen := []string{}, map[string]bool{}
 	for _, file := range *files {
 		if err := checkFile(field, &file); err != nil {
 			return err
 		}
-		if folded := fold.Text(file); !seen[folded] {
-			kept, seen[folded] = append(kept, file), true
+		folded := fold.Text(file)
+		if folded != "" && !seen[folded] {
+			kept = append(kept, file)
+			seen[folded] = true
 		}
 	}
-	if *files = kept; len(kept) < least || len(kept) > most {
+	if len(kept) < least || len(kept) > most {
 		return api.Invalid(field, "List from %d to %d files. This has %d.", least, most, len(kept))
 	}
+	*files = kept
 	return nil
-}
-
-func foldAll(files []string) []string {
-	folded := slices.Clone(files)
-	for i := range folded {
-		folded[i] = fold.Text(folded[i])
-	}
-	return folded
 }
 
 // checkURL accepts only what is safe to link to.
 func checkURL(field string, address *string) error {
 	*address = strings.TrimSpace(*address)
-	parsed, err := url.Parse(*address)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" || parsed.User != nil || len(*address) > maxURL {
-		return api.Invalid(field, "%.80q is not a web address. Give one that starts with https://, holds no password and has %d characters at most.", *address, maxURL)
+	if !isWebAddress(*address) || len(*address) > maxURL {
+		return api.Invalid(field,
+			"%.80q is not a web address. Give one that starts with https://, holds no password and has %d characters at most.",
+			*address, maxURL)
 	}
 	return nil
+}
+
+func isWebAddress(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "" && parsed.User == nil
 }

@@ -1,13 +1,11 @@
 package projects
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
+	"net/http"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -17,87 +15,105 @@ import (
 )
 
 const (
-	invitationLife = 7 * 24 * time.Hour
-	maxInvitations = 50
+	invitationLifetime = 7 * 24 * time.Hour
+	maxInvitations     = 50
 	// joinPath, with a code after it, is the dashboard's page for accepting an invitation.
 	joinPath = "/projects/join?code="
 )
 
-func invitationTargets(i *wire.Invitation) []any { return []any{&i.ID, &i.Role, &i.By, &i.ExpiresAt} }
-
-func (v *visit) openInvitations(ctx context.Context) ([]wire.Invitation, error) {
-	return postgres.Collect(ctx, v.db, invitationTargets, `
-		SELECT i.id, i.role, m.name, i.expires_at FROM invitations i JOIN members m USING (project_id, account_id)
-		WHERE i.project_id = $1 AND i.expires_at > now() AND i.accepted_by IS NULL ORDER BY i.expires_at`, v.project.ID)
+func (c *projectCall) listOpenInvitations(ctx context.Context) ([]wire.Invitation, error) {
+	return postgres.Rows[wire.Invitation](ctx, c.db, "list the open invitations", `
+		SELECT i.id, i.role, m.name AS by, i.expires_at FROM open_invitations i JOIN members m USING (project_id, account_id)
+		WHERE i.project_id = @project ORDER BY i.expires_at`,
+		postgres.Args{"project": c.project.ID})
 }
 
-func (v *visit) invite(ctx context.Context, in wire.InviteRequest) (out wire.Invited, err error) {
+// invite creates an invitation. A repeat gets the same one, while that is open.
+func (c *projectCall) invite(ctx context.Context, in wire.InviteRequest) (wire.Invited, error) {
 	if err := checkRole(&in.Role); err != nil {
-		return out, err
+		return wire.Invited{}, err
 	}
 	if err := check.Line("clientId", &in.ClientID, maxReplayKey); err != nil {
-		return out, err
+		return wire.Invited{}, err
 	}
-	if in.ClientID == "" {
-		in.ClientID = rand.Text()
-	}
-	out.Role, out.By = in.Role, v.Login
-	err = v.db.QueryRow(ctx, `
-		SELECT id, expires_at FROM invitations
-		WHERE project_id = $1 AND grant_id = $2 AND form = $3 AND role = $4 AND expires_at > now() AND accepted_by IS NULL`,
-		v.project.ID, v.Grant, secret.Hash(in.ClientID), in.Role).Scan(&out.ID, &out.ExpiresAt)
-	if out.Unchanged = !errors.Is(err, pgx.ErrNoRows); !out.Unchanged {
-		err = v.addInvitation(ctx, &out.Invitation, in.ClientID)
+	clientID := cmp.Or(in.ClientID, rand.Text())
+	invitation, err := postgres.Row[wire.Invitation](ctx, c.db, "look for the same invitation", `
+		SELECT id, role, expires_at FROM open_invitations
+		WHERE project_id = @project AND grant_id = @grant AND form = @client_id_hash AND role = @role`,
+		postgres.Args{"project": c.project.ID, "grant": c.Grant, "client_id_hash": secret.Hash(clientID), "role": in.Role})
+	isNew := postgres.Missing(err)
+	if isNew {
+		invitation, err = c.createInvitation(ctx, in.Role, clientID)
 	}
 	if err != nil {
-		return out, err
+		return wire.Invited{}, err
 	}
-	out.Code, _ = v.invitationCode(out.ID, in.ClientID)
-	out.URL = v.service.Site.Origin + joinPath + out.Code
-	if out.Newcomers = v.service.newcomers; out.Newcomers {
-		out.URL = v.service.Site.Origin + newcomerPath + out.Code
+	invitation.By = c.Login
+	code, _ := c.invitationCode(invitation.ID, clientID)
+	page := joinPath
+	if c.service.inviteNewcomers {
+		page = newcomerPath
 	}
-	return out, nil
+	return wire.Invited{
+		Effect: api.Effect{Unchanged: !isNew}, Invitation: invitation,
+		Code: code, URL: c.service.Site.Origin + page + code, Newcomers: c.service.inviteNewcomers,
+	}, nil
 }
 
-// invitationCode is worked out, and not drawn, so that a repeat gets the same code though only its hash is stored.
-func (v *visit) invitationCode(id, clientID string) (code string, hash []byte) {
-	return secret.Link.From(id, v.Grant, clientID)
+// invitationCode is derived, and not random, so that a repeat gets the same code though only its hash is stored.
+func (c *projectCall) invitationCode(id, clientID string) (code string, hash []byte) {
+	return secret.Link.From(id, c.Grant, clientID)
 }
 
-func (v *visit) addInvitation(ctx context.Context, made *wire.Invitation, clientID string) error {
-	err := below(ctx, v.db, maxInvitations, "A project takes %d open invitations at most. Withdraw one first.",
-		`invitations WHERE project_id = $1 AND expires_at > now() AND accepted_by IS NULL`, v.project.ID)
+func (c *projectCall) createInvitation(ctx context.Context, role wire.Role, clientID string) (wire.Invitation, error) {
+	open, err := postgres.Value[int](ctx, c.db, "count the open invitations", `
+		SELECT count(*) FROM open_invitations WHERE project_id = @project`,
+		postgres.Args{"project": c.project.ID})
 	if err != nil {
-		return err
+		return wire.Invitation{}, err
 	}
-	if err := v.db.QueryRow(ctx, `SELECT gen_random_uuid()`).Scan(&made.ID); err != nil {
-		return fmt.Errorf("draw an invitation's id: %w", err)
+	if open >= maxInvitations {
+		return wire.Invitation{}, api.Errorf(http.StatusBadRequest,
+			"A project takes %d open invitations at most. Withdraw one first.", maxInvitations)
 	}
-	_, hash := v.invitationCode(made.ID, clientID)
-	v.note(ctx, "Created an invitation", "for a "+string(made.Role))
-	return v.db.QueryRow(ctx, `
+	id, err := newID(ctx, c.db)
+	if err != nil {
+		return wire.Invitation{}, err
+	}
+	_, hash := c.invitationCode(id, clientID)
+	c.audit(ctx, "Created an invitation", "for a "+string(role))
+	return postgres.Row[wire.Invitation](ctx, c.db, "create an invitation", `
 		INSERT INTO invitations (id, hash, project_id, account_id, role, grant_id, form, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::interval) RETURNING expires_at`,
-		made.ID, hash, v.project.ID, v.Account, made.Role, v.Grant, secret.Hash(clientID), invitationLife).Scan(&made.ExpiresAt)
+		VALUES (@id, @hash, @project, @account, @role, @grant, @client_id_hash, now() + @lifetime::interval)
+		RETURNING id, role, expires_at`,
+		postgres.Args{
+			"id": id, "hash": hash, "project": c.project.ID, "account": c.Account, "role": role, "grant": c.Grant,
+			"client_id_hash": secret.Hash(clientID), "lifetime": invitationLifetime,
+		})
 }
 
-func (v *visit) endInvitation(ctx context.Context, in wire.Ref) (out api.Effect, err error) {
-	var role wire.Role
-	var joined *string
-	err = v.db.QueryRow(ctx, `
-		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = $1 AND id = $2 AND accepted_by IS NULL)
-		SELECT i.role, m.name FROM invitations i LEFT JOIN members m ON (m.project_id, m.account_id) = (i.project_id, i.accepted_by)
-		WHERE i.project_id = $1 AND i.id = $2 AND i.expires_at > now() AND (i.accepted_by IS NULL OR m.name IS NOT NULL)`,
-		v.project.ID, asID(in.ID)).Scan(&role, &joined)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return api.Effect{Unchanged: true}, nil
-	case err != nil:
-		return out, fmt.Errorf("withdraw an invitation: %w", err)
-	case joined != nil:
-		return out, wire.ErrConflict.New("%s has accepted this invitation already. Remove them or change their role instead.", *joined)
+func (c *projectCall) endInvitation(ctx context.Context, in wire.Ref) (api.Effect, error) {
+	type endedInvitation struct {
+		Role wire.Role
+		// AcceptedBy is the name of the member who joined by it, if one did.
+		AcceptedBy *string
 	}
-	v.note(ctx, "Withdrew an invitation", "for a "+string(role))
-	return out, nil
+	invitation, err := postgres.Row[endedInvitation](ctx, c.db, "withdraw an invitation", `
+		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = @project AND id = @id AND accepted_by IS NULL)
+		SELECT i.role, m.name AS accepted_by
+		FROM invitations i LEFT JOIN members m ON (m.project_id, m.account_id) = (i.project_id, i.accepted_by)
+		WHERE i.project_id = @project AND i.id = @id AND i.expires_at > now() AND (i.accepted_by IS NULL OR m.name IS NOT NULL)`,
+		postgres.Args{"project": c.project.ID, "id": asID(in.ID)})
+	if postgres.Missing(err) {
+		return api.Effect{Unchanged: true}, nil
+	}
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if invitation.AcceptedBy != nil {
+		return api.Effect{}, wire.ErrConflict.New(
+			"%s has accepted this invitation already. Remove them or change their role instead.", *invitation.AcceptedBy)
+	}
+	c.audit(ctx, "Withdrew an invitation", "for a "+string(invitation.Role))
+	return api.Effect{}, nil
 }

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/jackc/pgx/v5"
@@ -19,109 +18,138 @@ const maxMembers = 500
 var errNoInvitation = api.Errorf(http.StatusNotFound,
 	"This invitation has been used, was withdrawn or has expired. Ask a lead of the project for a new one.")
 
-// offered is an invitation as one account finds it.
-type offered struct {
+// foundInvitation is an invitation as one account finds it.
+type foundInvitation struct {
 	wire.Offer
-	// acceptedBy is the account that spent it, if one has.
-	acceptedBy string
+	InviterID string
+	// AcceptedBy is the account that used it, if one has.
+	AcceptedBy string
+	// DemotedSince says that the account has left the project, or lost a role in it, since the invitation was created.
+	DemotedSince bool
 }
 
-// findOffer finds an invitation that has not expired. One from a suspended account is not found, nor by someone who has lost a role since.
-func (s *Service) findOffer(ctx context.Context, db postgres.DB, code, account string) (o offered, err error) {
-	var inviter string
-	var outdated bool
-	err = db.QueryRow(ctx, `
-		SELECT i.id, i.role, m.name, i.expires_at, p.id, p.name, i.account_id, coalesce(i.accepted_by, ''),
-			coalesce((SELECT role FROM members WHERE project_id = p.id AND account_id = $2), ''),
-			EXISTS (SELECT FROM demotions WHERE project_id = p.id AND account_id = $2 AND at > i.created_at)
+// findInvitation finds one that has not expired. One from a suspended account is not found, nor by someone who has lost a role since.
+func (s *Service) findInvitation(ctx context.Context, db postgres.DB, code, account string) (foundInvitation, error) {
+	invitation, err := postgres.Row[foundInvitation](ctx, db, "find an invitation", `
+		SELECT i.id, i.role, m.name AS by, i.expires_at, p.id AS project_id, p.name AS project_name, i.account_id AS inviter_id,
+			coalesce(i.accepted_by, '') AS accepted_by,
+			coalesce((SELECT role FROM members WHERE project_id = p.id AND account_id = @account), '') AS your_role,
+			EXISTS (SELECT FROM demotions WHERE project_id = p.id AND account_id = @account AND at > i.created_at) AS demoted_since
 		FROM invitations i JOIN members m USING (project_id, account_id) JOIN projects p ON p.id = i.project_id
-		WHERE i.hash = $1 AND i.expires_at > now()`, hashCode(code), account,
-	).Scan(&o.ID, &o.Role, &o.By, &o.ExpiresAt, &o.ProjectID, &o.ProjectName, &inviter, &o.acceptedBy, &o.YourRole, &outdated)
-	switch {
-	case err != nil:
-		return offered{}, postgres.IfMissing(err, errNoInvitation)
-	case outdated && o.acceptedBy != "":
-		return offered{}, errNoInvitation
-	case outdated:
-		return offered{}, api.Errorf(http.StatusNotFound,
+		WHERE i.hash = @hash AND i.expires_at > now()`,
+		postgres.Args{"hash": hashCode(code), "account": account})
+	if err != nil {
+		return foundInvitation{}, postgres.IfMissing(err, errNoInvitation)
+	}
+	if invitation.DemotedSince && invitation.AcceptedBy != "" {
+		return foundInvitation{}, errNoInvitation
+	}
+	if invitation.DemotedSince {
+		return foundInvitation{}, api.Errorf(http.StatusNotFound,
 			"This invitation was created before you left the project or lost a role in it. Ask a lead of the project for a new one.")
 	}
-	if err = s.Identity.Standing(ctx, inviter); api.HasStatus(err, http.StatusUnauthorized) {
-		return offered{}, errNoInvitation
+	err = s.Identity.Standing(ctx, invitation.InviterID)
+	if api.HasStatus(err, http.StatusUnauthorized) {
+		return foundInvitation{}, errNoInvitation
 	}
-	return o, err
+	if err != nil {
+		return foundInvitation{}, err
+	}
+	return invitation, nil
 }
 
-// lockOffer is findOffer for a transaction that may spend the invitation.
-func (s *Service) lockOffer(ctx context.Context, tx pgx.Tx, code, account string) (offered, error) {
-	_, err := tx.Exec(ctx, `SELECT FROM projects WHERE id = (SELECT project_id FROM invitations WHERE hash = $1) FOR NO KEY UPDATE`,
-		hashCode(code))
+// lockInvitation is findInvitation for a transaction that may accept it.
+func (s *Service) lockInvitation(ctx context.Context, tx pgx.Tx, code, account string) (foundInvitation, error) {
+	err := postgres.Exec(ctx, tx, "lock an invitation's project", `
+		SELECT FROM projects WHERE id = (SELECT project_id FROM invitations WHERE hash = @hash) FOR NO KEY UPDATE`,
+		postgres.Args{"hash": hashCode(code)})
 	if err != nil {
-		return offered{}, fmt.Errorf("lock an invitation's project: %w", err)
+		return foundInvitation{}, err
 	}
-	return s.findOffer(ctx, tx, code, account)
+	return s.findInvitation(ctx, tx, code, account)
+}
+
+// findOffer says what an unused invitation offers to an account, or with "" to someone who has none.
+func (s *Service) findOffer(ctx context.Context, code, account string) (wire.Offer, error) {
+	invitation, err := s.findInvitation(ctx, s.DB, code, account)
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	if invitation.AcceptedBy != "" {
+		return wire.Offer{}, errNoInvitation
+	}
+	return invitation.Offer, nil
 }
 
 func (s *Service) readInvitation(ctx context.Context, c caller, in wire.CodeRequest) (wire.Offer, error) {
-	o, err := s.findOffer(ctx, s.DB, in.Code, c.Account)
-	if o.acceptedBy != "" {
-		return wire.Offer{}, errNoInvitation
-	}
-	return o.Offer, err
+	return s.findOffer(ctx, in.Code, c.Account)
 }
 
-// join leaves unspent an invitation that offers its caller nothing, so that a lead who tries a link can still pass it on.
-func (s *Service) join(ctx context.Context, c caller, in wire.CodeRequest) (out wire.Joined, err error) {
-	err = postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
-		o, err := s.lockOffer(ctx, tx, in.Code, c.Account)
+// join leaves unused an invitation that offers its caller nothing, so that a lead who tries a link can still pass it on.
+func (s *Service) join(ctx context.Context, c caller, in wire.CodeRequest) (wire.Joined, error) {
+	var out wire.Joined
+	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		invitation, err := s.lockInvitation(ctx, tx, in.Code, c.Account)
 		if err != nil {
 			return err
 		}
-		if o.acceptedBy != "" && o.acceptedBy != c.Account {
+		if invitation.AcceptedBy != "" && invitation.AcceptedBy != c.Account {
 			return errNoInvitation
 		}
-		if out.Offer, out.Unchanged = o.Offer, !o.Role.Above(o.YourRole); out.Unchanged {
+		out = wire.Joined{Offer: invitation.Offer}
+		if !invitation.Role.Above(invitation.YourRole) {
+			out.Unchanged = true
 			return nil
 		}
-		out.YourRole = o.Role
-		return s.accept(ctx, tx, o, c.Actor(), nil)
+		out.YourRole = invitation.Role
+		return s.acceptInvitation(ctx, tx, invitation.Offer, c.Actor(), nil)
 	})
 	return out, err
 }
 
-// accept spends an invitation on an account, which joins or rises to its role.
-// Visitor is the browser that made the account by it, if one did.
-func (s *Service) accept(ctx context.Context, tx pgx.Tx, o offered, by audit.Actor, visitor []byte) error {
+// acceptInvitation has an account join the project, or rise to the invitation's role.
+// BrowserHash is that of the browser which created the account by this invitation, if one did.
+func (s *Service) acceptInvitation(ctx context.Context, tx pgx.Tx, offer wire.Offer, actor audit.Actor, browserHash []byte) error {
 	action := "Accepted a new role"
-	if o.YourRole == "" {
+	if offer.YourRole == "" {
 		action = "Joined a project"
-		if err := s.prepareToJoin(ctx, tx, o.ProjectID, by.Account); err != nil {
+		if err := s.prepareToJoin(ctx, tx, offer.ProjectID, actor.Account); err != nil {
 			return err
 		}
 	}
-	handle, err := s.accounts.Handle(ctx, tx, by.Account)
+	handle, err := s.accounts.Handle(ctx, tx, actor.Account)
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `
-		WITH spent AS (UPDATE invitations SET accepted_by = $2, accepted_at = now(), visitor = $6 WHERE id = $5)
-		INSERT INTO members (project_id, account_id, name, role) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (account_id, project_id) DO UPDATE SET role = $4`, o.ProjectID, by.Account, handle, o.Role, o.ID, visitor)
+	err = postgres.Exec(ctx, tx, "accept an invitation", `
+		WITH accepted AS (UPDATE invitations SET accepted_by = @account, accepted_at = now(), visitor = @browser WHERE id = @invitation)
+		INSERT INTO members (project_id, account_id, name, role) VALUES (@project, @account, @name, @role)
+		ON CONFLICT (account_id, project_id) DO UPDATE SET role = @role`,
+		postgres.Args{
+			"invitation": offer.ID, "project": offer.ProjectID, "role": offer.Role,
+			"account": actor.Account, "name": handle, "browser": browserHash,
+		})
 	if err != nil {
-		return fmt.Errorf("accept an invitation: %w", err)
+		return err
 	}
-	by.Who = handle
-	if err := audit.Record(ctx, tx, by, audit.Act{Action: action, Object: o.ProjectName + ", as a " + string(o.Role)}); err != nil {
-		return fmt.Errorf("log an accepted invitation: %w", err)
+	actor.Who = handle
+	act := audit.Act{Action: action, Object: offer.ProjectName + ", as a " + string(offer.Role)}
+	if err := audit.Record(ctx, tx, actor, act); err != nil {
+		return err
 	}
-	return tellMembers(ctx, tx, o.ProjectID, wire.EventProject)
+	return announceToMembers(ctx, tx, offer.ProjectID, wire.EventProject)
 }
 
 func (s *Service) prepareToJoin(ctx context.Context, tx pgx.Tx, project, account string) error {
-	if err := below(ctx, tx, maxMembers, "A project takes %d people at most.", `members WHERE project_id = $1`, project); err != nil {
+	members, err := postgres.Value[int](ctx, tx, "count the members", `SELECT count(*) FROM members WHERE project_id = @project`,
+		postgres.Args{"project": project})
+	if err != nil {
 		return err
 	}
-	if err := roomForProject(ctx, tx, account); err != nil {
+	if members >= maxMembers {
+		return api.Errorf(http.StatusBadRequest, "A project takes %d people at most.", maxMembers)
+	}
+	if err := checkProjectLimit(ctx, tx, account); err != nil {
 		return err
 	}
 	// An app that was let in just as its person was removed must not come back with them.

@@ -26,29 +26,42 @@ func (s *Service) mcpHandler() http.Handler {
 		}
 		return server, c, nil
 	}
-	tool := func(name string, effect mcpserve.Effect, description string) mcpserve.Tool {
-		return mcpserve.Tool{Name: "mesh_" + name, Effect: effect, Description: description}
-	}
-	mcpserve.Add(server, tool("status", mcpserve.Reads, "Call this first. Says which project and agent you are, your active ticket, the board's counts, and any notes or warnings for you."), s.toolStatus)
-	mcpserve.Add(server, tool("board", mcpserve.Reads, "Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
-	mcpserve.Add(server, tool("tickets", mcpserve.Reads, "Lists tickets, the most urgent first, or with q searches them."), s.toolTickets)
-	mcpserve.Add(server, tool("brief_get", mcpserve.Reads, "Reads the project's brief and its version."), s.toolBrief)
-	mcpserve.Add(server, tool("ledger_add", mcpserve.Writes, "Adds an entry to the ledger, which cannot be edited afterwards."), s.toolLedger)
-	mcpserve.Wrap(server, tool("ticket_get", mcpserve.Reads, ""), wire.GetTicket)
-	mcpserve.Wrap(server, tool("ticket_create", mcpserve.Writes, ""), wire.CreateTicket)
-	mcpserve.Wrap(server, tool("ticket_batch", mcpserve.Writes, ""), wire.CreateBatch)
-	mcpserve.Wrap(server, tool("ticket_begin", mcpserve.Writes, ""), wire.Begin)
-	mcpserve.Wrap(server, tool("ticket_update", mcpserve.Writes, ""), wire.UpdateTicket)
-	mcpserve.Wrap(server, tool("ticket_acknowledge", mcpserve.Idempotent, ""), wire.Acknowledge)
-	mcpserve.Wrap(server, tool("sprint_create", mcpserve.Writes, ""), wire.CreateSprint)
-	mcpserve.Wrap(server, tool("sprint_assign", mcpserve.Idempotent, ""), wire.AssignSprint)
-	mcpserve.Wrap(server, tool("brief_update", mcpserve.Destroys, "Fills in a blank brief. Send every field at once, with expectedVersion: afterwards only a lead can change it."), wire.PatchBrief)
-	mcpserve.Wrap(server, tool("handoff", mcpserve.Writes, ""), wire.HandOff)
+	s.addTools(server)
 	return endpoint.Handler()
 }
 
-// failed is a refusal as a tool's result.
-type failed struct {
+// newTool describes a tool. One that wraps a call may leave its description empty, to have the call's summary.
+func newTool(name string, effect mcpserve.Effect, description string) mcpserve.Tool {
+	return mcpserve.Tool{Name: name, Effect: effect, Description: description}
+}
+
+func (s *Service) addTools(server *mcpserve.Server[caller]) {
+	mcpserve.Add(server, newTool("mesh_status", mcpserve.Reads,
+		"Call this first. Says which project and agent you are, your active ticket, "+
+			"the board's counts, and any notes or warnings for you."), s.toolStatus)
+	mcpserve.Add(server, newTool("mesh_board", mcpserve.Reads,
+		"Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
+	mcpserve.Add(server, newTool("mesh_tickets", mcpserve.Reads,
+		"Lists tickets, the most urgent first, or with q searches them."), s.toolTickets)
+	mcpserve.Add(server, newTool("mesh_brief_get", mcpserve.Reads,
+		"Reads the project's brief and its version."), s.toolBrief)
+	mcpserve.Add(server, newTool("mesh_ledger_add", mcpserve.Writes,
+		"Adds an entry to the ledger, which cannot be edited afterwards."), s.toolLedger)
+	mcpserve.Wrap(server, newTool("mesh_ticket_get", mcpserve.Reads, ""), wire.GetTicket)
+	mcpserve.Wrap(server, newTool("mesh_ticket_create", mcpserve.Writes, ""), wire.CreateTicket)
+	mcpserve.Wrap(server, newTool("mesh_ticket_batch", mcpserve.Writes, ""), wire.CreateBatch)
+	mcpserve.Wrap(server, newTool("mesh_ticket_begin", mcpserve.Writes, ""), wire.Begin)
+	mcpserve.Wrap(server, newTool("mesh_ticket_update", mcpserve.Writes, ""), wire.UpdateTicket)
+	mcpserve.Wrap(server, newTool("mesh_ticket_acknowledge", mcpserve.Idempotent, ""), wire.Acknowledge)
+	mcpserve.Wrap(server, newTool("mesh_sprint_create", mcpserve.Writes, ""), wire.CreateSprint)
+	mcpserve.Wrap(server, newTool("mesh_sprint_assign", mcpserve.Idempotent, ""), wire.AssignSprint)
+	mcpserve.Wrap(server, newTool("mesh_brief_update", mcpserve.Destroys,
+		"Fills in a blank brief. Send every field at once, with expectedVersion: afterwards only a lead can change it."), wire.PatchBrief)
+	mcpserve.Wrap(server, newTool("mesh_handoff", mcpserve.Writes, ""), wire.HandOff)
+}
+
+// failedToolResult is a refusal as a tool's result.
+type failedToolResult struct {
 	Error              wire.Problem     `json:"error"`
 	Status             int              `json:"status"`
 	Reauth             string           `json:"reauth,omitempty"`
@@ -58,8 +71,12 @@ type failed struct {
 
 func toolFailure(refusal *api.Error) any {
 	var details wire.Details
+	// A refusal with no details, or with details of another shape, has none to repeat.
 	_ = json.Unmarshal(refusal.Details, &details)
-	out := failed{Error: wire.ProblemOf(refusal), Status: refusal.Status, NextStep: details.NextStep, AcceptanceCriteria: details.AcceptanceCriteria}
+	out := failedToolResult{
+		Error: wire.ProblemOf(refusal), Status: refusal.Status,
+		NextStep: details.NextStep, AcceptanceCriteria: details.AcceptanceCriteria,
+	}
 	if refusal.Status == http.StatusUnauthorized {
 		out.Reauth = "Sign in to this MCP server again in your client, then retry."
 	}
@@ -72,7 +89,10 @@ func (s *Service) toolStatus(ctx context.Context, c caller, _ api.None) (wire.Co
 
 func (s *Service) toolBrief(ctx context.Context, c caller, _ api.None) (wire.AgentBrief, error) {
 	current, err := rest.Invoke(ctx, s.Router, c, wire.GetContext, wire.ContextRequest{})
-	return current.ForAgent(), err
+	if err != nil {
+		return wire.AgentBrief{}, err
+	}
+	return current.ForAgent(), nil
 }
 
 // ledgerArguments has no severity, so that nothing said to a tool can get its agent suspended.
@@ -82,5 +102,6 @@ type ledgerArguments struct {
 }
 
 func (s *Service) toolLedger(ctx context.Context, c caller, in ledgerArguments) (wire.Logged, error) {
-	return rest.Invoke(ctx, s.Router, c, wire.AddEntry, wire.EntryRequest{EntryText: in.EntryText, Payload: wire.Payload{Rationale: in.Rationale}})
+	entry := wire.EntryRequest{EntryText: in.EntryText, Payload: wire.Payload{Rationale: in.Rationale}}
+	return rest.Invoke(ctx, s.Router, c, wire.AddEntry, entry)
 }

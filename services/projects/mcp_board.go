@@ -53,30 +53,48 @@ type (
 	}
 )
 
-func (s *Service) toolBoard(ctx context.Context, c caller, in boardArguments) (out boardResult, err error) {
-	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, wire.BoardRequest{Filter: wire.Filter{SprintID: in.SprintID, Status: in.Status}, Paging: in.Paging})
+func (s *Service) toolBoard(ctx context.Context, c caller, in boardArguments) (boardResult, error) {
+	request := wire.BoardRequest{Filter: wire.Filter{SprintID: in.SprintID, Status: in.Status}, Paging: in.Paging}
+	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, request)
 	if err != nil {
-		return out, err
+		return boardResult{}, err
 	}
-	out.Board.Columns, out.Board.Total, out.Board.Returned, out.Board.More = map[wire.Status]columnSummary{}, board.Total, board.Returned, board.More
+	sprints, err := rest.Invoke(ctx, s.Router, c, wire.Sprints, api.None{})
+	if err != nil {
+		return boardResult{}, err
+	}
+	out := boardResult{SprintList: sprints}
+	out.Board.Total, out.Board.Returned, out.Board.More = board.Total, board.Returned, board.More
+	out.Board.Columns = map[wire.Status]columnSummary{}
 	for status, count := range board.Counts {
-		cards, summaries := within(board.Tickets, status), []ticketSummary{}
-		for _, card := range cards[:min(len(cards), summariesPerColumn)] {
-			summaries = append(summaries, ticketSummary{card.ID, card.Key, card.Title, card.Assignee})
-		}
-		out.Board.Columns[status] = columnSummary{Count: count, Tickets: summaries, More: max(0, count-len(summaries))}
+		out.Board.Columns[status] = summariseColumn(cardsIn(board.Tickets, status), count)
 	}
-	out.SprintList, err = rest.Invoke(ctx, s.Router, c, wire.Sprints, api.None{})
-	return out, err
+	return out, nil
+}
+
+func summariseColumn(cards []wire.Card, count int) columnSummary {
+	tickets := convert(cards[:min(len(cards), summariesPerColumn)], func(card wire.Card) ticketSummary {
+		return ticketSummary{ID: card.ID, Key: card.Key, Title: card.Title, Assignee: card.Assignee}
+	})
+	return columnSummary{Count: count, Tickets: tickets, More: max(0, count-len(tickets))}
 }
 
 func (s *Service) toolTickets(ctx context.Context, c caller, in ticketsArguments) ([]wire.Card, error) {
-	list := wire.BoardRequest{Filter: wire.Filter{Status: in.Status, Type: in.Type, Query: in.Query}, Paging: api.Paging{Limit: cmp.Or(in.Limit, defaultTickets)}}
-	if strings.TrimSpace(in.Query) != "" {
-		found, err := rest.Invoke(ctx, s.Router, c, wire.Search, wire.SearchRequest{BoardRequest: list})
-		return found.Tickets, err
+	request := wire.BoardRequest{
+		Filter: wire.Filter{Status: in.Status, Type: in.Type, Query: in.Query},
+		Paging: api.Paging{Limit: cmp.Or(in.Limit, defaultTickets)},
 	}
-	list.SprintID = in.SprintID
-	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, list)
-	return board.Tickets, err
+	if strings.TrimSpace(in.Query) != "" {
+		found, err := rest.Invoke(ctx, s.Router, c, wire.Search, wire.SearchRequest{BoardRequest: request})
+		if err != nil {
+			return nil, err
+		}
+		return found.Tickets, nil
+	}
+	request.SprintID = in.SprintID
+	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, request)
+	if err != nil {
+		return nil, err
+	}
+	return board.Tickets, nil
 }

@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -16,99 +15,147 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-func (v *visit) people(ctx context.Context) ([]wire.Person, error) {
-	return postgres.Collect(ctx, v.db, func(p *wire.Person) []any { return []any{&p.ID, &p.Name, &p.Role} },
-		`SELECT account_id, name, role FROM members WHERE project_id = $1 ORDER BY role, name`, v.project.ID)
+func (c *projectCall) listPeople(ctx context.Context) ([]wire.Person, error) {
+	return postgres.Rows[wire.Person](ctx, c.db, "list the members", `
+		SELECT account_id AS id, name, role FROM members WHERE project_id = @project ORDER BY role, name`,
+		postgres.Args{"project": c.project.ID})
 }
 
-func (v *visit) members(ctx context.Context, _ api.None) (out wire.MemberList, err error) {
-	out.Invitations = []wire.Invitation{}
-	if out.Members, err = v.people(ctx); err != nil || v.project.Role != wire.Lead {
-		return out, err
+// listMembers shows the open invitations only to a lead.
+func (c *projectCall) listMembers(ctx context.Context, _ api.None) (wire.MemberList, error) {
+	people, err := c.listPeople(ctx)
+	if err != nil {
+		return wire.MemberList{}, err
 	}
-	out.Invitations, err = v.openInvitations(ctx)
-	return out, err
+	if c.project.Role != wire.Lead {
+		return wire.MemberList{Members: people, Invitations: []wire.Invitation{}}, nil
+	}
+	invitations, err := c.listOpenInvitations(ctx)
+	if err != nil {
+		return wire.MemberList{}, err
+	}
+	return wire.MemberList{Members: people, Invitations: invitations}, nil
 }
 
-// member finds someone who is about to have this role, or none. The last lead must stay one.
-func (v *visit) member(ctx context.Context, id string, becomes wire.Role) (wire.Person, error) {
-	people, err := v.people(ctx)
-	i := slices.IndexFunc(people, func(p wire.Person) bool { return p.ID == id })
+// findMemberToChange finds someone who is about to have a new role, or with "" none. The last lead must stay one.
+func (c *projectCall) findMemberToChange(ctx context.Context, id string, newRole wire.Role) (wire.Person, error) {
+	people, err := c.listPeople(ctx)
+	if err != nil {
+		return wire.Person{}, err
+	}
+	i := slices.IndexFunc(people, func(person wire.Person) bool { return person.ID == id })
 	if i < 0 {
-		return wire.Person{}, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "That person is not in %s.", v.project.Name))
+		return wire.Person{}, api.Errorf(http.StatusNotFound, "That person is not in %s.", c.project.Name)
 	}
-	if becomes != wire.Lead && !slices.ContainsFunc(people, func(p wire.Person) bool { return p.Role == wire.Lead && p.ID != id }) {
-		err = wire.ErrConflict.New("%s is the only lead of %s. Make someone else a lead first.", people[i].Name, v.project.Name)
+	hasOtherLead := slices.ContainsFunc(people, func(person wire.Person) bool { return person.Role == wire.Lead && person.ID != id })
+	if newRole != wire.Lead && !hasOtherLead {
+		return wire.Person{}, wire.ErrConflict.New("%s is the only lead of %s. Make someone else a lead first.",
+			people[i].Name, c.project.Name)
 	}
-	return people[i], err
+	return people[i], nil
 }
 
 func checkRole(role *wire.Role) error {
 	return check.OneOf("role", role, wire.Member, wire.Lead, wire.Viewer)
 }
 
-func (v *visit) setRole(ctx context.Context, in wire.RoleRequest) (out api.Effect, err error) {
+func (c *projectCall) setRole(ctx context.Context, in wire.RoleRequest) (api.Effect, error) {
 	if in.Role == "" {
-		return out, api.Invalid("role", "Choose a role.")
+		return api.Effect{}, api.Invalid("role", "Choose a role.")
 	}
 	if err := checkRole(&in.Role); err != nil {
-		return out, err
+		return api.Effect{}, err
 	}
-	person, err := v.member(ctx, in.ID, in.Role)
-	if out.Unchanged = person.Role == in.Role; err != nil || out.Unchanged {
-		return out, err
+	person, err := c.findMemberToChange(ctx, in.ID, in.Role)
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if person.Role == in.Role {
+		return api.Effect{Unchanged: true}, nil
 	}
 	if person.Role.Above(in.Role) {
-		if err := v.noteDemotion(ctx, person.ID); err != nil {
-			return out, err
+		if err := c.recordDemotion(ctx, person.ID); err != nil {
+			return api.Effect{}, err
 		}
 	}
 	if in.Role == wire.Viewer {
-		if err := v.freeWorkOf(ctx, person.ID); err != nil {
-			return out, err
+		agentIDs, err := c.agentIDsOf(ctx, person.ID)
+		if err != nil {
+			return api.Effect{}, err
+		}
+		if err := releaseWork(ctx, c.db, agentIDs); err != nil {
+			return api.Effect{}, err
 		}
 	}
-	v.note(ctx, "Changed a role", fmt.Sprintf("%s from %s to %s", person.Name, person.Role, in.Role))
-	return out, v.exec(ctx, `UPDATE members SET role = $3 WHERE project_id = $1 AND account_id = $2`, v.project.ID, person.ID, in.Role)
+	c.audit(ctx, "Changed a role", fmt.Sprintf("%s from %s to %s", person.Name, person.Role, in.Role))
+	return api.Effect{}, postgres.Exec(ctx, c.db, "change a role", `
+		UPDATE members SET role = @role WHERE project_id = @project AND account_id = @account`,
+		postgres.Args{"project": c.project.ID, "account": person.ID, "role": in.Role})
 }
 
-// noteDemotion withdraws the invitations that a person made, and keeps them from rising again by any that exists now.
-func (v *visit) noteDemotion(ctx context.Context, account string) error {
-	return v.exec(ctx, `
-		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = $1 AND account_id = $2 AND accepted_by IS NULL)
-		INSERT INTO demotions (project_id, account_id) VALUES ($1, $2)
-		ON CONFLICT (project_id, account_id) DO UPDATE SET at = excluded.at`, v.project.ID, account)
+// recordDemotion withdraws the invitations that a person created, and keeps them from rising again by any that exists now.
+func (c *projectCall) recordDemotion(ctx context.Context, account string) error {
+	return postgres.Exec(ctx, c.db, "record a demotion", `
+		WITH withdrawn AS (DELETE FROM invitations WHERE project_id = @project AND account_id = @account AND accepted_by IS NULL)
+		INSERT INTO demotions (project_id, account_id) VALUES (@project, @account)
+		ON CONFLICT (project_id, account_id) DO UPDATE SET at = excluded.at`,
+		postgres.Args{"project": c.project.ID, "account": account})
 }
 
-func (v *visit) removeMember(ctx context.Context, in wire.Ref) (out api.Effect, err error) {
-	if err := v.allow(need{lead: in.ID != v.Account}); err != nil {
-		return out, err
+func (c *projectCall) removeMember(ctx context.Context, in wire.Ref) (api.Effect, error) {
+	leaving := in.ID == c.Account
+	if err := c.require(requirement{lead: !leaving}); err != nil {
+		return api.Effect{}, err
 	}
-	person, err := v.member(ctx, in.ID, "")
+	person, err := c.findMemberToChange(ctx, in.ID, "")
 	if api.HasStatus(err, http.StatusNotFound) {
-		wasIn := v.db.QueryRow(ctx, `SELECT true FROM demotions WHERE project_id = $1 AND account_id = $2`, v.project.ID, in.ID)
-		err = postgres.IfMissing(wasIn.Scan(&out.Unchanged), err)
+		return c.removedAlready(ctx, in.ID, err)
 	}
-	if err != nil || out.Unchanged {
-		return out, err
+	if err != nil {
+		return api.Effect{}, err
 	}
-	if err := retire(ctx, v.db, v.project.ID, `account_id = $2`, person.ID); err != nil {
-		return out, err
-	}
-	if err := v.service.accounts.Disconnect(ctx, v.db.(pgx.Tx), person.ID, v.project.ID); err != nil {
-		return out, err
-	}
-	if err := v.noteDemotion(ctx, person.ID); err != nil {
-		return out, err
+	if err := c.endAccess(ctx, person.ID); err != nil {
+		return api.Effect{}, err
 	}
 	// They hear of it only while they are still a member.
-	if err := tellMembers(ctx, v.db, v.project.ID, wire.EventProject); err != nil {
-		return out, err
+	if err := announceToMembers(ctx, c.db, c.project.ID, wire.EventProject); err != nil {
+		return api.Effect{}, err
 	}
-	if person.ID == v.Account {
-		audit.Note(ctx, "Left a project", v.project.Name)
+	if leaving {
+		audit.Note(ctx, "Left a project", c.project.Name)
 	} else {
-		v.note(ctx, "Removed a person", person.Name)
+		c.audit(ctx, "Removed a person", person.Name)
 	}
-	return out, v.exec(ctx, `DELETE FROM members WHERE project_id = $1 AND account_id = $2`, v.project.ID, person.ID)
+	return api.Effect{}, postgres.Exec(ctx, c.db, "remove a member", `
+		DELETE FROM members WHERE project_id = @project AND account_id = @account`,
+		postgres.Args{"project": c.project.ID, "account": person.ID})
+}
+
+// removedAlready answers the removal of someone who is not a member. It is no error if they once were.
+func (c *projectCall) removedAlready(ctx context.Context, account string, notFound error) (api.Effect, error) {
+	wasMember, err := postgres.Value[bool](ctx, c.db, "look for an earlier removal", `
+		SELECT EXISTS (SELECT FROM demotions WHERE project_id = @project AND account_id = @account)`,
+		postgres.Args{"project": c.project.ID, "account": account})
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if !wasMember {
+		return api.Effect{}, notFound
+	}
+	return api.Effect{Unchanged: true}, nil
+}
+
+// endAccess ends a person's agents, apps and invitations in the project.
+func (c *projectCall) endAccess(ctx context.Context, account string) error {
+	agentIDs, err := c.agentIDsOf(ctx, account)
+	if err != nil {
+		return err
+	}
+	if err := endAgents(ctx, c.db, agentIDs); err != nil {
+		return err
+	}
+	if err := c.service.accounts.Disconnect(ctx, c.db.(pgx.Tx), account, c.project.ID); err != nil {
+		return err
+	}
+	return c.recordDemotion(ctx, account)
 }

@@ -9,16 +9,17 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-func (v *visit) checkUpdate(in *wire.TicketUpdate) error {
-	if err := v.checkStatus("status", &in.Status); err != nil {
+func (c *projectCall) checkUpdate(in *wire.TicketUpdate) error {
+	if err := c.checkStatus("status", &in.Status); err != nil {
 		return err
 	}
-	if err := v.checkStatus("expectedStatus", &in.ExpectedStatus); err != nil {
+	if err := c.checkStatus("expectedStatus", &in.ExpectedStatus); err != nil {
 		return err
 	}
-	if err := optional("priority", &in.Priority, wire.Priorities); err != nil {
+	if err := optionalOneOf("priority", &in.Priority, wire.Priorities); err != nil {
 		return err
 	}
 	switch {
@@ -30,152 +31,157 @@ func (v *visit) checkUpdate(in *wire.TicketUpdate) error {
 	return nil
 }
 
-func (v *visit) updateTicket(ctx context.Context, in wire.TicketUpdate) (out wire.SavedTicket, err error) {
-	t, err := v.ticket(ctx, in.TicketID)
+func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (wire.SavedTicket, error) {
+	ticket, err := c.findTicket(ctx, in.TicketID)
 	if err != nil {
-		return out, err
+		return wire.SavedTicket{}, err
 	}
-	if err := v.checkUpdate(&in); err != nil {
-		return out, err
+	if err := c.checkUpdate(&in); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	if in.ExpectedStatus != "" && t.Status != in.ExpectedStatus && t.Status != in.Status {
-		return out, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.",
-			t.Key, v.project.Words(t.Status))
+	if in.ExpectedStatus != "" && ticket.Status != in.ExpectedStatus && ticket.Status != in.Status {
+		return wire.SavedTicket{}, wire.ErrConflict.New("%s has meanwhile moved to %s. Look at it again before you move it.",
+			ticket.Key, c.project.Words(ticket.Status))
 	}
-	if err := v.expectHandoff(ctx, t, in.HandoffID); err != nil {
-		return out, err
+	if err := c.checkLatestHandoff(ctx, ticket, in.HandoffID); err != nil {
+		return wire.SavedTicket{}, err
 	}
 	if in.AssignToSelf {
-		if err := v.becomeAgent(ctx); err != nil {
-			return out, err
+		if err := c.loadAgent(ctx); err != nil {
+			return wire.SavedTicket{}, err
 		}
-		if err := v.take(t); err != nil {
-			return out, err
+		if err := c.assignToCaller(ticket); err != nil {
+			return wire.SavedTicket{}, err
 		}
 	}
-	if in.Status != "" && in.Status != t.Status {
-		if err := v.requestMove(ctx, t, in.Status, in.ReviewHandoff); err != nil {
-			return out, err
+	if in.Status != "" && in.Status != ticket.Status {
+		if err := c.requestMove(ctx, ticket, in.Status, in.ReviewHandoff); err != nil {
+			return wire.SavedTicket{}, err
 		}
 	}
 	if in.Unassign {
-		if err := v.mayHandle(t); err != nil {
-			return out, err
+		if err := c.mayChange(ticket); err != nil {
+			return wire.SavedTicket{}, err
 		}
-		t.letGo()
-		if _, err := v.releaseTicket(ctx, t); err != nil {
-			return out, err
+		ticket.unassign()
+		if _, err := c.releaseTicketClaims(ctx, ticket); err != nil {
+			return wire.SavedTicket{}, err
 		}
 	}
-	t.Priority = cmp.Or(in.Priority, t.Priority)
-	return v.saveIfChanged(ctx, t, "Updated a ticket")
+	ticket.Priority = cmp.Or(in.Priority, ticket.Priority)
+	return c.saveIfChanged(ctx, ticket, "Updated a ticket")
 }
 
-func errHeld(t *ticket) error {
-	return wire.ErrConflict.New("%s is held by %s. Pick another ticket.", t.Key, t.Assignee)
+func errHeldByAnother(ticket *ticketState) error {
+	return wire.ErrConflict.New("%s is held by %s. Pick another ticket.", ticket.Key, ticket.Assignee)
 }
 
-// take assigns a ticket to the caller's agent.
-func (v *visit) take(t *ticket) error {
-	if t.AssigneeID != "" && t.AssigneeID != v.agent.ID {
-		return errHeld(t)
+// assignToCaller assigns a ticket to the caller's agent.
+func (c *projectCall) assignToCaller(ticket *ticketState) error {
+	if ticket.AssigneeID != "" && ticket.AssigneeID != c.agent.ID {
+		return errHeldByAnother(ticket)
 	}
-	t.AssigneeID, t.Assignee = v.agent.ID, v.agent.Name
+	ticket.assign(c.agent)
 	return nil
 }
 
-// mayHandle keeps an agent off another's ticket, unless it is there to coordinate.
-func (v *visit) mayHandle(t *ticket) error {
-	if v.person() || v.agent.Role == wire.Orchestrator || t.AssigneeID == "" || t.AssigneeID == v.agent.ID {
+// mayChange keeps an agent off another's ticket, unless it is there to coordinate.
+func (c *projectCall) mayChange(ticket *ticketState) error {
+	if c.isPerson() || c.agent.Role == wire.Orchestrator || ticket.AssigneeID == "" || ticket.AssigneeID == c.agent.ID {
 		return nil
 	}
-	return errHeld(t)
+	return errHeldByAnother(ticket)
 }
 
-func (v *visit) checkTransition(t *ticket, to wire.Status) error {
-	targets := v.project.Targets(t.Status)
+func (c *projectCall) checkTransition(ticket *ticketState, to wire.Status) error {
+	targets := c.project.Targets(ticket.Status)
 	if slices.Contains(targets, to) {
 		return nil
 	}
 	var words []string
 	for _, target := range targets {
-		words = append(words, v.project.Words(target))
+		words = append(words, c.project.Words(target))
 	}
 	return wire.ErrTransition.New("%s cannot move from %s to %s. It can move to: %s.",
-		t.Key, v.project.Words(t.Status), v.project.Words(to), strings.Join(words, ", ")).
+		ticket.Key, c.project.Words(ticket.Status), c.project.Words(to), strings.Join(words, ", ")).
 		With(wire.Details{ValidTargets: targets})
 }
 
-// mayMove checks the transitions, and the caller's place.
-func (v *visit) mayMove(t *ticket, to wire.Status) error {
-	if err := v.checkTransition(t, to); err != nil {
+// mayMove checks the transitions, and the caller's role.
+func (c *projectCall) mayMove(ticket *ticketState, to wire.Status) error {
+	if err := c.checkTransition(ticket, to); err != nil {
 		return err
 	}
 	switch {
-	case t.Status == wire.InReview && to == wire.Done:
-		return v.mayApprove(t)
-	case t.Status == wire.InReview && v.agent.Role == wire.Evaluator:
+	case ticket.Status == wire.InReview && to == wire.Done:
+		return c.mayApprove(ticket)
+	case ticket.Status == wire.InReview && c.agent.Role == wire.Evaluator:
 		return nil
 	}
-	return v.mayHandle(t)
+	return c.mayChange(ticket)
 }
 
-// requestMove moves a ticket if the transitions, the caller's place and the review mode all allow it.
-func (v *visit) requestMove(ctx context.Context, t *ticket, to wire.Status, bundle *wire.ReviewHandoff) error {
-	if err := v.mayMove(t, to); err != nil {
+// requestMove moves a ticket if the transitions, the caller's role and the review mode all allow it.
+func (c *projectCall) requestMove(ctx context.Context, ticket *ticketState, to wire.Status, handoff *wire.ReviewHandoff) error {
+	if err := c.mayMove(ticket, to); err != nil {
 		return err
 	}
+	agentStartsWork := to == wire.InProgress && !c.isPerson()
 	switch {
 	case to == wire.InReview:
-		if err := v.submitBundle(ctx, t, bundle); err != nil {
+		if err := c.submitReviewHandoff(ctx, ticket, handoff); err != nil {
 			return err
 		}
-	case to != wire.InProgress || v.person():
-	case t.Status == wire.InReview:
-		to = t.reworkColumn()
-	default:
-		if err := v.criteriaGate(t); err != nil {
+	case agentStartsWork && ticket.Status == wire.InReview:
+		to = ticket.reworkColumn()
+	case agentStartsWork:
+		if err := c.criteriaGate(ticket); err != nil {
 			return err
 		}
-		if t.AssigneeID == "" && v.agent.Role == wire.Generator {
-			t.AssigneeID, t.Assignee = v.agent.ID, v.agent.Name
+		if ticket.AssigneeID == "" && c.agent.Role == wire.Generator {
+			ticket.assign(c.agent)
 		}
 	}
-	return v.move(ctx, t, to, "Moved to "+v.project.Words(to))
+	return c.move(ctx, ticket, to, "Moved to "+c.project.Words(to))
 }
 
 // move puts a ticket in a column, with all that follows from that. The caller saves it.
-func (v *visit) move(ctx context.Context, t *ticket, to wire.Status, remark string) error {
-	entry, err := v.log(ctx, t, wire.Entry{Type: wire.Moved, Content: remark})
+func (c *projectCall) move(ctx context.Context, ticket *ticketState, to wire.Status, remark string) error {
+	entry, err := c.appendEntry(ctx, ticket, wire.Entry{Type: wire.Moved, Content: remark})
 	if err != nil {
 		return err
 	}
-	from := t.Status
-	t.Status = to
+	from := ticket.Status
+	ticket.Status = to
 	if to == wire.InProgress && (from.Waiting() || from == wire.InReview) {
-		t.roundFrom, t.begunFrom, t.stumbled, t.ownWorkOf = entry.Position, entry.Position, false, ""
+		// A new round of work starts, for which nothing earlier counts.
+		ticket.RoundFrom, ticket.BegunFrom = entry.Position, entry.Position
+		ticket.HandoffRefused = false
+		ticket.OwnWorkOf = ""
 	}
 	if to.Waiting() && !from.Waiting() {
-		t.letGo()
-		t.Acknowledged, t.ownWorkOf = false, ""
+		ticket.unassign()
+		ticket.Acknowledged = false
+		ticket.OwnWorkOf = ""
 	}
-	if err := v.followColumn(ctx, t); err != nil {
+	if err := c.setSprintFromColumn(ctx, ticket); err != nil {
 		return err
 	}
 	switch {
 	case to.Waiting() || to.Closed() || to == wire.InReview:
-		return v.stopWork(ctx, t)
+		return c.stopWork(ctx, ticket)
 	case from == wire.InReview:
-		return v.claimAgain(ctx, t)
+		return c.restoreClaims(ctx, ticket)
 	}
 	return nil
 }
 
-// stopWork frees a ticket's files, and withdraws the notes about it.
-func (v *visit) stopWork(ctx context.Context, t *ticket) error {
-	if _, err := v.releaseTicket(ctx, t); err != nil {
+// stopWork releases a ticket's files, and withdraws the notes about it.
+func (c *projectCall) stopWork(ctx context.Context, ticket *ticketState) error {
+	if _, err := c.releaseTicketClaims(ctx, ticket); err != nil {
 		return err
 	}
-	return v.exec(ctx, `DELETE FROM notes n USING agents a WHERE a.id = n.agent_id AND a.project_id = $1 AND n.ticket_key = $2`,
-		v.project.ID, t.Key)
+	return postgres.Exec(ctx, c.db, "withdraw the ticket's notes", `
+		DELETE FROM notes n USING agents a WHERE a.id = n.agent_id AND a.project_id = @project AND n.ticket_key = @ticket_key`,
+		postgres.Args{"project": c.project.ID, "ticket_key": ticket.Key})
 }

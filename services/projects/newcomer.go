@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
@@ -17,85 +18,106 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// newcomerPath, with a code after it, is the page of an invitation that can also make an account.
+// newcomerPath, with a code after it, is the page of an invitation that can also create an account.
 const newcomerPath = "/invitation/"
 
-// newcomerPage needs no sign-in. Only its POST spends the invitation, and each invitation makes one account at most.
+// newcomerPage needs no sign-in. Only its POST uses the invitation, and each invitation creates one account at most.
 func (s *Service) newcomerPage() http.Handler {
 	byAddress := limit.New(s.Rates.Address)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		err := byAddress.Take(guard.Address(r.Context()))
-		if err == nil {
-			err = s.serveNewcomer(w, r)
+		if err := byAddress.Take(guard.Address(r.Context())); err != nil {
+			s.refuseNewcomer(w, r, err)
+			return
 		}
-		if err != nil {
-			refusal := s.Explain(r.Context(), err)
-			body := ui.Explanation(refusal.Message, "Sign in", "/")
-			render.Page(w, r, refusal.Status, ui.StandalonePage("This invitation does not work", render.Theme(s.Site, r), body))
+		if err := s.serveNewcomer(w, r); err != nil {
+			s.refuseNewcomer(w, r, err)
 		}
 	})
 }
 
+func (s *Service) refuseNewcomer(w http.ResponseWriter, r *http.Request, err error) {
+	refusal := s.Explain(r.Context(), err)
+	body := ui.Explanation(refusal.Message, "Sign in", "/")
+	render.Page(w, r, refusal.Status, ui.StandalonePage("This invitation does not work", render.Theme(s.Site, r), body))
+}
+
 func (s *Service) serveNewcomer(w http.ResponseWriter, r *http.Request) error {
-	ctx, code := r.Context(), r.PathValue("code")
-	join := joinPath + url.QueryEscape(code)
-	if !s.newcomers {
-		http.Redirect(w, r, join, http.StatusSeeOther)
+	code := r.PathValue("code")
+	if !s.inviteNewcomers {
+		http.Redirect(w, r, joinPath+url.QueryEscape(code), http.StatusSeeOther)
 		return nil
 	}
 	if err := guard.ParseForm(r); err != nil {
 		return err
 	}
-	status, form := http.StatusOK, ui.NewForm(r.URL.EscapedPath(), r.PostForm, nil)
-	if r.Method == http.MethodPost {
-		welcome, err := s.admitNewcomer(ctx, code, r.PostForm.Get("login"), secret.Hash(s.Site.Visitor(r)))
-		if err == nil {
-			http.Redirect(w, r, cmp.Or(welcome, "/"), http.StatusSeeOther)
-			return nil
-		}
-		form.Refusal = s.Explain(ctx, err)
-		status = form.Refusal.Status
+	form := ui.NewForm(r.URL.EscapedPath(), r.PostForm, nil)
+	if r.Method != http.MethodPost {
+		return s.showNewcomerForm(w, r, http.StatusOK, form)
 	}
-	o, err := s.findOffer(ctx, s.DB, code, "")
+	passwordPath, err := s.admitNewcomer(r.Context(), code, r.PostForm.Get("login"), secret.Hash(s.Site.Visitor(r)))
 	if err != nil {
-		return err
+		form.Refusal = s.Explain(r.Context(), err)
+		return s.showNewcomerForm(w, r, form.Refusal.Status, form)
 	}
-	if o.acceptedBy != "" {
-		return errNoInvitation
-	}
-	s.Site.MarkVisitor(w, r)
-	render.Page(w, r, status, ui.StandalonePage("Join "+o.ProjectName, render.Theme(s.Site, r), newcomerForm(form, o.Offer, join)))
+	http.Redirect(w, r, cmp.Or(passwordPath, "/"), http.StatusSeeOther)
 	return nil
 }
 
-// admitNewcomer makes an account in the project, and returns the path at which it gets its password, unless it has one.
-// The browser that has just done so may ask again, since it may have dropped the only way into that account.
-func (s *Service) admitNewcomer(ctx context.Context, code, handle string, visitor []byte) (welcome string, err error) {
-	err = postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
-		o, err := s.lockOffer(ctx, tx, code, "")
+func (s *Service) showNewcomerForm(w http.ResponseWriter, r *http.Request, status int, form *ui.Form) error {
+	code := r.PathValue("code")
+	offer, err := s.findOffer(r.Context(), code, "")
+	if err != nil {
+		return err
+	}
+	s.Site.MarkVisitor(w, r)
+	body := newcomerForm(form, offer, joinPath+url.QueryEscape(code))
+	render.Page(w, r, status, ui.StandalonePage("Join "+offer.ProjectName, render.Theme(s.Site, r), body))
+	return nil
+}
+
+// admitNewcomer creates an account in the project, and returns the path at which it gets its password, unless it has one.
+func (s *Service) admitNewcomer(ctx context.Context, code, handle string, browserHash []byte) (string, error) {
+	var passwordPath string
+	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		invitation, err := s.lockInvitation(ctx, tx, code, "")
 		if err != nil {
 			return err
 		}
-		account := o.acceptedBy
+		account := invitation.AcceptedBy
 		if account == "" {
-			account, err = s.createNewcomer(ctx, tx, o, handle, visitor)
+			account, err = s.createNewcomer(ctx, tx, invitation.Offer, handle, browserHash)
 		} else {
-			err = tx.QueryRow(ctx, `SELECT FROM invitations WHERE id = $1 AND visitor = $2 AND accepted_at > now() - $3::interval`,
-				o.ID, visitor, guard.RepeatWindow).Scan()
+			err = checkSameBrowser(ctx, tx, invitation.ID, browserHash)
 		}
 		if err != nil {
-			return postgres.IfMissing(err, errNoInvitation)
+			return err
 		}
-		welcome, err = s.accounts.Welcome(ctx, tx, account)
+		passwordPath, err = s.accounts.Welcome(ctx, tx, account)
 		return err
 	})
-	return welcome, err
+	return passwordPath, err
 }
 
-func (s *Service) createNewcomer(ctx context.Context, tx pgx.Tx, o offered, handle string, visitor []byte) (string, error) {
+// checkSameBrowser refuses a used invitation to all but the browser that has just created an account by it.
+// That one may ask again, since it may have dropped the only way into the account.
+func checkSameBrowser(ctx context.Context, tx pgx.Tx, invitationID string, browserHash []byte) error {
+	same, err := postgres.Value[bool](ctx, tx, "check who used an invitation", `
+		SELECT EXISTS (SELECT FROM invitations WHERE id = @id AND visitor = @browser AND accepted_at > now() - @window::interval)`,
+		postgres.Args{"id": invitationID, "browser": browserHash, "window": guard.RepeatWindow})
+	if err != nil {
+		return err
+	}
+	if !same {
+		return errNoInvitation
+	}
+	return nil
+}
+
+// createNewcomer returns the new account's id.
+func (s *Service) createNewcomer(ctx context.Context, tx pgx.Tx, offer wire.Offer, handle string, browserHash []byte) (string, error) {
 	account, err := s.accounts.Create(ctx, tx, handle)
 	if err != nil {
 		return "", err
 	}
-	return account, s.accept(ctx, tx, o, audit.Actor{Account: account, App: "Invitation page"}, visitor)
+	return account, s.acceptInvitation(ctx, tx, offer, audit.Actor{Account: account, App: "Invitation page"}, browserHash)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func newcomerForm(f *ui.Form, offer wire.Offer, join string) templ.Component {
+func newcomerForm(form *ui.Form, offer wire.Offer, joinURL string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -73,21 +73,24 @@ func newcomerForm(f *ui.Form, offer wire.Offer, join string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "login", Label: "Handle", Mono: true, Required: true, Autofocus: true, Autocomplete: "username", Hint: "3 to 32 letters, digits and hyphens."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(form, ui.Field{
+				Name: "login", Label: "Handle", Hint: "3 to 32 letters, digits and hyphens.",
+				Mono: true, Required: true, Autofocus: true, Autocomplete: "username",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.WideSubmit(f, "Create my account and join").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.WideSubmit(form, "Create my account and join").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Link(join, ui.Button{Label: "I already have an account"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Link(joinURL, ui.Button{Label: "I already have an account"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Post(f).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Post(form).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,55 +1,67 @@
 package projects
 
 import (
-	"cmp"
 	"context"
+	"net/http"
 	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const maxUnreadNotes = 20
 
-const (
-	// A note stays a day past its first reading, so that a lost answer does not lose it. One about a ticket stays until that is handed in.
-	noteStandsSQL = `read_at IS NULL OR read_at > now() - interval '1 day' OR ticket_key <> ''`
-	// notesSQL is the latest notes of agent a, from old to new.
-	notesSQL = `(SELECT coalesce(json_agg(json_build_object('author', author, 'text', text, 'ticketKey', ticket_key, 'createdAt', created_at, 'readAt', read_at) ORDER BY created_at), '[]')
-		FROM (SELECT * FROM notes WHERE agent_id = a.id AND (` + noteStandsSQL + `) ORDER BY read_at IS NULL DESC, created_at DESC LIMIT 50) n)`
-)
-
-func (v *visit) addNote(ctx context.Context, in wire.NoteRequest) (out api.None, err error) {
-	agent, err := v.findAgent(ctx, in.AgentID)
-	if err = cmp.Or(err, requiredText("text", &in.Text)); err != nil {
-		return out, err
+func (c *projectCall) addNote(ctx context.Context, in wire.NoteRequest) (api.None, error) {
+	agent, err := c.findAgent(ctx, in.AgentID)
+	if err != nil {
+		return api.None{}, err
 	}
-	if err := below(ctx, v.db, maxUnreadNotes, "This agent has yet to read %d notes. Wait until it has.", `notes WHERE agent_id = $1 AND read_at IS NULL`, agent.ID); err != nil {
-		return out, err
+	if err := requiredText("text", &in.Text); err != nil {
+		return api.None{}, err
 	}
-	v.note(ctx, "Left a note for an agent", agent.Name)
-	return out, v.leaveNote(ctx, agent.ID, "", in.Text)
+	unread, err := postgres.Value[int](ctx, c.db, "count the agent's unread notes", `
+		SELECT count(*) FROM notes WHERE agent_id = @agent AND read_at IS NULL`,
+		postgres.Args{"agent": agent.ID})
+	if err != nil {
+		return api.None{}, err
+	}
+	if unread >= maxUnreadNotes {
+		return api.None{}, api.Errorf(http.StatusBadRequest, "This agent has yet to read %d notes. Wait until it has.", maxUnreadNotes)
+	}
+	c.audit(ctx, "Left a note for an agent", agent.Name)
+	return api.None{}, c.leaveNote(ctx, agent.ID, "", in.Text)
 }
 
-func (v *visit) leaveNote(ctx context.Context, agent, ticketKey, text string) error {
-	return v.exec(ctx, `INSERT INTO notes (agent_id, author, ticket_key, text) VALUES ($1, $2, $3, $4)`, agent, v.actor().Name, ticketKey, text)
+// leaveNote leaves an agent a note, about a ticket unless its key is "".
+func (c *projectCall) leaveNote(ctx context.Context, agentID, ticketKey, text string) error {
+	return postgres.Exec(ctx, c.db, "leave a note", `
+		INSERT INTO notes (agent_id, author, ticket_key, text) VALUES (@agent, @author, @ticket_key, @text)`,
+		postgres.Args{"agent": agentID, "author": c.author().Name, "ticket_key": ticketKey, "text": text})
 }
 
-// deliver records that the agent has been handed these notes.
-func (v *visit) deliver(ctx context.Context, notes []wire.Note) error {
-	inUTC(notes)
-	if !slices.ContainsFunc(notes, func(n wire.Note) bool { return n.ReadAt == nil }) {
+// markNotesRead records that the agent has been handed these notes, which run from old to new.
+func (c *projectCall) markNotesRead(ctx context.Context, notes []wire.Note) error {
+	if !slices.ContainsFunc(notes, func(note wire.Note) bool { return note.ReadAt == nil }) {
 		return nil
 	}
-	return v.exec(ctx, `WITH seen AS (UPDATE notes SET read_at = now() WHERE agent_id = $2 AND read_at IS NULL AND created_at BETWEEN $3 AND $4) `+tellSQL(wire.EventWork)+` = $1`,
-		v.project.ID, v.agent.ID, notes[0].CreatedAt, notes[len(notes)-1].CreatedAt)
+	return postgres.Exec(ctx, c.db, "mark notes as read", `
+		WITH marked AS (
+			UPDATE notes SET read_at = now() WHERE agent_id = @agent AND read_at IS NULL AND created_at BETWEEN @oldest AND @newest
+		)
+		SELECT announce(@topic || account_id, @event, project_id::text) FROM members WHERE project_id = @project`,
+		postgres.Args{
+			"project": c.project.ID, "agent": c.agent.ID, "oldest": notes[0].CreatedAt, "newest": notes[len(notes)-1].CreatedAt,
+			"topic": accountTopic, "event": wire.EventWork,
+		})
 }
 
-// inUTC undoes the zone that PostgreSQL gives to times in JSON.
-func inUTC(notes []wire.Note) {
-	for i := range notes {
-		if notes[i].CreatedAt = notes[i].CreatedAt.UTC(); notes[i].ReadAt != nil {
-			notes[i].ReadAt = new(notes[i].ReadAt.UTC())
+// setNotesToUTC undoes the zone that PostgreSQL gives to times in JSON.
+func setNotesToUTC(notes []wire.Note) {
+	for i, note := range notes {
+		notes[i].CreatedAt = note.CreatedAt.UTC()
+		if note.ReadAt != nil {
+			notes[i].ReadAt = new(note.ReadAt.UTC())
 		}
 	}
 }

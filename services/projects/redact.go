@@ -21,8 +21,8 @@ var (
 	// variableLine is a line of an environment, whose value runs to its end.
 	variableLine = regexp.MustCompile(`^(\s*(?:export |declare -x )?[A-Z_][A-Z0-9_]*=).+`)
 	variable     = regexp.MustCompile(`\b([A-Z_][A-Z0-9_]+=)("[^"\n]*"|'[^'\n]*'|\S+)`)
-	// tally only looks like a variable. A longer number after PASS may be a password.
-	tally        = regexp.MustCompile(`^\s*(PASS=\d{1,3}|(PASSED|FAIL(ED|URES)?|SKIP(PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(\s|$)`)
+	// testCount only looks like a variable. A longer number after PASS may be a password.
+	testCount    = regexp.MustCompile(`^\s*(PASS=\d{1,3}|(PASSED|FAIL(ED|URES)?|SKIP(PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(\s|$)`)
 	secretField  = regexp.MustCompile(`(?i)(` + secretName + `["']? *[:=] *)` + secretValue)
 	secretOption = regexp.MustCompile(`(?i)((?:^|\s)--?(?:[\w.-]*` + secretName + `|pass|key|auth)(?:=| +))` + secretValue)
 	urlPassword  = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
@@ -32,7 +32,7 @@ var (
 func hideValues(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if variableLine.MatchString(line) && !tally.MatchString(line) && !readShellLine(line, "").tests {
+		if variableLine.MatchString(line) && !testCount.MatchString(line) && !readShellLine(line, "").runsTests {
 			lines[i] = variableLine.ReplaceAllString(line, "${1}"+hidden)
 		}
 	}
@@ -42,13 +42,14 @@ func hideValues(text string) string {
 // hideValuesInCommand is hideValues where a value ends with its word.
 func hideValuesInCommand(text string) string {
 	text = variable.ReplaceAllStringFunc(text, func(assignment string) string {
-		if tally.MatchString(assignment) {
+		if testCount.MatchString(assignment) {
 			return assignment
 		}
 		return variable.ReplaceAllString(assignment, "${1}"+hidden)
 	})
 	text = urlPassword.ReplaceAllString(text, "${1}"+hidden+"@")
-	return secretField.ReplaceAllString(secretOption.ReplaceAllString(text, "${1}"+hidden), "${1}"+hidden)
+	text = secretOption.ReplaceAllString(text, "${1}"+hidden)
+	return secretField.ReplaceAllString(text, "${1}"+hidden)
 }
 
 // onlyTotals is what is kept of a test's output that is mixed with something else.
@@ -58,11 +59,12 @@ func onlyTotals(output string) string {
 	return strings.TrimSpace(strings.Join(found[max(0, len(found)-most):], ", ") + " " + notKept)
 }
 
-// withoutContents cleans an agent's own account of a test, which is usually a command and then its output.
-func withoutContents(text string) string {
+// redactTest cleans an agent's own account of a test, which is usually a command and then its output.
+func redactTest(text string) string {
 	text = withoutColour(text)
 	first, output, _ := strings.Cut(text, "\n")
-	if line := readShellLine(strings.TrimPrefix(first, "$ "), ""); output != "" && line.tests && line.reads {
+	line := readShellLine(strings.TrimPrefix(first, "$ "), "")
+	if output != "" && line.runsTests && line.readsFiles {
 		return hideValuesInCommand(line.shown) + "\n" + onlyTotals(output)
 	}
 	return hideValues(text)

@@ -16,7 +16,10 @@ func anyOf(patterns ...string) *regexp.Regexp {
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
 	// passingTest is a line about one test that did not fail. Its name may say anything.
-	passingTest = anyOf(`^[ \t]*([✓✔√○] +[^\d\s]|ok \d|--- (PASS|SKIP)|=== (RUN|PAUSE|CONT)|# Subtest).*`, `^.*( \.\.\. ok$|::.* PASSED\b.*)`)
+	passingTest = anyOf(
+		`^[ \t]*([✓✔√○] +[^\d\s]|ok \d|--- (PASS|SKIP)|=== (RUN|PAUSE|CONT)|# Subtest).*`,
+		`^.*( \.\.\. ok$|::.* PASSED\b.*)`,
+	)
 	// noTests are the phrases that name an outcome only to say that no test had it.
 	noTests = anyOf(
 		`\b(pass(ed)?|fail(ed|ures?)?|errors?)([:=] *0\b| 0$)`,
@@ -33,20 +36,20 @@ var (
 		`\b(fail(ed|ures?)?|errors)[:=] *[1-9]\d*\b *($|[^a-z ]|\w+[:=])`,
 		`^\W*fail [1-9]\d*$`,
 	)
-	// saidFailure is a failure in a sentence.
-	saidFailure = anyOf(
+	// describedFailure is a failure in a sentence.
+	describedFailure = anyOf(
 		`\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*[1-9]`,
 		`\b(tests?|build|suite) (still |are |is )*fail(s|ed|ing)? *($|[,.;:!]|with\b)`,
 		`(\bnot|n't) (pass(ed|ing)?|succeed|successful) *($|[,.;:!])`,
 		`\b(no|none) (tests? )?passed`,
 		`\Afail(ed)?:|(^|[:>.] *)fail(ed)?[.!]?\z`,
 	)
-	// doubt is a word that keeps a text from being a pass, though it is too little to make it a failure.
-	doubt = anyOf(`(^|[^\w/])(fail|error|crash|timed out|not\b)|n't\b|[✗✘✖❌]`, `\b(should|will|must|to) pass\b`)
-	pass  = anyOf(`\b(pass(ed|es|ing)?|ok|succeeded|success(ful)?|all green)\b`, `\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*0\b`)
-	// share is "3 of 5 passed" or "3 passed out of 5".
-	share   = regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of|out of) ?(\d+) (?:tests? )?pass| (?:tests? )?passed,? (?:out )?of (\d+))`)
-	skipped = regexp.MustCompile(`(?i)\b(?:(\d+) )?(?:skip|pending|ignored|todo)`)
+	// doubtfulWord is a word that keeps a text from being a pass, though it is too little to make it a failure.
+	doubtfulWord = anyOf(`(^|[^\w/])(fail|error|crash|timed out|not\b)|n't\b|[✗✘✖❌]`, `\b(should|will|must|to) pass\b`)
+	passingWord  = anyOf(`\b(pass(ed|es|ing)?|ok|succeeded|success(ful)?|all green)\b`, `\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*0\b`)
+	// passedOutOf is "3 of 5 passed" or "3 passed out of 5".
+	passedOutOf = regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of|out of) ?(\d+) (?:tests? )?pass| (?:tests? )?passed,? (?:out )?of (\d+))`)
+	skipped     = regexp.MustCompile(`(?i)\b(?:(\d+) )?(?:skip|pending|ignored|todo)`)
 	// totals are the words of an output that say how many tests went which way.
 	totals = regexp.MustCompile(`(?i)\b\d{1,6} (tests? )?(pass(ed|ing)|fail(ed|ing|ures?))\b`)
 	// totalsLine tells them from a name such as "after 3 failures".
@@ -58,7 +61,8 @@ func withoutColour(text string) string { return colour.ReplaceAllString(text, ""
 
 // resultOf reads how a test came out from what was said of it. Where that is unclear, it is not stated.
 func resultOf(text string) wire.Result {
-	text = strings.TrimRight(noTests.ReplaceAllString(passingTest.ReplaceAllString(withoutColour(text), ""), ""), " \n")
+	text = passingTest.ReplaceAllString(withoutColour(text), "")
+	text = strings.TrimRight(noTests.ReplaceAllString(text, ""), " \n")
 	if runnerFailure.MatchString(text) {
 		return wire.Failed
 	}
@@ -71,23 +75,33 @@ func resultOf(text string) wire.Result {
 			return ""
 		})
 	}
-	short, skips := shortfall(text), skipped.FindStringSubmatch(text)
-	switch {
-	case saidFailure.MatchString(text), short > 0 && skips == nil:
+	if describedFailure.MatchString(text) {
 		return wire.Failed
-	case short > 0 && skips[1] != strconv.Itoa(short), doubt.MatchString(text), !pass.MatchString(text):
+	}
+	if notPassed := countNotPassed(text); notPassed > 0 {
+		// They failed, unless the text says that as many were skipped.
+		skips := skipped.FindStringSubmatch(text)
+		if skips == nil {
+			return wire.Failed
+		}
+		if skips[1] != strconv.Itoa(notPassed) {
+			return wire.NotStated
+		}
+	}
+	if doubtfulWord.MatchString(text) || !passingWord.MatchString(text) {
 		return wire.NotStated
 	}
 	return wire.Passed
 }
 
-// shortfall counts the tests that a text's shares leave out.
-func shortfall(text string) (tests int) {
-	for _, counts := range share.FindAllStringSubmatch(text, -1) {
+// countNotPassed is 2 for "3 of 5 passed", added up over every such phrase.
+func countNotPassed(text string) int {
+	notPassed := 0
+	for _, counts := range passedOutOf.FindAllStringSubmatch(text, -1) {
 		// Only a number too long to be a count can fail to parse.
 		passed, _ := strconv.Atoi(counts[1])
 		all, _ := strconv.Atoi(counts[2] + counts[3])
-		tests += max(0, all-passed)
+		notPassed += max(0, all-passed)
 	}
-	return tests
+	return notPassed
 }

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,59 +9,61 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// ownWork reports whether the review mode keeps the caller from approving. An agent's work is never its person's.
-func (v *visit) ownWork(t *ticket) bool {
+// isOwnWork reports whether the review mode keeps the caller from approving. An agent's work is never its person's.
+func (c *projectCall) isOwnWork(ticket *ticketState) bool {
 	switch {
-	case v.project.ReviewMode == wire.Light:
+	case c.project.ReviewMode == wire.Light:
 		return false
-	case v.person():
-		return t.ownWorkOf == v.Account
+	case c.isPerson():
+		return ticket.OwnWorkOf == c.Account
 	}
-	return slices.Contains(t.workers, v.agent.ID)
+	return slices.Contains(ticket.WorkedBy, c.agent.ID)
 }
 
-func (v *visit) mayApprove(t *ticket) error {
-	var refusal *api.Error
-	switch {
-	case v.ownWork(t):
-		refusal = wire.ErrSelfApproval.New("You worked on %s, and under %s review someone else must approve it.",
-			t.Key, v.project.ReviewMode)
-	case v.person() || v.project.ReviewMode == wire.Light || v.agent.Role == wire.Evaluator || v.agent.Role == wire.Orchestrator:
-		return nil
-	default:
-		refusal = api.Errorf(http.StatusForbidden,
-			"A person, an evaluator or an orchestrator approves work, and your role is %s.", v.agent.Role)
+func (c *projectCall) mayApprove(ticket *ticketState) error {
+	awaitReview := func(refusal *api.Error) error {
+		return withRecovery(refusal, "AWAIT_REVIEW", wire.GetContext.Spec, "Leave it in review, and take another ticket.")
 	}
-	return hinted(refusal, "AWAIT_REVIEW", wire.GetContext.Spec, "Leave it in review, and take another ticket.")
+	if c.isOwnWork(ticket) {
+		return awaitReview(wire.ErrSelfApproval.New("You worked on %s, and under %s review someone else must approve it.",
+			ticket.Key, c.project.ReviewMode))
+	}
+	if c.isPerson() || c.project.ReviewMode == wire.Light || c.agent.Role == wire.Evaluator || c.agent.Role == wire.Orchestrator {
+		return nil
+	}
+	return awaitReview(api.Errorf(http.StatusForbidden,
+		"A person, an evaluator or an orchestrator approves work, and your role is %s.", c.agent.Role))
 }
 
-// expectHandoff refuses a decision about any handoff but the latest, if the caller says which it saw.
-func (v *visit) expectHandoff(ctx context.Context, t *ticket, seen string) error {
-	if seen = strings.TrimSpace(seen); seen == "" {
+// checkLatestHandoff refuses a decision about any handoff but the latest, if the caller says which it saw.
+func (c *projectCall) checkLatestHandoff(ctx context.Context, ticket *ticketState, seen string) error {
+	seen = strings.TrimSpace(seen)
+	if seen == "" {
 		return nil
 	}
-	last, err := v.lastHandoff(ctx, t)
+	latest, err := c.latestHandoff(ctx, ticket)
 	if err != nil {
 		return err
 	}
-	if last == nil || !strings.EqualFold(last.ID, seen) {
-		return wire.ErrConflict.New("%s was handed in again after you looked. Read the new handoff first.", t.Key)
+	if latest == nil || !strings.EqualFold(latest.ID, seen) {
+		return wire.ErrConflict.New("%s was handed in again after you looked. Read the new handoff first.", ticket.Key)
 	}
 	return nil
 }
 
 // reworkColumn is where a ticket goes when it is sent back. If its agent is gone, it waits for another.
-func (t *ticket) reworkColumn() wire.Status {
-	if t.AssigneeID == "" && t.ownWorkOf == "" {
+func (t *ticketState) reworkColumn() wire.Status {
+	if t.AssigneeID == "" && t.OwnWorkOf == "" {
 		return t.backlog()
 	}
 	return wire.InProgress
 }
 
 func checkReview(in *wire.ReviewRequest) error {
-	if err := required("decision", &in.Decision, []string{wire.Approve, wire.SendBack}); err != nil {
+	if err := requiredOneOf("decision", &in.Decision, []string{wire.Approve, wire.SendBack}); err != nil {
 		return err
 	}
 	if in.Decision == wire.SendBack {
@@ -71,63 +72,68 @@ func checkReview(in *wire.ReviewRequest) error {
 	return check.Paragraphs("note", &in.Note, maxText)
 }
 
-func (v *visit) review(ctx context.Context, in wire.ReviewRequest) (out wire.SavedTicket, err error) {
-	t, err := v.ticket(ctx, in.TicketID)
+func (c *projectCall) review(ctx context.Context, in wire.ReviewRequest) (wire.SavedTicket, error) {
+	ticket, err := c.findTicket(ctx, in.TicketID)
 	if err != nil {
-		return out, err
+		return wire.SavedTicket{}, err
 	}
 	if err := checkReview(&in); err != nil {
-		return out, err
+		return wire.SavedTicket{}, err
 	}
-	if err := v.expectHandoff(ctx, t, in.HandoffID); err != nil {
-		return out, err
+	if err := c.checkLatestHandoff(ctx, ticket, in.HandoffID); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	if t.Status != wire.InReview {
-		return v.savedTicket(t, true), v.decidedAlready(ctx, t, in)
+	if ticket.Status != wire.InReview {
+		return c.decidedAlready(ctx, ticket, in)
 	}
 	if in.Note != "" {
-		if _, err := v.comment(ctx, t, in.Note); err != nil {
-			return out, err
+		if _, err := c.insertComment(ctx, ticket, in.Note); err != nil {
+			return wire.SavedTicket{}, err
 		}
 	}
 	if in.Decision == wire.SendBack {
-		return v.sendBack(ctx, t, in.Note)
+		return c.sendBack(ctx, ticket, in.Note)
 	}
-	if err := v.mayApprove(t); err != nil {
-		return out, err
+	if err := c.mayApprove(ticket); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	if err := v.move(ctx, t, wire.Done, "Approved"); err != nil {
-		return out, err
+	if err := c.move(ctx, ticket, wire.Done, "Approved"); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	return v.saveIfChanged(ctx, t, "Approved a ticket")
+	return c.saveIfChanged(ctx, ticket, "Approved a ticket")
 }
 
-func (v *visit) sendBack(ctx context.Context, t *ticket, note string) (out wire.SavedTicket, err error) {
+func (c *projectCall) sendBack(ctx context.Context, ticket *ticketState, note string) (wire.SavedTicket, error) {
 	// The ledger holds the note too, for any other agent that takes the ticket over.
-	if err := v.move(ctx, t, t.reworkColumn(), abridge("Sent back: "+note)); err != nil {
-		return out, err
+	if err := c.move(ctx, ticket, ticket.reworkColumn(), shorten("Sent back: "+note)); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	if t.AssigneeID != "" {
-		if err := v.leaveNote(ctx, t.AssigneeID, t.Key, note); err != nil {
-			return out, err
+	if ticket.AssigneeID != "" {
+		if err := c.leaveNote(ctx, ticket.AssigneeID, ticket.Key, note); err != nil {
+			return wire.SavedTicket{}, err
 		}
 	}
-	return v.saveIfChanged(ctx, t, "Sent a ticket back")
+	return c.saveIfChanged(ctx, ticket, "Sent a ticket back")
 }
 
 // decidedAlready refuses a review of a ticket that has left review, unless it went that very way with that very note.
-func (v *visit) decidedAlready(ctx context.Context, t *ticket, in wire.ReviewRequest) error {
-	var noted bool
-	err := v.db.QueryRow(ctx, `
-		SELECT $2 = '' OR EXISTS (
-			SELECT FROM comments WHERE ticket_id = $1 AND text = $2
-				AND created_at >= (SELECT created_at FROM handoffs WHERE ticket_id = $1 ORDER BY position DESC LIMIT 1))`,
-		t.ID, in.Note).Scan(&noted)
-	if err != nil {
-		return fmt.Errorf("look for the review's note: %w", err)
+func (c *projectCall) decidedAlready(ctx context.Context, ticket *ticketState, in wire.ReviewRequest) (wire.SavedTicket, error) {
+	isRepeat := in.Decision == wire.Approve && ticket.Status == wire.Done || in.Decision == wire.SendBack && !ticket.Status.Closed()
+	if isRepeat && in.Note != "" {
+		var err error
+		isRepeat, err = postgres.Value[bool](ctx, c.db, "look for the review's note", `
+			SELECT EXISTS (
+				SELECT FROM comments
+				WHERE ticket_id = @ticket AND text = @note AND created_at >= (SELECT created_at FROM latest_handoff(@ticket))
+			)`,
+			postgres.Args{"ticket": ticket.ID, "note": in.Note})
+		if err != nil {
+			return wire.SavedTicket{}, err
+		}
 	}
-	if noted && (in.Decision == wire.Approve && t.Status == wire.Done || in.Decision == wire.SendBack && !t.Status.Closed()) {
-		return nil
+	if !isRepeat {
+		return wire.SavedTicket{}, wire.ErrConflict.New("%s is no longer waiting for review: it is now in the column %s.",
+			ticket.Key, c.project.Words(ticket.Status))
 	}
-	return wire.ErrConflict.New("%s is no longer waiting for review: it is now in the column %s.", t.Key, v.project.Words(t.Status))
+	return c.savedTicket(ticket, api.Effect{Unchanged: true}), nil
 }

@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,71 +12,124 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// mostCandidates is how many tickets the index may name. With more, a page of them is found sooner by reading in order.
-const mostCandidates = 300
+// maxCandidates is how many tickets the index may name. With more, a page of them is found sooner by reading in order.
+const maxCandidates = 300
 
-// holding narrows a selection to the tickets of some projects that hold every word of a query.
-func (s *selection) holding(ctx context.Context, db postgres.DB, query string, projects ...string) error {
-	s.narrow(query, fold.HoldsSQL("t.folded", "%s"), fold.Patterns(query))
-	var candidates []string
-	var indexed bool
-	err := db.QueryRow(ctx, `
-		SELECT cardinality(wanted) > 0, ARRAY(
-			SELECT ticket_id::text FROM ticket_runs WHERE cardinality(wanted) > 0
-				AND (runs @> wanted AND runs && $2::text[] OR runs && ARRAY(SELECT 'long ' || unnest($2))) LIMIT $3
-		) FROM (SELECT runs_of($1) AS wanted OFFSET 0) query`, strings.Join(fold.Words(query), " "), projects, mostCandidates+1).Scan(&indexed, &candidates)
-	if indexed && len(candidates) <= mostCandidates {
-		s.from = `(SELECT * FROM tickets WHERE id = ANY (` + s.arg(candidates) + `::uuid[]) OFFSET 0)`
+// findCandidates asks the index which tickets of some projects may hold every word of a query.
+// It returns nil if the index is no help: the words are too short for it, or it names too many.
+func findCandidates(ctx context.Context, db postgres.DB, query string, projectIDs []string) ([]string, error) {
+	type indexAnswer struct {
+		Indexed   bool
+		TicketIDs []string
 	}
-	return err
+	answer, err := postgres.Row[indexAnswer](ctx, db, "look words up in the tickets' index", `
+		SELECT cardinality(wanted) > 0 AS indexed, ARRAY(
+			SELECT ticket_id::text FROM ticket_runs
+			WHERE cardinality(wanted) > 0
+				AND (runs @> wanted AND runs && @projects::text[] OR runs && ARRAY(SELECT 'long ' || unnest(@projects)))
+			LIMIT @limit
+		) AS ticket_ids
+		FROM (SELECT runs_of(@words) AS wanted OFFSET 0) query`,
+		postgres.Args{"words": strings.Join(fold.Words(query), " "), "projects": projectIDs, "limit": maxCandidates + 1})
+	if err != nil {
+		return nil, err
+	}
+	if !answer.Indexed || len(answer.TicketIDs) > maxCandidates {
+		return nil, nil
+	}
+	return append([]string{}, answer.TicketIDs...), nil
 }
 
-func (v *visit) search(ctx context.Context, in wire.SearchRequest) (wire.SearchResult, error) {
-	if err := cmp.Or(checkQuery(&in.Query), check.OneOf("scope", &in.Scope, "tickets", "ledger")); err != nil {
+func (c *projectCall) search(ctx context.Context, in wire.SearchRequest) (wire.SearchResult, error) {
+	if err := checkQuery(&in.Query); err != nil {
+		return wire.SearchResult{}, err
+	}
+	if err := check.OneOf("scope", &in.Scope, "tickets", "ledger"); err != nil {
 		return wire.SearchResult{}, err
 	}
 	if in.Scope == "ledger" {
-		found, err := v.readLedger(ctx, wire.LedgerRequest{Query: in.Query, Paging: in.Paging}, false)
-		return wire.SearchResult{Ledger: found.Entries, More: found.More}, err
+		return c.searchLedger(ctx, in.Query, in.Paging)
 	}
-	s, err := v.selectTickets(ctx, in.Filter)
+	filter, err := c.checkFilter(ctx, in.Filter)
 	if err != nil {
 		return wire.SearchResult{}, err
 	}
-	cards, more, err := v.cards(ctx, s, in.Paging)
-	return wire.SearchResult{Tickets: cards, More: more}, err
+	cards, more, err := c.pageOfCards(ctx, filter, in.Paging)
+	if err != nil {
+		return wire.SearchResult{}, err
+	}
+	return wire.SearchResult{Tickets: cards, More: more}, nil
 }
 
-// find looks through all of a person's projects. The ticket whose key it is given comes first.
-func (s *Service) find(ctx context.Context, c caller, in wire.FindRequest) (out wire.Found, err error) {
-	page, err := postgres.NewPage(api.Paging{Limit: in.Limit}, 0)
-	if err = cmp.Or(err, checkQuery(&in.Query)); err != nil {
-		return out, err
+func (c *projectCall) searchLedger(ctx context.Context, query string, paging api.Paging) (wire.SearchResult, error) {
+	page, err := newLedgerPage(paging)
+	if err != nil {
+		return wire.SearchResult{}, err
 	}
-	all, err := Of(ctx, s.DB, c.Account)
-	if out.Projects, out.Tickets = []wire.Listing{}, []wire.Card{}; len(all) == 0 {
-		return out, err
+	fetched, err := c.listEntries(ctx, ledgerFilter{query: query}, page.After.Key, page.Fetch())
+	if err != nil {
+		return wire.SearchResult{}, err
+	}
+	entries, next := postgres.Cut(page, fetched, entryPosition)
+	return wire.SearchResult{Ledger: entries, More: moreAfter(next)}, nil
+}
+
+// searchAllProjects looks for projects and tickets in all of a person's projects.
+func (s *Service) searchAllProjects(ctx context.Context, c caller, in wire.FindRequest) (wire.Found, error) {
+	page, err := postgres.NewPage(api.Paging{Limit: in.Limit}, 0)
+	if err != nil {
+		return wire.Found{}, err
+	}
+	if err := checkQuery(&in.Query); err != nil {
+		return wire.Found{}, err
+	}
+	projects, err := Of(ctx, s.DB, c.Account)
+	if err != nil {
+		return wire.Found{}, err
+	}
+	found := wire.Found{Projects: []wire.Listing{}, Tickets: []wire.Card{}}
+	if len(projects) == 0 {
+		return found, nil
 	}
 	words := fold.Words(in.Query)
-	var ids []string
-	for _, p := range all {
-		ids = append(ids, p.ID)
-		if len(out.Projects) < page.Limit && fold.Holds(p.Name+" "+p.Key, words) {
-			out.Projects = append(out.Projects, p)
+	var projectIDs []string
+	for _, project := range projects {
+		projectIDs = append(projectIDs, project.ID)
+		if len(found.Projects) < page.Limit && fold.Holds(project.Name+" "+project.Key, words) {
+			found.Projects = append(found.Projects, project)
 		}
 	}
-	each := selection{where: `t.project_id = project`}
-	if err := each.holding(ctx, s.DB, in.Query, ids...); err != nil {
-		return out, err
+	rows, err := searchTickets(ctx, s.DB, projectIDs, in.Query, page.Limit)
+	if err != nil {
+		return wire.Found{}, err
 	}
-	key, limit := each.arg(strings.ToUpper(in.Query)), each.arg(page.Limit)
-	sql := `SELECT card.* FROM unnest(` + each.arg(ids) + `::uuid[]) project, LATERAL (
-			(` + each.cardsSQL() + ` AND t.key <> ` + key + ` ORDER BY t.position LIMIT ` + limit + `)
-			UNION ALL ` + selection{where: `t.project_id = project AND t.key = ` + key}.cardsSQL() + `
-		) card ORDER BY card.key = ` + key + ` DESC, card.position LIMIT ` + limit
-	out.Tickets, err = postgres.Collect(ctx, s.DB, cardTargets, sql, each.args...)
-	for i, card := range out.Tickets {
-		out.Tickets[i].Column = all[slices.Index(ids, card.ProjectID)].Heading(card.Status)
+	for _, row := range rows {
+		row.Column = projects[slices.Index(projectIDs, row.ProjectID)].Heading(row.Status)
+		found.Tickets = append(found.Tickets, row.Card)
 	}
-	return out, err
+	return found, nil
+}
+
+// searchTickets lists the tickets of some projects that hold every word of a query. One whose key is the query comes first.
+func searchTickets(ctx context.Context, db postgres.DB, projectIDs []string, query string, limit int) ([]cardRow, error) {
+	candidates, err := findCandidates(ctx, db, query, projectIDs)
+	if err != nil {
+		return nil, err
+	}
+	args := postgres.Args{"projects": projectIDs, "words": fold.Patterns(query), "key": strings.ToUpper(query), "limit": limit}
+	if candidates == nil {
+		return postgres.Rows[cardRow](ctx, db, "search the projects' tickets in order", `
+			SELECT card.* FROM unnest(@projects::uuid[]) project, LATERAL (
+				(SELECT * FROM matching_cards(project, @words) WHERE project_id = project AND key <> @key ORDER BY position LIMIT @limit)
+				UNION ALL
+				SELECT * FROM matching_cards(project) WHERE project_id = project AND key = @key
+			) card ORDER BY card.key = @key DESC, card.position LIMIT @limit`, args)
+	}
+	args["candidates"] = candidates
+	return postgres.Rows[cardRow](ctx, db, "search the projects' candidate tickets", `
+		SELECT card.* FROM unnest(@projects::uuid[]) project, LATERAL (
+			(SELECT * FROM matching_cards(project, @words) WHERE id = ANY (@candidates::uuid[]) AND key <> @key OFFSET 0)
+			UNION ALL
+			SELECT * FROM matching_cards(project) WHERE project_id = project AND key = @key
+		) card ORDER BY card.key = @key DESC, card.position LIMIT @limit`, args)
 }

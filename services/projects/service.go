@@ -1,4 +1,8 @@
 // Package projects implements the Mesh protocol on PostgreSQL: briefs, tickets, sprints, and the agents that work on them.
+//
+// This file maps each call to its method. A call inside a project is a method of projectCall, which call.go sets up:
+// it loads the caller's role, and for a write locks the project and checks the requirement of access.go.
+// The views and SQL functions that statements share are in migrations/007_shared_rules.sql.
 package projects
 
 import (
@@ -6,6 +10,8 @@ import (
 	"embed"
 	"net/http"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -20,33 +26,33 @@ var migrations embed.FS
 // Schema is the service's own tables.
 var Schema = postgres.Schema{Name: "projects", Migrations: migrations, MaxConns: 6}
 
-const sweepGap = 15 * time.Second
+const sweepInterval = 15 * time.Second
 
 // Config is what the service needs.
 type Config struct {
 	rest.Config
 	Accounts Accounts
-	// InviteNewcomers lets an invitation make an account.
+	// InviteNewcomers lets an invitation create an account.
 	InviteNewcomers bool
 }
 
 // Service answers the calls under wire.Prefix, and at wire.MCPPath.
 type Service struct {
 	*rest.Router[caller]
-	accounts  Accounts
-	newcomers bool
+	accounts        Accounts
+	inviteNewcomers bool
 }
 
 // New returns the service. Its streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	s := &Service{accounts: config.Accounts, newcomers: config.InviteNewcomers}
+	s := &Service{accounts: config.Accounts, inviteNewcomers: config.InviteNewcomers}
 	s.Router = rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.serveWork()
 	s.serveManagement()
 
-	rest.Handle(s.Router, wire.List, s.list)
-	rest.Handle(s.Router, wire.Create, s.create)
-	rest.Handle(s.Router, wire.Find, s.find)
+	rest.Handle(s.Router, wire.List, s.listProjects)
+	rest.Handle(s.Router, wire.Create, s.createProject)
+	rest.Handle(s.Router, wire.Find, s.searchAllProjects)
 	rest.Handle(s.Router, wire.ReadInvite, s.readInvitation)
 	rest.Handle(s.Router, wire.Join, s.join)
 	rest.Handle(s.Router, wire.Connect, s.connect)
@@ -61,61 +67,61 @@ func New(stopping context.Context, config Config) *Service {
 
 // serveWork serves the protocol's own calls.
 func (s *Service) serveWork() {
-	read(s, wire.GetContext, (*visit).context)
-	read(s, wire.GetBoard, (*visit).board)
-	read(s, wire.Search, (*visit).search)
-	read(s, wire.GetTicket, (*visit).getTicket)
-	read(s, wire.Sprints, (*visit).sprints)
+	read(s, wire.GetContext, (*projectCall).getContext)
+	read(s, wire.GetBoard, (*projectCall).getBoard)
+	read(s, wire.Search, (*projectCall).search)
+	read(s, wire.GetTicket, (*projectCall).getTicket)
+	read(s, wire.Sprints, (*projectCall).listSprints)
 
-	tickets, sprints := need{scope: wire.WriteTicket}, need{scope: wire.WriteSprint}
-	write(s, wire.PatchBrief, need{}, (*visit).patchBrief)
-	write(s, wire.CreateTicket, tickets, (*visit).createTicket)
-	write(s, wire.CreateBatch, tickets, (*visit).createBatch)
-	write(s, wire.UpdateTicket, tickets, (*visit).updateTicket)
-	write(s, wire.Acknowledge, tickets, (*visit).acknowledge)
-	write(s, wire.CreateSprint, sprints, (*visit).createSprint)
-	write(s, wire.AssignSprint, sprints, (*visit).assignSprint)
-	write(s, wire.Begin, need{scope: wire.WriteTicket, agent: true, generator: true}, (*visit).begin)
-	write(s, wire.AddEntry, need{scope: wire.WriteLedger, agent: true, quiet: true}, (*visit).addEntry)
-	write(s, wire.HandOff, need{scope: wire.WriteHandoff, agent: true, generator: true}, (*visit).handOff)
+	tickets, sprints := requirement{scope: wire.WriteTicket}, requirement{scope: wire.WriteSprint}
+	write(s, wire.PatchBrief, requirement{}, (*projectCall).patchBrief)
+	write(s, wire.CreateTicket, tickets, (*projectCall).createTicket)
+	write(s, wire.CreateBatch, tickets, (*projectCall).createBatch)
+	write(s, wire.UpdateTicket, tickets, (*projectCall).updateTicket)
+	write(s, wire.Acknowledge, tickets, (*projectCall).acknowledge)
+	write(s, wire.CreateSprint, sprints, (*projectCall).createSprint)
+	write(s, wire.AssignSprint, sprints, (*projectCall).assignSprint)
+	write(s, wire.Begin, requirement{scope: wire.WriteTicket, asAgent: true, generator: true}, (*projectCall).begin)
+	write(s, wire.AddEntry, requirement{scope: wire.WriteLedger, asAgent: true, event: wire.EventWork}, (*projectCall).addEntry)
+	write(s, wire.HandOff, requirement{scope: wire.WriteHandoff, asAgent: true, generator: true}, (*projectCall).handOff)
 }
 
 // serveManagement serves the calls that only people make.
 func (s *Service) serveManagement() {
-	read(s, wire.Show, (*visit).show)
-	read(s, wire.GetOverview, (*visit).overview)
-	read(s, wire.GetColumns, (*visit).columns)
-	read(s, wire.Versions, (*visit).versions)
-	read(s, wire.GetVersion, (*visit).version)
-	read(s, wire.GetBurndown, (*visit).burndown)
-	read(s, wire.GetRecord, (*visit).record)
-	read(s, wire.Ledger, (*visit).ledger)
-	read(s, wire.Claims, (*visit).claims)
-	read(s, wire.Agents, (*visit).agents)
-	read(s, wire.Members, (*visit).members)
+	read(s, wire.Show, (*projectCall).getProject)
+	read(s, wire.GetOverview, (*projectCall).getOverview)
+	read(s, wire.GetColumns, (*projectCall).getColumns)
+	read(s, wire.Versions, (*projectCall).listBriefVersions)
+	read(s, wire.GetVersion, (*projectCall).getBriefVersion)
+	read(s, wire.GetBurndown, (*projectCall).getBurndown)
+	read(s, wire.GetRecord, (*projectCall).getSprintRecord)
+	read(s, wire.Ledger, (*projectCall).getLedger)
+	read(s, wire.Claims, (*projectCall).listClaims)
+	read(s, wire.Agents, (*projectCall).listAgents)
+	read(s, wire.Members, (*projectCall).listMembers)
 
-	member, lead := need{scope: wire.WriteTicket}, need{lead: true}
-	write(s, wire.EditTicket, member, (*visit).editTicket)
-	write(s, wire.Review, member, (*visit).review)
-	write(s, wire.AddComment, member, (*visit).addComment)
-	write(s, wire.AddNote, member, (*visit).addNote)
-	write(s, wire.ReleaseClaim, member, (*visit).releaseClaim)
-	write(s, wire.EditSprint, member, (*visit).editSprint)
-	write(s, wire.StartSprint, member, (*visit).startSprint)
-	write(s, wire.CloseSprint, member, (*visit).closeSprint)
+	member, lead := requirement{scope: wire.WriteTicket}, requirement{lead: true}
+	write(s, wire.EditTicket, member, (*projectCall).editTicket)
+	write(s, wire.Review, member, (*projectCall).review)
+	write(s, wire.AddComment, member, (*projectCall).addComment)
+	write(s, wire.AddNote, member, (*projectCall).addNote)
+	write(s, wire.ReleaseClaim, member, (*projectCall).releaseClaim)
+	write(s, wire.EditSprint, member, (*projectCall).editSprint)
+	write(s, wire.StartSprint, member, (*projectCall).startSprint)
+	write(s, wire.CloseSprint, member, (*projectCall).closeSprint)
 
-	write(s, wire.Configure, lead, (*visit).configure)
-	write(s, wire.ConfirmBrief, lead, (*visit).confirmBrief)
-	write(s, wire.Pair, lead, (*visit).pair)
-	write(s, wire.Reinstate, lead, (*visit).reinstate)
-	write(s, wire.SetRole, lead, (*visit).setRole)
-	write(s, wire.Invite, lead, (*visit).invite)
-	write(s, wire.EndInvitation, lead, (*visit).endInvitation)
+	write(s, wire.Configure, lead, (*projectCall).editSettings)
+	write(s, wire.ConfirmBrief, lead, (*projectCall).confirmBrief)
+	write(s, wire.Pair, lead, (*projectCall).pair)
+	write(s, wire.Reinstate, lead, (*projectCall).reinstateAgent)
+	write(s, wire.SetRole, lead, (*projectCall).setRole)
+	write(s, wire.Invite, lead, (*projectCall).invite)
+	write(s, wire.EndInvitation, lead, (*projectCall).endInvitation)
 
 	// A lead does these to anyone, and anyone to themselves or their own agents.
-	write(s, wire.Suspend, need{}, (*visit).suspendAgent)
-	write(s, wire.EndAgent, need{}, (*visit).endAgent)
-	write(s, wire.RemoveMember, need{}, (*visit).removeMember)
+	write(s, wire.Suspend, requirement{}, (*projectCall).suspendAgent)
+	write(s, wire.EndAgent, requirement{}, (*projectCall).endAgent)
+	write(s, wire.RemoveMember, requirement{}, (*projectCall).removeMember)
 }
 
 // Mount adds the service's routes.
@@ -127,29 +133,34 @@ func (s *Service) Mount(mux *http.ServeMux) {
 }
 
 // Run does the service's timed work until ctx ends.
-func (s *Service) Run(ctx context.Context) { postgres.Every(ctx, sweepGap, s.Log, s.sweep) }
+func (s *Service) Run(ctx context.Context) { postgres.Every(ctx, sweepInterval, s.Log, s.sweep) }
 
 // sweep deletes what has run out. No rule waits for it, since each checks the time itself.
 func (s *Service) sweep(ctx context.Context) error {
-	_, err := s.DB.Exec(ctx, `
-		DELETE FROM replays WHERE expires_at < now();
-		DELETE FROM invitations WHERE expires_at < now();
-		DELETE FROM notes WHERE NOT (`+noteStandsSQL+`);
-		WITH unpaired AS (DELETE FROM agents WHERE pair_by < now() RETURNING project_id),
-		lapsed AS (DELETE FROM claims c USING agents a, projects p WHERE a.id = c.agent_id AND p.id = c.project_id AND `+lapsesSQL+` <= now() RETURNING c.project_id)
-		`+tellSQL(wire.EventWork)+` IN (TABLE lapsed UNION TABLE unpaired)`)
-	return err
+	batch := &pgx.Batch{}
+	batch.Queue(`DELETE FROM replays WHERE expires_at < now()`)
+	batch.Queue(`DELETE FROM invitations WHERE expires_at < now()`)
+	batch.Queue(`DELETE FROM notes WHERE NOT note_is_kept(read_at, ticket_key)`)
+	batch.Queue(`
+		WITH unpaired AS (
+			DELETE FROM agents WHERE pair_by < now() RETURNING project_id
+		), lapsed AS (
+			DELETE FROM claims c USING agents a, projects p
+			WHERE a.id = c.agent_id AND p.id = c.project_id AND claims_lapse_at(a.last_call, p.claim_minutes) <= now()
+			RETURNING c.project_id
+		)
+		SELECT announce(@topic || account_id, @event, project_id::text) FROM members
+		WHERE project_id IN (TABLE lapsed UNION TABLE unpaired)`,
+		postgres.Args{"topic": accountTopic, "event": wire.EventWork})
+	return postgres.Send(ctx, s.DB, "delete what has run out", batch)
 }
 
-// accountTopic is followed by an account's id.
+// accountTopic, with an account's id after it, is where changes to that account's projects are announced.
 const accountTopic = "projects:"
 
-// tellSQL announces a change to the people of some projects. A condition on their id completes it.
-func tellSQL(kind string) string {
-	return `SELECT ` + postgres.AnnounceSQL("'"+accountTopic+"' || account_id", kind, "project_id") + ` FROM members WHERE project_id`
-}
-
-func tellMembers(ctx context.Context, db postgres.DB, project, kind string) error {
-	_, err := db.Exec(ctx, tellSQL(kind)+` = $1`, project)
-	return err
+// announceToMembers tells a project's people of a change to it.
+func announceToMembers(ctx context.Context, db postgres.DB, project, event string) error {
+	return postgres.Exec(ctx, db, "announce a change to a project", `
+		SELECT announce(@topic || account_id, @event, project_id::text) FROM members WHERE project_id = @project`,
+		postgres.Args{"project": project, "topic": accountTopic, "event": event})
 }

@@ -3,13 +3,14 @@ package projects
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// longestLine bounds the work of parsing, and how deep a line can nest.
-const longestLine = 8 << 10
+// maxShellLine bounds the work of parsing, and how deep a line can nest.
+const maxShellLine = 8 << 10
 
 // These match one command's words, with a space between them.
 var (
@@ -26,14 +27,14 @@ var (
 	publicPart = regexp.MustCompile(`^((git|go|make|cargo|npm|pnpm|yarn|docker)( run)? [a-z][\w:-]*( |$)|[\w./-]+( |$))`)
 )
 
-// shellLine is what can be told of a line that an agent ran.
+// shellLine is what is known of a line that an agent ran.
 type shellLine struct {
 	// shown is the line without its variables' values, its here-documents, or any argument that may be a secret.
 	shown string
-	// tests and reads say that one of its commands does.
-	tests, reads bool
-	// opaque says that it may print something besides a test's output. Whatever is not recognised is opaque.
-	opaque bool
+	// runsTests and readsFiles say that one of its commands does.
+	runsTests, readsFiles bool
+	// mayPrintMore says that it may print something besides a test's output, as anything that is not recognised may.
+	mayPrintMore bool
 	// masksExit says that it can succeed though one of its commands failed.
 	masksExit bool
 	// testCommands are those that a known runner ran, and directory is the last that it changed to.
@@ -45,15 +46,25 @@ type shellLine struct {
 
 // readShellLine parses a line. Verification is the ticket's command, which counts as a test.
 func readShellLine(text, verification string) shellLine {
-	line := shellLine{verification: verification, tests: runs(text, verification)}
-	if len(text) <= longestLine {
-		if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
-			line.shown = line.statements(file.Stmts)
-			return line
-		}
+	line := shellLine{verification: verification, runsTests: hasCommand(text, verification)}
+	statements, ok := parseShell(text)
+	if !ok {
+		line.shown, line.mayPrintMore, line.masksExit = "A shell command", true, true
+		return line
 	}
-	line.shown, line.opaque, line.masksExit = "A shell command", true, true
+	line.shown = line.readStatements(statements)
 	return line
+}
+
+func parseShell(text string) (statements []*syntax.Stmt, ok bool) {
+	if len(text) > maxShellLine {
+		return nil, false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil, false
+	}
+	return file.Stmts, true
 }
 
 var (
@@ -61,77 +72,98 @@ var (
 	commandEnd   = regexp.MustCompile(`^($|[\s;&|>])`)
 )
 
-// runs reports whether a shell line holds this command as one of its own.
-func runs(line, command string) bool {
+// hasCommand reports whether a shell line holds this command as one of its own.
+func hasCommand(line, command string) bool {
 	before, after, found := strings.Cut(line, command)
 	return command != "" && found && commandStart.MatchString(before) && commandEnd.MatchString(after)
 }
 
-func (l *shellLine) statements(list []*syntax.Stmt) string {
-	var shown []string
-	for _, statement := range list {
-		shown = append(shown, l.statement(statement))
+// Each of the read methods notes what its part of the line does, and returns that part as it may be shown.
+
+func (l *shellLine) readStatements(statements []*syntax.Stmt) string {
+	if len(statements) > 1 {
+		l.masksExit = true
 	}
-	l.masksExit = l.masksExit || len(list) > 1
-	return strings.Join(shown, "; ")
+	return strings.Join(convert(statements, l.readStatement), "; ")
 }
 
-func (l *shellLine) statement(s *syntax.Stmt) string {
-	l.masksExit = l.masksExit || s.Negated || s.Background
-	for _, redirect := range s.Redirs {
-		_, plain := plainWord(redirect.Word)
-		writes := redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut || redirect.Op == syntax.DplOut ||
-			redirect.Op == syntax.RdrAll
-		l.opaque = l.opaque || !plain || !writes
+// outputRedirects send output elsewhere. Any other redirect feeds a command text, which it may print.
+var outputRedirects = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.DplOut, syntax.RdrAll}
+
+func (l *shellLine) readStatement(statement *syntax.Stmt) string {
+	if statement.Negated || statement.Background {
+		l.masksExit = true
 	}
-	switch command := s.Cmd.(type) {
+	for _, redirect := range statement.Redirs {
+		if _, plain := plainWord(redirect.Word); !plain || !slices.Contains(outputRedirects, redirect.Op) {
+			l.mayPrintMore = true
+		}
+	}
+	switch command := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		return l.call(command)
+		return l.readCall(command)
 	case *syntax.BinaryCmd:
-		l.masksExit = l.masksExit || command.Op != syntax.AndStmt
-		return l.statement(command.X) + " " + command.Op.String() + " " + l.statement(command.Y)
+		if command.Op != syntax.AndStmt {
+			l.masksExit = true
+		}
+		return l.readStatement(command.X) + " " + command.Op.String() + " " + l.readStatement(command.Y)
 	case *syntax.Subshell:
-		return "(" + l.statements(command.Stmts) + ")"
+		return "(" + l.readStatements(command.Stmts) + ")"
 	}
 	// A loop, a condition or the like is looked into only for what it runs.
-	l.opaque, l.masksExit = true, true
-	syntax.Walk(s, func(node syntax.Node) bool {
+	l.mayPrintMore, l.masksExit = true, true
+	syntax.Walk(statement, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok {
-			l.call(call)
+			l.readCall(call)
 		}
 		return true
 	})
 	return hidden
 }
 
-func (l *shellLine) call(c *syntax.CallExpr) string {
+func (l *shellLine) readCall(call *syntax.CallExpr) string {
 	var variables string
-	for _, variable := range c.Assigns {
-		_, plain := plainWord(variable.Value)
-		l.opaque = l.opaque || !plain || variable.Array != nil
+	for _, variable := range call.Assigns {
+		if _, plain := plainWord(variable.Value); !plain || variable.Array != nil {
+			l.mayPrintMore = true
+		}
 		variables += variable.Name.Value + "=" + hidden + " "
 	}
 	var words []string
-	for _, argument := range c.Args {
+	for _, argument := range call.Args {
 		word, plain := plainWord(argument)
-		words, l.opaque = append(words, word), l.opaque || !plain
+		if !plain {
+			l.mayPrintMore = true
+		}
+		words = append(words, word)
 	}
+	return strings.TrimSpace(variables + l.readWords(words))
+}
+
+func (l *shellLine) readWords(words []string) string {
 	command := strings.Join(words, " ")
 	// The ticket's own script is trusted as a test runner is.
-	script := strings.HasPrefix(command, "./") && runs(l.verification, command)
+	isTicketScript := l.runsTests && strings.HasPrefix(command, "./") && hasCommand(l.verification, command)
 	switch {
 	case testCommand.MatchString(command):
-		l.tests, l.testCommands = true, append(l.testCommands, command)
+		l.runsTests = true
+		l.testCommands = append(l.testCommands, command)
+		return command
 	case len(words) == 2 && words[0] == "cd":
 		l.directory = path.Clean(words[1])
-	case script && l.tests, silentCommand.MatchString(command):
-	default:
-		l.opaque, l.reads = true, l.reads || readCommand.MatchString(command)
-		if public := publicPart.FindString(command); public != command && !namesFiles.MatchString(command) && command != l.verification {
-			command = public + hidden
-		}
+		return command
+	case isTicketScript || silentCommand.MatchString(command):
+		return command
 	}
-	return strings.TrimSpace(variables + command)
+	l.mayPrintMore = true
+	if readCommand.MatchString(command) {
+		l.readsFiles = true
+	}
+	public := publicPart.FindString(command)
+	if public == command || namesFiles.MatchString(command) || command == l.verification {
+		return command
+	}
+	return public + hidden
 }
 
 // plainWord returns a word that stands for itself: nothing is put in its place, and it cannot be a script of its own.

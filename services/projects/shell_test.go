@@ -7,7 +7,7 @@ func FuzzALineThatPrintsAFileNeverPassesForAPlainTest(f *testing.F) {
 		f.Add(rest)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
-		if line := "cat .env && " + rest; !readShellLine(line, line).opaque {
+		if line := "cat .env && " + rest; !readShellLine(line, line).mayPrintMore {
 			t.Errorf("the output of %q would be kept", line)
 		}
 	})

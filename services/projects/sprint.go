@@ -15,56 +15,64 @@ import (
 )
 
 const (
-	maxSprintName = 200
-	maxCapacity   = 9999
-	maxSprintDays = 366
-	maxPlanned    = 50
+	maxSprintName     = 200
+	maxCapacity       = 9999
+	maxSprintDays     = 366
+	maxPlannedSprints = 50
 	// listedSprints takes in every open one, and the latest closed.
 	listedSprints = 100
 )
 
-// sprintsWhere lists the active sprint first, then the planned ones. An open one is counted as it stands, and a closed one as it stood.
-func (v *visit) sprintsWhere(ctx context.Context, condition string, args ...any) ([]wire.Sprint, error) {
-	return postgres.Collect(ctx, v.db, func(s *wire.Sprint) []any {
-		return []any{&s.ID, &s.Name, &s.Goal, &s.StartDate, &s.EndDate, &s.CapacityPoints, &s.Status, &s.StartedAt,
-			&s.ClosedAt, &s.CarriedTo,
-			&s.Tickets, &s.Points, &s.TicketsDone, &s.PointsDone}
-	}, `SELECT id, name, goal, start_date, end_date, capacity, status, started_at, closed_at, coalesce(carried_to::text, ''), n.*
-		FROM sprints s, LATERAL (
-			SELECT carried_tickets + done_tickets + coalesce(sum(tickets), 0), carried_points + done_points + coalesce(sum(points), 0),
-				done_tickets + coalesce(sum(tickets) FILTER (WHERE t.status = 'done'), 0),
-				done_points + coalesce(sum(points) FILTER (WHERE t.status = 'done'), 0)
-			FROM tallies t WHERE scope_id = s.id AND t.status <> 'cancelled' AND s.status <> 'closed') n
-		WHERE project_id = $1 AND `+condition+` ORDER BY status <> 'active', closed_at DESC NULLS FIRST, number LIMIT $2`,
-		append([]any{v.project.ID, listedSprints}, args...)...)
+// sprintRow is a row of the view sprint_listings.
+type sprintRow struct {
+	wire.Sprint
+	ProjectID string
+	Number    int
 }
 
-func (v *visit) sprints(ctx context.Context, _ api.None) (out wire.SprintList, err error) {
-	out.Sprints, err = v.sprintsWhere(ctx, `true`)
-	return out, err
-}
-
-func (v *visit) sprint(ctx context.Context, id string) (wire.Sprint, error) {
-	found, err := v.sprintsWhere(ctx, `id = $3`, asID(id))
-	if len(found) == 0 {
-		return wire.Sprint{}, cmp.Or[error](err, api.Errorf(http.StatusNotFound, "%s has no sprint with that id.", v.project.Name).At("sprintId"))
+// listSprints lists the active sprint first, then the planned ones, then the latest closed.
+func (c *projectCall) listSprints(ctx context.Context, _ api.None) (wire.SprintList, error) {
+	rows, err := postgres.Rows[sprintRow](ctx, c.db, "list the sprints", `
+		SELECT * FROM sprint_listings WHERE project_id = @project
+		ORDER BY status <> 'active', closed_at DESC NULLS FIRST, number LIMIT @limit`,
+		postgres.Args{"project": c.project.ID, "limit": listedSprints})
+	if err != nil {
+		return wire.SprintList{}, err
 	}
-	return found[0], err
+	return wire.SprintList{Sprints: convert(rows, func(row sprintRow) wire.Sprint { return row.Sprint })}, nil
 }
 
-func (v *visit) openSprint(ctx context.Context, id string) (wire.Sprint, error) {
-	sprint, err := v.sprint(ctx, id)
+func (c *projectCall) findSprint(ctx context.Context, id string) (wire.Sprint, error) {
+	row, err := postgres.Row[sprintRow](ctx, c.db, "find a sprint", `
+		SELECT * FROM sprint_listings WHERE project_id = @project AND id = @id`,
+		postgres.Args{"project": c.project.ID, "id": asID(id)})
+	if postgres.Missing(err) {
+		return wire.Sprint{}, api.Errorf(http.StatusNotFound, "%s has no sprint with that id.", c.project.Name).At("sprintId")
+	}
+	if err != nil {
+		return wire.Sprint{}, err
+	}
+	return row.Sprint, nil
+}
+
+// findOpenSprint refuses one that is closed.
+func (c *projectCall) findOpenSprint(ctx context.Context, id string) (wire.Sprint, error) {
+	sprint, err := c.findSprint(ctx, id)
+	if err != nil {
+		return wire.Sprint{}, err
+	}
 	if sprint.Status == wire.Closed {
-		err = wire.ErrConflict.New("%s is closed.", sprint.Name).At("sprintId")
+		return wire.Sprint{}, wire.ErrConflict.New("%s is closed.", sprint.Name).At("sprintId")
 	}
-	return sprint, err
+	return sprint, nil
 }
 
 var isoDate = regexp.MustCompile(`(?i)^(\d{4})[-/]?(\d\d)[-/]?(\d\d)([T ]\d\d:?\d\d[\d:.,]*(Z|[-+][\d:]+)?)?$`)
 
 // checkDate keeps the day of an ISO 8601 date, or date and time, as it was written.
 func checkDate(field string, date *string) error {
-	if *date = strings.TrimSpace(*date); *date == "" {
+	*date = strings.TrimSpace(*date)
+	if *date == "" {
 		return nil
 	}
 	day := isoDate.ReplaceAllString(*date, "$1-$2-$3")
@@ -79,84 +87,124 @@ func checkDate(field string, date *string) error {
 	return nil
 }
 
-// daysBetween counts the days from one checked date to another.
-func daysBetween(from, to string) int {
-	const day = 24 * 60 * 60
-	first, _ := time.Parse(time.DateOnly, from)
-	last, _ := time.Parse(time.DateOnly, to)
-	return int((last.Unix() - first.Unix()) / day)
+// parseDay reads a date that has been checked, and so cannot fail.
+func parseDay(day string) time.Time {
+	parsed, _ := time.Parse(time.DateOnly, day)
+	return parsed
 }
 
-func checkPlan(p *wire.Plan) error {
-	for _, err := range []error{
-		check.Line("name", &p.Name, maxSprintName),
-		check.Paragraphs("goal", &p.Goal, maxText),
-		checkDate("startDate", &p.StartDate),
-		checkDate("endDate", &p.EndDate),
-		between("capacityPoints", "The capacity", p.CapacityPoints, 0, maxCapacity),
-	} {
-		if err != nil {
-			return err
-		}
+// daysBetween counts the days from one checked date to another, which may be further apart than a time.Duration holds.
+func daysBetween(from, to string) int {
+	const secondsPerDay = 24 * 60 * 60
+	return int((parseDay(to).Unix() - parseDay(from).Unix()) / secondsPerDay)
+}
+
+func checkPlan(plan *wire.Plan) error {
+	if err := check.Line("name", &plan.Name, maxSprintName); err != nil {
+		return err
+	}
+	if err := check.Paragraphs("goal", &plan.Goal, maxText); err != nil {
+		return err
+	}
+	if err := checkDate("startDate", &plan.StartDate); err != nil {
+		return err
+	}
+	if err := checkDate("endDate", &plan.EndDate); err != nil {
+		return err
+	}
+	if err := checkRange("capacityPoints", "The capacity", plan.CapacityPoints, 0, maxCapacity); err != nil {
+		return err
 	}
 	switch {
-	case p.StartDate == "" || p.EndDate == "":
-	case p.EndDate < p.StartDate:
+	case plan.StartDate == "" || plan.EndDate == "":
+		return nil
+	case plan.EndDate < plan.StartDate:
 		return api.Invalid("endDate", "A sprint cannot end before it starts.")
-	case daysBetween(p.StartDate, p.EndDate) >= maxSprintDays:
+	case daysBetween(plan.StartDate, plan.EndDate) >= maxSprintDays:
 		return api.Invalid("endDate", "A sprint lasts %d days at most.", maxSprintDays)
 	}
 	return nil
 }
 
-func (v *visit) createSprint(ctx context.Context, in wire.SprintRequest) (out wire.Sprint, err error) {
-	err = cmp.Or(checkPlan(&in.Plan), below(ctx, v.db, maxPlanned, "A project plans %d sprints ahead at most.", `sprints WHERE project_id = $1 AND status = 'planning'`, v.project.ID))
+func (c *projectCall) createSprint(ctx context.Context, in wire.SprintRequest) (wire.Sprint, error) {
+	if err := checkPlan(&in.Plan); err != nil {
+		return wire.Sprint{}, err
+	}
+	planned, err := postgres.Value[int](ctx, c.db, "count the planned sprints", `
+		SELECT count(*) FROM sprints WHERE project_id = @project AND status = 'planning'`,
+		postgres.Args{"project": c.project.ID})
 	if err != nil {
-		return out, err
+		return wire.Sprint{}, err
 	}
-	out = wire.Sprint{Plan: in.Plan, Status: wire.Planning}
-	err = v.db.QueryRow(ctx, `
+	if planned >= maxPlannedSprints {
+		return wire.Sprint{}, api.Errorf(http.StatusBadRequest, "A project plans %d sprints ahead at most.", maxPlannedSprints)
+	}
+	sprint, err := postgres.Row[wire.Sprint](ctx, c.db, "create a sprint", `
 		INSERT INTO sprints (project_id, number, name, goal, start_date, end_date, capacity)
-		SELECT $1, n, coalesce(nullif($2, ''), 'Sprint ' || n), $3, $4, $5, $6 FROM (SELECT coalesce(max(number), 0) + 1 n FROM sprints WHERE project_id = $1) next
-		RETURNING id, name`, v.project.ID, in.Name, in.Goal, in.StartDate, in.EndDate, in.CapacityPoints).Scan(&out.ID, &out.Name)
-	v.note(ctx, "Planned a sprint", out.Name)
-	return out, err
+		SELECT @project, number, coalesce(nullif(@name, ''), 'Sprint ' || number), @goal, @start_date, @end_date, @capacity
+		FROM (SELECT coalesce(max(number), 0) + 1 AS number FROM sprints WHERE project_id = @project) next
+		RETURNING id, name, goal, start_date, end_date, capacity AS capacity_points, status`,
+		postgres.Args{
+			"project": c.project.ID, "name": in.Name, "goal": in.Goal,
+			"start_date": in.StartDate, "end_date": in.EndDate, "capacity": in.CapacityPoints,
+		})
+	if err != nil {
+		return wire.Sprint{}, err
+	}
+	c.audit(ctx, "Planned a sprint", sprint.Name)
+	return sprint, nil
 }
 
-func (v *visit) editSprint(ctx context.Context, in wire.SprintEdit) (out wire.EditedSprint, err error) {
-	if out.Sprint, err = v.openSprint(ctx, in.ID); err != nil {
-		return out, err
+func (c *projectCall) editSprint(ctx context.Context, in wire.SprintEdit) (wire.EditedSprint, error) {
+	sprint, err := c.findOpenSprint(ctx, in.ID)
+	if err != nil {
+		return wire.EditedSprint{}, err
 	}
-	before := out.Plan
-	in.Name.Apply(&out.Name)
-	in.Goal.Apply(&out.Goal)
-	in.StartDate.Apply(&out.StartDate)
-	in.EndDate.Apply(&out.EndDate)
-	in.CapacityPoints.Apply(&out.CapacityPoints)
-	if err := checkPlan(&out.Plan); err != nil {
-		return out, err
+	before := sprint.Plan
+	in.Name.Apply(&sprint.Name)
+	in.Goal.Apply(&sprint.Goal)
+	in.StartDate.Apply(&sprint.StartDate)
+	in.EndDate.Apply(&sprint.EndDate)
+	in.CapacityPoints.Apply(&sprint.CapacityPoints)
+	if err := checkPlan(&sprint.Plan); err != nil {
+		return wire.EditedSprint{}, err
 	}
-	out.Name = cmp.Or(out.Name, before.Name)
-	if out.Edited, err = in.Expected.Check(wire.ErrConflict, before.Fields(), out.Fields()); err != nil || out.Unchanged {
-		return out, err
+	sprint.Name = cmp.Or(sprint.Name, before.Name)
+	edited, err := in.Expected.Check(wire.ErrConflict, before.Fields(), sprint.Fields())
+	if err != nil {
+		return wire.EditedSprint{}, err
 	}
-	v.note(ctx, "Edited a sprint", out.Name)
-	return out, v.exec(ctx, `UPDATE sprints SET name = $2, goal = $3, start_date = $4, end_date = $5, capacity = $6 WHERE id = $1`,
-		out.ID, out.Name, out.Goal, out.StartDate, out.EndDate, out.CapacityPoints)
-}
-
-func (v *visit) startSprint(ctx context.Context, in wire.Ref) (out wire.SavedSprint, err error) {
-	if out.Sprint, err = v.openSprint(ctx, in.ID); err != nil {
-		return out, err
-	}
-	if out.Unchanged = out.Status == wire.Active; out.Unchanged {
+	out := wire.EditedSprint{Sprint: sprint, Edited: edited}
+	if edited.Unchanged {
 		return out, nil
 	}
-	err = v.db.QueryRow(ctx, `UPDATE sprints SET status = 'active', started_at = now() WHERE id = $1 RETURNING status, started_at`,
-		out.ID).Scan(&out.Status, &out.StartedAt)
-	if postgres.Violates(err, "sprints_active") {
-		return out, wire.ErrConflict.New("Another sprint is active. Close it before you start %s.", out.Name)
+	c.audit(ctx, "Edited a sprint", sprint.Name)
+	return out, postgres.Exec(ctx, c.db, "save a sprint", `
+		UPDATE sprints SET name = @name, goal = @goal, start_date = @start_date, end_date = @end_date, capacity = @capacity WHERE id = @id`,
+		postgres.Args{
+			"id": sprint.ID, "name": sprint.Name, "goal": sprint.Goal,
+			"start_date": sprint.StartDate, "end_date": sprint.EndDate, "capacity": sprint.CapacityPoints,
+		})
+}
+
+func (c *projectCall) startSprint(ctx context.Context, in wire.Ref) (wire.SavedSprint, error) {
+	sprint, err := c.findOpenSprint(ctx, in.ID)
+	if err != nil {
+		return wire.SavedSprint{}, err
 	}
-	v.note(ctx, "Started a sprint", out.Name)
-	return out, err
+	if sprint.Status == wire.Active {
+		return wire.SavedSprint{Sprint: sprint, Effect: api.Effect{Unchanged: true}}, nil
+	}
+	startedAt, err := postgres.Value[time.Time](ctx, c.db, "start a sprint", `
+		UPDATE sprints SET status = 'active', started_at = now() WHERE id = @id RETURNING started_at`,
+		postgres.Args{"id": sprint.ID})
+	if postgres.Violates(err, "sprints_active") {
+		return wire.SavedSprint{}, wire.ErrConflict.New("Another sprint is active. Close it before you start %s.", sprint.Name)
+	}
+	if err != nil {
+		return wire.SavedSprint{}, err
+	}
+	sprint.Status, sprint.StartedAt = wire.Active, &startedAt
+	c.audit(ctx, "Started a sprint", sprint.Name)
+	return wire.SavedSprint{Sprint: sprint}, nil
 }

@@ -2,7 +2,7 @@ package projects
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -10,75 +10,96 @@ import (
 )
 
 // closeSprint writes down how each ticket stood, so that nothing done to them afterwards changes the sprint's figures.
-func (v *visit) closeSprint(ctx context.Context, in wire.CloseRequest) (out wire.SavedSprint, err error) {
-	if out.Sprint, err = v.sprint(ctx, in.ID); err != nil {
-		return out, err
+func (c *projectCall) closeSprint(ctx context.Context, in wire.CloseRequest) (wire.SavedSprint, error) {
+	sprint, err := c.findSprint(ctx, in.ID)
+	if err != nil {
+		return wire.SavedSprint{}, err
 	}
-	if out.Unchanged = out.Status == wire.Closed; out.Unchanged {
-		return out, nil
+	if sprint.Status == wire.Closed {
+		return wire.SavedSprint{Sprint: sprint, Effect: api.Effect{Unchanged: true}}, nil
 	}
-	if out.Status != wire.Active {
-		return out, wire.ErrConflict.New("%s has not started.", out.Name)
+	if sprint.Status != wire.Active {
+		return wire.SavedSprint{}, wire.ErrConflict.New("%s has not started.", sprint.Name)
 	}
 	if in.CarryTo != "" {
-		next, err := v.openSprint(ctx, in.CarryTo)
+		next, err := c.findOpenSprint(ctx, in.CarryTo)
 		if err != nil {
-			return out, err
+			return wire.SavedSprint{}, err
 		}
-		if next.ID == out.ID {
-			return out, api.Invalid("carryTo", "Unfinished tickets must go to another sprint.")
+		if next.ID == sprint.ID {
+			return wire.SavedSprint{}, api.Invalid("carryTo", "Unfinished tickets must go to another sprint.")
 		}
-		out.CarriedTo = next.ID
+		sprint.CarriedTo = next.ID
 	}
-	err = v.db.QueryRow(ctx, `
+	closedAt, err := postgres.Value[time.Time](ctx, c.db, "close the sprint", `
 		WITH recorded AS (
 			INSERT INTO sprint_records (sprint_id, position, ticket_id, outcome, points, closed_at)
-			SELECT $1, position, id, CASE WHEN closed_at IS NULL THEN 'carried' ELSE status END, points, closed_at
-			FROM tickets WHERE sprint_id = $1),
-		carried AS (
-			UPDATE tickets SET sprint_id = $2,
-				status = CASE WHEN $2::uuid IS NULL AND status = 'sprint_backlog' THEN 'backlog' ELSE status END
-			WHERE sprint_id = $1 AND closed_at IS NULL)
-		UPDATE sprints SET status = 'closed', closed_at = now(), carried_to = $2,
-			done_tickets = $3, done_points = $4, carried_tickets = $5, carried_points = $6
-		WHERE id = $1 RETURNING status, closed_at`,
-		out.ID, asID(out.CarriedTo), out.TicketsDone, out.PointsDone, out.Tickets-out.TicketsDone, out.Points-out.PointsDone,
-	).Scan(&out.Status, &out.ClosedAt)
+			SELECT @sprint, position, id, CASE WHEN closed_at IS NULL THEN 'carried' ELSE status END, points, closed_at
+			FROM tickets WHERE sprint_id = @sprint
+		), carried AS (
+			UPDATE tickets SET sprint_id = @carry_to,
+				status = CASE WHEN status = 'sprint_backlog' THEN backlog_of(@carry_to) ELSE status END
+			WHERE sprint_id = @sprint AND closed_at IS NULL
+		)
+		UPDATE sprints SET status = 'closed', closed_at = now(), carried_to = @carry_to,
+			done_tickets = @done_tickets, done_points = @done_points, carried_tickets = @carried_tickets, carried_points = @carried_points
+		WHERE id = @sprint RETURNING closed_at`,
+		postgres.Args{
+			"sprint": sprint.ID, "carry_to": asID(sprint.CarriedTo), "done_tickets": sprint.TicketsDone, "done_points": sprint.PointsDone,
+			"carried_tickets": sprint.Tickets - sprint.TicketsDone, "carried_points": sprint.Points - sprint.PointsDone,
+		})
 	if err != nil {
-		return out, fmt.Errorf("close the sprint: %w", err)
+		return wire.SavedSprint{}, err
 	}
-	v.note(ctx, "Closed a sprint", out.Name)
-	return out, nil
+	sprint.Status, sprint.ClosedAt = wire.Closed, &closedAt
+	c.audit(ctx, "Closed a sprint", sprint.Name)
+	return wire.SavedSprint{Sprint: sprint}, nil
 }
 
-func (v *visit) record(ctx context.Context, in wire.RecordRequest) (out wire.Record, err error) {
+// recordRow is a ticket as it is now, with how its sprint recorded it.
+type recordRow struct {
+	cardRow
+	Outcome          wire.Status
+	RecordedPoints   int
+	RecordedPosition int64
+}
+
+func (r recordRow) toWire() wire.Recorded {
+	r.Points, r.Position = r.RecordedPoints, r.RecordedPosition
+	return wire.Recorded{Card: r.Card, Outcome: r.Outcome}
+}
+
+func (c *projectCall) getSprintRecord(ctx context.Context, in wire.RecordRequest) (wire.Record, error) {
 	page, err := postgres.NewPage[int64](in.Paging, 0)
 	if err != nil {
-		return out, err
+		return wire.Record{}, err
 	}
-	sprint, err := v.sprint(ctx, in.ID)
+	sprint, err := c.findSprint(ctx, in.ID)
 	if err != nil {
-		return out, err
+		return wire.Record{}, err
 	}
 	if sprint.Status != wire.Closed {
-		return out, wire.ErrConflict.New("%s is not closed. The board lists its tickets.", sprint.Name)
+		return wire.Record{}, wire.ErrConflict.New("%s is not closed. The board lists its tickets.", sprint.Name)
 	}
-	var carried int
-	err = v.db.QueryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE outcome = 'carried') FROM sprint_records WHERE sprint_id = $1`,
-		sprint.ID).Scan(&out.Total, &carried)
+	listed, err := postgres.Row[struct{ Total, Carried int }](ctx, c.db, "count the sprint's tickets", `
+		SELECT count(*) AS total, count(*) FILTER (WHERE outcome = 'carried') AS carried FROM sprint_records WHERE sprint_id = @sprint`,
+		postgres.Args{"sprint": sprint.ID})
 	if err != nil {
-		return out, fmt.Errorf("count the sprint's tickets: %w", err)
+		return wire.Record{}, err
 	}
-	out.Unlisted = sprint.Tickets - sprint.TicketsDone - carried
-	// The record's points and position are scanned last, and so replace the ticket's present ones.
-	rows, err := postgres.Collect(ctx, v.db, func(r *wire.Recorded) []any {
-		return append(cardTargets(&r.Card), &r.Outcome, &r.Points, &r.Position)
-	}, `SELECT `+cardColumns+`, r.outcome, r.points, r.position FROM sprint_records r JOIN tickets t ON t.id = r.ticket_id
-		WHERE r.sprint_id = $1 AND r.position > $2 ORDER BY r.position LIMIT $3`, sprint.ID, page.After.Key, page.Fetch())
+	rows, err := postgres.Rows[recordRow](ctx, c.db, "list the sprint's tickets", `
+		SELECT card.*, r.outcome, r.points AS recorded_points, r.position AS recorded_position
+		FROM sprint_records r JOIN matching_cards(@project) card ON card.id = r.ticket_id
+		WHERE r.sprint_id = @sprint AND r.position > @after ORDER BY r.position LIMIT @limit`,
+		postgres.Args{"project": c.project.ID, "sprint": sprint.ID, "after": page.After.Key, "limit": page.Fetch()})
 	if err != nil {
-		return out, fmt.Errorf("list the sprint's tickets: %w", err)
+		return wire.Record{}, err
 	}
-	rows, next := postgres.Cut(page, rows, func(r wire.Recorded) (int64, string) { return cardPosition(r.Card) })
-	out.Tickets, out.More = rows, more(next)
-	return out, nil
+	rows, next := postgres.Cut(page, rows, func(row recordRow) (int64, string) { return row.RecordedPosition, "" })
+	return wire.Record{
+		Tickets:  convert(rows, recordRow.toWire),
+		Total:    listed.Total,
+		Unlisted: sprint.Tickets - sprint.TicketsDone - listed.Carried,
+		More:     moreAfter(next),
+	}, nil
 }

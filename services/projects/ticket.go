@@ -1,14 +1,14 @@
 package projects
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
@@ -16,143 +16,163 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// detailRows is how many of its latest entries and comments come with a ticket.
-const detailRows = 100
-
-// ticket is a ticket with what its gates remember. The table's comments explain those fields.
-type ticket struct {
+// ticketState is a ticket with what its gates remember: a row of the view ticket_details.
+// A call loads one, changes its fields, and saves it.
+type ticketState struct {
 	wire.Ticket
-	// stored is the ticket as it was loaded.
-	stored                wire.Ticket
-	workers, claimedFiles []string
-	ownWorkOf, sprintName string
-	roundFrom, begunFrom  int64
-	stumbled              bool
+	ProjectID  string
+	Number     int
+	SprintName string
+	// WorkedBy is the agents that worked on it, and so may not approve it.
+	WorkedBy []string
+	// OwnWorkOf is the person who handed in, as their own, the work that is in review.
+	OwnWorkOf string
+	// ClaimedFiles is every file that its agent has claimed for it, held now or not.
+	ClaimedFiles []string
+	// RoundFrom and BegunFrom are positions in the ledger: where this round of work started, and where it was last begun.
+	RoundFrom, BegunFrom int64
+	// HandoffRefused says that a gate has refused a handoff in this round.
+	HandoffRefused bool
+
+	// loaded is the ticket before the call changed it.
+	loaded wire.Ticket
 }
 
-func (t *ticket) standing() wire.Standing {
+func (t *ticketState) standing() wire.Standing {
 	return wire.Standing{ID: t.ID, Key: t.Key, Title: t.Title, Status: t.Status}
 }
 
-func (t *ticket) addWorker(id string) {
-	if !slices.Contains(t.workers, id) {
-		t.workers = append(t.workers, id)
+func (t *ticketState) addWorkedBy(agentID string) {
+	if !slices.Contains(t.WorkedBy, agentID) {
+		t.WorkedBy = append(t.WorkedBy, agentID)
 	}
 }
 
-// letGo takes the ticket from its agent.
-func (t *ticket) letGo() { t.AssigneeID, t.Assignee, t.claimedFiles = "", "", nil }
+// addClaimedFiles forgets the oldest, past the number that a handoff can list.
+func (t *ticketState) addClaimedFiles(files []string) {
+	all := append(filesExcept(t.ClaimedFiles, files), files...)
+	t.ClaimedFiles = all[max(0, len(all)-maxChangedFiles):]
+}
 
-// ticket loads one by its UUID, or by its key in any letter case.
-func (v *visit) ticket(ctx context.Context, ref string) (*ticket, error) {
-	if ref = strings.TrimSpace(ref); ref == "" {
+func (t *ticketState) assign(agent wire.Identity) { t.AssigneeID, t.Assignee = agent.ID, agent.Name }
+
+func (t *ticketState) unassign() { t.AssigneeID, t.Assignee, t.ClaimedFiles = "", "", nil }
+
+// findTicket loads one by its UUID, or by its key in any letter case.
+func (c *projectCall) findTicket(ctx context.Context, idOrKey string) (*ticketState, error) {
+	idOrKey = strings.TrimSpace(idOrKey)
+	if idOrKey == "" {
 		return nil, api.Invalid("ticketId", "Name the ticket by its id or its key.")
 	}
-	which, value := `t.id = $2`, any(asID(ref))
-	if digits, ok := strings.CutPrefix(strings.ToUpper(ref), v.project.Key+"-"); ok {
-		if number, err := strconv.ParseInt(digits, 10, 32); err == nil {
-			which, value = `t.number = $2`, number
-		}
+	var ticket ticketState
+	var err error
+	if number, isKey := ticketNumber(c.project.Key, idOrKey); isKey {
+		ticket, err = postgres.Row[ticketState](ctx, c.db, "find a ticket by its key", `
+			SELECT * FROM ticket_details WHERE project_id = @project AND number = @number`,
+			postgres.Args{"project": c.project.ID, "number": number})
+	} else {
+		ticket, err = postgres.Row[ticketState](ctx, c.db, "find a ticket by its id", `
+			SELECT * FROM ticket_details WHERE project_id = @project AND id = @id`,
+			postgres.Args{"project": c.project.ID, "id": asID(idOrKey)})
 	}
-	t := &ticket{}
-	err := v.db.QueryRow(ctx, `
-		SELECT t.id, key, title, type, description, risk_class, expected_files, criteria, done_definition, verification, tags, priority, points, status, sprint_id,
-			coalesce(a.id::text, ''), coalesce(a.name, ''), acknowledged, created_by, created_at, updated_at, workers, round_from, begun_from, stumbled,
-			claimed_files, own_work_of, coalesce((SELECT name FROM sprints WHERE id = t.sprint_id), '')
-		FROM tickets t LEFT JOIN agents a ON a.id = t.assignee_id WHERE t.project_id = $1 AND `+which, v.project.ID, value,
-	).Scan(&t.ID, &t.Key, &t.Title, &t.Type, &t.Description, &t.RiskClass, &t.ExpectedFiles, &t.AcceptanceCriteria, &t.DoneDefinition, &t.VerificationCommand,
-		&t.Tags, &t.Priority, &t.Points, &t.Status, &t.SprintID, &t.AssigneeID, &t.Assignee, &t.Acknowledged, &t.CreatedBy, &t.CreatedAt, &t.UpdatedAt,
-		&t.workers, &t.roundFrom, &t.begunFrom, &t.stumbled, &t.claimedFiles, &t.ownWorkOf, &t.sprintName)
-	t.stored = t.Ticket
-	return t, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "%s has no ticket %.60q.", v.project.Name, ref).At("ticketId"))
+	if postgres.Missing(err) {
+		return nil, api.Errorf(http.StatusNotFound, "%s has no ticket %.60q.", c.project.Name, idOrKey).At("ticketId")
+	}
+	if err != nil {
+		return nil, err
+	}
+	ticket.loaded = ticket.Ticket
+	return &ticket, nil
 }
 
-// save writes a ticket whole, new or not. The project's lock keeps that from undoing anyone's change.
-func (v *visit) save(ctx context.Context, t *ticket, action string) error {
-	const columns = `title, type, description, risk_class, expected_files, criteria, done_definition, verification, tags, priority, points, folded,
-		status, sprint_id, assignee_id, acknowledged, workers, round_from, begun_from, stumbled, claimed_files, own_work_of`
-	const values = `$1, $2, $3, $4, $5, $6, $7, $8, coalesce($9::text[], '{}'), $10, $11, $12, $13, $14, $15, $16, coalesce($17::text[], '{}'), $18, $19, $20,
-		coalesce($21::text[], '{}'), $22`
-	var number int
-	if t.ID == "" {
-		if err := v.db.QueryRow(ctx, `SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = $1`, v.project.ID).Scan(&number); err != nil {
-			return err
-		}
-		t.Key, t.CreatedBy = v.project.Key+"-"+strconv.Itoa(number), v.actor().Name
+// ticketNumber reads the 42 of APP-42, if the text is a key of that project.
+func ticketNumber(projectKey, text string) (number int64, isKey bool) {
+	digits, hasPrefix := strings.CutPrefix(strings.ToUpper(text), projectKey+"-")
+	if !hasPrefix {
+		return 0, false
 	}
-	v.note(ctx, action, t.Key)
-	words := slices.Concat([]string{t.Key, t.Title, t.Description}, t.Tags, t.ExpectedFiles)
-	args := []any{t.Title, t.Type, t.Description, t.RiskClass, t.ExpectedFiles, t.AcceptanceCriteria, t.DoneDefinition, t.VerificationCommand, t.Tags, t.Priority, t.Points,
-		fold.Text(strings.Join(words, " ")), t.Status, t.SprintID, asID(t.AssigneeID), t.Acknowledged, t.workers, t.roundFrom, t.begunFrom, t.stumbled,
-		t.claimedFiles, t.ownWorkOf}
-	if t.ID == "" {
-		return v.db.QueryRow(ctx, `INSERT INTO tickets (`+columns+`, project_id, number, key, created_by) VALUES (`+values+`, $23, $24, $25, $26) RETURNING id, created_at, updated_at`,
-			append(args, v.project.ID, number, t.Key, t.CreatedBy)...).Scan(&t.ID, &t.CreatedAt, &t.UpdatedAt)
+	number, err := strconv.ParseInt(digits, 10, 32)
+	if err != nil {
+		return 0, false
 	}
-	return v.db.QueryRow(ctx, `UPDATE tickets SET (`+columns+`) = (`+values+`), updated_at = now() WHERE id = $23 RETURNING updated_at`, append(args, t.ID)...).Scan(&t.UpdatedAt)
+	return number, true
+}
+
+// contentArgs are the arguments that insertTicket and saveTicket share.
+// Neither writes position or closed_at: the trigger place_ticket alone orders tickets, by priority and by when they closed.
+func (t *ticketState) contentArgs() postgres.Args {
+	searchable := slices.Concat([]string{t.Key, t.Title, t.Description}, t.Tags, t.ExpectedFiles)
+	return postgres.Args{
+		"title": t.Title, "type": t.Type, "description": t.Description, "risk_class": t.RiskClass, "expected_files": t.ExpectedFiles,
+		"criteria": t.AcceptanceCriteria, "done_definition": t.DoneDefinition, "verification": t.VerificationCommand,
+		"tags": t.Tags, "priority": t.Priority, "points": t.Points, "folded": fold.Text(strings.Join(searchable, " ")),
+		"status": t.Status, "sprint": t.SprintID,
+	}
+}
+
+// insertTicket stores a new ticket under the project's next number, and fills in its id, key, author and times.
+func (c *projectCall) insertTicket(ctx context.Context, ticket *ticketState) error {
+	number, err := postgres.Value[int](ctx, c.db, "number a ticket", `
+		SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = @project`,
+		postgres.Args{"project": c.project.ID})
+	if err != nil {
+		return err
+	}
+	ticket.Key = c.project.Key + "-" + strconv.Itoa(number)
+	ticket.CreatedBy = c.author().Name
+	args := ticket.contentArgs()
+	maps.Copy(args, postgres.Args{"project": c.project.ID, "number": number, "key": ticket.Key, "created_by": ticket.CreatedBy})
+	stored, err := postgres.Row[wire.Ticket](ctx, c.db, "create a ticket", `
+		INSERT INTO tickets (
+			project_id, number, key, created_by, title, type, description, risk_class, expected_files, criteria,
+			done_definition, verification, tags, priority, points, folded, status, sprint_id
+		) VALUES (
+			@project, @number, @key, @created_by, @title, @type, @description, @risk_class, @expected_files, @criteria,
+			@done_definition, @verification, coalesce(@tags::text[], '{}'), @priority, @points, @folded, @status, @sprint
+		) RETURNING id, created_at, updated_at`, args)
+	if err != nil {
+		return err
+	}
+	ticket.ID, ticket.CreatedAt, ticket.UpdatedAt = stored.ID, stored.CreatedAt, stored.UpdatedAt
+	return nil
+}
+
+// saveTicket writes a ticket whole, and audits the action. The project's lock keeps that from undoing anyone's change.
+func (c *projectCall) saveTicket(ctx context.Context, ticket *ticketState, action string) error {
+	args := ticket.contentArgs()
+	maps.Copy(args, postgres.Args{
+		"id": ticket.ID, "assignee": asID(ticket.AssigneeID), "acknowledged": ticket.Acknowledged,
+		"worked_by": ticket.WorkedBy, "own_work_of": ticket.OwnWorkOf, "claimed_files": ticket.ClaimedFiles,
+		"round_from": ticket.RoundFrom, "begun_from": ticket.BegunFrom, "handoff_refused": ticket.HandoffRefused,
+	})
+	updatedAt, err := postgres.Value[time.Time](ctx, c.db, "save the ticket", `
+		UPDATE tickets SET
+			title = @title, type = @type, description = @description, risk_class = @risk_class, expected_files = @expected_files,
+			criteria = @criteria, done_definition = @done_definition, verification = @verification, tags = coalesce(@tags::text[], '{}'),
+			priority = @priority, points = @points, folded = @folded, status = @status, sprint_id = @sprint,
+			assignee_id = @assignee, acknowledged = @acknowledged, workers = coalesce(@worked_by::text[], '{}'),
+			own_work_of = @own_work_of, claimed_files = coalesce(@claimed_files::text[], '{}'),
+			round_from = @round_from, begun_from = @begun_from, stumbled = @handoff_refused, updated_at = now()
+		WHERE id = @id RETURNING updated_at`, args)
+	if err != nil {
+		return err
+	}
+	ticket.UpdatedAt = updatedAt
+	c.audit(ctx, action, ticket.Key)
+	return nil
 }
 
 // saveIfChanged answers with a ticket, having saved it unless it is as it was loaded.
-func (v *visit) saveIfChanged(ctx context.Context, t *ticket, action string) (wire.SavedTicket, error) {
-	if reflect.DeepEqual(t.Ticket, t.stored) {
-		return v.savedTicket(t, true), nil
+func (c *projectCall) saveIfChanged(ctx context.Context, ticket *ticketState, action string) (wire.SavedTicket, error) {
+	if reflect.DeepEqual(ticket.Ticket, ticket.loaded) {
+		return c.savedTicket(ticket, api.Effect{Unchanged: true}), nil
 	}
-	if err := v.save(ctx, t, action); err != nil {
-		return wire.SavedTicket{}, fmt.Errorf("save the ticket: %w", err)
+	if err := c.saveTicket(ctx, ticket, action); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	return v.savedTicket(t, false), nil
+	return c.savedTicket(ticket, api.Effect{}), nil
 }
 
-func (v *visit) savedTicket(t *ticket, unchanged bool) wire.SavedTicket {
-	return wire.SavedTicket{Ticket: t.Ticket, Column: v.project.Heading(t.Status), Effect: api.Effect{Unchanged: unchanged}}
-}
-
-func (v *visit) getTicket(ctx context.Context, in wire.TicketRequest) (out wire.TicketDetail, err error) {
-	t, err := v.ticket(ctx, cmp.Or(strings.TrimSpace(in.Key), in.ID))
-	if err != nil {
-		return out, err
-	}
-	out.Ticket, out.OwnWork, out.SprintName = t.Ticket, v.ownWork(t), t.sprintName
-	if out.Handoff, err = v.lastHandoff(ctx, t); err != nil {
-		return out, err
-	}
-	// What was handed in before is no evidence for work that has been taken up again.
-	var report wire.Report
-	if out.Handoff != nil && (t.Status == wire.InReview || t.Status == wire.Done) {
-		report = out.Handoff.Report
-	}
-	if out.Evidence, err = v.evidence(ctx, t, report); err != nil {
-		return out, err
-	}
-	if out.Claims, err = v.claimsWhere(ctx, `c.ticket_id = $2 ORDER BY c.folded`, t.ID); err != nil {
-		return out, err
-	}
-	if in.IncludeLedger == nil || *in.IncludeLedger {
-		if out.Ledger, err = v.entries(ctx, detailRows, `ticket_id = $2`, t.ID); err != nil {
-			return out, err
-		}
-		slices.Reverse(out.Ledger)
-	}
-	if in.IncludeComments {
-		out.Comments, err = postgres.Collect(ctx, v.db, commentTargets, `SELECT id, author, text, created_at FROM comments WHERE ticket_id = $1 ORDER BY created_at DESC LIMIT $2`, t.ID, detailRows)
-		slices.Reverse(out.Comments)
-	}
-	return out, err
-}
-
-func commentTargets(c *wire.Comment) []any { return []any{&c.ID, &c.Author, &c.Text, &c.CreatedAt} }
-
-func (v *visit) addComment(ctx context.Context, in wire.CommentRequest) (out wire.Comment, err error) {
-	t, err := v.ticket(ctx, in.TicketID)
-	if err = cmp.Or(err, requiredText("text", &in.Text)); err != nil {
-		return out, err
-	}
-	v.note(ctx, "Commented on a ticket", t.Key)
-	return v.comment(ctx, t, in.Text)
-}
-
-func (v *visit) comment(ctx context.Context, t *ticket, text string) (out wire.Comment, err error) {
-	err = v.db.QueryRow(ctx, `INSERT INTO comments (ticket_id, author, text) VALUES ($1, $2, $3) RETURNING id, author, text, created_at`,
-		t.ID, v.actor().Name, text).Scan(commentTargets(&out)...)
-	return out, err
+func (c *projectCall) savedTicket(ticket *ticketState, effect api.Effect) wire.SavedTicket {
+	return wire.SavedTicket{Ticket: ticket.Ticket, Column: c.project.Heading(ticket.Status), Effect: effect}
 }

@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -29,72 +28,110 @@ var fieldWords = strings.NewReplacer(
 	"The verificationCommand ", "The verification command ",
 )
 
-// checkContent tidies a ticket, and names every field at fault at once so that one retry can mend them all.
-func checkContent(c *wire.Content, leastCriteria int) error {
-	details := wire.Details{Faults: map[string]string{}}
-	var sentences []string
-	bad := func(err error) bool {
-		if err == nil {
-			return false
-		}
-		field, sentence := api.AsError(err).Field, fieldWords.Replace(err.Error())
-		details.Missing, details.Faults[field], sentences = append(details.Missing, field), sentence, append(sentences, sentence)
-		return true
+// fieldFaults gathers the refusals of several fields, in order.
+type fieldFaults struct{ fields, sentences []string }
+
+// add keeps a refusal, and reports whether there was one.
+func (f *fieldFaults) add(err error) bool {
+	if err != nil {
+		f.fields = append(f.fields, api.AsError(err).Field)
+		f.sentences = append(f.sentences, fieldWords.Replace(err.Error()))
 	}
-	suggested := &details.Suggested
-	bad(check.RequiredLine("title", &c.Title, maxTitle))
-	if bad(required("type", &c.Type, wire.TicketTypes)) {
-		suggested.Type = wire.TicketTypes[0]
-	}
-	bad(requiredText("description", &c.Description))
-	if bad(required("riskClass", &c.RiskClass, wire.RiskClasses)) {
-		suggested.RiskClass = wire.RiskClasses[0]
-	}
-	if bad(checkFiles("expectedFiles", &c.ExpectedFiles, 1, maxExpectedFiles)) {
-		suggested.ExpectedFiles = []string{"path/from/the/root"}
-	}
-	if bad(checkCriteria("acceptanceCriteria", &c.AcceptanceCriteria, leastCriteria)) {
-		suggested.AcceptanceCriteria = []wire.Criterion{{Title: "What must be true afterwards", Evidence: wire.EvidenceKinds[0]}}
-	}
-	if bad(cmp.Or(check.Line("doneDefinition", &c.DoneDefinition, maxLine), atLeast("doneDefinition", "The definition of done", c.DoneDefinition, minDoneDefinition))) {
-		suggested.DoneDefinition = "Every criterion holds, and the verification command passes."
-	}
-	// Spaces inside a command may matter.
-	if bad(cmp.Or(check.Paragraphs("verificationCommand", &c.VerificationCommand, maxLine), atLeast("verificationCommand", "The verification command", c.VerificationCommand, minVerification))) {
-		suggested.VerificationCommand = "npm run test"
-	}
-	bad(checkTags(&c.Tags))
-	bad(check.OneOf("priority", &c.Priority, wire.Priorities...))
-	bad(between("points", "Points", c.Points, 0, maxPoints))
-	if sentences == nil {
-		return nil
-	}
-	if len(sentences) == 1 {
-		details.Field, details.Faults = details.Missing[0], nil
-	}
-	return api.Invalid(details.Field, "%s", strings.Join(sentences, " ")).With(details)
+	return err != nil
 }
 
-func atLeast(field, what, value string, least int) error {
-	if n := utf8.RuneCountInString(value); n < least {
-		return api.Invalid(field, "%s needs at least %d characters, and this has %d.", what, least, n)
+// refusal names every field at fault. It is nil if none is.
+func (f *fieldFaults) refusal(suggested wire.Suggested) error {
+	details := wire.Details{Missing: f.fields, Suggested: suggested}
+	switch len(f.fields) {
+	case 0:
+		return nil
+	case 1:
+		details.Field = f.fields[0]
+	default:
+		details.Faults = map[string]string{}
+		for i, field := range f.fields {
+			details.Faults[field] = f.sentences[i]
+		}
+	}
+	return api.Invalid(details.Field, "%s", strings.Join(f.sentences, " ")).With(details)
+}
+
+// checkContent tidies a ticket, and names every field at fault at once so that one retry can mend them all.
+func checkContent(content *wire.Content, minCriteria int) error {
+	var faults fieldFaults
+	var suggested wire.Suggested
+	faults.add(check.RequiredLine("title", &content.Title, maxTitle))
+	if faults.add(requiredOneOf("type", &content.Type, wire.TicketTypes)) {
+		suggested.Type = wire.TicketTypes[0]
+	}
+	faults.add(requiredText("description", &content.Description))
+	if faults.add(requiredOneOf("riskClass", &content.RiskClass, wire.RiskClasses)) {
+		suggested.RiskClass = wire.RiskClasses[0]
+	}
+	if faults.add(checkFiles("expectedFiles", &content.ExpectedFiles, 1, maxExpectedFiles)) {
+		suggested.ExpectedFiles = []string{"path/from/the/root"}
+	}
+	if faults.add(checkCriteria("acceptanceCriteria", &content.AcceptanceCriteria, minCriteria)) {
+		suggested.AcceptanceCriteria = []wire.Criterion{{Title: "What must be true afterwards", Evidence: wire.EvidenceKinds[0]}}
+	}
+	if faults.add(checkDoneDefinition(&content.DoneDefinition)) {
+		suggested.DoneDefinition = "Every criterion holds, and the verification command passes."
+	}
+	if faults.add(checkVerificationCommand(&content.VerificationCommand)) {
+		suggested.VerificationCommand = "npm run test"
+	}
+	faults.add(checkTags(&content.Tags))
+	faults.add(check.OneOf("priority", &content.Priority, wire.Priorities...))
+	faults.add(checkRange("points", "Points", content.Points, 0, maxPoints))
+	return faults.refusal(suggested)
+}
+
+func checkDoneDefinition(definition *string) error {
+	if err := check.Line("doneDefinition", definition, maxLine); err != nil {
+		return err
+	}
+	return checkMinLength("doneDefinition", "The definition of done", *definition, minDoneDefinition)
+}
+
+func checkVerificationCommand(command *string) error {
+	// It is not made one line, since spaces inside a command may matter.
+	if err := check.Paragraphs("verificationCommand", command, maxLine); err != nil {
+		return err
+	}
+	return checkMinLength("verificationCommand", "The verification command", *command, minVerification)
+}
+
+func checkMinLength(field, label, value string, least int) error {
+	if length := utf8.RuneCountInString(value); length < least {
+		return api.Invalid(field, "%s needs at least %d characters, and this has %d.", label, least, length)
 	}
 	return nil
 }
 
 func checkCriteria(field string, criteria *[]wire.Criterion, least int) error {
-	if n := len(*criteria); n < least || n > maxCriteria {
-		return api.Invalid(field, "A ticket has from 1 to %d acceptance criteria. This has %d.", maxCriteria, n)
+	if count := len(*criteria); count < least || count > maxCriteria {
+		return api.Invalid(field, "A ticket has from 1 to %d acceptance criteria. This has %d.", maxCriteria, count)
 	}
-	*criteria = append([]wire.Criterion{}, *criteria...)
-	for i := range *criteria {
-		c := &(*criteria)[i]
-		err := cmp.Or(check.RequiredLine("title", &c.Title, maxLine), check.Paragraphs("description", &c.Description, maxText), required("evidence", &c.Evidence, wire.EvidenceKinds))
-		if err != nil {
+	// A copy is tidied, so that the ticket as it was loaded stays as it was.
+	tidied := append([]wire.Criterion{}, *criteria...)
+	for i := range tidied {
+		if err := checkCriterion(&tidied[i]); err != nil {
 			return api.Invalid(field, "Criterion %d: %v", i+1, err)
 		}
 	}
+	*criteria = tidied
 	return nil
+}
+
+func checkCriterion(criterion *wire.Criterion) error {
+	if err := check.RequiredLine("title", &criterion.Title, maxLine); err != nil {
+		return err
+	}
+	if err := check.Paragraphs("description", &criterion.Description, maxText); err != nil {
+		return err
+	}
+	return requiredOneOf("evidence", &criterion.Evidence, wire.EvidenceKinds)
 }
 
 func checkTags(tags *[]string) error {

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -16,126 +15,141 @@ const (
 	maxAddedCriteria = 20
 )
 
-func (v *visit) needBrief() error {
-	if !v.briefBlank {
+func (c *projectCall) requireBrief() error {
+	if !c.briefBlank {
 		return nil
 	}
-	return hinted(wire.ErrBriefRequired.New("%s has no brief yet. Write the brief before the first ticket.", v.project.Name),
+	return withRecovery(wire.ErrBriefRequired.New("%s has no brief yet. Write the brief before the first ticket.", c.project.Name),
 		"WRITE_BRIEF", wire.PatchBrief.Spec, "Draft the brief, confirm it with your person, and save it with mesh_brief_update.")
 }
 
-func (v *visit) createTicket(ctx context.Context, in wire.CreateTicketRequest) (out wire.Ticket, err error) {
-	if err := v.needBrief(); err != nil {
-		return out, err
+func (c *projectCall) createTicket(ctx context.Context, in wire.CreateTicketRequest) (wire.Ticket, error) {
+	if err := c.requireBrief(); err != nil {
+		return wire.Ticket{}, err
 	}
 	if err := checkContent(&in.Content, 1); err != nil {
-		return out, err
+		return wire.Ticket{}, err
 	}
-	t := &ticket{Ticket: wire.Ticket{Content: in.Content, Status: wire.Backlog}}
-	if err := v.placeInSprint(ctx, t, in.SprintID); err != nil {
-		return out, err
+	ticket := &ticketState{Ticket: wire.Ticket{Content: in.Content, Status: wire.Backlog}}
+	if err := c.setSprint(ctx, ticket, in.SprintID); err != nil {
+		return wire.Ticket{}, err
 	}
-	err = v.save(ctx, t, "Created a ticket")
-	return t.Ticket, err
+	if err := c.insertTicket(ctx, ticket); err != nil {
+		return wire.Ticket{}, err
+	}
+	c.audit(ctx, "Created a ticket", ticket.Key)
+	return ticket.Ticket, nil
 }
 
-func (v *visit) createBatch(ctx context.Context, in wire.BatchRequest) (out wire.Batch, err error) {
-	if n := len(in.Tickets); n < 1 || n > maxBatch {
-		return out, api.Invalid("tickets", "A batch has from 1 to %d tickets. This has %d.", maxBatch, n)
+// createBatch lists each row that is refused, and creates the rest.
+func (c *projectCall) createBatch(ctx context.Context, in wire.BatchRequest) (wire.Batch, error) {
+	if len(in.Tickets) < 1 || len(in.Tickets) > maxBatch {
+		return wire.Batch{}, api.Invalid("tickets", "A batch has from 1 to %d tickets. This has %d.", maxBatch, len(in.Tickets))
 	}
-	if err := v.needBrief(); err != nil {
-		return out, err
+	if err := c.requireBrief(); err != nil {
+		return wire.Batch{}, err
 	}
-	out = wire.Batch{Created: []wire.Ticket{}, Errors: []wire.RowError{}}
+	out := wire.Batch{Created: []wire.Ticket{}, Errors: []wire.RowError{}}
 	for i, row := range in.Tickets {
-		var made wire.Ticket
-		if err = rest.Decode(row.Raw, &row.NewTicket); err == nil {
-			made, err = v.createTicket(ctx, wire.CreateTicketRequest{NewTicket: row.NewTicket})
+		created, err := c.createBatchRow(ctx, row)
+		if api.HasStatus(err, http.StatusInternalServerError) {
+			return wire.Batch{}, err
 		}
-		switch {
-		case err == nil:
-			out.Created = append(out.Created, made)
-		case api.HasStatus(err, http.StatusInternalServerError):
-			return out, err
-		default:
-			out.Errors = append(out.Errors, wire.RowError{Index: i, Problem: wire.ProblemOf(v.service.Explain(ctx, err))})
+		if err != nil {
+			out.Errors = append(out.Errors, wire.RowError{Index: i, Problem: wire.ProblemOf(c.service.Explain(ctx, err))})
+			continue
 		}
+		out.Created = append(out.Created, created)
 	}
-	if n := len(out.Created); n > 1 {
-		v.note(ctx, "Created tickets", fmt.Sprintf("%s to %s", out.Created[0].Key, out.Created[n-1].Key))
+	if len(out.Created) > 1 {
+		c.audit(ctx, "Created tickets", out.Created[0].Key+" to "+out.Created[len(out.Created)-1].Key)
 	}
 	return out, nil
 }
 
-func (v *visit) editTicket(ctx context.Context, in wire.TicketEdit) (out wire.EditedTicket, err error) {
-	t, err := v.ticket(ctx, in.TicketID)
-	if err != nil {
-		return out, err
+func (c *projectCall) createBatchRow(ctx context.Context, row wire.BatchRow) (wire.Ticket, error) {
+	if err := rest.Decode(row.Raw, &row.NewTicket); err != nil {
+		return wire.Ticket{}, err
 	}
-	in.Title.Apply(&t.Title)
-	in.Type.Apply(&t.Type)
-	in.Description.Apply(&t.Description)
-	in.RiskClass.Apply(&t.RiskClass)
-	in.ExpectedFiles.Apply(&t.ExpectedFiles)
-	in.AcceptanceCriteria.Apply(&t.AcceptanceCriteria)
-	in.DoneDefinition.Apply(&t.DoneDefinition)
-	in.VerificationCommand.Apply(&t.VerificationCommand)
-	in.Tags.Apply(&t.Tags)
-	in.Priority.Apply(&t.Priority)
-	in.Points.Apply(&t.Points)
-	// A person may clear the criteria, which has the agent propose its own.
-	if err := checkContent(&t.Content, 0); err != nil {
-		return out, err
-	}
-	if in.SprintID.Sent {
-		if err := v.placeInSprint(ctx, t, in.SprintID.Value); err != nil {
-			return out, err
-		}
-	}
-	if out.Edited, err = in.Expected.Check(wire.ErrConflict, t.stored.Fields(), t.Fields()); err != nil {
-		return out, err
-	}
-	t.Acknowledged = t.Acknowledged && slices.Equal(t.stored.AcceptanceCriteria, t.AcceptanceCriteria)
-	saved, err := v.saveIfChanged(ctx, t, "Edited a ticket")
-	out.Ticket, out.Effect = saved.Ticket, saved.Effect
-	return out, err
+	return c.createTicket(ctx, wire.CreateTicketRequest{NewTicket: row.NewTicket})
 }
 
-func (v *visit) acknowledge(ctx context.Context, in wire.AcknowledgeRequest) (out wire.SavedTicket, err error) {
-	const field = "additionalCriteria"
-	t, err := v.ticket(ctx, in.TicketID)
-	if err == nil {
-		err = v.mayHandle(t)
-	}
+func (c *projectCall) editTicket(ctx context.Context, in wire.TicketEdit) (wire.EditedTicket, error) {
+	ticket, err := c.findTicket(ctx, in.TicketID)
 	if err != nil {
-		return out, err
+		return wire.EditedTicket{}, err
+	}
+	in.Title.Apply(&ticket.Title)
+	in.Type.Apply(&ticket.Type)
+	in.Description.Apply(&ticket.Description)
+	in.RiskClass.Apply(&ticket.RiskClass)
+	in.ExpectedFiles.Apply(&ticket.ExpectedFiles)
+	in.AcceptanceCriteria.Apply(&ticket.AcceptanceCriteria)
+	in.DoneDefinition.Apply(&ticket.DoneDefinition)
+	in.VerificationCommand.Apply(&ticket.VerificationCommand)
+	in.Tags.Apply(&ticket.Tags)
+	in.Priority.Apply(&ticket.Priority)
+	in.Points.Apply(&ticket.Points)
+	// A person may clear the criteria, which has the agent propose its own.
+	if err := checkContent(&ticket.Content, 0); err != nil {
+		return wire.EditedTicket{}, err
+	}
+	if in.SprintID.Sent {
+		if err := c.setSprint(ctx, ticket, in.SprintID.Value); err != nil {
+			return wire.EditedTicket{}, err
+		}
+	}
+	edited, err := in.Expected.Check(wire.ErrConflict, ticket.loaded.Fields(), ticket.Fields())
+	if err != nil {
+		return wire.EditedTicket{}, err
+	}
+	if !slices.Equal(ticket.loaded.AcceptanceCriteria, ticket.AcceptanceCriteria) {
+		ticket.Acknowledged = false
+	}
+	saved, err := c.saveIfChanged(ctx, ticket, "Edited a ticket")
+	if err != nil {
+		return wire.EditedTicket{}, err
+	}
+	edited.Effect = saved.Effect
+	return wire.EditedTicket{Ticket: saved.Ticket, Edited: edited}, nil
+}
+
+func asCriterion(added wire.AddedCriterion) wire.Criterion {
+	criterion := wire.Criterion{Title: added.Title, Description: added.Description, Evidence: "none", Manual: true}
+	if added.RequiresEvidence {
+		criterion.Evidence = "ledger"
+	}
+	return criterion
+}
+
+func (c *projectCall) acknowledge(ctx context.Context, in wire.AcknowledgeRequest) (wire.SavedTicket, error) {
+	const field = "additionalCriteria"
+	ticket, err := c.findTicket(ctx, in.TicketID)
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	if err := c.mayChange(ticket); err != nil {
+		return wire.SavedTicket{}, err
 	}
 	if len(in.AdditionalCriteria) > maxAddedCriteria {
-		return out, api.Invalid(field, "Add %d criteria at most.", maxAddedCriteria)
+		return wire.SavedTicket{}, api.Invalid(field, "Add %d criteria at most.", maxAddedCriteria)
 	}
-	var added []wire.Criterion
-	for _, c := range in.AdditionalCriteria {
-		criterion := wire.Criterion{Title: c.Title, Description: c.Description, Evidence: "none", Manual: true}
-		if c.RequiresEvidence {
-			criterion.Evidence = "ledger"
-		}
-		added = append(added, criterion)
-	}
+	added := convert(in.AdditionalCriteria, asCriterion)
 	if err := checkCriteria(field, &added, 0); err != nil {
-		return out, err
+		return wire.SavedTicket{}, err
 	}
 	for _, criterion := range added {
 		// A repeat of the call adds nothing.
-		if !slices.Contains(t.AcceptanceCriteria, criterion) {
-			t.AcceptanceCriteria = append(t.AcceptanceCriteria, criterion)
+		if !slices.Contains(ticket.AcceptanceCriteria, criterion) {
+			ticket.AcceptanceCriteria = append(ticket.AcceptanceCriteria, criterion)
 		}
 	}
-	if len(t.AcceptanceCriteria) == 0 {
-		return out, errAddCriteria(t)
+	if len(ticket.AcceptanceCriteria) == 0 {
+		return wire.SavedTicket{}, errNoCriteria(ticket)
 	}
-	if err := checkCriteria(field, &t.AcceptanceCriteria, 1); err != nil {
-		return out, err
+	if err := checkCriteria(field, &ticket.AcceptanceCriteria, 1); err != nil {
+		return wire.SavedTicket{}, err
 	}
-	t.Acknowledged = true
-	return v.saveIfChanged(ctx, t, "Acknowledged a ticket's criteria")
+	ticket.Acknowledged = true
+	return c.saveIfChanged(ctx, ticket, "Acknowledged a ticket's criteria")
 }

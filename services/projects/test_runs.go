@@ -8,12 +8,6 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/projects"
 )
 
-// roundTestsSQL is the latest tests of ticket $1 after position $2, the latest first. It takes in twice what one handoff can log.
-const roundTestsSQL = `(
-	SELECT json_agg(json_build_object('text', content, 'result', result) ORDER BY position DESC) FROM (
-		SELECT content, result, position FROM ledger WHERE ticket_id = $1 AND position > $2 AND type = 'TESTED'
-		ORDER BY position DESC LIMIT 200) tests)`
-
 // decidingTest is the test that speaks for a round of work: a failure that nothing has cleared, or else the latest, if there is one.
 func decidingTest(latestFirst []wire.Proof, report wire.Report, verification string) *wire.Proof {
 	if resultOf(report.TestResults) == wire.Failed {
@@ -22,13 +16,13 @@ func decidingTest(latestFirst []wire.Proof, report wire.Report, verification str
 	if len(latestFirst) == 0 {
 		return nil
 	}
-	whole := runOf(verification, verification)
+	ticketRun := runOf(verification, verification)
 	var later []testRun
 	for _, test := range latestFirst {
 		run := runOf(test.Text, verification)
 		if test.Result != wire.Failed {
 			later = append(later, run)
-		} else if !slices.ContainsFunc(later, func(again testRun) bool { return again.repeats(run, whole) }) {
+		} else if !slices.ContainsFunc(later, func(again testRun) bool { return again.covers(run, ticketRun) }) {
 			return &test
 		}
 	}
@@ -48,20 +42,21 @@ func runOf(content, verification string) testRun {
 		return testRun{}
 	}
 	line := readShellLine(strings.TrimPrefix(first, "$ "), verification)
-	if line.tests && line.testCommands == nil {
-		return testRun{verification, line.directory}
+	if line.runsTests && line.testCommands == nil {
+		return testRun{command: verification, directory: line.directory}
 	}
-	return testRun{displayOption.ReplaceAllString(strings.Join(line.testCommands, "; "), ""), line.directory}
+	command := displayOption.ReplaceAllString(strings.Join(line.testCommands, "; "), "")
+	return testRun{command: command, directory: line.directory}
 }
 
-// repeats reports whether a run may have covered an earlier one. The ticket's whole command covers any other of its runner.
-func (r testRun) repeats(earlier, whole testRun) bool {
+// covers reports whether a run may have covered an earlier one. The ticket's whole command covers any other of its runner.
+func (r testRun) covers(earlier, ticketRun testRun) bool {
 	switch {
 	case r.command == "" || earlier.command == "":
 		return true
 	case r.directory != "" && earlier.directory != "" && r.directory != earlier.directory:
 		return false
 	}
-	return r.command == earlier.command ||
-		r.command == whole.command && testCommand.FindString(r.command) == testCommand.FindString(earlier.command)
+	sameRunner := testCommand.FindString(r.command) == testCommand.FindString(earlier.command)
+	return r.command == earlier.command || r.command == ticketRun.command && sameRunner
 }

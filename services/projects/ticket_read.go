@@ -1,0 +1,53 @@
+package projects
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	wire "github.com/meshdeck/meshdeck/api/projects"
+)
+
+// detailRows is how many of its latest entries and comments come with a ticket.
+const detailRows = 100
+
+func (c *projectCall) getTicket(ctx context.Context, in wire.TicketRequest) (wire.TicketDetail, error) {
+	ticket, err := c.findTicket(ctx, cmp.Or(strings.TrimSpace(in.Key), in.ID))
+	if err != nil {
+		return wire.TicketDetail{}, err
+	}
+	out := wire.TicketDetail{Ticket: ticket.Ticket, OwnWork: c.isOwnWork(ticket), SprintName: ticket.SprintName}
+	out.Handoff, err = c.latestHandoff(ctx, ticket)
+	if err != nil {
+		return wire.TicketDetail{}, err
+	}
+	// What was handed in before is no evidence for work that has been taken up again.
+	var report wire.Report
+	if out.Handoff != nil && (ticket.Status == wire.InReview || ticket.Status == wire.Done) {
+		report = out.Handoff.Report
+	}
+	out.Evidence, err = c.findEvidence(ctx, ticket, report)
+	if err != nil {
+		return wire.TicketDetail{}, err
+	}
+	out.Claims, err = c.ticketClaims(ctx, ticket)
+	if err != nil {
+		return wire.TicketDetail{}, err
+	}
+	if in.IncludeLedger == nil || *in.IncludeLedger {
+		out.Ledger, err = c.listEntries(ctx, ledgerFilter{ticketID: ticket.ID}, endOfLedger, detailRows)
+		if err != nil {
+			return wire.TicketDetail{}, err
+		}
+		slices.Reverse(out.Ledger)
+	}
+	if in.IncludeComments {
+		out.Comments, err = c.latestComments(ctx, ticket)
+		if err != nil {
+			return wire.TicketDetail{}, err
+		}
+		slices.Reverse(out.Comments)
+	}
+	return out, nil
+}
