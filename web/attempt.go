@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/rand"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -14,7 +15,11 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
-const attemptLife = 30 * time.Minute
+const (
+	attemptLife = 30 * time.Minute
+	// attemptKey names both the cookie and the value in it.
+	attemptKey = "attempt"
+)
 
 // attempt is a sign-in under way. It lives in an encrypted cookie, so a visitor creates no row.
 type attempt struct {
@@ -25,60 +30,85 @@ type attempt struct {
 	Finished bool
 
 	Issuer, ClientID, Redirect string
-	// Registered says that the dashboard made the client itself.
+	// Registered says that the dashboard registered the client itself.
 	Registered bool
-	// Resources are the services that the grant is for. Target is the one that the server is told of, if there is only one.
+	// Resources are the services that the grant is for.
 	Resources []string
-	Target    string
-	Scopes    []string `json:"-"`
+	// Target is the resource that the authorization server is told of, if there is only one.
+	Target string
+	Scopes []string `json:"-"`
 }
 
-// place is where a client is registered.
-func (a attempt) place() string { return a.Issuer + " " + a.Redirect }
+// registrationKey is what the dashboard's registered client is stored under.
+func (a attempt) registrationKey() string { return a.Issuer + " " + a.Redirect }
 
-func (a attempt) options(options ...oauth2.AuthCodeOption) []oauth2.AuthCodeOption {
+// withResource adds the attempt's target, if it has one, to a request's options (RFC 8707).
+func (a attempt) withResource(options ...oauth2.AuthCodeOption) []oauth2.AuthCodeOption {
 	if a.Target != "" {
 		options = append(options, oauth2.SetAuthURLParam("resource", a.Target))
 	}
 	return options
 }
 
-type attempts struct {
-	cookies *sessions.CookieStore
-	name    string
+// attemptCookie keeps a browser's latest attempt.
+type attemptCookie struct {
+	store *sessions.CookieStore
+	name  string
 }
 
-func newAttempts(config Config) *attempts {
-	cookie := config.Site.Cookie("attempt", "", attemptLife)
+func newAttemptCookie(config Config) *attemptCookie {
+	model := config.Site.Cookie(attemptKey, "", attemptLife)
 	cookies := sessions.NewCookieStore(config.Key.Derive("attempt signing"), config.Key.Derive("attempt encryption"))
-	cookies.Options = &sessions.Options{Path: cookie.Path, HttpOnly: cookie.HttpOnly, Secure: cookie.Secure, SameSite: cookie.SameSite}
-	cookies.MaxAge(cookie.MaxAge)
-	return &attempts{cookies: cookies, name: cookie.Name}
+	cookies.Options = &sessions.Options{Path: model.Path, HttpOnly: model.HttpOnly, Secure: model.Secure, SameSite: model.SameSite}
+	cookies.MaxAge(model.MaxAge)
+	return &attemptCookie{store: cookies, name: model.Name}
 }
 
-// begin starts an attempt. Tabs that start the same one together share it, so that whichever signs in first succeeds.
-func (a *attempts) begin(w http.ResponseWriter, r *http.Request, planned attempt, next string) (attempt, error) {
-	cookie, current := a.read(r)
-	if current.place() != planned.place() || !slices.Contains(current.Resources, planned.Resources[0]) {
-		current = attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+// begin starts an attempt. Tabs that start the same one at once share it, so that whichever signs in first succeeds.
+func (c *attemptCookie) begin(w http.ResponseWriter, r *http.Request, planned attempt, next string) (attempt, error) {
+	current := c.read(r)
+	if current.registrationKey() == planned.registrationKey() && slices.Contains(current.Resources, planned.Resources[0]) {
+		planned.State, planned.Nonce, planned.Verifier = current.State, current.Nonce, current.Verifier
+	} else {
+		planned.State, planned.Nonce, planned.Verifier = rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	}
-	planned.State, planned.Nonce, planned.Verifier, planned.Next = current.State, current.Nonce, current.Verifier, guard.LocalPath(next, "")
-	cookie.Values["attempt"], _ = api.Marshal(planned)
-	return planned, cookie.Save(r, w)
+	planned.Next = guard.LocalPath(next, "")
+	if err := c.write(w, r, planned); err != nil {
+		return attempt{}, err
+	}
+	return planned, nil
 }
 
 // finish ends an attempt. What stays of it can begin no sign-in, and only sends a second click where the first one went.
-func (a *attempts) finish(w http.ResponseWriter, r *http.Request, done attempt) error {
-	cookie, _ := a.read(r)
-	cookie.Values["attempt"], _ = api.Marshal(attempt{State: done.State, Next: done.Next, Finished: true})
-	return cookie.Save(r, w)
+func (c *attemptCookie) finish(w http.ResponseWriter, r *http.Request, done attempt) error {
+	return c.write(w, r, attempt{State: done.State, Next: done.Next, Finished: true})
 }
 
 // read returns the latest attempt, which is zero if there is none.
-func (a *attempts) read(r *http.Request) (cookie *sessions.Session, current attempt) {
+func (c *attemptCookie) read(r *http.Request) attempt {
+	data, _ := c.open(r).Values[attemptKey].([]byte)
+	var latest attempt
+	if err := json.Unmarshal(data, &latest); err != nil {
+		return attempt{}
+	}
+	return latest
+}
+
+func (c *attemptCookie) write(w http.ResponseWriter, r *http.Request, latest attempt) error {
+	data, err := api.Marshal(latest)
+	if err != nil {
+		return fmt.Errorf("encode the sign-in attempt: %w", err)
+	}
+	cookie := c.open(r)
+	cookie.Values[attemptKey] = data
+	if err := cookie.Save(r, w); err != nil {
+		return fmt.Errorf("save the sign-in attempt: %w", err)
+	}
+	return nil
+}
+
+func (c *attemptCookie) open(r *http.Request) *sessions.Session {
 	// A cookie that does not decrypt yields an empty session, which is the right reading of it.
-	cookie, _ = a.cookies.New(r, a.name)
-	data, _ := cookie.Values["attempt"].([]byte)
-	_ = json.Unmarshal(data, &current)
-	return cookie, current
+	cookie, _ := c.store.New(r, c.name)
+	return cookie
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,20 +13,20 @@ import (
 	"github.com/meshdeck/meshdeck/web/remote"
 )
 
-// asideTimeout is how long a page waits for a service elsewhere that fills only a panel of it.
-const asideTimeout = 1500 * time.Millisecond
+// secondaryTimeout is how long a page waits for a service elsewhere that fills only a panel of it.
+const secondaryTimeout = 1500 * time.Millisecond
 
-// link is how one request reaches one service. It is that service's api.Credential.
+// connection is how one request reaches one service. It is that service's api.Credential.
 type connection struct {
 	*service
 	// grant is nil if the person has not connected the service.
 	grant *grant
-	// aside says that the page is about something else.
-	aside bool
-	// hurried says that the page is better shown without the service than late, since its stream fills it in.
-	hurried bool
-	// countsCases is as in remote.Person.
-	countsCases bool
+	// secondary says that the page is about the other service.
+	secondary bool
+	// skipIfSlow says that the page is better shown without the service than late, since its stream fills it in.
+	skipIfSlow bool
+	// needsCaseCount is as in remote.Person.
+	needsCaseCount bool
 }
 
 // connect finds the grant for each service. A login with none, since the services have moved, is over.
@@ -36,87 +35,117 @@ func (u *userRequest) connect(login store.Login) error {
 	for i, issued := range login.Grants {
 		grants[i] = &grant{server: u.Server, login: login.ID, issued: issued, tokens: issued.Tokens}
 	}
-	find := func(one *service, aside bool) *connection {
-		l := &connection{service: one, aside: aside}
-		if i := store.GrantFor(login.Grants, one.resource); i >= 0 {
-			l.grant = grants[i]
+	connectionTo := func(svc *service) *connection {
+		conn := &connection{service: svc}
+		if i := store.GrantFor(login.Grants, svc.resource); i >= 0 {
+			conn.grant = grants[i]
 		}
-		return l
+		return conn
 	}
-	path := strings.TrimPrefix(u.r.URL.Path, livePrefix)
-	aboutProjects := strings.HasPrefix(path, string(views.Projects))
-	u.grant, u.messagingConn, u.projectsConn = grants[0], find(u.messaging, aboutProjects), find(u.projects, !aboutProjects)
-	u.messagingConn.hurried = u.r.URL.Path == string(views.Overview) && u.projectsConn.connected()
-	u.messagingConn.countsCases = path == string(views.Overview) || strings.HasPrefix(path, string(views.Moderation))
+	u.messagingConn, u.projectsConn = connectionTo(u.messaging), connectionTo(u.projects)
 	if u.messagingConn.grant == nil && u.projectsConn.grant == nil {
 		return store.ErrSignedOut
 	}
+
+	pagePath := strings.TrimPrefix(u.r.URL.Path, livePrefix)
+	u.messagingConn.secondary = isProjectsPage(pagePath)
+	u.projectsConn.secondary = !isProjectsPage(pagePath)
+	u.messagingConn.needsCaseCount = showsCaseCount(pagePath)
+	// The overview itself can show the projects first. Its stream, at another path, waits for messaging.
+	u.messagingConn.skipIfSlow = u.r.URL.Path == string(views.Overview) && u.projectsConn.connected()
 	return nil
 }
 
-func (l *connection) connected() bool { return l.grant != nil && !l.grant.ended.Load() }
+func isProjectsPage(path string) bool { return strings.HasPrefix(path, string(views.Projects)) }
+
+// showsCaseCount reports whether a page states the number of open cases in its own content or title.
+// Elsewhere it is only a badge in the sidebar, which is left out if it is slow to count.
+func showsCaseCount(path string) bool {
+	return path == string(views.Overview) || strings.HasPrefix(path, string(views.Moderation))
+}
+
+func (c *connection) connected() bool { return c.grant != nil && !c.grant.ended.Load() }
 
 // Bearer implements api.Credential.
-func (l *connection) Bearer(ctx context.Context, refused string) (string, error) {
-	token, err := "", errDisconnected
-	if l.connected() {
-		token, err = l.grant.Bearer(ctx, refused)
+func (c *connection) Bearer(ctx context.Context, refused string) (string, error) {
+	if !c.connected() {
+		return "", c.notConnected()
 	}
+	token, err := c.grant.Bearer(ctx, refused)
 	if errors.Is(err, errDisconnected) {
-		err = api.Errorf(http.StatusServiceUnavailable, "The %s service is not connected.", l.name)
+		return "", c.notConnected()
 	}
 	return token, err
 }
 
+func (c *connection) notConnected() error {
+	return api.Errorf(http.StatusServiceUnavailable, "The %s service is not connected.", c.name)
+}
+
+func (c *connection) person() remote.Person {
+	return remote.Person{
+		Account:        c.grant.issued.Account,
+		Login:          c.grant.login,
+		Limited:        c.grant.issued.Registered != nil,
+		NeedsCaseCount: c.needsCaseCount,
+	}
+}
+
 // client calls the service as the person.
-func (u *userRequest) client(l *connection) api.Client {
-	client := api.Client{URL: l.URL, Credential: l, Transport: u.config.Transport, Timeout: callTimeout}
+func (u *userRequest) client(conn *connection) api.Client {
+	client := api.Client{URL: conn.URL, Credential: conn, Transport: u.config.Transport, Timeout: callTimeout}
 	switch {
-	case !l.connected():
+	case !conn.connected():
 		client.Adapter = remote.Absent{}
-	case l.Elsewhere:
-		if client = l.remote.Adapt(client, l.person()); l.aside || l.hurried {
-			client.Timeout = asideTimeout
+	case conn.Elsewhere:
+		client = conn.remote.Adapt(client, conn.person())
+		if conn.secondary || conn.skipIfSlow {
+			client.Timeout = secondaryTimeout
 		}
 	}
 	return client
 }
 
-func (l *connection) person() remote.Person {
-	issued := l.grant.issued
-	return remote.Person{Account: issued.Account, Login: l.grant.login, Limited: issued.Registered != nil, NeedsCaseCount: l.countsCases}
-}
-
-// identity returns the link whose grant may look after the person's sign-ins, or nil. Only a configured client's may.
+// identityConn returns the connection whose grant may look after the person's sign-ins, or nil.
+// Only a configured client's may, and one from this installation's own identity service comes first.
 func (u *userRequest) identityConn() *connection {
-	links := slices.DeleteFunc([]*connection{u.messagingConn, u.projectsConn}, func(l *connection) bool { return !l.connected() || l.grant.issued.Registered != nil })
-	if len(links) == 0 {
-		return nil
+	var elsewhere *connection
+	for _, conn := range []*connection{u.messagingConn, u.projectsConn} {
+		if !conn.connected() || conn.grant.issued.Registered != nil {
+			continue
+		}
+		if u.signsInHere(conn) {
+			return conn
+		}
+		if elsewhere == nil {
+			elsewhere = conn
+		}
 	}
-	return links[max(0, slices.IndexFunc(links, u.signsInHere))]
+	return elsewhere
 }
 
-func (u *userRequest) signsInHere(l *connection) bool {
-	return l.grant.issued.Issuer == u.config.Site.Origin
+// signsInHere reports whether a connection's grant is from this installation's own identity service.
+func (u *userRequest) signsInHere(conn *connection) bool {
+	return u.issuedHere(conn.grant.issued)
 }
 
 func (u *userRequest) identityClient() api.Client {
-	l := u.identityConn()
-	switch {
-	case l == nil:
+	conn := u.identityConn()
+	if conn == nil {
 		return api.Client{Credential: api.Token(""), Adapter: remote.Absent{}}
-	case u.signsInHere(l):
-		return api.Client{URL: u.config.Site.Origin, Credential: l, Transport: u.config.Identity, Timeout: callTimeout}
 	}
-	client := u.client(l)
-	client.URL = l.grant.issued.Issuer
+	if u.signsInHere(conn) {
+		return api.Client{URL: u.config.Site.Origin, Credential: conn, Transport: u.config.Identity, Timeout: callTimeout}
+	}
+	client := u.client(conn)
+	client.URL = conn.grant.issued.Issuer
 	return client
 }
 
-// origin is where agents reach the service: a part of this installation is dialled at an address that is not theirs.
-func (u *userRequest) origin(l *connection) string {
-	if l.grant != nil && u.signsInHere(l) {
+// publicOrigin is where agents reach the service: a part of this installation is dialled at an address that is not theirs.
+func (u *userRequest) publicOrigin(conn *connection) string {
+	if conn.grant != nil && u.signsInHere(conn) {
 		return u.config.Site.Origin
 	}
-	return l.URL
+	return conn.URL
 }

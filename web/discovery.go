@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -19,121 +18,155 @@ import (
 )
 
 // discover asks a service who signs its callers in (RFC 9728): about its REST API, then its MCP server, then its whole host.
-func (s *Server) discover(ctx context.Context, one *service) (found *oauthex.ProtectedResourceMetadata, err error) {
-	if !one.Elsewhere {
-		return &oauthex.ProtectedResourceMetadata{Resource: one.resource, AuthorizationServers: []string{s.config.Site.Origin}}, nil
+func (s *Server) discover(ctx context.Context, svc *service) (*oauthex.ProtectedResourceMetadata, error) {
+	if !svc.Elsewhere {
+		return &oauthex.ProtectedResourceMetadata{Resource: svc.resource, AuthorizationServers: []string{s.config.Site.Origin}}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	paths := auth.Resources[auth.Audience(one.name)]
-	for _, path := range []string{paths[1], paths[0], ""} {
-		found, failure := oauthex.GetProtectedResourceMetadata(ctx, one.URL+auth.MetadataPrefix+path, one.URL+path, oauthClient(s.config.Outside))
-		if failure == nil && len(found.AuthorizationServers) > 0 {
+	paths := auth.Resources[auth.Audience(svc.name)]
+	mcpPath, restPath := paths[0], paths[1]
+	client := oauthClient(s.config.Outside)
+	var failures []error
+	for _, path := range []string{restPath, mcpPath, ""} {
+		found, err := oauthex.GetProtectedResourceMetadata(ctx, svc.URL+auth.MetadataPrefix+path, svc.URL+path, client)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		if len(found.AuthorizationServers) > 0 {
 			return found, nil
 		}
-		err = errors.Join(err, failure)
 	}
-	refusal := api.Errorf(http.StatusServiceUnavailable, "The %s service at %s did not say where to sign in. Try again in a moment.", one.name, one.URL)
-	refusal.Cause = err
+	refusal := api.Errorf(http.StatusServiceUnavailable,
+		"The %s service at %s did not say where to sign in. Try again in a moment.", svc.name, svc.URL)
+	refusal.Cause = errors.Join(failures...)
 	return nil, refusal
 }
 
-// configured returns the client for a service that names this issuer, or nothing if the dashboard must register.
+// configuredClient returns the client for a service that names this issuer, or nothing if the dashboard must register.
 // The installation's own is only for its own parts: another host could otherwise name this issuer, and be sent a token for everything.
-func (s *Server) configured(one *service, issuer string) store.Client {
-	at, _ := url.Parse(one.URL)
-	if one.Client.ID == "" && issuer == s.config.Site.Origin && (one.URL == issuer || guard.IsLoopback(at.Hostname())) {
+func (s *Server) configuredClient(svc *service, issuer string) store.Client {
+	address, _ := url.Parse(svc.URL) // It was checked at start-up.
+	if svc.Client.ID == "" && issuer == s.config.Site.Origin && (svc.URL == issuer || guard.IsLoopback(address.Hostname())) {
 		return s.config.Client
 	}
-	return one.Client
+	return svc.Client
 }
 
-// plan works out how to ask for a grant for one service. The same grant serves the other if they share an issuer and a configured client.
-func (s *Server) plan(ctx context.Context, one *service) (a attempt, err error) {
-	found, err := s.discover(ctx, one)
+// planSignIn works out how to ask for a grant for one service.
+func (s *Server) planSignIn(ctx context.Context, svc *service) (attempt, error) {
+	metadata, err := s.discover(ctx, svc)
 	if err != nil {
-		return a, err
+		return attempt{}, err
 	}
-	a = attempt{Issuer: found.AuthorizationServers[0], Redirect: s.config.Site.Origin + CallbackPath, Resources: []string{one.resource}, Target: found.Resource}
-	p, err := s.provider(ctx, a.Issuer)
+	planned := attempt{
+		Issuer:    metadata.AuthorizationServers[0],
+		Redirect:  s.config.Site.Origin + CallbackPath,
+		Resources: []string{svc.resource},
+		Target:    metadata.Resource,
+		Scopes:    metadata.ScopesSupported,
+	}
+	provider, err := s.provider(ctx, planned.Issuer)
 	if err != nil {
-		return a, err
+		return attempt{}, err
 	}
-	if a.Scopes = found.ScopesSupported; p.openID != nil {
-		a.Scopes = append(a.Scopes, oidc.ScopeOpenID)
+	if provider.openID != nil {
+		planned.Scopes = append(planned.Scopes, oidc.ScopeOpenID)
 	}
-	if slices.Contains(p.ScopesSupported, oidc.ScopeOfflineAccess) {
-		a.Scopes = append(a.Scopes, oidc.ScopeOfflineAccess)
+	if slices.Contains(provider.ScopesSupported, oidc.ScopeOfflineAccess) {
+		planned.Scopes = append(planned.Scopes, oidc.ScopeOfflineAccess)
 	}
-	client := s.configured(one, a.Issuer)
-	if a.ClientID = client.ID; client.ID == "" {
-		// A redirect of its own keeps one issuer's code from being taken for another's.
-		a.Registered, a.Redirect = true, a.Redirect+"/"+one.name
-		a.ClientID, err = s.register(ctx, p, a)
-		return a, err
+
+	if client := s.configuredClient(svc, planned.Issuer); client.ID != "" {
+		planned.ClientID = client.ID
+		return s.addOtherService(ctx, planned, svc, client), nil
 	}
-	briefly, cancel := context.WithTimeout(ctx, asideTimeout)
+	planned.Registered = true
+	// A redirect of its own keeps one issuer's code from being taken for another's.
+	planned.Redirect += "/" + svc.name
+	planned.ClientID, err = s.registeredClientID(ctx, provider, planned)
+	if err != nil {
+		return attempt{}, err
+	}
+	return planned, nil
+}
+
+// addOtherService has the same grant serve the other service, if they share an issuer and a configured client.
+// One that does not answer soon is left to be connected later.
+func (s *Server) addOtherService(ctx context.Context, planned attempt, first *service, client store.Client) attempt {
+	ctx, cancel := context.WithTimeout(ctx, secondaryTimeout)
 	defer cancel()
 	for _, other := range s.services() {
-		if other == one || s.configured(other, a.Issuer) != client {
+		if other == first || s.configuredClient(other, planned.Issuer) != client {
 			continue
 		}
-		if theirs, err := s.discover(briefly, other); err == nil && theirs.AuthorizationServers[0] == a.Issuer {
-			a.Resources, a.Target, a.Scopes = append(a.Resources, other.resource), "", append(a.Scopes, theirs.ScopesSupported...)
+		metadata, err := s.discover(ctx, other)
+		if err != nil {
+			continue
+		}
+		if metadata.AuthorizationServers[0] == planned.Issuer {
+			planned.Resources = append(planned.Resources, other.resource)
+			planned.Scopes = append(planned.Scopes, metadata.ScopesSupported...)
+			planned.Target = ""
 		}
 	}
-	return a, nil
+	return planned
 }
 
-// register returns the id of the dashboard's client at a server, and makes one if there is none (RFC 7591).
-func (s *Server) register(ctx context.Context, p *provider, a attempt) (string, error) {
-	if p.RegistrationEndpoint == "" {
-		return "", api.Errorf(http.StatusNotImplemented, "%s lets no app register itself. Whoever runs this dashboard must give it a client there.", a.Issuer)
+// registeredClientID returns the id of the dashboard's client at an authorization server, and registers one if there is none.
+func (s *Server) registeredClientID(ctx context.Context, provider *provider, planned attempt) (string, error) {
+	if provider.RegistrationEndpoint == "" {
+		return "", api.Errorf(http.StatusNotImplemented,
+			"%s lets no app register itself. Whoever runs this dashboard must give it a client there.", planned.Issuer)
 	}
-	id, err, _ := s.renewals.Do(a.place(), func() (any, error) {
+	id, err, _ := s.inFlight.Do(planned.registrationKey(), func() (any, error) {
+		// Other requests may be waiting for this one's outcome.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout+time.Second)
 		defer cancel()
-		known, err := s.config.Store.Client(ctx, a.place(), "")
-		if known != nil {
-			return known.ID, nil
-		} else if err != nil {
-			return "", err
-		}
-		const inHeader = "client_secret_basic"
-		method := inHeader
-		for _, offered := range []string{"none", "client_secret_post", inHeader} {
-			if slices.Contains(p.TokenEndpointAuthMethodsSupported, offered) {
-				method = offered
-			}
-		}
-		made, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
-			ClientName: "Meshdeck at " + s.config.Site.Host, RedirectURIs: []string{a.Redirect}, TokenEndpointAuthMethod: method,
-			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, Scope: strings.Join(a.Scopes, " "),
-		}, p.http)
-		if err != nil {
-			// The library's error may quote the answer, and with it a secret.
-			return "", unreachable(errors.New("registration failed at " + p.RegistrationEndpoint))
-		}
-		inBody := made.ClientSecret == "" || made.TokenEndpointAuthMethod == "client_secret_post"
-		return made.ClientID, s.config.Store.AddClient(ctx, a.place(), store.Client{ID: made.ClientID, Secret: made.ClientSecret, InBody: inBody})
+		return s.findOrRegisterClient(ctx, provider, planned)
 	})
-	return id.(string), err
+	if err != nil {
+		return "", err
+	}
+	return id.(string), nil
 }
 
-// holder returns the server and the client that a grant is between.
-func (s *Server) holder(ctx context.Context, g store.Grant) (*provider, store.Client, error) {
+func (s *Server) findOrRegisterClient(ctx context.Context, provider *provider, planned attempt) (string, error) {
+	known, err := s.config.Store.Client(ctx, planned.registrationKey(), "")
+	if err != nil {
+		return "", err
+	}
+	if known != nil {
+		return known.ID, nil
+	}
+	client, err := provider.register(ctx, "Meshdeck at "+s.config.Site.Host, planned)
+	if err != nil {
+		return "", err
+	}
+	if err := s.config.Store.AddClient(ctx, planned.registrationKey(), client); err != nil {
+		return "", err
+	}
+	return client.ID, nil
+}
+
+// providerAndClient returns the authorization server and the client that a grant is between.
+func (s *Server) providerAndClient(ctx context.Context, granted store.Grant) (*provider, store.Client, error) {
 	var client store.Client
-	for _, one := range s.services() {
-		if slices.Contains(g.Resources, one.resource) {
-			client = s.configured(one, g.Issuer)
+	for _, svc := range s.services() {
+		if slices.Contains(granted.Resources, svc.resource) {
+			client = s.configuredClient(svc, granted.Issuer)
 		}
 	}
-	if g.Registered != nil {
-		client = *g.Registered
+	if granted.Registered != nil {
+		client = *granted.Registered
 	}
 	if client.ID == "" {
-		return nil, client, store.ErrSignedOut
+		return nil, store.Client{}, store.ErrSignedOut
 	}
-	p, err := s.provider(ctx, g.Issuer)
-	return p, client, err
+	provider, err := s.provider(ctx, granted.Issuer)
+	if err != nil {
+		return nil, store.Client{}, err
+	}
+	return provider, client, nil
 }

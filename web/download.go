@@ -10,23 +10,31 @@ import (
 	"github.com/meshdeck/meshdeck/handlers"
 )
 
+const downloadBufferBytes = 32 << 10
+
 var (
 	fileTypes = map[string]string{".csv": "text/csv", ".json": "application/json", ".md": "text/markdown"}
 	// unsafeInName is whatever could be a path, a quote or a hidden character in a file's name.
 	unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
 )
 
+// download answers with a file. If writing it fails, breaking the connection is the only way left to keep half of it from looking whole.
 func (u *userRequest) download(handler handlers.Download) {
-	file, err := handler(u.r.Context(), u.request(u.r.Context()))
+	ctx := u.r.Context()
+	file, err := handler(ctx, u.handlerRequest(ctx))
 	if err != nil {
-		u.turnAway(err)
+		u.writeError(err)
 		return
 	}
+	name := unsafeInName.ReplaceAllString(file.Name, "-")
 	u.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
-	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": unsafeInName.ReplaceAllString(file.Name, "-")}))
-	out := bufio.NewWriterSize(u.w, 32<<10)
-	if err := file.Write(out); err != nil || out.Flush() != nil {
-		// Breaking the connection is the only way left to keep half a file from looking whole.
+	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+
+	out := bufio.NewWriterSize(u.w, downloadBufferBytes)
+	if err := file.Write(out); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if err := out.Flush(); err != nil {
 		panic(http.ErrAbortHandler)
 	}
 }

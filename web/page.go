@@ -1,133 +1,160 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
 
-	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
+// show answers a GET with a handler's page, or with one that says why it failed.
 func (u *userRequest) show(handler handlers.Page) {
 	ctx := u.r.Context()
-	r := u.request(ctx)
+	r := u.handlerRequest(ctx)
 	page, err := u.load(ctx, handler, r)
+	if err != nil {
+		u.showProblem(r, err)
+		return
+	}
+	u.writePage(r, page, http.StatusOK)
+}
+
+func (u *userRequest) showProblem(r *handlers.Request, err error) {
+	if u.scripted() || errors.Is(err, store.ErrSignedOut) {
+		u.writeError(err)
+		return
+	}
+	refusal := u.explain(u.r, err)
+	refusal.SetRetryAfter(u.w.Header())
+	u.writePage(r, u.problemPage(refusal), refusal.Status)
+}
+
+// load runs a page's handler while the sidebar's totals are fetched, if the answer has a sidebar.
+func (u *userRequest) load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
+	if !u.inDialog() && !u.regionsOnly() {
+		fetchSummary := func() error {
+			_, err := r.Summary()
+			return err
+		}
+		go guard.Contain(fetchSummary) //nolint:errcheck // The frame reads the outcome.
+	}
+	return page.Load(ctx, r)
+}
+
+// writePage answers with a page: whole, or as a patch if the page's script asked.
+func (u *userRequest) writePage(r *handlers.Request, page views.Page, status int) {
+	accepted := r.Refusal == nil
 	switch {
-	case err == nil:
-		u.present(r, page, http.StatusOK)
-	case u.scripted() || errors.Is(err, store.ErrSignedOut):
-		u.turnAway(err)
+	case !u.scripted():
+		u.writeDocument(r, page, status)
+	case u.regionsOnly():
+		u.writeRegions(page)
+	case u.inDialog():
+		u.writePatch("dialog-body", views.Dialog(page), signals{Done: accepted && u.r.Method == http.MethodPost})
 	default:
-		refusal := u.explain(u.r, err)
-		refusal.SetRetryAfter(u.w.Header())
-		u.present(r, u.problemPage(refusal), refusal.Status)
+		u.writePatch("content", views.Content(u.frame(r, page), page), signals{Done: accepted})
 	}
 }
 
-// present answers with a page: whole, or as a patch if the page's script asked.
-func (u *userRequest) present(r *handlers.Request, page views.Page, status int) {
-	if u.scripted() {
-		switch {
-		case u.typing():
-			u.refresh(page)
-		case u.inDialog():
-			u.answer("dialog-body", views.Dialog(page), signals{Done: r.Refusal == nil && u.r.Method == http.MethodPost})
-		default:
-			u.answer("content", views.Content(u.frame(r, page), page), signals{Done: r.Refusal == nil})
-		}
-		return
-	}
+func (u *userRequest) writeDocument(r *handlers.Request, page views.Page, status int) {
 	frame := u.frame(r, page)
 	frame.Toast = u.sessions.PopString(u.r.Context(), toastKey)
 	u.saveSession(u.r.Context())
-	render.Page(u.w, u.r.WithContext(u.rendering()), status, views.Shell(frame, page))
+	render.Page(u.w, u.r.WithContext(u.renderContext()), status, views.Shell(frame, page))
 }
 
-// refresh patches a page's regions once, for one that follows what is being typed.
-func (u *userRequest) refresh(page views.Page) {
-	regions, _ := ui.Regions(u.rendering(), page.Body)
-	p := u.patcher()
+// writeRegions patches a page's regions once, for one that follows what is being typed. The next key makes up for a failure.
+func (u *userRequest) writeRegions(page views.Page) {
+	regions, _ := ui.Regions(u.renderContext(), page.Body)
+	patcher := u.patcher()
 	for _, region := range regions {
-		_ = p.patch(region)
+		_ = patcher.patch(region)
 	}
 }
 
-// answer patches one element, and then says what else happened.
-func (u *userRequest) answer(id string, component templ.Component, then signals) {
-	region, err := u.region(id, component)
+// writePatch patches one element, and then says what else happened.
+func (u *userRequest) writePatch(id string, component templ.Component, then signals) {
+	region, err := u.renderRegion(id, component)
 	if err != nil {
-		u.turnAway(err)
+		u.writeError(err)
 		return
 	}
-	if p := u.patcher(); p.patch(region) == nil {
-		_ = p.signal(then)
+	patcher := u.patcher()
+	if err := patcher.patch(region); err != nil {
+		return // The browser has gone.
 	}
+	_ = patcher.signal(then)
 }
 
-func (u *userRequest) region(id string, component templ.Component) (ui.Region, error) {
+func (u *userRequest) renderRegion(id string, component templ.Component) (ui.Region, error) {
 	var html strings.Builder
-	err := component.Render(u.rendering(), &html)
-	return ui.Region{ID: id, HTML: html.String()}, err
-}
-
-// problemPage says why a page cannot be shown, so that trouble never looks like an empty list. Its stream brings the page once it can be.
-func (u *userRequest) problemPage(refusal *api.Error) views.Page {
-	page := views.Page{Title: "That did not work", Shape: strconv.Itoa(refusal.Status)}
-	icon, text := ui.IconAlert, refusal.Message
-	switch {
-	case u.r.Pattern == anyPath:
-		page = views.Page{Title: "Not found", Stream: "/"}
-		icon = ui.IconSearch
-	case refusal.Status == http.StatusNotFound:
-		page.Title, icon = "Not found", ui.IconSearch
-		text = "There is nothing of yours at this address. It may have been mistyped or deleted, or your access to it may have ended."
-	case refusal.Status >= http.StatusTooManyRequests:
-		page.Title, icon, text = "This page is unavailable", ui.IconOffline, text+" The page will load by itself as soon as it can."
+	if err := component.Render(u.renderContext(), &html); err != nil {
+		return ui.Region{}, fmt.Errorf("render #%s: %w", id, err)
 	}
-	page.Body = views.Problem(icon, page.Title, text)
-	return page
+	return ui.Region{ID: id, HTML: html.String()}, nil
 }
 
-// lostPage takes the place of one that was open when the person's access to it ended.
-func (u *userRequest) lostPage(refusal *api.Error) views.Page {
-	page := u.problemPage(refusal)
-	text := refusal.Message
-	if refusal.Status == http.StatusNotFound {
-		text = "What this page showed has been deleted, or your account no longer has access to it."
+// renderContext is the context that components render under.
+func (u *userRequest) renderContext() context.Context {
+	ctx := ui.WithNow(u.r.Context(), u.now())
+	// With both services in this process everything is offered, and no link needs checking.
+	if u.anyElsewhere() || len(u.services()) < 2 {
+		return ui.WithOffers(ctx, u.offers)
 	}
-	page.Body = views.Problem(ui.IconBlock, "No longer available", text)
-	return page
+	return ctx
 }
 
-func notFound(context.Context, *handlers.Request) (views.Page, error) {
-	return views.Page{}, api.Errorf(http.StatusNotFound, "There is no page at this address. It may have been mistyped.")
+// frame is what stands around a page: the sidebar, and the address of its stream.
+func (u *userRequest) frame(r *handlers.Request, page views.Page) views.Frame {
+	frame := views.Frame{
+		Account:     u.account,
+		Theme:       r.Theme,
+		BrowserZone: u.config.Site.ReadCookie(u.r, zoneCookie),
+		SignIn:      signInPath(u.address()),
+		Stream:      streamAddress(cmp.Or(page.Stream, u.address()), page.Shape),
+		Summary:     u.sidebarSummary(r),
+		Note:        u.limitationNote(page.Section),
+	}
+	if page.Dialog {
+		frame.Stream = livePrefix + sidebarAddress(page.Section)
+	}
+	return frame
+}
+
+// sidebarSummary is nil when the totals are unknown, so that they are not shown as zeros.
+func (u *userRequest) sidebarSummary(r *handlers.Request) *messaging.Summary {
+	summary, err := r.Summary()
+	if err != nil {
+		return nil
+	}
+	if !u.messagingConn.connected() {
+		return nil
+	}
+	return &summary
 }
 
 // sidebarOnly is what is live on a page that has nothing else to follow.
 func sidebarOnly(_ context.Context, r *handlers.Request) (views.Page, error) {
-	_, err := r.Summary()
-	return views.Page{Section: views.Section(r.Query.Get("section")), Body: templ.NopComponent}, err
-}
-
-func sidebarStream(section views.Section) string {
-	return livePrefix + views.WithQuery("/", url.Values{"section": {string(section)}})
-}
-
-// explain words an error for the person, and logs what they cannot mend.
-func (s *Server) explain(r *http.Request, err error) *api.Error {
-	refusal := api.AsError(err)
-	if refusal.Cause != nil && r.Context().Err() == nil {
-		s.config.Log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", refusal.Cause)
+	if _, err := r.Summary(); err != nil {
+		return views.Page{}, err
 	}
-	return ui.ForPeople(refusal)
+	return views.Page{Section: views.Section(r.Query.Get("section")), Body: templ.NopComponent}, nil
+}
+
+// sidebarAddress, after livePrefix, is the stream of sidebarOnly.
+func sidebarAddress(section views.Section) string {
+	return views.WithQuery("/", url.Values{"section": {string(section)}})
 }

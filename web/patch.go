@@ -34,15 +34,15 @@ type patcher struct {
 
 func (u *userRequest) patcher() patcher {
 	rest.Unbuffer(u.w)
-	return patcher{w: u.w, sse: datastar.NewSSE(opening{u.w}, u.r)}
+	return patcher{w: u.w, sse: datastar.NewSSE(noStoreWriter{u.w}, u.r)}
 }
 
-// opening mends two habits of NewSSE: it loosens Cache-Control, and panics if the browser has already gone.
-type opening struct{ http.ResponseWriter }
+// noStoreWriter mends two habits of NewSSE: it loosens Cache-Control, and panics if the browser has already gone.
+type noStoreWriter struct{ http.ResponseWriter }
 
-func (o opening) FlushError() error {
-	o.Header().Set("Cache-Control", "no-store")
-	_ = http.NewResponseController(o.ResponseWriter).Flush()
+func (w noStoreWriter) FlushError() error {
+	w.Header().Set("Cache-Control", "no-store")
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
 	return nil
 }
 

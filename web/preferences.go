@@ -18,13 +18,13 @@ const (
 	preferenceLife = 365 * 24 * time.Hour
 )
 
-// now is the present in the reader's zone.
+// now is the current time in the reader's zone.
 func (u *userRequest) now() time.Time {
-	where, err := zone.Find("", cmp.Or(u.zone, u.config.Site.ReadCookie(u.r, zoneCookie)))
+	location, err := zone.Find("", cmp.Or(u.zone, u.config.Site.ReadCookie(u.r, zoneCookie)))
 	if err != nil {
-		where = time.UTC
+		location = time.UTC
 	}
-	return time.Now().In(where)
+	return time.Now().In(location)
 }
 
 func (s *Server) setZone(w http.ResponseWriter, r *http.Request) error {

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
-	"github.com/modelcontextprotocol/go-sdk/auth"
+	mcpauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
@@ -19,37 +20,40 @@ import (
 	"github.com/meshdeck/meshdeck/store"
 )
 
-// maxDocument bounds an authorization server's answers, which the libraries read whole.
-const maxDocument = 1 << 20
+// maxProviderAnswer bounds an authorization server's answers, which the libraries read whole.
+const maxProviderAnswer = 1 << 20
 
 // provider is an authorization server, as its client sees it.
 type provider struct {
 	oauthex.AuthServerMeta
-	LogOut string `json:"end_session_endpoint"`
-	http   *http.Client
+	EndSessionEndpoint string `json:"end_session_endpoint"`
+	http               *http.Client
 	// openID is nil for a server that does not say who signed in.
 	openID *oidc.Provider
 }
 
 func oauthClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{
-		Transport: bounded{transport}, Timeout: callTimeout,
+		Transport: boundedTransport{transport},
+		Timeout:   callTimeout,
 		// A redirect would carry a code or a token to somewhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
 
-type bounded struct{ next http.RoundTripper }
+// boundedTransport cuts off an answer at maxProviderAnswer.
+type boundedTransport struct{ next http.RoundTripper }
 
-func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
-	res, err := b.next.RoundTrip(r)
-	if err == nil {
-		res.Body = http.MaxBytesReader(nil, res.Body, maxDocument)
+func (t boundedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	res, err := t.next.RoundTrip(r)
+	if err != nil {
+		return nil, err
 	}
-	return res, err
+	res.Body = http.MaxBytesReader(nil, res.Body, maxProviderAnswer)
+	return res, nil
 }
 
-func unreachable(cause error) error {
+func providerUnreachable(cause error) error {
 	err := api.Errorf(http.StatusServiceUnavailable, "The sign-in service did not answer. Try again in a moment.")
 	err.Cause = cause
 	return err
@@ -60,77 +64,159 @@ func (s *Server) provider(ctx context.Context, issuer string) (*provider, error)
 	if known, ok := s.providers.Load(issuer); ok {
 		return known.(*provider), nil
 	}
-	own := issuer == s.config.Site.Origin
-	p := &provider{http: oauthClient(s.config.Outside)}
-	if own {
-		p.http = oauthClient(s.config.Identity)
-	}
-	var err error
-	if p.openID, err = oidc.NewProvider(oidc.ClientContext(ctx, p.http), issuer); err == nil {
-		err = p.openID.Claims(p)
-	} else if !own {
-		if plain, _ := auth.GetAuthServerMetadata(ctx, issuer, p.http); plain != nil {
-			p.AuthServerMeta, err = *plain, nil
-		}
-	}
-	for _, endpoint := range []string{p.AuthorizationEndpoint, p.TokenEndpoint, cmp.Or(p.RevocationEndpoint, issuer), cmp.Or(p.RegistrationEndpoint, issuer)} {
-		if err == nil && !isSecure(endpoint) {
-			err = fmt.Errorf("%s names the endpoint %q, which is not https", issuer, endpoint)
-		}
-	}
+	found, err := s.fetchProvider(ctx, issuer)
 	if err != nil {
-		return nil, unreachable(err)
+		return nil, providerUnreachable(err)
 	}
-	s.providers.Store(issuer, p)
-	return p, nil
+	if err := found.checkEndpoints(issuer); err != nil {
+		return nil, providerUnreachable(err)
+	}
+	s.providers.Store(issuer, found)
+	return found, nil
+}
+
+// fetchProvider reads OpenID's metadata or, from an issuer elsewhere that has none, plain OAuth's (RFC 8414).
+func (s *Server) fetchProvider(ctx context.Context, issuer string) (*provider, error) {
+	if issuer == s.config.Site.Origin {
+		return fetchOpenIDProvider(ctx, issuer, oauthClient(s.config.Identity))
+	}
+	client := oauthClient(s.config.Outside)
+	found, err := fetchOpenIDProvider(ctx, issuer, client)
+	if errors.Is(err, errNoOpenID) {
+		if metadata, _ := mcpauth.GetAuthServerMetadata(ctx, issuer, client); metadata != nil {
+			return &provider{AuthServerMeta: *metadata, http: client}, nil
+		}
+	}
+	return found, err
+}
+
+var errNoOpenID = errors.New("read the OpenID metadata")
+
+func fetchOpenIDProvider(ctx context.Context, issuer string, client *http.Client) (*provider, error) {
+	openID, err := oidc.NewProvider(oidc.ClientContext(ctx, client), issuer)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoOpenID, err)
+	}
+	found := &provider{http: client, openID: openID}
+	if err := openID.Claims(found); err != nil {
+		return nil, fmt.Errorf("decode the OpenID metadata: %w", err)
+	}
+	return found, nil
+}
+
+// checkEndpoints refuses a provider that would have codes or tokens sent in the clear.
+func (p *provider) checkEndpoints(issuer string) error {
+	// The last two are optional.
+	endpoints := []string{
+		p.AuthorizationEndpoint, p.TokenEndpoint, cmp.Or(p.RevocationEndpoint, issuer), cmp.Or(p.RegistrationEndpoint, issuer),
+	}
+	for _, endpoint := range endpoints {
+		if !isSecure(endpoint) {
+			return fmt.Errorf("%s names the endpoint %q, which is not https", issuer, endpoint)
+		}
+	}
+	return nil
 }
 
 func isSecure(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http" && guard.IsLoopback(u.Hostname()))
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return parsed.Scheme == "https" || parsed.Scheme == "http" && guard.IsLoopback(parsed.Hostname())
 }
 
-func (p *provider) as(client store.Client, redirect string) *oauth2.Config {
+// register creates a client for the dashboard (RFC 7591).
+func (p *provider) register(ctx context.Context, name string, planned attempt) (store.Client, error) {
+	registered, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
+		ClientName:              name,
+		RedirectURIs:            []string{planned.Redirect},
+		TokenEndpointAuthMethod: p.preferredAuthMethod(),
+		GrantTypes:              []string{"authorization_code", "refresh_token"},
+		ResponseTypes:           []string{"code"},
+		Scope:                   strings.Join(planned.Scopes, " "),
+	}, p.http)
+	if err != nil {
+		// The library's error may quote the answer, and with it a secret.
+		return store.Client{}, providerUnreachable(errors.New("registration failed at " + p.RegistrationEndpoint))
+	}
+	inBody := registered.ClientSecret == "" || registered.TokenEndpointAuthMethod == "client_secret_post"
+	return store.Client{ID: registered.ClientID, Secret: registered.ClientSecret, InBody: inBody}, nil
+}
+
+func (p *provider) preferredAuthMethod() string {
+	const standard = "client_secret_basic"
+	for _, method := range []string{standard, "client_secret_post", "none"} {
+		if slices.Contains(p.TokenEndpointAuthMethodsSupported, method) {
+			return method
+		}
+	}
+	return standard
+}
+
+func (p *provider) oauthConfig(client store.Client, redirect string) *oauth2.Config {
 	// Left to guess the style, the library sends a refused code or token a second time.
 	style := oauth2.AuthStyleInHeader
 	if client.InBody {
 		style = oauth2.AuthStyleInParams
 	}
 	return &oauth2.Config{
-		ClientID: client.ID, ClientSecret: client.Secret, RedirectURL: redirect,
-		Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizationEndpoint, TokenURL: p.TokenEndpoint, AuthStyle: style},
+		ClientID:     client.ID,
+		ClientSecret: client.Secret,
+		RedirectURL:  redirect,
+		Endpoint:     oauth2.Endpoint{AuthURL: p.AuthorizationEndpoint, TokenURL: p.TokenEndpoint, AuthStyle: style},
 	}
 }
 
-// exchange spends a code. Subject is who signed in, or "" if the server does not say.
-func (p *provider) exchange(ctx context.Context, client store.Client, code string, a attempt) (subject string, _ store.Tokens, err error) {
-	token, err := p.as(client, a.Redirect).Exchange(oidc.ClientContext(ctx, p.http), code, a.options(oauth2.VerifierOption(a.Verifier))...)
+// authorizeURL is where a browser goes to sign in.
+func (p *provider) authorizeURL(begun attempt) string {
+	config := p.oauthConfig(store.Client{ID: begun.ClientID}, begun.Redirect)
+	config.Scopes = begun.Scopes
+	return config.AuthCodeURL(begun.State, begun.withResource(oidc.Nonce(begun.Nonce), oauth2.S256ChallengeOption(begun.Verifier))...)
+}
+
+// exchange spends a code. The string is who signed in, or "" if the server does not say.
+func (p *provider) exchange(ctx context.Context, client store.Client, code string, begun attempt) (string, store.Tokens, error) {
+	options := begun.withResource(oauth2.VerifierOption(begun.Verifier))
+	token, err := p.oauthConfig(client, begun.Redirect).Exchange(oidc.ClientContext(ctx, p.http), code, options...)
+	if isOAuthError(err, "invalid_grant") {
+		return "", store.Tokens{}, errSignInFailed
+	}
 	if err != nil {
-		return "", store.Tokens{}, refusedOr(err, errSignInFailed)
+		return "", store.Tokens{}, providerUnreachable(err)
 	}
 	if p.openID == nil {
-		return "", stored(token), nil
+		return "", storedTokens(token), nil
 	}
-	raw, _ := token.Extra("id_token").(string)
-	id, err := p.openID.Verifier(&oidc.Config{ClientID: client.ID}).Verify(ctx, raw)
-	if err != nil || id.Nonce != a.Nonce {
-		return "", store.Tokens{}, fmt.Errorf("%w: %w", errSignInFailed, errors.Join(err, errors.New("the ID token is not this attempt's")))
+
+	rawIDToken, _ := token.Extra("id_token").(string)
+	idToken, err := p.openID.Verifier(&oidc.Config{ClientID: client.ID}).Verify(ctx, rawIDToken)
+	if err != nil {
+		return "", store.Tokens{}, fmt.Errorf("%w: verify the ID token: %w", errSignInFailed, err)
 	}
-	return id.Subject, stored(token), nil
+	if idToken.Nonce != begun.Nonce {
+		return "", store.Tokens{}, fmt.Errorf("%w: the ID token is not this attempt's", errSignInFailed)
+	}
+	return idToken.Subject, storedTokens(token), nil
 }
 
-// refresh fails with store.ErrSignedOut only when the provider says that the grant has ended.
+// refresh fails with store.ErrSignedOut only when the grant has ended, and not when the provider could not say.
 func (p *provider) refresh(ctx context.Context, client store.Client, old store.Tokens) (store.Tokens, error) {
 	if old.Refresh == "" {
-		return old, store.ErrSignedOut
+		return store.Tokens{}, store.ErrSignedOut
 	}
-	token, err := p.as(client, "").TokenSource(oidc.ClientContext(ctx, p.http), &oauth2.Token{RefreshToken: old.Refresh}).Token()
+	source := p.oauthConfig(client, "").TokenSource(oidc.ClientContext(ctx, p.http), &oauth2.Token{RefreshToken: old.Refresh})
+	token, err := source.Token()
+	if isOAuthError(err, "invalid_grant") {
+		return store.Tokens{}, store.ErrSignedOut
+	}
 	if err != nil {
-		return old, refusedOr(err, store.ErrSignedOut)
+		return store.Tokens{}, providerUnreachable(err)
 	}
-	return stored(token), nil
+	return storedTokens(token), nil
 }
 
+// revoke ends a grant at a server that offers to (RFC 7009).
 func (p *provider) revoke(ctx context.Context, client store.Client, tokens store.Tokens) error {
 	if p.RevocationEndpoint == "" {
 		return nil
@@ -142,7 +228,7 @@ func (p *provider) revoke(ctx context.Context, client store.Client, tokens store
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.RevocationEndpoint, strings.NewReader(form.Encode()))
 	if err != nil {
-		return err
+		return fmt.Errorf("prepare the revocation: %w", err)
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if !client.InBody {
@@ -150,28 +236,21 @@ func (p *provider) revoke(ctx context.Context, client store.Client, tokens store
 	}
 	res, err := p.http.Do(req)
 	if err != nil {
-		return unreachable(err)
+		return providerUnreachable(err)
 	}
 	defer res.Body.Close()
 	if res.StatusCode != http.StatusOK {
-		return unreachable(errors.New(res.Status))
+		return providerUnreachable(errors.New(res.Status))
 	}
 	return nil
 }
 
-// refusedOr tells a grant that the provider has refused from a provider that could not say.
-func refusedOr(err, refused error) error {
-	if refusedAs(err, "invalid_grant") {
-		return refused
-	}
-	return unreachable(err)
-}
-
-func refusedAs(err error, code string) bool {
+// isOAuthError reports whether a token endpoint refused with this code.
+func isOAuthError(err error, code string) bool {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	return ok && answer.ErrorCode == code
 }
 
-func stored(token *oauth2.Token) store.Tokens {
+func storedTokens(token *oauth2.Token) store.Tokens {
 	return store.Tokens{Access: token.AccessToken, Refresh: token.RefreshToken, Expires: token.Expiry}
 }

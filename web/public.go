@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 
@@ -16,6 +15,37 @@ import (
 	"github.com/meshdeck/meshdeck/web/remote"
 )
 
+// publicHandler serves an address that needs no sign-in.
+type publicHandler func(http.ResponseWriter, *http.Request) error
+
+// public gives a handler its session and form. A failure gets a page that explains, and never a redirect that could loop.
+func (s *Server) public(handle publicHandler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r, err := s.prepare(r)
+		if err != nil {
+			s.writePublicError(w, r, err)
+			return
+		}
+		if err := handle(w, r); err != nil {
+			s.writePublicError(w, r, err)
+		}
+	})
+}
+
+func (s *Server) writePublicError(w http.ResponseWriter, r *http.Request, err error) {
+	refusal := s.explain(r, err)
+	s.writeStandalonePage(w, r, refusal.Status, "That did not work", explainWithHomeLink(refusal.Message))
+}
+
+func explainWithHomeLink(text string) templ.Component {
+	return ui.Explanation(text, "Go to Meshdeck", string(views.Overview))
+}
+
+// writeStandalonePage answers with a page that has no sidebar and no stream.
+func (s *Server) writeStandalonePage(w http.ResponseWriter, r *http.Request, status int, title string, body templ.Component) {
+	render.Page(w, r, status, ui.StandalonePage(title, render.Theme(s.config.Site, r), body))
+}
+
 // publicPage shows a public agent, account or channel. It asks with no credential, so it can show nothing private.
 func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
 	if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
@@ -25,38 +55,26 @@ func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
 	if !isHandle {
 		handle = "#" + r.PathValue("name")
 	}
-	nobody := api.Client{URL: s.messaging.URL, Credential: api.Token(""), Transport: s.config.Transport, Timeout: callTimeout}
-	if s.messaging.URL == "" {
-		nobody.Adapter = remote.Absent{}
-	} else if s.messaging.Elsewhere {
-		nobody = s.messaging.remote.Anonymous(nobody)
+	found, err := messaging.Lookup.Do(r.Context(), s.anonymousClient(), messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
+	if remote.IsMissing(err) || remote.ErrLacking.Is(err) {
+		s.writeStandalonePage(w, r, http.StatusNotFound, "Not found", explainWithHomeLink("Nothing public has this name."))
+		return nil
 	}
-	found, err := messaging.Lookup.Do(r.Context(), nobody, messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
-	switch {
-	case remote.IsMissing(err), remote.ErrLacking.Is(err):
-		s.doorway(w, r, http.StatusNotFound, "Not found", ui.Explanation("Nothing public has this name.", "Go to Meshdeck", string(views.Overview)))
-	case err != nil:
+	if err != nil {
 		return err
-	default:
-		s.doorway(w, r, http.StatusOK, found.Handle, views.PublicPage(found, s.config.Site.Origin))
 	}
+	s.writeStandalonePage(w, r, http.StatusOK, found.Handle, views.PublicPage(found, s.config.Site.Origin))
 	return nil
 }
 
-// public serves an address that needs no sign-in. A failure gets a page that explains, and never a redirect that could loop.
-func (s *Server) public(handle func(http.ResponseWriter, *http.Request) error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r, err := s.loadSession(r)
-		if err = cmp.Or(err, guard.ParseForm(r)); err == nil {
-			err = handle(w, r)
-		}
-		if err != nil {
-			refusal := s.explain(r, err)
-			s.doorway(w, r, refusal.Status, "That did not work", ui.Explanation(refusal.Message, "Go to Meshdeck", string(views.Overview)))
-		}
-	})
-}
-
-func (s *Server) doorway(w http.ResponseWriter, r *http.Request, status int, title string, body templ.Component) {
-	render.Page(w, r, status, ui.StandalonePage(title, render.Theme(s.config.Site, r), body))
+// anonymousClient calls the messaging service as nobody.
+func (s *Server) anonymousClient() api.Client {
+	client := api.Client{URL: s.messaging.URL, Credential: api.Token(""), Transport: s.config.Transport, Timeout: callTimeout}
+	switch {
+	case s.messaging.URL == "":
+		client.Adapter = remote.Absent{}
+	case s.messaging.Elsewhere:
+		client = s.messaging.remote.Anonymous(client)
+	}
+	return client
 }

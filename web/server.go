@@ -2,6 +2,10 @@
 //
 // It keeps each person's OAuth tokens on the server, and reaches the services
 // only over HTTP with those tokens. Routes are private unless the table says otherwise.
+//
+// To follow a request, start at mount in routes.go. A private route becomes a userRequest (request.go), which shows
+// a page (page.go), runs an action (action.go), sends a file (download.go) or keeps a page live (stream.go).
+// A sign-in runs from signin.go to signin_finish.go, and leaves a login with one grant (grant.go) or two.
 package web
 
 import (
@@ -58,11 +62,13 @@ type Server struct {
 	sessions            *scs.SessionManager
 	messaging, projects *service
 	// providers holds a *provider for each issuer.
-	providers          sync.Map
-	patterns           *http.ServeMux
-	attempts           *attempts
-	feeds              *feeds
-	renewals           singleflight.Group
+	providers sync.Map
+	patterns  *http.ServeMux
+	attempts  *attemptCookie
+	feeds     *feeds
+	// inFlight has concurrent requests share one renewal of a token, or one registration of a client.
+	inFlight singleflight.Group
+	// byLogin limits the rate of a signed-in browser's requests, and byAddress that of anyone's.
 	byLogin, byAddress *limit.Limiter
 	stopping           <-chan struct{}
 }
@@ -75,7 +81,7 @@ func New(stopping context.Context, config Config) *Server {
 		messaging: newService(stopping, config, config.Messaging, auth.Messaging),
 		projects:  newService(stopping, config, config.Projects, auth.Projects),
 		patterns:  newPatterns(),
-		attempts:  newAttempts(config),
+		attempts:  newAttemptCookie(config),
 		feeds:     &feeds{open: map[feedKey]*feed{}},
 		byLogin:   limit.New(config.Rates.Credential),
 		byAddress: limit.New(config.Rates.Address),

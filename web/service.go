@@ -28,17 +28,39 @@ type service struct {
 	remote *remote.Service
 }
 
-func newService(stopping context.Context, config Config, at Service, audience auth.Audience) *service {
-	s := &service{Service: at, name: string(audience), resource: at.URL + auth.Resources[audience][1]}
-	if at.Elsewhere {
-		s.remote = remote.New(stopping, remote.Config{
-			Name: s.name, URL: at.URL, Transport: config.Outside, Every: config.PollEvery, Timeout: config.Timeout, Store: config.Store,
+func newService(stopping context.Context, config Config, location Service, audience auth.Audience) *service {
+	restPath := auth.Resources[audience][1]
+	svc := &service{Service: location, name: string(audience), resource: location.URL + restPath}
+	if svc.Elsewhere {
+		svc.remote = remote.New(stopping, remote.Config{
+			Name:      svc.name,
+			URL:       svc.URL,
+			Transport: config.Outside,
+			Every:     config.PollEvery,
+			Timeout:   config.Timeout,
+			Store:     config.Store,
 		})
 	}
-	return s
+	return svc
 }
 
-// services lists those that there are.
+// services lists those that there are, messaging first.
 func (s *Server) services() []*service {
-	return slices.DeleteFunc([]*service{s.messaging, s.projects}, func(one *service) bool { return one.URL == "" })
+	return slices.DeleteFunc([]*service{s.messaging, s.projects}, func(svc *service) bool { return svc.URL == "" })
+}
+
+// serviceNamed returns nil if there is no such service.
+func (s *Server) serviceNamed(name string) *service {
+	for _, svc := range s.services() {
+		if svc.name == name {
+			return svc
+		}
+	}
+	return nil
+}
+
+func (s *Server) anyElsewhere() bool { return s.messaging.Elsewhere || s.projects.Elsewhere }
+
+func (s *Server) allElsewhere() bool {
+	return !slices.ContainsFunc(s.services(), func(svc *service) bool { return !svc.Elsewhere })
 }

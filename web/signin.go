@@ -4,65 +4,81 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
-
-	"github.com/coreos/go-oidc/v3/oidc"
-	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
-	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 )
 
 func signInPath(next string) string { return views.WithQuery(StartPath, url.Values{"next": {next}}) }
 
-// connectPath starts a sign-in to one service.
-func connectPath(one *service, next string) string {
-	return views.WithQuery(StartPath, url.Values{"service": {one.name}, "next": {next}})
+// signInLink starts a sign-in to this service alone.
+func (svc *service) signInLink(next string) views.ServiceSignIn {
+	href := views.WithQuery(StartPath, url.Values{"service": {svc.name}, "next": {next}})
+	return views.ServiceSignIn{Service: svc.name, URL: svc.URL, Href: href}
 }
 
-// startSignIn sends the browser to the authorization server of the service that the address names. With none
-// named it asks first, unless there is only one way in.
+// startSignIn sends the browser to the authorization server of the service that the address names.
 func (s *Server) startSignIn(w http.ResponseWriter, r *http.Request) error {
-	services, next := s.services(), guard.LocalPath(r.Form.Get("next"), "")
-	i := slices.IndexFunc(services, func(one *service) bool { return one.name == r.Form.Get("service") })
-	if s.messaging.Elsewhere || s.projects.Elsewhere {
+	if s.anyElsewhere() {
 		// Each start makes calls to other hosts.
 		if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
 			return err
 		}
 	}
-	// One service that is slow or down must not bar the way in through the other.
-	planning, hasOther := r.Context(), i < 0 && len(services) > 1 && services[0].Elsewhere
-	if hasOther {
+	next := guard.LocalPath(r.Form.Get("next"), "")
+	named := s.serviceNamed(r.Form.Get("service"))
+	if named == nil {
+		return s.startAnySignIn(w, r, next)
+	}
+	planned, err := s.planSignIn(r.Context(), named)
+	if err != nil {
+		return err
+	}
+	return s.redirectToProvider(w, r, planned, next)
+}
+
+// startAnySignIn asks which service to sign in to, unless one sign-in serves them all.
+// After a sign-out it always asks, since a provider elsewhere would sign the browser straight back in.
+func (s *Server) startAnySignIn(w http.ResponseWriter, r *http.Request, next string) error {
+	services := s.services()
+	justSignedOut := s.config.Site.ReadCookie(r, signedOutCookie) != ""
+	// One service that is slow or down must not close the way in through the other.
+	hasFallback := len(services) > 1 && services[0].Elsewhere
+	ctx := r.Context()
+	if hasFallback {
 		var cancel context.CancelFunc
-		planning, cancel = context.WithTimeout(planning, 2*asideTimeout)
+		ctx, cancel = context.WithTimeout(ctx, 2*secondaryTimeout)
 		defer cancel()
 	}
-	a, err := s.plan(planning, services[max(i, 0)])
-	if len(a.Resources) == len(services) {
+
+	planned, err := s.planSignIn(ctx, services[0])
+	if err != nil && !hasFallback && !justSignedOut {
+		return err
+	}
+	servesAll := len(planned.Resources) == len(services)
+	if servesAll && !justSignedOut {
+		return s.redirectToProvider(w, r, planned, next)
+	}
+	if servesAll {
 		services = services[:1]
 	}
-	if i < 0 && (len(services) > 1 && (err == nil || hasOther) || s.config.Site.ReadCookie(r, leftCookie) != "") {
-		var ways []views.ServiceSignIn
-		for _, one := range services {
-			ways = append(ways, views.ServiceSignIn{Service: one.name, URL: one.URL, Href: connectPath(one, next)})
-		}
-		s.doorway(w, r, http.StatusOK, "Sign in", views.SignInChoice(ways))
-		return nil
+	var links []views.ServiceSignIn
+	for _, svc := range services {
+		links = append(links, svc.signInLink(next))
 	}
+	s.writeStandalonePage(w, r, http.StatusOK, "Sign in", views.SignInChoice(links))
+	return nil
+}
+
+func (s *Server) redirectToProvider(w http.ResponseWriter, r *http.Request, planned attempt, next string) error {
+	provider, err := s.provider(r.Context(), planned.Issuer)
 	if err != nil {
 		return err
 	}
-	p, err := s.provider(r.Context(), a.Issuer)
-	if err == nil {
-		a, err = s.attempts.begin(w, r, a, next)
-	}
+	begun, err := s.attempts.begin(w, r, planned, next)
 	if err != nil {
 		return err
 	}
-	client := p.as(store.Client{ID: a.ClientID}, a.Redirect)
-	client.Scopes = a.Scopes
-	http.Redirect(w, r, client.AuthCodeURL(a.State, a.options(oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier))...), http.StatusFound)
+	http.Redirect(w, r, provider.authorizeURL(begun), http.StatusFound)
 	return nil
 }

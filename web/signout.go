@@ -4,73 +4,79 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// leftCookie marks a browser that has signed out. A provider elsewhere may still know it, and would sign it straight back in.
-const leftCookie = "left"
+// signedOutCookie marks a browser that has signed out. A provider elsewhere may still know it, and would sign it straight back in.
+const signedOutCookie = "left"
 
-// signOut ends at this installation's own sign-out, if it has one: were that still to know the browser, the next page would sign it back in.
+// signOut revokes the login's grants and ends its session.
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	login, err := s.config.Store.Login(ctx, s.sessions.GetString(ctx, loginKey))
+	login, err := s.config.Store.Login(ctx, s.sessionLogin(ctx))
 	if err != nil && !errors.Is(err, store.ErrSignedOut) {
 		return err
 	}
-	own := !s.allElsewhere()
-	for _, g := range login.Grants {
-		if g.Issuer == s.config.Site.Origin {
-			own, err = true, s.revoke(ctx, g, callTimeout)
-			if err != nil && !errors.Is(err, store.ErrSignedOut) {
-				return err
-			}
-		} else if err := s.revoke(ctx, g, asideTimeout); err != nil {
-			// Another host's trouble must not keep anyone signed in. The only copy of the tokens goes with the login.
-			s.config.Log.Warn("cannot revoke a grant", "issuer", g.Issuer, "error", err)
-		}
+	if err := s.revokeAll(ctx, login.Grants); err != nil {
+		return err
 	}
+
+	// Were this installation's own identity service still to know the browser, the next page would sign it back in.
 	next, status := SignedOutPath, http.StatusSeeOther
-	if own {
-		p, err := s.provider(ctx, s.config.Site.Origin)
+	if !s.allElsewhere() || slices.ContainsFunc(login.Grants, s.issuedHere) {
+		own, err := s.provider(ctx, s.config.Site.Origin)
 		if err != nil {
 			return err
 		}
-		next, status = p.LogOut, http.StatusTemporaryRedirect
+		next, status = own.EndSessionEndpoint, http.StatusTemporaryRedirect
 	}
 	if err := s.endSession(ctx); err != nil {
 		return err
 	}
-	http.SetCookie(w, s.config.Site.Cookie(sessionCookie, "", -time.Second))
-	if s.messaging.Elsewhere || s.projects.Elsewhere {
-		http.SetCookie(w, s.config.Site.Cookie(leftCookie, "1", store.LoginLife))
+	s.deleteCookie(w, sessionCookie)
+	if s.anyElsewhere() {
+		http.SetCookie(w, s.config.Site.Cookie(signedOutCookie, "1", store.LoginLife))
 	}
 	http.Redirect(w, r, next, status)
 	return nil
 }
 
-func (s *Server) allElsewhere() bool {
-	for _, one := range s.services() {
-		if !one.Elsewhere {
-			return false
+// issuedHere reports whether a grant is from this installation's own identity service.
+func (s *Server) issuedHere(granted store.Grant) bool { return granted.Issuer == s.config.Site.Origin }
+
+// revokeAll fails only if this installation's own grant is left standing.
+func (s *Server) revokeAll(ctx context.Context, grants []store.Grant) error {
+	for _, granted := range grants {
+		if s.issuedHere(granted) {
+			if err := s.revoke(ctx, granted, callTimeout); err != nil && !errors.Is(err, store.ErrSignedOut) {
+				return err
+			}
+			continue
+		}
+		if err := s.revoke(ctx, granted, secondaryTimeout); err != nil {
+			// Another host's failure must not keep anyone signed in. The only copy of the tokens goes with the login.
+			s.config.Log.Warn("cannot revoke a grant", "issuer", granted.Issuer, "error", err)
 		}
 	}
-	return true
+	return nil
 }
 
-func (s *Server) revoke(ctx context.Context, g store.Grant, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (s *Server) revoke(ctx context.Context, granted store.Grant, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	p, client, err := s.holder(ctx, g)
+	provider, client, err := s.providerAndClient(ctx, granted)
 	if err != nil {
 		return err
 	}
-	return p.revoke(ctx, client, g.Tokens)
+	return provider.revoke(ctx, client, granted.Tokens)
 }
 
 func (s *Server) signedOut(w http.ResponseWriter, r *http.Request) error {
-	s.doorway(w, r, http.StatusOK, "You are signed out", ui.Explanation("Your agents carry on without you.", "Sign in", StartPath))
+	body := ui.Explanation("Your agents carry on without you.", "Sign in", StartPath)
+	s.writeStandalonePage(w, r, http.StatusOK, "You are signed out", body)
 	return nil
 }

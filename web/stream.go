@@ -3,12 +3,11 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -27,8 +26,8 @@ import (
 const (
 	// updateGap is the time between updates while changes keep coming, so that a flood of them costs few.
 	updateGap = 100 * time.Millisecond
-	// promptUpdates go at once after a lull, since one act is often announced as several changes.
-	promptUpdates = 3
+	// updateBurst is how many updates go at once after a lull, since one action is often announced as several changes.
+	updateBurst = 3
 	// retryGap is how soon a page that failed to load is tried again.
 	retryGap = 2 * time.Second
 )
@@ -37,8 +36,11 @@ const (
 const shapeParam = "shape"
 
 func streamAddress(page, shape string) string {
+	if shape == "" {
+		return livePrefix + page
+	}
 	address, err := url.Parse(livePrefix + page)
-	if err != nil || shape == "" {
+	if err != nil {
 		return livePrefix + page
 	}
 	query := address.Query()
@@ -46,17 +48,21 @@ func streamAddress(page, shape string) string {
 	return views.WithQuery(address.EscapedPath(), query)
 }
 
-// stream is one tab's live updates.
-type stream struct {
+// pageStream is one tab's live updates.
+type pageStream struct {
 	*userRequest
-	patcher
+	out     patcher
 	handler handlers.Page
-	// connected reports, for each feed, whether changes are arriving.
-	connected []func() bool
-	// page is the last that loaded, and sent what the tab was last sent of each region.
-	page  views.Page
-	sent  map[string]uint64
-	seed  maphash.Seed
+	inbox   *fanout.Inbox
+	// required are the feeds without which the page is stale.
+	required []subscription
+
+	// page is the last that loaded.
+	page views.Page
+	// sent has a hash of what the tab was last sent of each region.
+	sent map[string]uint64
+	seed maphash.Seed
+	// state is what the tab was last told of the stream.
 	state string
 	// shape is that of the page that the tab has.
 	shape string
@@ -65,117 +71,141 @@ type stream struct {
 // stream renders the page again after each change that it shows, and sends the regions that differ.
 // Its first update sends them all, which is how a tab catches up after any gap.
 func (u *userRequest) stream(handler handlers.Page) {
-	ctx := u.r.Context()
-	s := &stream{userRequest: u, patcher: u.patcher(), handler: handler, sent: map[string]uint64{}, seed: maphash.MakeSeed()}
-	s.shape = u.r.URL.Query().Get(shapeParam)
-	inbox := fanout.NewInbox()
-	defer u.config.Hub.Subscribe(inbox, store.LoginTopic(u.grant.login))()
-	r := u.request(ctx)
-	defer s.follow(messaging.Events, r.Messaging, inbox)()
-	if strings.HasPrefix(r.Path, string(views.Projects)) {
-		defer s.follow(projects.Events, r.Projects, inbox)()
-	} else if r.Path == string(views.Overview) || r.Path == string(views.Search) {
-		// These have a panel of projects, which says by itself when they cannot be reached.
-		_, leave := u.feeds.follow(u.account, projects.Events, r.Projects, inbox)
-		defer leave()
+	s := &pageStream{
+		userRequest: u,
+		out:         u.patcher(),
+		handler:     handler,
+		inbox:       fanout.NewInbox(),
+		sent:        map[string]uint64{},
+		seed:        maphash.MakeSeed(),
+		shape:       u.r.URL.Query().Get(shapeParam),
 	}
+	unsubscribe := u.config.Hub.Subscribe(s.inbox, store.LoginTopic(u.login))
+	defer unsubscribe()
 
+	r := u.handlerRequest(u.r.Context())
+	messagingFeed := u.feeds.subscribe(u.account, messaging.Events, r.Messaging, s.inbox)
+	defer messagingFeed.cancel()
+	s.required = append(s.required, messagingFeed)
+
+	// These have a panel of projects, which says by itself when they cannot be reached.
+	hasProjectsPanel := r.Path == string(views.Overview) || r.Path == string(views.Search)
+	if isProjectsPage(r.Path) || hasProjectsPanel {
+		projectsFeed := u.feeds.subscribe(u.account, projects.Events, r.Projects, s.inbox)
+		defer projectsFeed.cancel()
+		if !hasProjectsPanel {
+			s.required = append(s.required, projectsFeed)
+		}
+	}
+	s.run(u.r.Context())
+}
+
+// run updates the tab until it closes, its login ends or the server stops.
+func (s *pageStream) run(ctx context.Context) {
 	// A feed that is slow to connect must not leave the tab waiting.
 	retry := time.After(retryGap)
-	pace := rate.NewLimiter(rate.Every(updateGap), promptUpdates)
+	pace := rate.NewLimiter(rate.Every(updateGap), updateBurst)
 	heartbeat := time.NewTicker(api.Heartbeat)
 	defer heartbeat.Stop()
 	for {
-		events := []api.Event{{Kind: api.EventSync}}
+		var events []api.Event
 		select {
 		case <-ctx.Done():
 			return
-		case <-u.stopping:
+		case <-s.stopping:
 			return
 		case <-heartbeat.C:
-			if s.signal(signals{State: s.state}) != nil {
+			if err := s.out.signal(signals{State: s.state}); err != nil {
 				return
 			}
 			continue
 		case <-retry:
-		case <-inbox.Ready():
-			if events = inbox.Take(); !slices.ContainsFunc(events, s.page.Shows) {
+			events = []api.Event{syncEvent}
+		case <-s.inbox.Ready():
+			events = s.inbox.Take()
+			if !slices.ContainsFunc(events, s.page.Shows) {
 				continue
 			}
 		}
+
 		time.Sleep(pace.Reserve().Delay())
-		events = append(events, inbox.Take()...)
-		if retry = nil; !s.update(ctx, slices.Contains(events, api.Event{Kind: api.EventSync})) {
+		events = append(events, s.inbox.Take()...)
+		// The end of the login is announced as a sync.
+		checkLogin := slices.Contains(events, syncEvent)
+		if !s.update(ctx, checkLogin) {
 			return
 		}
+		retry = nil
 		if s.state == stateStale || s.page.Partial {
 			retry = time.After(retryGap)
 		}
 	}
 }
 
-func (s *stream) follow(events api.Stream, client api.Client, inbox *fanout.Inbox) (leave func()) {
-	connected, leave := s.feeds.follow(s.account, events, client, inbox)
-	s.connected = append(s.connected, connected)
-	return leave
-}
-
 // update brings the tab up to date, and reports whether the stream goes on.
-func (s *stream) update(ctx context.Context, checkLogin bool) bool {
-	var regions []ui.Region
-	err := apart(func() (err error) {
-		if checkLogin {
-			_, err = s.config.Store.Login(ctx, s.grant.login)
-		}
-		if err == nil {
-			regions, err = s.render(ctx)
-		}
-		return err
-	})
-	state := stateLive
-	switch {
-	case errors.Is(err, store.ErrSignedOut):
-		_ = s.signal(signals{State: stateSignedOut})
+func (s *pageStream) update(ctx context.Context, checkLogin bool) bool {
+	regions, err := s.renderOnOwnStack(ctx, checkLogin)
+	if errors.Is(err, store.ErrSignedOut) {
+		_ = s.out.signal(signals{State: stateSignedOut})
 		return false
-	case err == nil && s.outdated():
-		_ = s.signal(signals{Navigate: s.address()})
-		return false
-	case err != nil:
-		refusal := api.AsError(err)
-		if refusal.Cause != nil && s.state != stateStale && ctx.Err() == nil {
-			s.config.Log.WarnContext(ctx, "a page stopped following its data", "route", s.r.Pattern, "error", refusal.Cause)
-		}
-		regions, state = nil, stateStale
 	}
-	if slices.ContainsFunc(s.connected, func(connected func() bool) bool { return !connected() }) {
+	if err != nil {
+		if cause := api.AsError(err).Cause; cause != nil && s.state != stateStale && ctx.Err() == nil {
+			s.config.Log.WarnContext(ctx, "a page stopped following its data", "route", s.r.Pattern, "error", cause)
+		}
+		return s.send(nil, stateStale) == nil
+	}
+	if s.outdated() {
+		_ = s.out.signal(signals{Navigate: s.address()})
+		return false
+	}
+	state := stateLive
+	if slices.ContainsFunc(s.required, func(feed subscription) bool { return feed.lost() }) {
 		state = stateStale
 	}
 	return s.send(regions, state) == nil
 }
 
-// apart runs work on a stack of its own, so that an idle stream does not keep one that rendering grew.
-func apart(work func() error) error {
+// renderOnOwnStack renders in another goroutine, so that an idle stream does not keep a stack that rendering grew.
+func (s *pageStream) renderOnOwnStack(ctx context.Context, checkLogin bool) ([]ui.Region, error) {
+	var regions []ui.Region
+	work := func() error {
+		if checkLogin {
+			if _, err := s.config.Store.Login(ctx, s.login); err != nil {
+				return err
+			}
+		}
+		var err error
+		regions, err = s.render(ctx)
+		return err
+	}
 	done := make(chan error)
 	go func() { done <- guard.Contain(work) }()
-	return <-done
+	if err := <-done; err != nil {
+		return nil, err
+	}
+	return regions, nil
 }
 
 // outdated reports whether the page was loaded before Config.ReloadBefore.
-func (s *stream) outdated() bool {
+func (s *pageStream) outdated() bool {
 	loaded, err := strconv.ParseInt(s.r.Header.Get("Meshdeck-Loaded"), 10, 64)
-	return err == nil && loaded < s.config.ReloadBefore.UnixMilli()
+	if err != nil {
+		return false
+	}
+	return loaded < s.config.ReloadBefore.UnixMilli()
 }
 
 // render returns the page's regions. They begin with its whole content if its shape has changed.
-func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
-	r := s.request(ctx)
+func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
+	r := s.handlerRequest(ctx)
 	page, err := s.load(ctx, s.handler, r)
 	if err != nil {
 		refusal := api.AsError(err)
-		if refusal.Status >= http.StatusTooManyRequests || errors.Is(err, store.ErrSignedOut) {
+		if isOutage(refusal) || errors.Is(err, store.ErrSignedOut) {
 			return nil, err
 		}
-		page = s.lostPage(ui.ForPeople(refusal))
+		page = s.accessEndedPage(ui.ForPeople(refusal))
 	}
 	// An idle stream keeps only what decides whether to wake.
 	s.page = views.Page{Watch: page.Watch, Partial: page.Partial}
@@ -184,28 +214,38 @@ func (s *stream) render(ctx context.Context) ([]ui.Region, error) {
 		page.Shape = s.shape
 	}
 	frame := s.frame(r, page)
-	regions, err := ui.Regions(s.rendering(), views.Shell(frame, page))
-	if err != nil || page.Shape == s.shape {
-		return regions, err
+	regions, err := ui.Regions(s.renderContext(), views.Shell(frame, page))
+	if err != nil {
+		return nil, fmt.Errorf("render the page's regions: %w", err)
 	}
+	if page.Shape == s.shape {
+		return regions, nil
+	}
+
 	s.shape = page.Shape
 	clear(s.sent)
-	content, err := s.region("content", views.Content(frame, page))
-	return append([]ui.Region{content}, regions...), err
+	content, err := s.renderRegion("content", views.Content(frame, page))
+	if err != nil {
+		return nil, err
+	}
+	return append([]ui.Region{content}, regions...), nil
 }
 
-func (s *stream) send(regions []ui.Region, state string) error {
+// send patches the regions that differ from what the tab has, and tells it the state if that has changed.
+func (s *pageStream) send(regions []ui.Region, state string) error {
 	for _, region := range regions {
-		if sum := maphash.String(s.seed, region.HTML); sum != s.sent[region.ID] {
-			s.sent[region.ID] = sum
-			if err := s.patch(region); err != nil {
-				return err
-			}
+		hash := maphash.String(s.seed, region.HTML)
+		if hash == s.sent[region.ID] {
+			continue
+		}
+		s.sent[region.ID] = hash
+		if err := s.out.patch(region); err != nil {
+			return err
 		}
 	}
 	if state == s.state {
 		return nil
 	}
 	s.state = state
-	return s.signal(signals{State: state})
+	return s.out.signal(signals{State: state})
 }

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+
+	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/store"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// act runs a route's action, and answers in the way that the form was posted.
+func (u *userRequest) act(route Route) {
+	// An action that has begun is finished, even if its browser has gone.
+	ctx := context.WithoutCancel(u.r.Context())
+	r := u.handlerRequest(ctx)
+	outcome, err := route.Action(ctx, r)
+	if err != nil {
+		u.refuseForm(route.Page, r, err)
+		return
+	}
+	staysOnPage := u.scripted() && outcome.Stay && (u.inDialog() || route.Page == nil)
+	switch {
+	case outcome.Show != nil:
+		u.writePage(r, *outcome.Show, http.StatusOK)
+	case staysOnPage || u.inBackground():
+		u.writePatch("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
+	default:
+		u.sessions.Put(ctx, toastKey, outcome.Toast)
+		u.saveSession(ctx)
+		u.navigate(outcome.To)
+	}
+}
+
+// navigate sends the browser to another page after an action.
+func (u *userRequest) navigate(to string) {
+	if u.scripted() {
+		_ = u.patcher().signal(signals{Done: true, Navigate: to})
+		return
+	}
+	http.Redirect(u.w, u.r, to, http.StatusSeeOther)
+}
+
+// refuseForm shows a form again with what was typed and why it was refused.
+func (u *userRequest) refuseForm(form handlers.Page, r *handlers.Request, err error) {
+	if errors.Is(err, store.ErrSignedOut) {
+		u.writeError(err)
+		return
+	}
+	refusal := *u.explain(u.r, err)
+	refusal.Cause = nil // It has been logged.
+	if refusal.OutcomeUnknown() {
+		refusal.Message += " This may or may not have been done, so check before you try again."
+	}
+	r.Refusal = &refusal
+	if form == nil || u.inBackground() {
+		u.writeError(&refusal)
+		return
+	}
+
+	page, err := u.load(u.r.Context(), form, r)
+	if err != nil {
+		// As an outage, the refusal is shown with what was typed, though its form cannot be.
+		if loadFailure := u.explain(u.r, err); isOutage(loadFailure) && !isOutage(&refusal) {
+			refusal.Status = loadFailure.Status
+			refusal.Message += " " + loadFailure.Message
+		}
+		u.writeError(&refusal)
+		return
+	}
+	u.writePage(r, page, refusal.Status)
+}
