@@ -25,7 +25,7 @@ func TestAnAcceptedInvitationPromotesAndWhatARemovalEndsStaysEnded(t *testing.T)
 	Has(t, page.Body, "Become a lead of Payments?")
 	Has(t, b.Fill(page).Body, "You are now a lead of Payments")
 	Has(t, b.Fill(page).Body, "You are already a lead of Payments")
-	Has(t, b.Open(spare).Body, "You are in already")
+	Has(t, b.Open(spare).Body, "You are in this project already")
 	agent := globex.Pair("builder", "generator")
 	tool.OK(context, nil)
 
