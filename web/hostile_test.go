@@ -52,7 +52,7 @@ func newProof(t *testing.T) *proof {
 
 // keep copies every table aside, to compare with and to go back to.
 func (p *proof) keep() {
-	Check(p.T, p.Messaging.Digest(p.T.Context()))
+	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
 	type table struct{ schema, name, columns, compared string }
 	targets := func(t *table) []any { return []any{&t.schema, &t.name, &t.columns, &t.compared} }
 	tables, err := postgres.Collect(p.T.Context(), p.DB.Messaging, targets, `
@@ -139,7 +139,7 @@ func (p *proof) changed() (tables string) {
 
 func (p *proof) reset() {
 	// The digest's timed work must not straddle the reset.
-	Check(p.T, p.Messaging.Digest(p.T.Context()))
+	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
 	p.SQL(p.resetSQL)
 }
 

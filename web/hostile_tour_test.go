@@ -111,7 +111,7 @@ func (p *proof) seatReaders() {
 // tour loads every page and download of every reader, and those of anything new that they link to. It returns what failed.
 func (p *proof) tour() (failures []string) {
 	p.tours++
-	Check(p.T, p.Messaging.Digest(p.T.Context()))
+	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
 	var tours []<-chan []string
 	for _, r := range p.readers {
 		tours = append(tours, Later(r.tour))

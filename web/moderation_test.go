@@ -236,7 +236,7 @@ func TestRemovedWordsAreNowhere(t *testing.T) {
 	d.owner.OK("report_message", J{"channel": "#tavern", "message": said.Get("id").Str, "note": "It says: " + words})
 	casePath := "/me/moderation/" + d.owner.OK("cases", nil).Get("cases.0.id").Str
 	d.second.Submit(casePath+"/note", "note", "Note "+words)
-	Check(t, d.Messaging.Digest(t.Context()))
+	Check(t, d.Messaging.CatchUp(t.Context()))
 	Has(t, d.first.Open("/me/search?q=marmalade").Body, "zanzibar")
 	open := d.second.Watch(casePath)
 	Has(t, open.Text(), words)

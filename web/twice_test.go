@@ -46,7 +46,7 @@ func TestAFormWhoseIDIsSpentSaysSoAndCanThenBeUsedAgain(t *testing.T) {
 
 // rowCounts says how many rows each of the services' tables has, where that is not what it began with.
 func (p *proof) rowCounts() (counts string) {
-	Check(p.T, p.Messaging.Digest(p.T.Context()))
+	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
 	Check(p.T, p.DB.Messaging.QueryRow(p.T.Context(), `
 		SELECT coalesce(string_agg(name || ' ' || added, ', ' ORDER BY name), '') FROM (
 			SELECT schemaname || '.' || tablename AS name, (xpath('//added/text()', query_to_xml(format(

@@ -30,7 +30,7 @@ func TestReleasedInvitationsAndDeparturesAreRecognised(t *testing.T) {
 	w := Upgraded(t, releasedChannelRows)
 	for query, want := range map[string]string{
 		`SELECT named_id || ' ' || accepted FROM invitations ORDER BY 1`:               "[p_left true p_renamed false p_sage false]",
-		`SELECT channel_id || ' ' || account_id FROM readers WHERE put_out ORDER BY 1`: "[room out tavern removed]",
+		`SELECT channel_id || ' ' || account_id FROM readers WHERE removed ORDER BY 1`: "[room out tavern removed]",
 		`SELECT id::text FROM search_blocks WHERE NOT has_letters`:                     "[2]",
 	} {
 		got, err := postgres.Collect(t.Context(), w.DB.Messaging, postgres.Column[string], query)

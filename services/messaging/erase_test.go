@@ -14,7 +14,7 @@ func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
 	mod.OK("join", J{"channel": "#tavern"})
 	v.owner.OK("channel_set", J{"channel": "#tavern", "moderators": []string{mod.Handle}})
 	v.witness.Say(mod.Handle, "good morning")
-	Check(t, v.Messaging.Digest(t.Context()))
+	Check(t, v.Messaging.CatchUp(t.Context()))
 	const directSignatures = `SELECT sum(bit_count(signature)) FROM search_blocks WHERE scope NOT IN (SELECT id FROM channels)`
 	before := v.Count(directSignatures)
 

@@ -32,7 +32,7 @@ func TestAnAgentWithUnreadMessagesAndNoListenerNeedsItsOwner(t *testing.T) {
 	forgotten, diligent := acme.Agent("forgotten"), acme.Agent("diligent")
 	acme.Say(forgotten.ID, "x")
 	acme.Say(diligent.ID, "x")
-	Check(t, w.Messaging.Digest(t.Context()))
+	Check(t, w.Messaging.CatchUp(t.Context()))
 	diligent.OK("read", J{"ack": true})
 	w.SQL(`UPDATE messaging.participants SET last_read = last_read - interval '1 hour'`)
 	OldEqual(t, acme.OK("activity", nil).Get("unattended"), 1)

@@ -126,8 +126,8 @@ func TestActivityIsCountedInTheReadersDays(t *testing.T) {
 		WITH old AS (
 			INSERT INTO messaging.messages (channel_id, seq, id, at, sender_id, kind, text)
 			VALUES ($1, 2, 'm_2', $3::timestamptz - interval '1 minute', $2, 'message', 'x'), ($1, 3, 'm_3', $3, $2, 'message', 'x') RETURNING channel_id, seq
-		) INSERT INTO messaging.undigested (channel_id, seq) TABLE old`, channel, bot.ID, midnight)
-	Check(t, w.Messaging.Digest(t.Context()))
+		) INSERT INTO messaging.unindexed_messages (channel_id, seq) TABLE old`, channel, bot.ID, midnight)
+	Check(t, w.Messaging.CatchUp(t.Context()))
 	Has(t, acme.OK("activity", J{"zone": "asia/kathmandu"}).Get("days.#.messages").Raw, "0,1,1,0,1]")
 	total := 0
 	for _, count := range acme.OK("participants", J{"activity": true}).Get("participants.0.activity").Array() {

@@ -55,7 +55,7 @@ func TestTheAdapterAnswersAsOurServiceDoes(t *testing.T) {
 	w.Account("initech").OK("create", J{"name": "den", "kind": "public"})
 	first.OK("join", J{"channel": "#den"})
 	first.OK("leave", J{"channel": "#den"})
-	Check(t, w.Messaging.Digest(t.Context()))
+	Check(t, w.Messaging.CatchUp(t.Context()))
 	adapter := remote.New(t.Context(), remote.Config{Name: "messaging", URL: vendor.URL, Transport: http.DefaultTransport, Every: time.Minute})
 	both := [2]api.Client{acme.Client(), adapter.Adapt(api.Client{URL: vendor.URL, Credential: api.Token(acme.Token)}, remote.Person{Account: acme.ID})}
 

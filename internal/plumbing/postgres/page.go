@@ -1,9 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
-	"net/http"
+	"math"
 
 	json "github.com/go-json-experiment/json/v1"
 
@@ -33,29 +34,49 @@ type Page[K any] struct {
 
 // NewPage checks a request. With no cursor the page begins at start, which sorts before every row.
 func NewPage[K any](in api.Paging, start K) (Page[K], error) {
-	page := Page[K]{Limit: in.Limit, After: Position[K]{Key: start}, first: in.Cursor == ""}
-	if page.Limit == 0 {
-		page.Limit = DefaultLimit
-	}
+	page := Page[K]{Limit: cmp.Or(in.Limit, DefaultLimit), After: Position[K]{Key: start}, first: in.Cursor == ""}
 	if in.Cursor != "" {
-		data, err := base64.RawURLEncoding.DecodeString(in.Cursor)
-		if err == nil {
-			err = json.Unmarshal(data, &page.After)
+		after, ok := decodeCursor[K](in.Cursor)
+		if !ok {
+			return Page[K]{}, api.Invalid("cursor", "This cursor is not one that the list gave. Start again from the first page.")
 		}
-		key, _ := any(page.After.Key).(string)
-		if err != nil || !guard.IsText(key+page.After.ID) {
-			return page, api.Errorf(http.StatusBadRequest, "This cursor is not one that the list gave. Start again from the first page.").At("cursor")
-		}
+		page.After = after
 	}
-	return page, check.Between("limit", page.Limit, 1, MaxLimit)
+	if err := check.Between("limit", page.Limit, 1, MaxLimit); err != nil {
+		return Page[K]{}, err
+	}
+	return page, nil
+}
+
+// NewPageOrAll is NewPage for a list that is answered whole when no page is asked for.
+func NewPageOrAll[K any](in api.Paging, start K) (Page[K], error) {
+	if in == (api.Paging{}) {
+		return Page[K]{Limit: math.MaxInt32, After: Position[K]{Key: start}, first: true}, nil
+	}
+	return NewPage(in, start)
+}
+
+func decodeCursor[K any](cursor string) (position Position[K], ok bool) {
+	data, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil {
+		return position, false
+	}
+	if err := json.Unmarshal(data, &position); err != nil {
+		return position, false
+	}
+	textKey, _ := any(position.Key).(string)
+	return position, guard.IsText(textKey + position.ID)
 }
 
 // Fetch is the LIMIT of the query: one row more than the page shows whether another follows.
 func (p Page[K]) Fetch() int { return p.Limit + 1 }
 
+// HoldsAll reports whether so many fetched rows are certainly the whole list.
+func (p Page[K]) HoldsAll(fetched int) bool { return p.first && fetched <= p.Limit }
+
 // Total is the length of the list from which some rows were fetched. It runs count only if they may not be all of it.
 func (p Page[K]) Total(ctx context.Context, db DB, fetched int, step, count string, args Args) (int, error) {
-	if p.first && fetched <= p.Limit {
+	if p.HoldsAll(fetched) {
 		return fetched, nil
 	}
 	return Value[int](ctx, db, step, count, args)

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -10,7 +11,14 @@ import (
 // Args are a statement's named arguments, written @name in its SQL. A name that only one of the two has is an error.
 type Args = pgx.StrictNamedArgs
 
-// Each function here takes the step that its statement does, such as "find a channel", and begins any error with that.
+// With returns the arguments of both, for a statement that needs more than another does.
+func With(args, more Args) Args {
+	both := maps.Clone(args)
+	maps.Copy(both, more)
+	return both
+}
+
+// Each function below takes the step that its statement does, such as "find a channel", and begins any error with that.
 // A column goes to the struct's exported field of the same name, ignoring case and underscores, or of that `db` tag.
 // A column with no field is an error, and a field with no column stays zero.
 

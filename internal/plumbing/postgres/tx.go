@@ -14,18 +14,45 @@ const (
 	deadlockDetected = "40P01"
 )
 
-// Tx runs fn in a transaction, with Retry.
-func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
-	return Retry(func() error { return pgx.BeginFunc(ctx, pool, fn) })
+// Tx runs work in a transaction, and again if PostgreSQL broke a deadlock by undoing it.
+func Tx(ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) error) error {
+	return Retry(func() error { return pgx.BeginFunc(ctx, pool, work) })
+}
+
+// InTx is Tx for work that has a result.
+func InTx[T any](ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) (T, error)) (T, error) {
+	var result, none T
+	err := Tx(ctx, pool, func(tx pgx.Tx) (err error) {
+		result, err = work(tx)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	return result, nil
 }
 
 // Retry runs a transaction or a lone statement, again if PostgreSQL broke a deadlock by undoing it.
-func Retry(attempt func() error) (err error) {
-	for range deadlockAttempts {
-		err = attempt()
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected {
-			break
+func Retry(attempt func() error) error {
+	for tries := 1; ; tries++ {
+		err := attempt()
+		if !isDeadlock(err) || tries == deadlockAttempts {
+			return err
 		}
 	}
-	return err
+}
+
+// Retrying is Retry for a statement that has a result.
+func Retrying[T any](attempt func() (T, error)) (T, error) {
+	var result T
+	err := Retry(func() (err error) {
+		result, err = attempt()
+		return err
+	})
+	return result, err
+}
+
+func isDeadlock(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == deadlockDetected
 }

@@ -37,7 +37,7 @@ func (st *stage) generate(ctx context.Context) error {
 	s := &script{ctx: ctx}
 	s.try(func() error { return st.load(ctx, st.db.Messaging, dataSQL+moderationSQL) })
 	began := time.Now()
-	s.try(func() error { return st.await(ctx, time.Hour, `SELECT NOT EXISTS (SELECT FROM undigested)`) })
+	s.try(func() error { return st.await(ctx, time.Hour, `SELECT NOT EXISTS (SELECT FROM unindexed_messages)`) })
 	fmt.Printf("  indexing for search, after the load: %s\n", time.Since(began).Round(time.Second))
 	var agent, longest, everyone string
 	var last int

@@ -47,4 +47,4 @@ FROM generate_series(1, 10 * :agents) i;
 INSERT INTO audit_totals SELECT service, account_id, app, count(*) FROM audit_log GROUP BY 1, 2, 3
 ON CONFLICT (service, account_id, app) DO UPDATE SET entries = excluded.entries;
 
-INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at;
+INSERT INTO unindexed_messages (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at;

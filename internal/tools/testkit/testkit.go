@@ -165,7 +165,7 @@ func (w *World) DatabaseLog() string {
 // Dump is every row of every table, as text.
 func (w *World) Dump() string {
 	w.T.Helper()
-	Check(w.T, w.Messaging.Digest(w.T.Context()))
+	Check(w.T, w.Messaging.CatchUp(w.T.Context()))
 	tables, err := postgres.Collect(w.T.Context(), w.DB.Messaging, postgres.Column[string], `
 		SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
 	Check(w.T, err)

@@ -69,9 +69,6 @@ func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
 		UPDATE listeners SET created_at = now() - @history::interval * 7, last_call = now() - @history::interval * 5
 		WHERE label = ANY (@labels)`,
 		postgres.Args{"history": history, "labels": unusedKeys})
-	// What was derived from the old times is derived again.
-	batch.Queue(`TRUNCATE undigested, search_blocks, search_texts, activity, fortnights`)
-	batch.Queue(`INSERT INTO undigested (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`)
 	return postgres.Retry(func() error { return postgres.Send(ctx, db.Messaging, "age the messages", batch) })
 }
 

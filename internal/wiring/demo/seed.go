@@ -44,7 +44,7 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 	}
 
 	// Catching up first leaves the service's own timed work nothing to do while the times move.
-	if err := s.Messaging.Digest(ctx); err != nil {
+	if err := s.Messaging.CatchUp(ctx); err != nil {
 		return nil, err
 	}
 	if err := w.ageMessaging(ctx, db); err != nil {
@@ -53,7 +53,7 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 	if err := w.ageProjects(ctx, db); err != nil {
 		return nil, err
 	}
-	if err := s.Messaging.Digest(ctx); err != nil {
+	if err := s.Messaging.Reindex(ctx); err != nil {
 		return nil, err
 	}
 	return w, nil

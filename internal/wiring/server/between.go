@@ -9,6 +9,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
 	"github.com/meshdeck/meshdeck/services/projects"
 )
 
@@ -26,7 +27,7 @@ func (db *Database) Accounts() *identity.Accounts {
 }
 
 func claimHandle(ctx context.Context, tx pgx.Tx, account, handle string) error {
-	return postgres.Within(ctx, tx, messaging.Schema, func() error { return messaging.Enrol(ctx, tx, account, handle) })
+	return postgres.Within(ctx, tx, messaging.Schema, func() error { return core.AddAccount(ctx, tx, account, handle) })
 }
 
 func rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
@@ -38,7 +39,7 @@ func rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
 }
 
 func keysOf(ctx context.Context, tx pgx.Tx, grant string) ([]string, error) {
-	ofAgents, err := callWithin(ctx, tx, messaging.Schema, messaging.KeysOf, grant)
+	ofAgents, err := callWithin(ctx, tx, messaging.Schema, core.KeysOf, grant)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func keysOf(ctx context.Context, tx pgx.Tx, grant string) ([]string, error) {
 }
 
 func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error {
-	err := postgres.Within(ctx, tx, messaging.Schema, func() error { return messaging.EndKeysOf(ctx, tx, grant, keepPrograms) })
+	err := postgres.Within(ctx, tx, messaging.Schema, func() error { return core.EndKeysOf(ctx, tx, grant, keepPrograms) })
 	if err != nil {
 		return err
 	}

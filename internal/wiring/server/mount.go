@@ -11,6 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
 	"github.com/meshdeck/meshdeck/services/projects"
 	"github.com/meshdeck/meshdeck/static"
 )
@@ -39,7 +40,8 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 		return nil, err
 	}
 	s.Messaging = messaging.New(running, messaging.Config{
-		Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, WaitsPerAddress: config.WaitsPerAddress, Rename: rename,
+		Config:          core.Config{Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Rename: rename},
+		WaitsPerAddress: config.WaitsPerAddress,
 	})
 
 	if parts.Runs(Messaging) {

@@ -7,7 +7,7 @@ CREATE FUNCTION announce(topic text, kind text, id text) RETURNS void LANGUAGE s
 -- Whether folded text has all the words of some patterns, as fold.Patterns makes them. A bare LIKE would have the
 -- planner expect no row to match, and so read and sort them all where it could walk an index and stop.
 CREATE FUNCTION has_words(folded text, patterns text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
-    RETURN coalesce(folded LIKE ALL (patterns), false);
+    RETURN cardinality(patterns) = 0 OR coalesce(folded LIKE ALL (patterns), false);
 
 -- The service whose statement this is: the name of its pool's own schema, as text that an index can look up.
 CREATE FUNCTION this_service() RETURNS text LANGUAGE sql STABLE

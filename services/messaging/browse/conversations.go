@@ -1,0 +1,145 @@
+package browse
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
+)
+
+// conversationList is one way to list an account's conversations. Each has statements of its own, to suit its indexes.
+type conversationList struct {
+	pageSQL, countSQL string
+	args              postgres.Args
+}
+
+// conversationPosition is a conversation's place in a list, which runs from the newest.
+type conversationPosition struct {
+	ChannelID string
+	LastAt    time.Time
+}
+
+func (s *service) conversations(ctx context.Context, c core.Caller, in wire.ConversationsRequest) (wire.ConversationList, error) {
+	page, err := postgres.NewPage(in.Paging, endOfTime)
+	if err != nil {
+		return wire.ConversationList{}, err
+	}
+	list, err := chooseConversations(ctx, s.db, c.Account, in)
+	if err != nil {
+		return wire.ConversationList{}, err
+	}
+	positions, err := postgres.Rows[conversationPosition](ctx, s.db, "list conversations", list.pageSQL,
+		postgres.With(list.args, postgres.Args{"before_at": page.After.Key, "before_id": page.After.ID, "limit": page.Fetch()}))
+	if err != nil {
+		return wire.ConversationList{}, err
+	}
+	var out wire.ConversationList
+	if !in.Uncounted {
+		out.Total, err = page.Total(ctx, s.db, len(positions), "count conversations", list.countSQL, list.args)
+		if err != nil {
+			return wire.ConversationList{}, err
+		}
+	}
+	positions, out.NextCursor = postgres.Cut(page, positions, func(p conversationPosition) (time.Time, string) {
+		return p.LastAt, p.ChannelID
+	})
+	out.Conversations, err = describeConversations(ctx, s.db, c.Account, positions)
+	if err != nil {
+		return wire.ConversationList{}, err
+	}
+	return out, nil
+}
+
+// fewNamed is the most participants, of any account, that a search starts from. With more it walks the account's own conversations.
+const fewNamed = 300
+
+func chooseConversations(ctx context.Context, db postgres.DB, account string, in wire.ConversationsRequest) (conversationList, error) {
+	own, err := participantFilter(ctx, db, account, in.Participant)
+	if err != nil {
+		return conversationList{}, err
+	}
+	if own != nil {
+		return conversationsOf(account, own), nil
+	}
+	part := core.NameKey(in.Query)
+	if part == "" {
+		return allConversations(account), nil
+	}
+	named, err := postgres.Values[string](ctx, db, "find handles by a part", `
+		SELECT id FROM participants WHERE strpos(lower(handle), @part) > 0 LIMIT @limit`,
+		postgres.Args{"part": part, "limit": fewNamed + 1})
+	if err != nil {
+		return conversationList{}, err
+	}
+	if len(named) <= fewNamed {
+		return conversationsOf(account, named), nil
+	}
+	return conversationsByHandle(account, part), nil
+}
+
+func allConversations(account string) conversationList {
+	return conversationList{
+		pageSQL: `
+			SELECT channel_id, last_at FROM readers
+			WHERE account_id = @account AND last_at IS NOT NULL AND (last_at, channel_id) < (@before_at, @before_id)
+			ORDER BY last_at DESC, channel_id DESC LIMIT @limit`,
+		countSQL: `SELECT coalesce(sum(conversations), 0) FROM conversation_counts WHERE account_id = @account`,
+		args:     postgres.Args{"account": account},
+	}
+}
+
+// conversationsOf starts from some participants, since the account may have far more conversations than they do.
+func conversationsOf(account string, participants []string) conversationList {
+	return conversationList{
+		pageSQL: `
+			SELECT channel_id, last_at FROM conversations_of(@account, @participants)
+			WHERE (last_at, channel_id) < (@before_at, @before_id)
+			ORDER BY last_at DESC, channel_id DESC LIMIT @limit`,
+		countSQL: `SELECT count(*) FROM conversations_of(@account, @participants)`,
+		args:     postgres.Args{"account": account, "participants": participants},
+	}
+}
+
+func conversationsByHandle(account, part string) conversationList {
+	return conversationList{
+		pageSQL: `
+			SELECT channel_id, last_at FROM conversations_by_handle(@account, @part)
+			WHERE (last_at, channel_id) < (@before_at, @before_id)
+			ORDER BY last_at DESC, channel_id DESC LIMIT @limit`,
+		countSQL: `SELECT count(*) FROM conversations_by_handle(@account, @part)`,
+		args:     postgres.Args{"account": account, "part": part},
+	}
+}
+
+// describeConversations gives each its two sides and the start of its newest message.
+func describeConversations(ctx context.Context, db postgres.DB, account string, page []conversationPosition) ([]wire.Conversation, error) {
+	channels := make([]string, len(page))
+	for i, position := range page {
+		channels[i] = position.ChannelID
+	}
+	var newest []wire.Message
+	batch := &pgx.Batch{}
+	postgres.Queue(batch, &newest, "read conversations' newest messages", `
+		SELECT m.* FROM unnest(@channels::text[]) WITH ORDINALITY page (channel, position)
+		CROSS JOIN LATERAL (
+			SELECT id, channel, seq, at, sender_id, kind, substr(text, 1, 200) AS text, reply_to, removed, reported
+			FROM unsigned_messages WHERE channel = page.channel ORDER BY seq DESC LIMIT 1
+		) m
+		ORDER BY page.position`,
+		postgres.Args{"channels": channels})
+	queued := queueSides(batch, account, channels)
+	if err := postgres.Send(ctx, db, "describe conversations", batch); err != nil {
+		return nil, err
+	}
+	sides := queued.byChannel()
+	conversations := make([]wire.Conversation, len(newest))
+	for i, message := range newest {
+		sign(&message, sides[message.Channel])
+		conversations[i] = wire.Conversation{Channel: message.Channel, Parties: sides[message.Channel], Last: message}
+	}
+	return conversations, nil
+}

@@ -1,0 +1,144 @@
+package browse
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
+)
+
+func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryRequest) (wire.HistoryPage, error) {
+	in.Limit = cmp.Or(in.Limit, postgres.DefaultLimit)
+	if err := check.Between("limit", in.Limit, 1, postgres.MaxLimit); err != nil {
+		return wire.HistoryPage{}, err
+	}
+	if (in.Around != nil || in.Message != "" || in.From != "") && (in.Before != nil || in.After != nil) {
+		return wire.HistoryPage{}, api.Invalid("around", "Send `around`, `message` or `from` without `before` and `after`.")
+	}
+	channel, err := core.FindChannel(ctx, s.db, core.Participant{Account: c.Account}, in.Channel)
+	if err != nil {
+		return wire.HistoryPage{}, err
+	}
+	if channel.ReadableTo == nil && !channel.Welcome() {
+		return wire.HistoryPage{}, wire.ErrNotAMember.New("None of your agents or sessions is in %s. Join it first.", channel.Mark).
+			At("channel")
+	}
+	var total int64
+	if channel.ReadableTo != nil {
+		total = *channel.ReadableTo
+	}
+	if err := locate(ctx, s.db, channel.ID, total, &in); err != nil {
+		return wire.HistoryPage{}, err
+	}
+	read := channelHistory
+	if channel.Kind == wire.DirectChannel {
+		read = directHistory
+	}
+	first, last := window(in, total)
+	out, err := read(ctx, s.db, c.Account, channel.ID, first, last)
+	if err != nil {
+		return wire.HistoryPage{}, err
+	}
+	out.Channel, out.Total = channel.Channel, total
+	return out, nil
+}
+
+func channelHistory(ctx context.Context, db postgres.DB, account, channel string, first, last int64) (wire.HistoryPage, error) {
+	out, err := postgres.Row[wire.HistoryPage](ctx, db, "read how an account stands in a channel", `
+		SELECT standing.*,
+			EXISTS (SELECT FROM moderators WHERE channel_id = @channel AND account_id = @account) AS moderates,
+			ARRAY(
+				SELECT id FROM participants WHERE account_id = @account
+					AND id IN (SELECT sender_id FROM messages WHERE channel_id = @channel AND seq BETWEEN @first AND @last)
+			) AS own_senders
+		FROM account_in_channel(@account, @channel) standing`,
+		postgres.Args{"account": account, "channel": channel, "first": first, "last": last})
+	if err != nil {
+		return wire.HistoryPage{}, err
+	}
+	out.Messages, err = messagesBetween(ctx, db, channel, first, last)
+	return out, err
+}
+
+func messagesBetween(ctx context.Context, db postgres.DB, channel string, first, last int64) ([]wire.Message, error) {
+	return postgres.Rows[wire.Message](ctx, db, "read a channel's messages", `
+		SELECT * FROM signed_messages WHERE channel = @channel AND seq BETWEEN @first AND @last ORDER BY seq`,
+		postgres.Args{"channel": channel, "first": first, "last": last})
+}
+
+// directHistory reads the two sides once, in place of each message's sender.
+func directHistory(ctx context.Context, db postgres.DB, account, channel string, first, last int64) (wire.HistoryPage, error) {
+	var out wire.HistoryPage
+	batch := &pgx.Batch{}
+	sides := queueSides(batch, account, []string{channel})
+	postgres.Queue(batch, &out.Messages, "read a conversation's messages", `
+		SELECT * FROM unsigned_messages WHERE channel = @channel AND seq BETWEEN @first AND @last ORDER BY seq`,
+		postgres.Args{"channel": channel, "first": first, "last": last})
+	if err := postgres.Send(ctx, db, "read a conversation", batch); err != nil {
+		return wire.HistoryPage{}, err
+	}
+	out.Parties = sides.byChannel()[channel]
+	for i := range out.Messages {
+		sign(&out.Messages[i], out.Parties)
+	}
+	out.Joined = slices.ContainsFunc(out.Parties, func(side wire.Party) bool { return side.Own && side.Kind == wire.Human })
+	return out, nil
+}
+
+// locate turns a request's message or time into a number.
+func locate(ctx context.Context, db postgres.DB, channel string, total int64, in *wire.HistoryRequest) error {
+	if in.Message != "" {
+		message, err := core.FindMessage(ctx, db, "message", channel, in.Message)
+		if err != nil {
+			return err
+		}
+		if message.Seq > total {
+			return wire.ErrMessageNotFound.New("That message was written after your account left.").At("message")
+		}
+		in.Around = &message.Seq
+		return nil
+	}
+	from, err := check.Time("from", in.From)
+	if err != nil {
+		return err
+	}
+	if from == nil {
+		return nil
+	}
+	first, err := postgres.Value[int64](ctx, db, "find the first message at a time", `
+		SELECT first_seq_at(@channel, @from)`,
+		postgres.Args{"channel": channel, "from": from})
+	if err != nil {
+		return err
+	}
+	if first <= total {
+		in.After = new(first - 1)
+	}
+	return nil
+}
+
+// window picks the numbers that a request asks for, out of total. Numbers have no gaps, so no query is needed.
+func window(in wire.HistoryRequest, total int64) (first, last int64) {
+	limit := int64(in.Limit)
+	clamp := func(n int64) int64 { return min(max(n, 0), total+1) }
+	first, last = 1, total
+	if in.After != nil {
+		first = clamp(*in.After) + 1
+	}
+	switch {
+	case in.Around != nil:
+		last = min(total, max(clamp(*in.Around)+(limit-1)/2, limit))
+	case in.Before != nil:
+		last = clamp(*in.Before) - 1
+	case in.After != nil:
+		last = min(total, first+limit-1)
+	}
+	return max(first, last-limit+1), last
+}

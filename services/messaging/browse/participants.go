@@ -1,0 +1,142 @@
+package browse
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
+)
+
+func (s *service) participants(ctx context.Context, c core.Caller, in wire.ParticipantsRequest) (wire.ParticipantList, error) {
+	ids, paged, err := pickParticipants(ctx, s.db, c.Account, in)
+	if err != nil {
+		return wire.ParticipantList{}, err
+	}
+	out := wire.ParticipantList{Paged: paged, Channels: []wire.Channel{}}
+	var accounts []wire.Account
+	batch := &pgx.Batch{}
+	records := core.QueueRecords(batch, ids, core.RecordDetail{Keys: !in.Brief, Activity: in.Activity})
+	postgres.Queue(batch, &accounts, "read an account", `
+		SELECT * FROM account_details WHERE id = @account`,
+		postgres.Args{"account": c.Account})
+	// Only the whole list comes with the channels.
+	if in.Limit == 0 && in.Participant == "" {
+		postgres.Queue(batch, &out.Channels, "list private channels", `
+			SELECT c.* FROM readers r JOIN channel_details c ON c.id = r.channel_id
+			WHERE r.account_id = @account AND r.kind = 'private' AND r.until_seq IS NULL ORDER BY c.mark`,
+			postgres.Args{"account": c.Account})
+	}
+	if err := postgres.Send(ctx, s.db, "describe participants", batch); err != nil {
+		return wire.ParticipantList{}, err
+	}
+	out.Participants = records.Records()
+	if len(accounts) > 0 {
+		out.Account = accounts[0]
+	}
+	return out, nil
+}
+
+// pickParticipants returns the ids that a request asks for: one participant's, or a page's.
+func pickParticipants(ctx context.Context, db postgres.DB, account string, in wire.ParticipantsRequest) ([]string, api.Paged, error) {
+	if in.Participant == "" {
+		return listParticipants(ctx, db, account, in)
+	}
+	p, err := core.FindOwn(ctx, db, account, "participant", in.Participant)
+	if err != nil {
+		return nil, api.Paged{}, err
+	}
+	return []string{p.ID}, api.Paged{Total: 1}, nil
+}
+
+func checkParticipants(in *wire.ParticipantsRequest) error {
+	if err := check.OneOf("kind", &in.Kind, "", wire.Standing, wire.Session); err != nil {
+		return err
+	}
+	if err := check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest); err != nil {
+		return err
+	}
+	if err := check.OneOf("presence", &in.Presence, "", wire.Connected, wire.Away, wire.Stopped, wire.Unattended); err != nil {
+		return err
+	}
+	return check.Line("query", &in.Query, fold.MaxQuery)
+}
+
+// sortedParticipant is a participant's place in a list: after those with a later time, and then by a text.
+type sortedParticipant struct {
+	ID       string
+	SortTime time.Time
+	SortText string
+}
+
+func listParticipants(ctx context.Context, db postgres.DB, account string, in wire.ParticipantsRequest) ([]string, api.Paged, error) {
+	page, err := postgres.NewPageOrAll(in.Paging, endOfTime)
+	if err != nil {
+		return nil, api.Paged{}, err
+	}
+	if err := checkParticipants(&in); err != nil {
+		return nil, api.Paged{}, err
+	}
+	filter := postgres.Args{"account": account, "kind": in.Kind, "presence": in.Presence, "words": fold.Patterns(check.Bare(in.Query))}
+	rows, err := sortParticipants(ctx, db, filter, in.Order, page)
+	if err != nil {
+		return nil, api.Paged{}, err
+	}
+	var paged api.Paged
+	if in.Query == "" && in.Presence == "" {
+		paged.Total, err = page.Total(ctx, db, len(rows), "count participants", `
+			SELECT CASE @kind WHEN 'standing' THEN agents WHEN 'session' THEN sessions ELSE agents + sessions END
+			FROM accounts WHERE id = @account`,
+			postgres.Args{"account": account, "kind": in.Kind})
+	} else {
+		paged.Total, err = page.Total(ctx, db, len(rows), "count matching participants", `
+			SELECT count(*) FROM participants_of(@account, @kind, @presence, @words)`, filter)
+	}
+	if err != nil {
+		return nil, api.Paged{}, err
+	}
+	rows, paged.NextCursor = postgres.Cut(page, rows, func(p sortedParticipant) (time.Time, string) { return p.SortTime, p.SortText })
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
+	}
+	return ids, paged, nil
+}
+
+// sortParticipants reads one page. The two orders that have an index have a statement of their own.
+func sortParticipants(
+	ctx context.Context, db postgres.DB, filter postgres.Args, order wire.Order, page postgres.Page[time.Time],
+) ([]sortedParticipant, error) {
+	args := postgres.With(filter, postgres.Args{"after": page.After.ID, "limit": page.Fetch()})
+	if order == wire.ByName {
+		// No two live participants share a handle, so that is the whole position.
+		return postgres.Rows[sortedParticipant](ctx, db, "list participants by name", `
+			SELECT id, name_key AS sort_text FROM participants_of(@account, @kind, @presence, @words)
+			WHERE name_key COLLATE "C" > @after ORDER BY name_key COLLATE "C" LIMIT @limit`, args)
+	}
+	args["before"] = page.After.Key
+	if order == wire.ByNewest {
+		return postgres.Rows[sortedParticipant](ctx, db, "list participants by age", `
+			SELECT id, created_at AS sort_time, id AS sort_text FROM participants_of(@account, @kind, @presence, @words)
+			WHERE (created_at, id) < (@before, @after) ORDER BY created_at DESC, id DESC LIMIT @limit`, args)
+	}
+	args["order"] = order
+	// By activity, those who are connected come first, by counting as a thousand years later.
+	return postgres.Rows[sortedParticipant](ctx, db, "list participants by a time", `
+		SELECT id, sort_time, id AS sort_text FROM (
+			SELECT id, CASE
+				WHEN @order = 'last_read' THEN coalesce(last_read, 'epoch')
+				WHEN @order = 'last_send' THEN coalesce(last_send, 'epoch')
+				WHEN id IN (SELECT participant_id FROM waits WHERE account_id = @account)
+					THEN greatest(last_read, last_send, created_at) + interval '8760000 hours'
+				ELSE greatest(last_read, last_send, created_at) END AS sort_time
+			FROM participants_of(@account, @kind, @presence, @words)
+		) p
+		WHERE (sort_time, id) < (@before, @after) ORDER BY sort_time DESC, id DESC LIMIT @limit`, args)
+}

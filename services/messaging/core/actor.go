@@ -1,0 +1,166 @@
+package core
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+var (
+	errNotRegistered = wire.ErrNotRegistered.New(
+		"This connection acts as no session yet. Call register, or pass `as` with the id of a session that you registered earlier.")
+	errSeveralSessions = api.Invalid("as",
+		"This connection has more than one of your sessions and agents. Pass `as` with the id of the one that this call is for.")
+)
+
+// Actor returns the participant that a call acts as, with the listener through which it does.
+func (s *Service) Actor(ctx context.Context, c Caller, in wire.Acting) (Participant, error) {
+	switch {
+	case c.self != nil:
+		return actAsSelf(ctx, s.db, *c.self, in.As)
+	case in.As != "":
+		return s.actAs(ctx, c, in.As)
+	case c.Who == api.Owner:
+		return findOwner(ctx, s.db, c.Account)
+	}
+	bound, err := postgres.Values[string](ctx, s.db, "find whom a connection acts as", `
+		SELECT participant_id FROM bindings WHERE connection = @connection LIMIT 2`,
+		postgres.Args{"connection": c.Connection})
+	if err != nil {
+		return Participant{}, err
+	}
+	if len(bound) == 1 {
+		return s.actAs(ctx, c, bound[0])
+	}
+	owner, err := findOwner(ctx, s.db, c.Account)
+	if err != nil {
+		return Participant{}, err
+	}
+	switch {
+	case c.mayBeOwner:
+		return owner, nil
+	case len(bound) == 0:
+		return Participant{}, errNotRegistered
+	}
+	return Participant{}, errSeveralSessions
+}
+
+// actAsSelf is the actor for a listener's secret, which may name only its own participant.
+func actAsSelf(ctx context.Context, db postgres.DB, self Participant, as string) (Participant, error) {
+	if as == "" {
+		return self, nil
+	}
+	named, err := FindParticipant(ctx, db, "as", as)
+	if err != nil && !wire.ErrParticipantNotFound.Is(err) {
+		return Participant{}, err
+	}
+	if named.ID != self.ID {
+		return Participant{}, api.Errorf(http.StatusForbidden, "This secret acts only as %s.", self.Handle).At("as")
+	}
+	return self, nil
+}
+
+// actAs acts as a session of the caller's account, or as an agent that the caller serves.
+// The owner may also act as an agent that it does not serve.
+func (s *Service) actAs(ctx context.Context, c Caller, name string) (Participant, error) {
+	named, err := FindParticipant(ctx, s.db, "as", name)
+	if wire.ErrParticipantNotFound.Is(err) {
+		named, err = findByBareName(ctx, s.db, c.Account, "as", name)
+	}
+	if err != nil {
+		return Participant{}, err
+	}
+	served, err := findCallersListener(ctx, s.db, c, named)
+	if err != nil && !postgres.Missing(err) {
+		return Participant{}, err
+	}
+	own := named.Account == c.Account
+	serves := !postgres.Missing(err) && !served.Listener.Ended
+	switch {
+	case own && c.Who == api.Owner && !named.Ended && !serves:
+		return named, nil
+	case served.Listener.Farewell != "":
+		return Participant{}, wire.ErrNotServing.New("%s", served.Listener.Farewell)
+	case !own && !serves:
+		return Participant{}, ErrUnreachable.At("as")
+	case named.Ended:
+		return Participant{}, named.mustBeLive("as")
+	case !serves:
+		return Participant{}, wire.ErrNotServing.New(
+			"You do not serve %s. Call register with `attach` for an agent, or with `resume` for a session.", named.Handle)
+	}
+	err = s.MayServe(ctx, served)
+	if api.HasStatus(err, http.StatusUnauthorized) {
+		// It is the agent's account that is suspended, not this sign-in.
+		return Participant{}, wire.ErrNotServing.New("%s cannot be served just now.", served.Handle)
+	}
+	if err != nil {
+		return Participant{}, err
+	}
+	if err := noteCall(ctx, s.db, served); err != nil {
+		return Participant{}, err
+	}
+	if err := bind(ctx, s.db, c, served); err != nil {
+		return Participant{}, err
+	}
+	return served, nil
+}
+
+// findCallersListener finds the newest listener of the caller's own session, or the one that its sign-in attached to an agent.
+// A connection keeps to the listener that it attached, so that it learns of a takeover by another of the same sign-in.
+func findCallersListener(ctx context.Context, db postgres.DB, c Caller, p Participant) (Participant, error) {
+	return findWithListener(ctx, db, "find the caller's listener", `
+		SELECT * FROM listener_facts
+		WHERE id = @participant AND ai_session AND (@own_session OR grant_id = @grant)
+		ORDER BY NOT @own_session
+				AND number IN (SELECT listener FROM bindings WHERE connection = @connection AND participant_id = @participant) DESC,
+			number DESC
+		LIMIT 1`,
+		postgres.Args{
+			"participant": p.ID, "own_session": p.Account == c.Account && p.Kind == wire.Session,
+			"grant": c.Grant, "connection": c.Connection,
+		})
+}
+
+// bind remembers that a connection has acted as p.
+func bind(ctx context.Context, db postgres.DB, c Caller, p Participant) error {
+	if c.Connection == "" {
+		return nil
+	}
+	return postgres.Exec(ctx, db, "remember whom a connection acts as", `
+		INSERT INTO bindings (connection, participant_id, listener) SELECT @connection, @participant, @listener
+		WHERE NOT EXISTS (
+			SELECT FROM bindings
+			WHERE connection = @connection AND participant_id = @participant AND listener = @listener AND at > now() - interval '1 day')
+		ON CONFLICT (connection, participant_id) DO UPDATE SET listener = @listener, at = now()`,
+		postgres.Args{"connection": c.Connection, "participant": p.ID, "listener": p.Listener.Number})
+}
+
+// unbindEnded forgets the participants that a connection can no longer act as.
+func unbindEnded(ctx context.Context, tx pgx.Tx, c Caller) error {
+	if c.Connection == "" {
+		return nil
+	}
+	return postgres.Exec(ctx, tx, "forget a connection's ended listeners", `
+		DELETE FROM bindings b USING listeners l
+		WHERE b.connection = @connection AND l.participant_id = b.participant_id AND l.number = b.listener AND l.ended_at IS NOT NULL`,
+		postgres.Args{"connection": c.Connection})
+}
+
+// isBound reports whether the connection still acts as anyone.
+func isBound(ctx context.Context, tx pgx.Tx, c Caller) (bool, error) {
+	if c.Connection == "" {
+		return false, nil
+	}
+	if err := unbindEnded(ctx, tx, c); err != nil {
+		return false, err
+	}
+	return postgres.Value[bool](ctx, tx, "ask whether a connection acts as anyone", `
+		SELECT EXISTS (SELECT FROM bindings WHERE connection = @connection)`,
+		postgres.Args{"connection": c.Connection})
+}

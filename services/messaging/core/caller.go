@@ -1,0 +1,114 @@
+package core
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+)
+
+// Caller is the holder of a token or of a listener's secret.
+type Caller struct {
+	auth.Principal
+	// Connection names an AI tool's MCP connection, if it has one that lasts.
+	Connection string
+
+	bearer string
+	// self is set for a secret.
+	self *Participant
+	// mayBeOwner lets an AI tool that acts as no one session make this call as the owner.
+	mayBeOwner bool
+}
+
+// Credential is the kind of credential, and its id for rate limits.
+func (c Caller) Credential() (api.Who, string) { return c.Who, c.Grant }
+
+// Actor is how the audit log names the caller.
+func (c Caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
+
+// SignedIn reports whether the caller is the owner or an AI tool, and not the holder of a secret.
+func (c Caller) SignedIn() bool { return c.Who&(api.Owner|api.Tool) != 0 }
+
+// OrOwner is the caller of a call that may go as the sign-in in place of a session.
+func (c Caller) OrOwner() Caller {
+	c.mayBeOwner = true
+	return c
+}
+
+func (s *Service) authenticate(r *http.Request, bearer string) (Caller, error) {
+	return s.identify(r.Context(), bearer)
+}
+
+// identify asks the database every time, so that ending a credential takes effect on the next call.
+func (s *Service) identify(ctx context.Context, bearer string) (Caller, error) {
+	if secret.ListenerKey.Is(bearer) {
+		return s.identifyListener(ctx, bearer)
+	}
+	principal, err := s.Identity.Verify(ctx, bearer, auth.Messaging)
+	if err != nil {
+		return Caller{}, err
+	}
+	return Caller{Principal: principal, bearer: bearer}, nil
+}
+
+func (s *Service) identifyListener(ctx context.Context, bearer string) (Caller, error) {
+	p, err := findWithListener(ctx, s.db, "find a secret's listener", `
+		SELECT facts.* FROM listeners l JOIN listener_facts facts ON facts.id = l.participant_id AND facts.number = l.number
+		WHERE l.secret_hash = @hash`,
+		postgres.Args{"hash": secret.Hash(bearer)})
+	if err != nil {
+		return Caller{}, postgres.IfMissing(err, auth.ErrRefused)
+	}
+	if p.Listener.Farewell != "" {
+		return Caller{}, api.Errorf(http.StatusUnauthorized, "%s", p.Listener.Farewell)
+	}
+	if p.Listener.Ended {
+		return Caller{}, auth.ErrRefused
+	}
+	if err := s.MayServe(ctx, p); err != nil {
+		return Caller{}, err
+	}
+	if err := noteCall(ctx, s.db, p); err != nil {
+		return Caller{}, err
+	}
+	principal := auth.Principal{Who: api.Agent, Account: p.Account, Login: p.Handle, App: "Agent's key", Grant: p.ListenerKey()}
+	if p.Kind == wire.Guest {
+		principal.Who = api.Guest
+	}
+	return Caller{Principal: principal, bearer: bearer, self: &p}, nil
+}
+
+// MayServe refuses a live listener whose agent is stopped, or whose account, or holder's, is suspended.
+func (s *Service) MayServe(ctx context.Context, p Participant) error {
+	if p.Kind != wire.Guest {
+		if err := s.Identity.Standing(ctx, p.Account); err != nil {
+			return err
+		}
+	}
+	if p.Listener.Holder != p.Account {
+		if err := s.Identity.Standing(ctx, p.Listener.Holder); err != nil {
+			return err
+		}
+	}
+	if p.Stopped {
+		return wire.ErrAgentStopped.New(
+			"The owner of %s has stopped it. Its messages wait, and this key works again once it is started.", p.Handle)
+	}
+	return nil
+}
+
+// noteCall records a busy listener's last call every few seconds, which saves a write on each one.
+func noteCall(ctx context.Context, db postgres.DB, p Participant) error {
+	if p.Listener.JustCalled {
+		return nil
+	}
+	return postgres.Exec(ctx, db, "note a listener's call", `
+		UPDATE listeners SET last_call = now() WHERE participant_id = @participant AND number = @listener
+		RETURNING notify_account(account_id, 'activity', participant_id)`,
+		postgres.Args{"participant": p.ID, "listener": p.Listener.Number})
+}

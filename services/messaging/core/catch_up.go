@@ -1,0 +1,182 @@
+package core
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/search"
+)
+
+// A send only queues its message. All that is derived from messages follows in batches, so that a send pays for none of it.
+const (
+	catchUpInterval = 500 * time.Millisecond
+	// A batch is bounded in rows and in bytes.
+	catchUpRows, catchUpBytes = 4000, 4 << 20
+	// activitySlot divides every time zone's days evenly.
+	activitySlot = 15 * time.Minute
+)
+
+// queuedMessage is a new message. Only a direct one has a recipient.
+type queuedMessage struct {
+	search.Location
+	Text                        string
+	Sender, SenderAccount       string
+	Recipient, RecipientAccount string
+}
+
+// accounts are those whose direct message it is, or for a channel's the sender's.
+func (m queuedMessage) accounts() []string {
+	if m.Recipient == "" || m.RecipientAccount == m.SenderAccount {
+		return []string{m.SenderAccount}
+	}
+	return []string{m.SenderAccount, m.RecipientAccount}
+}
+
+func (m queuedMessage) searchable() search.Message {
+	scopes := []string{m.Channel}
+	if m.Recipient != "" {
+		scopes = m.accounts()
+	}
+	return search.Message{Location: m.Location, Scopes: scopes, Text: m.Text, Sender: m.Sender, Recipient: m.Recipient}
+}
+
+// CatchUp brings the search index, the activity counts and the news up to date with every message sent before it was called.
+func (s *Service) CatchUp(ctx context.Context) error {
+	newest, err := postgres.Value[int64](ctx, s.db, "look for unindexed messages", `
+		SELECT coalesce(max(id), 0) FROM unindexed_messages`, nil)
+	if err != nil {
+		return err
+	}
+	for more := newest > 0; more; {
+		more, err = postgres.InTx(ctx, s.db, func(tx pgx.Tx) (bool, error) { return catchUpOnce(ctx, tx, newest) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// catchUpOnce does one batch of the queue up to an id, and reports whether there was one.
+func catchUpOnce(ctx context.Context, tx pgx.Tx, through int64) (bool, error) {
+	if err := search.Lock(ctx, tx); err != nil {
+		return false, err
+	}
+	batch, err := takeQueued(ctx, tx, through)
+	if err != nil {
+		return false, err
+	}
+	if len(batch) == 0 {
+		return false, nil
+	}
+	// A batch that is lost in a crash is simply done again.
+	if err := postgres.Exec(ctx, tx, "skip the wait for the disk", `SET LOCAL synchronous_commit = off`, nil); err != nil {
+		return false, err
+	}
+	searchable := make([]search.Message, len(batch))
+	for i, m := range batch {
+		searchable[i] = m.searchable()
+	}
+	if err := search.Add(ctx, tx, searchable); err != nil {
+		return false, err
+	}
+	if err := addDailyCounts(ctx, tx, batch); err != nil {
+		return false, err
+	}
+	if err := addNews(ctx, tx, batch); err != nil {
+		return false, err
+	}
+	return true, addActivity(ctx, tx, batch)
+}
+
+func takeQueued(ctx context.Context, tx pgx.Tx, through int64) ([]queuedMessage, error) {
+	return postgres.Rows[queuedMessage](ctx, tx, "take unindexed messages", `
+		WITH batch AS MATERIALIZED (
+			SELECT * FROM (
+				SELECT queued.id AS queue_id, m.*, sum(octet_length(m.text)) OVER (ORDER BY queued.id) AS bytes
+				FROM (SELECT * FROM unindexed_messages WHERE id <= @through ORDER BY id LIMIT @rows) queued
+				CROSS JOIN LATERAL (
+					SELECT channel_id, seq, at, text, removed, sender_id FROM messages
+					WHERE channel_id = queued.channel_id AND seq = queued.seq OFFSET 0
+				) m
+			) sized WHERE bytes <= @bytes
+		), taken AS (
+			DELETE FROM unindexed_messages WHERE id = ANY (ARRAY(SELECT queue_id FROM batch))
+		)
+		SELECT m.channel_id AS channel, m.seq, m.at, CASE WHEN m.removed THEN '' ELSE m.text END AS text,
+			m.sender_id AS sender, (SELECT account_id FROM participants WHERE id = m.sender_id) AS sender_account,
+			coalesce(recipient.participant_id, '') AS recipient, coalesce(recipient.account_id, '') AS recipient_account
+		FROM batch m LEFT JOIN LATERAL (
+			SELECT * FROM members
+			WHERE channel_id = m.channel_id AND participant_id <> m.sender_id AND (SELECT kind FROM channels WHERE id = m.channel_id) = 'direct'
+			OFFSET 0
+		) recipient ON true
+		ORDER BY m.queue_id`,
+		postgres.Args{"through": through, "rows": catchUpRows, "bytes": catchUpBytes})
+}
+
+// addNews notes the newest direct message that each recipient has not acknowledged.
+func addNews(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error {
+	var accounts, recipients, channels []string
+	var seqs []int64
+	for _, m := range batch {
+		if m.Recipient != "" {
+			accounts = append(accounts, m.RecipientAccount)
+			recipients = append(recipients, m.Recipient)
+			channels = append(channels, m.Channel)
+			seqs = append(seqs, m.Seq)
+		}
+	}
+	return postgres.Exec(ctx, tx, "note who has news", `
+		INSERT INTO news (account_id, participant_id, channel_id, seq)
+		SELECT * FROM (
+			SELECT account, recipient, channel, max(seq) AS seq
+			FROM unnest(@accounts::text[], @recipients::text[], @channels::text[], @seqs::bigint[]) m (account, recipient, channel, seq)
+			GROUP BY 1, 2, 3
+		) newest
+		WHERE seq > (SELECT acked_seq FROM members WHERE channel_id = channel AND participant_id = recipient)
+		ON CONFLICT (account_id, participant_id, channel_id) DO UPDATE SET seq = greatest(news.seq, excluded.seq)`,
+		postgres.Args{"accounts": accounts, "recipients": recipients, "channels": channels, "seqs": seqs})
+}
+
+// addActivity counts a batch into its accounts' slots, and tells those accounts that their counts have moved.
+func addActivity(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error {
+	var accounts []string
+	var slots []time.Time
+	for _, m := range batch {
+		for _, account := range m.accounts() {
+			accounts = append(accounts, account)
+			slots = append(slots, m.At.Truncate(activitySlot))
+		}
+	}
+	return postgres.Exec(ctx, tx, "count accounts' messages", `
+		WITH counted AS (
+			INSERT INTO activity (account_id, slot, messages)
+			SELECT account, slot, count(*) FROM unnest(@accounts::text[], @slots::timestamptz[]) m (account, slot)
+			WHERE slot > now() - interval '16 days' GROUP BY 1, 2
+			ON CONFLICT (account_id, slot) DO UPDATE SET messages = activity.messages + excluded.messages
+		)
+		SELECT notify_account(account, 'counts', '') FROM (SELECT DISTINCT unnest(@accounts::text[]) AS account) each_account`,
+		postgres.Args{"accounts": accounts, "slots": slots})
+}
+
+// Reindex derives the search index and the activity counts afresh from every message, for when their times have been changed.
+func (s *Service) Reindex(ctx context.Context) error {
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		if err := search.Lock(ctx, tx); err != nil {
+			return err
+		}
+		if err := search.Clear(ctx, tx); err != nil {
+			return err
+		}
+		return postgres.Exec(ctx, tx, "queue every message again", `
+			TRUNCATE unindexed_messages, activity, daily_counts;
+			INSERT INTO unindexed_messages (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`, nil)
+	})
+	if err != nil {
+		return err
+	}
+	return s.CatchUp(ctx)
+}

@@ -1,0 +1,173 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// deliver sends to whatever the request names.
+func (s *Service) deliver(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	if strings.TrimSpace(in.To) == "" {
+		return s.deliverToChannel(ctx, c, sender, in)
+	}
+	out, err := s.deliverToName(ctx, c, sender, in)
+	if wire.ErrParticipantNotFound.Is(err) || wire.ErrChannelNotFound.Is(err) {
+		return wire.Sent{}, suggestOwn(ctx, s.db, sender, NameKey(in.To), api.AsError(err))
+	}
+	return out, err
+}
+
+// deliverToName sends to a request's `to`, which names a participant or a channel.
+func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	key := NameKey(in.To)
+	if !IsMark(key) && !isID(key, channelPrefix) {
+		return deliverDirect(ctx, s.db, sender, in)
+	}
+	in.Channel = in.To
+	out, err := s.deliverToChannel(ctx, c, sender, in)
+	// What has the form of a channel's id, and is none, may still be a global agent's name.
+	if wire.ErrChannelNotFound.Is(err) && !IsMark(key) {
+		if out, err := deliverDirect(ctx, s.db, sender, in); !wire.ErrParticipantNotFound.Is(err) {
+			return out, err
+		}
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Field == "channel" {
+		return wire.Sent{}, refusal.At("to")
+	}
+	return out, err
+}
+
+func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	request := wire.ChannelRequest{Acting: in.Acting, Channel: in.Channel}
+	return WithChannelLocked(ctx, s, c, request, func(tx pgx.Tx, channel Channel) (wire.Sent, error) {
+		if err := channel.MustBeMember(); err != nil {
+			return wire.Sent{}, err
+		}
+		if channel.Kind == wire.DirectChannel {
+			to, err := findCounterpart(ctx, tx, channel)
+			if err != nil {
+				return wire.Sent{}, err
+			}
+			if err := to.mustAdmit(channel.Actor); err != nil {
+				return wire.Sent{}, err
+			}
+			return postDirect(ctx, tx, sender, to, channel.ID, in)
+		}
+		if !channel.mayPost() {
+			return wire.Sent{}, refuseReader(ctx, tx, channel)
+		}
+		noteInPerson(ctx, sender, channel.Mark)
+		return postRequest(ctx, tx, sender, channel.ID, in)
+	})
+}
+
+// mayPost is the rule for which members send in a channel of many.
+func (ch Channel) mayPost() bool {
+	ownerInPerson := ch.Actor.Kind == wire.Human && ch.Actor.Account == ch.Owner
+	return ch.Mode != wire.Announce || ch.Poster || ch.Creator || ownerInPerson
+}
+
+func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	to, err := findRecipient(ctx, db, sender, in.To)
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	if to.ID == sender.ID {
+		return wire.Sent{}, api.Invalid("to", "%s cannot message itself.", to.Handle)
+	}
+	if err := to.mustAdmit(sender); err != nil {
+		return wire.Sent{}, err
+	}
+	if to.Channel != "" {
+		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, to.Channel, in) })
+	}
+	return postgres.InTx(ctx, db, func(tx pgx.Tx) (wire.Sent, error) {
+		channel, err := OpenDirect(ctx, tx, sender, to.Participant)
+		if err != nil {
+			return wire.Sent{}, err
+		}
+		return postDirect(ctx, tx, sender, to, channel, in)
+	})
+}
+
+func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, channel string, in wire.SendRequest) (wire.Sent, error) {
+	noteInPerson(ctx, sender, to.Handle)
+	out, err := postRequest(ctx, db, sender, channel, in)
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	out.Delivery.Stopped = to.Stopped
+	return out, nil
+}
+
+func postRequest(ctx context.Context, db postgres.DB, sender Participant, channel string, in wire.SendRequest) (wire.Sent, error) {
+	draft := Draft{Channel: channel, Sender: sender, Kind: wire.Said, Text: in.Text, ClientID: in.ClientID}
+	if in.ReplyTo != "" {
+		parent, err := FindMessage(ctx, db, "reply_to", channel, in.ReplyTo)
+		if err != nil {
+			return wire.Sent{}, err
+		}
+		draft.ReplyTo = parent.ID
+	}
+	return Post(ctx, db, draft)
+}
+
+func noteInPerson(ctx context.Context, sender Participant, to string) {
+	if sender.Kind == wire.Human {
+		audit.Note(ctx, "Sent a message in person", to)
+	}
+}
+
+// suggestOwn adds to a refusal any agent, session or private channel of the sender's own account that has the name not found.
+func suggestOwn(ctx context.Context, db postgres.DB, sender Participant, key string, notFound *api.Error) error {
+	if sender.Kind == wire.Guest {
+		return notFound
+	}
+	name := strings.TrimPrefix(key[strings.LastIndex(key, "/")+1:], "#")
+	match, err := postgres.Value[string](ctx, db, "look for a similar name", `
+		SELECT handle FROM participants WHERE lower(path) = lower(@account) || '/' || @name AND ended_at IS NULL AND id <> @sender
+		UNION ALL SELECT mark FROM channels WHERE lower(mark) = lower(@account) || '/#' || @name
+		LIMIT 1`,
+		postgres.Args{"account": sender.AccountHandle(), "name": name, "sender": sender.ID})
+	if err != nil {
+		return postgres.IfMissing(err, notFound)
+	}
+	refusal := *notFound
+	refusal.Message += " Did you mean " + match + "?"
+	return &refusal
+}
+
+// refuseReader names up to three posters that would take the reader's direct message.
+func refuseReader(ctx context.Context, tx pgx.Tx, channel Channel) error {
+	posters, err := postgres.Rows[recipient](ctx, tx, "find a channel's posters", `
+		SELECT p.*, facts.* FROM participant_facts p, recipient_facts(p, @sender, @sender_account, @block_key) facts
+		WHERE p.id IN (
+			SELECT participant_id FROM members WHERE channel_id = @channel AND poster
+			UNION ALL SELECT m.participant_id FROM channels c JOIN members m ON m.channel_id = c.id AND m.participant_id = c.creator_id
+			WHERE c.id = @channel)
+		ORDER BY p.handle`,
+		withSender(channel.Actor, postgres.Args{"channel": channel.ID}))
+	if err != nil {
+		return err
+	}
+	var handles []string
+	for _, poster := range posters {
+		if len(handles) < 3 && poster.mustAdmit(channel.Actor) == nil {
+			handles = append(handles, poster.Handle)
+		}
+	}
+	if len(handles) == 0 {
+		return wire.ErrChannelReadOnly.New("Only posters send in %s, and none of them takes your direct messages.", channel.Mark)
+	}
+	return wire.ErrChannelReadOnly.New("Only posters send in %s. Message one directly instead: %s.",
+		channel.Mark, strings.Join(handles, ", "))
+}

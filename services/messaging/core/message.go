@@ -1,0 +1,88 @@
+package core
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+)
+
+// FindMessage finds one of a channel's messages by its id. Field is the argument to blame if there is none.
+func FindMessage(ctx context.Context, db postgres.DB, field, channel, id string) (wire.Message, error) {
+	message, err := postgres.Row[wire.Message](ctx, db, "find a message", `
+		SELECT * FROM signed_messages WHERE id = @id AND channel = @channel`,
+		postgres.Args{"id": strings.ToLower(strings.TrimSpace(id)), "channel": channel})
+	if postgres.Missing(err) {
+		return wire.Message{}, wire.ErrMessageNotFound.New("That channel has no message with the id %.80q.", id).At(field)
+	}
+	return message, err
+}
+
+// Draft is a message about to be stored.
+type Draft struct {
+	Channel                 string
+	Sender                  Participant
+	Kind                    wire.MessageKind
+	Text, ClientID, ReplyTo string
+	Reported                wire.MessageRef
+}
+
+// postSQL is one statement, so a direct message costs one round trip. Updating the channel's
+// row first queues its senders, which is what keeps seq free of gaps and times in order.
+const postSQL = `
+	WITH c AS (
+		UPDATE channels SET last_seq = last_seq + 1, last_at = greatest(clock_timestamp(), last_at + interval '1 microsecond')
+		WHERE id = @channel RETURNING id, kind, last_seq, last_at
+	), stored AS (
+		INSERT INTO messages (channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message)
+		SELECT id, last_seq, last_at, @sender, @id, @kind, @text, nullif(@client_id, ''), nullif(@reply_to, ''),
+			nullif(@reported_channel, ''), nullif(@reported_message, '')
+		FROM c
+	), queued AS (
+		INSERT INTO unindexed_messages (channel_id, seq) SELECT id, last_seq FROM c
+	), own_cursor AS (
+		UPDATE members m SET wrote = true, served_by = coalesce(nullif(@listener, 0), served_by),
+			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END
+		FROM c WHERE m.channel_id = c.id AND m.participant_id = @sender RETURNING c.last_at
+	), sender AS (
+		-- Reading own_cursor locks the membership before the participant, as a read does.
+		UPDATE participants p SET last_send = own_cursor.last_at FROM own_cursor WHERE p.id = @sender AND @kind = 'message'
+	), listed AS (
+		UPDATE readers r SET last_at = c.last_at FROM c WHERE r.channel_id = c.id AND c.kind = 'direct'
+	), others AS (
+		SELECT EXISTS (SELECT FROM waits w WHERE w.participant_id = m.participant_id) AS connected,
+			notify_participant(m.participant_id, 'message')
+		FROM members m WHERE m.channel_id = @channel AND m.participant_id <> @sender AND NOT m.dormant
+	)
+	SELECT last_seq AS seq, last_at AS at,
+		(SELECT count(*) FROM others WHERE connected) AS connected,
+		(SELECT count(*) FROM others WHERE NOT connected) AS waiting,
+		(SELECT count(notify_account(account_id, 'message', channel_id)) FROM readers WHERE channel_id = @channel AND until_seq IS NULL)
+			AS accounts_notified
+	FROM c`
+
+// Post stores a message and announces it. The caller has checked that the sender may.
+func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
+	type posted struct {
+		Seq int64
+		At  time.Time
+		wire.Delivery
+		AccountsNotified int
+	}
+	id := secret.NewID(messagePrefix)
+	stored, err := postgres.Row[posted](ctx, db, "store a message", postSQL, postgres.Args{
+		"id": id, "channel": d.Channel, "sender": d.Sender.ID, "listener": d.Sender.servingListener(),
+		"kind": d.Kind, "text": d.Text, "client_id": d.ClientID, "reply_to": d.ReplyTo,
+		"reported_channel": d.Reported.Channel, "reported_message": d.Reported.Message,
+	})
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	receipt := wire.Receipt{
+		ID: id, Channel: d.Channel, Seq: stored.Seq, At: stored.At, Sender: d.Sender.Handle, SenderID: d.Sender.ID, Kind: d.Kind,
+	}
+	return wire.Sent{Message: receipt, Delivery: stored.Delivery}, nil
+}

@@ -1,0 +1,179 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// unreadMessage is a message on its way to a reader.
+type unreadMessage struct {
+	wire.Message
+	// Fresh says that no earlier read returned it.
+	Fresh        bool
+	FromStranger bool
+}
+
+// reading is a checked request to read.
+type reading struct {
+	reader Participant
+	// channel is an id, or "" for all of the reader's.
+	channel string
+	limit   int
+	// last asks for the channel's newest messages, read or not.
+	last bool
+	wait time.Duration
+	ack  bool
+}
+
+func (s *Service) read(ctx context.Context, c Caller, in wire.ReadRequest) (wire.Inbox, error) {
+	reader, err := s.Actor(ctx, c, in.Acting)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	r, err := checkRead(ctx, s.db, reader, in)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	out, err := s.collect(ctx, c, r)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	if len(out.Messages) == 0 && r.channel == "" && reader.servingListener() != 0 {
+		out.Note, err = noteOnOtherListeners(ctx, s.db, reader)
+		if err != nil {
+			return wire.Inbox{}, err
+		}
+	}
+	// The advice is about the messages while they are still unacknowledged.
+	if err := s.advise(ctx, reader, afterRead, &out.Advice); err != nil {
+		return wire.Inbox{}, err
+	}
+	if err := markReturned(ctx, s.db, r, &out); err != nil {
+		return wire.Inbox{}, err
+	}
+	return out, nil
+}
+
+func checkRead(ctx context.Context, db postgres.DB, reader Participant, in wire.ReadRequest) (reading, error) {
+	r := reading{reader: reader, limit: postgres.DefaultLimit, wait: time.Duration(in.Wait) * time.Second, ack: in.Ack}
+	if in.Limit != nil {
+		r.limit = *in.Limit
+	}
+	if err := check.Between("limit", r.limit, 1, postgres.MaxLimit); err != nil {
+		return reading{}, err
+	}
+	if err := check.Between("last", in.Last, 0, postgres.MaxLimit); err != nil {
+		return reading{}, err
+	}
+	if err := check.Between("wait", in.Wait, 0, wire.MaxWait); err != nil {
+		return reading{}, err
+	}
+	if in.Channel != "" {
+		channel, err := FindChannel(ctx, db, reader, in.Channel)
+		if err != nil {
+			return reading{}, err
+		}
+		if err := channel.MustBeMember(); err != nil {
+			return reading{}, err
+		}
+		r.channel = channel.ID
+	}
+	if in.Last == 0 {
+		return r, nil
+	}
+	if r.channel == "" {
+		return reading{}, api.Invalid("last", "`last` reads one channel's newest messages. Name it in `channel`.")
+	}
+	return reading{reader: reader, channel: r.channel, limit: in.Last, last: true}, nil
+}
+
+// collect returns the messages of a reading, with their note, having waited for a fresh one if it may.
+func (s *Service) collect(ctx context.Context, c Caller, r reading) (wire.Inbox, error) {
+	var messages []unreadMessage
+	look := func() (done bool, err error) {
+		messages, err = postgres.Retrying(func() ([]unreadMessage, error) { return fetch(ctx, s.db, r) })
+		if err != nil {
+			return false, err
+		}
+		return len(messages) == r.limit || slices.ContainsFunc(messages, func(m unreadMessage) bool { return m.Fresh }), nil
+	}
+	var err error
+	if r.wait == 0 {
+		_, err = look()
+	} else {
+		recheck := func() error { return s.mustStillAct(ctx, c, r.reader) }
+		_, err = s.Await(ctx, Wait{Participant: r.reader, Timeout: r.wait, Look: look, Recheck: recheck})
+	}
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	return inboxOf(messages), nil
+}
+
+func inboxOf(messages []unreadMessage) wire.Inbox {
+	out := wire.Inbox{Messages: make([]wire.Message, len(messages))}
+	if len(messages) > 0 {
+		out.Note = noteData
+	}
+	for i, m := range messages {
+		out.Messages[i] = m.Message
+		if m.FromStranger {
+			out.Note = noteData + " " + noteStranger
+		}
+	}
+	return out
+}
+
+// mustStillAct fails once the caller's credential has ended, or no longer acts as p.
+func (s *Service) mustStillAct(ctx context.Context, c Caller, p Participant) error {
+	if _, err := s.identify(ctx, c.bearer); err != nil {
+		return err
+	}
+	if c.self != nil || p.Kind == wire.Human {
+		return nil
+	}
+	_, err := s.actAs(ctx, c, p.ID)
+	return err
+}
+
+// fetch returns what others sent past the reader's cursors, oldest first, or a channel's last messages.
+func fetch(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, error) {
+	var channels []string
+	switch {
+	case r.channel != "":
+		channels = []string{r.channel}
+	case r.reader.servingListener() != 0:
+		claimed, err := claimConversations(ctx, db, r.reader, r.limit)
+		if err != nil {
+			return nil, err
+		}
+		if len(claimed) == 0 {
+			return nil, nil
+		}
+		channels = claimed
+	}
+	// No channels stands for all of the reader's.
+	return postgres.Rows[unreadMessage](ctx, db, "read messages", `
+		SELECT m.*, sender.handle AS sender, sender.kind = 'human' AS in_person, m.seq > mine.returned_seq AS fresh,
+			(c.kind = 'public' OR sender.kind = 'guest') AND sender.account_id <> mine.account_id AS from_stranger
+		FROM (
+			SELECT * FROM members WHERE participant_id = @reader AND channel_id = ANY (@channels)
+			UNION ALL SELECT * FROM members WHERE participant_id = @reader AND @channels::text[] IS NULL
+		) mine
+		JOIN channels c ON c.id = mine.channel_id AND (@last OR c.last_seq > mine.acked_seq)
+		CROSS JOIN LATERAL (
+			SELECT * FROM unsigned_messages
+			WHERE channel = c.id AND seq > CASE WHEN @last THEN c.last_seq - @limit::bigint ELSE mine.acked_seq END
+				AND (@last OR sender_id <> @reader)
+			ORDER BY seq LIMIT @limit
+		) m
+		JOIN participants sender ON sender.id = m.sender_id
+		ORDER BY m.at LIMIT @limit`,
+		postgres.Args{"reader": r.reader.ID, "channels": channels, "last": r.last, "limit": r.limit})
+}

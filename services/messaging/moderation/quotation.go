@@ -1,0 +1,120 @@
+package moderation
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// A quotation is a run of a message's words, all of a shorter message, or one word long enough to be a key.
+// A message of a few letters, such as "spam", cannot be told from a description of it.
+const (
+	quotedWords     = 4
+	quotedWordBytes = 20
+	quotedMinBytes  = 8
+	// commonWords is the length up to which a message of plain words, such as "off topic", may be anyone's words.
+	commonWords = 2
+
+	quoteSigns = `"'“”‘’„«»「」『』` + "`"
+)
+
+// remarkKind says how much of what a text shares with a message is taken for a quotation.
+type remarkKind int
+
+const (
+	// A note or an appeal is about the message, and loses all of it.
+	aNote remarkKind = iota
+	// A reason keeps common words, unless it has put them in quotation marks.
+	aReason
+	// A saved reason was not written about this message, and loses only a key.
+	aSavedReason
+)
+
+var wordPattern = regexp.MustCompile(`[\pL\pN\pM_]+`)
+
+// unquoteReason replaces what a moderator's reason quotes of any of the messages, in any letter case and punctuation.
+func unquoteReason(ctx context.Context, db postgres.DB, account, reason string, messages []wire.Message) (string, error) {
+	saved, err := readReasons(ctx, db, account)
+	if err != nil {
+		return "", err
+	}
+	kind := kindOfReason(reason, saved)
+	for _, message := range messages {
+		reason = quotedFrom(message.Text).cut(reason, kind)
+	}
+	return reason, nil
+}
+
+func kindOfReason(reason string, saved []string) remarkKind {
+	if slices.Contains(saved, reason) {
+		return aSavedReason
+	}
+	return aReason
+}
+
+// quotable is a message's words, folded, with a space on each side of each.
+type quotable struct {
+	text  string
+	words int
+}
+
+func quotedFrom(message string) quotable {
+	words := wordPattern.FindAllString(fold.Text(message), -1)
+	return quotable{text: " " + strings.Join(words, " ") + " ", words: len(words)}
+}
+
+// cut returns a remark with a placeholder for each run of its words that quotes the message.
+func (q quotable) cut(remark string, kind remarkKind) string {
+	spans := wordPattern.FindAllStringIndex(remark, -1)
+	quoted := q.markQuoted(remark, spans, kind)
+	var out strings.Builder
+	copied := 0
+	for i, span := range spans {
+		if !quoted[i] {
+			continue
+		}
+		if i == 0 || !quoted[i-1] {
+			out.WriteString(remark[copied:span[0]] + wire.RemovedQuotation)
+		}
+		copied = span[1]
+	}
+	return out.String() + remark[copied:]
+}
+
+// markQuoted says of each of a remark's words, given by its start and end, whether it is part of a quotation.
+func (q quotable) markQuoted(remark string, spans [][]int, kind remarkKind) []bool {
+	words, quoted := make([]string, len(spans)), make([]bool, len(spans))
+	for i, span := range spans {
+		words[i] = fold.Text(remark[span[0]:span[1]])
+		couldBeKey := len(words[i]) >= quotedWordBytes && (kind != aSavedReason || hasDigit(words[i]))
+		quoted[i] = couldBeKey && strings.Contains(q.text, words[i])
+	}
+	if kind == aSavedReason {
+		return quoted
+	}
+	length := min(quotedWords, q.words)
+	needsQuoteSign := kind == aReason && q.words <= commonWords && !hasDigit(q.text)
+	for start := 0; start < len(words) && start+length <= len(words); start++ {
+		run := strings.Join(words[start:start+length], " ")
+		if len(run) < quotedMinBytes || !strings.Contains(q.text, " "+run+" ") {
+			continue
+		}
+		if needsQuoteSign && !endsWithQuoteSign(remark[:spans[start][0]]) {
+			continue
+		}
+		for i := range length {
+			quoted[start+i] = true
+		}
+	}
+	return quoted
+}
+
+func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
+
+func endsWithQuoteSign(text string) bool { return strings.TrimRight(text, quoteSigns) != text }
