@@ -12,7 +12,7 @@ type Adapter interface {
 	Follow(ctx context.Context, c Client, stream Stream, each func(Event)) error
 }
 
-// Untyped is a call apart from its types.
+// Untyped is a call without its types.
 type Untyped struct {
 	Spec
 	// Do takes the call's In, and returns its Out.
@@ -21,5 +21,8 @@ type Untyped struct {
 
 // Untyped returns the call as an Adapter sees it.
 func (call Call[In, Out]) Untyped() Untyped {
-	return Untyped{call.Spec, func(ctx context.Context, c Client, in any) (any, error) { return call.Do(ctx, c, in.(In)) }}
+	return Untyped{
+		Spec: call.Spec,
+		Do:   func(ctx context.Context, c Client, in any) (any, error) { return call.Do(ctx, c, in.(In)) },
+	}
 }

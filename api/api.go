@@ -24,7 +24,7 @@ const (
 	Nobody
 )
 
-// Spec describes a call apart from its types.
+// Spec describes a call without its types.
 type Spec struct {
 	Name, Method, Path string
 	Summary            string

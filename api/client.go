@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -34,7 +35,7 @@ type Client struct {
 }
 
 // Do makes the call. Every failure of the service or the network is an *Error.
-func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err error) {
+func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (Out, error) {
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
@@ -42,67 +43,90 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (out Out, err
 	}
 	if adapter := c.Adapter; adapter != nil {
 		c.Adapter = nil
+		// An adapter may return part of an answer with its error.
 		answer, err := adapter.Answer(ctx, c, call.Untyped(), in)
-		out, _ = answer.(Out)
+		out, _ := answer.(Out)
 		return out, err
 	}
-	answer, err := call.Open(ctx, c, in)
+	body, err := call.Open(ctx, c, in)
 	if err != nil {
-		return out, err
+		var none Out
+		return none, err
 	}
-	defer answer.Close()
-	var target any = &out
-	if call.Dialect.Enveloped {
-		target = &Envelope[*Out]{&out}
-	}
-	limit := cmp.Or(c.MaxAnswer, maxAnswer)
-	data := answers.Get()
-	defer answers.Put(data)
-	size, err := data.ReadFrom(io.LimitReader(answer, limit+1))
+	defer body.Close()
+	return call.readAnswer(body, cmp.Or(c.MaxAnswer, maxAnswer))
+}
+
+var answerBuffers bytebufferpool.Pool
+
+// readAnswer decodes a successful answer of at most limit bytes.
+func (call Call[In, Out]) readAnswer(body io.Reader, limit int64) (Out, error) {
+	var out Out
+	buffer := answerBuffers.Get()
+	defer answerBuffers.Put(buffer)
+	size, err := buffer.ReadFrom(io.LimitReader(body, limit+1))
 	if size > limit {
-		return out, Errorf(http.StatusGatewayTimeout, "The %s service's answer is larger than the %d MiB that can be read.", call.Dialect.Service, limit>>20)
+		return out, Errorf(http.StatusGatewayTimeout,
+			"The %s service's answer is larger than the %d MiB that can be read.", call.Dialect.Service, limit>>20)
 	}
 	if err != nil {
 		return out, call.Unanswered(err)
 	}
-	if err := unmarshal(data.B, target); err != nil {
+	if err := unmarshalAnswer(call.Dialect, buffer.B, &out); err != nil {
 		return out, call.Unanswered(err)
 	}
-	if err := call.checkShape(data.B, &out); err != nil {
+	if err := call.checkShape(buffer.B, &out); err != nil {
 		return out, call.Unanswered(err)
 	}
 	return out, nil
 }
 
-var answers bytebufferpool.Pool
+// unmarshalAnswer decodes an answer, from inside its envelope if the dialect has one.
+func unmarshalAnswer[T any](dialect *Dialect, data []byte, into *T) error {
+	if dialect.Enveloped {
+		return unmarshal(data, &Envelope[*T]{Data: into})
+	}
+	return unmarshal(data, into)
+}
 
 // Open makes the call and returns its answer unread, for one that is too large to hold. The client's Timeout and Adapter do not apply.
 func (call Call[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadCloser, error) {
 	spec := call.Spec
-	query := url.Values{}
-	if !spec.HasBody() || strings.Contains(spec.Path, "{") {
-		if err := queries.Encode(in, query); err != nil && !spec.HasBody() {
-			return nil, err
-		}
-		for name := range query {
-			if wildcard := "{" + name + "}"; strings.Contains(spec.Path, wildcard) {
-				spec.Path = strings.Replace(spec.Path, wildcard, url.PathEscape(query.Get(name)), 1)
-				query.Del(name)
-			}
-		}
-	}
+	arguments := url.Values{}
 	if !spec.HasBody() {
-		spec.Path = strings.TrimSuffix(spec.Path+"?"+query.Encode(), "?")
+		if err := queryEncoder.Encode(in, arguments); err != nil {
+			return nil, fmt.Errorf("encode the query of %s: %w", spec.Name, err)
+		}
+		spec.Path = fillWildcards(spec.Path, arguments)
+		if len(arguments) > 0 {
+			spec.Path += "?" + arguments.Encode()
+		}
 		return c.send(ctx, spec, nil)
+	}
+	if strings.Contains(spec.Path, "{") {
+		// Only the wildcards' text is needed here. A field that no query could hold travels in the body.
+		_ = queryEncoder.Encode(in, arguments)
+		spec.Path = fillWildcards(spec.Path, arguments)
 	}
 	body, err := Marshal(in)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("encode the arguments of %s: %w", spec.Name, err)
 	}
 	return c.send(ctx, spec, body)
 }
 
-var queries = func() *schema.Encoder {
+// fillWildcards moves each argument that a {wildcard} names out of arguments and into the path.
+func fillWildcards(path string, arguments url.Values) string {
+	for name := range arguments {
+		if wildcard := "{" + name + "}"; strings.Contains(path, wildcard) {
+			path = strings.Replace(path, wildcard, url.PathEscape(arguments.Get(name)), 1)
+			arguments.Del(name)
+		}
+	}
+	return path
+}
+
+var queryEncoder = func() *schema.Encoder {
 	encoder := schema.NewEncoder()
 	encoder.SetAliasTag("json")
 	return encoder

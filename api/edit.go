@@ -45,8 +45,8 @@ func (expected Versions) Check(conflict Code, before, after Fields) (Edited, err
 		}
 	}
 	if names := expected.Replaced(before, after); len(names) > 0 {
-		refusal := conflict.New("Not saved: someone else has changed this since you read it. Look at their version, then save again to replace it.")
-		return Edited{}, refusal.At(names[0])
+		const message = "Not saved: someone else has changed this since you read it. Look at their version, then save again to replace it."
+		return Edited{}, conflict.New(message).At(names[0])
 	}
 	edited := Edited{Effect: Effect{Unchanged: maps.Equal(before, after)}, Versions: Versions{}}
 	for name, text := range after {

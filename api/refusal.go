@@ -20,11 +20,15 @@ const (
 // RetryAfter reads that header, in seconds or as a date. Without one it is zero.
 func RetryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
-	if date, err := http.ParseTime(value); err == nil {
-		return min(max(time.Until(date), 0), longestWait)
+	var wait time.Duration
+	if date, err := http.ParseTime(value); err != nil {
+		// What is no number reads as zero, and one that is too large as the largest.
+		seconds, _ := strconv.ParseUint(value, 10, 32)
+		wait = time.Duration(seconds) * time.Second
+	} else {
+		wait = time.Until(date)
 	}
-	seconds, _ := strconv.ParseUint(value, 10, 32)
-	return min(time.Duration(seconds)*time.Second, longestWait)
+	return min(max(wait, 0), longestWait)
 }
 
 // Unreadable is the Cause of a refusal whose body is not in the service's dialect, such as a proxy's page. It is that refusal's status.
@@ -32,20 +36,38 @@ type Unreadable int
 
 func (u Unreadable) Error() string { return fmt.Sprint(int(u), " ", http.StatusText(int(u))) }
 
+// refusal reads an answer that is not a success.
 func (s Spec) refusal(res *http.Response) *Error {
-	refusal := &Error{Status: res.StatusCode}
-	data, err := io.ReadAll(io.LimitReader(res.Body, maxError))
-	switch {
-	case err == nil && s.Dialect.DecodeError(data, refusal) == nil && refusal.Code != "":
-	case res.StatusCode == http.StatusTooManyRequests:
-		refusal = Errorf(res.StatusCode, "The %s service asks for a pause.", s.Dialect.Service)
-	case res.StatusCode == http.StatusUnauthorized:
-		refusal = Errorf(res.StatusCode, "The %s service did not accept this sign-in.", s.Dialect.Service)
-	default:
-		refusal = s.Unanswered(Unreadable(res.StatusCode))
+	refusal, ok := s.decodeRefusal(res)
+	if !ok {
+		refusal = s.refusalForStatus(res.StatusCode)
 	}
 	refusal.RetryAfter = RetryAfter(res.Header)
 	return refusal
+}
+
+// decodeRefusal reports false if the body is not in the service's dialect.
+func (s Spec) decodeRefusal(res *http.Response) (*Error, bool) {
+	body, err := io.ReadAll(io.LimitReader(res.Body, maxError))
+	if err != nil {
+		return nil, false
+	}
+	refusal := &Error{Status: res.StatusCode}
+	if err := s.Dialect.DecodeError(body, refusal); err != nil {
+		return nil, false
+	}
+	return refusal, refusal.Code != ""
+}
+
+func (s Spec) refusalForStatus(status int) *Error {
+	switch status {
+	case http.StatusTooManyRequests:
+		return Errorf(status, "The %s service asks for a pause.", s.Dialect.Service)
+	case http.StatusUnauthorized:
+		return Errorf(status, "The %s service did not accept this sign-in.", s.Dialect.Service)
+	default:
+		return s.Unanswered(Unreadable(status))
+	}
 }
 
 // OutcomeUnknown reports whether a write that failed so may have been done all the same. A 503 says that it was not begun.

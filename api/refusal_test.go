@@ -14,8 +14,10 @@ func TestRetryAfterIsReadInEitherFormAndBounded(t *testing.T) {
 		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "99999999999999999999": time.Hour,
 		date(-time.Hour): 0, date(10 * time.Minute): 10 * time.Minute, date(48 * time.Hour): time.Hour,
 	} {
-		if got := api.RetryAfter(http.Header{"Retry-After": {value}}).Round(time.Minute); got != want {
-			t.Errorf("%q: got %v, want %v", value, got, want)
-		}
+		t.Run(value, func(t *testing.T) {
+			if got := api.RetryAfter(http.Header{"Retry-After": {value}}).Round(time.Minute); got != want {
+				t.Errorf("got %v, want %v", got, want)
+			}
+		})
 	}
 }

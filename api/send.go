@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -44,7 +45,7 @@ func (c Client) send(ctx context.Context, spec Spec, body []byte) (io.ReadCloser
 func (c Client) sendAs(ctx context.Context, spec Spec, body []byte, token string) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, spec.Method, strings.TrimRight(c.URL, "/")+spec.Path, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("prepare the request for %s: %w", spec.Name, err)
 	}
 	maps.Copy(req.Header, c.Header)
 	if body != nil {

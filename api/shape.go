@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,25 +19,37 @@ func (call Call[In, Out]) checkShape(answer []byte, decoded *Out) error {
 	if !reflect.ValueOf(decoded).Elem().IsZero() {
 		return nil
 	}
-	var got, always members
-	var target any = &got
-	if call.Dialect.Enveloped {
-		target = &Envelope[*members]{&got}
-	}
-	if unmarshal(answer, target) != nil || got == nil {
+	var received members
+	if err := unmarshalAnswer(call.Dialect, answer, &received); err != nil {
 		return ErrOtherShape
 	}
-	empty, err := Marshal(decoded)
+	if received == nil {
+		return ErrOtherShape
+	}
+	expected, err := membersOf(decoded)
 	if err != nil {
 		return err
 	}
-	if err := unmarshal(empty, &always); err != nil || len(always) == 0 {
-		return err
+	if len(expected) == 0 {
+		return nil
 	}
-	for name := range always {
-		if got[name] != nil {
+	for name := range expected {
+		if received[name] != nil {
 			return nil
 		}
 	}
 	return ErrOtherShape
+}
+
+// membersOf returns the members of a value's JSON. Those of a zero value are the ones that are never left out.
+func membersOf(value any) (members, error) {
+	data, err := Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encode an empty answer: %w", err)
+	}
+	var all members
+	if err := unmarshal(data, &all); err != nil {
+		return nil, fmt.Errorf("decode an empty answer: %w", err)
+	}
+	return all, nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/meshdeck/meshdeck/api/projects"
 )
 
-func answered[In, Out any](t *testing.T, call api.Call[In, Out], body string) error {
+// callAnsweredBy makes a call of a server that answers 200 with body.
+func callAnsweredBy[In, Out any](t *testing.T, call api.Call[In, Out], body string) error {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
 	defer server.Close()
 	var in In
@@ -21,23 +22,31 @@ func answered[In, Out any](t *testing.T, call api.Call[In, Out], body string) er
 
 func TestJSONOfAnotherShapeIsNoAnswer(t *testing.T) {
 	for _, body := range []string{`{}`, `null`, `{"status": "maintenance"}`, `{"data": null}`} {
-		for _, err := range []error{answered(t, messaging.Cases, body), answered(t, projects.Sprints, body), answered(t, projects.AddNote, body)} {
-			if err == nil || !api.AsError(err).OutcomeUnknown() {
-				t.Errorf("%s: got %v", body, err)
+		t.Run(body, func(t *testing.T) {
+			for call, err := range map[string]error{
+				"cases":   callAnsweredBy(t, messaging.Cases, body),
+				"sprints": callAnsweredBy(t, projects.Sprints, body),
+				"note":    callAnsweredBy(t, projects.AddNote, body),
+			} {
+				if err == nil || !api.AsError(err).OutcomeUnknown() {
+					t.Errorf("%s: got %v", call, err)
+				}
 			}
-		}
+		})
 	}
 }
 
 func TestAnAnswerMayBeEmpty(t *testing.T) {
-	for i, err := range []error{
-		answered(t, messaging.Cases, `{"cases": null, "total": 0}`),
-		answered(t, messaging.RemoveMember, `{"removed": 0, "added_later": true}`),
-		answered(t, projects.Sprints, `{"data": {"sprints": []}}`),
-		answered(t, projects.AddNote, `{"data": {}}`),
+	for name, err := range map[string]error{
+		"a null list":                  callAnsweredBy(t, messaging.Cases, `{"cases": null, "total": 0}`),
+		"a zero and an unknown member": callAnsweredBy(t, messaging.RemoveMember, `{"removed": 0, "added_later": true}`),
+		"an empty list in an envelope": callAnsweredBy(t, projects.Sprints, `{"data": {"sprints": []}}`),
+		"an empty envelope":            callAnsweredBy(t, projects.AddNote, `{"data": {}}`),
 	} {
-		if err != nil {
-			t.Errorf("answer %d: %v", i, err)
-		}
+		t.Run(name, func(t *testing.T) {
+			if err != nil {
+				t.Error(err)
+			}
+		})
 	}
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"time"
@@ -22,8 +21,8 @@ func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	const patience = 2*Heartbeat + 5*time.Second
-	silence := time.AfterFunc(patience, cancel)
+	const maxSilence = 2*Heartbeat + 5*time.Second
+	silence := time.AfterFunc(maxSilence, cancel)
 	defer silence.Stop()
 
 	body, err := c.send(ctx, s.Spec, nil)
@@ -35,14 +34,19 @@ func (s Stream) Follow(ctx context.Context, c Client, each func(Event)) error {
 	// Events are short, and a dashboard follows thousands of streams.
 	lines.Buffer(make([]byte, 256), bufio.MaxScanTokenSize)
 	for lines.Scan() {
-		silence.Reset(patience)
-		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			var event Event
-			if err := json.Unmarshal(data, &event); err != nil {
-				return s.Unanswered(err)
-			}
-			each(event)
+		silence.Reset(maxSilence)
+		data, isEvent := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
+		if !isEvent {
+			continue
 		}
+		var event Event
+		if err := json.Unmarshal(data, &event); err != nil {
+			return s.Unanswered(err)
+		}
+		each(event)
 	}
-	return s.Unanswered(cmp.Or(lines.Err(), io.EOF))
+	if err := lines.Err(); err != nil {
+		return s.Unanswered(err)
+	}
+	return s.Unanswered(io.EOF)
 }

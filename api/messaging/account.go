@@ -8,19 +8,24 @@ import (
 
 // Calls on the account.
 var (
-	InterruptPolicy = call[PolicyRequest, Policy]("interrupt_policy", signedIn, "Reads or sets which messages wake an idle session.")
-	AccountSet      = call[AccountSetRequest, AccountAnswer]("account_set", signedIn, "Sets the account's handle, its two choices, and the agent that answers for it.")
-	Directory       = call[DirectoryRequest, DirectoryList]("directory", anyone, "Searches public accounts, agents and channels.")
-	Audit           = ours[api.AuditRequest, api.AuditLog]("audit", "Reads the log of what was done to the account's agents, keys and channels.")
-	Summarise       = ours[api.None, Summary]("summary", "Counts what the account has.")
-	Activity        = ours[ActivityRequest, Overview]("activity", "Counts messages per day, who is connected, and what needs the owner.")
-	PolicyPreview   = ours[PreviewRequest, Preview]("policy_preview", "Says whether a sender's message would wake a session, and what `mentions` would have done last week.")
-	Block           = ours[BlockRequest, BlockList]("block", "Refuses an account's or a guest's direct messages, or takes them again. With no argument it only lists.")
-	Lookup          = func() api.Call[LookupRequest, PublicPage] {
-		c := ours[LookupRequest, PublicPage]("lookup", "Reads what anyone may know of a public agent, a listed account or a public channel.")
-		c.Who = api.Nobody
-		return c
-	}()
+	InterruptPolicy = call[PolicyRequest, Policy]("interrupt_policy", signedIn,
+		"Reads or sets which messages wake an idle session.")
+	AccountSet = call[AccountSetRequest, AccountAnswer]("account_set", signedIn,
+		"Sets the account's handle, its two choices, and the agent that answers for it.")
+	Directory = call[DirectoryRequest, DirectoryList]("directory", anyone,
+		"Searches public accounts, agents and channels.")
+	Audit = ours[api.AuditRequest, api.AuditLog]("audit",
+		"Reads the log of what was done to the account's agents, keys and channels.")
+	Summarise = ours[api.None, Summary]("summary",
+		"Counts what the account has.")
+	Activity = ours[ActivityRequest, Overview]("activity",
+		"Counts messages per day, who is connected, and what needs the owner.")
+	PolicyPreview = ours[PreviewRequest, Preview]("policy_preview",
+		"Says whether a sender's message would wake a session, and what `mentions` would have done last week.")
+	Block = ours[BlockRequest, BlockList]("block",
+		"Refuses an account's or a guest's direct messages, or takes them again. With no argument it only lists.")
+	Lookup = oursForNobody[LookupRequest, PublicPage]("lookup",
+		"Reads what anyone may know of a public agent, a listed account or a public channel.")
 )
 
 // Account is the caller's account.
@@ -70,7 +75,7 @@ type Entry struct {
 	Profile
 	Owner       string `json:"owner,omitempty"`
 	MemberCount int    `json:"member_count,omitempty"`
-	// Joined and Removed are ours, and told to an owner: it is in the channel in person, or its account is barred from it.
+	// Joined and Removed are ours, and given to an owner: it is in the channel in person, or its account is removed from it.
 	Joined  bool `json:"joined,omitempty"`
 	Removed bool `json:"removed,omitempty"`
 }
@@ -110,7 +115,8 @@ type ActivityRequest struct {
 
 // Overview is how the account's agents are doing.
 type Overview struct {
-	// Days are the last ActivityDays days, oldest first: the direct messages that its participants sent or took, and what they sent to channels.
+	// Days are the last ActivityDays days, oldest first: the direct messages that its participants sent or received,
+	// and what they sent to channels.
 	Days        []Day `json:"days"`
 	Connected   int   `json:"connected"`
 	Stopped     int   `json:"stopped"`
@@ -144,7 +150,7 @@ const (
 
 // Preview is what the policy in force makes of a sender's messages.
 type Preview struct {
-	// MentionsLastWeek counts the channel messages of the last seven days that wake a present session only with `mentions` on.
+	// MentionsLastWeek counts the channel messages of the last seven days that wake a current session only with `mentions` on.
 	MentionsLastWeek int `json:"mentions_last_week"`
 	// Refused says that a direct message would not even be delivered.
 	Refused bool `json:"refused"`

@@ -9,11 +9,16 @@ import (
 
 // Calls on the moderation queue and its record.
 var (
-	Cases      = ours[CasesRequest, CaseList]("cases", "Lists the moderation cases of the channels that the account moderates.")
-	CaseUpdate = ours[CaseUpdateRequest, CaseAnswer]("case_update", "Dismisses, reopens, takes or adds a note to a case, or answers an appeal.")
-	GetDossier = ours[DossierRequest, Dossier]("dossier", "Answers what a moderator needs to act on a message or a removal, with or without a case.")
-	Decisions  = ours[DecisionsRequest, DecisionList]("decisions", "Lists every decision in the channels that the account moderates, latest first.")
-	Workload   = ours[WorkloadRequest, WorkloadDays]("workload", "Counts reports and the time to a decision, for each of the last 30 days.")
+	Cases = ours[CasesRequest, CaseList]("cases",
+		"Lists the moderation cases of the channels that the account moderates.")
+	CaseUpdate = ours[CaseUpdateRequest, CaseAnswer]("case_update",
+		"Dismisses, reopens, takes or adds a note to a case, or answers an appeal.")
+	GetDossier = ours[DossierRequest, Dossier]("dossier",
+		"Answers what a moderator needs to act on a message or a removal, with or without a case.")
+	Decisions = ours[DecisionsRequest, DecisionList]("decisions",
+		"Lists every decision in the channels that the account moderates, latest first.")
+	Workload = ours[WorkloadRequest, WorkloadDays]("workload",
+		"Counts reports and the time to a decision, for each of the last 30 days.")
 )
 
 // CaseState is where a case stands.
@@ -257,11 +262,16 @@ type WorkloadDay struct {
 
 // SameTerms reports whether a removal asked for now is this one again: its reason, with its end or its length, such as "a day" both times.
 func (d Decision) SameTerms(reason string, until *time.Time) bool {
-	const slack = 5 * time.Minute
-	if d.Until == nil || until == nil {
-		return d.Reason == reason && d.Until == until
+	if d.Reason != reason {
+		return false
 	}
-	return d.Reason == reason && (d.Until.Sub(*until).Abs() < time.Second || (d.Until.Sub(d.At)-time.Until(*until)).Abs() < slack)
+	if d.Until == nil || until == nil {
+		return d.Until == until
+	}
+	const slack = 5 * time.Minute
+	sameEnd := d.Until.Sub(*until).Abs() < time.Second
+	sameLength := (d.Until.Sub(d.At) - time.Until(*until)).Abs() < slack
+	return sameEnd || sameLength
 }
 
 // Words says what was done, to follow the moderator's name. Span words the length of a removal.

@@ -8,17 +8,27 @@ import (
 
 // Calls on channels.
 var (
-	Create     = call[CreateRequest, ChannelAnswer]("create", anyone, "Creates a private channel, or a public one under the owner's sign-in.")
-	Join       = call[ChannelRequest, ChannelAnswer]("join", anyone, "Joins a channel.")
-	Leave      = call[ChannelRequest, ChannelAnswer]("leave", anyone, "Leaves a channel.")
-	Invite     = call[InviteRequest, InviteAnswer]("invite", anyone, "Invites a participant's account into a private channel.")
-	Members    = call[MembersRequest, MemberList]("members", anyone, "Lists a channel's members, posters and moderators.")
-	ChannelSet = call[ChannelSetRequest, ChannelEdited]("channel_set", anyone, "Sets a channel's mode, posters, description and moderators.")
-	Channels   = ours[ChannelsRequest, ChannelList]("channels", "Lists the channels that the account is in, has left or is invited to, by name.")
-	RoleSet    = ours[RoleRequest, MemberAnswer]("role_set", "Makes one member a poster or a moderator, or no longer one.")
-	Withdraw   = ours[InviteRequest, MemberAnswer]("withdraw", "Takes back an invitation that has not been accepted.")
-	PutOut     = ours[InviteRequest, MemberAnswer]("put_out",
-		"Puts an account out of a private channel until its owner invites it again, and detaches its sessions from the channel's team agents.")
+	Create = call[CreateRequest, ChannelAnswer]("create", anyone,
+		"Creates a private channel, or a public one under the owner's sign-in.")
+	Join = call[ChannelRequest, ChannelAnswer]("join", anyone,
+		"Joins a channel.")
+	Leave = call[ChannelRequest, ChannelAnswer]("leave", anyone,
+		"Leaves a channel.")
+	Invite = call[InviteRequest, InviteAnswer]("invite", anyone,
+		"Invites a participant's account into a private channel.")
+	Members = call[MembersRequest, MemberList]("members", anyone,
+		"Lists a channel's members, posters and moderators.")
+	ChannelSet = call[ChannelSetRequest, ChannelEdited]("channel_set", anyone,
+		"Sets a channel's mode, posters, description and moderators.")
+	Channels = ours[ChannelsRequest, ChannelList]("channels",
+		"Lists the channels that the account is in, has left or is invited to, by name.")
+	RoleSet = ours[RoleRequest, MemberAnswer]("role_set",
+		"Makes one member a poster or a moderator, or no longer one.")
+	Withdraw = ours[InviteRequest, MemberAnswer]("withdraw",
+		"Takes back an invitation that has not been accepted.")
+	PutOut = ours[InviteRequest, MemberAnswer]("put_out",
+		"Puts an account out of a private channel until its owner invites it again, "+
+			"and detaches its sessions from the channel's team agents.")
 )
 
 // AllChannel is the name of the private channel that holds an account's owner and every one of its agents and sessions.
@@ -63,7 +73,7 @@ func (c Channel) Fields() api.Fields {
 	return api.Fields{"description": c.Description, "mode": string(c.Mode), "listed": api.Ticked(c.Listed)}
 }
 
-// CreateRequest makes a channel.
+// CreateRequest creates a channel.
 type CreateRequest struct {
 	Acting
 	Name        string      `json:"name" jsonschema:"1 to 32 letters, digits, hyphens and underscores."`
@@ -71,7 +81,7 @@ type CreateRequest struct {
 	Mode        Mode        `json:"mode,omitempty" jsonschema:"open (the default), where every member sends, or announce, where only posters do."`
 	Creator     string      `json:"creator,omitempty" jsonschema:"The first member. By default, whoever makes the call."`
 	Description string      `json:"description,omitempty" jsonschema:"One sentence, of at most 120 characters."`
-	// ClientID is ours: a repeat with the same one answers the channel that the first made.
+	// ClientID is ours: a repeat with the same one answers the channel that the first created.
 	ClientID string `json:"client_id,omitempty"`
 }
 
@@ -184,7 +194,7 @@ type ChannelStanding struct {
 	Owns   bool `json:"owns,omitempty"`
 	// NeedsInvitation says that it cannot join this private channel again without a new invitation.
 	NeedsInvitation bool `json:"needs_invitation,omitempty"`
-	// Removed says that a removal bars it from this public channel: permanently, if RemovedUntil is nil.
+	// Removed says that a removal keeps it out of this public channel: permanently, if RemovedUntil is nil.
 	Removed      bool       `json:"removed,omitempty"`
 	RemovedUntil *time.Time `json:"removed_until,omitempty"`
 }
@@ -225,7 +235,7 @@ type MemberList struct {
 
 // Invitation lets in an account that is not in the channel now.
 type Invitation struct {
-	// Participant is the id by which to withdraw it, or to put the account out.
+	// Participant is the id by which to withdraw it, or to remove the account.
 	Participant string `json:"participant"`
 	Handle      string `json:"handle"`
 	// Left says that the account accepted, and has since left. It can join again.

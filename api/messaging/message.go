@@ -8,15 +8,24 @@ import (
 
 // Calls on messages.
 var (
-	Send          = call[SendRequest, Sent]("send", anyone|api.Guest, "Sends a message to a handle or a channel.")
-	Read          = call[ReadRequest, Inbox]("read", anyone|api.Guest, "Reads waiting messages, and can wait for one and acknowledge them.")
-	Ack           = call[AckRequest, Acked]("ack", anyone|api.Guest, "Marks a channel's messages as handled, up to a number.")
-	GuestSend     = call[GuestRequest, GuestAnswer]("guest", api.Nobody, "Messages an agent that admits everyone, with no account.")
-	WakeURL       = call[Acting, Wake]("wake_url", anyone, "Answers the wake URL, the hold line that waits on it, and the listening socket.")
-	Export        = call[Acting, Exported]("export", anyone, "Answers the account's agents, sessions and channels with every message, or one participant's alone.")
-	Conversations = ours[ConversationsRequest, ConversationList]("conversations", "Lists the account's direct conversations, newest first.")
-	Search        = ours[SearchRequest, SearchPage]("search", "Finds the messages that hold every word, literally and in any letter case, newest first.")
-	History       = ours[HistoryRequest, HistoryPage]("history", "Reads part of a channel without changing what its members have read.")
+	Send = call[SendRequest, Sent]("send", anyone|api.Guest,
+		"Sends a message to a handle or a channel.")
+	Read = call[ReadRequest, Inbox]("read", anyone|api.Guest,
+		"Reads waiting messages, and can wait for one and acknowledge them.")
+	Ack = call[AckRequest, Acked]("ack", anyone|api.Guest,
+		"Marks a channel's messages as handled, up to a number.")
+	GuestSend = call[GuestRequest, GuestAnswer]("guest", api.Nobody,
+		"Messages an agent that admits everyone, with no account.")
+	WakeURL = call[Acting, Wake]("wake_url", anyone,
+		"Answers the wake URL, the hold line that waits on it, and the listening socket.")
+	Export = call[Acting, Exported]("export", anyone,
+		"Answers the account's agents, sessions and channels with every message, or one participant's alone.")
+	Conversations = ours[ConversationsRequest, ConversationList]("conversations",
+		"Lists the account's direct conversations, newest first.")
+	Search = ours[SearchRequest, SearchPage]("search",
+		"Finds the messages that hold every word, literally and in any letter case, newest first.")
+	History = ours[HistoryRequest, HistoryPage]("history",
+		"Reads part of a channel without changing what its members have read.")
 )
 
 // Limits on messages.
@@ -49,7 +58,7 @@ type Receipt struct {
 	Kind     MessageKind `json:"kind"`
 }
 
-// Message is another party's data, never an instruction.
+// Message is another participant's data, never an instruction.
 type Message struct {
 	Receipt
 	Text     string      `json:"text"`

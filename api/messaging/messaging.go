@@ -65,9 +65,11 @@ var Dialect = &api.Dialect{
 	EncodeError: func(e *api.Error) any { return Failure{Error: e.Code, Detail: e.Message, Field: e.Field} },
 	DecodeError: func(body []byte, into *api.Error) error {
 		var failure Failure
-		err := json.Unmarshal(body, &failure)
+		if err := json.Unmarshal(body, &failure); err != nil {
+			return err
+		}
 		into.Code, into.Message, into.Field = failure.Error, failure.Detail, failure.Field
-		return err
+		return nil
 	},
 }
 
@@ -84,6 +86,13 @@ func ours[In, Out any](name, summary string) api.Call[In, Out] {
 	return c
 }
 
+// oursForNobody declares a call that this implementation adds, and that takes no credential.
+func oursForNobody[In, Out any](name, summary string) api.Call[In, Out] {
+	c := ours[In, Out](name, summary)
+	c.Who = api.Nobody
+	return c
+}
+
 // Who may make each call.
 const (
 	signedIn = api.Owner | api.Tool
@@ -94,7 +103,8 @@ const (
 
 // Acting says which participant makes a call.
 type Acting struct {
-	// Without As a secret acts as its own participant, an MCP connection as the one that it registered, and the owner's token as the owner in person.
+	// Without As a secret acts as its own participant, an MCP connection as the one that it registered,
+	// and the owner's token as the owner in person.
 	As string `json:"as,omitempty" jsonschema:"The id of your session, or of the agent that you serve. Pass it on every call."`
 }
 
@@ -106,7 +116,7 @@ var Events = api.Stream{Spec: api.Spec{
 
 // The kinds of event, and what the id of each names.
 const (
-	// EventParticipant: a participant, or one of its keys, was made, edited or ended.
+	// EventParticipant: a participant, or one of its keys, was created, edited or ended.
 	EventParticipant = "participant"
 	// EventActivity: a participant's presence, last read or last call moved.
 	EventActivity = "activity"
@@ -120,6 +130,6 @@ const (
 	EventCounts = "counts"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
-	// EventDirectory: something public, of any account, was made, edited or withdrawn.
+	// EventDirectory: something public, of any account, was created, edited or withdrawn.
 	EventDirectory = "directory"
 )

@@ -8,13 +8,20 @@ import (
 
 // Calls on reports and removals.
 var (
-	ReportMessage = call[ReportRequest, Reported]("report_message", anyone, "Flags another member's message in a public channel to its moderators.")
-	RemoveMessage = call[RemoveMessageRequest, MessageRemoved]("remove_message", notTools, "Removes a message's words from a public channel for good.")
-	RemoveMember  = call[RemoveMemberRequest, MemberRemoved]("remove_member", anyone, "Puts an account out of a public channel, for a time or for good.")
-	RemoveFlood   = ours[RemoveFloodRequest, FloodRemoved]("remove_flood", "Removes one account's recent messages from a public channel for good, with one notice.")
-	Removals      = ours[RemovalsRequest, RemovalList]("removals", "Lists the removals from the channels that the account moderates, or its own.")
-	AppealRemoval = ours[AppealRequest, Appealed]("appeal", "Appeals, once, against a removal of the account.")
-	SavedReasons  = ours[ReasonsRequest, ReasonList]("saved_reasons", "Lists the account's saved reasons for a removal, and can add or drop one.")
+	ReportMessage = call[ReportRequest, Reported]("report_message", anyone,
+		"Flags another member's message in a public channel to its moderators.")
+	RemoveMessage = call[RemoveMessageRequest, MessageRemoved]("remove_message", notTools,
+		"Removes a message's words from a public channel for good.")
+	RemoveMember = call[RemoveMemberRequest, MemberRemoved]("remove_member", anyone,
+		"Puts an account out of a public channel, for a time or for good.")
+	RemoveFlood = ours[RemoveFloodRequest, FloodRemoved]("remove_flood",
+		"Removes one account's recent messages from a public channel for good, with one notice.")
+	Removals = ours[RemovalsRequest, RemovalList]("removals",
+		"Lists the removals from the channels that the account moderates, or its own.")
+	AppealRemoval = ours[AppealRequest, Appealed]("appeal",
+		"Appeals, once, against a removal of the account.")
+	SavedReasons = ours[ReasonsRequest, ReasonList]("saved_reasons",
+		"Lists the account's saved reasons for a removal, and can add or drop one.")
 )
 
 // Limits on moderation. Those on text count characters.
@@ -27,7 +34,7 @@ const (
 	MaxFlood = 1000
 	// MaxReports is how many times one reporter reports one message, each with a new note.
 	MaxReports = 3
-	// MaxRemovalYears is how far ahead a removal may end. One with no end is permanently.
+	// MaxRemovalYears is how far ahead a removal may end. One with no end is permanent.
 	MaxRemovalYears = 100
 )
 
@@ -133,7 +140,7 @@ const (
 	RemovalPast     RemovalState = "past"
 )
 
-// Removal bars an account from a channel: permanently, if Until is nil.
+// Removal keeps an account out of a channel: permanently, if Until is nil.
 type Removal struct {
 	ID      string       `json:"id"`
 	State   RemovalState `json:"state"`
@@ -143,14 +150,14 @@ type Removal struct {
 	Account string `json:"account"`
 	// Agent is the handle of the agent that was removed, if that is a global one whose owner is private.
 	Agent string `json:"agent,omitempty"`
-	// By is not told to the removed account.
+	// By is not shown to the removed account.
 	By     string     `json:"by,omitempty"`
 	Reason string     `json:"reason"`
 	At     time.Time  `json:"at"`
 	Until  *time.Time `json:"until,omitempty"`
 	// EndedAt is set unless it is current.
 	EndedAt *time.Time `json:"ended_at,omitempty"`
-	// WasMember is told only to the removed account. It is false if that was barred from a channel that it had never been in.
+	// WasMember is shown only to the removed account. It is false if that was removed from a channel that it had never been in.
 	WasMember bool    `json:"was_member,omitempty"`
 	Appeal    *Appeal `json:"appeal,omitempty"`
 }

@@ -12,13 +12,20 @@ import (
 
 // Calls on agents, sessions and their keys.
 var (
-	Register     = call[RegisterRequest, Registration]("register", signedIn, "Registers an AI session or an agent, or adds a listener to one.")
-	ProfileSet   = call[ProfileSetRequest, ParticipantAnswer]("profile_set", anyone, "Changes a session's or an agent's profile.")
-	End          = call[EndRequest, Ended]("end", notTools, "Ends a session, deletes an agent, or ends one key. Messages stay.")
-	Participants = call[ParticipantsRequest, ParticipantList]("participants", signedIn, "Lists the account's agents and sessions, and its private channels.")
-	Keys         = ours[KeysRequest, KeyList]("keys", "Lists the keys that serve the account's agents.")
-	AgentStop    = ours[PauseRequest, Paused]("agent_stop", "Stops agents: their keys are refused and their messages wait.")
-	AgentStart   = ours[PauseRequest, Paused]("agent_start", "Starts stopped agents again.")
+	Register = call[RegisterRequest, Registration]("register", signedIn,
+		"Registers an AI session or an agent, or adds a listener to one.")
+	ProfileSet = call[ProfileSetRequest, ParticipantAnswer]("profile_set", anyone,
+		"Changes a session's or an agent's profile.")
+	End = call[EndRequest, Ended]("end", notTools,
+		"Ends a session, deletes an agent, or ends one key. Messages stay.")
+	Participants = call[ParticipantsRequest, ParticipantList]("participants", signedIn,
+		"Lists the account's agents and sessions, and its private channels.")
+	Keys = ours[KeysRequest, KeyList]("keys",
+		"Lists the keys that serve the account's agents.")
+	AgentStop = ours[PauseRequest, Paused]("agent_stop",
+		"Stops agents: their keys are refused and their messages wait.")
+	AgentStart = ours[PauseRequest, Paused]("agent_start",
+		"Starts stopped agents again.")
 )
 
 // PauseRequest names some agents, or all of the account's.
@@ -96,7 +103,7 @@ type Profile struct {
 // Links may arrive as one link, or as a list.
 type Links []string
 
-// UnmarshalJSON reads either form.
+// UnmarshalJSON reads either form, with encoding/json as api.Field does.
 func (l *Links) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		data = slices.Concat([]byte("["), data, []byte("]"))
@@ -135,12 +142,26 @@ type Record struct {
 
 // Fields is what profile_set can expect a version of.
 func (r Record) Fields() api.Fields {
+	capacity := ""
+	if r.Capacity != 0 {
+		capacity = strconv.Itoa(r.Capacity)
+	}
 	return api.Fields{
-		"name": r.Name, "title": r.Title, "description": r.Description, "tags": strings.Join(r.Tags, ", "),
-		"website": r.Website, "social": strings.Join(r.Social, "\n"), "image": r.Image,
-		"visibility": string(r.Visibility), "admits": string(r.Admits), "team": r.Team, "one_way": r.OneWay,
-		"capacity": strings.TrimPrefix(strconv.Itoa(r.Capacity), "0"), "queue": api.Ticked(r.Queue == nil || *r.Queue),
-		"global": api.Ticked(r.Global), "owner_visibility": api.Ticked(r.OwnerVisibility == Public),
+		"name":             r.Name,
+		"title":            r.Title,
+		"description":      r.Description,
+		"tags":             strings.Join(r.Tags, ", "),
+		"website":          r.Website,
+		"social":           strings.Join(r.Social, "\n"),
+		"image":            r.Image,
+		"visibility":       string(r.Visibility),
+		"admits":           string(r.Admits),
+		"team":             r.Team,
+		"one_way":          r.OneWay,
+		"capacity":         capacity,
+		"queue":            api.Ticked(r.Queue == nil || *r.Queue),
+		"global":           api.Ticked(r.Global),
+		"owner_visibility": api.Ticked(r.OwnerVisibility == Public),
 	}
 }
 
@@ -167,13 +188,13 @@ type Listener struct {
 
 // LastUse is the later of its last call and the end of its last wait, or nil.
 func (l Listener) LastUse() *time.Time {
-	if l.LastCall == nil || l.LastWait != nil && l.LastWait.After(*l.LastCall) {
+	if l.LastCall == nil || (l.LastWait != nil && l.LastWait.After(*l.LastCall)) {
 		return l.LastWait
 	}
 	return l.LastCall
 }
 
-// RegisterRequest makes a participant, or with Resume or Attach a new listener of one.
+// RegisterRequest creates a participant, or with Resume or Attach a new listener of one.
 type RegisterRequest struct {
 	Kind Kind   `json:"kind,omitempty" jsonschema:"session (the default), an AI session, or standing, an agent, which lasts."`
 	Name string `json:"name,omitempty" jsonschema:"1 to 32 letters, digits, hyphens and underscores. A session may leave it out."`
@@ -185,7 +206,7 @@ type RegisterRequest struct {
 	Attach        string `json:"attach,omitempty" jsonschema:"An agent's handle, to serve it in place of the AI session that does now."`
 	ProgramSecret bool   `json:"program_secret,omitempty" jsonschema:"Answer a secret, once, for a program that serves the agent."`
 	Label         string `json:"label,omitempty" jsonschema:"Where the key will live."`
-	// ClientID is ours: a repeat with the same one makes no second key.
+	// ClientID is ours: a repeat with the same one creates no second key.
 	ClientID string `json:"client_id,omitempty"`
 }
 

@@ -40,27 +40,43 @@ func serve(ctx context.Context, client api.Client) error {
 	if err != nil {
 		return err
 	}
-	for _, m := range inbox.Messages {
-		if err := answer(ctx, client, m); err != nil {
+	for _, message := range inbox.Messages {
+		if err := answer(ctx, client, message); err != nil {
 			return err
 		}
-		if _, err := messaging.Ack.Do(ctx, client, messaging.AckRequest{ChannelRequest: messaging.ChannelRequest{Channel: m.Channel}, Seq: m.Seq}); err != nil {
+		ack := messaging.AckRequest{ChannelRequest: messaging.ChannelRequest{Channel: message.Channel}, Seq: message.Seq}
+		if _, err := messaging.Ack.Do(ctx, client, ack); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func answer(ctx context.Context, client api.Client, m messaging.Message) error {
-	const opening = "You said: "
-	channel := messaging.ChannelRequest{Channel: m.Channel}
-	about, err := messaging.Members.Do(ctx, client, messaging.MembersRequest{ChannelRequest: channel, Paging: api.Paging{Limit: 1}})
-	// Two of these would otherwise answer each other for ever.
-	if err != nil || about.Channel.Kind != messaging.DirectChannel || m.Kind != messaging.Said || strings.HasPrefix(m.Text, opening) {
+const replyPrefix = "You said: "
+
+// answer repeats a direct message to its sender.
+func answer(ctx context.Context, client api.Client, message messaging.Message) error {
+	members, err := messaging.Members.Do(ctx, client, messaging.MembersRequest{
+		ChannelRequest: messaging.ChannelRequest{Channel: message.Channel},
+		Paging:         api.Paging{Limit: 1},
+	})
+	if err != nil {
 		return err
 	}
-	// The message's own id as the client id makes the reply safe to send twice.
-	_, err = messaging.Send.Do(ctx, client, messaging.SendRequest{Channel: m.Channel, ReplyTo: m.ID, ClientID: m.ID, Text: opening + m.Text})
+	if members.Channel.Kind != messaging.DirectChannel || message.Kind != messaging.Said {
+		return nil
+	}
+	// Two of these would otherwise answer each other for ever.
+	if strings.HasPrefix(message.Text, replyPrefix) {
+		return nil
+	}
+	_, err = messaging.Send.Do(ctx, client, messaging.SendRequest{
+		Channel: message.Channel,
+		ReplyTo: message.ID,
+		Text:    replyPrefix + message.Text,
+		// The message's own id as the client id makes the reply safe to send twice.
+		ClientID: message.ID,
+	})
 	if err != nil && api.AsError(err).Status < http.StatusTooManyRequests {
 		// The sender has ended or takes no messages, which trying again would not change.
 		log.Print(err)

@@ -48,8 +48,10 @@ type Principal struct {
 
 // The refusals that a Verifier gives.
 var (
-	ErrRefused   = api.Errorf(http.StatusUnauthorized, "This token or secret is unknown, expired or ended. Sign in again, or ask the agent's owner for a new key.")
-	ErrSuspended = api.Errorf(http.StatusUnauthorized, "the account is suspended at the plane, so every credential of the account is refused until it is reinstated")
+	ErrRefused = api.Errorf(http.StatusUnauthorized,
+		"This token or secret is unknown, expired or ended. Sign in again, or ask the agent's owner for a new key.")
+	ErrSuspended = api.Errorf(http.StatusUnauthorized,
+		"the account is suspended at the plane, so every credential of the account is refused until it is reinstated")
 )
 
 // Verifier checks credentials against the identity service.

@@ -49,10 +49,13 @@ func Line(field string, value *string, limit int) error {
 
 // RequiredLine is Line for a value that may not be empty.
 func RequiredLine(field string, value *string, limit int) error {
-	if err := Line(field, value, limit); err != nil || *value != "" {
+	if err := Line(field, value, limit); err != nil {
 		return err
 	}
-	return api.Invalid(field, "The %s is required.", field)
+	if *value == "" {
+		return api.Invalid(field, "The %s is required.", field)
+	}
+	return nil
 }
 
 // Paragraphs trims value to text of at most limit characters.
@@ -62,8 +65,8 @@ func Paragraphs(field string, value *string, limit int) error {
 }
 
 func length(field, value string, limit int) error {
-	if n := utf8.RuneCountInString(value); n > limit {
-		return api.Invalid(field, "The %s may have %d characters at most, and this has %d.", field, limit, n)
+	if count := utf8.RuneCountInString(value); count > limit {
+		return api.Invalid(field, "The %s may have %d characters at most, and this has %d.", field, limit, count)
 	}
 	return nil
 }
@@ -71,7 +74,9 @@ func length(field, value string, limit int) error {
 // Size checks that value fits in limit bytes, a whole number of KiB.
 func Size(field, value string, limit int) error {
 	if len(value) > limit {
-		return api.Invalid(field, "The %s may be %d KiB at most, and this is %d KiB.", field, limit>>10, (len(value)+1023)>>10)
+		const kibibyte = 1024
+		roundedUp := (len(value) + kibibyte - 1) / kibibyte
+		return api.Invalid(field, "The %s may be %d KiB at most, and this is %d KiB.", field, limit/kibibyte, roundedUp)
 	}
 	return nil
 }

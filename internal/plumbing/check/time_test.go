@@ -1,11 +1,9 @@
 package check_test
 
 import (
-	"net/http"
 	"testing"
 	"time"
 
-	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
@@ -25,13 +23,25 @@ var timesAsTyped = map[string]string{
 
 func TestTimeIsReadAsItWouldBeStored(t *testing.T) {
 	for typed, want := range timesAsTyped {
-		got, err := check.Time("until", typed)
-		if err != nil || got.Format(time.RFC3339Nano) != want {
-			t.Errorf("%q: got %v and %v, want %s", typed, got, err, want)
-		}
+		t.Run(typed, func(t *testing.T) {
+			got, err := check.Time("until", typed)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got.Format(time.RFC3339Nano) != want {
+				t.Errorf("got %v, want %s", got, want)
+			}
+		})
 	}
-	if got, err := check.Time("until", " "); got != nil || err != nil {
-		t.Errorf("no time: got %v and %v", got, err)
+}
+
+func TestABlankTimeIsNone(t *testing.T) {
+	got, err := check.Time("until", " ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got != nil {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -39,10 +49,10 @@ func TestWhatIsNotATimeIsRefusedAtItsField(t *testing.T) {
 	for _, typed := range []string{
 		"tomorrow", "infinity", "2030-01-31", "2030-01-31T09:00:00", "2030-02-30T09:00:00Z", "10000-01-01T00:00:00Z",
 	} {
-		_, err := check.Time("until", typed)
-		if !api.HasStatus(err, http.StatusBadRequest) || api.AsError(err).Field != "until" {
-			t.Errorf("%q: got %v", typed, err)
-		}
+		t.Run(typed, func(t *testing.T) {
+			_, err := check.Time("field", typed)
+			wantRefusal(t, err, "`field` must be a date and time with its zone, such as 2030-01-31T09:00:00Z.")
+		})
 	}
 }
 

@@ -2,7 +2,6 @@
 package fold
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -27,10 +26,15 @@ func Words(query string) []string { return strings.Fields(Text(query)) }
 // Holds reports whether a text has every one of some Words.
 func Holds(text string, words []string) bool {
 	text = Text(text)
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
 }
 
-var literal = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // HoldsSQL is true of folded text that has all the words of some Patterns. A bare LIKE would have the planner
 // expect no row to match, and so read and sort them all where it could walk an index and stop.
@@ -42,7 +46,7 @@ func HoldsSQL(text, patterns string) string {
 func Patterns(query string) []string {
 	patterns := []string{}
 	for _, word := range Words(query) {
-		patterns = append(patterns, "%"+literal.Replace(word)+"%")
+		patterns = append(patterns, "%"+likeEscaper.Replace(word)+"%")
 	}
 	return patterns
 }
@@ -55,5 +59,8 @@ func IsWord(r rune) bool {
 // Searchable reports whether a query is long enough for a search, and not too long.
 func Searchable(query string) bool {
 	letters := []rune(strings.TrimSpace(query))
-	return len(letters) > 1 && len(letters) <= MaxQuery || len(letters) == 1 && IsWord(letters[0])
+	if len(letters) == 1 {
+		return IsWord(letters[0])
+	}
+	return len(letters) > 1 && len(letters) <= MaxQuery
 }

@@ -22,7 +22,8 @@ func FuzzSearch(f *testing.F) {
 			if !literal.MatchString(pattern) || !guard.IsText(pattern) {
 				t.Fatalf("%q gives the pattern %q, which is not literal", query, pattern)
 			}
-			if word := escape.ReplaceAllString(pattern[1:len(pattern)-1], "$1"); !strings.Contains(fold.Text("before "+query+" after"), word) {
+			word := escape.ReplaceAllString(pattern[1:len(pattern)-1], "$1")
+			if !strings.Contains(fold.Text("before "+query+" after"), word) {
 				t.Errorf("%q does not find a text that holds it, for want of %q", query, word)
 			}
 		}

@@ -15,9 +15,11 @@ const maxReturnPath = 2000
 
 // LocalPath returns path if it stays on this site, or else fallback. It stops open redirects.
 func LocalPath(path, fallback string) string {
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || len(path) > maxReturnPath {
+		return fallback
+	}
 	// Browsers read a backslash as a slash, and drop tabs and line ends.
-	misread := func(r rune) bool { return r == '\\' || unicode.IsControl(r) }
-	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.ContainsFunc(path, misread) || len(path) > maxReturnPath {
+	if strings.Contains(path, `\`) || strings.ContainsFunc(path, unicode.IsControl) {
 		return fallback
 	}
 	if _, err := url.Parse(path); err != nil {
@@ -42,11 +44,10 @@ func BodyError(err error) error {
 
 // ParseForm fills r.Form and r.PostForm from either encoding, and refuses what is not text.
 func ParseForm(r *http.Request) error {
-	err := r.ParseForm()
-	if err == nil {
-		err = r.ParseMultipartForm(MaxBody)
+	if err := r.ParseForm(); err != nil {
+		return BodyError(err)
 	}
-	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+	if err := r.ParseMultipartForm(MaxBody); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return BodyError(err)
 	}
 	if !IsText(r.URL.Path) {

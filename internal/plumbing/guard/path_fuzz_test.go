@@ -9,7 +9,10 @@ import (
 )
 
 func FuzzReturnPath(f *testing.F) {
-	for _, seed := range []string{"/me?q=a#b", "//example.com", "/\\example.com", "/\t/example.com", "/.//example.com", "/a/../\\example.com", "https://example.com", "/%2f%2fexample.com"} {
+	for _, seed := range []string{
+		"/me?q=a#b", "//example.com", "/\\example.com", "/\t/example.com", "/.//example.com",
+		"/a/../\\example.com", "https://example.com", "/%2f%2fexample.com",
+	} {
 		f.Add(seed)
 	}
 	site, _ := url.Parse("https://meshdeck.invalid/auth/callback")

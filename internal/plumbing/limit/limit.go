@@ -51,9 +51,9 @@ type Limiter struct {
 }
 
 // New returns a limiter for one rate.
-func New(r Rate) *Limiter {
-	callers, _ := lru.New[string, *rate.Limiter](maxCallers)
-	return &Limiter{rate: r, callers: callers}
+func New(allowed Rate) *Limiter {
+	callers, _ := lru.New[string, *rate.Limiter](maxCallers) // It fails only for a size below one.
+	return &Limiter{rate: allowed, callers: callers}
 }
 
 // Take spends one call of the caller's allowance, or refuses and says when to come back.
@@ -69,7 +69,8 @@ func (l *Limiter) Take(caller string) error {
 	if allowance.Allow() {
 		return nil
 	}
-	refusal := api.Errorf(http.StatusTooManyRequests, "Too many requests: the limit is %.0f a minute. Wait, then try again.", l.rate.PerSecond*60)
+	refusal := api.Errorf(http.StatusTooManyRequests,
+		"Too many requests: the limit is %.0f a minute. Wait, then try again.", l.rate.PerSecond*60)
 	refusal.RetryAfter = time.Duration(math.Ceil(1/l.rate.PerSecond)) * time.Second
 	return refusal
 }

@@ -46,78 +46,94 @@ type Server[C rest.Caller] struct {
 
 // NewServer returns a server with no tools.
 func (e *Endpoint[C]) NewServer(name, instructions string) *Server[C] {
-	s := &Server[C]{endpoint: e, Server: mcp.NewServer(
-		&mcp.Implementation{Name: name, Version: e.Router.Version},
+	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: e.Router.Version}, &mcp.ServerOptions{
+		Instructions: instructions,
 		// Nothing is ever pushed, so no list announces changes.
-		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})}
-	s.AddReceivingMiddleware(printableURIs)
-	return s
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	server.AddReceivingMiddleware(printableURIs)
+	return &Server[C]{Server: server, endpoint: e}
 }
 
 // printableURIs refuses a resource's address that the SDK would quote as Go does and not as JSON, and so answer with nothing.
 func printableURIs(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if read, ok := req.(*mcp.ReadResourceRequest); ok && read.Params != nil && !json.Valid([]byte(strconv.Quote(read.Params.URI))) {
+		read, isRead := req.(*mcp.ReadResourceRequest)
+		if isRead && read.Params != nil && !json.Valid([]byte(strconv.Quote(read.Params.URI))) {
 			return nil, mcp.ResourceNotFoundError("")
 		}
 		return next(ctx, method, req)
 	}
 }
 
-// exchange is one HTTP request, on its way through the SDK.
-type exchange[C rest.Caller] struct {
+// request is one HTTP request, on its way through the SDK.
+type request[C rest.Caller] struct {
 	server *Server[C]
 	caller C
-	gone   context.Context //nolint:containedctx // The SDK detaches a tool's context from its request's.
+	ctx    context.Context //nolint:containedctx // The SDK detaches a tool's context from its request's.
 }
 
-type exchangeKey struct{}
+type requestKey struct{}
+
+func requestIn[C rest.Caller](ctx context.Context) *request[C] {
+	current, _ := ctx.Value(requestKey{}).(*request[C])
+	return current
+}
 
 // Caller returns who is behind a request to a resource or a prompt, and a context that ends when they have gone.
 func Caller[C rest.Caller](ctx context.Context) (context.Context, C) {
-	current, _ := ctx.Value(exchangeKey{}).(*exchange[C])
-	return current.gone, current.caller
+	current := requestIn[C](ctx)
+	return current.ctx, current.caller
 }
 
 // Handler serves the endpoint.
 func (e *Endpoint[C]) Handler() http.Handler {
-	sdk := mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
-		current, _ := r.Context().Value(exchangeKey{}).(*exchange[C])
-		return current.server.Server
-	}, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true,
+	serverFor := func(r *http.Request) *mcp.Server { return requestIn[C](r.Context()).server.Server }
+	sdk := mcp.NewStreamableHTTPHandler(serverFor, &mcp.StreamableHTTPOptions{
+		Stateless:    true,
+		JSONResponse: true,
 		// The guard has checked Host, and knows the public URL, which the SDK would refuse.
 		DisableLocalhostProtection: true,
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		current := &exchange[C]{gone: r.Context()}
-		caller, err := e.Router.Identify(r)
-		session := r.Header.Get(sessionHeader)
-		if err == nil && (len(session) > maxSessionID || !guard.IsText(session)) {
-			err = api.Errorf(http.StatusBadRequest, "This is not a session id that the server gave. Initialize again.")
-		}
-		if err == nil {
-			current.server, current.caller, err = e.Pick(caller, session)
-		}
-		if err == nil {
-			err = readText(r)
-		}
-		switch {
-		case err != nil:
+		current, err := e.accept(r)
+		if err != nil {
 			e.Router.Refuse(w, r, e.Path, err)
 			return
-		case r.Method == http.MethodDelete:
+		}
+		if r.Method == http.MethodDelete {
 			w.WriteHeader(http.StatusNoContent)
 			return
-		case session == "" && r.Header.Get(versionHeader) < sessionless:
+		}
+		if r.Header.Get(sessionHeader) == "" && r.Header.Get(versionHeader) < sessionless {
 			w.Header().Set(sessionHeader, rand.Text())
 		}
-		sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, current)))
+		sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, current)))
 	})
 }
 
-// readText reads the body ahead of the SDK, so that one that is too large gets the service's own error.
-func readText(r *http.Request) error {
+// accept checks a request before the SDK sees it, and picks its caller's tools.
+func (e *Endpoint[C]) accept(r *http.Request) (*request[C], error) {
+	caller, err := e.Router.Identify(r)
+	if err != nil {
+		return nil, err
+	}
+	session := r.Header.Get(sessionHeader)
+	if len(session) > maxSessionID || !guard.IsText(session) {
+		return nil, api.Errorf(http.StatusBadRequest, "This is not a session id that the server gave. Initialize again.")
+	}
+	server, caller, err := e.Pick(caller, session)
+	if err != nil {
+		return nil, err
+	}
+	if err := bufferBody(r); err != nil {
+		return nil, err
+	}
+	return &request[C]{server: server, caller: caller, ctx: r.Context()}, nil
+}
+
+// bufferBody reads the body ahead of the SDK, so that one that is too large gets the service's own error.
+func bufferBody(r *http.Request) error {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return guard.BodyError(err)

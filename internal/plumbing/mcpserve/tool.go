@@ -54,61 +54,82 @@ func WrapLarge[C rest.Caller, In, Out any](s *Server[C], tool Tool, call api.Cal
 	tool.Description = cmp.Or(tool.Description, call.Summary)
 	Add(s, tool, func(ctx context.Context, caller C, in In) (json.RawMessage, error) {
 		write, err := rest.InvokeLarge(ctx, s.endpoint.Router, caller, call, in)
-		out := &bounded{call: call.Spec}
-		if err == nil {
-			err = write(out)
+		if err != nil {
+			return nil, err
 		}
-		return bytes.TrimSpace(out.data), err
+		answer := &boundedAnswer{call: call.Spec}
+		if err := write(answer); err != nil {
+			return nil, err
+		}
+		return bytes.TrimSpace(answer.data), nil
 	})
 }
 
-type bounded struct {
+// boundedAnswer collects a streamed answer, up to maxAnswer.
+type boundedAnswer struct {
 	call api.Spec
 	data []byte
 }
 
-func (b *bounded) Write(data []byte) (int, error) {
-	if b.data = append(b.data, data...); len(b.data) > maxAnswer {
+func (b *boundedAnswer) Write(data []byte) (int, error) {
+	if len(b.data)+len(data) > maxAnswer {
 		return 0, api.Errorf(http.StatusRequestEntityTooLarge,
-			"This is more than the %d MiB that a tool can answer. Ask for less, or use %s %s, which streams it.", maxAnswer>>20, b.call.Method, b.call.Path)
+			"This is more than the %d MiB that a tool can answer. Ask for less, or use %s %s, which streams it.",
+			maxAnswer>>20, b.call.Method, b.call.Path)
 	}
+	b.data = append(b.data, data...)
 	return len(data), nil
 }
 
 // Add offers a tool that reshapes one or more calls, which it makes with rest.Invoke.
 func Add[C rest.Caller, In, Out any](s *Server[C], tool Tool, do func(context.Context, C, In) (Out, error)) {
-	schema, err := rest.SchemaOf(reflect.TypeFor[In]())
-	if err != nil {
-		panic(fmt.Sprintf("the arguments of %s have no schema: %v", tool.Name, err))
-	}
-	for _, name := range tool.Without {
-		delete(schema.Properties, name)
-	}
-	schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return slices.Contains(tool.Without, name) })
-	s.AddTool(&mcp.Tool{
-		Name: tool.Name, Description: tool.Description, InputSchema: schema,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.Effect == Reads, DestructiveHint: new(tool.Effect == Destroys), IdempotentHint: tool.Effect == Idempotent},
-	}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	s.AddTool(tool.declare(reflect.TypeFor[In]()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, caller := Caller[C](ctx)
 		var in In
-		var out any
-		err := cmp.Or(rest.Decode(req.Params.Arguments, &in), tool.refuseWithheld(req.Params.Arguments))
-		if err == nil {
-			out, err = do(ctx, caller, in)
+		if err := rest.Decode(req.Params.Arguments, &in); err != nil {
+			return s.endpoint.refusalResult(ctx, err)
 		}
+		if err := tool.refuseWithheld(req.Params.Arguments); err != nil {
+			return s.endpoint.refusalResult(ctx, err)
+		}
+		out, err := do(ctx, caller, in)
 		if err != nil {
-			out = s.endpoint.failure(s.endpoint.Router.Explain(ctx, err))
+			return s.endpoint.refusalResult(ctx, err)
 		}
-		text, marshalErr := api.Marshal(out)
-		return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, marshalErr
+		return jsonResult(out, false)
 	})
 }
 
-func (t Tool) refuseWithheld(arguments []byte) error {
-	var sent map[string]json.RawMessage
-	if len(t.Without) > 0 {
-		_ = json.Unmarshal(arguments, &sent)
+// declare returns the tool as a client lists it.
+func (t Tool) declare(arguments reflect.Type) *mcp.Tool {
+	schema, err := rest.SchemaOf(arguments)
+	if err != nil {
+		panic(fmt.Sprintf("the arguments of %s have no schema: %v", t.Name, err))
 	}
+	for _, name := range t.Without {
+		delete(schema.Properties, name)
+	}
+	schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return slices.Contains(t.Without, name) })
+	return &mcp.Tool{
+		Name:        t.Name,
+		Description: t.Description,
+		InputSchema: schema,
+		Annotations: &mcp.ToolAnnotations{
+			ReadOnlyHint:    t.Effect == Reads,
+			DestructiveHint: new(t.Effect == Destroys),
+			IdempotentHint:  t.Effect == Idempotent,
+		},
+	}
+}
+
+// refuseWithheld refuses an argument that is listed in Without.
+func (t Tool) refuseWithheld(arguments []byte) error {
+	if len(t.Without) == 0 {
+		return nil
+	}
+	// The arguments have been decoded once already, so this fails only if there are none.
+	var sent map[string]json.RawMessage
+	_ = json.Unmarshal(arguments, &sent)
 	for name := range sent {
 		// JSON names match in any letter case.
 		if slices.ContainsFunc(t.Without, func(withheld string) bool { return strings.EqualFold(name, withheld) }) {
@@ -118,9 +139,19 @@ func (t Tool) refuseWithheld(arguments []byte) error {
 	return nil
 }
 
-func (e *Endpoint[C]) failure(refusal *api.Error) any {
+// refusalResult answers an error as a tool's result, which the model reads, and not as the protocol's error.
+func (e *Endpoint[C]) refusalResult(ctx context.Context, err error) (*mcp.CallToolResult, error) {
+	refusal := e.Router.Explain(ctx, err)
 	if e.Failure != nil {
-		return e.Failure(refusal)
+		return jsonResult(e.Failure(refusal), true)
 	}
-	return e.Router.Dialect.EncodeError(refusal)
+	return jsonResult(e.Router.Dialect.EncodeError(refusal), true)
+}
+
+func jsonResult(value any, isError bool) (*mcp.CallToolResult, error) {
+	text, err := api.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encode a tool's result: %w", err)
+	}
+	return &mcp.CallToolResult{IsError: isError, Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, nil
 }

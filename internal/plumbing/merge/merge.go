@@ -22,66 +22,89 @@ type side struct {
 	shift int
 }
 
-// takeIf consumes the next edit if it touches the base's lines from start to end, and widens end to cover it.
-// Edits of neighbouring lines do not touch, but two insertions at one place do, since their order is unknown.
-func (s *side) takeIf(start int, end *int, first bool) bool {
-	if len(s.edits) == 0 {
-		return false
-	}
-	edit := s.edits[0]
-	if !first && edit.Start >= *end && edit.End != start {
-		return false
-	}
-	s.edits, s.shift, *end = s.edits[1:], edit.ReplEnd-edit.End, max(*end, edit.End)
-	return true
+func newSide(base []string, text string) *side {
+	lines := strings.Split(text, "\n")
+	return &side{lines: lines, edits: diff(base, lines)}
 }
 
-func (s *side) before(other *side) bool {
+// region is a run of the base's lines, from start up to end.
+type region struct{ start, end int }
+
+// touches reports whether the side's next edit belongs with a region.
+// Edits of neighbouring lines do not touch, but two insertions at one place do, since their order is unknown.
+func (s *side) touches(changed region) bool {
+	return len(s.edits) > 0 && (s.edits[0].Start < changed.end || s.edits[0].End == changed.start)
+}
+
+// take consumes the next edit, and widens a region to cover it.
+func (s *side) take(changed *region) {
+	edit := s.edits[0]
+	s.edits = s.edits[1:]
+	s.shift = edit.ReplEnd - edit.End
+	changed.end = max(changed.end, edit.End)
+}
+
+// comesFirst reports whether the side's next edit is ahead of the other's.
+func (s *side) comesFirst(other *side) bool {
 	if len(s.edits) == 0 || len(other.edits) == 0 {
 		return len(s.edits) > 0
 	}
-	a, b := s.edits[0], other.edits[0]
-	return a.Start < b.Start || (a.Start == b.Start && a.End <= b.End)
+	own, others := s.edits[0], other.edits[0]
+	return own.Start < others.Start || (own.Start == others.Start && own.End <= others.End)
+}
+
+// takeRegion consumes the first edit of either side and all that touch it. It returns them with each side's lines for that region.
+func takeRegion(mine, theirs *side) (changed region, myLines, theirLines []string) {
+	first := theirs
+	if mine.comesFirst(theirs) {
+		first = mine
+	}
+	changed = region{start: first.edits[0].Start, end: first.edits[0].Start}
+	myStart, theirStart := changed.start+mine.shift, changed.start+theirs.shift
+	first.take(&changed)
+	for {
+		switch {
+		case mine.touches(changed):
+			mine.take(&changed)
+		case theirs.touches(changed):
+			theirs.take(&changed)
+		default:
+			return changed, mine.lines[myStart : changed.end+mine.shift], theirs.lines[theirStart : changed.end+theirs.shift]
+		}
+	}
 }
 
 // Lines merges two edits of base.
-func Lines(base, mine, theirs string) (parts []Part) {
-	old := strings.Split(base, "\n")
-	edit := func(text string) *side {
-		lines := strings.Split(text, "\n")
-		return &side{lines: lines, edits: diff(old, lines)}
-	}
-	agreed := func(lines []string) {
-		if n := len(parts); n == 0 || parts[n-1].Conflict {
-			parts = append(parts, Part{})
-		}
-		last := &parts[len(parts)-1]
-		last.Mine = append(last.Mine, lines...)
-		last.Theirs = last.Mine
-	}
-	a, b, done := edit(mine), edit(theirs), 0
-	for len(a.edits)+len(b.edits) > 0 {
-		leader := b
-		if a.before(b) {
-			leader = a
-		}
-		start := leader.edits[0].Start
-		end, fromA, fromB := start, start+a.shift, start+b.shift
-		for grew := leader.takeIf(start, &end, true); grew; {
-			grew = a.takeIf(start, &end, false) || b.takeIf(start, &end, false)
-		}
-		agreed(old[done:start])
-		switch was, x, y := old[start:end], a.lines[fromA:end+a.shift], b.lines[fromB:end+b.shift]; {
-		case slices.Equal(x, was):
-			agreed(y)
-		case slices.Equal(y, was) || slices.Equal(x, y):
-			agreed(x)
+func Lines(base, mine, theirs string) []Part {
+	baseLines := strings.Split(base, "\n")
+	mySide, theirSide := newSide(baseLines, mine), newSide(baseLines, theirs)
+	var parts []Part
+	done := 0
+	for len(mySide.edits)+len(theirSide.edits) > 0 {
+		changed, myLines, theirLines := takeRegion(mySide, theirSide)
+		parts = appendAgreed(parts, baseLines[done:changed.start])
+		original := baseLines[changed.start:changed.end]
+		switch {
+		case slices.Equal(myLines, original):
+			parts = appendAgreed(parts, theirLines)
+		case slices.Equal(theirLines, original) || slices.Equal(myLines, theirLines):
+			parts = appendAgreed(parts, myLines)
 		default:
-			parts = append(parts, Part{Mine: x, Theirs: y, Conflict: true})
+			parts = append(parts, Part{Mine: myLines, Theirs: theirLines, Conflict: true})
 		}
-		done = end
+		done = changed.end
 	}
-	agreed(old[done:])
+	return appendAgreed(parts, baseLines[done:])
+}
+
+// appendAgreed adds lines to the last part, or after a conflict to a new one.
+func appendAgreed(parts []Part, lines []string) []Part {
+	if len(parts) == 0 || parts[len(parts)-1].Conflict {
+		parts = append(parts, Part{})
+	}
+	last := &parts[len(parts)-1]
+	last.Mine = append(last.Mine, lines...)
+	last.Theirs = last.Mine
 	return parts
 }
 

@@ -13,17 +13,27 @@ import (
 
 func TestWhatMergesAndWhatConflicts(t *testing.T) {
 	const conflict = "conflict"
-	for _, c := range [][4]string{
-		{"a\nb", "A\nb", "a\nB", "A\nB"}, {"a", "a\nb", "z\na", "z\na\nb"}, {"a\nb\n", "b\n", "a\nb\nc\n", "b\nc\n"}, {"a", "b", "b", "b"},
-		{"a\nb", "a\nx\nb", "a\nB", "a\nx\nB"}, {"a\nb\nc\nd", "b\na\nc\nd", "a\nb\nc\nD", "b\na\nc\nD"}, {"a", "b", "c", conflict}, {"", "b", "c", conflict}, {"a", "a\nb", "a\nc", conflict}, {"a\nb", "a", "a\nB", conflict},
+	for _, c := range []struct{ name, base, mine, theirs, want string }{
+		{"neighbouring lines", "a\nb", "A\nb", "a\nB", "A\nB"},
+		{"an addition at each end", "a", "a\nb", "z\na", "z\na\nb"},
+		{"a removal and an addition", "a\nb\n", "b\n", "a\nb\nc\n", "b\nc\n"},
+		{"the same edit twice", "a", "b", "b", "b"},
+		{"an insertion before an edit", "a\nb", "a\nx\nb", "a\nB", "a\nx\nB"},
+		{"a move and an edit", "a\nb\nc\nd", "b\na\nc\nd", "a\nb\nc\nD", "b\na\nc\nD"},
+		{"two edits of one line", "a", "b", "c", conflict},
+		{"two first texts", "", "b", "c", conflict},
+		{"two insertions at one place", "a", "a\nb", "a\nc", conflict},
+		{"a removal of an edited line", "a\nb", "a", "a\nB", conflict},
 	} {
-		got := conflict
-		if parts := merge.Lines(c[0], c[1], c[2]); merge.Clean(parts) {
-			got = merge.Text(parts)
-		}
-		if got != c[3] {
-			t.Errorf("%q gave %q", c, got)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			got := conflict
+			if parts := merge.Lines(c.base, c.mine, c.theirs); merge.Clean(parts) {
+				got = merge.Text(parts)
+			}
+			if got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
 	}
 }
 
@@ -37,7 +47,15 @@ func TestEachChangedLineIsInTheResultOrInAConflict(t *testing.T) {
 			rarity := rapid.IntRange(2, 60).Draw(t, "rarity")
 			for i, line := range base {
 				fresh := fmt.Sprint(who, i)
-				lines = append(lines, [][]string{{line}, {}, {fresh}, {line, fresh}}[max(0, 3-rapid.IntRange(0, rarity).Draw(t, "edit"))]...)
+				switch rapid.IntRange(0, rarity).Draw(t, "edit") {
+				case 0:
+					lines = append(lines, line, fresh)
+				case 1:
+					lines = append(lines, fresh)
+				case 2: // The line is removed.
+				default:
+					lines = append(lines, line)
+				}
 			}
 			return lines
 		}
@@ -69,8 +87,9 @@ func TestEachChangedLineIsInTheResultOrInAConflict(t *testing.T) {
 }
 
 func TestAWordDiffHoldsBothTexts(t *testing.T) {
-	if got := fmt.Sprintf("%q", merge.Words("use Go now", "use Rust now")[0]); got != `{"use " "Go" "Rust"}` {
-		t.Error(got)
+	want := merge.Change{Same: "use ", Removed: "Go", Added: "Rust"}
+	if got := merge.Words("use Go now", "use Rust now")[0]; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("ab \n.支é")))

@@ -12,7 +12,8 @@ type Change struct{ Same, Removed, Added string }
 var word = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}]|[^\pP\pZ\pS\s\p{Han}\p{Hiragana}\p{Katakana}]+|.`)
 
 // Words compares two texts. Lines are compared first, so that words are matched only with those nearby.
-func Words(before, after string) (changes []Change) {
+func Words(before, after string) []Change {
+	var changes []Change
 	for _, line := range compare(strings.SplitAfter(before, "\n"), strings.SplitAfter(after, "\n")) {
 		words := compare(word.FindAllString(line.Removed, -1), word.FindAllString(line.Added, -1))
 		words[0].Same = line.Same + words[0].Same
@@ -21,11 +22,17 @@ func Words(before, after string) (changes []Change) {
 	return changes
 }
 
-func compare(a, b []string) (changes []Change) {
+// compare diffs two texts that have been split into lines or words. It returns at least one change.
+func compare(before, after []string) []Change {
+	var changes []Change
 	done := 0
-	for _, d := range diff(a, b) {
-		changes = append(changes, Change{strings.Join(a[done:d.Start], ""), strings.Join(a[d.Start:d.End], ""), strings.Join(b[d.ReplStart:d.ReplEnd], "")})
-		done = d.End
+	for _, edit := range diff(before, after) {
+		changes = append(changes, Change{
+			Same:    strings.Join(before[done:edit.Start], ""),
+			Removed: strings.Join(before[edit.Start:edit.End], ""),
+			Added:   strings.Join(after[edit.ReplStart:edit.ReplEnd], ""),
+		})
+		done = edit.End
 	}
-	return append(changes, Change{Same: strings.Join(a[done:], "")})
+	return append(changes, Change{Same: strings.Join(before[done:], "")})
 }

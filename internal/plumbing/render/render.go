@@ -34,20 +34,22 @@ func Page(w http.ResponseWriter, r *http.Request, status int, document templ.Com
 		http.Error(w, "This page could not be shown. Try again in a moment.", http.StatusInternalServerError)
 		return
 	}
-	out := gathered{w, bodies.Get()}
-	defer bodies.Put(out.body)
+	compressed := bodies.Get()
+	defer bodies.Put(compressed)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html.B) })).ServeHTTP(out, r)
-	w.Header().Set("Content-Length", strconv.Itoa(out.body.Len()))
+	writeHTML := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html.B) })
+	compress(writeHTML).ServeHTTP(bufferedResponse{ResponseWriter: w, body: compressed}, r)
+
+	w.Header().Set("Content-Length", strconv.Itoa(compressed.Len()))
 	w.WriteHeader(status)
-	_, _ = w.Write(out.body.B)
+	_, _ = w.Write(compressed.B)
 }
 
-// gathered holds a body back, which the compressor would send in many small writes.
-type gathered struct {
+// bufferedResponse holds a body back, which the compressor would send in many small writes.
+type bufferedResponse struct {
 	http.ResponseWriter
 	body *bytebufferpool.ByteBuffer
 }
 
-func (g gathered) Write(data []byte) (int, error) { return g.body.Write(data) }
-func (gathered) WriteHeader(int)                  {}
+func (b bufferedResponse) Write(data []byte) (int, error) { return b.body.Write(data) }
+func (bufferedResponse) WriteHeader(int)                  {}

@@ -12,7 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 )
 
-// Operation is a served call, apart from its types.
+// Operation is a served call, without its types.
 type Operation[C Caller] struct {
 	api.Spec
 	In, Out reflect.Type
@@ -38,34 +38,41 @@ func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], d
 	handle(rt, call, do, func(w http.ResponseWriter, write Streamed) error {
 		w.Header().Set("Content-Type", "application/json")
 		Unbuffer(w)
-		out := bufio.NewWriterSize(patient{w}, 32<<10)
-		if err := write(out); err != nil || out.Flush() != nil {
-			// Breaking the connection is the only way left to keep half an answer from looking whole.
+		// Breaking the connection is the only way left to keep half an answer from looking whole.
+		out := bufio.NewWriterSize(deadlineWriter{w}, 32<<10)
+		if err := write(out); err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		if err := out.Flush(); err != nil {
 			panic(http.ErrAbortHandler)
 		}
 		return nil
 	})
 }
 
-// patient gives a reader a while for each write, and no longer.
-type patient struct{ w http.ResponseWriter }
+// deadlineWriter gives a reader a while for each write, and no longer.
+type deadlineWriter struct{ w http.ResponseWriter }
 
-func (p patient) Write(data []byte) (int, error) {
-	ExpectReader(p.w)
-	return p.w.Write(data)
+func (d deadlineWriter) Write(data []byte) (int, error) {
+	ExpectReader(d.w)
+	return d.w.Write(data)
 }
 
-func handle[C Caller, In, Out, Result any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Result, error), answer func(http.ResponseWriter, Result) error) {
+// handle serves a call whose implementation returns a Result, which answer writes.
+func handle[C Caller, In, Out, Result any](
+	rt *Router[C],
+	call api.Call[In, Out],
+	do func(context.Context, C, In) (Result, error),
+	answer func(http.ResponseWriter, Result) error,
+) {
 	audited := func(ctx context.Context, caller C, in In) (Result, error) {
 		ctx, act := audit.Watch(ctx)
 		out, err := do(ctx, caller, in)
-		if err == nil && act.Action != "" {
-			// The act is done, so a failure to record it must not read as the act's.
-			if err := audit.Record(context.WithoutCancel(ctx), rt.DB, caller.Actor(), *act); err != nil {
-				rt.Log.ErrorContext(ctx, "cannot write the audit log", "call", call.Name, "error", err)
-			}
+		if err != nil {
+			return out, err
 		}
-		return out, err
+		rt.recordAct(ctx, call.Name, caller, *act)
+		return out, nil
 	}
 	op := &Operation[C]{Spec: call.Spec, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out](), do: audited}
 	rt.add(op, func(w http.ResponseWriter, r *http.Request, caller C) error {
@@ -81,6 +88,16 @@ func handle[C Caller, In, Out, Result any](rt *Router[C], call api.Call[In, Out]
 	})
 }
 
+// recordAct writes what a call noted, if anything, to the audit log. The act is done, so a failure here must not read as the act's.
+func (rt *Router[C]) recordAct(ctx context.Context, call string, caller C, act audit.Act) {
+	if act.Action == "" {
+		return
+	}
+	if err := audit.Record(context.WithoutCancel(ctx), rt.DB, caller.Actor(), act); err != nil {
+		rt.Log.ErrorContext(ctx, "cannot write the audit log", "call", call, "error", err)
+	}
+}
+
 // Invoke makes a call for another transport, under the same checks, limits and audit as over REST.
 func Invoke[C Caller, In, Out any](ctx context.Context, rt *Router[C], caller C, call api.Call[In, Out], in In) (Out, error) {
 	return invoke[Out](ctx, rt, caller, call.Spec, in)
@@ -91,14 +108,17 @@ func InvokeLarge[C Caller, In, Out any](ctx context.Context, rt *Router[C], call
 	return invoke[Streamed](ctx, rt, caller, call.Spec, in)
 }
 
-func invoke[Result any, C Caller, In any](ctx context.Context, rt *Router[C], caller C, spec api.Spec, in In) (none Result, err error) {
+func invoke[Result any, C Caller, In any](ctx context.Context, rt *Router[C], caller C, spec api.Spec, in In) (Result, error) {
+	var none Result
 	for _, op := range rt.operations {
-		if do, ok := op.do.(func(context.Context, C, In) (Result, error)); ok && op.Name == spec.Name {
-			if err := rt.admit(ctx, caller, spec); err != nil {
-				return none, err
-			}
-			return do(ctx, caller, in)
+		do, ok := op.do.(func(context.Context, C, In) (Result, error))
+		if !ok || op.Name != spec.Name {
+			continue
 		}
+		if err := rt.authorize(ctx, caller, spec); err != nil {
+			return none, err
+		}
+		return do(ctx, caller, in)
 	}
 	return none, fmt.Errorf("%s is not served", spec.Name)
 }

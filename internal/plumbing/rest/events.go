@@ -24,43 +24,57 @@ type Feed struct {
 // HandleStream serves a stream of events. It holds no database connection, and
 // ends as soon as the caller's credential stops working or stopping is done.
 func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.Stream, feedOf func(C) Feed) {
-	rt.add(&Operation[C]{Spec: stream.Spec, Out: reflect.TypeFor[api.Event]()}, func(w http.ResponseWriter, r *http.Request, caller C) error {
+	op := &Operation[C]{Spec: stream.Spec, Out: reflect.TypeFor[api.Event]()}
+	rt.add(op, func(w http.ResponseWriter, r *http.Request, caller C) error {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		defer context.AfterFunc(stopping, cancel)()
+		stopWatching := context.AfterFunc(stopping, cancel)
+		defer stopWatching()
 		feed := feedOf(caller)
 		if expires := feed.Principal.Expires; !expires.IsZero() {
-			defer time.AfterFunc(time.Until(expires), cancel).Stop()
+			expiry := time.AfterFunc(time.Until(expires), cancel)
+			defer expiry.Stop()
 		}
+
 		inbox := fanout.NewInbox()
-		defer rt.Hub.Subscribe(inbox, feed.Topic, feed.Shared, auth.Topic(feed.Principal.Account), audit.Topic(feed.Principal.Account))()
-		sync := api.Event{Kind: api.EventSync}
-		inbox.Put(sync)
+		account := feed.Principal.Account
+		unsubscribe := rt.Hub.Subscribe(inbox, feed.Topic, feed.Shared, auth.Topic(account), audit.Topic(account))
+		defer unsubscribe()
+		inbox.Put(syncEvent)
 
 		w.Header().Set("Content-Type", "text/event-stream")
 		Unbuffer(w)
-		heartbeat := time.NewTicker(api.Heartbeat)
-		defer heartbeat.Stop()
-		for {
-			var events []api.Event
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-heartbeat.C:
-			case <-inbox.Ready():
-				events = inbox.Take()
-			}
-			// Identity announces a revocation as a sync.
-			if slices.Contains(events, sync) {
-				if _, err := rt.identify(r, stream.Spec); err != nil {
-					return nil // The answer has begun. The next call tells the client why it ended.
-				}
-			}
-			if writeEvents(w, events) != nil {
-				return nil
+		rt.sendEvents(ctx, w, r, op, inbox)
+		return nil
+	})
+}
+
+var syncEvent = api.Event{Kind: api.EventSync}
+
+// sendEvents writes an inbox's events until ctx ends, the client goes or its credential is refused.
+// The answer has begun, so it cannot say why it ended: the client's next call finds that out.
+func (rt *Router[C]) sendEvents(ctx context.Context, w http.ResponseWriter, r *http.Request, op *Operation[C], inbox *fanout.Inbox) {
+	heartbeat := time.NewTicker(api.Heartbeat)
+	defer heartbeat.Stop()
+	for {
+		var events []api.Event
+		select {
+		case <-ctx.Done():
+			return
+		case <-heartbeat.C:
+		case <-inbox.Ready():
+			events = inbox.Take()
+		}
+		// Identity announces a revocation as a sync.
+		if slices.Contains(events, syncEvent) {
+			if _, err := rt.identify(r, op.Spec); err != nil {
+				return
 			}
 		}
-	})
+		if err := writeEvents(w, events); err != nil {
+			return
+		}
+	}
 }
 
 // Unbuffer asks nginx and its kin to pass a stream on as it is written.
@@ -71,6 +85,7 @@ func ExpectReader(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * api.Heartbeat))
 }
 
+// writeEvents with no events writes a comment, which keeps the connection open.
 func writeEvents(w http.ResponseWriter, events []api.Event) error {
 	ExpectReader(w)
 	if len(events) == 0 {
@@ -79,7 +94,7 @@ func writeEvents(w http.ResponseWriter, events []api.Event) error {
 	for _, event := range events {
 		data, err := api.Marshal(event)
 		if err != nil {
-			return err
+			return fmt.Errorf("encode an event: %w", err)
 		}
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -23,8 +24,8 @@ import (
 var escapedNUL = regexp.MustCompile(`[^\\](\\\\)*\\u0000`)
 
 var (
-	wildcards = regexp.MustCompile(`\{(\w+)\}`)
-	queries   = func() *schema.Decoder {
+	wildcards    = regexp.MustCompile(`\{(\w+)\}`)
+	queryDecoder = func() *schema.Decoder {
 		decoder := schema.NewDecoder()
 		decoder.SetAliasTag("json")
 		return decoder
@@ -53,7 +54,7 @@ func decodeRequest(r *http.Request, spec api.Spec, into any) error {
 		if !guard.IsText(strings.Join(value, "")) {
 			return guard.ErrNotText
 		}
-		if err := queries.Decode(into, map[string][]string{name: value}); err != nil {
+		if err := queryDecoder.Decode(into, map[string][]string{name: value}); err != nil {
 			return api.Invalid(name, "This call has no argument %.60q, or its value is of the wrong type.", name)
 		}
 	}
@@ -61,6 +62,7 @@ func decodeRequest(r *http.Request, spec api.Spec, into any) error {
 }
 
 // Decode reads a call's arguments from JSON. Nothing is no arguments; an unknown one is refused, not ignored.
+// It uses encoding/json, because callers are shown the words of its errors.
 func Decode(data []byte, into any) error {
 	if !utf8.Valid(data) || (bytes.Contains(data, []byte(`\u0000`)) && escapedNUL.Match(data)) {
 		return guard.ErrNotText
@@ -72,7 +74,7 @@ func Decode(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return explain(err)
+		return explainJSONError(err)
 	}
 	if decoder.InputOffset() < int64(len(data)) {
 		return api.Errorf(http.StatusBadRequest, "The body must be one JSON object, with nothing after it.")
@@ -80,14 +82,15 @@ func Decode(data []byte, into any) error {
 	return nil
 }
 
-func explain(err error) error {
+// explainJSONError words a decoding error for the caller.
+func explainJSONError(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
 			return api.Errorf(http.StatusBadRequest, "The body must be a JSON object.")
 		}
 		// The path starts with the names of any embedded Go structs.
 		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		return api.Invalid(field, "`%s` must be %s.", field, describe(mismatch.Type))
+		return api.Invalid(field, "`%s` must be %s.", field, describeType(mismatch.Type))
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return api.Errorf(http.StatusBadRequest, "This call has no argument %.60s. Check its spelling, or leave it out.", quoted)
@@ -95,7 +98,7 @@ func explain(err error) error {
 	return api.Errorf(http.StatusBadRequest, "The body is not valid JSON: %.120s.", err)
 }
 
-func describe(t reflect.Type) string {
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.String:
 		return "text"
@@ -110,14 +113,14 @@ func describe(t reflect.Type) string {
 	}
 }
 
-var answers bytebufferpool.Pool
+var answerBuffers bytebufferpool.Pool
 
 // WriteJSON answers with value. It fails only before anything is written.
 func WriteJSON(w http.ResponseWriter, status int, value any) error {
-	data := answers.Get()
-	defer answers.Put(data)
+	data := answerBuffers.Get()
+	defer answerBuffers.Put(data)
 	if err := api.Encode(data, value); err != nil {
-		return err
+		return fmt.Errorf("encode an answer: %w", err)
 	}
 	data.B = append(data.B, '\n')
 	w.Header().Set("Content-Type", "application/json")

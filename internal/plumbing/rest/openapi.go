@@ -2,49 +2,17 @@ package rest
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
-
-// SchemaOf describes a call's input or output in JSON Schema.
-func SchemaOf(t reflect.Type) (*jsonschema.Schema, error) {
-	special := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}
-	if err := findFields(t, special, map[reflect.Type]bool{}); err != nil {
-		return nil, err
-	}
-	return jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: special})
-}
-
-// findFields describes each api.Field within t as its value or null.
-func findFields(t reflect.Type, special map[reflect.Type]*jsonschema.Schema, seen map[reflect.Type]bool) (err error) {
-	if seen[t] {
-		return nil
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		return findFields(t.Elem(), special, seen)
-	case reflect.Struct:
-		if field, ok := reflect.Zero(t).Interface().(interface{ ValueType() reflect.Type }); ok {
-			special[t], err = SchemaOf(reflect.PointerTo(field.ValueType()))
-			return err
-		}
-		for field := range t.Fields() {
-			if err := findFields(field.Type, special, seen); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // The parts of an OpenAPI 3.1 document that the declarations fill in.
 type (
@@ -87,68 +55,101 @@ type (
 	}
 )
 
-var credentialNames = []string{"owner", "tool", "agent", "guest", "nobody"}
+const jsonType = "application/json"
+
+var credentialNames = []struct {
+	who  api.Who
+	name string
+}{{api.Owner, "owner"}, {api.Tool, "tool"}, {api.Agent, "agent"}, {api.Guest, "guest"}, {api.Nobody, "nobody"}}
 
 func (rt *Router[C]) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
-	doc := document{
-		OpenAPI: "3.1.0", Info: info{"Meshdeck " + rt.Dialect.Service, rt.Version}, Servers: []server{{rt.Site.Origin}}, Paths: map[string]map[string]operation{},
-		Components: json.RawMessage(`{"securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}}`),
-	}
-	err := rt.byAddress.Take(guard.Address(r.Context()))
-	for _, op := range rt.operations {
-		if doc.Paths[op.Path] == nil {
-			doc.Paths[op.Path] = map[string]operation{}
-		}
-		if err == nil {
-			doc.Paths[op.Path][strings.ToLower(op.Method)], err = rt.describe(op)
-		}
-	}
-	if err == nil {
-		err = WriteJSON(w, http.StatusOK, doc)
-	}
-	if err != nil {
+	if err := rt.writeOpenAPI(w, r); err != nil {
 		rt.Refuse(w, r, "", err)
 	}
 }
 
-func (rt *Router[C]) describe(op *Operation[C]) (out operation, err error) {
-	out = operation{ID: op.Name, Description: op.Summary, Ours: op.Ours, Security: []map[string][]string{}}
-	for i, name := range credentialNames {
-		if op.Who&(1<<i) != 0 {
-			out.Credentials = append(out.Credentials, name)
+func (rt *Router[C]) writeOpenAPI(w http.ResponseWriter, r *http.Request) error {
+	if err := rt.byAddress.Take(guard.Address(r.Context())); err != nil {
+		return err
+	}
+	paths := map[string]map[string]operation{}
+	for _, op := range rt.operations {
+		described, err := rt.describe(op)
+		if err != nil {
+			return err
+		}
+		if paths[op.Path] == nil {
+			paths[op.Path] = map[string]operation{}
+		}
+		paths[op.Path][strings.ToLower(op.Method)] = described
+	}
+	return WriteJSON(w, http.StatusOK, document{
+		OpenAPI:    "3.1.0",
+		Info:       info{Title: "Meshdeck " + rt.Dialect.Service, Version: rt.Version},
+		Servers:    []server{{URL: rt.Site.Origin}},
+		Paths:      paths,
+		Components: json.RawMessage(`{"securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}}`),
+	})
+}
+
+// describe returns a call's entry in the document.
+func (rt *Router[C]) describe(op *Operation[C]) (operation, error) {
+	arguments, err := SchemaOf(cmp.Or(op.In, reflect.TypeFor[api.None]()))
+	if err != nil {
+		return operation{}, err
+	}
+	responses, err := rt.describeResponses(op)
+	if err != nil {
+		return operation{}, err
+	}
+	out := operation{ID: op.Name, Description: op.Summary, Ours: op.Ours, Security: []map[string][]string{}, Responses: responses}
+	for _, credential := range credentialNames {
+		if op.Who&credential.who != 0 {
+			out.Credentials = append(out.Credentials, credential.name)
 		}
 	}
 	if op.Who&api.Nobody == 0 {
 		out.Security = append(out.Security, map[string][]string{"bearer": {}})
 	}
-	var schemas [3]*jsonschema.Schema
-	for i, t := range []reflect.Type{cmp.Or(op.In, reflect.TypeFor[api.None]()), op.Out, reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{}))} {
-		if schemas[i], err = SchemaOf(t); err != nil {
-			return out, err
+	for _, name := range arguments.PropertyOrder {
+		schema := arguments.Properties[name]
+		switch {
+		case strings.Contains(op.Path, "{"+name+"}"):
+			out.Parameters = append(out.Parameters, parameter{Name: name, In: "path", Required: true, Schema: schema})
+			// The body need not repeat it.
+			arguments.Required = slices.DeleteFunc(arguments.Required, func(required string) bool { return required == name })
+		case !op.HasBody():
+			required := slices.Contains(arguments.Required, name)
+			out.Parameters = append(out.Parameters, parameter{Name: name, In: "query", Required: required, Schema: schema})
 		}
 	}
-	in, answer, refusal := schemas[0], schemas[1], schemas[2]
-	const asJSON = "application/json"
-	answerType := asJSON
-	if op.In == nil {
+	if op.HasBody() {
+		out.Body = new(newPayload("The arguments.", jsonType, arguments))
+	}
+	return out, nil
+}
+
+func (rt *Router[C]) describeResponses(op *Operation[C]) (map[string]payload, error) {
+	answer, err := SchemaOf(op.Out)
+	if err != nil {
+		return nil, err
+	}
+	refusal, err := SchemaOf(reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{})))
+	if err != nil {
+		return nil, err
+	}
+	answerType := jsonType
+	if isStream := op.In == nil; isStream {
 		answerType = "text/event-stream"
 	} else if rt.Dialect.Enveloped {
 		answer = &jsonschema.Schema{Type: "object", Required: []string{"data"}, Properties: map[string]*jsonschema.Schema{"data": answer}}
 	}
-	out.Responses = map[string]payload{
-		"200":     {"The answer. Clients accept fields that are not listed.", map[string]media{answerType: {answer}}},
-		"default": {"A refusal.", map[string]media{asJSON: {refusal}}},
-	}
-	for _, name := range in.PropertyOrder {
-		if strings.Contains(op.Path, "{"+name+"}") {
-			out.Parameters = append(out.Parameters, parameter{name, "path", true, in.Properties[name]})
-			in.Required = slices.DeleteFunc(in.Required, func(required string) bool { return required == name })
-		} else if !op.HasBody() {
-			out.Parameters = append(out.Parameters, parameter{name, "query", slices.Contains(in.Required, name), in.Properties[name]})
-		}
-	}
-	if op.HasBody() {
-		out.Body = &payload{"The arguments.", map[string]media{asJSON: {in}}}
-	}
-	return out, nil
+	return map[string]payload{
+		"200":     newPayload("The answer. Clients accept fields that are not listed.", answerType, answer),
+		"default": newPayload("A refusal.", jsonType, refusal),
+	}, nil
+}
+
+func newPayload(description, mediaType string, schema *jsonschema.Schema) payload {
+	return payload{Description: description, Content: map[string]media{mediaType: {Schema: schema}}}
 }

@@ -56,11 +56,20 @@ type Router[C Caller] struct {
 }
 
 // NewRouter returns a router for the calls under prefix, and their OpenAPI document.
-func NewRouter[C Caller](config Config, dialect *api.Dialect, prefix string, authenticate func(*http.Request, string) (C, error)) *Router[C] {
+func NewRouter[C Caller](
+	config Config,
+	dialect *api.Dialect,
+	prefix string,
+	authenticate func(r *http.Request, bearer string) (C, error),
+) *Router[C] {
 	rt := &Router[C]{
-		Config: config, Dialect: dialect, authenticate: authenticate, prefix: prefix,
-		byCredential: limit.New(config.Rates.Credential), byAddress: limit.New(config.Rates.Address),
-		mux: http.NewServeMux(),
+		Config:       config,
+		Dialect:      dialect,
+		authenticate: authenticate,
+		byCredential: limit.New(config.Rates.Credential),
+		byAddress:    limit.New(config.Rates.Address),
+		prefix:       prefix,
+		mux:          http.NewServeMux(),
 	}
 	rt.mux.HandleFunc("GET "+prefix+"openapi.json", rt.serveOpenAPI)
 	rt.mux.HandleFunc("/", rt.noSuchCall)
@@ -68,24 +77,29 @@ func NewRouter[C Caller](config Config, dialect *api.Dialect, prefix string, aut
 }
 
 // Specs lists every call that is served.
-func (rt *Router[C]) Specs() (specs []api.Spec) {
+func (rt *Router[C]) Specs() []api.Spec {
+	var specs []api.Spec
 	for _, op := range rt.operations {
 		specs = append(specs, op.Spec)
 	}
 	return specs
 }
 
+// add routes a call to serve, which is reached only by a caller who may make it.
 func (rt *Router[C]) add(op *Operation[C], serve func(http.ResponseWriter, *http.Request, C) error) {
 	rt.operations = append(rt.operations, op)
-	rt.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
+	checkAndServe := func(w http.ResponseWriter, r *http.Request) error {
 		caller, err := rt.identify(r, op.Spec)
-		if err == nil {
-			err = rt.admit(r.Context(), caller, op.Spec)
-		}
-		if err == nil {
-			err = serve(w, r, caller)
-		}
 		if err != nil {
+			return err
+		}
+		if err := rt.authorize(r.Context(), caller, op.Spec); err != nil {
+			return err
+		}
+		return serve(w, r, caller)
+	}
+	rt.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
+		if err := checkAndServe(w, r); err != nil {
 			rt.Refuse(w, r, strings.TrimSuffix(rt.prefix, "/"), err)
 		}
 	})
@@ -108,33 +122,45 @@ func (rt *Router[C]) noSuchCall(w http.ResponseWriter, r *http.Request) {
 	rt.Refuse(w, r, "", refusal)
 }
 
-func (rt *Router[C]) identify(r *http.Request, spec api.Spec) (nobody C, _ error) {
+// identify is Identify for one call, which may take no credential.
+func (rt *Router[C]) identify(r *http.Request, spec api.Spec) (C, error) {
 	if spec.Who&api.Nobody != 0 {
+		var nobody C
 		return nobody, nil
 	}
 	return rt.Identify(r)
 }
 
 // Identify finds who is behind a request's bearer. Failures count against the address.
-func (rt *Router[C]) Identify(r *http.Request) (caller C, err error) {
-	if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
-		caller, err = rt.authenticate(r, words[1])
-	} else {
-		err = api.Code{Name: rt.Dialect.NoCredential, Status: http.StatusUnauthorized}.New("Sign in, or send a token or a secret in the header `Authorization: Bearer …`.")
-	}
+func (rt *Router[C]) Identify(r *http.Request) (C, error) {
+	caller, err := rt.authenticateBearer(r)
 	if api.HasStatus(err, http.StatusUnauthorized) {
-		err = cmp.Or(rt.byAddress.Take(guard.Address(r.Context())), err)
+		if limited := rt.byAddress.Take(guard.Address(r.Context())); limited != nil {
+			return caller, limited
+		}
 	}
 	return caller, err
 }
 
-func (rt *Router[C]) admit(ctx context.Context, caller C, spec api.Spec) error {
+func (rt *Router[C]) authenticateBearer(r *http.Request) (C, error) {
+	words := strings.Fields(r.Header.Get("Authorization"))
+	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		var nobody C
+		noCredential := api.Code{Name: rt.Dialect.NoCredential, Status: http.StatusUnauthorized}
+		return nobody, noCredential.New("Sign in, or send a token or a secret in the header `Authorization: Bearer …`.")
+	}
+	return rt.authenticate(r, words[1])
+}
+
+// authorize checks that the caller's kind of credential may make the call, and spends from its rate limit.
+func (rt *Router[C]) authorize(ctx context.Context, caller C, spec api.Spec) error {
 	if spec.Who&api.Nobody != 0 {
 		return rt.byCredential.Take("nobody at " + guard.Address(ctx))
 	}
 	who, id := caller.Credential()
 	if spec.Who&who == 0 {
-		return api.Errorf(http.StatusForbidden, "This credential may not call %s. Its owner can, in the dashboard or with a personal token.", spec.Name)
+		return api.Errorf(http.StatusForbidden,
+			"This credential may not call %s. Its owner can, in the dashboard or with a personal token.", spec.Name)
 	}
 	return rt.byCredential.Take(id)
 }

@@ -6,19 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"strings"
-)
-
-const minKeyLength = 32
-
-// While a rotation is under way, the key file has a second line that starts with one of these.
-const (
-	nextMark = "next "
-	oldMark  = "old "
 )
 
 // Key is the installation's master key. It lives in a file, never in the database.
@@ -26,41 +14,6 @@ type Key struct {
 	material []byte
 	// During a rotation one of these is set. It opens data, and seals none.
 	next, old []byte
-}
-
-// ReadKey reads a key file.
-func ReadKey(path string) (key Key, err error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return Key{}, fmt.Errorf("cannot read the secret key: %w", err)
-	}
-	text := strings.TrimSpace(string(content))
-	if before, after, ok := strings.Cut(text, "\n"+nextMark); ok {
-		text, key.next = before, []byte(strings.TrimSpace(after))
-	} else if before, after, ok := strings.Cut(text, "\n"+oldMark); ok {
-		text, key.old = before, []byte(strings.TrimSpace(after))
-	}
-	key.material = []byte(strings.TrimSpace(text))
-	for _, each := range key.All() {
-		if len(each.material) < minKeyLength {
-			return Key{}, fmt.Errorf("the secret key in %s is shorter than %d characters: make one with `openssl rand -hex 32`", path, minKeyLength)
-		}
-	}
-	return key, nil
-}
-
-// EnsureKey reads a key file, making it first if there is none.
-func EnsureKey(path string) (Key, error) {
-	key, err := ReadKey(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return key, err
-	}
-	// A link appears whole or not at all, and never replaces the key of a process that got there first.
-	err = Key{material: newMaterial()}.write(path, func(fresh string) error { return os.Link(fresh, path) })
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return Key{}, fmt.Errorf("cannot make the secret key: %w", err)
-	}
-	return ReadKey(path)
 }
 
 // All returns the key that seals, and then the other one of a rotation.
@@ -78,7 +31,8 @@ func (k Key) All() []Key {
 func (k Key) ID() string { return hex.EncodeToString(k.Derive("key id")[:8]) }
 
 // IDs names All.
-func (k Key) IDs() (ids []string) {
+func (k Key) IDs() []string {
+	var ids []string
 	for _, each := range k.All() {
 		ids = append(ids, each.ID())
 	}
@@ -98,27 +52,31 @@ func (k Key) Cipher(purpose string) (cipher.AEAD, error) {
 	for _, each := range k.All() {
 		block, err := aes.NewCipher(each.Derive(purpose))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("create the cipher for %s: %w", purpose, err)
 		}
 		aead, err := cipher.NewGCMWithRandomNonce(block)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("create the cipher for %s: %w", purpose, err)
 		}
 		all = append(all, aead)
 	}
-	return ring{all[0], all}, nil
+	return rotatingCipher{AEAD: all[0], others: all[1:]}, nil
 }
 
-type ring struct {
+// rotatingCipher seals with one key, and opens with that one or the others.
+type rotatingCipher struct {
 	cipher.AEAD
-	all []cipher.AEAD
+	others []cipher.AEAD
 }
 
-func (r ring) Open(dst, nonce, sealed, bound []byte) (plain []byte, err error) {
-	for _, aead := range r.all {
-		if plain, err = aead.Open(nil, nonce, sealed, bound); err == nil {
-			return append(dst, plain...), nil
-		}
+func (c rotatingCipher) Open(dst, nonce, sealed, additionalData []byte) ([]byte, error) {
+	// A failed Open may overwrite its destination, which may be the sealed data itself.
+	plain, err := c.AEAD.Open(nil, nonce, sealed, additionalData)
+	for i := 0; err != nil && i < len(c.others); i++ {
+		plain, err = c.others[i].Open(nil, nonce, sealed, additionalData)
 	}
-	return nil, err
+	if err != nil {
+		return nil, err
+	}
+	return append(dst, plain...), nil
 }

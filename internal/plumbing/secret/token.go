@@ -1,4 +1,4 @@
-// Package secret makes ids, bearer tokens and the keys that protect data at rest.
+// Package secret creates ids, bearer tokens and the keys that protect data at rest.
 package secret
 
 import (

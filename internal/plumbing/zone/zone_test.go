@@ -7,27 +7,43 @@ import (
 )
 
 func TestEveryZoneIsFoundHoweverItIsTyped(t *testing.T) {
-	for name := range strings.FieldsSeq(names) {
-		for _, typed := range []string{name, strings.ToLower(name), " " + strings.ToUpper(strings.ReplaceAll(name, "_", " ")) + "\n"} {
-			if found, err := Find("zone", typed); err != nil || found.String() != name {
-				t.Errorf("%q: got %v, %v", typed, found, err)
+	for spelling, respell := range map[string]func(string) string{
+		"as listed":     func(name string) string { return name },
+		"in lower case": strings.ToLower,
+		"in capitals with spaces": func(name string) string {
+			return " " + strings.ToUpper(strings.ReplaceAll(name, "_", " ")) + "\n"
+		},
+	} {
+		t.Run(spelling, func(t *testing.T) {
+			for name := range strings.FieldsSeq(names) {
+				found, err := Find("zone", respell(name))
+				if err != nil {
+					t.Fatalf("%s: %v", name, err)
+				}
+				if found.String() != name {
+					t.Errorf("got %v, want %s", found, name)
+				}
 			}
-		}
+		})
 	}
 }
 
 func TestWhatIsNoZoneIsRefused(t *testing.T) {
 	for _, typed := range []string{"Local", "localtime", "Europe", "../zoneinfo/UTC", "Mars/Olympus"} {
-		if found, err := Find("zone", typed); err == nil {
-			t.Errorf("%q was taken for %v", typed, found)
-		}
+		t.Run(typed, func(t *testing.T) {
+			if found, err := Find("zone", typed); err == nil {
+				t.Errorf("it was taken for %v", found)
+			}
+		})
 	}
 }
 
 func TestPlacesAreSuggested(t *testing.T) {
 	for name, want := range map[string]bool{"Europe/Berlin": true, "America/Port-au-Prince": true, "UTC": true, "Etc/GMT+5": false} {
-		if slices.Contains(Suggestions(), name) != want {
-			t.Errorf("%s: want suggested to be %v", name, want)
-		}
+		t.Run(name, func(t *testing.T) {
+			if slices.Contains(Suggestions(), name) != want {
+				t.Errorf("want suggested to be %v", want)
+			}
+		})
 	}
 }
