@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/heap"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
@@ -60,7 +59,7 @@ func (f serving) run(ctx context.Context, where *storage, started func(*server.S
 		if err != nil {
 			return err
 		}
-		go heap.Pace(ctx)
+		tuneGarbageCollector()
 		if err = started(s, db); err == nil {
 			select {
 			case <-ctx.Done():
