@@ -37,8 +37,11 @@ type projectCall struct {
 	refusedHandoff string
 }
 
+// handler is the method of projectCall that answers a call.
+type handler[In, Out any] = func(*projectCall, context.Context, In) (Out, error)
+
 // read serves a call that anyone in the project may make.
-func read[In, Out any](s *Service, call api.Call[In, Out], handle func(*projectCall, context.Context, In) (Out, error)) {
+func read[In, Out any](s *Service, call api.Call[In, Out], handle handler[In, Out]) {
 	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (Out, error) {
 		c := &projectCall{caller: who, service: s, db: s.DB}
 		if err := c.load(ctx, requirement{}); err != nil {
@@ -51,7 +54,7 @@ func read[In, Out any](s *Service, call api.Call[In, Out], handle func(*projectC
 
 // write serves a call that changes the project: alone, all or nothing, and announced.
 // One whose answer says that it changed nothing is neither announced nor audited.
-func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, handle func(*projectCall, context.Context, In) (Out, error)) {
+func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, handle handler[In, Out]) {
 	event := cmp.Or(needs.event, wire.EventProject)
 	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (Out, error) {
 		var out Out

@@ -13,16 +13,16 @@ const (
 )
 
 func TestAWriteThatIsRepeatedSaysSoAndLeavesNoTrace(t *testing.T) {
-	w, lead, agent := working(t, 4)
+	w, lead, agent := projectWithAgent(t, 4)
 	sprint := lead.OK(planSprint, nil).Get("data.id").Str
 	agent.HandIn("PAY-2")
 	agent.HandIn("PAY-3")
-	agent.OK(begin, start("PAY-4", "a.go"))
+	agent.OK(begin, beginRequest("PAY-4", "a.go"))
 	for _, write := range []struct {
 		call string
 		body J
 	}{
-		{update, J{"ticketId": "PAY-1", "status": "in_progress", "expectedStatus": "backlog", "priority": "high"}},
+		{updateTicket, J{"ticketId": "PAY-1", "status": "in_progress", "expectedStatus": "backlog", "priority": "high"}},
 		{editTicket, J{"ticketId": "PAY-1", "title": " New  title ", "tags": []string{" "}}},
 		{"POST /api/mesh/ticket/PAY-1/acknowledge", J{}},
 		{review, J{"ticketId": "PAY-2", "decision": "approve"}},
@@ -37,41 +37,48 @@ func TestAWriteThatIsRepeatedSaysSoAndLeavesNoTrace(t *testing.T) {
 		{"POST /api/mesh/agent/reinstate", J{"id": agent.ID}},
 		{"POST /api/mesh/agent/end", J{"id": agent.ID}},
 	} {
-		first, before := lead.OK(write.call, write.body), w.Dump()
-		second := lead.OK(write.call, write.body)
-		OldEqual(t, []any{write.call, first.Get("data.unchanged").Bool(), second.Get("data.unchanged").Bool(), w.Dump() == before},
-			[]any{write.call, false, true, true})
+		t.Run(write.call, func(t *testing.T) {
+			w, lead := w.For(t), lead.For(t)
+			Equal(t, lead.OK(write.call, write.body).Get("data.unchanged").Bool(), false)
+			before := w.Dump()
+			Equal(t, lead.OK(write.call, write.body).Get("data.unchanged").Bool(), true)
+			Equal(t, w.Dump(), before)
+		})
 	}
 	lead.Refused("CONFLICT", review, J{"ticketId": "PAY-3", "decision": "send_back", "note": "Another note"})
 	lead.Refused("CONFLICT", review, J{"ticketId": "PAY-3", "decision": "approve"})
 }
 
 func TestOfTwentyEditsOfOneVersionOneWins(t *testing.T) {
-	_, lead, _ := working(t, 1)
+	_, lead, _ := projectWithAgent(t, 1)
 	sprint := lead.OK(planSprint, nil).Get("data.id").Str
 	for call, fields := range map[string][2]string{editTicket: {"description", "title"}, editSprint: {"goal", "name"}} {
-		field, other := fields[0], fields[1]
-		object := func(more J) J {
-			if call == editTicket {
-				more["ticketId"] = "PAY-1"
-			} else {
-				more["id"] = sprint
+		t.Run(call, func(t *testing.T) {
+			lead := lead.For(t)
+			field, other := fields[0], fields[1]
+			// naming adds the id of what is edited.
+			naming := func(body J) J {
+				if call == editTicket {
+					body["ticketId"] = "PAY-1"
+				} else {
+					body["id"] = sprint
+				}
+				return body
 			}
-			return more
-		}
-		versions := lead.OK(call, object(J{})).Get("data.versions").Value()
-		var saves []<-chan Reply
-		for i := range 20 {
-			saves = append(saves, Later(func() Reply {
-				return lead.Do(call, object(J{field: fmt.Sprint("text ", i), "expectedVersions": versions}))
-			}))
-		}
-		outcomes := map[string]int{}
-		for _, save := range saves {
-			outcomes[Receive(t, save).Get("error.[code,details.field]").Raw]++
-		}
-		OldEqual(t, outcomes, map[string]int{"[]": 1, `["CONFLICT","` + field + `"]`: 19})
-		lead.OK(call, object(J{other: "Another field", "expectedVersions": versions}))
+			versions := lead.OK(call, naming(J{})).Get("data.versions").Value()
+			var saves []<-chan Reply
+			for i := range 20 {
+				saves = append(saves, Later(func() Reply {
+					return lead.Do(call, naming(J{field: fmt.Sprint("text ", i), "expectedVersions": versions}))
+				}))
+			}
+			outcomes := map[string]int{}
+			for _, save := range saves {
+				outcomes[Receive(t, save).Get("error.[code,details.field]").Raw]++
+			}
+			Equal(t, outcomes, map[string]int{"[]": 1, `["CONFLICT","` + field + `"]`: 19})
+			lead.OK(call, naming(J{other: "Another field", "expectedVersions": versions}))
+		})
 	}
 }
 
@@ -81,7 +88,7 @@ func TestARepeatedPairingGetsTheSameCodeAndANewOneReplacesIt(t *testing.T) {
 		return lead.OK("POST /api/mesh/pair", J{"name": "builder", "clientId": id}).Get("data.code").Str
 	}
 	first := code("one")
-	OldEqual(t, code("one"), first)
+	Equal(t, code("one"), first)
 	second := code("two")
 	lead.With("").Refused("UNAUTHORIZED", "POST /api/mesh/pair/connect", J{"code": first})
 	lead.With("").OK("POST /api/mesh/pair/connect", J{"code": second})

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAProjectTakesTwoHundredAgents(t *testing.T) {
-	w, lead, agent := working(t, 0)
+	w, lead, agent := projectWithAgent(t, 0)
 	w.SQL(`INSERT INTO projects.agents (project_id, account_id, name, platform, role)
 		SELECT project_id, account_id, 'a' || n, platform, role FROM projects.agents, generate_series(1, 198) n`)
 	lead.Pair("last", "generator")
@@ -27,19 +27,19 @@ func TestAProjectTakesFiveHundredPeople(t *testing.T) {
 }
 
 func TestAnAgentTakesTwentyUnreadNotes(t *testing.T) {
-	_, lead, agent := working(t, 0)
+	_, lead, agent := projectWithAgent(t, 0)
 	const leave = "POST /api/mesh/note"
 	note := J{"agentId": agent.ID, "text": "Mind the tests."}
 	for range 20 {
 		lead.OK(leave, note)
 	}
 	Has(t, lead.Refused(invalid, leave, note), "20 notes")
-	agent.OK(context, nil)
+	agent.OK(getContext, nil)
 	lead.OK(leave, note)
 }
 
 func TestAToolSaysToSignInAgainOnlyAfterA401(t *testing.T) {
-	w, _, agent := working(t, 0)
+	w, _, agent := projectWithAgent(t, 0)
 	tool := agent.Connect("/api/mcp", WithSessions)
 	Lacks(t, tool.Refused("NOT_FOUND", "mesh_ticket_get", J{"key": "PAY-9"}), "reauth")
 	// This is what a call finds if its key ends after the request was let in.

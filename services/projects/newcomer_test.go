@@ -7,20 +7,20 @@ import (
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
-func TestAnInvitationMakesOneAccountAndOnlyWhereAllowed(t *testing.T) {
+func TestAnInvitationCreatesOneAccountAndOnlyWhereAllowed(t *testing.T) {
 	closed, lead := newProject(t)
 	path := "/invitation/" + lead.OK("POST /api/mesh/invitation", nil).Get("data.code").Str
 	closed.Browser().Submit(path, "login", "newcomer")
-	OldEqual(t, closed.Count(`SELECT count(*) FROM identity.accounts`), 1)
+	Equal(t, closed.Count(`SELECT count(*) FROM identity.accounts`), 1)
 
 	open := Start(t, func(c *server.Config) { c.InviteNewcomers = true })
 	lead = open.Account("acme")
-	lead = lead.In(lead.OK(create, J{"name": "Payments"}).Get("data.id").Str)
+	lead = lead.In(lead.OK(createProject, J{"name": "Payments"}).Get("data.id").Str)
 	b := open.Browser()
 	form := b.Open(lead.OK("POST /api/mesh/invitation", nil).Get("data.url").Str[len(open.Origin):])
 	Has(t, b.Fill(form, "login", "acme").Body, "already an account called acme")
 	b.Fill(b.Fill(form, "login", " Newcomer "), "password", Password)
 	Has(t, b.Open("/projects").Body, "Payments", "Member")
-	OldEqual(t, open.Browser().Fill(form, "login", "another").Status, 404)
-	OldEqual(t, open.Count(`SELECT count(*) FROM identity.accounts`), 2)
+	Equal(t, open.Browser().Fill(form, "login", "another").Status, 404)
+	Equal(t, open.Count(`SELECT count(*) FROM identity.accounts`), 2)
 }

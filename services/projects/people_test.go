@@ -19,32 +19,32 @@ func TestAnAcceptedInvitationPromotesAndWhatARemovalEndsStaysEnded(t *testing.T)
 	globex := lead.Admit(w.Account("globex"), "viewer")
 	b := w.SignIn(globex)
 	tool := globex.With(w.App("Editor").SignIn(b, "/api/mcp", "project", project, "access", "write").Get("access_token").Str)
-	link, spare := lead.OK(invite, J{"role": "lead"}).Get("data.url").Str, lead.OK(invite, J{"role": "lead"}).Get("data.url").Str
+	link, unused := lead.OK(invite, J{"role": "lead"}).Get("data.url").Str, lead.OK(invite, J{"role": "lead"}).Get("data.url").Str
 
 	page := b.Open(link)
 	Has(t, page.Body, "Become a lead of Payments?")
 	Has(t, b.Fill(page).Body, "You are now a lead of Payments")
 	Has(t, b.Fill(page).Body, "You are already a lead of Payments")
-	Has(t, b.Open(spare).Body, "You are in this project already")
+	Has(t, b.Open(unused).Body, "You are in this project already")
 	agent := globex.Pair("builder", "generator")
-	tool.OK(context, nil)
+	tool.OK(getContext, nil)
 
-	OldEqual(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), false)
-	OldEqual(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), true)
+	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), false)
+	Equal(t, lead.OK(removeMember, J{"id": globex.ID}).Get("data.unchanged").Bool(), true)
 	Has(t, b.Open(link).Body, "This invitation does not work", "has been used")
-	Has(t, b.Open(spare).Body, "This invitation does not work", "before you left")
+	Has(t, b.Open(unused).Body, "This invitation does not work", "before you left")
 	b.Fill(page)
-	globex.Refused("NOT_FOUND", context, nil)
-	OldEqual(t, globex.OK("POST /api/identity/grants", nil).Get("apps.#"), 0)
+	globex.Refused("NOT_FOUND", getContext, nil)
+	Equal(t, globex.OK("POST /api/identity/grants", nil).Get("apps.#").Raw, "0")
 
-	lead.Admit(globex, "lead").OK(context, nil)
-	tool.Refused("UNAUTHORIZED", context, nil)
-	agent.Refused("UNAUTHORIZED", context, nil)
+	lead.Admit(globex, "lead").OK(getContext, nil)
+	tool.Refused("UNAUTHORIZED", getContext, nil)
+	agent.Refused("UNAUTHORIZED", getContext, nil)
 }
 
 func TestEachFormAboutAProjectAndItsPeopleSaysWhatItChanged(t *testing.T) {
 	w, lead := newProject(t)
-	at := "/projects/" + lead.Header.Get("X-Mesh-Project")
+	projectPath := "/projects/" + lead.Header.Get("X-Mesh-Project")
 	globex, initech := lead.Admit(w.Account("globex"), "member"), lead.Admit(w.Account("initech"), "member")
 	b := w.SignIn(lead)
 	twice := func(b Browser, path, first, second string, pairs ...string) {
@@ -53,22 +53,29 @@ func TestEachFormAboutAProjectAndItsPeopleSaysWhatItChanged(t *testing.T) {
 		Has(t, b.Fill(form, pairs...).Body, first)
 		Has(t, b.Fill(form, pairs...).Body, second)
 	}
-	twice(b, at+"/settings", "Settings saved", "These are the settings already", "name", "Billing")
-	twice(b, at+"/members/"+globex.ID+"/role", "The role is changed", "That is their role already", "role", "viewer")
-	twice(b, at+"/members/"+globex.ID+"/remove", "They are out of the project", "They were out of the project already")
-	twice(w.SignIn(initech), at+"/members/"+initech.ID+"/remove", "You have left the project", "You are not in that project")
+	twice(b, projectPath+"/settings", "Settings saved", "These are the settings already", "name", "Billing")
+	twice(b, projectPath+"/members/"+globex.ID+"/role",
+		"The role is changed", "That is their role already", "role", "viewer")
+	twice(b, projectPath+"/members/"+globex.ID+"/remove",
+		"They are removed from the project", "They were removed from the project already")
+	twice(w.SignIn(initech), projectPath+"/members/"+initech.ID+"/remove",
+		"You have left the project", "You are not in that project")
 	twice(b, "/projects/new", "Created Shop", "Shop was created already", "name", "Shop", "key", "SHOP")
-	OldEqual(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#"), 2)
+	Equal(t, lead.OK("GET /api/mesh/project", nil).Get("data.projects.#").Int(), 2)
 
-	form, code := b.Open(at+"/invite"), regexp.MustCompile(`mdk_link_\w+`)
+	form, code := b.Open(projectPath+"/invite"), regexp.MustCompile(`mdk_link_\w+`)
 	shown := code.FindString(b.Fill(form).Body)
-	OldEqual(t, code.FindString(b.Fill(form).Body), shown)
-	withdraw := at + "/invite/end?id=" + globex.OK("POST /api/mesh/invitation/read", J{"code": shown}).Get("data.id").Str
+	Equal(t, code.FindString(b.Fill(form).Body), shown)
+	id := globex.OK("POST /api/mesh/invitation/read", J{"code": shown}).Get("data.id").Str
+	withdraw := projectPath + "/invite/end?id=" + id
 	Has(t, b.Submit(withdraw).Body, "The link no longer works")
 	Has(t, b.Submit(withdraw).Body, "That link had stopped working already")
 	Lacks(t, b.Fill(form).Body, shown)
 
 	for _, action := range []string{"changed+settings", "changed+role", "removed", "withdrew", "created+shop"} {
-		OldEqual(t, []any{action, lead.OK("GET /api/mesh/audit?query="+action, nil).Get("data.total")}, []any{action, 1})
+		t.Run(action, func(t *testing.T) {
+			lead := lead.For(t)
+			Equal(t, lead.OK("GET /api/mesh/audit?query="+action, nil).Get("data.total").Int(), 1)
+		})
 	}
 }

@@ -54,75 +54,89 @@ var results = map[string]string{
 }
 
 func TestATestsResultIsStatedOrReadFromItsWords(t *testing.T) {
-	_, _, agent := working(t, 1)
-	session := agent.OK(begin, start("PAY-1", "a")).Get("data.sessionId").Str
+	_, _, agent := projectWithAgent(t, 1)
+	session := agent.OK(begin, beginRequest("PAY-1", "a")).Get("data.sessionId").Str
 	for content, want := range results {
-		got := agent.OK(logEntry, J{"type": "TESTED", "content": content, "sessionId": session}).Get("data.result")
-		OldEqual(t, []any{content, got}, []any{content, want})
+		t.Run(content, func(t *testing.T) {
+			agent := agent.For(t)
+			got := agent.OK(logEntry, J{"type": "TESTED", "content": content, "sessionId": session}).Get("data.result")
+			Equal(t, got.Str, want)
+		})
 	}
 	stated := J{"type": "TESTED", "content": "The 3 failed tests are mended", "sessionId": session, "result": " Passed "}
-	OldEqual(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_ledger_add", stated).Get("result"), "passed")
+	Equal(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_ledger_add", stated).Get("result").Str, "passed")
 	stated["result"] = "fine"
 	agent.Refused(invalid, logEntry, stated)
 }
 
 func TestAKnownFailureSatisfiesNoGate(t *testing.T) {
-	_, lead, agent := working(t, 3)
+	_, lead, agent := projectWithAgent(t, 3)
 	for key, mode := range map[string]string{"PAY-1": "light", "PAY-2": "medium", "PAY-3": "strict"} {
-		lead.OK(settings, J{"reviewMode": mode})
-		session := agent.OK(begin, start(key, "a")).Get("data.sessionId").Str
-		tested := func(content string) {
-			agent.OK(logEntry, J{"type": "TESTED", "content": content, "sessionId": session})
-		}
-		report := J{"moduleName": "m", "summary": "s", "sessionId": session}
-		tested("FAIL: 3 of 5 failed, exit 1")
-		Has(t, agent.Refused("TESTED_REQUIRED", handoff, report), "failed")
-		lead.Refused("TESTED_REQUIRED", update, J{"ticketId": key, "status": "in_review", "reviewHandoff": J{"summary": "s"}})
-		OldEqual(t, lead.OK(getTicket+key, nil).Get("data.evidence.0.result"), "failed")
-		tested("5 passed")
-		if mode != "light" {
-			// An earlier pass does not outweigh a later failure.
-			report["toolResults"] = []J{{"command": "go test ./...", "exit_code": 1}}
-			agent.Refused("TESTED_REQUIRED", handoff, report)
-			delete(report, "toolResults")
-		}
-		agent.OK(handoff, report)
+		t.Run(mode, func(t *testing.T) {
+			lead, agent := lead.For(t), agent.For(t)
+			lead.OK(settings, J{"reviewMode": mode})
+			session := agent.OK(begin, beginRequest(key, "a")).Get("data.sessionId").Str
+			tested := func(content string) {
+				agent.OK(logEntry, J{"type": "TESTED", "content": content, "sessionId": session})
+			}
+			report := J{"moduleName": "m", "summary": "s", "sessionId": session}
+			tested("FAIL: 3 of 5 failed, exit 1")
+			Has(t, agent.Refused("TESTED_REQUIRED", handoff, report), "failed")
+			lead.Refused("TESTED_REQUIRED", updateTicket, J{"ticketId": key, "status": "in_review", "reviewHandoff": J{"summary": "s"}})
+			Equal(t, lead.OK(getTicket+key, nil).Get("data.evidence.0.result").Str, "failed")
+			tested("5 passed")
+			if mode != "light" {
+				// An earlier pass does not outweigh a later failure.
+				report["toolResults"] = []J{{"command": "go test ./...", "exit_code": 1}}
+				agent.Refused("TESTED_REQUIRED", handoff, report)
+				delete(report, "toolResults")
+			}
+			agent.OK(handoff, report)
+		})
 	}
 }
 
 func TestAHandoffIsJudgedByEveryTestInIt(t *testing.T) {
-	_, lead, agent := working(t, 0)
+	_, lead, agent := projectWithAgent(t, 0)
 	ran := func(command string, exit int, output string) J {
 		return J{"command": command, "exitCode": exit, "output": output}
 	}
-	for _, c := range []struct {
-		want, testResults string
-		runs              []J
+	for _, test := range []struct {
+		name, want, testResults string
+		runs                    []J
 	}{
-		{"passed", "", []J{ran("npm test", 0, "log: 3 failed, FAIL\nexit code 2")}},
-		{"passed", "", []J{ran("npm test | tail", 0, "\x1b[32m✓\x1b[0m locks after 3 failed attempts\nTests: 4 passed, 4 total")}},
-		{"passed", "", []J{ran("go test ./b", 1, ""), ran("go test -v ./b 2>&1 | tail", 0, "ok")}},
-		{"passed", "", []J{ran("go test ./b", 1, ""), ran("go test ./...", 0, "")}},
-		{"failed", "", []J{ran("go test ./...", 1, ""), ran("go test ./b", 0, "ok")}},
-		{"failed", "", []J{ran("npm test", 1, ""), ran("go test ./...", 0, "ok")}},
-		{"failed", "", []J{ran("cd a && npm test", 1, ""), ran("cd b && npm test", 0, "ok")}},
-		{"failed", "", []J{ran("go test ./... | tail", 0, "\x1b[31mFAIL\x1b[0m")}},
-		{"failed", "FAIL: 3 of 5 failed, exit 1", nil},
-		{"failed", "cat .env && go test ./...\nFAIL", nil},
+		{"exit code outranks words", "passed", "", []J{ran("npm test", 0, "log: 3 failed, FAIL\nexit code 2")}},
+		{
+			"a test's name is no failure", "passed",
+			"", []J{ran("npm test | tail", 0, "\x1b[32m✓\x1b[0m locks after 3 failed attempts\nTests: 4 passed, 4 total")},
+		},
+		{"the same tests pass later", "passed", "", []J{ran("go test ./b", 1, ""), ran("go test -v ./b 2>&1 | tail", 0, "ok")}},
+		{"the whole suite passes later", "passed", "", []J{ran("go test ./b", 1, ""), ran("go test ./...", 0, "")}},
+		{"only some pass later", "failed", "", []J{ran("go test ./...", 1, ""), ran("go test ./b", 0, "ok")}},
+		{"another runner passes", "failed", "", []J{ran("npm test", 1, ""), ran("go test ./...", 0, "ok")}},
+		{"another directory passes", "failed", "", []J{ran("cd a && npm test", 1, ""), ran("cd b && npm test", 0, "ok")}},
+		{"a pipe masks the exit code", "failed", "", []J{ran("go test ./... | tail", 0, "\x1b[31mFAIL\x1b[0m")}},
+		{"the report says so", "failed", "FAIL: 3 of 5 failed, exit 1", nil},
+		{"the redacted report says so", "failed", "cat .env && go test ./...\nFAIL", nil},
 	} {
-		key := lead.OK(file, Ticket()).Get("data.key").Str
-		lead.OK(settings, J{"reviewMode": "medium"})
-		session := agent.OK(begin, start(key, key)).Get("data.sessionId").Str
-		agent.OK(logEntry, J{"type": "TESTED", "content": "5 passed", "sessionId": session})
-		report := J{"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": c.runs, "testResults": c.testResults}
-		if c.want == "failed" {
-			agent.Refused("TESTED_REQUIRED", handoff, report)
-			// Light review lets it through, but shows no tick.
-			lead.OK(settings, J{"reviewMode": "light"})
-		}
-		agent.OK(handoff, report)
-		ticket := lead.OK(getTicket+key, nil)
-		OldEqual(t, []any{c.runs, ticket.Get("data.evidence.0.result")}, []any{c.runs, c.want})
-		Lacks(t, ticket.Raw, "u001b")
+		t.Run(test.name, func(t *testing.T) {
+			lead, agent := lead.For(t), agent.For(t)
+			key := lead.OK(createTicket, Ticket()).Get("data.key").Str
+			lead.OK(settings, J{"reviewMode": "medium"})
+			session := agent.OK(begin, beginRequest(key, key)).Get("data.sessionId").Str
+			agent.OK(logEntry, J{"type": "TESTED", "content": "5 passed", "sessionId": session})
+			report := J{
+				"moduleName": "m", "summary": "s", "sessionId": session, "toolResults": test.runs, "testResults": test.testResults,
+			}
+			if test.want == "failed" {
+				agent.Refused("TESTED_REQUIRED", handoff, report)
+				// Light review lets it through, but shows no tick.
+				lead.OK(settings, J{"reviewMode": "light"})
+			}
+			agent.OK(handoff, report)
+			ticket := lead.OK(getTicket+key, nil)
+			Equal(t, ticket.Get("data.evidence.0.result").Str, test.want)
+			Lacks(t, ticket.Raw, "u001b")
+		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAnAgentThatTakesOverReadsWhyWorkWasSentBack(t *testing.T) {
-	_, lead, agent := working(t, 1)
+	_, lead, agent := projectWithAgent(t, 1)
 	agent.HandIn("PAY-1")
 	lead.OK("POST /api/mesh/agent/end", J{"id": agent.ID})
 	lead.OK(review, J{"ticketId": "PAY-1", "decision": "send_back", "note": "Add jitter"})
@@ -15,51 +15,52 @@ func TestAnAgentThatTakesOverReadsWhyWorkWasSentBack(t *testing.T) {
 }
 
 func TestATicketMovedToTheBacklogCanBePlannedAgain(t *testing.T) {
-	_, lead, _ := working(t, 1)
+	_, lead, _ := projectWithAgent(t, 1)
 	plan := J{"ticketId": "PAY-1", "sprintId": lead.OK("POST /api/mesh/sprint", nil).Get("data.id").Str}
-	assign := func() string {
-		return lead.OK("POST /api/mesh/sprint/assign", plan).Get("data.[ticket.status,changed]").Raw
-	}
-	assign()
-	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
-	OldEqual(t, assign(), `["sprint_backlog",true]`)
-	OldEqual(t, assign(), `["sprint_backlog",false]`)
+	lead.OK(assignSprint, plan)
+	lead.OK(updateTicket, J{"ticketId": "PAY-1", "status": "backlog"})
+	first := lead.OK(assignSprint, plan).Get("data")
+	Equal(t, first.Get("ticket.status").Str, "sprint_backlog")
+	Equal(t, first.Get("changed").Bool(), true)
+	again := lead.OK(assignSprint, plan).Get("data")
+	Equal(t, again.Get("ticket.status").Str, "sprint_backlog")
+	Equal(t, again.Get("changed").Raw, "false")
 }
 
 func TestATicketThatIsSentBackHoldsItsFilesAgainOrSaysToBeginAgain(t *testing.T) {
-	w, lead, agent := working(t, 2)
+	w, lead, agent := projectWithAgent(t, 2)
 	other := lead.Pair("other", "generator")
-	session := agent.OK(begin, start("PAY-1", "a.go", "b.go")).Get("data.sessionId").Str
+	session := agent.OK(begin, beginRequest("PAY-1", "a.go", "b.go")).Get("data.sessionId").Str
 	handIn := func() {
 		agent.OK(logEntry, J{"type": "TESTED", "content": "ok", "sessionId": session})
 		agent.OK(handoff, J{"moduleName": "m", "summary": "s", "sessionId": session})
-		OldEqual(t, lead.OK(getTicket+"PAY-1", nil).Get("data.handoff.changedFiles").Raw, `["a.go","b.go"]`)
+		Equal(t, stringsOf(lead.OK(getTicket+"PAY-1", nil).Get("data.handoff.changedFiles")), []string{"a.go", "b.go"})
 	}
 	sendBack := J{"ticketId": "PAY-1", "decision": "send_back", "note": "Again"}
-	resume := func() string { return agent.OK(context, nil).Get("data.resume.{claimedFiles,filesToClaim}").Raw }
+	resume := func() string { return agent.OK(getContext, nil).Get("data.resume.{claimedFiles,filesToClaim}").Raw }
 
 	handIn()
 	lead.OK(review, sendBack)
-	OldEqual(t, resume(), `{"claimedFiles":["a.go","b.go"]}`)
-	other.Refused("CONFLICT", begin, start("PAY-2", "b.go"))
+	Equal(t, resume(), `{"claimedFiles":["a.go","b.go"]}`)
+	other.Refused("CONFLICT", begin, beginRequest("PAY-2", "b.go"))
 
 	handIn()
-	other.OK(begin, start("PAY-2", "B.go"))
-	lead.OK(update, J{"ticketId": "PAY-1", "status": "in_progress"})
-	OldEqual(t, resume(), `{"claimedFiles":["a.go"],"filesToClaim":["b.go"]}`)
+	other.OK(begin, beginRequest("PAY-2", "B.go"))
+	lead.OK(updateTicket, J{"ticketId": "PAY-1", "status": "in_progress"})
+	Equal(t, resume(), `{"claimedFiles":["a.go"],"filesToClaim":["b.go"]}`)
 
 	handIn()
 	w.SQL(`UPDATE projects.agents SET last_call = now() - interval '1 day' WHERE name = 'builder'`)
 	lead.OK(review, sendBack)
-	OldEqual(t, resume(), `{"filesToClaim":["a.go","b.go"]}`)
+	Equal(t, resume(), `{"filesToClaim":["a.go","b.go"]}`)
 	Has(t, agent.Connect("/api/mcp", WithSessions).OK("mesh_status", nil).Get("resume.nextAction").Str, "Begin PAY-1 again")
 	handIn()
 }
 
 func TestAPersonApprovesAnAgentsWork(t *testing.T) {
-	w, lead, agent := working(t, 2)
-	lead.OK(update, J{"ticketId": "PAY-1", "status": "in_progress"})
-	lead.OK(update, J{"ticketId": "PAY-1", "status": "in_review", "reviewHandoff": J{"summary": "Dragged."}})
+	w, lead, agent := projectWithAgent(t, 2)
+	lead.OK(updateTicket, J{"ticketId": "PAY-1", "status": "in_progress"})
+	lead.OK(updateTicket, J{"ticketId": "PAY-1", "status": "in_review", "reviewHandoff": J{"summary": "Dragged."}})
 	lead.OK(review, J{"ticketId": "PAY-1", "decision": "send_back", "note": "For an agent"})
 	agent.HandIn("PAY-1")
 	lead.OK(review, J{"ticketId": "PAY-1", "decision": "approve"})
@@ -78,20 +79,20 @@ func TestTheTicketsOfAnAgentThatCanNoLongerWorkAreReadyForAnother(t *testing.T) 
 		"ended":   func(lead, _, agent Caller) { lead.OK("POST /api/mesh/agent/end", J{"id": agent.ID}) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, lead, next := working(t, 3)
+			w, lead, next := projectWithAgent(t, 3)
 			person := lead.Admit(w.Account("globex"), "lead")
 			agent := person.Pair("theirs", "generator")
-			lead.OK(update, J{"ticketId": "PAY-2", "status": "sprint_backlog"})
-			agent.OK(begin, start("PAY-1", "a"))
-			agent.OK(begin, start("PAY-2", "b"))
+			lead.OK(updateTicket, J{"ticketId": "PAY-2", "status": "sprint_backlog"})
+			agent.OK(begin, beginRequest("PAY-1", "a"))
+			agent.OK(begin, beginRequest("PAY-2", "b"))
 			agent.HandIn("PAY-3")
 			lose(lead, person, agent)
-			ready := func() string { return next.OK(context, nil).Get("data.workSurface.ready.#.[key,status]").Raw }
-			OldEqual(t, ready(), `[["PAY-2","sprint_backlog"],["PAY-1","backlog"]]`)
+			ready := func() string { return next.OK(getContext, nil).Get("data.workSurface.ready.#.[key,status]").Raw }
+			Equal(t, ready(), `[["PAY-2","sprint_backlog"],["PAY-1","backlog"]]`)
 			Has(t, next.OK("GET /api/mesh/search?scope=ledger&q=pay-1+LONGER", nil).Raw, "as theirs can no longer work on it")
 			lead.OK(review, J{"ticketId": "PAY-3", "decision": "send_back", "note": "Again"})
 			Has(t, ready(), `["PAY-3","backlog"]`)
-			next.OK(begin, start("PAY-1", "a", "b"))
+			next.OK(begin, beginRequest("PAY-1", "a", "b"))
 		})
 	}
 }

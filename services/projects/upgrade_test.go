@@ -36,29 +36,37 @@ func withReleasedWork(t *testing.T, more ...string) (*World, Caller) {
 func TestAnUpgradeMendsStoredTicketsAndSprints(t *testing.T) {
 	_, lead := withReleasedWork(t)
 	sprints := lead.OK(listSprints, nil).Get("data.sprints")
-	OldEqual(t, sprints.Get("#.[name,startDate,endDate,tickets,ticketsDone,points,pointsDone]").Raw,
+	Equal(t, sprints.Get("#.[name,startDate,endDate,tickets,ticketsDone,points,pointsDone]").Raw,
 		`[["Sprint 3",2,0,2,0],["Second","2026-01-01","2027-01-01",3,1,3,1],["First",1,0,1,0]]`)
-	for key, want := range map[string]string{
-		"PAY-1": `["done",true]`, "PAY-2": `["backlog",false]`, "PAY-3": `["sprint_backlog",true]`, "PAY-4": `["backlog",false]`,
-		"PAY-5": `["backlog",false]`, "PAY-8": `["in_progress",false]`,
+	for key, want := range map[string]struct {
+		status   string
+		inSprint bool
+	}{
+		"PAY-1": {"done", true}, "PAY-2": {"backlog", false}, "PAY-3": {"sprint_backlog", true}, "PAY-4": {"backlog", false},
+		"PAY-5": {"backlog", false}, "PAY-8": {"in_progress", false},
 	} {
-		ticket := lead.OK(getTicket+key, nil).Get("data")
-		OldEqual(t, fmt.Sprintf("%s [%q,%t]", key, ticket.Get("status").Str, ticket.Get("sprintId").Str != ""), key+" "+want)
+		t.Run(key, func(t *testing.T) {
+			ticket := lead.For(t).OK(getTicket+key, nil).Get("data")
+			Equal(t, ticket.Get("status").Str, want.status)
+			Equal(t, ticket.Get("sprintId").Str != "", want.inSprint)
+		})
 	}
 
 	second := sprints.Get("1.id").Str
 	chart := lead.OK(burndown+second, nil).Raw
-	lead.OK(update, J{"ticketId": "PAY-1", "status": "backlog"})
-	OldEqual(t, lead.OK(burndown+second, nil).Raw, chart)
-	OldEqual(t, lead.OK(sprintRecord+second, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
-		`[1,[["PAY-2","carried"],["PAY-1","done"]]]`)
-	OldEqual(t, lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data.[unlisted,tickets.#.[key,outcome]]").Raw,
-		`[[["PAY-1","carried"]]]`)
+	lead.OK(updateTicket, J{"ticketId": "PAY-1", "status": "backlog"})
+	Equal(t, lead.OK(burndown+second, nil).Raw, chart)
+	secondRecord := lead.OK(sprintRecord+second, nil).Get("data")
+	Equal(t, secondRecord.Get("unlisted").Int(), 1)
+	Equal(t, secondRecord.Get("tickets.#.[key,outcome]").Raw, `[["PAY-2","carried"],["PAY-1","done"]]`)
+	firstRecord := lead.OK(sprintRecord+sprints.Get("2.id").Str, nil).Get("data")
+	Equal(t, firstRecord.Get("unlisted").Exists(), false)
+	Equal(t, firstRecord.Get("tickets.#.[key,outcome]").Raw, `[["PAY-1","carried"]]`)
 
 	lead.Refused("SELF_APPROVAL", review, J{"ticketId": "PAY-7", "decision": "approve"})
-	OldEqual(t, lead.OK(getTicket+"PAY-6", nil).Get("data.ownWork").Bool(), false)
+	Equal(t, lead.OK(getTicket+"PAY-6", nil).Get("data.ownWork").Bool(), false)
 	lead.OK(review, J{"ticketId": "PAY-6", "decision": "send_back", "note": "Again"})
-	OldEqual(t, lead.OK("GET /api/mesh/claim", nil).Get("data.claims.#.file").Raw, `["send.go"]`)
+	Equal(t, stringsOf(lead.OK("GET /api/mesh/claim", nil).Get("data.claims.#.file")), []string{"send.go"})
 }
 
 func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
@@ -107,19 +115,19 @@ func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
 	}
 	for content, want := range results {
 		if got := stored[content]; got != "not_stated" && !strings.Contains(content, "\x1b") {
-			OldEqual(t, []string{content, got}, []string{content, want})
+			t.Run(content, func(t *testing.T) { Equal(t, got, want) })
 		}
 	}
 	for _, plain := range []string{"FAIL pay/a", "FAIL: 3 of 5 failed, exit 1", "Tests: 1 failed, 17 passed", "2 passed, 1 errored"} {
-		OldEqual(t, []string{plain, stored[plain]}, []string{plain, "failed"})
+		t.Run(plain, func(t *testing.T) { Equal(t, stored[plain], "failed") })
 	}
 	for _, plain := range []string{test, "All passed.", "18/18 passed", "12 passed, no failures"} {
-		OldEqual(t, []string{plain, stored[plain]}, []string{plain, "passed"})
+		t.Run(plain, func(t *testing.T) { Equal(t, stored[plain], "passed") })
 	}
 	for _, content := range append(kept, test, "cat .env && go test ./...\n(Output not kept.)") {
 		if _, found := stored[content]; !found {
 			t.Errorf("%q is not among %q", content, stored)
 		}
 	}
-	OldEqual(t, lead.OK("GET /api/mesh/ledger?q=printenv", nil).Get("data.total"), 1)
+	Equal(t, lead.OK("GET /api/mesh/ledger?q=printenv", nil).Get("data.total").Int(), 1)
 }

@@ -52,10 +52,10 @@ var machineFiles = rapid.SampledFrom([]string{"a.go", "b.go", "c.go"})
 
 func newWorkMachine(w *World, owner Caller) *workMachine {
 	m := &workMachine{world: w, callers: map[string]Caller{}, sprintIDs: map[string]string{}, sessions: map[string]string{}}
-	m.lead = owner.In(owner.OK(create, J{"name": "Payments"}).Get("data.id").Str)
-	m.lead.OK(patch, J{"scope": "Payments"})
+	m.lead = owner.In(owner.OK(createProject, J{"name": "Payments"}).Get("data.id").Str)
+	m.lead.OK(patchBrief, J{"scope": "Payments"})
 	for points := range 4 {
-		key := m.lead.OK(file, Ticket(J{"points": points})).Get("data.key").Str
+		key := m.lead.OK(createTicket, Ticket(J{"points": points})).Get("data.key").Str
 		m.model.tickets = append(m.model.tickets, &modelTicket{key: key, status: "backlog", points: points, files: map[string]bool{}})
 	}
 	for i := range m.agents {
@@ -79,7 +79,8 @@ func (m *workMachine) write(t *rapid.T, want string, caller Caller, call string,
 	case reply.Get("data.unchanged").Bool():
 		got = unchanged
 	}
-	if t.Log(call, body, got); got != want {
+	t.Log(call, body, got)
+	if got != want {
 		t.Fatalf("want %s, got %s", want, reply.Raw)
 	}
 	return reply.Get("data")
@@ -111,7 +112,7 @@ func (m *workMachine) move(t *rapid.T) {
 	if ticket.status == "in_review" && rapid.Bool().Draw(t, "approve") {
 		to = "done"
 	}
-	m.write(t, m.model.move(ticket, to), m.lead, update, J{"ticketId": ticket.key, "status": to, "reviewHandoff": J{"summary": "s"}})
+	m.write(t, m.model.move(ticket, to), m.lead, updateTicket, J{"ticketId": ticket.key, "status": to, "reviewHandoff": J{"summary": "s"}})
 }
 
 func (m *workMachine) sendBack(t *rapid.T) {
@@ -161,7 +162,7 @@ func (m *workMachine) startOrClose(t *rapid.T) {
 
 func (m *workMachine) begin(t *rapid.T) {
 	ticket, agent, file := m.ticket(t), m.agents[rapid.IntRange(0, 1).Draw(t, "agent")], machineFiles.Draw(t, "file")
-	begun := m.write(t, m.model.begin(ticket, agent, file), m.callers[agent.name], begin, start(ticket.key, file))
+	begun := m.write(t, m.model.begin(ticket, agent, file), m.callers[agent.name], begin, beginRequest(ticket.key, file))
 	if begun.Exists() {
 		m.sessions[ticket.key] = begun.Get("sessionId").Str
 	}
@@ -191,8 +192,8 @@ func (m *workMachine) handOff(t *rapid.T) {
 	if !m.write(t, m.model.move(ticket, "in_review"), m.callers[ticket.agent.name], handoff, report).Exists() {
 		return
 	}
-	listed := m.lead.OK(getTicket+ticket.key, nil).Get("data.handoff.changedFiles").Value()
-	if want := slices.Sorted(maps.Keys(ticket.files)); fmt.Sprint(listed) != fmt.Sprint(want) {
+	listed := stringsOf(m.lead.OK(getTicket+ticket.key, nil).Get("data.handoff.changedFiles"))
+	if want := slices.Sorted(maps.Keys(ticket.files)); !slices.Equal(listed, want) {
 		t.Fatalf("the handoff lists %v, want %v", listed, want)
 	}
 }
@@ -223,8 +224,9 @@ func (m *workMachine) loseAgent(t *rapid.T) {
 	m.model.releaseAgent(agent)
 }
 
-func figuresOf(sprint gjson.Result) any {
-	return sprint.Get("[tickets,points,ticketsDone,pointsDone]").Value()
+func figuresOf(sprint gjson.Result) sprintFigures {
+	figure := func(name string) int { return int(sprint.Get(name).Int()) }
+	return sprintFigures{figure("tickets"), figure("points"), figure("ticketsDone"), figure("pointsDone")}
 }
 
 func (m *workMachine) compare(t *rapid.T) {
@@ -243,7 +245,8 @@ func (m *workMachine) compare(t *rapid.T) {
 		facts = append(facts, fmt.Sprintln(c.Get("file"), "is held by", c.Get("agent")))
 	}
 	facts = append(facts, fmt.Sprintln(m.lead.OK("GET /api/mesh/board?unplanned=true", nil).Get("data.total"), "unplanned"))
-	if slices.Sort(facts); !slices.Equal(facts, m.model.facts()) {
+	slices.Sort(facts)
+	if !slices.Equal(facts, m.model.facts()) {
 		t.Fatalf("the service has\n%s\nand the model\n%s", facts, m.model.facts())
 	}
 }
@@ -258,12 +261,13 @@ func (m *workMachine) compareRecords(t *rapid.T) {
 		for _, c := range m.lead.OK(sprintRecord+m.sprintIDs[s.name], nil).Get("data.tickets").Array() {
 			outcomes = append(outcomes, fmt.Sprint(c.Get("key"), " ", c.Get("outcome"), " ", c.Get("points").Int()))
 		}
-		if slices.Sort(outcomes); !slices.Equal(outcomes, s.outcomes) {
+		slices.Sort(outcomes)
+		if !slices.Equal(outcomes, s.outcomes) {
 			t.Fatalf("%s lists %q, want %q", s.name, outcomes, s.outcomes)
 		}
-		want := s.record[1] - s.record[3]
-		if s.record[1] == 0 {
-			want = s.record[0] - s.record[2]
+		want := s.record.points - s.record.pointsDone
+		if s.record.points == 0 {
+			want = s.record.tickets - s.record.ticketsDone
 		}
 		if left := m.lead.OK(burndown+m.sprintIDs[s.name], nil).Get("data.remaining|@reverse|0").Int(); int(left) != want {
 			t.Fatalf("%s burns down to %d, want %d", s.name, left, want)

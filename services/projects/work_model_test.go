@@ -1,6 +1,7 @@
 package projects_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,9 +36,11 @@ type modelTicket struct {
 type modelSprint struct {
 	name, status string
 	// record is its figures at its close, and outcomes its tickets then.
-	record   [4]int
+	record   sprintFigures
 	outcomes []string
 }
+
+type sprintFigures struct{ tickets, points, ticketsDone, pointsDone int }
 
 type modelAgent struct {
 	name              string
@@ -74,16 +77,16 @@ func (t *modelTicket) release() {
 }
 
 func (m *workModel) holder(file string) *modelAgent {
-	for _, t := range m.tickets {
-		if t.files[file] {
-			return t.agent
+	for _, ticket := range m.tickets {
+		if ticket.files[file] {
+			return ticket.agent
 		}
 	}
 	return nil
 }
 
 func (m *workModel) first(status string) *modelSprint {
-	if i := slices.IndexFunc(m.sprints, func(s *modelSprint) bool { return s.status == status }); i >= 0 {
+	if i := slices.IndexFunc(m.sprints, func(sprint *modelSprint) bool { return sprint.status == status }); i >= 0 {
 		return m.sprints[i]
 	}
 	return nil
@@ -95,162 +98,166 @@ func (m *workModel) plan() string {
 }
 
 // enter puts a ticket in a column that it may move to.
-func (m *workModel) enter(t *modelTicket, to string) string {
-	from := *t
-	t.status = to
+func (m *workModel) enter(ticket *modelTicket, to string) string {
+	from := *ticket
+	ticket.status = to
 	switch {
-	case t.waiting():
-		t.agent, t.files, t.ownWork = nil, map[string]bool{}, false
+	case ticket.waiting():
+		ticket.agent, ticket.files, ticket.ownWork = nil, map[string]bool{}, false
 	case to == "in_progress" && (from.waiting() || from.status == "in_review"):
-		t.result, t.fresh, t.ownWork = "", false, false
-		for file := range t.files {
-			t.files[file] = !t.agent.suspended && !t.agent.silent && (m.holder(file) == nil || m.holder(file) == t.agent)
+		ticket.result, ticket.fresh, ticket.ownWork = "", false, false
+		for file := range ticket.files {
+			isFree := m.holder(file) == nil || m.holder(file) == ticket.agent
+			ticket.files[file] = isFree && !ticket.agent.suspended && !ticket.agent.silent
 		}
-	case t.closed() || to == "in_review":
-		t.release()
+	case ticket.closed() || to == "in_review":
+		ticket.release()
 	}
 	if to == "backlog" {
-		t.sprint = nil
+		ticket.sprint = nil
 	}
-	if to == "sprint_backlog" && t.sprint == nil {
-		if t.sprint = m.first("active"); t.sprint == nil && m.first("planning") == nil {
+	if to == "sprint_backlog" && ticket.sprint == nil {
+		if m.first("active") == nil && m.first("planning") == nil {
 			m.plan()
 		}
-		if t.sprint == nil {
-			t.sprint = m.first("planning")
-		}
+		ticket.sprint = cmp.Or(m.first("active"), m.first("planning"))
 	}
 	return changed
 }
 
 // move is a person's, or to review an agent's handoff.
-func (m *workModel) move(t *modelTicket, to string) string {
+func (m *workModel) move(ticket *modelTicket, to string) string {
 	switch {
-	case to == t.status:
+	case to == ticket.status:
 		return unchanged
-	case !t.canMove(to), to == "done" && t.ownWork, to == "in_review" && t.agent != nil && (!t.fresh || t.result != "passed"):
+	case !ticket.canMove(to), to == "done" && ticket.ownWork:
+		return refused
+	case to == "in_review" && ticket.agent != nil && (!ticket.fresh || ticket.result != "passed"):
 		return refused
 	case to == "in_review":
-		t.ownWork = t.agent == nil
+		ticket.ownWork = ticket.agent == nil
 	}
-	return m.enter(t, to)
+	return m.enter(ticket, to)
 }
 
-func (m *workModel) sendBack(t *modelTicket) string {
+func (m *workModel) sendBack(ticket *modelTicket) string {
 	switch {
-	case t.status != "in_review":
+	case ticket.status != "in_review":
 		return refused
-	case t.agent == nil && !t.ownWork:
-		return m.enter(t, t.backlog())
+	case ticket.agent == nil && !ticket.ownWork:
+		return m.enter(ticket, ticket.backlog())
 	}
-	return m.enter(t, "in_progress")
+	return m.enter(ticket, "in_progress")
 }
 
-func (m *workModel) begin(t *modelTicket, a *modelAgent, file string) string {
-	if a.suspended {
+func (m *workModel) begin(ticket *modelTicket, agent *modelAgent, file string) string {
+	if agent.suspended {
 		return refused
 	}
-	a.silent = false
-	if holder := m.holder(file); (holder != nil && holder != a) || (t.agent != nil && t.agent != a) {
+	agent.silent = false
+	if holder := m.holder(file); (holder != nil && holder != agent) || (ticket.agent != nil && ticket.agent != agent) {
 		return refused
 	}
-	if t.status != "in_progress" && !t.canMove("in_progress") {
+	if ticket.status != "in_progress" && !ticket.canMove("in_progress") {
 		return refused
 	}
-	t.agent = a
-	m.enter(t, "in_progress")
-	t.files[file], t.fresh = true, false
+	ticket.agent = agent
+	m.enter(ticket, "in_progress")
+	ticket.files[file], ticket.fresh = true, false
 	return changed
 }
 
-func (m *workModel) assign(t *modelTicket, s *modelSprint) string {
+func (m *workModel) assign(ticket *modelTicket, sprint *modelSprint) string {
 	switch {
-	case s == t.sprint:
+	case sprint == ticket.sprint:
 		return unchanged
-	case s != nil && s.status == "closed":
+	case sprint != nil && sprint.status == "closed":
 		return refused
 	}
-	if t.sprint = s; t.waiting() {
-		t.status = t.backlog()
+	ticket.sprint = sprint
+	if ticket.waiting() {
+		ticket.status = ticket.backlog()
 	}
 	return changed
 }
 
-func (m *workModel) start(s *modelSprint) string {
+func (m *workModel) start(sprint *modelSprint) string {
 	switch {
-	case s.status == "active":
+	case sprint.status == "active":
 		return unchanged
-	case s.status == "closed" || m.first("active") != nil:
+	case sprint.status == "closed" || m.first("active") != nil:
 		return refused
 	}
-	s.status = "active"
+	sprint.status = "active"
 	return changed
 }
 
-func (m *workModel) close(s, next *modelSprint) string {
+func (m *workModel) close(sprint, next *modelSprint) string {
 	switch {
-	case s.status == "closed":
+	case sprint.status == "closed":
 		return unchanged
-	case s.status != "active" || (next != nil && next.status != "planning"):
+	case sprint.status != "active" || (next != nil && next.status != "planning"):
 		return refused
 	}
-	s.record = m.figures(s)
-	for _, t := range m.tickets {
+	sprint.record = m.figures(sprint)
+	for _, ticket := range m.tickets {
 		switch {
-		case t.sprint != s:
-		case t.closed():
-			s.outcomes = append(s.outcomes, fmt.Sprint(t.key, " ", t.status, " ", t.points))
+		case ticket.sprint != sprint:
+		case ticket.closed():
+			sprint.outcomes = append(sprint.outcomes, fmt.Sprint(ticket.key, " ", ticket.status, " ", ticket.points))
 		default:
-			s.outcomes = append(s.outcomes, fmt.Sprint(t.key, " carried ", t.points))
-			m.assign(t, next)
+			sprint.outcomes = append(sprint.outcomes, fmt.Sprint(ticket.key, " carried ", ticket.points))
+			m.assign(ticket, next)
 		}
 	}
-	s.status = "closed"
+	sprint.status = "closed"
 	return changed
 }
 
-// figures is a sprint's tickets and points, and how many of each are done.
-func (m *workModel) figures(s *modelSprint) (n [4]int) {
-	if s.status == "closed" {
-		return s.record
+func (m *workModel) figures(sprint *modelSprint) sprintFigures {
+	if sprint.status == "closed" {
+		return sprint.record
 	}
-	for _, t := range m.tickets {
-		if t.sprint == s && t.status != "cancelled" {
-			n[0], n[1] = n[0]+1, n[1]+t.points
+	var figures sprintFigures
+	for _, ticket := range m.tickets {
+		if ticket.sprint == sprint && ticket.status != "cancelled" {
+			figures.tickets++
+			figures.points += ticket.points
 		}
-		if t.sprint == s && t.status == "done" {
-			n[2], n[3] = n[2]+1, n[3]+t.points
+		if ticket.sprint == sprint && ticket.status == "done" {
+			figures.ticketsDone++
+			figures.pointsDone += ticket.points
 		}
 	}
-	return n
+	return figures
 }
 
 func (m *workModel) releaseFile(file string) string {
 	outcome := unchanged
-	for _, t := range m.tickets {
-		if t.files[file] {
-			t.files[file], outcome = false, changed
+	for _, ticket := range m.tickets {
+		if ticket.files[file] {
+			ticket.files[file], outcome = false, changed
 		}
 	}
 	return outcome
 }
 
-func (m *workModel) releaseAgent(a *modelAgent) {
-	for _, t := range m.tickets {
-		if t.agent == a {
-			t.release()
+func (m *workModel) releaseAgent(agent *modelAgent) {
+	for _, ticket := range m.tickets {
+		if ticket.agent == agent {
+			ticket.release()
 		}
 	}
 }
 
-func (m *workModel) end(a *modelAgent) string {
-	for _, t := range m.tickets {
+func (m *workModel) end(agent *modelAgent) string {
+	for _, ticket := range m.tickets {
 		switch {
-		case t.agent != a || t.closed():
-		case t.status == "in_review":
-			t.agent, t.files = nil, map[string]bool{}
+		case ticket.agent != agent || ticket.closed():
+		case ticket.status == "in_review":
+			ticket.agent, ticket.files = nil, map[string]bool{}
 		default:
-			m.enter(t, t.backlog())
+			m.enter(ticket, ticket.backlog())
 		}
 	}
 	return changed
@@ -259,25 +266,25 @@ func (m *workModel) end(a *modelAgent) string {
 // facts is all that can be seen of the project, in order.
 func (m *workModel) facts() []string {
 	facts, unplanned := map[string]bool{}, 0
-	for _, t := range m.tickets {
+	for _, ticket := range m.tickets {
 		var sprint, agent string
-		if t.sprint != nil {
-			sprint = t.sprint.name
-		} else if !t.closed() {
+		if ticket.sprint != nil {
+			sprint = ticket.sprint.name
+		} else if !ticket.closed() {
 			unplanned++
 		}
-		if t.agent != nil {
-			agent = t.agent.name
+		if ticket.agent != nil {
+			agent = ticket.agent.name
 		}
-		facts[fmt.Sprintln(t.key, t.status, t.points, sprint, agent)] = true
-		for file, held := range t.files {
+		facts[fmt.Sprintln(ticket.key, ticket.status, ticket.points, sprint, agent)] = true
+		for file, held := range ticket.files {
 			if held {
 				facts[fmt.Sprintln(file, "is held by", agent)] = true
 			}
 		}
 	}
-	for _, s := range m.sprints {
-		facts[fmt.Sprintln(s.name, s.status, m.figures(s))] = true
+	for _, sprint := range m.sprints {
+		facts[fmt.Sprintln(sprint.name, sprint.status, m.figures(sprint))] = true
 	}
 	facts[fmt.Sprintln(unplanned, "unplanned")] = true
 	return slices.Sorted(maps.Keys(facts))
