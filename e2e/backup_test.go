@@ -63,12 +63,12 @@ func TestARestoreBringsBackEveryRowAndTheWholeSchema(t *testing.T) {
 	c, file := withDemoData(t)
 	again := filepath.Join(t.TempDir(), "again")
 	c.command("backup", again)
-	made := regexp.MustCompile(`"made":"[^"]*"`)
-	OldEqual(t, bytes.Equal(made.ReplaceAll(unpack(t, file), nil), made.ReplaceAll(unpack(t, again), nil)), true)
+	created := regexp.MustCompile(`"made":"[^"]*"`)
+	Equal(t, bytes.Equal(created.ReplaceAll(unpack(t, file), nil), created.ReplaceAll(unpack(t, again), nil)), true)
 
 	fresh := newCluster(t)
 	fresh.command("account", "list")
-	OldEqual(t, c.dump("--schema-only") == fresh.dump("--schema-only"), true)
+	Equal(t, c.dump("--schema-only"), fresh.dump("--schema-only"))
 }
 
 func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *testing.T) {
@@ -86,7 +86,7 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	Has(t, s.command("backup", file), "Backed up")
 	info, err := os.Stat(file)
 	Check(t, err)
-	OldEqual(t, info.Mode(), "-rw-------")
+	Equal(t, info.Mode().String(), "-rw-------")
 	key, err := os.ReadFile(filepath.Join(s.dir, "secret.key"))
 	Check(t, err)
 	content := unpack(t, file)
@@ -101,19 +101,23 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	whole, err := os.ReadFile(file)
 	Check(t, err)
 	bad := filepath.Join(t.TempDir(), "bad")
+	newer := bytes.Replace(content, []byte(`"projects":`), []byte(`"projects":99`), 1)
 	for _, broken := range []struct {
-		write func()
+		name  string
+		write func(*testing.T)
 		says  string
 	}{
-		{func() { Check(t, os.WriteFile(bad, []byte("notes"), 0o600)) }, "not a file that"},
-		{func() { Check(t, os.WriteFile(bad, whole[:len(whole)-4], 0o600)) }, "damaged"},
-		{func() { pack(t, bad, content[:len(content)/2]) }, "damaged"},
-		{func() { pack(t, bad, bytes.Replace(content, []byte(`"projects":`), []byte(`"projects":99`), 1)) }, "a newer Meshdeck"},
+		{"another file", func(t *testing.T) { Check(t, os.WriteFile(bad, []byte("notes"), 0o600)) }, "not a file that"},
+		{"its end is lost", func(t *testing.T) { Check(t, os.WriteFile(bad, whole[:len(whole)-4], 0o600)) }, "damaged"},
+		{"half of its rows", func(t *testing.T) { pack(t, bad, content[:len(content)/2]) }, "damaged"},
+		{"a newer schema", func(t *testing.T) { pack(t, bad, newer) }, "a newer Meshdeck"},
 	} {
-		broken.write()
-		out, err := program.Run(t.Context(), "restore", bad, "--overwrite", "--data-dir", s.dir)
-		OldEqual(t, err != nil, true)
-		Has(t, out, "nothing was restored", broken.says)
+		t.Run(broken.name, func(t *testing.T) {
+			broken.write(t)
+			out, err := program.Run(t.Context(), "restore", bad, "--overwrite", "--data-dir", s.dir)
+			Equal(t, err != nil, true)
+			Has(t, out, "nothing was restored", broken.says)
+		})
 	}
 	s.restart()
 	Has(t, owner.OK("history", J{"channel": channel}).Raw, "after the backup")
@@ -128,9 +132,9 @@ func TestABackupOfARunningServerRestoresElsewhereAndNeverOverwritesUnasked(t *te
 	s.dir = t.TempDir()
 	s.command("restore", file)
 	s.restart()
-	OldEqual(t, owner.OK("history", J{"channel": channel}).Get("messages.0.text"), awkward)
-	OldEqual(t, strings.Count(project.OK("GET /api/mesh/context", nil).Raw, `\\.`), 120_000)
-	OldEqual(t, bot.Say("acme", "and on it goes").Get("seq"), 2)
+	Equal(t, owner.OK("history", J{"channel": channel}).Get("messages.0.text").Str, awkward)
+	Equal(t, strings.Count(project.OK("GET /api/mesh/context", nil).Raw, `\\.`), 120_000)
+	Equal(t, bot.Say("acme", "and on it goes").Get("seq").Int(), 2)
 	b := Browser{T: t, Visitor: harness.NewVisitor(s.Origin)}
 	Has(t, b.Fill(b.Open("/me"), "login", "acme", "password", Password).Body, "acme/bot")
 }
@@ -157,7 +161,7 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 	fresh.command("account", "list")
 	fixtures, err := filepath.Glob("testdata/*.gz")
 	Check(t, err)
-	OldEqual(t, len(fixtures) >= 2, true)
+	Equal(t, len(fixtures) >= 2, true)
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
 			c := newCluster(t)
@@ -169,23 +173,28 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 				c.command("restore", fixture)
 			}
 			server := c.serve("127.0.0.1:0")
-			const columns = `SELECT concat_ws(' ', table_schema, table_name, column_name, data_type) FROM information_schema.columns WHERE table_schema !~ '^(pg_|information)' ORDER BY 1`
+			const columns = `
+				SELECT concat_ws(' ', table_schema, table_name, column_name, data_type)
+				FROM information_schema.columns WHERE table_schema !~ '^(pg_|information)' ORDER BY 1`
 			if strings.Join(c.query(columns), "\n") != strings.Join(fresh.query(columns), "\n") {
 				t.Fatal("its tables differ from a new database's: add a migration, and never edit a released one")
 			}
 			b := Browser{T: t, Visitor: harness.NewVisitor(server.Origin)}
 			Check(t, b.UseLink(t.Context(), c.command("account", "link", demo.Owner), Password))
 			for _, path := range []string{"/me/agents", "/me/messages", "/me/keys", "/projects"} {
-				OldEqual(t, []any{path, b.Open(path).Status}, []any{path, 200})
+				t.Run(path, func(t *testing.T) { Equal(t, b.For(t).Open(path).Status, 200) })
 			}
 			Has(t, b.Open("/me/agents").Body, demo.Owner+"/")
 			owner := Caller{T: t, Origin: server.Origin, Token: c.command("account", "token", demo.Owner)}
-			OldEqual(t, owner.OK("search", J{"query": "the"}).Get("messages.#").Int() > 0, true)
+			Equal(t, owner.OK("search", J{"query": "the"}).Get("messages.#").Int() > 0, true)
 			// What a migration counts or indexes covers the rows that were there already.
-			OldEqual(t, owner.OK("conversations", J{"limit": 1}).Get("total"), owner.OK("conversations", nil).Get("conversations.#"))
-			OldEqual(t, owner.OK("decisions", J{"limit": 1}).Get("total"), owner.OK("decisions", J{"limit": 200}).Get("decisions.#"))
+			conversations := owner.OK("conversations", nil).Get("conversations.#").Int()
+			Equal(t, owner.OK("conversations", J{"limit": 1}).Get("total").Int(), conversations)
+			decisions := owner.OK("decisions", J{"limit": 200}).Get("decisions.#").Int()
+			Equal(t, owner.OK("decisions", J{"limit": 1}).Get("total").Int(), decisions)
 			lead := owner.In(owner.OK("GET /api/mesh/project/search?q=webhooks", nil).Get("data.tickets.0.projectId").Str)
-			OldEqual(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total"), lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#"))
+			entries := lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#").Int()
+			Equal(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total").Int(), entries)
 			owner.Agent("newcomer").Say(demo.Owner, "hello")
 		})
 	}

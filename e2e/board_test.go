@@ -30,16 +30,17 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 	p.eval(filter + `.selectedIndex = 1`)
 	lead.OK("POST /api/mesh/sprint", nil)
 	p.until(filter + `.options.length === 3`)
-	OldEqual(t, p.eval(filter+`.value`), first)
+	Equal(t, p.eval(filter+`.value`), first)
 
 	agent.HandIn("PAY-1")
 	p.until(`document.querySelector("#column-in_review #card-PAY-1")`)
 	p.eval(`document.querySelector("#card-PAY-1").dispatchEvent(new DragEvent("dragstart", {bubbles: true}))`)
 	lead.OK("POST /api/mesh/review", J{"ticketId": "PAY-1", "decision": "send_back", "note": "Again"})
 	agent.HandIn("PAY-1")
-	p.eval(`["drop", "dragend"].map((kind) => document.querySelector("#column-done").dispatchEvent(new DragEvent(kind, {bubbles: true})))`)
+	p.eval(`["drop", "dragend"]
+		.map((kind) => document.querySelector("#column-done").dispatchEvent(new DragEvent(kind, {bubbles: true})))`)
 	p.sees("PAY-1 was handed in again")
-	OldEqual(t, status("PAY-1"), "in_review")
+	Equal(t, status("PAY-1"), "in_review")
 
 	lead.OK("PATCH /api/mesh/ticket", J{"ticketId": "PAY-2", "status": "in_progress"})
 	lead.OK("PATCH /api/mesh/ticket", J{"ticketId": "PAY-2", "status": "blocked"})
@@ -47,7 +48,7 @@ func TestTheBoardDoesNothingThatWasNotSeenOrAskedFor(t *testing.T) {
 	p.eval(`document.querySelector("#card-PAY-2 a")
 		.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", shiftKey: true, bubbles: true}))`)
 	p.until(`document.querySelector("dialog[open] [value=cancelled]:checked")`)
-	OldEqual(t, status("PAY-2"), "blocked")
+	Equal(t, status("PAY-2"), "blocked")
 	p.click("Move ticket")
 	p.sees("PAY-2 moved to Cancelled")
 }
@@ -66,6 +67,6 @@ func TestADraftOfACriterionNeverReplacesAColleaguesUnseen(t *testing.T) {
 	p.until(row + `?.value === "Mine"`)
 	p.click("Save ticket")
 	p.sees("Not saved", "2. Theirs (a pull request)")
-	OldEqual(t, p.eval(row+`.value`), "Mine")
-	OldEqual(t, lead.OK("GET /api/mesh/ticket?key=PAY-1", nil).Get("data.acceptanceCriteria.1.title"), "Theirs")
+	Equal(t, p.eval(row+`.value`), "Mine")
+	Equal(t, lead.OK("GET /api/mesh/ticket?key=PAY-1", nil).Get("data.acceptanceCriteria.1.title").Str, "Theirs")
 }

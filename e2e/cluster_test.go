@@ -69,7 +69,7 @@ func (c *cluster) query(sql string) []string {
 	c.t.Helper()
 	conn, err := postgres.Connect(c.t.Context(), c.url)
 	Check(c.t, err)
-	rows, err := postgres.Collect(c.t.Context(), conn, postgres.Column[string], sql)
+	rows, err := postgres.Values[string](c.t.Context(), conn, "query the test's database", sql, nil)
 	Check(c.t, err)
 	Check(c.t, conn.Close(c.t.Context()))
 	return rows
@@ -104,12 +104,17 @@ func startNginx(t *testing.T, address string, replicas [2]string, readTimeout st
 	example, err := os.ReadFile("../deploy/nginx.conf")
 	Check(t, err)
 	server := strings.NewReplacer(
-		"443 ssl http2", address, "127.0.0.1:8081", replicas[0], "127.0.0.1:8082", replicas[1], "/var/log/nginx", dir, "timeout 5h", "timeout "+readTimeout,
+		"443 ssl http2", address,
+		"127.0.0.1:8081", replicas[0],
+		"127.0.0.1:8082", replicas[1],
+		"/var/log/nginx", dir,
+		"timeout 5h", "timeout "+readTimeout,
 	).Replace(regexp.MustCompile(`ssl_certificate.*`).ReplaceAllString(string(example), ""))
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		server += fmt.Sprintf("%s_temp_path %s;\n", kind, filepath.Join(dir, kind))
 	}
-	config := "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; gzip on; gzip_types *; gzip_proxied any;\n" + server + "}"
+	config := "daemon off; master_process off; pid nginx.pid; events {}\n" +
+		"http { access_log off; gzip on; gzip_types *; gzip_proxied any;\n" + server + "}"
 	Check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
 	path, err := exec.LookPath("nginx")
 	if err != nil {

@@ -38,13 +38,13 @@ func TestCtrlCStopsEverythingAndDataSurvives(t *testing.T) {
 
 	Check(t, s.Stop(os.Interrupt))
 	Receive(t, stream.Ended)
-	OldEqual(t, Receive(t, waiting).Status, 200)
+	Equal(t, Receive(t, waiting).Status, 200)
 	_, err := os.Stat(filepath.Join(s.dir, "postgres", "data", "postmaster.pid"))
-	OldEqual(t, os.IsNotExist(err), true)
+	Equal(t, os.IsNotExist(err), true)
 
 	Has(t, s.command("account", "list"), "acme", "active")
 	s.restart()
-	OldEqual(t, s.Link, "")
+	Equal(t, s.Link, "")
 	Has(t, b.Open("/me").Body, "acme/bot")
 }
 
@@ -58,10 +58,12 @@ func TestAccountCommands(t *testing.T) {
 
 	mistyped := filepath.Join(t.TempDir(), "mistyped")
 	for _, command := range []string{"account list", "account suspend acme", "key rotate"} {
-		Has(t, refused(t, append(strings.Fields(command), "--data-dir", mistyped)...), "no Meshdeck data")
+		t.Run(command, func(t *testing.T) {
+			Has(t, refused(t, append(strings.Fields(command), "--data-dir", mistyped)...), "no Meshdeck data")
+		})
 	}
 	_, err := os.Stat(mistyped)
-	OldEqual(t, os.IsNotExist(err), true)
+	Equal(t, os.IsNotExist(err), true)
 
 	s.command("account", "suspend", "acme")
 	owner.Refused("credential_refused", "participants", nil)
@@ -79,7 +81,9 @@ func TestWhatCannotStartSaysWhatToDoInOneLine(t *testing.T) {
 	Has(t, refused(t, append(elsewhere, "--public-url", "http://meshdeck.example")...), "https://")
 	Has(t, refused(t, append(elsewhere, "--secret-key-file", filepath.Join(s.dir, "absent"))...), "secret key")
 	for _, flag := range []string{"--listen=", "--trusted-proxy=proxy.example", "--name-check-url=check.example", "--waits-per-address=0"} {
-		Has(t, refused(t, append(elsewhere, flag)...), strings.Split(flag, "=")[0])
+		t.Run(flag, func(t *testing.T) {
+			Has(t, refused(t, append(elsewhere, flag)...), strings.Split(flag, "=")[0])
+		})
 	}
 
 	// A server of the test's own that hangs up stands in for a database that is down.
@@ -111,12 +115,12 @@ func TestAnyPostgreSQLServesByItsURL(t *testing.T) {
 	owner, _ := s.account("acme")
 	owner.Agent("bot")
 	_, err = os.Stat(filepath.Join(s.dir, "postgres"))
-	OldEqual(t, os.IsNotExist(err), true)
+	Equal(t, os.IsNotExist(err), true)
 
 	demo, err := program.Start(t.Context(), "demo", "--listen", "127.0.0.1:0")
 	Check(t, err)
 	Check(t, demo.Stop(os.Interrupt))
-	OldEqual(t, owner.OK("participants", nil).Get("total"), 1)
+	Equal(t, owner.OK("participants", nil).Get("total").Int(), 1)
 	Check(t, s.Stop(os.Interrupt))
 }
 
@@ -129,7 +133,8 @@ func TestAReplicaOrARotationWithTheWrongKeyIsToldSo(t *testing.T) {
 	Check(t, os.WriteFile(wrong, []byte(content), 0o600))
 	Has(t, refused(t, c.flags("key", "rotate", "--secret-key-file", wrong)...), "no running server uses the key")
 	after, err := os.ReadFile(wrong)
-	OldEqual(t, []any{string(after), err}, []any{content, nil})
+	Check(t, err)
+	Equal(t, string(after), content)
 	Has(t, c.serve("127.0.0.1:0", "--secret-key-file", wrong).Output(), "another secret key", "--secret-key-file")
 }
 
@@ -154,9 +159,10 @@ func TestItRunsAsAnOrdinaryUserWithNothingToConfigure(t *testing.T) {
 	}
 	process, err := harness.Start(cmd)
 	Check(t, err)
-	Has(t, Browser{T: t, Visitor: harness.NewVisitor(process.Origin)}.Submit(process.Link, "login", "acme", "password", Password).Body, "Welcome, acme")
+	b := Browser{T: t, Visitor: harness.NewVisitor(process.Origin)}
+	Has(t, b.Submit(process.Link, "login", "acme", "password", Password).Body, "Welcome, acme")
 	Check(t, process.Stop(syscall.SIGTERM))
 	key, err := os.Stat(filepath.Join(home, ".local", "share", "meshdeck", "secret.key"))
 	Check(t, err)
-	OldEqual(t, key.Mode(), "-rw-------")
+	Equal(t, key.Mode().String(), "-rw-------")
 }

@@ -36,7 +36,8 @@ func TestCompanySignIn(t *testing.T) {
 	c, address := newCluster(t), freeAddress(t)
 	issuer := startProvider(t, address)
 	start := func(issuer string) *harness.Process {
-		return c.serve(address, "--log-level", "info", "--oidc-issuer", issuer, "--oidc-client-id", "meshdeck", "--oidc-client-secret", "sample secret+/",
+		return c.serve(address, "--log-level", "info",
+			"--oidc-issuer", issuer, "--oidc-client-id", "meshdeck", "--oidc-client-secret", "sample secret+/",
 			"--oidc-name", "Example", "--oidc-domain", "example.org, @Example.com", "--oidc-group", "agents")
 	}
 	server := start(issuer + "/")
@@ -49,12 +50,12 @@ func TestCompanySignIn(t *testing.T) {
 	t.Run("a newcomer chooses a handle, and stays out after signing out", func(t *testing.T) {
 		p := newTab(browser, t, server.Origin, chromedp.WithNewBrowserContext())
 		Check(t, p.Do(chromedp.Navigate(server.Origin+"/me/agents")))
-		p.audit("the company's sign-in")
+		p.checkAccessibility("the company's sign-in")
 		p.follow("Sign in with Example")
 		p.fill("Who", "u1 Sample.One@EXAMPLE.com staff,agents")
 		p.follow("Enter")
 		p.holds("Handle", "sample-one")
-		p.audit("choosing a handle")
+		p.checkAccessibility("choosing a handle")
 		p.follow("Continue")
 		p.sees("No agents yet")
 		Has(t, c.command("account", "list"), "sample-one", "company sign-in")
@@ -68,7 +69,7 @@ func TestCompanySignIn(t *testing.T) {
 	})
 	t.Run("a person is their subject, not their address", func(t *testing.T) {
 		renamed := signIn(visitor(t), "u1 renamed@example.org agents")
-		OldEqual(t, renamed.URL.Path, "/me/keys")
+		Equal(t, renamed.URL.Path, "/me/keys")
 		Has(t, renamed.Body, "sample-one")
 		b := visitor(t)
 		Has(t, b.Fill(signIn(b, "u2 sample.one@example.com agents")).Body, "already an account called sample-one")
@@ -76,26 +77,31 @@ func TestCompanySignIn(t *testing.T) {
 	t.Run("a sign-in ends on time, and no refresh carries it further", func(t *testing.T) {
 		b := visitor(t)
 		signIn(b, "u1 renamed@example.org agents")
-		OldEqual(t, c.query(`SELECT DISTINCT (expires_at < now() + interval '24 hours')::text FROM identity.browsers`), []string{"true"})
+		Equal(t, c.query(`SELECT DISTINCT (expires_at < now() + interval '24 hours')::text FROM identity.browsers`), []string{"true"})
 		c.query(`UPDATE identity.browsers SET expires_at = now() + interval '10 minutes'`)
 		c.query(`UPDATE identity.tokens SET expires_at = now() WHERE expires_at < now() + interval '2 hours'`)
-		OldEqual(t, b.Open("/me/keys").URL.Path, "/me/keys")
+		Equal(t, b.Open("/me/keys").URL.Path, "/me/keys")
 		for _, table := range []string{"browsers", "tokens"} {
 			c.query(`UPDATE identity.` + table + ` SET expires_at = expires_at - interval '11 minutes'`)
 		}
-		OldEqual(t, b.Open("/me/keys").URL.Path, "/login")
+		Equal(t, b.Open("/me/keys").URL.Path, "/login")
 	})
 	t.Run("outsiders are told why", func(t *testing.T) {
 		for who, why := range map[string]string{
-			"u3 x@example.com.example.net agents": "not at a domain", "u3 example.com@example.net agents": "not at a domain",
-			"u3 ?x@example.com agents": "not verified", "u3 x@example.com agents-not": "not in a group", "u1 renamed@example.org": "not in a group",
+			"u3 x@example.com.example.net agents": "not at a domain",
+			"u3 example.com@example.net agents":   "not at a domain",
+			"u3 ?x@example.com agents":            "not verified",
+			"u3 x@example.com agents-not":         "not in a group",
+			"u1 renamed@example.org":              "not in a group",
 		} {
-			b := visitor(t)
-			page := signIn(b, who)
-			OldEqual(t, page.Status, 403)
-			Has(t, page.Body, why)
-			Has(t, b.Submit("/login/company/join", "login", "outsider").Body, "took too long")
-			Has(t, b.Open(Href(page, "Sign in as someone else")).Body, "Who")
+			t.Run(who, func(t *testing.T) {
+				b := visitor(t)
+				page := signIn(b, who)
+				Equal(t, page.Status, 403)
+				Has(t, page.Body, why)
+				Has(t, b.Submit("/login/company/join", "login", "outsider").Body, "took too long")
+				Has(t, b.Open(Href(page, "Sign in as someone else")).Body, "Who")
+			})
 		}
 		b := visitor(t)
 		Has(t, b.Open(atProvider(b)+"?cancel").Body, "cancelled")
@@ -105,7 +111,7 @@ func TestCompanySignIn(t *testing.T) {
 		b := visitor(t)
 		join := signIn(b, "u4 acme@example.com agents")
 		Has(t, b.Fill(join, "password", "a wrong guess").Body, "do not match")
-		OldEqual(t, b.Fill(join, "password", Password).URL.Path, "/me/keys")
+		Equal(t, b.Fill(join, "password", Password).URL.Path, "/me/keys")
 		Has(t, visitor(t).Submit("/login", "login", "acme", "password", Password).Body, "do not match")
 		c.command("account", "suspend", "acme")
 		Has(t, signIn(visitor(t), "u4 acme@example.com agents").Body, "suspended")
@@ -119,16 +125,19 @@ func TestCompanySignIn(t *testing.T) {
 			return nil
 		}
 		callback := signIn(b, "u1 renamed@example.org agents").Header.Get("Location")
-		for _, forged := range []string{strings.Replace(callback, "state=", "state=x", 1), strings.Replace(callback, "iss=", "iss=x", 1), strings.Replace(callback, "iss=", "x=", 1)} {
+		for _, forged := range []string{
+			strings.Replace(callback, "state=", "state=x", 1), strings.Replace(callback, "iss=", "iss=x", 1),
+			strings.Replace(callback, "iss=", "x=", 1),
+		} {
 			Has(t, b.Open(forged).Body, "could not be completed")
 		}
 		Has(t, visitor(t).Open(callback).Body, "blocks cookies")
 		other := visitor(t)
 		atProvider(other)
 		Has(t, other.Open(callback).Body, "could not be completed")
-		OldEqual(t, b.Open(callback).URL.Path, "/me/keys")
-		OldEqual(t, b.Open(callback).URL.Path, "/me")
-		OldEqual(t, visitor(t).Open(callback).Status, 400)
+		Equal(t, b.Open(callback).URL.Path, "/me/keys")
+		Equal(t, b.Open(callback).URL.Path, "/me")
+		Equal(t, visitor(t).Open(callback).Status, 400)
 	})
 
 	Check(t, server.Stop(os.Interrupt))

@@ -11,8 +11,8 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
-// audit checks the present screen in both themes and at both widths.
-func (p tab) audit(name string) {
+// checkAccessibility checks the current screen in both themes and at both widths.
+func (p tab) checkAccessibility(name string) {
 	p.t.Helper()
 	axe, err := os.ReadFile(filepath.Join("..", "node_modules", "axe-core", "axe.min.js"))
 	Check(p.t, err)
@@ -39,45 +39,54 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 		Check(t, demo.Stop(os.Interrupt))
 		Lacks(t, demo.Output(), "level=")
 		left, err := os.ReadDir(dir)
-		OldEqual(t, []any{left, err}, []any{[]any{}, nil})
+		Check(t, err)
+		Equal(t, len(left), 0)
 	})
 	p := newTab(browser, t, demo.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(demo.Origin+"/me")))
-	p.audit("sign-in")
+	p.checkAccessibility("sign-in")
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))
 	p.follow("Open the dashboard")
 	p.sees("Connected", "reported messages to review", "unused for 30 days")
 
 	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
-	OldEqual(t, p.eval(bars+`.every(Boolean)`), true)
+	Equal(t, evalAs[bool](p, bars+`.every(Boolean)`), true)
 	p.open("/me/agents")
 	p.follow("acme/reviewer")
-	OldEqual(t, p.eval(`Math.max(...`+bars+`) < 50`), true)
+	Equal(t, evalAs[bool](p, `Math.max(...`+bars+`) < 50`), true)
 	p.open("/me/moderation/decisions")
-	OldEqual(t, p.eval(bars+`.filter(Boolean).length > 30`), true)
+	Equal(t, evalAs[bool](p, bars+`.filter(Boolean).length > 30`), true)
 	p.open("/me/activity")
-	OldEqual(t, p.eval(`[...document.querySelectorAll("td time")].every((at, i, all) => !i || at.dateTime <= all[i - 1].dateTime)`), true)
+	const newestFirst = `[...document.querySelectorAll("td time")].every((at, i, all) => !i || at.dateTime <= all[i - 1].dateTime)`
+	Equal(t, evalAs[bool](p, newestFirst), true)
 	p.open("/me/messages")
 	p.eval(`window.before = document.querySelector(".rows").textContent`)
 	p.until(`document.querySelector(".rows").textContent !== window.before`)
 
 	for _, stop := range chrome.Tour {
-		Check(t, p.Reach(demo.Origin, stop))
-		p.audit(stop.Name)
+		t.Run(stop.Name, func(t *testing.T) {
+			Check(t, p.Reach(demo.Origin, stop))
+			p.in(t).checkAccessibility(stop.Name)
+		})
 	}
 }
 
 func TestEmptyPagesAreAccessible(t *testing.T) {
 	t.Parallel()
 	_, owner, p := signedIn(t)
-	for _, path := range []string{"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect", "/me/settings", "/me/moderation", "/projects"} {
-		p.open(path)
-		p.audit(path)
+	for _, path := range []string{
+		"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect",
+		"/me/settings", "/me/moderation", "/projects",
+	} {
+		t.Run(path, func(t *testing.T) {
+			p.in(t).open(path)
+			p.in(t).checkAccessibility(path)
+		})
 	}
 	id := owner.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str
 	p.open("/projects/" + id + "/board")
 	p.sees("No tickets yet", "Write the brief")
-	p.audit("an empty board")
+	p.checkAccessibility("an empty board")
 	owner.In(id).OK("PATCH /api/mesh/brief", J{"scope": "Payments"})
 	owner.In(id).OK("POST /api/mesh/ticket", Ticket())
 	p.sees("New ticket", "Add retry", "Drag a ticket")

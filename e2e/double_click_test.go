@@ -17,7 +17,8 @@ import (
 // The page does the clicking, since the browser holds back commands during a navigation.
 func (p tab) doubleClick(words string, gap time.Duration) {
 	p.t.Helper()
-	button := fmt.Sprintf(`[...document.querySelectorAll("button")].find((e) => (e.innerText.trim() || e.title || e.ariaLabel) === %q)`, words)
+	button := fmt.Sprintf(`[...document.querySelectorAll("button")]
+		.find((e) => (e.innerText.trim() || e.title || e.ariaLabel) === %q)`, words)
 	p.until(button)
 	Check(p.t, p.Leave(func() error {
 		_, err := chrome.Eval[int](p.Tab, fmt.Sprintf(`{ const b = %s; setTimeout(() => b.click()); setTimeout(() => b.click(), %d) }`,
@@ -54,18 +55,25 @@ func TestADoubleClickOnASlowNetworkSignsInAndOut(t *testing.T) {
 	p.sees("Welcome, acme.")
 
 	nobody := Caller{T: t, Origin: s.Origin}
-	app := nobody.Do("POST /oauth/register", J{"client_name": "Editor", "redirect_uris": []string{s.Origin + "/health"}, "token_endpoint_auth_method": "none"})
+	app := nobody.Do("POST /oauth/register", J{
+		"client_name":                "Editor",
+		"redirect_uris":              []string{s.Origin + "/health"},
+		"token_endpoint_auth_method": "none",
+	})
 	id := app.Get("client_id").Str
 	device := Browser{T: t, Visitor: harness.NewVisitor(s.Origin)}.Submit("/oauth/device", "client_id", id)
 	Check(t, p.Do(chromedp.Navigate(gjson.Get(device.Body, "verification_uri_complete").Str)))
 	p.doubleClick("Allow", latency/2)
 	p.sees("You can go back to your device")
 
-	Check(t, p.Do(chromedp.Navigate(s.Origin+"/oauth/authorize?response_type=code&code_challenge_method=S256&code_challenge=any&client_id="+
+	Check(t, p.Do(chromedp.Navigate(s.Origin+"/oauth/authorize?response_type=code&"+
+		"code_challenge_method=S256&code_challenge=any&client_id="+
 		id+"&redirect_uri="+s.Origin+"/health")))
 	p.doubleClick("Allow", latency/2)
 	p.until(`location.search.includes("code=")`)
 
 	owner := nobody.With(s.command("account", "token", "acme"))
-	OldEqual(t, owner.OK("POST /api/identity/grants", nil).Get("[apps.#,browsers.#]").Raw, "[2,1]")
+	grants := owner.OK("POST /api/identity/grants", nil)
+	Equal(t, grants.Get("apps.#").Int(), 2)
+	Equal(t, grants.Get("browsers.#").Int(), 1)
 }

@@ -59,10 +59,11 @@ func TestAskingAboutDiscardingADraftDoesNotDiscardIt(t *testing.T) {
 	_, project := newProject(owner)
 	p.open(project + "/brief")
 	// Another editor's draft of the same field keeps this one from reaching the server.
-	p.eval(`fetch(location.pathname + "/draft", {method: "POST", body: new URLSearchParams({goals: "theirs", "base.goals": 1})}).then(() => true)`)
+	p.eval(`fetch(location.pathname + "/draft",
+		{method: "POST", body: new URLSearchParams({goals: "theirs", "base.goals": 1})}).then(() => true)`)
 	p.fill("Goals", "mine")
 	p.sees("kept in this tab only")
-	p.ask("Discard draft")
+	p.openDialog("Discard draft")
 	p.click("Cancel")
 	p.reload()
 	p.holds("Goals", "mine")
@@ -140,8 +141,8 @@ func TestLosingARoleOrAProjectChangesItsOpenPageAndKeepsTheDraft(t *testing.T) {
 	p.open(project + "/tickets/new")
 	colleague.OK("POST /api/mesh/member/remove", J{"id": me})
 	p.sees("No longer available")
-	p.loses("Payments")
-	p.audit("a page whose access has ended")
+	p.stopsSeeing("Payments")
+	p.checkAccessibility("a page whose access has ended")
 }
 
 func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
@@ -150,23 +151,24 @@ func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
 	bot := owner.Agent("bot")
 	const queue = `document.querySelector("dialog [name=queue]")?.checked`
 	p.open("/me/agents/" + bot.ID)
-	p.ask("Edit")
-	p.eval(`document.querySelectorAll("dialog details").forEach((fold) => (fold.open = true)), document.querySelector("dialog [name=queue]").focus(), true`)
+	p.openDialog("Edit")
+	p.eval(`document.querySelectorAll("dialog details").forEach((fold) => (fold.open = true)),
+		document.querySelector("dialog [name=queue]").focus(), true`)
 	p.press(" ")
 	p.reload()
-	p.ask("Edit")
+	p.openDialog("Edit")
 	p.until(queue + " === false")
 	p.click("Discard it")
 	p.until(queue + " === true && !sessionStorage.length")
 	p.fill("Title", "Kept")
 	p.click("Cancel")
-	p.ask("Edit")
+	p.openDialog("Edit")
 	p.holds("Title", "Kept")
 
 	s.signIn(s.command("account", "link", "acme"))
 	p.click("Save changes")
 	p.sees("Not done, since you are signed out")
-	p.audit("a dialog whose sign-in has ended")
+	p.checkAccessibility("a dialog whose sign-in has ended")
 	p.follow("Sign in again")
 	p.fill("Handle", "acme")
 	p.fill("Password", Password)
@@ -178,22 +180,22 @@ func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
 
 func TestAReasonBelongsToOneActOnOneCase(t *testing.T) {
 	t.Parallel()
-	_, _, p := deskWith(t, "first", "second")
+	_, _, p := queueWith(t, "first", "second")
 	p.press("aabuse")
 	p.click("A day")
 	p.press(kb.Escape)
-	p.pressDialog("m")
+	p.pressForDialog("m")
 	p.holds("Reason", "")
 	p.press(kb.Escape)
-	p.pressOn("j")
-	p.pressDialog("a")
+	p.pressAndLeave("j")
+	p.pressForDialog("a")
 	p.holds("Reason", "")
-	OldEqual(t, p.eval(chrome.Field("A day")+".checked"), p.eval(chrome.Field("A day")+".defaultChecked"))
+	Equal(t, evalAs[bool](p, chrome.Field("A day")+".checked"), evalAs[bool](p, chrome.Field("A day")+".defaultChecked"))
 	p.press(kb.Escape)
-	p.pressOn("k")
-	p.pressDialog("a")
+	p.pressAndLeave("k")
+	p.pressForDialog("a")
 	p.holds("Reason", "abuse")
-	OldEqual(t, p.eval(chrome.Field("A day")+".checked"), true)
+	Equal(t, evalAs[bool](p, chrome.Field("A day")+".checked"), true)
 }
 
 func TestARotationCarriesOnAfterAReload(t *testing.T) {
@@ -202,7 +204,8 @@ func TestARotationCarriesOnAfterAReload(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, owner, p := signedIn(t)
 			owner.Agent("bot")
-			_, err := chromedp.Call(p.Context, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: scriptsOff})
+			_, err := chromedp.Call(p.Context, emulation.SetScriptExecutionDisabled,
+				emulation.SetScriptExecutionDisabledParams{Value: scriptsOff})
 			Check(t, err)
 			Check(t, p.Do(chromedp.Navigate(p.origin+"/me/keys")))
 			p.follow("Rotate")
@@ -210,7 +213,7 @@ func TestARotationCarriesOnAfterAReload(t *testing.T) {
 			owner.With(p.secret()).OK("read", nil)
 			p.reload()
 			p.sees("It has been created", "The new key works", "End the old key")
-			OldEqual(t, owner.OK("keys", nil).Get("total"), 2)
+			Equal(t, owner.OK("keys", nil).Get("total").Int(), 2)
 		})
 	}
 }

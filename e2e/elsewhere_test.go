@@ -22,7 +22,7 @@ func serveWith(t *testing.T, flags ...string) *site {
 }
 
 // A browser applies the content security policy to a form's redirects, which here cross origins.
-func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
+func TestABrowserSignsInToADashboardSeparateFromItsServices(t *testing.T) {
 	t.Parallel()
 	free, err := server.Listen(t.Context(), "127.0.0.1:0")
 	Check(t, err)
@@ -30,8 +30,9 @@ func TestABrowserSignsInToADashboardApartFromItsServices(t *testing.T) {
 	services := serveWith(t, "--listen", "127.0.0.1:0", "--dashboard-url", "http://"+address, "--dashboard-client-secret", secret)
 	Check(t, free.Close())
 	dashboard := serveWith(t, "--listen", address, "--only", "dashboard",
-		"--messaging-url", " "+strings.ToUpper(services.Origin)+"/", "--messaging-client-id", "dashboard", "--messaging-client-secret", secret)
-	OldEqual(t, dashboard.Link, "")
+		"--messaging-url", " "+strings.ToUpper(services.Origin)+"/",
+		"--messaging-client-id", "dashboard", "--messaging-client-secret", secret)
+	Equal(t, dashboard.Link, "")
 
 	p := newTab(browser, t, dashboard.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(services.Link)))
@@ -63,14 +64,15 @@ func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {
 		vendor.Whole = true
 		vendor.Front(&World{Address: demo.Origin})
 	}
-	dashboard := serveWith(t, "--listen", "127.0.0.1:0", "--messaging-url", messaging.URL, "--projects-url", projects.URL, "--poll-every", "1s")
+	dashboard := serveWith(t, "--listen", "127.0.0.1:0",
+		"--messaging-url", messaging.URL, "--projects-url", projects.URL, "--poll-every", "1s")
 	p := newTab(browser, t, dashboard.Origin, chromedp.WithNewBrowserContext())
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))
 	p.follow("Open the dashboard")
 	check := func(path, words string) {
 		Check(t, p.Do(chromedp.Navigate(dashboard.Origin+path)))
 		p.sees(words)
-		p.audit(path + " with " + words)
+		p.checkAccessibility(path + " with " + words)
 	}
 	check("/me", "Each service has its own sign-in")
 	p.follow("Sign in to messaging")
@@ -104,6 +106,9 @@ func TestPartsThatCannotWorkAreRefusedInOneLine(t *testing.T) {
 		"--dashboard-url http://127.0.0.1:1":                            "go together",
 		"--dashboard-client-secret short":                               "32 characters",
 	} {
-		Has(t, refused(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir()}, strings.Fields(flags)...)...), want)
+		t.Run(flags, func(t *testing.T) {
+			args := append([]string{"serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir()}, strings.Fields(flags)...)
+			Has(t, refused(t, args...), want)
+		})
 	}
 }

@@ -35,13 +35,13 @@ type traffic struct {
 }
 
 func startTraffic(t *testing.T, owner Caller) *traffic {
-	tr := &traffic{t: t, owner: owner, sent: make([][]string, 3)}
-	for i := range tr.sent {
+	load := &traffic{t: t, owner: owner, sent: make([][]string, 3)}
+	for i := range load.sent {
 		bot := owner.Agent(fmt.Sprint("bot", i))
-		tr.bots = append(tr.bots, bot)
-		tr.senders.Go(func() {
-			for !tr.stopping.Load() && t.Context().Err() == nil {
-				text := fmt.Sprintf("m-%d-%d", i, len(tr.sent[i]))
+		load.bots = append(load.bots, bot)
+		load.senders.Go(func() {
+			for !load.stopping.Load() && t.Context().Err() == nil {
+				text := fmt.Sprintf("m-%d-%d", i, len(load.sent[i]))
 				for t.Context().Err() == nil {
 					reply := bot.Do("send", J{"to": owner.Handle, "text": text, "client_id": text})
 					if reply.Get("message.id").Exists() {
@@ -51,62 +51,66 @@ func startTraffic(t *testing.T, owner Caller) *traffic {
 						t.Errorf("a fault was blamed on the sender, who would give up: %s", reply.Raw)
 						return
 					}
-					tr.repeated.Add(1)
+					load.repeated.Add(1)
 					time.Sleep(20 * time.Millisecond)
 				}
-				tr.sent[i] = append(tr.sent[i], text)
-				tr.acknowledged.Add(1)
+				load.sent[i] = append(load.sent[i], text)
+				load.acknowledged.Add(1)
 				time.Sleep(sendGap)
 			}
 		})
 	}
-	t.Cleanup(tr.senders.Wait)
-	tr.flows()
-	return tr
+	t.Cleanup(load.senders.Wait)
+	load.awaitMoreSends()
+	return load
 }
 
-func (tr *traffic) flows() {
-	tr.t.Helper()
-	goal := tr.acknowledged.Load() + 30
-	Eventually(tr.t, "more sends are acknowledged", func() bool { return tr.acknowledged.Load() >= goal })
+func (load *traffic) awaitMoreSends() {
+	load.t.Helper()
+	goal := load.acknowledged.Load() + 30
+	Eventually(load.t, "more sends are acknowledged", func() bool { return load.acknowledged.Load() >= goal })
 }
 
 // finish checks that each acknowledged message is there once and in order, and returns the text of one more.
-func (tr *traffic) finish() string {
-	tr.stopping.Store(true)
-	tr.senders.Wait()
+func (load *traffic) finish() string {
+	load.stopping.Store(true)
+	load.senders.Wait()
 	const last = "the last word"
-	for i, bot := range tr.bots {
-		receipt := bot.Say(tr.owner.Handle, last)
+	for i, bot := range load.bots {
+		receipt := bot.Say(load.owner.Handle, last)
 		var stored []string
 		for before := receipt.Get("seq").Int(); before > 1; {
-			page := tr.owner.OK("history", J{"channel": receipt.Get("channel").Str, "before": before, "limit": 200}).Get("messages").Array()
+			page := load.owner.OK("history", J{
+				"channel": receipt.Get("channel").Str,
+				"before":  before,
+				"limit":   200,
+			}).Get("messages").Array()
 			var texts []string
 			for _, message := range page {
 				texts, before = append(texts, message.Get("text").Str), min(before, message.Get("seq").Int())
 			}
 			stored = append(texts, stored...)
 		}
-		if !slices.Equal(stored, tr.sent[i]) {
-			tr.t.Errorf("%d messages were acknowledged and %d are stored: %.2000s", len(tr.sent[i]), len(stored), fmt.Sprint(stored))
+		if !slices.Equal(stored, load.sent[i]) {
+			load.t.Errorf("%d messages were acknowledged and %d are stored: %.2000s", len(load.sent[i]), len(stored), fmt.Sprint(stored))
 		}
 	}
-	tr.t.Logf("%d messages, %d repeated sends", tr.acknowledged.Load(), tr.repeated.Load())
+	load.t.Logf("%d messages, %d repeated sends", load.acknowledged.Load(), load.repeated.Load())
 	return last
 }
 
 func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	s, owner, p := signedIn(t)
-	tr := startTraffic(t, owner)
+	load := startTraffic(t, owner)
 	p.open("/me/messages")
 	defer p.withoutReload()()
 	for range kills {
 		_ = s.Stop(os.Kill)
 		s.restart()
-		tr.flows()
+		load.awaitMoreSends()
 	}
-	p.sees(tr.finish())
-	p.loses("Not live")
+	p.sees(load.finish())
+	p.stopsSeeing("Not live")
 }
 
 func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
@@ -114,7 +118,7 @@ func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
 	server := c.serve("127.0.0.1:0")
 	owner, link := c.account(server.Origin, "acme")
 	p := (&site{Process: server, t: t}).signIn(link)
-	tr := startTraffic(t, owner)
+	load := startTraffic(t, owner)
 	p.open("/me/messages")
 	defer p.withoutReload()()
 	for i := range databaseRestarts {
@@ -123,27 +127,28 @@ func TestDatabaseRestartsLoseAndDoubleNothing(t *testing.T) {
 		} else {
 			Check(t, c.db.Close())
 		}
-		OldEqual(t, owner.Do("GET /health", nil).Status, 200)
+		Equal(t, owner.Do("GET /health", nil).Status, 200)
 		ready := owner.Do("GET /ready", nil)
-		OldEqual(t, []any{ready.Status, ready.Get("reason")}, []any{503, "The database does not answer."})
+		Equal(t, ready.Status, 503)
+		Equal(t, ready.Get("reason").Str, "The database does not answer.")
 		c.start()
-		tr.flows()
+		load.awaitMoreSends()
 		Eventually(t, "it is ready again", func() bool { return owner.Do("GET /ready", nil).Status == http.StatusOK })
 	}
-	p.sees(tr.finish())
-	p.loses("Not live")
+	p.sees(load.finish())
+	p.stopsSeeing("Not live")
 }
 
 func TestASlowBrowserKeepsUpWithABusyPage(t *testing.T) {
 	_, owner, p := signedIn(t)
-	tr := startTraffic(t, owner)
+	load := startTraffic(t, owner)
 	p.open("/me/messages")
 	// Each patch now takes longer to draw than the next takes to come. Drawn one by one, these would outlast the test's patience.
 	p.eval(`document.addEventListener("afterpatch", () => { for (const end = Date.now() + 400; Date.now() < end; ); })`)
 	for range 12 {
-		tr.flows()
+		load.awaitMoreSends()
 	}
-	p.sees(tr.finish())
+	p.sees(load.finish())
 }
 
 // fleet is two replicas behind nginx.
@@ -181,12 +186,12 @@ func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T
 	p := (&site{Process: f.replicas[0], t: t}).signIn(link)
 	b := Browser{T: t, Visitor: harness.NewVisitor(f.origin)}
 	b.Fill(b.Open("/me"), "login", "acme", "password", Password)
-	tr := startTraffic(t, owner)
+	load := startTraffic(t, owner)
 	p.open("/me/messages")
 	defer p.withoutReload()()
 	var browsing sync.WaitGroup
 	browsing.Go(func() {
-		for !tr.stopping.Load() && !t.Failed() {
+		for !load.stopping.Load() && !t.Failed() {
 			page := b.Open("/me/agents")
 			Has(t, page.Body, "acme/bot0")
 			Lacks(t, page.Body, "did not answer")
@@ -201,7 +206,7 @@ func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T
 		for i, left := range []string{"(2 to go)", "(1 to go)"} {
 			Has(t, f.command("key", "rotate"), step, left)
 			Check(t, f.replicas[i].Stop(os.Interrupt))
-			tr.flows()
+			load.awaitMoreSends()
 			f.startReplica(i)
 		}
 	}
@@ -214,10 +219,10 @@ func TestRollingRestartsThatRotateTheKeyLoseNothingAndSignNobodyOut(t *testing.T
 		Check(t, f.replicas[i].Stop(os.Interrupt))
 		f.startReplica(i)
 	}
-	p.sees(tr.finish())
+	p.sees(load.finish())
 	// The sign-in service still knows the browser too, so a fresh sign-in asks for no password.
 	browsing.Wait()
-	OldEqual(t, b.Open("/auth/start").URL.Path, "/me")
+	Equal(t, b.Open("/auth/start").URL.Path, "/me")
 }
 
 func TestBehindNginxAMessageThroughOneReplicaReachesAnIdlePageAndAnAgentOnAnother(t *testing.T) {

@@ -26,14 +26,15 @@ func TestAPageSaysWhenItIsNotLiveAndCatchesUpAcrossACrash(t *testing.T) {
 	for _, text := range []string{"one", "two", "three"} {
 		bot.Say("acme", text)
 	}
-	p.until(`[...document.querySelectorAll(".message .words")].map((m) => m.textContent.trim()).join() === "acknowledged before the crash,one,two,three"`)
-	p.loses("Not live")
+	p.until(`[...document.querySelectorAll(".message .words")]
+		.map((m) => m.textContent.trim()).join() === "acknowledged before the crash,one,two,three"`)
+	p.stopsSeeing("Not live")
 }
 
 func TestAFormSentToAStoppedServerKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	s, _, p := signedIn(t)
-	p.ask("New agent")
+	p.openDialog("New agent")
 	p.fill("Name", "patient")
 	Check(t, s.Stop(os.Interrupt))
 	p.click("Create agent")
@@ -56,7 +57,7 @@ func TestTenTabsInOneWindow(t *testing.T) {
 		last = newTab(first.Context, t, first.origin, chromedp.WithTargetID(opened.TargetID))
 		last.open("/me/keys")
 	}
-	last.ask("End key")
+	last.openDialog("End key")
 	last.click("End key")
 	last.sees("No keys here")
 
@@ -76,7 +77,8 @@ func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
 
 	Check(t, p.Look(1440, "light"))
 	p.follow("Dark theme")
-	OldEqual(t, p.eval("[location.pathname, getComputedStyle(document.body).backgroundColor]"), "[/me/messages rgb(19, 20, 22)]")
+	Equal(t, p.eval("location.pathname"), "/me/messages")
+	Equal(t, p.eval("getComputedStyle(document.body).backgroundColor"), "rgb(19, 20, 22)")
 }
 
 func TestFormsWorkWithScriptsOff(t *testing.T) {

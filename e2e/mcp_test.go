@@ -13,8 +13,8 @@ func TestTheTypeScriptClientSignsInAndTalksToAGoClientWhileTheOwnerWatches(t *te
 	t.Parallel()
 	s, owner, p := signedIn(t)
 	// People type localhost as often as the address that is printed.
-	ts := connectTypeScript(p, strings.Replace(s.Origin, "127.0.0.1", "localhost", 1)+"/mcp", func() { p.audit("consent") })
-	OldEqual(t, len(ts.tools), 19)
+	ts := connectTypeScript(p, strings.Replace(s.Origin, "127.0.0.1", "localhost", 1)+"/mcp", func() { p.checkAccessibility("consent") })
+	Equal(t, len(ts.tools), 19)
 	other := owner.Agent("reviewer").Connect("/mcp", WithSessions)
 
 	me := ts.ok("tzmesh_register", J{"name": "task", "host": "TypeScript"})
@@ -30,11 +30,11 @@ func TestTheTypeScriptClientSignsInAndTalksToAGoClientWhileTheOwnerWatches(t *te
 	})
 	asked := other.OK("tzmesh_read", J{"ack": true}).Get("messages.0")
 	other.OK("tzmesh_send", J{"channel": asked.Get("channel").Str, "text": "Approved.", "reply_to": asked.Get("id").Str})
-	OldEqual(t, Receive(t, hold), "tzMesh: a message is waiting.\n"+me.Get("hold").Str+"\n")
+	Equal(t, Receive(t, hold), "tzMesh: a message is waiting.\n"+me.Get("hold").Str+"\n")
 
 	ts.fresh = true
 	as := me.Get("participant.id").Str
-	OldEqual(t, ts.ok("tzmesh_read", J{"as": as, "ack": true}).Get("messages.0.text"), "Approved.")
+	Equal(t, ts.ok("tzmesh_read", J{"as": as, "ack": true}).Get("messages.0.text").Str, "Approved.")
 	ts.ok("tzmesh_send", J{"as": as, "to": "acme/reviewer", "text": "Thank you."})
 	p.sees("Approved.", "Thank you.")
 }
@@ -50,7 +50,7 @@ func TestTheExampleAgentAnswers(t *testing.T) {
 	echo.Env = append(os.Environ(), "MESHDECK_URL="+s.Origin, "MESHDECK_KEY="+agent.Token)
 	Check(t, echo.Start())
 
-	OldEqual(t, owner.OK("send", J{"to": agent.Handle, "text": "hello", "wait": 30}).Get("messages.0.text"), "You said: hello")
+	Equal(t, owner.OK("send", J{"to": agent.Handle, "text": "hello", "wait": 30}).Get("messages.0.text").Str, "You said: hello")
 	owner.OK("end", J{"participant": agent.ID, "listener": "l1"})
 	Has(t, Receive(t, Later(echo.Wait)).Error(), "exit status 1")
 }

@@ -9,14 +9,14 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
-// pressOn presses keys that lead to another page, and waits until that one takes keys.
-func (p tab) pressOn(keys string) {
+// pressAndLeave presses keys that lead to another page, and waits until that one takes keys.
+func (p tab) pressAndLeave(keys string) {
 	p.t.Helper()
 	Check(p.t, p.Leave(func() error { return p.Type(keys) }))
 }
 
-// pressDialog presses a key that opens a dialog.
-func (p tab) pressDialog(key string) {
+// pressForDialog presses a key that opens a dialog.
+func (p tab) pressForDialog(key string) {
 	p.t.Helper()
 	p.press(key)
 	p.until(`document.querySelector("dialog[open] :is(input, textarea, .btn):focus")`)
@@ -27,7 +27,7 @@ func (p tab) showsCase(text string) {
 	p.until(fmt.Sprintf(`document.querySelector(".message-flagged")?.innerText.includes(%q)`, text))
 }
 
-func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
+func TestTwoModeratorsWorkTheQueueByKeyboard(t *testing.T) {
 	t.Parallel()
 	s, owner, first := signedIn(t)
 	colleague, link := s.account("initech")
@@ -51,22 +51,22 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	first.sees("what came before", "please look", "2 open")
 
 	// Dismiss, undo, and move.
-	first.pressOn("d")
+	first.pressAndLeave("d")
 	first.showsCase("U+202Eoil")
 	first.press("r")
 	first.until(`document.querySelector(".raw[open] pre")?.textContent === "**snake**U+202Eoil"`)
-	first.pressOn("u")
+	first.pressAndLeave("u")
 	first.showsCase("harmless")
-	first.pressOn("j")
+	first.pressAndLeave("j")
 	first.press("t")
 	second.open("/me/moderation")
 	second.sees("acme has it")
 	second.open("/me/moderation/" + owner.OK("cases", nil).Get("cases.1.id").Str)
 
 	// Half a reason outlasts twenty updates of its case, and a hundred reports close with one act.
-	first.pressDialog("m")
+	first.pressForDialog("m")
 	first.press("half a rea" + kb.ArrowLeft)
-	second.pressDialog("m")
+	second.pressForDialog("m")
 	second.until(`document.querySelector(".message-quote").textContent.includes("oil")`)
 	crowd, _ := s.account("crowd")
 	for i := range 99 {
@@ -75,8 +75,9 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 		reporter.OK("report_message", snake)
 	}
 	first.sees("100 reports")
-	OldEqual(t, first.eval("[document.activeElement.value, document.activeElement.selectionStart]"), "[half a rea 9]")
-	first.pressOn(kb.Enter)
+	Equal(t, first.eval("document.activeElement.value"), "half a rea")
+	Equal(t, evalAs[int](first, "document.activeElement.selectionStart"), 9)
+	first.pressAndLeave(kb.Enter)
 	first.showsCase("harmless")
 	second.sees("removed the message", "1 open")
 	second.until(`!document.body.textContent.includes("snake")`)
@@ -84,10 +85,10 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 
 	// A stale removal is stopped.
 	second.open("/me/moderation")
-	second.pressDialog("a")
+	second.pressForDialog("a")
 	second.press(kb.ArrowDown)
 	second.click("A day")
-	first.pressDialog("a")
+	first.pressForDialog("a")
 	first.press("never again")
 	first.click("Permanently")
 	first.follow("Remove account")
@@ -99,12 +100,12 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 	// The appeal arrives live, and its answer too.
 	removed := s.signIn(spamLink)
 	removed.open("/me/removals")
-	removed.ask("Appeal")
+	removed.openDialog("Appeal")
 	removed.fill("Why", "It was a bug.")
 	removed.click("Send appeal")
 	first.sees("It was a bug.")
-	first.pressDialog("y")
-	first.pressOn("Welcome back" + kb.Enter)
+	first.pressForDialog("y")
+	first.pressAndLeave("Welcome back" + kb.Enter)
 	removed.sees("Your appeal was granted", "Welcome back")
 	spam.OK("join", join)
 
@@ -113,30 +114,30 @@ func TestTwoModeratorsWorkTheDeskByKeyboard(t *testing.T) {
 		report(fmt.Sprint("advert ", i))
 	}
 	first.open("/me/moderation")
-	first.pressOn("xj")
+	first.pressAndLeave("xj")
 	first.press("x")
 	first.sees("2 selected")
-	first.pressDialog("d")
+	first.pressForDialog("d")
 	first.press(kb.Enter)
 	first.sees("2 of 2 cases done")
-	first.pressOn(kb.Enter)
+	first.pressAndLeave(kb.Enter)
 	first.press("*")
-	first.pressDialog("m")
+	first.pressForDialog("m")
 	first.press(kb.ArrowDown + kb.Enter)
 	first.sees("23 of 23 cases done", "Nothing to review")
-	first.audit("the results of an act on many cases")
+	first.checkAccessibility("the results of an act on many cases")
 
 	// With no report, straight from the channel.
 	said := spam.Say("#tavern", "one more advert")
 	first.open("/me/channels/" + said.Get("channel").Str)
 	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-actions a:last-child").focus()`)
-	first.pressDialog(kb.Enter)
+	first.pressForDialog(kb.Enter)
 	first.press("enough")
 	first.click("Both")
 	first.sees("Remove this message and the account?")
-	first.audit("a removal from the channel")
+	first.checkAccessibility("a removal from the channel")
 	first.click("Remove both")
-	first.loses("one more advert")
+	first.stopsSeeing("one more advert")
 	first.sees("spam is removed from #tavern until")
 	Has(t, spam.Refused("removed_from_channel", "join", join), "enough")
 }

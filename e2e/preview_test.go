@@ -20,7 +20,7 @@ func TestThePolicyPreviewGainsSessionsAndKeepsWhatWasChosen(t *testing.T) {
 	p.fill("Sender", "alpha")
 	owner.Register(J{"name": "aardvark"})
 	p.until(sessions + `.length === 3`)
-	OldEqual(t, p.eval(sessions+".value"), chosen.ID)
+	Equal(t, p.eval(sessions+".value"), chosen.ID)
 	p.holds("Sender", "alpha")
 	p.follow("Check")
 	p.sees("The sender is of your own account.")

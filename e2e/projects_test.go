@@ -12,7 +12,7 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	t.Parallel()
 	s, owner, p := signedIn(t)
 	p.open("/projects")
-	p.ask("New project")
+	p.openDialog("New project")
 	p.fill("Name", "Payments")
 	p.follow("Create project")
 	for _, field := range []string{"Scope", "Goals", "Stack", "Constraints", "Context"} {
@@ -31,7 +31,7 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	p.holds("Goals", "my goals")
 	p.click("Save brief")
 	p.sees("Not saved yet: version 2 changed the same lines", "their goals")
-	p.audit("conflict")
+	p.checkAccessibility("conflict")
 	Check(t, p.Do(chromedp.Reload()))
 	p.holds("Stack", "their stack")
 	p.eval(`document.querySelector("[value=mine]").click(), true`)
@@ -52,7 +52,11 @@ func TestABriefKeepsItsDraftThroughAConflictAReloadAndANewSignIn(t *testing.T) {
 	p.follow("Sign in")
 	p.holds("Goals", "our goals")
 	p.follow("Save brief")
-	OldEqual(t, lead.OK("GET /api/mesh/context", nil).Get("data.[briefVersion,brief.goals,brief.stack,brief.scope]").Raw, `[3,"our goals","their stack","first\nScope"]`)
+	saved := lead.OK("GET /api/mesh/context", nil).Get("data")
+	Equal(t, saved.Get("briefVersion").Int(), 3)
+	Equal(t, saved.Get("brief.goals").Str, "our goals")
+	Equal(t, saved.Get("brief.stack").Str, "their stack")
+	Equal(t, saved.Get("brief.scope").Str, "first\nScope")
 }
 
 func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing.T) {
@@ -64,14 +68,14 @@ func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing
 	lead.OK("POST /api/mesh/ticket", Ticket(J{"sprintId": lead.OK("POST /api/mesh/sprint", nil).Get("data.id").Str}))
 	lead.OK("POST /api/mesh/ticket", Ticket(J{"title": "Another"}))
 	ts := connectTypeScript(p, s.Origin+"/api/mcp", func() { p.eval(`document.querySelector("[value=write]").click(), true`) })
-	OldEqual(t, len(ts.tools), 15)
+	Equal(t, len(ts.tools), 15)
 	p.open("/projects/" + project + "/board")
 	stayed := p.withoutReload()
 	lands := func(key, column string) {
 		p.until(`document.querySelector("#column-` + column + ` #card-` + key + `")`)
 	}
 
-	OldEqual(t, ts.ok("mesh_status", J{}).Get("project.name"), "Payments")
+	Equal(t, ts.ok("mesh_status", J{}).Get("project.name").Str, "Payments")
 	key := ts.ok("mesh_tickets", J{"status": "sprint_backlog"}).Get("0.key").Str
 	id := ts.ok("mesh_ticket_get", J{"key": key}).Get("id").Str
 	session := ts.ok("mesh_ticket_begin", J{"ticketId": id, "files": []string{"send.go"}, "acknowledgeCriteria": true}).Get("sessionId").Str
@@ -91,7 +95,8 @@ func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing
 	drag("sprint_backlog")
 	lands("PAY-2", "sprint_backlog")
 	p.until(`!document.querySelector("[aria-busy]")`)
-	p.eval(`document.querySelector("#card-PAY-2 a").focus(), document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", shiftKey: true, bubbles: true}))`)
+	p.eval(`document.querySelector("#card-PAY-2 a").focus(),
+		document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", shiftKey: true, bubbles: true}))`)
 	p.until(`document.activeElement.closest("#column-in_progress #card-PAY-2")`)
 	stayed()
 
@@ -99,5 +104,5 @@ func TestTheTypeScriptClientDoesATicketWhileTheLeadWatchesAndApproves(t *testing
 	p.sees("It retries now.", "18 passed")
 	p.click("Approve")
 	p.sees("PAY-1 is approved")
-	OldEqual(t, ts.ok("mesh_ticket_get", J{"key": key}).Get("status"), "done")
+	Equal(t, ts.ok("mesh_ticket_get", J{"key": key}).Get("status").Str, "done")
 }

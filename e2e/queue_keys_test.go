@@ -32,22 +32,26 @@ func TestTheQueuesKeysCrossPagesWithTheSelectionAndPassTakenCases(t *testing.T) 
 		keys string
 		to   int
 	}{{"xj", 50}, {"j", 52}, {"xk", 51}, {"k", 50}} {
-		p.pressOn(step.keys)
+		p.pressAndLeave(step.keys)
 		p.showsCase(fmt.Sprint("advert ", step.to))
 	}
 	p.sees("2 selected")
 
 	// A reason typed for the selection is no draft of one case's.
-	p.pressDialog("m")
+	p.pressForDialog("m")
 	p.press("for both")
 	p.press(kb.Escape)
-	p.ask("Remove account")
+	p.openDialog("Remove account")
 	p.holds("Reason", "")
 	p.press(kb.Escape)
-	p.pressDialog("m")
+	p.pressForDialog("m")
 	p.holds("Reason", "for both")
 	p.press(kb.Enter)
 	p.sees("2 of 2 cases done")
-	closed := owner.OK("cases", J{"state": "closed", "order": "oldest"}).Get("cases.#.id").Value()
-	OldEqual(t, closed, []string{ids[47].Str, ids[51].Str})
+	closed := owner.OK("cases", J{"state": "closed", "order": "oldest"}).Get("cases.#.id").Array()
+	if len(closed) != 2 {
+		t.Fatalf("closed %v, want two cases", closed)
+	}
+	Equal(t, closed[0].Str, ids[47].Str)
+	Equal(t, closed[1].Str, ids[51].Str)
 }

@@ -56,18 +56,42 @@ func newTab(parent context.Context, t *testing.T, origin string, options ...chro
 	return tab{Tab: opened, t: t, origin: origin}
 }
 
+// in returns the same tab, reporting to a subtest.
+func (p tab) in(t *testing.T) tab {
+	p.t = t
+	return p
+}
+
 func (p tab) open(path string) {
 	p.t.Helper()
 	Check(p.t, p.Do(chromedp.Navigate(p.origin+path)))
 	Check(p.t, p.Live())
 }
 
-func (p tab) click(words string)  { p.t.Helper(); Check(p.t, p.Click(words)) }
-func (p tab) follow(words string) { p.t.Helper(); Check(p.t, p.Follow(words)) }
-func (p tab) ask(words string)    { p.t.Helper(); Check(p.t, p.OpenDialog(words)) }
-func (p tab) until(truth string)  { p.t.Helper(); Check(p.t, p.Until(truth)) }
+func (p tab) click(words string) {
+	p.t.Helper()
+	Check(p.t, p.Click(words))
+}
 
-func (p tab) fill(label, text string) { p.t.Helper(); Check(p.t, p.Fill(label, text)) }
+func (p tab) follow(words string) {
+	p.t.Helper()
+	Check(p.t, p.Follow(words))
+}
+
+func (p tab) openDialog(words string) {
+	p.t.Helper()
+	Check(p.t, p.OpenDialog(words))
+}
+
+func (p tab) until(truth string) {
+	p.t.Helper()
+	Check(p.t, p.Until(truth))
+}
+
+func (p tab) fill(label, text string) {
+	p.t.Helper()
+	Check(p.t, p.Fill(label, text))
+}
 
 func (p tab) press(keys string, options ...chromedp.KeyOption) {
 	p.t.Helper()
@@ -88,16 +112,22 @@ func (p tab) sees(texts ...string) {
 	}
 }
 
-func (p tab) loses(text string) {
+func (p tab) stopsSeeing(text string) {
 	p.t.Helper()
 	p.until("!" + pageText + ".includes(" + strconv.Quote(text) + ")")
 }
 
+// eval runs an expression, and returns its value as text.
 func (p tab) eval(expression string) string {
 	p.t.Helper()
-	value, err := chrome.Eval[any](p.Tab, expression)
+	return fmt.Sprint(evalAs[any](p, expression))
+}
+
+func evalAs[T any](p tab, expression string) T {
+	p.t.Helper()
+	value, err := chrome.Eval[T](p.Tab, expression)
 	Check(p.t, err)
-	return fmt.Sprint(value)
+	return value
 }
 
 func (p tab) holds(label, text string) {
@@ -110,7 +140,10 @@ func (p tab) withoutReload() func() {
 	p.t.Helper()
 	Check(p.t, p.Live())
 	p.eval("window.stayed = true")
-	return func() { p.t.Helper(); OldEqual(p.t, p.eval("window.stayed === true"), true) }
+	return func() {
+		p.t.Helper()
+		Equal(p.t, evalAs[bool](p, "window.stayed === true"), true)
+	}
 }
 
 func (p tab) secret() string {

@@ -19,7 +19,8 @@ func (p tab) setNetwork(latency time.Duration, offline bool) {
 
 func (p tab) showsMessages(joined string) {
 	p.t.Helper()
-	p.until(`[...document.querySelectorAll(".message :is(.words, .markdown)")].map((m) => m.textContent.trim()).join("|") === ` + strconv.Quote(joined))
+	p.until(`[...document.querySelectorAll(".message :is(.words, .markdown)")]
+		.map((m) => m.textContent.trim()).join("|") === ` + strconv.Quote(joined))
 }
 
 func TestEveryKeyTypedAfterSendingArrives(t *testing.T) {
@@ -36,7 +37,7 @@ func TestEveryKeyTypedAfterSendingArrives(t *testing.T) {
 	p.press(kb.Enter)
 	p.showsMessages("ready|go|go|wait|don't deploy yet")
 	p.until(`!document.querySelector(".unsent") && !sessionStorage.length`)
-	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["go","go","wait","don't deploy yet"]`)
+	Equal(t, bot.OK("read", nil).Get("messages.#.text").Raw, `["go","go","wait","don't deploy yet"]`)
 }
 
 func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
@@ -49,7 +50,7 @@ func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
 	p.fill("Message", "one")
 	p.press(kb.Enter + "two" + kb.Enter + "thr")
 	p.until(`document.querySelectorAll(".unsent.failed").length === 2`)
-	p.audit("messages that were not sent")
+	p.checkAccessibility("messages that were not sent")
 	p.setNetwork(latency, false)
 	p.reload()
 	p.holds("Message", "thr")
@@ -72,7 +73,7 @@ func TestAMessageThatFailsWaitsThroughAReloadAndIsSentOnce(t *testing.T) {
 	p.sees("This may not have been sent")
 	p.click("Send again")
 	p.until(`!document.querySelector(".unsent")`)
-	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["one","two\nthree"]`)
+	Equal(t, bot.OK("read", nil).Get("messages.#.text").Raw, `["one","two\nthree"]`)
 }
 
 func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
@@ -86,7 +87,8 @@ func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
 	path := "/me/messages/" + channel
 	lastInView := func(text string) {
 		t.Helper()
-		p.until(`((m) => m.textContent.includes("` + text + `") && m.getBoundingClientRect().bottom < innerHeight)([...document.querySelectorAll(".message")].at(-1))`)
+		p.until(`((m) => m.textContent.includes("` + text + `") && m.getBoundingClientRect().bottom < innerHeight)(
+			[...document.querySelectorAll(".message")].at(-1))`)
 	}
 	p.open(path + "?after=10")
 	p.eval(`document.querySelector(".pane-body").scrollTop = 1e6`)
@@ -101,8 +103,8 @@ func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
 	p.holds("Message", "and on")
 }
 
-// deskWith returns a moderator's tab, at a queue of reported messages.
-func deskWith(t *testing.T, texts ...string) (owner, spam Caller, p tab) {
+// queueWith returns a moderator's tab, at a queue of reported messages.
+func queueWith(t *testing.T, texts ...string) (owner, spam Caller, p tab) {
 	s, owner, p := signedIn(t)
 	spamOwner, _ := s.account("spam")
 	witness, _ := s.account("witness")
@@ -119,7 +121,7 @@ func deskWith(t *testing.T, texts ...string) (owner, spam Caller, p tab) {
 
 func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	t.Parallel()
-	owner, spam, p := deskWith(t, "first", "second", "third", "fourth")
+	owner, spam, p := queueWith(t, "first", "second", "third", "fourth")
 	p.setNetwork(400*time.Millisecond, false)
 	// Nothing here waits for a page: a note, a removal, a move, and a removal with a saved reason.
 	p.press("nduplicate")
@@ -127,7 +129,7 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	p.press("mbad link" + kb.Enter + "jm" + kb.ArrowDown + kb.Enter)
 	p.sees("2 open")
 	p.showsCase("fourth")
-	OldEqual(t, owner.OK("history", J{"channel": "#tavern"}).Get(`messages.#(removed==true)#|#`), 2)
+	Equal(t, owner.OK("history", J{"channel": "#tavern"}).Get(`messages.#(removed==true)#|#`).Int(), 2)
 	Has(t, owner.OK("history", J{"channel": "#tavern"}).Raw, `"second"`, `"fourth"`)
 	Has(t, owner.OK("decisions", nil).Raw, "bad link", "Spam or advertising")
 	Has(t, owner.OK("cases", J{"case": owner.OK("decisions", nil).Get("decisions.1.case").Str}).Raw, "duplicate")
@@ -137,10 +139,10 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 	p.setNetwork(latency, true)
 	p.press("mbad link")
 	p.sees("That did not open")
-	OldEqual(t, p.eval("document.activeElement.value"), "bad link")
-	p.audit("a dialog that did not open")
+	Equal(t, p.eval("document.activeElement.value"), "bad link")
+	p.checkAccessibility("a dialog that did not open")
 	p.press(kb.Escape)
-	p.pressDialog("k")
+	p.pressForDialog("k")
 	p.press(kb.Escape)
 	p.setNetwork(latency, false)
 	p.press("m")
@@ -149,15 +151,19 @@ func TestKeysTypedAfterAShortcutBelongToItsDialog(t *testing.T) {
 
 func TestWordsAfterAShortcutThatOpensNoFormAreNotShortcuts(t *testing.T) {
 	t.Parallel()
-	owner, spam, p := deskWith(t, "first", "second")
-	owner.OK("remove_message", J{"channel": "#tavern", "message": owner.OK("history", J{"channel": "#tavern"}).Get("messages.0.id").Str, "reason": "spam"})
+	owner, spam, p := queueWith(t, "first", "second")
+	owner.OK("remove_message", J{
+		"channel": "#tavern",
+		"message": owner.OK("history", J{"channel": "#tavern"}).Get("messages.0.id").Str,
+		"reason":  "spam",
+	})
 	p.sees("removed the message")
 	p.press("mbad link" + kb.Enter)
 	p.sees("“m” does nothing here")
 	p.press(kb.Escape)
-	p.pressOn("sdave" + kb.Enter)
+	p.pressAndLeave("sdave" + kb.Enter)
 	p.until(`location.search.includes("sender=dave")`)
-	OldEqual(t, owner.OK("cases", nil).Get("total"), 1)
+	Equal(t, owner.OK("cases", nil).Get("total").Int(), 1)
 	spam.Say("#tavern", "the account is still here")
 }
 
@@ -171,8 +177,9 @@ func TestThePaletteTakesKeysFromTheFirst(t *testing.T) {
 	p.press("k", chromedp.KeyModifiers(chromedp.ModifierCtrl))
 	p.press("kx" + kb.Backspace + "eys")
 	p.until(`document.activeElement.value === "keys"`)
-	p.pressOn(kb.Enter)
-	OldEqual(t, p.eval("[location.pathname, document.title]"), "[/me/keys Keys · Meshdeck]")
+	p.pressAndLeave(kb.Enter)
+	Equal(t, p.eval("location.pathname"), "/me/keys")
+	Equal(t, p.eval("document.title"), "Keys · Meshdeck")
 	p.eval("history.back()")
 	p.holds("Message", "half")
 

@@ -27,8 +27,9 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 	p.eval(`document.querySelector("#selection button").click(); true`)
 	p.click("Stop 1 agent")
 	p.sees("Stopped 1 agent")
-	OldEqual(t, []int{one.Do("read", nil).Status, two.Do("read", nil).Status}, []int{403, 200})
-	p.ask("Start all")
+	Equal(t, one.Do("read", nil).Status, 403)
+	Equal(t, two.Do("read", nil).Status, 200)
+	p.openDialog("Start all")
 	p.click("Start all agents")
 	p.sees("Started 1 agent")
 	one.OK("read", nil)
@@ -58,7 +59,7 @@ func TestRotatingAKey(t *testing.T) {
 	fresh.OK("read", nil)
 	p.sees("The new key works", fresh.Token)
 	old.OK("read", nil)
-	p.ask("End the old key")
+	p.openDialog("End the old key")
 	p.click("End key")
 	p.sees("The old key has ended")
 	old.Refused("credential_refused", "read", nil)
@@ -72,9 +73,17 @@ func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
 	bot.Say("acme", "hello")
 	p.open("/me/messages")
 	p.fill("Message", "to ")
-	_, err := chromedp.Call(p.Context, input.ImeSetComposition, input.ImeSetCompositionParams{Text: "にほん", SelectionStart: 3, SelectionEnd: 3})
+	_, err := chromedp.Call(p.Context, input.ImeSetComposition, input.ImeSetCompositionParams{
+		Text:           "にほん",
+		SelectionStart: 3,
+		SelectionEnd:   3,
+	})
 	Check(t, err)
-	_, err = chromedp.Call(p.Context, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "rawKeyDown", Key: "Enter", WindowsVirtualKeyCode: 13})
+	_, err = chromedp.Call(p.Context, input.DispatchKeyEvent, input.DispatchKeyEventParams{
+		Type:                  "rawKeyDown",
+		Key:                   "Enter",
+		WindowsVirtualKeyCode: 13,
+	})
 	Check(t, err)
 	_, err = chromedp.Call(p.Context, input.InsertText, input.InsertTextParams{Text: "日本"})
 	Check(t, err)
@@ -85,7 +94,7 @@ func TestEnterSendsUnlessItConfirmsACandidate(t *testing.T) {
 	p.press(kb.Enter)
 	p.sees("3 messages", "Owner in person")
 	p.holds("Message", "")
-	OldEqual(t, bot.OK("read", nil).Get("messages.#.text"), `["to 日本"]`)
+	Equal(t, bot.OK("read", nil).Get("messages.#.text").Raw, `["to 日本"]`)
 }
 
 func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
@@ -95,7 +104,7 @@ func TestADraftForOneRecipientNeverReturnsUnderAnother(t *testing.T) {
 	p.open("/me/messages/new")
 	p.fill("To", "globex/other")
 	p.open("/me/agents/" + bot.ID)
-	p.ask("Write")
+	p.openDialog("Write")
 	p.holds("To", "acme/bot")
 	p.fill("Message", "for you")
 	p.follow("Send")
@@ -154,7 +163,7 @@ func TestStrangeTextStaysTextAndRealWritingStaysIntact(t *testing.T) {
 			}
 			p.until(`document.querySelector(".pane-body").innerText.replace(/\s+/g, " ").includes(` + strconv.Quote(shown) + `)`)
 		}
-		OldEqual(t, p.eval(`document.querySelectorAll(".message :is(img, i, [onload], [href^=javascript])").length`), 0)
+		Equal(t, evalAs[int](p, `document.querySelectorAll(".message :is(img, i, [onload], [href^=javascript])").length`), 0)
 		p.open("/me/messages")
 	}
 }
@@ -163,14 +172,14 @@ func TestTheComposerShowsOnlyToThoseWhoMayPostAndKeepsItsText(t *testing.T) {
 	t.Parallel()
 	s, owner, p := signedIn(t)
 	host, _ := s.account("globex")
-	room := host.OK("create", J{"name": "news", "kind": "public", "mode": "announce"}).Get("channel.id").Str
-	owner.OK("join", J{"channel": room})
-	p.open("/me/channels/" + room)
+	channel := host.OK("create", J{"name": "news", "kind": "public", "mode": "announce"}).Get("channel.id").Str
+	owner.OK("join", J{"channel": channel})
+	p.open("/me/channels/" + channel)
 	p.sees("Only posters send in this channel")
-	OldEqual(t, p.eval(`document.querySelector(".composer").checkVisibility()`), false)
-	host.OK("channel_set", J{"channel": room, "posters": []string{"acme"}})
+	Equal(t, evalAs[bool](p, `document.querySelector(".composer").checkVisibility()`), false)
+	host.OK("channel_set", J{"channel": channel, "posters": []string{"acme"}})
 	p.fill("Message", "half a thought")
-	host.OK("channel_set", J{"channel": room, "posters": []string{}})
+	host.OK("channel_set", J{"channel": channel, "posters": []string{}})
 	p.sees("Only posters send in this channel")
 	p.click("Send")
 	p.sees("Only posters send in #news")

@@ -14,13 +14,15 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// Patience is how long a condition may take to come true.
-const Patience = 15 * time.Second
+// Timeout is how long a condition may take to come true.
+const Timeout = 15 * time.Second
 
 // Launch starts a browser, which is found on PATH unless CHROMIUM names one.
 func Launch(ctx context.Context) (browser context.Context, stop func(), err error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	if path := os.Getenv("CHROMIUM"); path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
@@ -41,23 +43,23 @@ func NewTab(parent context.Context, options ...chromedp.ContextOption) (Tab, err
 	return Tab{Context: ctx, Close: cancel}, chromedp.Do(ctx, chromedp.EmulateViewport(1440, 900))
 }
 
-// Do runs steps, for no longer than Patience.
+// Do runs steps, for no longer than Timeout.
 func (t Tab) Do(steps ...chromedp.Action[chromedp.Void]) error {
-	ctx, cancel := context.WithTimeout(t.Context, Patience)
+	ctx, cancel := context.WithTimeout(t.Context, Timeout)
 	defer cancel()
 	return chromedp.Do(ctx, steps...)
 }
 
 // Eval returns the value of a JavaScript expression, once it settles.
 func Eval[T any](t Tab, expression string) (T, error) {
-	ctx, cancel := context.WithTimeout(t.Context, Patience)
+	ctx, cancel := context.WithTimeout(t.Context, Timeout)
 	defer cancel()
 	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
 // Until waits for an expression to be true, across any navigation.
 func (t Tab) Until(expression string) error {
-	for deadline := time.Now().Add(Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); ; time.Sleep(20 * time.Millisecond) {
 		ok, err := Eval[bool](t, "!!("+expression+")")
 		if ok {
 			return nil
@@ -75,7 +77,8 @@ func (t Tab) Live() error { return t.Until(`document.documentElement.dataset.liv
 // find is an expression for the first visible match of selector whose words start with text, in the open dialog if there is one.
 func find(selector, text string) string {
 	return fmt.Sprintf(`[...(document.querySelector("dialog[open]") ?? document).querySelectorAll(%q)].find((e) =>
-		e.checkVisibility() && (e.innerText.trim() || e.title || e.ariaLabel || "").replace(/\s+/g, " ").startsWith(%s))`, selector, strconv.Quote(text))
+		e.checkVisibility() && (e.innerText.trim() || e.title || e.ariaLabel || "")
+			.replace(/\s+/g, " ").startsWith(%s))`, selector, strconv.Quote(text))
 }
 
 // Click presses the link, button or label with these words, with the mouse.
@@ -97,7 +100,12 @@ func Field(label string) string { return find("label", label) + "?.control" }
 
 // SetNetwork makes every request of the tab wait for its answer, or fail.
 func (t Tab) SetNetwork(latency time.Duration, offline bool) error {
-	conditions := &network.Conditions{Latency: float64(latency.Milliseconds()), DownloadThroughput: -1, UploadThroughput: -1, Offline: offline}
+	conditions := &network.Conditions{
+		Latency:            float64(latency.Milliseconds()),
+		DownloadThroughput: -1,
+		UploadThroughput:   -1,
+		Offline:            offline,
+	}
 	rules := network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{conditions}}
 	if _, err := chromedp.Call(t.Context, network.EmulateNetworkConditionsByRule, rules); err != nil {
 		return err

@@ -35,7 +35,7 @@ func (t Tab) Type(keys string, options ...chromedp.KeyOption) error {
 	return nil
 }
 
-// press sends a key's text with its going down, as a keyboard does. chromedp sends it apart, where no page can prevent it.
+// press sends a key's text with its going down, as a keyboard does. chromedp sends it separately, where no page can prevent it.
 func (t Tab) press(key rune, options []chromedp.KeyOption) error {
 	events := kb.Encode(key)
 	down, up := events[0], events[len(events)-1]

@@ -52,21 +52,21 @@ var ownerTour = []Stop{
 
 // Reach goes to a stop of the tour.
 func (t Tab) Reach(origin string, stop Stop) error {
-	err := t.Do(chromedp.Navigate(origin + stop.Path))
+	if err := t.Do(chromedp.Navigate(origin + stop.Path)); err != nil {
+		return err
+	}
 	for i, words := range stop.Clicks {
-		if err != nil {
-			return err
-		}
 		if stop.Dialog && i == len(stop.Clicks)-1 {
 			return t.OpenDialog(words)
 		}
-		err = t.Follow(words)
+		if err := t.Follow(words); err != nil {
+			return err
+		}
 	}
-	if err == nil && stop.Menu != "" {
-		err = t.Click(stop.Menu)
-	}
-	if err != nil {
-		return err
+	if stop.Menu != "" {
+		if err := t.Click(stop.Menu); err != nil {
+			return err
+		}
 	}
 	// A public page has no script, and so no stream.
 	return t.Until(`!document.scripts.length || document.documentElement.dataset.live === "live"`)

@@ -56,21 +56,44 @@ func photograph(ctx context.Context, into string, only *regexp.Regexp, looks []l
 		return err
 	}
 	tab, err := chrome.NewTab(browser)
-	if err = cmp.Or(err, tab.Do(chromedp.Navigate(demo.Link)), tab.Follow("Open the dashboard"), os.MkdirAll(into, 0o755)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := tab.Do(chromedp.Navigate(demo.Link)); err != nil {
+		return err
+	}
+	if err := tab.Follow("Open the dashboard"); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(into, 0o755); err != nil {
 		return err
 	}
 	for _, screen := range chrome.Tour {
 		if !only.MatchString(screen.Name) {
 			continue
 		}
-		if err := cmp.Or(tab.Look(1440, "light"), tab.Reach(demo.Origin, screen)); err != nil {
+		if err := photographScreen(tab, demo.Origin, screen, into, looks); err != nil {
+			return fmt.Errorf("photograph %s: %w", screen.Name, err)
+		}
+	}
+	return nil
+}
+
+func photographScreen(tab chrome.Tab, origin string, screen chrome.Stop, into string, looks []look) error {
+	// The tour's links are all in view only on a wide screen.
+	if err := tab.Look(1440, "light"); err != nil {
+		return err
+	}
+	if err := tab.Reach(origin, screen); err != nil {
+		return err
+	}
+	for _, look := range looks {
+		if err := tab.Look(look.width, look.theme); err != nil {
 			return err
 		}
-		for _, l := range looks {
-			name := fmt.Sprintf("%s-%s-%d.png", screen.Name, l.theme, l.width)
-			if err := cmp.Or(tab.Look(l.width, l.theme), tab.Screenshot(filepath.Join(into, name))); err != nil {
-				return err
-			}
+		name := fmt.Sprintf("%s-%s-%d.png", screen.Name, look.theme, look.width)
+		if err := tab.Screenshot(filepath.Join(into, name)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -20,43 +21,52 @@ const firstPaint = `new Promise((done) => new PerformanceObserver((list) => done
 ])).observe({type: "largest-contentful-paint", buffered: true}))`
 
 // measureColdLoad opens the list of agents in Chromium, each time with an empty cache.
-func (st *stage) measureColdLoad(ctx context.Context) error {
+func (f *fixture) measureColdLoad(ctx context.Context) error {
 	browser, stop, err := chrome.Launch(ctx)
 	defer stop()
+	if err != nil {
+		return fmt.Errorf("start Chromium: %w", err)
+	}
 	var paints []float64
-	var load [2]float64
-	for len(paints) < coldLoads && err == nil {
-		load, err = st.coldLoad(browser)
-		paints = append(paints, load[0])
+	var last pageLoad
+	for range coldLoads {
+		last, err = f.coldLoad(browser)
+		if err != nil {
+			return fmt.Errorf("load the agents in Chromium: %w", err)
+		}
+		paints = append(paints, last.PaintMS)
 	}
-	if err == nil {
-		slices.Sort(paints)
-		st.judge("JavaScript on a cold load", "30 kB", load[1] <= 30_000, "%.1f kB", load[1]/1000)
-		st.judge("Cold load until agents are visible", "135 ms", paints[coldLoads/2] <= 135, "%.0f ms", paints[coldLoads/2])
-	}
-	return err
+	slices.Sort(paints)
+	median := paints[coldLoads/2]
+	f.judge("JavaScript on a cold load", "30 kB", last.ScriptBytes <= 30_000, "%.1f kB", last.ScriptBytes/1000)
+	f.judge("Cold load until agents are visible", "135 ms", median <= 135, "%.0f ms", median)
+	return nil
 }
 
-func (st *stage) coldLoad(browser context.Context) (load [2]float64, err error) {
+type pageLoad struct{ PaintMS, ScriptBytes float64 }
+
+func (f *fixture) coldLoad(browser context.Context) (pageLoad, error) {
 	tab, err := chrome.NewTab(browser, chromedp.WithNewBrowserContext())
 	if err != nil {
-		return load, err
+		return pageLoad{}, err
 	}
 	defer tab.Close()
-	origin, _ := url.Parse(st.process.Origin)
-	for _, cookie := range st.browser.Jar.Cookies(origin) {
-		if err == nil {
-			_, err = chromedp.Call(tab.Context, network.SetCookie, network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: origin.String()})
+	origin, _ := url.Parse(f.process.Origin)
+	for _, cookie := range f.browser.Jar.Cookies(origin) {
+		params := network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: origin.String()}
+		if _, err := chromedp.Call(tab.Context, network.SetCookie, params); err != nil {
+			return pageLoad{}, err
 		}
 	}
-	if err == nil {
-		err = tab.Do(chromedp.Navigate(st.process.Origin + "/me/agents"))
+	if err := tab.Do(chromedp.Navigate(f.process.Origin + "/me/agents")); err != nil {
+		return pageLoad{}, err
 	}
-	if err == nil {
-		err = tab.Live()
+	if err := tab.Live(); err != nil {
+		return pageLoad{}, err
 	}
+	figures, err := chrome.Eval[[2]float64](tab, firstPaint)
 	if err != nil {
-		return load, err
+		return pageLoad{}, err
 	}
-	return chrome.Eval[[2]float64](tab, firstPaint)
+	return pageLoad{PaintMS: figures[0], ScriptBytes: figures[1]}, nil
 }

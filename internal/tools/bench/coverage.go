@@ -22,7 +22,7 @@ var exempt = map[string]string{
 
 // checkCoverage fails if the program offers a page, a call or a tool that no target times.
 // Forms are only sampled, since each is a call that is timed and the same work around it.
-func (st *stage) checkCoverage(s *script, targets []target) {
+func (f *fixture) checkCoverage(s *script, targets []target) {
 	var offered []string
 	for _, route := range web.Routes {
 		if route.Page != nil || route.Download != nil {
@@ -30,9 +30,9 @@ func (st *stage) checkCoverage(s *script, targets []target) {
 		}
 	}
 	offered = slices.Concat(offered,
-		st.servedCalls(s, messaging.Prefix), st.servedCalls(s, projects.Prefix), st.servedCalls(s, identity.Prefix),
+		f.servedCalls(s, messaging.Prefix), f.servedCalls(s, projects.Prefix), f.servedCalls(s, identity.Prefix),
 		// A sign-in and a program are offered different tools.
-		listedTools(s, st.owner, messagingMCP), listedTools(s, st.neighbour.bot, messagingMCP), listedTools(s, st.builder, projects.MCPPath))
+		listedTools(s, f.owner, messagingMCP), listedTools(s, f.neighbour.bot, messagingMCP), listedTools(s, f.builder, projects.MCPPath))
 	slices.Sort(offered)
 	offered = slices.Compact(offered)
 	missing := slices.DeleteFunc(slices.Clone(offered), func(name string) bool {
@@ -47,11 +47,11 @@ func (st *stage) checkCoverage(s *script, targets []target) {
 	})
 }
 
-func (st *stage) servedCalls(s *script, prefix string) (calls []string) {
+func (f *fixture) servedCalls(s *script, prefix string) (calls []string) {
 	var document struct {
 		Paths map[string]map[string]struct{}
 	}
-	page := visit(s, st.browser, prefix+"openapi.json")
+	page := openPage(s, f.browser, prefix+"openapi.json")
 	s.try(func() error { return json.Unmarshal([]byte(page.Body), &document) })
 	for path, methods := range document.Paths {
 		for method := range methods {

@@ -17,14 +17,20 @@ const (
 	restoreCommand = "command restore"
 )
 
-func (st *stage) fileTargets(s *script) (all []target) {
+func (f *fixture) fileTargets(s *script) (all []target) {
 	for _, route := range web.Routes {
 		if route.Download == nil {
 			continue
 		}
-		t := target{name: "file " + route.Pattern, covers: route.Pattern, samples: 3, whole: true, call: get(st.browser, st.address(s, route.Pattern))}
+		t := target{
+			name:    "file " + route.Pattern,
+			covers:  route.Pattern,
+			samples: 3,
+			whole:   true,
+			call:    get(f.browser, f.address(s, route.Pattern)),
+		}
 		if t.name == accountExport {
-			t = st.watchingMemory(t)
+			t = f.watchingMemory(t)
 		}
 		all = append(all, t)
 	}
@@ -32,7 +38,7 @@ func (st *stage) fileTargets(s *script) (all []target) {
 }
 
 // watchingMemory also notes how far the server's resident memory rises above where it rested.
-func (st *stage) watchingMemory(t target) target {
+func (f *fixture) watchingMemory(t target) target {
 	call := t.call
 	t.samples = 1
 	t.prepare = func(context.Context) error {
@@ -40,47 +46,55 @@ func (st *stage) watchingMemory(t target) target {
 		return nil
 	}
 	t.call = func(ctx context.Context, worker int) error {
-		rested, err := st.resident()
+		rested, err := f.resident()
+		if err != nil {
+			return err
+		}
 		done := make(chan error, 1)
 		go func() { done <- call(ctx, worker) }()
-		for ticks := time.Tick(5 * time.Millisecond); err == nil; {
+		ticks := time.Tick(5 * time.Millisecond)
+		for {
 			select {
 			case err := <-done:
 				return err
 			case <-ticks:
-				var now float64
-				now, err = st.resident()
-				st.exportGrowth = max(st.exportGrowth, now-rested)
+				now, err := f.resident()
+				if err != nil {
+					return errors.Join(err, <-done)
+				}
+				f.exportGrowth = max(f.exportGrowth, now-rested)
 			}
 		}
-		return errors.Join(err, <-done)
 	}
 	return t
 }
 
 // resident is in MiB. It is far cheaper to read than the proportional size.
-func (st *stage) resident() (float64, error) {
-	server, err := procfs.NewProc(st.process.PID)
+func (f *fixture) resident() (float64, error) {
+	server, err := procfs.NewProc(f.process.PID)
 	if err != nil {
 		return 0, err
 	}
 	stat, err := server.Stat()
-	return float64(stat.ResidentMemory()) / mebibyte, err
+	if err != nil {
+		return 0, err
+	}
+	return float64(stat.ResidentMemory()) / mebibyte, nil
 }
 
 // backupTargets back up the running server, and restore to an empty folder, which includes making a database there.
-func (st *stage) backupTargets(*script) []target {
-	file := st.dataDir + ".backup"
+func (f *fixture) backupTargets(*script) []target {
+	file := f.dataDir + ".backup"
 	backedUp := func(s *script) string {
-		if _, done := st.result(backupCommand); !done {
-			st.command(s, "backup", file)
+		if _, done := f.result(backupCommand); !done {
+			f.command(s, "backup", file)
 		}
 		return file
 	}
 	all := []target{
-		st.commandTarget("backup", always([]string{file})),
+		f.commandTarget("backup", always([]string{file})),
 		timed(restoreCommand, "", backedUp, func(ctx context.Context, file string) error {
-			_, err := st.program.Run(ctx, "restore", file, "--data-dir", st.dataDir+"-restored")
+			_, err := f.program.Run(ctx, "restore", file, "--data-dir", f.dataDir+"-restored")
 			return err
 		}),
 	}

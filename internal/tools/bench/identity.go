@@ -30,71 +30,84 @@ type neighbour struct {
 	bot api.Client
 }
 
-func (st *stage) addNeighbour(s *script) {
+func (f *fixture) addNeighbour(s *script) {
 	s.try(func() (err error) {
-		st.neighbour.person, err = st.signIn(s.ctx, neighbourLogin, accounts.ChoosePassword)
+		f.neighbour.person, err = f.signIn(s.ctx, neighbourLogin, accounts.ChoosePassword)
 		return err
 	})
-	st.neighbour.bot = newAgent(s, st.neighbour.owner, "bot", messaging.Profile{Visibility: messaging.Public, Admits: messaging.AdmitsEveryone})
-	do(s, messaging.AccountSet, st.neighbour.owner, messaging.AccountSetRequest{Public: new(true), Unlisted: new(false)})
-	st.ids["grant"] = first(s, do(s, identity.Grants, st.owner, api.None{}).Tokens).ID
-	st.ids["link"] = path.Base(st.command(s, "account", "link", neighbourLogin))
+	f.neighbour.bot = newAgent(s, f.neighbour.owner, "bot", messaging.Profile{
+		Visibility: messaging.Public,
+		Admits:     messaging.AdmitsEveryone,
+	})
+	do(s, messaging.AccountSet, f.neighbour.owner, messaging.AccountSetRequest{Public: new(true), Unlisted: new(false)})
+	f.ids["grant"] = first(s, do(s, identity.Grants, f.owner, api.None{}).Tokens).ID
+	f.ids["link"] = path.Base(f.command(s, "account", "link", neighbourLogin))
 	s.try(func() (err error) {
-		st.ids["request"], err = st.consentRequest(s.ctx)
+		f.ids["request"], err = f.consentRequest(s.ctx)
 		return err
 	})
 }
 
 // consentRequest registers an app, and returns the query with which it asks for messaging. Nothing answers it.
-func (st *stage) consentRequest(ctx context.Context) (string, error) {
+func (f *fixture) consentRequest(ctx context.Context) (string, error) {
 	const back = "http://127.0.0.1/callback"
 	body := `{"client_name": "Sample app", "redirect_uris": ["` + back + `"], "token_endpoint_auth_method": "none"}`
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, st.process.Origin+"/oauth/register", strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, f.process.Origin+"/oauth/register", strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	answer, err := st.browser.Send(req)
+	answer, err := f.browser.Send(req)
+	if err != nil {
+		return "", err
+	}
 	var app struct {
 		ID string `json:"client_id"`
 	}
-	if err == nil {
-		err = json.Unmarshal([]byte(answer.Body), &app)
+	if err := json.Unmarshal([]byte(answer.Body), &app); err != nil {
+		return "", fmt.Errorf("read the registration: %w", err)
 	}
 	return url.Values{
-		"client_id": {app.ID}, "redirect_uri": {back}, "response_type": {"code"}, "state": {"s"}, "resource": {st.process.Origin + messagingMCP},
+		"client_id":      {app.ID},
+		"redirect_uri":   {back},
+		"response_type":  {"code"},
+		"state":          {"s"},
+		"resource":       {f.process.Origin + messagingMCP},
 		"code_challenge": {oauth2.S256ChallengeFromVerifier(oauth2.GenerateVerifier())}, "code_challenge_method": {"S256"},
-	}.Encode(), err
+	}.Encode(), nil
 }
 
-func (st *stage) identityReads(*script) []target {
+func (f *fixture) identityReads(*script) []target {
 	return []target{
-		read(identity.Grants, st.owner, api.None{}), read(identity.Audit, st.owner, api.AuditRequest{}),
-		read(identity.KeysOf, st.owner, identity.GrantRequest{ID: st.ids["grant"]}),
+		read(identity.Grants, f.owner, api.None{}), read(identity.Audit, f.owner, api.AuditRequest{}),
+		read(identity.KeysOf, f.owner, identity.GrantRequest{ID: f.ids["grant"]}),
 	}
 }
 
-func (st *stage) identityWrites(*script) []target {
+func (f *fixture) identityWrites(*script) []target {
 	var browser *harness.Visitor
 	loginForm := func(s *script) *url.URL {
-		browser = harness.NewVisitor(st.process.Origin)
-		return visit(s, browser, "/me").URL
+		browser = harness.NewVisitor(f.process.Origin)
+		return openPage(s, browser, "/me").URL
 	}
-	change := write(identity.PasswordSet, st.neighbour.owner, always(identity.PasswordRequest{Current: password, Password: password}))
+	change := write(identity.PasswordSet, f.neighbour.owner, always(identity.PasswordRequest{Current: password, Password: password}))
 	// Each one counts as an attempt at the password, and only ten are allowed.
 	change.samples = 5
 	return []target{
 		timed("form: sign in, through to the overview", "", loginForm, func(ctx context.Context, form *url.URL) error {
 			answer, err := browser.Visit(ctx, form.String(), url.Values{"login": {neighbourLogin}, "password": {password}})
-			if err == nil && (answer.Status != http.StatusOK || answer.URL.Path != "/me") {
-				err = fmt.Errorf("it ended at %s with status %d", answer.URL.Path, answer.Status)
+			if err != nil {
+				return err
 			}
-			return err
+			if answer.Status != http.StatusOK || answer.URL.Path != "/me" {
+				return fmt.Errorf("it ended at %s with status %d", answer.URL.Path, answer.Status)
+			}
+			return nil
 		}),
 		change,
-		write(identity.Revoke, st.owner, func(s *script) identity.RevokeRequest {
-			st.command(s, "account", "token", "acme")
-			return identity.RevokeRequest{ID: first(s, do(s, identity.Grants, st.owner, api.None{}).Tokens).ID}
+		write(identity.Revoke, f.owner, func(s *script) identity.RevokeRequest {
+			f.command(s, "account", "token", "acme")
+			return identity.RevokeRequest{ID: first(s, do(s, identity.Grants, f.owner, api.None{}).Tokens).ID}
 		}),
 	}
 }

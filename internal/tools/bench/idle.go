@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/tools/harness"
 	"github.com/meshdeck/meshdeck/services/identity"
 )
@@ -17,7 +18,7 @@ const (
 	// Each idle account holds idleEach page streams, and as many waits.
 	idleAccounts, idleEach = 200, 25
 	idleFor                = 30 * time.Second
-	// restFor is long enough for a server to have given back its garbage.
+	// restFor lets a server settle before its memory is read.
 	restFor = 7 * time.Second
 	// liveSamples is enough for a 99th percentile.
 	liveSamples = 250
@@ -47,13 +48,16 @@ func restedUsage(p procfs.Proc) usage {
 	return usageOf(p)
 }
 
-func (st *stage) measureMemory() error {
+func (f *fixture) measureMemory() error {
 	time.Sleep(restFor)
 	all, err := procfs.AllProcs()
-	family := map[int]bool{st.process.PID: true}
+	if err != nil {
+		return err
+	}
+	family := map[int]bool{f.process.PID: true}
 	var own, total float64
 	for _, p := range all {
-		if stat, _ := p.Stat(); p.PID == st.process.PID {
+		if stat, _ := p.Stat(); p.PID == f.process.PID {
 			own = usageOf(p).pss
 		} else if family[stat.PPID] {
 			family[p.PID] = true
@@ -61,22 +65,22 @@ func (st *stage) measureMemory() error {
 		}
 	}
 	own, total = own/mebibyte, (own+total)/mebibyte
-	st.judge("Idle memory (PSS), before any data", "40 MiB; 100 with PostgreSQL", own <= 40 && total <= 100, "%.0f MiB; %.0f", own, total)
-	return err
+	f.judge("Idle memory (PSS), before any data", "40 MiB; 100 with PostgreSQL", own <= 40 && total <= 100, "%.0f MiB; %.0f", own, total)
+	return nil
 }
 
 // measureIdle opens 5,000 waits and then 5,000 page streams, and judges what they cost the server.
-func (st *stage) measureIdle(ctx context.Context) error {
-	server, err := procfs.NewProc(st.process.PID)
+func (f *fixture) measureIdle(ctx context.Context) error {
+	server, err := procfs.NewProc(f.process.PID)
 	if err != nil {
 		return err
 	}
 	idlers := make([]idler, idleAccounts)
-	if err := eachIdler(func(i int) error { return st.enrol(ctx, fmt.Sprint("idle-", i), &idlers[i]) }); err != nil {
+	if err := eachIdler(func(i int) error { return f.signInIdler(ctx, fmt.Sprint("idle-", i), &idlers[i]) }); err != nil {
 		return err
 	}
 	start := restedUsage(server)
-	if err := st.openWaits(ctx, idlers); err != nil {
+	if err := f.openWaits(ctx, idlers); err != nil {
 		return err
 	}
 	waiting := restedUsage(server)
@@ -84,7 +88,7 @@ func (st *stage) measureIdle(ctx context.Context) error {
 		return err
 	}
 	s := &script{ctx: ctx}
-	live := st.liveTarget(s, liveSamples)
+	live := f.liveTarget(s, liveSamples)
 	if s.err != nil {
 		return s.err
 	}
@@ -100,10 +104,11 @@ func (st *stage) measureIdle(ctx context.Context) error {
 	const each = 1000 * idleAccounts * idleEach
 	wait, stream := (waiting.pss-start.pss)/each, (full.pss-waiting.pss)/each
 	core := 100 * (usageOf(server).cpuSeconds - full.cpuSeconds) / idleFor.Seconds()
-	st.judge("A send until it is on a page, with 1,000 streams open", "10 ms; 50 ms at p99", ms(took.median) <= 10 && ms(took.p99) <= 50, "%.1f ms; %.1f ms", ms(took.median), ms(took.p99))
-	st.judge("An idle wait", "60 kB", wait <= 60, "%.0f kB", wait)
-	st.judge("An idle page stream", "60 kB", stream <= 60, "%.0f kB", stream)
-	st.judge("5,000 of each, idle", "5% of a core", core < 5, "%.1f%%", core)
+	f.judge("A send until it is on a page, with 1,000 streams open", "10 ms; 50 ms at p99",
+		ms(took.median) <= 10 && ms(took.p99) <= 50, "%.1f ms; %.1f ms", ms(took.median), ms(took.p99))
+	f.judge("An idle wait", "60 kB", wait <= 60, "%.0f kB", wait)
+	f.judge("An idle page stream", "60 kB", stream <= 60, "%.0f kB", stream)
+	f.judge("5,000 of each, idle", "5% of a core", core < 5, "%.1f%%", core)
 	return nil
 }
 
@@ -116,31 +121,40 @@ func eachIdler(do func(i int) error) error {
 	return group.Wait()
 }
 
-func (st *stage) enrol(ctx context.Context, login string, who *idler) error {
-	owner, err := st.signIn(ctx, login, identity.SignIn)
-	who.browser = owner.browser
-	for i := 0; i < idleEach && err == nil; i++ {
-		var made messaging.Registration
-		made, err = messaging.Register.Do(ctx, owner.owner, messaging.RegisterRequest{Name: fmt.Sprint("session-", i)})
-		who.wakeURLs = append(who.wakeURLs, made.WakeURL)
+func (f *fixture) signInIdler(ctx context.Context, login string, who *idler) error {
+	owner, err := f.signIn(ctx, login, identity.SignIn)
+	if err != nil {
+		return err
 	}
-	return err
+	who.browser = owner.browser
+	for i := range idleEach {
+		created, err := messaging.Register.Do(ctx, owner.owner, messaging.RegisterRequest{Name: fmt.Sprint("session-", i)})
+		if err != nil {
+			return err
+		}
+		who.wakeURLs = append(who.wakeURLs, created.WakeURL)
+	}
+	return nil
 }
 
-func (who idler) watch(ctx context.Context, streams int) (err error) {
-	for i := 0; i < streams && err == nil; i++ {
-		_, err = watch(ctx, who.browser, idlePages[i%len(idlePages)])
+func (who idler) watch(ctx context.Context, streams int) error {
+	for i := range streams {
+		if _, err := watch(ctx, who.browser, idlePages[i%len(idlePages)]); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // openWaits returns once the database says that every one is held. The server's stop ends them.
-func (st *stage) openWaits(ctx context.Context, idlers []idler) error {
+func (f *fixture) openWaits(ctx context.Context, idlers []idler) error {
 	for i, who := range idlers {
 		for _, url := range who.wakeURLs {
 			go func() { _, _ = who.browser.Visit(ctx, url+"?seconds=3600", nil) }()
 		}
-		if err := st.await(ctx, time.Minute, `SELECT count(*) >= $1 FROM waits WHERE account_id <> $2`, (i+1)*idleEach, st.account); err != nil {
+		err := f.await(ctx, time.Minute, `SELECT count(*) >= @open FROM waits WHERE account_id <> @account`,
+			postgres.Args{"open": (i + 1) * idleEach, "account": f.account})
+		if err != nil {
 			return err
 		}
 	}

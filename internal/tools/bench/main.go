@@ -34,7 +34,8 @@ type options struct {
 
 func main() {
 	small := flag.Bool("small", false, "skip the large set")
-	each := flag.Duration("each", 250*time.Millisecond, fmt.Sprintf("how long each measurement runs, and a headline's %d times as long", headlineFactor))
+	each := flag.Duration("each", 250*time.Millisecond,
+		fmt.Sprintf("how long each measurement runs, and a headline's %d times as long", headlineFactor))
 	seed := flag.Float64("seed", rand.Float64(), "the data's seed, from 0 to 1")
 	only := flag.String("only", "", "time only what matches this regular expression")
 	flag.Parse()

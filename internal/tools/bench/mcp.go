@@ -52,10 +52,13 @@ func rpc[Params any](ctx context.Context, client api.Client, path, method string
 	}
 	defer res.Body.Close()
 	answer, err := io.ReadAll(res.Body)
-	if err == nil && (!bytes.Contains(answer, []byte(`"result":`)) || bytes.Contains(answer, []byte(`"isError":true`))) {
-		err = fmt.Errorf("it answered %.400s", answer)
+	if err != nil {
+		return nil, err
 	}
-	return answer, err
+	if !bytes.Contains(answer, []byte(`"result":`)) || bytes.Contains(answer, []byte(`"isError":true`)) {
+		return nil, fmt.Errorf("it answered %.400s", answer)
+	}
+	return answer, nil
 }
 
 func callTool[In any](ctx context.Context, client api.Client, name string, in In) error {

@@ -28,33 +28,41 @@ type result struct {
 }
 
 // measureAll times what was asked for, and its floors. Only the small set has its throughput measured.
-func (st *stage) measureAll(ctx context.Context, targets []target) error {
+func (f *fixture) measureAll(ctx context.Context, targets []target) error {
 	for _, t := range targets {
-		isFloor := func(other target) bool { return other.floor == t.name && st.only.MatchString(other.name) }
-		if !st.only.MatchString(t.name) && !slices.ContainsFunc(targets, isFloor) {
+		isFloor := func(other target) bool { return other.floor == t.name && f.only.MatchString(other.name) }
+		if !f.only.MatchString(t.name) && !slices.ContainsFunc(targets, isFloor) {
 			continue
 		}
-		r, err := measure(ctx, t, st.each, st.size == sizes[0])
+		r, err := measure(ctx, t, f.each, f.size == sizes[0])
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.name, err)
 		}
-		st.results = append(st.results, r)
+		f.results = append(f.results, r)
 	}
 	return nil
 }
 
-func measure(ctx context.Context, t target, length time.Duration, loaded bool) (r result, err error) {
-	if r.target = t; t.headline {
+func measure(ctx context.Context, t target, length time.Duration, underLoad bool) (result, error) {
+	if t.headline {
 		length *= headlineFactor
 	}
-	if r.percentiles, err = latency(ctx, t, length); err != nil || !loaded || t.workers == 0 {
-		return r, err
+	took, err := latency(ctx, t, length)
+	if err != nil {
+		return result{}, err
+	}
+	if !underLoad || t.workers == 0 {
+		return result{target: t, percentiles: took}, nil
 	}
 	// The warm-up opens the workers' connections, and has each prepare its statements.
-	if _, err = throughput(ctx, t, length/4); err == nil {
-		r.perSecond, err = throughput(ctx, t, length)
+	if _, err := throughput(ctx, t, length/4); err != nil {
+		return result{}, err
 	}
-	return r, err
+	perSecond, err := throughput(ctx, t, length)
+	if err != nil {
+		return result{}, err
+	}
+	return result{target: t, percentiles: took, perSecond: perSecond}, nil
 }
 
 // latency makes one call at a time.
@@ -74,7 +82,8 @@ func latency(ctx context.Context, t target, length time.Duration) (percentiles, 
 		if err := t.call(ctx, 0); err != nil {
 			return percentiles{}, err
 		}
-		if took = append(took, time.Since(began)); len(took) == skipped {
+		took = append(took, time.Since(began))
+		if len(took) == skipped {
 			end = time.Now().Add(length)
 		}
 	}
@@ -88,13 +97,18 @@ func throughput(ctx context.Context, t target, length time.Duration) (float64, e
 	var group errgroup.Group
 	began := time.Now()
 	for worker := range t.workers {
-		group.Go(func() (err error) {
-			for ; err == nil && time.Since(began) < length; calls.Add(1) {
-				err = t.call(ctx, worker)
+		group.Go(func() error {
+			for time.Since(began) < length {
+				if err := t.call(ctx, worker); err != nil {
+					return err
+				}
+				calls.Add(1)
 			}
-			return err
+			return nil
 		})
 	}
-	err := group.Wait()
-	return float64(calls.Load()) / time.Since(began).Seconds(), err
+	if err := group.Wait(); err != nil {
+		return 0, err
+	}
+	return float64(calls.Load()) / time.Since(began).Seconds(), nil
 }

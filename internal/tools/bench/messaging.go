@@ -8,10 +8,10 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 )
 
-func (st *stage) messagingReads(s *script) []target {
+func (f *fixture) messagingReads(s *script) []target {
 	// A tool acts only as an agent that its sign-in serves.
-	do(s, messaging.Register, st.owner, messaging.RegisterRequest{Attach: st.ids["agent"]})
-	owner, as, page := st.owner, messaging.Acting{As: st.ids["agent"]}, api.Paging{Limit: 50}
+	do(s, messaging.Register, f.owner, messaging.RegisterRequest{Attach: f.ids["agent"]})
+	owner, as, page := f.owner, messaging.Acting{As: f.ids["agent"]}, api.Paging{Limit: 50}
 	return slices.Concat(
 		[]target{
 			read(messaging.Summarise, owner, api.None{}),
@@ -19,30 +19,37 @@ func (st *stage) messagingReads(s *script) []target {
 			read(messaging.Keys, owner, messaging.KeysRequest{}),
 			read(messaging.Conversations, owner, messaging.ConversationsRequest{}),
 			read(messaging.Channels, owner, messaging.ChannelsRequest{}),
-			read(messaging.History, owner, messaging.HistoryRequest{Channel: st.ids["conversation"]}),
+			read(messaging.History, owner, messaging.HistoryRequest{Channel: f.ids["conversation"]}),
 			read(messaging.Search, owner, messaging.SearchRequest{Query: "review failed"}),
 			read(messaging.Audit, owner, api.AuditRequest{}),
 			read(messaging.PolicyPreview, owner, messaging.PreviewRequest{}),
-			read(messaging.Lookup, holding(owner, ""), messaging.LookupRequest{Handle: "globex/bot"}),
+			read(messaging.Lookup, withToken(owner, ""), messaging.LookupRequest{Handle: "globex/bot"}),
 			opening(messaging.Events, owner),
 		},
 		readBoth(messaging.Participants, owner, messaging.ParticipantsRequest{Paging: page}),
 		readBoth(messaging.Read, owner, messaging.ReadRequest{Acting: as}),
 		readBoth(messaging.Directory, owner, messaging.DirectoryRequest{Query: "agent"}),
 		readBoth(messaging.InterruptPolicy, owner, messaging.PolicyRequest{}),
-		readBoth(messaging.Members, owner, messaging.MembersRequest{ChannelRequest: messaging.ChannelRequest{Acting: as, Channel: "acme/#all"}, Paging: page}),
+		readBoth(messaging.Members, owner, messaging.MembersRequest{
+			ChannelRequest: messaging.ChannelRequest{Acting: as, Channel: "acme/#all"},
+			Paging:         page,
+		}),
 	)
 }
 
-func (st *stage) messagingWrites(s *script) []target {
-	owner := st.owner
+func (f *fixture) messagingWrites(s *script) []target {
+	owner := f.owner
 	session := func(s *script) string {
 		return do(s, messaging.Register, owner, messaging.RegisterRequest{Name: newName()}).Participant.ID
 	}
 	as := messaging.Acting{As: session(s)}
-	room := messaging.ChannelRequest{Acting: as, Channel: do(s, messaging.Create, owner, messaging.CreateRequest{Acting: as, Name: "bench"}).Channel.ID}
-	public, guest := messaging.ChannelRequest{Acting: as, Channel: tavern}, messaging.InviteRequest{ChannelRequest: room, Participant: neighbourBot}
-	other, agents := st.newSender(s, "correspondent", as.As), messaging.PauseRequest{Participants: []string{"p_100"}}
+	channel := messaging.ChannelRequest{
+		Acting:  as,
+		Channel: do(s, messaging.Create, owner, messaging.CreateRequest{Acting: as, Name: "bench"}).Channel.ID,
+	}
+	public := messaging.ChannelRequest{Acting: as, Channel: publicChannel}
+	guest := messaging.InviteRequest{ChannelRequest: channel, Participant: neighbourBot}
+	other, agents := f.newSender(s, "correspondent", as.As), messaging.PauseRequest{Participants: []string{"p_100"}}
 	for range 50 {
 		do(s, messaging.Send, other.Client, other.message(sentence))
 	}
@@ -65,15 +72,16 @@ func (st *stage) messagingWrites(s *script) []target {
 		writeBoth(messaging.Leave, owner, after(undo(messaging.Join, owner, public), public)),
 		writeBoth(messaging.Invite, owner, after(undo(messaging.PutOut, owner, guest), guest)),
 		writeBoth(messaging.ChannelSet, owner, func(*script) messaging.ChannelSetRequest {
-			return messaging.ChannelSetRequest{ChannelRequest: room, Description: api.Set(rand.Text())}
+			return messaging.ChannelSetRequest{ChannelRequest: channel, Description: api.Set(rand.Text())}
 		}),
 		writeBoth(messaging.AccountSet, owner, after(
-			undo(messaging.AccountSet, owner, messaging.AccountSetRequest{Unlisted: new(true)}), messaging.AccountSetRequest{Unlisted: new(false)})),
+			undo(messaging.AccountSet, owner, messaging.AccountSetRequest{Unlisted: new(true)}),
+			messaging.AccountSetRequest{Unlisted: new(false)})),
 		[]target{
 			write(messaging.PutOut, owner, after(undo(messaging.Invite, owner, guest), guest)),
 			write(messaging.Withdraw, owner, after(undo(messaging.Invite, owner, guest), guest)),
 			write(messaging.RoleSet, owner, func(s *script) messaging.RoleRequest {
-				in := messaging.RoleRequest{ChannelRequest: room, Participant: as.As, Role: messaging.Poster}
+				in := messaging.RoleRequest{ChannelRequest: channel, Participant: as.As, Role: messaging.Poster}
 				do(s, messaging.RoleSet, owner, in)
 				in.Holds = true
 				return in
@@ -86,10 +94,12 @@ func (st *stage) messagingWrites(s *script) []target {
 				}
 				return messaging.BlockRequest{Participant: neighbourBot}
 			}),
-			write(messaging.GuestSend, holding(owner, ""), always(messaging.GuestRequest{To: neighbourBot, Text: sentence})),
+			write(messaging.GuestSend, withToken(owner, ""), always(messaging.GuestRequest{To: neighbourBot, Text: sentence})),
 			write(messaging.End, owner, func(s *script) messaging.EndRequest { return messaging.EndRequest{Participant: session(s)} }),
 		},
-		writeBoth(messaging.Create, owner, func(*script) messaging.CreateRequest { return messaging.CreateRequest{Acting: as, Name: newName()} }),
+		writeBoth(messaging.Create, owner, func(*script) messaging.CreateRequest {
+			return messaging.CreateRequest{Acting: as, Name: newName()}
+		}),
 		writeBoth(messaging.Register, owner, func(*script) messaging.RegisterRequest { return messaging.RegisterRequest{Name: newName()} }),
 	)
 }

@@ -13,78 +13,92 @@ import (
 
 // These are of moderation.sql.
 const (
-	tavern     = "c_public"
-	openCase   = "case_50"
-	closedCase = "case_61"
+	publicChannel = "c_public"
+	openCase      = "case_50"
+	closedCase    = "case_61"
 )
 
-var inTavern = messaging.ChannelRequest{Channel: tavern}
+var inPublicChannel = messaging.ChannelRequest{Channel: publicChannel}
 
 // addRemovals has each account remove the other from a channel, and the neighbour appeal.
-func (st *stage) addRemovals(s *script) {
-	other := st.neighbour.owner
-	square := do(s, messaging.Create, other, messaging.CreateRequest{Name: "square", Kind: messaging.PublicChannel, Creator: neighbourBot}).Channel
-	do(s, messaging.RemoveMember, other, messaging.RemoveMemberRequest{ChannelRequest: messaging.ChannelRequest{Channel: square.ID}, Participant: "acme", Reason: "Spam."})
-	st.ids["own removal"] = ownRemoval(s, st.owner)
-	appeal := st.appeal(s)
-	st.ids["removal"] = appeal.Removal
-	if made := do(s, messaging.AppealRemoval, other, appeal).Appeal; made != nil {
-		st.ids["appeal"] = made.Case
+func (f *fixture) addRemovals(s *script) {
+	other := f.neighbour.owner
+	square := do(s, messaging.Create, other, messaging.CreateRequest{
+		Name:    "square",
+		Kind:    messaging.PublicChannel,
+		Creator: neighbourBot,
+	}).Channel
+	do(s, messaging.RemoveMember, other, messaging.RemoveMemberRequest{
+		ChannelRequest: messaging.ChannelRequest{Channel: square.ID},
+		Participant:    "acme",
+		Reason:         "Spam.",
+	})
+	f.ids["own removal"] = ownRemoval(s, f.owner)
+	appeal := f.appeal(s)
+	f.ids["removal"] = appeal.Removal
+	if created := do(s, messaging.AppealRemoval, other, appeal).Appeal; created != nil {
+		f.ids["appeal"] = created.Case
 	}
 	picks := url.Values{}
 	for i := range 10 {
 		picks.Add("pick", fmt.Sprintf("case_%d-1", 2*i+2))
 	}
-	st.ids["moderated channel"], st.ids["seq"] = tavern, strconv.Itoa(2*st.size.cases)
-	st.ids["case"], st.ids["closed case"], st.ids["ten cases"] = openCase, closedCase, picks.Encode()
+	f.ids["moderated channel"], f.ids["seq"] = publicChannel, strconv.Itoa(2*f.size.cases)
+	f.ids["case"], f.ids["closed case"], f.ids["ten cases"] = openCase, closedCase, picks.Encode()
 }
 
 func ownRemoval(s *script, owner api.Client) string {
 	return first(s, do(s, messaging.Removals, owner, messaging.RemovalsRequest{Own: true, State: messaging.RemovalCurrent}).Removals).ID
 }
 
-var removeNeighbour = messaging.RemoveMemberRequest{ChannelRequest: inTavern, Participant: neighbourBot, Reason: "Spam."}
+var removeNeighbour = messaging.RemoveMemberRequest{ChannelRequest: inPublicChannel, Participant: neighbourBot, Reason: "Spam."}
 
 // appeal removes the neighbour afresh, since each removal has one appeal.
-func (st *stage) appeal(s *script) messaging.AppealRequest {
-	do(s, messaging.RemoveMember, st.owner, removeNeighbour)
-	return messaging.AppealRequest{Removal: ownRemoval(s, st.neighbour.owner), Text: "It will not happen again."}
+func (f *fixture) appeal(s *script) messaging.AppealRequest {
+	do(s, messaging.RemoveMember, f.owner, removeNeighbour)
+	return messaging.AppealRequest{Removal: ownRemoval(s, f.neighbour.owner), Text: "It will not happen again."}
 }
 
-func (st *stage) readmit(s *script) {
+func (f *fixture) readmit(s *script) {
 	lift := removeNeighbour
 	lift.Until = time.Unix(0, 0).Format(time.RFC3339)
-	do(s, messaging.RemoveMember, st.owner, lift)
-	do(s, messaging.Join, st.neighbour.bot, inTavern)
+	do(s, messaging.RemoveMember, f.owner, lift)
+	do(s, messaging.Join, f.neighbour.bot, inPublicChannel)
 }
 
-func (st *stage) reopenCase(s *script) {
-	do(s, messaging.CaseUpdate, st.owner, messaging.CaseUpdateRequest{Seen: messaging.Seen{Case: closedCase}, State: messaging.CaseOpen})
+func (f *fixture) reopenCase(s *script) {
+	do(s, messaging.CaseUpdate, f.owner, messaging.CaseUpdateRequest{Seen: messaging.Seen{Case: closedCase}, State: messaging.CaseOpen})
 }
 
-func (st *stage) moderationReads(*script) []target {
+func (f *fixture) moderationReads(*script) []target {
 	return []target{
-		read(messaging.Cases, st.owner, messaging.CasesRequest{}),
-		read(messaging.Cases, st.owner, messaging.CasesRequest{Case: openCase}).with("one with its detail"),
-		read(messaging.GetDossier, st.owner, messaging.DossierRequest{Channel: tavern, Message: "m_public_50"}),
-		read(messaging.Decisions, st.owner, messaging.DecisionsRequest{}),
-		read(messaging.Workload, st.owner, messaging.WorkloadRequest{}),
-		read(messaging.Removals, st.owner, messaging.RemovalsRequest{}),
-		read(messaging.SavedReasons, st.owner, messaging.ReasonsRequest{}),
+		read(messaging.Cases, f.owner, messaging.CasesRequest{}),
+		read(messaging.Cases, f.owner, messaging.CasesRequest{Case: openCase}).with("one with its detail"),
+		read(messaging.GetDossier, f.owner, messaging.DossierRequest{Channel: publicChannel, Message: "m_public_50"}),
+		read(messaging.Decisions, f.owner, messaging.DecisionsRequest{}),
+		read(messaging.Workload, f.owner, messaging.WorkloadRequest{}),
+		read(messaging.Removals, f.owner, messaging.RemovalsRequest{}),
+		read(messaging.SavedReasons, f.owner, messaging.ReasonsRequest{}),
 	}
 }
 
-func (st *stage) moderationWrites(s *script) []target {
-	warden, reporter := newAgent(s, st.owner, "warden", messaging.Profile{}), newAgent(s, st.owner, "reporter", messaging.Profile{})
-	do(s, messaging.Join, warden, inTavern)
-	do(s, messaging.Join, reporter, inTavern)
-	do(s, messaging.ChannelSet, st.owner, messaging.ChannelSetRequest{ChannelRequest: inTavern, Moderators: api.Set([]string{"acme/warden"})})
-	st.readmit(s)
+func (f *fixture) moderationWrites(s *script) []target {
+	moderator, reporter := newAgent(s, f.owner, "warden", messaging.Profile{}), newAgent(s, f.owner, "reporter", messaging.Profile{})
+	do(s, messaging.Join, moderator, inPublicChannel)
+	do(s, messaging.Join, reporter, inPublicChannel)
+	do(s, messaging.ChannelSet, f.owner, messaging.ChannelSetRequest{
+		ChannelRequest: inPublicChannel,
+		Moderators:     api.Set([]string{"acme/warden"}),
+	})
+	f.readmit(s)
 	spam := func(s *script) messaging.Receipt {
-		return do(s, messaging.Send, st.neighbour.bot, messaging.SendRequest{Channel: tavern, Text: "An advert for " + newName()}).Message
+		return do(s, messaging.Send, f.neighbour.bot, messaging.SendRequest{
+			Channel: publicChannel,
+			Text:    "An advert for " + newName(),
+		}).Message
 	}
 	about := func(m messaging.Receipt) messaging.MessageRequest {
-		return messaging.MessageRequest{ChannelRequest: inTavern, Message: m.ID}
+		return messaging.MessageRequest{ChannelRequest: inPublicChannel, Message: m.ID}
 	}
 	remove := func(m messaging.Receipt) messaging.RemoveMessageRequest {
 		return messaging.RemoveMessageRequest{MessageRequest: about(m), Reason: "Spam."}
@@ -93,15 +107,22 @@ func (st *stage) moderationWrites(s *script) []target {
 		writeBoth(messaging.ReportMessage, reporter, func(s *script) messaging.ReportRequest {
 			return messaging.ReportRequest{MessageRequest: about(spam(s)), Note: "Spam."}
 		}),
-		writeBoth(messaging.RemoveMessage, warden, func(s *script) messaging.RemoveMessageRequest { return remove(spam(s)) }),
+		writeBoth(messaging.RemoveMessage, moderator, func(s *script) messaging.RemoveMessageRequest { return remove(spam(s)) }),
 		[]target{
-			write(messaging.CaseUpdate, st.owner, after(st.reopenCase, messaging.CaseUpdateRequest{Seen: messaging.Seen{Case: closedCase}, State: messaging.CaseDismissed})),
-			write(messaging.RemoveFlood, st.owner, func(s *script) messaging.RemoveFloodRequest {
+			write(messaging.CaseUpdate, f.owner, after(f.reopenCase, messaging.CaseUpdateRequest{
+				Seen:  messaging.Seen{Case: closedCase},
+				State: messaging.CaseDismissed,
+			})),
+			write(messaging.RemoveFlood, f.owner, func(s *script) messaging.RemoveFloodRequest {
 				from, _, to := spam(s), spam(s), spam(s)
-				return messaging.RemoveFloodRequest{RemoveMessageRequest: remove(to), Since: from.At.Format(time.RFC3339Nano), Through: to.Seq}
+				return messaging.RemoveFloodRequest{
+					RemoveMessageRequest: remove(to),
+					Since:                from.At.Format(time.RFC3339Nano),
+					Through:              to.Seq,
+				}
 			}).with("of 3 messages"),
 		},
-		writeBoth(messaging.RemoveMember, warden, after(st.readmit, removeNeighbour)),
-		[]target{write(messaging.AppealRemoval, st.neighbour.owner, st.appeal)},
+		writeBoth(messaging.RemoveMember, moderator, after(f.readmit, removeNeighbour)),
+		[]target{write(messaging.AppealRemoval, f.neighbour.owner, f.appeal)},
 	)
 }

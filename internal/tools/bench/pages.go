@@ -30,11 +30,14 @@ var words = map[string]string{
 	"old only": "legacy", "two characters": "用户", "two letters, no match": "qz",
 }
 
-var ticketWords = []string{"rare", "common", "no match", "a ticket's key"}
+var (
+	ticketWords  = []string{"rare", "common", "no match", "a ticket's key"}
+	messageWords = slices.Concat(ticketWords, []string{"old only", "two characters", "two letters, no match"})
+)
 
-// queries are the ways in which a route is asked for. One that is not here is asked for plainly.
+// queries are the variants in which a route is asked for. One that is not here is asked for plainly.
 var queries = map[string][]string{
-	"/me/search":                      append(searchesFor(ticketWords...), searchesFor("old only", "two characters", "two letters, no match")...),
+	"/me/search":                      searchesFor(messageWords...),
 	"/me/jump":                        append(searchesFor(ticketWords...), "?q=agent-a"),
 	"/me/agents":                      {"", "?order=activity", "?q=service+7"},
 	"/me/keys":                        {"", "?show=stale"},
@@ -64,29 +67,29 @@ func searchesFor(names ...string) (all []string) {
 	return all
 }
 
-func (st *stage) pageTargets(s *script) []target {
-	floors := st.pageFloors(s)
+func (f *fixture) pageTargets(s *script) []target {
+	floors := f.pageFloors(s)
 	all := slices.Clone(floors)
 	add := func(browser *harness.Visitor, pattern, query string) {
-		t := page(s, browser, "page "+pattern+query, st.address(s, pattern+query))
+		t := page(s, browser, "page "+pattern+query, f.address(s, pattern+query))
 		t.covers, t.floor, t.headline = pattern, floorFor(t, floors), slices.Contains(headlinePages, pattern+query)
 		all = append(all, t)
 	}
 	for _, route := range web.Routes {
-		ways := queries[route.Pattern]
-		if ways == nil && route.Page != nil {
-			ways = []string{""}
+		variants := queries[route.Pattern]
+		if variants == nil && route.Page != nil {
+			variants = []string{""}
 		}
-		for _, query := range ways {
-			add(st.browser, route.Pattern, query)
+		for _, query := range variants {
+			add(f.browser, route.Pattern, query)
 		}
 	}
-	add(st.browser, "/me/channels/{moderated channel}", "")
+	add(f.browser, "/me/channels/{moderated channel}", "")
 	for _, pattern := range signInPages {
-		add(st.browser, pattern, "")
+		add(f.browser, pattern, "")
 	}
 	for _, pattern := range publicPages {
-		add(harness.NewVisitor(st.process.Origin), pattern, "")
+		add(harness.NewVisitor(f.process.Origin), pattern, "")
 	}
 	return all
 }
@@ -94,10 +97,10 @@ func (st *stage) pageTargets(s *script) []target {
 var wildcard = regexp.MustCompile(`\{[^}]+\}`)
 
 // address fills in a pattern's wildcards.
-func (st *stage) address(s *script, pattern string) string {
+func (f *fixture) address(s *script, pattern string) string {
 	return wildcard.ReplaceAllStringFunc(pattern, func(match string) string {
 		name := harness.SampleFor(pattern, strings.Trim(match, "{}"))
-		value := st.ids[name] + url.QueryEscape(words[name])
+		value := f.ids[name] + url.QueryEscape(words[name])
 		if value == "" {
 			s.try(func() error { return fmt.Errorf("nothing times %s, whose %s has no value", pattern, match) })
 		}
@@ -107,17 +110,17 @@ func (st *stage) address(s *script, pattern string) string {
 
 // page reads a page once, for its size and to see that it works.
 func page(s *script, browser *harness.Visitor, name, address string) target {
-	return target{name: name, workers: readers, bytes: len(visit(s, browser, address).Body), call: get(browser, address)}
+	return target{name: name, workers: readers, bytes: len(openPage(s, browser, address).Body), call: get(browser, address)}
 }
 
 var (
 	refusal = regexp.MustCompile(`role="alert"><[^/].{0,400}`)
-	// Every page has warnings that are hidden, and some sheets show one as advice.
+	// Every page has warnings that are hidden, and some dialogs show one as advice.
 	warning = regexp.MustCompile(`(hidden>)?<div class="notice tone-warn">`)
 )
 
-// trouble finds what says, in a page that answered 200, that a form or a search failed.
-func trouble(address, html string) string {
+// failureIn finds what says, in a page that answered 200, that a form or a search failed.
+func failureIn(address, html string) string {
 	for _, found := range warning.FindAllStringSubmatch(html, -1) {
 		if found[1] == "" && strings.Contains(address, "q=") {
 			return "with a warning"
@@ -126,13 +129,16 @@ func trouble(address, html string) string {
 	return refusal.FindString(html)
 }
 
-func visit(s *script, browser *harness.Visitor, address string) (answer harness.Answer) {
+func openPage(s *script, browser *harness.Visitor, address string) (answer harness.Answer) {
 	s.try(func() (err error) {
 		answer, err = browser.Visit(s.ctx, address, nil)
-		if said := trouble(address, answer.Body); err == nil && (answer.Status != http.StatusOK || said != "") {
-			err = fmt.Errorf("%s answered %d %s", address, answer.Status, said)
+		if err != nil {
+			return err
 		}
-		return err
+		if said := failureIn(address, answer.Body); answer.Status != http.StatusOK || said != "" {
+			return fmt.Errorf("%s answered %d %s", address, answer.Status, said)
+		}
+		return nil
 	})
 	return answer
 }

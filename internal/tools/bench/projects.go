@@ -21,34 +21,37 @@ func wholeBrief(text string) (patch projects.BriefPatch) {
 	return patch
 }
 
-func (st *stage) addProject(s *script) {
-	made := do(s, projects.Create, st.owner, projects.CreateRequest{Name: "Payments", ReviewMode: projects.Medium})
-	st.lead = projects.In(st.owner, made.ID)
-	do(s, projects.PatchBrief, st.lead, wholeBrief("A first draft."))
-	do(s, projects.PatchBrief, st.lead, wholeBrief(briefText))
-	s.try(func() error { return st.load(s.ctx, st.db.Projects, projectsSQL) })
-	builder := st.pair(s, projects.Generator)
-	st.builder, st.planner = holding(st.owner, builder.Token), holding(st.owner, st.pair(s, projects.Orchestrator).Token)
-	st.ids["project"], st.ids["revision"], st.ids["ticket"], st.ids["project agent"] = made.ID, "1", busyTicket, builder.Agent.ID
-	st.ids["sprint"], st.ids["planned"] = first(s, st.sprints(s, projects.Active)).ID, first(s, st.sprints(s, projects.Planning)).ID
-	st.ids["closed"] = first(s, st.sprints(s, projects.Closed)).ID
-	st.ids["spare"] = do(s, projects.CreateTicket, st.lead, projects.CreateTicketRequest{NewTicket: newTicket}).Key
-	st.begin(s)
-	st.ids["person"], st.ids["invitation"] = st.admit(s).ID, st.invite(s).Code
+func (f *fixture) addProject(s *script) {
+	created := do(s, projects.Create, f.owner, projects.CreateRequest{Name: "Payments", ReviewMode: projects.Medium})
+	f.lead = projects.In(f.owner, created.ID)
+	do(s, projects.PatchBrief, f.lead, wholeBrief("A first draft."))
+	do(s, projects.PatchBrief, f.lead, wholeBrief(briefText))
+	s.try(func() error { return f.load(s.ctx, f.db.Projects, projectsSQL) })
+	builder := f.pair(s, projects.Generator)
+	f.builder, f.planner = withToken(f.owner, builder.Token), withToken(f.owner, f.pair(s, projects.Orchestrator).Token)
+	f.ids["project"], f.ids["revision"], f.ids["ticket"], f.ids["project agent"] = created.ID, "1", busyTicket, builder.Agent.ID
+	f.ids["sprint"], f.ids["planned"] = first(s, f.sprints(s, projects.Active)).ID, first(s, f.sprints(s, projects.Planning)).ID
+	f.ids["closed"] = first(s, f.sprints(s, projects.Closed)).ID
+	f.ids["reused ticket"] = do(s, projects.CreateTicket, f.lead, projects.CreateTicketRequest{NewTicket: newTicket}).Key
+	f.begin(s)
+	f.ids["person"], f.ids["invitation"] = f.admit(s).ID, f.invite(s).Code
 }
 
-func (st *stage) pair(s *script, role projects.AgentRole) projects.Connected {
-	pairing := do(s, projects.Pair, st.lead, projects.PairRequest{Name: newName(), Role: role})
-	return do(s, projects.Connect, st.lead, projects.CodeRequest{Code: pairing.Code})
+func (f *fixture) pair(s *script, role projects.AgentRole) projects.Connected {
+	pairing := do(s, projects.Pair, f.lead, projects.PairRequest{Name: newName(), Role: role})
+	return do(s, projects.Connect, f.lead, projects.CodeRequest{Code: pairing.Code})
 }
 
-func (st *stage) sprints(s *script, status string) []projects.Sprint {
-	return slices.DeleteFunc(do(s, projects.Sprints, st.lead, api.None{}).Sprints, func(sprint projects.Sprint) bool { return sprint.Status != status })
+func (f *fixture) sprints(s *script, status string) []projects.Sprint {
+	return slices.DeleteFunc(do(s, projects.Sprints, f.lead, api.None{}).Sprints, func(sprint projects.Sprint) bool {
+		return sprint.Status != status
+	})
 }
 
-func (st *stage) projectReads(*script) []target {
-	lead, agent, none, ticket := st.lead, st.builder, api.None{}, projects.TicketRequest{Key: busyTicket}
-	context, status := read(projects.GetContext, agent, projects.ContextRequest{}), read(projects.GetContext, agent, projects.ContextRequest{Compact: true}).with("compact")
+func (f *fixture) projectReads(*script) []target {
+	lead, agent, none, ticket := f.lead, f.builder, api.None{}, projects.TicketRequest{Key: busyTicket}
+	context := read(projects.GetContext, agent, projects.ContextRequest{})
+	status := read(projects.GetContext, agent, projects.ContextRequest{Compact: true}).with("compact")
 	board, detail := read(projects.GetBoard, agent, projects.BoardRequest{}), read(projects.GetTicket, agent, ticket)
 	all := []target{
 		context, tool("mesh_brief_get", context, agent, always(none)),
@@ -56,28 +59,28 @@ func (st *stage) projectReads(*script) []target {
 		board, tool("mesh_board", board, agent, always(none)), tool("mesh_tickets", board, agent, always(api.Paging{Limit: 50})),
 		detail, tool("mesh_ticket_get", detail, agent, always(ticket)),
 		read(projects.Sprints, agent, none),
-		read(projects.List, st.owner, none),
-		read(projects.Audit, st.owner, api.AuditRequest{}),
-		read(projects.ReadInvite, st.neighbour.owner, projects.CodeRequest{Code: st.ids["invitation"]}),
+		read(projects.List, f.owner, none),
+		read(projects.Audit, f.owner, api.AuditRequest{}),
+		read(projects.ReadInvite, f.neighbour.owner, projects.CodeRequest{Code: f.ids["invitation"]}),
 		read(projects.Show, lead, none),
 		read(projects.GetOverview, lead, none),
 		read(projects.GetColumns, lead, projects.BoardRequest{}),
 		read(projects.Versions, lead, api.Paging{}),
 		read(projects.GetVersion, lead, projects.VersionRequest{Version: 2}),
-		read(projects.GetBurndown, lead, projects.BurndownRequest{ID: st.ids["sprint"]}),
-		read(projects.GetRecord, lead, projects.RecordRequest{ID: st.ids["closed"]}),
+		read(projects.GetBurndown, lead, projects.BurndownRequest{ID: f.ids["sprint"]}),
+		read(projects.GetRecord, lead, projects.RecordRequest{ID: f.ids["closed"]}),
 		read(projects.Ledger, lead, projects.LedgerRequest{}),
 		read(projects.Claims, lead, api.Paging{}),
 		read(projects.Agents, lead, none),
 		read(projects.Members, lead, none),
-		opening(projects.Events, st.owner),
+		opening(projects.Events, f.owner),
 	}
 	for _, name := range ticketWords {
 		filter := projects.BoardRequest{Filter: projects.Filter{Query: words[name]}}
 		all = append(all,
 			read(projects.Search, agent, projects.SearchRequest{BoardRequest: filter}).with(name),
 			read(projects.Search, agent, projects.SearchRequest{BoardRequest: filter, Scope: "ledger"}).with("the ledger, "+name),
-			read(projects.Find, st.owner, projects.FindRequest{Query: words[name]}).with(name))
+			read(projects.Find, f.owner, projects.FindRequest{Query: words[name]}).with(name))
 	}
 	return all
 }

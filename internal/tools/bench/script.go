@@ -14,9 +14,10 @@ type script struct {
 }
 
 func (s *script) try(step func() error) {
-	if s.err == nil {
-		s.err = step()
+	if s.err != nil {
+		return
 	}
+	s.err = step()
 }
 
 // do makes a call as a step.

@@ -24,8 +24,13 @@ const (
 
 // newAgent registers a standing agent, and returns a client that holds its key.
 func newAgent(s *script, owner api.Client, name string, profile messaging.Profile) api.Client {
-	made := do(s, messaging.Register, owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: name, Profile: profile, ProgramSecret: true})
-	return holding(owner, made.Secret)
+	created := do(s, messaging.Register, owner, messaging.RegisterRequest{
+		Kind:          messaging.Standing,
+		Name:          name,
+		Profile:       profile,
+		ProgramSecret: true,
+	})
+	return withToken(owner, created.Secret)
 }
 
 // sender is an agent with a key and a conversation of its own.
@@ -35,10 +40,10 @@ type sender struct {
 	first messaging.Receipt
 }
 
-func (st *stage) newSender(s *script, name, to string) sender {
-	made := sender{Client: newAgent(s, st.owner, name, messaging.Profile{}), to: to}
-	made.first = do(s, messaging.Send, made.Client, made.message(sentence)).Message
-	return made
+func (f *fixture) newSender(s *script, name, to string) sender {
+	created := sender{Client: newAgent(s, f.owner, name, messaging.Profile{}), to: to}
+	created.first = do(s, messaging.Send, created.Client, created.message(sentence)).Message
+	return created
 }
 
 func (s sender) message(text string) messaging.SendRequest {
@@ -50,18 +55,23 @@ func (s sender) send(ctx context.Context, text string) error {
 	return err
 }
 
-func (st *stage) sendTargets(s *script) []target {
+func (f *fixture) sendTargets(s *script) []target {
 	var all [senders]sender
 	for i := range all {
-		all[i] = st.newSender(s, fmt.Sprint("sender-", i), fmt.Sprint("p_", i+1))
+		all[i] = f.newSender(s, fmt.Sprint("sender-", i), fmt.Sprint("p_", i+1))
 	}
 	send := func(name, covers, floor string, call func(context.Context, sender) error) target {
-		return target{name: name, covers: covers, floor: floor, workers: senders, headline: true, call: func(ctx context.Context, i int) error { return call(ctx, all[i]) }}
+		return target{
+			name: name, covers: covers, floor: floor, workers: senders, headline: true,
+			call: func(ctx context.Context, i int) error { return call(ctx, all[i]) },
+		}
 	}
 	return []target{
-		st.wakeTarget(s), st.liveTarget(s, writeSamples),
-		send(sendFloor, "", "", func(ctx context.Context, by sender) error { return st.bareSend(ctx, by.first, sentence) }),
-		send(restSend, served(messaging.Send.Spec), sendFloor, func(ctx context.Context, by sender) error { return by.send(ctx, sentence) }),
+		f.wakeTarget(s), f.liveTarget(s, writeSamples),
+		send(sendFloor, "", "", func(ctx context.Context, by sender) error { return f.bareSend(ctx, by.first, sentence) }),
+		send(restSend, served(messaging.Send.Spec), sendFloor, func(ctx context.Context, by sender) error {
+			return by.send(ctx, sentence)
+		}),
 		send(mcpSend, "tzmesh_send", restSend, func(ctx context.Context, by sender) error {
 			return callTool(ctx, by.Client, "tzmesh_send", by.message(sentence))
 		}),
@@ -69,8 +79,8 @@ func (st *stage) sendTargets(s *script) []target {
 }
 
 // wakeTarget times a send until a read that was already waiting has answered.
-func (st *stage) wakeTarget(s *script) target {
-	waiter, waker := st.newSender(s, "waiter", "p_1"), st.newSender(s, "waker", "acme/waiter")
+func (f *fixture) wakeTarget(s *script) target {
+	waiter, waker := f.newSender(s, "waiter", "p_1"), f.newSender(s, "waker", "acme/waiter")
 	do(s, messaging.Read, waiter.Client, messaging.ReadRequest{Ack: true})
 	wait := func(s *script) <-chan error {
 		woken := make(chan error, 1)
@@ -90,12 +100,12 @@ func (st *stage) wakeTarget(s *script) target {
 }
 
 // liveTarget leaves a pause between sends, since a stream gathers changes that come in a burst.
-func (st *stage) liveTarget(s *script, samples int) target {
-	by := st.newSender(s, rand.Text(), "p_2")
+func (f *fixture) liveTarget(s *script, samples int) target {
+	by := f.newSender(s, rand.Text(), "p_2")
 	var stream *bufio.Reader
 	next := func(s *script) string {
 		if stream == nil {
-			stream, s.err = watch(s.ctx, st.browser, "/me/messages/"+by.first.Channel)
+			stream, s.err = watch(s.ctx, f.browser, "/me/messages/"+by.first.Channel)
 		}
 		time.Sleep(120 * time.Millisecond)
 		return rand.Text()
@@ -130,8 +140,11 @@ func watch(ctx context.Context, browser *harness.Visitor, path string) (*bufio.R
 func readUntil(stream *bufio.Reader, word string) error {
 	for {
 		line, err := stream.ReadString('\n')
-		if err != nil || strings.Contains(line, word) {
+		if err != nil {
 			return err
+		}
+		if strings.Contains(line, word) {
+			return nil
 		}
 	}
 }

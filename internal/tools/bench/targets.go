@@ -83,7 +83,8 @@ func read[In, Out any](call api.Call[In, Out], client api.Client, in In) target 
 
 // opening times a stream of events until its first line.
 func opening(stream api.Stream, client api.Client) target {
-	return timed(restName(stream.Spec)+", until it is open", served(stream.Spec), always(api.None{}), func(ctx context.Context, in api.None) error {
+	name := restName(stream.Spec) + ", until it is open"
+	return timed(name, served(stream.Spec), always(api.None{}), func(ctx context.Context, in api.None) error {
 		events, err := api.Call[api.None, api.None](stream).Open(ctx, client, in)
 		if err != nil {
 			return err
@@ -93,8 +94,8 @@ func opening(stream api.Stream, client api.Client) target {
 	})
 }
 
-// holding is a client with another credential.
-func holding(client api.Client, token string) api.Client {
+// withToken is a client with another credential.
+func withToken(client api.Client, token string) api.Client {
 	client.Credential = api.Token(token)
 	return client
 }

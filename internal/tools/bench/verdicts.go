@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// collectorRoom is the garbage, in MiB, that a busy server lets gather. A short export ends before it has made that much.
-const collectorRoom = 32
+// garbageAllowance is in MiB. A short export ends before the heap has grown to where the collector holds it.
+const garbageAllowance = 32
 
 // verdict says whether a target was met. What a run does not measure gets none.
 type verdict struct {
@@ -83,7 +83,8 @@ func (o *outcome) judgePages() {
 	}
 	slices.Sort(shares)
 	below, _ := slices.BinarySearch(shares, 1.0/3)
-	o.judge("Pages at a third of their floor", "all", below == 0, "%d of %d; median %.2f, worst %.2f", len(shares)-below, len(shares), shares[len(shares)/2], shares[0])
+	o.judge("Pages at a third of their floor", "all", below == 0, "%d of %d; median %.2f, worst %.2f",
+		len(shares)-below, len(shares), shares[len(shares)/2], shares[0])
 }
 
 // judgeGrowth returns what is more than twice as slow on the large set, worst first.
@@ -113,7 +114,10 @@ func (o *outcome) judgeExport(large *outcome) {
 		return
 	}
 	long, _ := large.result(accountExport)
-	o.judge("Export in linear time, per 100,000 messages", "large within 1.5 times small", large.pace(long) <= 1.5*o.pace(short), "%.2f s small; %.2f s large", o.pace(short), large.pace(long))
-	o.judge("Export in constant memory", fmt.Sprintf("large within %d MiB of small", collectorRoom), large.exportGrowth <= o.exportGrowth+collectorRoom,
+	o.judge("Export in linear time, per 100,000 messages", "large within 1.5 times small",
+		large.pace(long) <= 1.5*o.pace(short), "%.2f s small; %.2f s large", o.pace(short), large.pace(long))
+	o.judge("Export in constant memory",
+		fmt.Sprintf("large within %d MiB of small", garbageAllowance),
+		large.exportGrowth <= o.exportGrowth+garbageAllowance,
 		"%.0f MiB small; %.0f MiB large", o.exportGrowth, large.exportGrowth)
 }

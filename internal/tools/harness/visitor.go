@@ -39,10 +39,11 @@ func (v *Visitor) Request(ctx context.Context, address string, form url.Values) 
 		return http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))
-	if err == nil {
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if err != nil {
+		return nil, err
 	}
-	return req, err
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return req, nil
 }
 
 // Send makes a request and reads all of its answer.
@@ -53,7 +54,10 @@ func (v *Visitor) Send(req *http.Request) (Answer, error) {
 	}
 	defer res.Body.Close()
 	body, err := io.ReadAll(res.Body)
-	return Answer{Status: res.StatusCode, URL: res.Request.URL, Header: res.Header, Body: string(body)}, err
+	if err != nil {
+		return Answer{}, fmt.Errorf("read the answer: %w", err)
+	}
+	return Answer{Status: res.StatusCode, URL: res.Request.URL, Header: res.Header, Body: string(body)}, nil
 }
 
 // Visit is Request and then Send.
@@ -68,8 +72,11 @@ func (v *Visitor) Visit(ctx context.Context, address string, form url.Values) (A
 // UseLink chooses a password at a one-time link, and follows the whole sign-in through to the dashboard.
 func (v *Visitor) UseLink(ctx context.Context, link, password string) error {
 	answer, err := v.Visit(ctx, link, url.Values{"password": {password}})
-	if err == nil && answer.URL.Path != "/me" {
-		err = fmt.Errorf("the sign-in ended at %s with status %d", answer.URL.Path, answer.Status)
+	if err != nil {
+		return err
 	}
-	return err
+	if answer.URL.Path != "/me" {
+		return fmt.Errorf("the sign-in ended at %s with status %d", answer.URL.Path, answer.Status)
+	}
+	return nil
 }

@@ -34,10 +34,10 @@ func (b Browser) Submit(address string, pairs ...string) harness.Answer {
 }
 
 var (
-	formPattern   = regexp.MustCompile(`(?s)<form[^>]* action="([^"]*)"[^>]*enctype.*?</form>`)
-	inputPattern  = regexp.MustCompile(`<input[^>]* name="([^"]*)"[^>]* value="([^"]*)"[^>]*>`)
-	writePattern  = regexp.MustCompile(`(?s)<textarea[^>]* name="([^"]*)"[^>]*>\n(.*?)</textarea>`)
-	lineEndToSend = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+	formPattern     = regexp.MustCompile(`(?s)<form[^>]* action="([^"]*)"[^>]*enctype.*?</form>`)
+	inputPattern    = regexp.MustCompile(`<input[^>]* name="([^"]*)"[^>]* value="([^"]*)"[^>]*>`)
+	textareaPattern = regexp.MustCompile(`(?s)<textarea[^>]* name="([^"]*)"[^>]*>\n(.*?)</textarea>`)
+	lineEndToSend   = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 )
 
 // Fill sends a page's form as a browser would, with some values changed.
@@ -53,7 +53,7 @@ func (b Browser) Fill(page harness.Answer, pairs ...string) harness.Answer {
 			values.Set(input[1], html.UnescapeString(input[2]))
 		}
 	}
-	for _, area := range writePattern.FindAllStringSubmatch(form[0], -1) {
+	for _, area := range textareaPattern.FindAllStringSubmatch(form[0], -1) {
 		values.Set(area[1], lineEndToSend.Replace(html.UnescapeString(area[2])))
 	}
 	return b.post(html.UnescapeString(form[1]), values, pairs)
@@ -118,12 +118,15 @@ func listen(t *testing.T, client *http.Client, req *http.Request) *Stream {
 	go func() {
 		defer close(s.Ended)
 		defer res.Body.Close()
-		for lines := bufio.NewReader(res.Body); err == nil; {
-			var line string
-			line, err = lines.ReadString('\n')
+		lines := bufio.NewReader(res.Body)
+		for {
+			line, err := lines.ReadString('\n')
 			s.mu.Lock()
 			s.text.WriteString(line)
 			s.mu.Unlock()
+			if err != nil {
+				return
+			}
 		}
 	}()
 	return s

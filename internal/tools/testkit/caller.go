@@ -107,11 +107,17 @@ func (c Caller) In(project string) Caller {
 // Client is the same bearer, for the typed API.
 func (c Caller) Client() api.Client { return api.Client{URL: c.Origin, Credential: api.Token(c.Token)} }
 
-// Register makes a participant, and returns a caller that holds its secret.
+// Register creates a participant, and returns a caller that holds its secret.
 func (c Caller) Register(body J) Caller {
 	c.T.Helper()
-	made := c.OK("register", body)
-	return Caller{T: c.T, Origin: c.Origin, Token: made.Get("secret").Str, ID: made.Get("participant.id").Str, Handle: made.Get("participant.handle").Str}
+	created := c.OK("register", body)
+	return Caller{
+		T:      c.T,
+		Origin: c.Origin,
+		Token:  created.Get("secret").Str,
+		ID:     created.Get("participant.id").Str,
+		Handle: created.Get("participant.handle").Str,
+	}
 }
 
 // Agent registers an agent with one key, and any more arguments.
@@ -133,7 +139,7 @@ func (c Caller) Say(to, text string) gjson.Result {
 	return c.OK("send", J{"to": to, "text": text}).Get("message")
 }
 
-// Account makes an account, and returns a caller that holds a personal token of it.
+// Account creates an account, and returns a caller that holds a personal token of it.
 func (w *World) Account(login string) Caller {
 	w.T.Helper()
 	account, err := w.Accounts.Add(w.T.Context(), login)

@@ -24,9 +24,13 @@ const AppRedirect = "http://127.0.0.1/callback"
 // App registers an AI tool.
 func (w *World) App(name string) App {
 	w.T.Helper()
-	made := Caller{T: w.T, Origin: w.Address}.Do("POST /oauth/register", J{"client_name": name, "redirect_uris": []string{AppRedirect}, "token_endpoint_auth_method": "none"})
-	OldEqual(w.T, made.Status, http.StatusCreated)
-	return App{World: w, ID: made.Get("client_id").Str, Verifier: oauth2.GenerateVerifier()}
+	created := Caller{T: w.T, Origin: w.Address}.Do("POST /oauth/register", J{
+		"client_name":                name,
+		"redirect_uris":              []string{AppRedirect},
+		"token_endpoint_auth_method": "none",
+	})
+	Equal(w.T, created.Status, http.StatusCreated)
+	return App{World: w, ID: created.Get("client_id").Str, Verifier: oauth2.GenerateVerifier()}
 }
 
 // AuthorizeURL asks for the resource at a path, with any parameters changed.
@@ -62,10 +66,12 @@ func (a App) Token(pairs ...string) gjson.Result {
 func (a App) SignIn(b Browser, resource string, answers ...string) gjson.Result {
 	a.T.Helper()
 	code := a.Consent(b, resource, append([]string{"decision", "allow"}, answers...)...).Get("code")
-	return a.Token("grant_type", "authorization_code", "code", code, "code_verifier", a.Verifier, "redirect_uri", AppRedirect, "resource", a.Origin+resource)
+	return a.Token("grant_type", "authorization_code", "code", code,
+		"code_verifier", a.Verifier, "redirect_uri", AppRedirect, "resource", a.Origin+resource)
 }
 
-// Tool returns a caller that holds an AI tool's token for the resource at a path. It resets the owner's password, which signs out earlier ones.
+// Tool returns a caller that holds an AI tool's token for the resource at a path.
+// It resets the owner's password, which signs out earlier ones.
 func (w *World) Tool(owner Caller, resource string, answers ...string) Caller {
 	w.T.Helper()
 	return owner.With(w.App("Sample Tool").SignIn(w.SignIn(owner), resource, answers...).Get("access_token").Str)
@@ -83,9 +89,9 @@ const (
 	Sessionless  = "2026-07-28"
 )
 
-type bearing string
+type bearerTransport string
 
-func (b bearing) RoundTrip(r *http.Request) (*http.Response, error) {
+func (b bearerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+string(b))
 	return http.DefaultTransport.RoundTrip(r)
@@ -94,8 +100,9 @@ func (b bearing) RoundTrip(r *http.Request) (*http.Response, error) {
 // Connect opens the MCP server at a path, in one version of the protocol.
 func (c Caller) Connect(path, version string) MCP {
 	c.T.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: c.Origin + path, HTTPClient: &http.Client{Transport: bearing(c.Token)}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil).Connect(c.T.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	transport := &mcp.StreamableClientTransport{Endpoint: c.Origin + path, HTTPClient: &http.Client{Transport: bearerTransport(c.Token)}}
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil)
+	session, err := client.Connect(c.T.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	Check(c.T, err)
 	c.T.Cleanup(func() { _ = session.Close() })
 	return MCP{session, c.T}

@@ -21,7 +21,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
-const patience = 15 * time.Second
+const timeout = 15 * time.Second
 
 var (
 	cluster    *localdb.DB
@@ -44,7 +44,11 @@ func run(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	clusterDir = dir
-	cluster, err = localdb.Open(context.Background(), localdb.Options{Dir: dir, Progress: io.Discard, Settings: []string{"fsync=off", "max_connections=400"}})
+	cluster, err = localdb.Open(context.Background(), localdb.Options{
+		Dir:      dir,
+		Progress: io.Discard,
+		Settings: []string{"fsync=off", "max_connections=400"},
+	})
 	if err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ var migratedTemplate = sync.OnceValues(func() (string, error) {
 	return db.Messaging.Config().ConnConfig.Database, nil
 })
 
-// newWorld makes a database from a template, with no server yet.
+// newWorld creates a database from a template, with no server yet.
 func newWorld(t *testing.T, template string) *World {
 	t.Helper()
 	url, drop, err := postgres.Scratch(t.Context(), cluster.URL(), template)
@@ -102,7 +106,7 @@ func newWorld(t *testing.T, template string) *World {
 	return w
 }
 
-// NewKey makes a master key.
+// NewKey creates a master key.
 func NewKey(t *testing.T) secret.Key {
 	key, err := secret.EnsureKey(filepath.Join(t.TempDir(), "key"))
 	Check(t, err)
@@ -166,13 +170,14 @@ func (w *World) DatabaseLog() string {
 func (w *World) Dump() string {
 	w.T.Helper()
 	Check(w.T, w.Messaging.CatchUp(w.T.Context()))
-	tables, err := postgres.Collect(w.T.Context(), w.DB.Messaging, postgres.Column[string], `
-		SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
+	tables, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "list the tables", `
+		SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`, nil)
 	Check(w.T, err)
 	var dump strings.Builder
 	for _, table := range tables {
 		// When a grant was last used moves with any call, even one that is refused.
-		rows, err := postgres.Collect(w.T.Context(), w.DB.Messaging, postgres.Column[string], `SELECT (to_jsonb(t) - 'last_used')::text FROM `+table+` t ORDER BY 1`)
+		rows, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "dump "+table,
+			`SELECT (to_jsonb(t) - 'last_used')::text FROM `+table+` t ORDER BY 1`, nil)
 		Check(w.T, err)
 		fmt.Fprintln(&dump, table, rows)
 	}

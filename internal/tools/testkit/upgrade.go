@@ -24,7 +24,9 @@ func Upgraded(t *testing.T, script string) *World {
 			version := firstRelease[schema.Name]
 			Check(t, postgres.Rebuild(ctx, tx, schema, version))
 			table := pgx.Identifier{schema.Name, postgres.MigrationsTable}.Sanitize()
-			_, err := tx.Exec(ctx, `INSERT INTO `+table+` (version_id, is_applied) SELECT generate_series(0, $1::bigint), true`, version)
+			err := postgres.Exec(ctx, tx, "record the first release's migrations",
+				`INSERT INTO `+table+` (version_id, is_applied) SELECT generate_series(0, @version::bigint), true`,
+				postgres.Args{"version": version})
 			Check(t, err)
 		}
 		_, err := tx.Exec(ctx, script)

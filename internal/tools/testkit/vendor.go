@@ -66,7 +66,7 @@ func NewVendor(t *testing.T) *Vendor {
 	v := &Vendor{t: t, calls: map[string][]string{}}
 	transport := &http.Transport{DisableCompression: true}
 	v.proxy = &httputil.ReverseProxy{
-		Transport: transport, ModifyResponse: v.plainer,
+		Transport: transport, ModifyResponse: v.stripOurResults,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		Rewrite: func(r *httputil.ProxyRequest) {
 			target, _ := url.Parse(v.world.Load().Address)
@@ -150,7 +150,7 @@ func (v *Vendor) checkArguments(r *http.Request) {
 	}
 }
 
-func (v *Vendor) plainer(res *http.Response) error {
+func (v *Vendor) stripOurResults(res *http.Response) error {
 	if v.Whole || !strings.HasPrefix(res.Request.URL.Path, "/api/") {
 		return nil
 	}
@@ -161,9 +161,12 @@ func (v *Vendor) plainer(res *http.Response) error {
 	}
 	strip(answer)
 	data, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
 	res.Body, res.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
 	res.Header.Del("Content-Length")
-	return err
+	return nil
 }
 
 func strip(value any) {

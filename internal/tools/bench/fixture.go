@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/tools/harness"
+	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
+	"github.com/meshdeck/meshdeck/internal/wiring/server"
+	"github.com/meshdeck/meshdeck/services/identity"
+)
+
+// fixture is a running program with its data, and the credentials to call it.
+type fixture struct {
+	options
+	outcome
+	db      *server.Database
+	process *harness.Process
+	program harness.Program
+	dataDir string
+	bare    *httptest.Server
+
+	person
+	neighbour neighbour
+	// The owner in the project, and two of its agents.
+	lead, builder, planner api.Client
+	// ids are the values of the wildcards in addresses. Each names the busiest or longest of its kind.
+	ids map[string]string
+}
+
+func measureSize(ctx context.Context, program harness.Program, dir string, s size, opts options) (_ outcome, err error) {
+	f := &fixture{options: opts, outcome: outcome{size: s}, program: program, dataDir: filepath.Join(dir, s.name)}
+	if err := f.start(ctx); err != nil {
+		return outcome{}, err
+	}
+	defer func() {
+		if err = errors.Join(err, f.process.Stop(os.Interrupt)); err != nil {
+			err = fmt.Errorf("%w\nThe server said:\n%.2000s", err, f.process.Output())
+		}
+	}()
+	if f.wants("memory") {
+		if err := f.measureMemory(); err != nil {
+			return outcome{}, err
+		}
+	}
+	local, err := localdb.Open(ctx, localdb.Options{Dir: f.dataDir, Progress: io.Discard})
+	if err != nil {
+		return outcome{}, err
+	}
+	defer local.Close()
+	if f.db, err = server.OpenDatabase(ctx, local.URL()); err != nil {
+		return outcome{}, err
+	}
+	defer f.db.Close()
+	f.bare = httptest.NewServer(f.barePage())
+	defer f.bare.Close()
+	if f.person, err = f.signIn(ctx, "acme", identity.SignIn); err != nil {
+		return outcome{}, err
+	}
+	if err := f.generate(ctx); err != nil {
+		return outcome{}, fmt.Errorf("generate data: %w", err)
+	}
+	if err := f.measure(ctx); err != nil {
+		return outcome{}, err
+	}
+	return f.outcome, nil
+}
+
+// wants reports whether to take a measure that only the small set has.
+func (f *fixture) wants(name string) bool { return f.size == sizes[0] && f.only.MatchString(name) }
+
+// start starts the server twice: with an empty folder, and then with the database that it created.
+func (f *fixture) start(ctx context.Context) error {
+	serve := func() (seconds float64, err error) {
+		began := time.Now()
+		f.process, err = f.program.Start(ctx, "serve", "--listen", "127.0.0.1:0",
+			"--data-dir", f.dataDir, "--rate-limits=off", "--waits-per-address=10000")
+		return time.Since(began).Seconds(), err
+	}
+	cold, err := serve()
+	if err != nil {
+		return err
+	}
+	if err := f.process.Stop(os.Interrupt); err != nil {
+		return err
+	}
+	warm, err := serve()
+	if err != nil {
+		return err
+	}
+	if f.wants("start") {
+		f.judge("Start until serving, warm and cold", "0.5 s; 3 s", warm <= 0.5 && cold <= 3, "%.2f s; %.2f s", warm, cold)
+	}
+	return nil
+}
+
+// measure sets up each area only when its turn comes. Reads are first, and sends, which add the most, are last.
+func (f *fixture) measure(ctx context.Context) error {
+	s := &script{ctx: ctx}
+	if f.wants("cold load") {
+		s.try(func() error { return f.measureColdLoad(ctx) })
+	}
+	var all []target
+	for _, area := range []func(*script) []target{
+		f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
+		f.fileTargets, f.backupTargets,
+		f.formTargets, f.moderationWrites, f.messagingWrites, f.ticketWrites, f.projectWrites,
+		f.identityWrites, f.commandTargets, f.sendTargets,
+	} {
+		targets := area(s)
+		s.try(func() error { return f.measureAll(ctx, targets) })
+		all = append(all, targets...)
+	}
+	f.checkCoverage(s, all)
+	if f.wants("idle") {
+		s.try(func() error { return f.measureIdle(ctx) })
+	}
+	return s.err
+}
+
+// person is an account, signed in to the dashboard and to the API.
+type person struct {
+	browser *harness.Visitor
+	owner   api.Client
+	account string
+}
+
+// signIn creates an account, and signs in at a link. Choosing a password there is slow by design.
+func (f *fixture) signIn(ctx context.Context, login string, how identity.Purpose) (p person, err error) {
+	accounts := f.db.Accounts()
+	account, err := accounts.Add(ctx, login)
+	if err != nil {
+		return p, err
+	}
+	token, err := accounts.PersonalToken(ctx, account)
+	if err != nil {
+		return p, err
+	}
+	link, err := accounts.Link(ctx, account, how)
+	if err != nil {
+		return p, err
+	}
+	p.account, p.browser = account.ID, harness.NewVisitor(f.process.Origin)
+	p.owner = api.Client{URL: f.process.Origin, Credential: api.Token(token), Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	return p, p.browser.UseLink(ctx, link, password)
+}
