@@ -7,16 +7,24 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// AgentNew asks for a new agent's name.
-func AgentNew(_ context.Context, r *Request) (views.Page, error) {
+// AgentCreateForm asks for a new agent's name.
+func AgentCreateForm(_ context.Context, r *Request) (views.Page, error) {
 	summary, err := r.Summary()
-	return views.Page{Title: "New agent", Section: views.Agents, Dialog: true, Body: views.AgentNewForm(r.form(once()), summary.Account.Handle)}, err
+	if err != nil {
+		return views.Page{}, err
+	}
+	return dialog(views.Agents, "New agent", views.AgentCreateForm(r.form(newClientID()), summary.Account.Handle)), nil
 }
 
-// AgentCreate makes an agent with its first key.
+// AgentCreate creates an agent with its first key, and shows that key's secret.
 func AgentCreate(ctx context.Context, r *Request) (Outcome, error) {
-	return r.makeKey(ctx, "Your agent is ready", messaging.RegisterRequest{
-		Kind: messaging.Standing, Name: r.Posted.Get("name"),
+	created, err := r.registerKey(ctx, messaging.RegisterRequest{
+		Kind:    messaging.Standing,
+		Name:    r.Posted.Get("name"),
 		Profile: messaging.Profile{Title: r.Posted.Get("title")},
 	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Show: new(dialog(views.Agents, "Your agent is ready", views.KeyCreated(created, r.Origin)))}, nil
 }

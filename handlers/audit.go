@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,38 +12,112 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// auditPage merges one page of every service's log. Missing is the failure of any that could not be read.
-func (r *Request) auditPage(ctx context.Context, before string, limit int) (all api.AuditLog, missing, err error) {
-	in := api.AuditRequest{Query: r.Query.Get("q"), App: r.Query.Get("app"), Before: before, Limit: limit}
-	var logs [3]api.AuditLog
-	var failures [3]error
-	read := func(i int, call api.Call[api.AuditRequest, api.AuditLog], client api.Client) func() error {
-		return func() error {
-			logs[i], failures[i] = call.Do(ctx, client, in)
-			_, err := spare(failures[i])
-			return err
-		}
+// AuditList shows what was done under the account.
+func AuditList(ctx context.Context, r *Request) (views.Page, error) {
+	// One entry more than a page says whether there is a next one.
+	log, err := r.loadAuditLog(ctx, r.paging().Cursor, pageSize+1)
+	if err != nil {
+		return views.Page{}, err
 	}
-	err = together(read(0, messaging.Audit, r.Messaging), read(1, projects.Audit, r.Projects), read(2, identity.Audit, r.Identity))
-	for _, log := range logs {
-		all.Entries, all.Apps, all.Total = append(all.Entries, log.Entries...), append(all.Apps, log.Apps...), all.Total+log.Total
-	}
-	slices.SortFunc(all.Entries, func(a, b api.AuditEntry) int { return strings.Compare(b.ID, a.ID) })
-	slices.Sort(all.Apps)
-	all.Entries, all.Apps = all.Entries[:min(len(all.Entries), limit)], slices.Compact(all.Apps)
-	return all, cmp.Or(failures[:]...), err
-}
-
-// AuditLog shows what was done under the account.
-func AuditLog(ctx context.Context, r *Request) (views.Page, error) {
-	log, missing, err := r.auditPage(ctx, r.paging().Cursor, pageSize+1)
-	d := views.AuditData{AuditLog: log, Filter: r.only("q", "app")}
+	data := views.AuditListData{AuditLog: log.AuditLog, Filter: r.queryWith("q", "app")}
 	paged := api.Paged{Total: log.Total}
 	if len(log.Entries) > pageSize {
-		d.Entries = log.Entries[:pageSize]
-		paged.NextCursor = d.Entries[pageSize-1].ID
+		data.Entries = log.Entries[:pageSize]
+		paged.NextCursor = data.Entries[pageSize-1].ID
 	}
-	d.Pager = r.pager(r.Path, paged, len(d.Entries), "q", "app")
-	d.Trouble, _ = spare(missing)
-	return views.Page{Title: "Activity", Section: views.Activity, Body: views.AuditPage(d), Watch: views.Any(api.EventAudit), Partial: missing != nil}, err
+	data.Pager = r.pager(r.Path, paged, len(data.Entries), "q", "app")
+	if log.outage != nil {
+		data.Outage = api.AsError(log.outage).Message
+	}
+	return views.Page{
+		Title:   "Activity",
+		Section: views.Activity,
+		Body:    views.AuditListPage(data),
+		Watch:   views.EventsOfKind(api.EventAudit),
+		Partial: log.outage != nil,
+	}, nil
+}
+
+// AuditExport is the audit log, as its page is filtered.
+func AuditExport(ctx context.Context, r *Request) (File, error) {
+	entries, err := r.loadAuditBatch(ctx, "")
+	if err != nil {
+		return File{}, err
+	}
+	header := []string{"Time (UTC)", "Who", "Through", "What", "Object"}
+	return csvFile(r.exportName("activity"), header, func(add addRow) error {
+		for len(entries) > 0 {
+			for _, entry := range entries {
+				if err := add(csvTime(&entry.At), entry.Who, entry.App, entry.Action, entry.Object); err != nil {
+					return err
+				}
+			}
+			entries, err = r.loadAuditBatch(ctx, entries[len(entries)-1].ID)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}), nil
+}
+
+// loadAuditBatch fails if any service's part is missing, since a file cannot say so.
+func (r *Request) loadAuditBatch(ctx context.Context, before string) ([]api.AuditEntry, error) {
+	log, err := r.loadAuditLog(ctx, before, exportBatch)
+	if err != nil {
+		return nil, err
+	}
+	if log.outage != nil {
+		return nil, log.outage
+	}
+	return log.Entries, nil
+}
+
+// auditLog is a page of one service's log, or of them all.
+type auditLog struct {
+	api.AuditLog
+	// outage is the failure of a service whose entries are missing.
+	outage error
+}
+
+// loadAuditLog merges one page of every service's log, the latest first.
+func (r *Request) loadAuditLog(ctx context.Context, before string, limit int) (auditLog, error) {
+	in := api.AuditRequest{Query: r.Query.Get("q"), App: r.Query.Get("app"), Before: before, Limit: limit}
+	var logs [3]auditLog
+	err := inParallel(
+		func() error { return logs[0].read(ctx, messaging.Audit, r.Messaging, in) },
+		func() error { return logs[1].read(ctx, projects.Audit, r.Projects, in) },
+		func() error { return logs[2].read(ctx, identity.Audit, r.Identity, in) },
+	)
+	if err != nil {
+		return auditLog{}, err
+	}
+
+	var merged auditLog
+	for _, log := range logs {
+		merged.Entries = append(merged.Entries, log.Entries...)
+		merged.Apps = append(merged.Apps, log.Apps...)
+		merged.Total += log.Total
+		if merged.outage == nil {
+			merged.outage = log.outage
+		}
+	}
+	slices.SortFunc(merged.Entries, func(a, b api.AuditEntry) int { return strings.Compare(b.ID, a.ID) })
+	merged.Entries = merged.Entries[:min(len(merged.Entries), limit)]
+	slices.Sort(merged.Apps)
+	merged.Apps = slices.Compact(merged.Apps)
+	return merged, nil
+}
+
+func (l *auditLog) read(ctx context.Context, call api.Call[api.AuditRequest, api.AuditLog], client api.Client, in api.AuditRequest) error {
+	log, err := call.Do(ctx, client, in)
+	if isOutage(err) {
+		l.outage = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	l.AuditLog = log
+	return nil
 }

@@ -1,8 +1,8 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
+	"net/url"
 	"slices"
 	"strconv"
 
@@ -14,78 +14,103 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// briefData lays the person's draft over the saved brief.
-func (r *Request) briefData(ctx context.Context) (d views.BriefData, err error) {
-	if d.Current, err = projects.GetContext.Do(ctx, r.project(), projects.ContextRequest{}); err != nil {
-		return d, err
-	}
-	kept, err := r.Store.Drafts(ctx, r.Account, d.Current.Project.ID)
-	var posted []store.Draft
-	if err == nil && r.Refusal != nil {
-		// What was typed comes back even if it could not be stored.
-		posted, err = r.postedDrafts(ctx)
-	}
+// BriefEditForm shows the editor. Its stream remembers the version that it opened with, to show what others save meanwhile.
+func BriefEditForm(ctx context.Context, r *Request) (views.Page, error) {
+	data, err := r.loadBriefWithDraft(ctx)
 	if err != nil {
-		return d, err
+		return views.Page{}, err
 	}
-	values := once()
-	for i, name := range projects.BriefFields {
-		saved := string(*d.Current.Brief.Fields()[i])
-		ui.Track(values, name, saved)
-		values.Set("base."+name, strconv.Itoa(d.Current.BriefVersion))
-		values.Set("held."+name, "")
+	data.Opened, err = r.loadOpenedVersion(ctx, data.Current)
+	if err != nil {
+		return views.Page{}, err
 	}
-	for _, draft := range slices.Concat(kept, posted) {
-		i, name := fieldIndex(draft.Field), draft.Field
-		parts := []merge.Part{{Mine: []string{draft.Text}}}
-		if draft.Base < d.Current.BriefVersion {
-			if parts, err = r.mergeDraft(ctx, draft, string(*d.Current.Brief.Fields()[i])); err != nil {
-				return d, err
-			}
-		}
-
-		values.Set(name, merge.Text(parts))
-		if d.Conflicts[i] = nil; !merge.Clean(parts) {
-			d.Conflicts[i] = parts
-			values.Set(name, draft.Text)
-			values.Set("base."+name, strconv.Itoa(draft.Base))
-			values.Set("against."+name, strconv.Itoa(d.Current.BriefVersion))
-		}
-	}
-	d.Form = ui.NewForm(r.inProject("brief"), values, r.Refusal)
-	for _, draft := range kept {
-		if r.contestsDraft(draft) {
-			d.Form.Contest(draft.Field, "Your draft in another tab or browser", draft.Text)
-		}
-		values.Set("held."+draft.Field, api.Fingerprint(draft.Text))
-	}
-	return d, nil
+	page := projectPage(data.Current.Project, "Brief", views.BriefEditForm(data))
+	page.Stream = r.Path + "?seen=" + strconv.Itoa(data.Opened.Version.Version)
+	return page, nil
 }
 
-// BriefEdit shows the editor. Its stream remembers the version that it opened with, to show what others save meanwhile.
-func BriefEdit(ctx context.Context, r *Request) (views.Page, error) {
-	d, err := r.briefData(ctx)
-	d.Opened = projects.VersionText{Version: projects.Version{Version: d.Current.BriefVersion}, Brief: d.Current.Brief}
-	if seen := wholeNumber(r.Query.Get("seen")); err == nil && r.Query.Has("seen") && seen >= 0 && seen < d.Current.BriefVersion {
-		d.Opened, err = r.briefVersion(ctx, seen)
+// loadOpenedVersion returns the earlier version that the address names, or else the current one.
+func (r *Request) loadOpenedVersion(ctx context.Context, current projects.Context) (projects.VersionText, error) {
+	seen := wholeNumber(r.Query.Get("seen"))
+	if r.Query.Has("seen") && seen >= 0 && seen < current.BriefVersion {
+		return r.loadBriefVersion(ctx, seen)
 	}
-	page := projectPage(d.Current.Project, "Brief", views.BriefPage(d))
-	page.Stream, page.Watch = r.Path+"?seen="+strconv.Itoa(d.Opened.Version.Version), page.Watch[:1]
-	return page, err
-}
-
-// BriefPreview shows the brief formatted, and as agents receive it.
-func BriefPreview(ctx context.Context, r *Request) (views.Page, error) {
-	if r.Refusal != nil {
-		return views.Page{}, r.Refusal // The editor stays, with what was typed.
-	}
-	d, err := r.briefData(ctx)
-	agents, agentsErr := projects.Agents.Do(ctx, r.project(), api.None{})
-	return projectPage(d.Current.Project, "Preview of the brief", views.BriefPreview(d, agents.Agents)), cmp.Or(err, agentsErr)
+	return projects.VersionText{Version: projects.Version{Version: current.BriefVersion}, Brief: current.Brief}, nil
 }
 
 // BriefConfirm says that a lead has read the brief that an agent wrote.
 func BriefConfirm(ctx context.Context, r *Request) (Outcome, error) {
-	_, err := projects.ConfirmBrief.Do(ctx, r.project(), projects.VersionRequest{Version: wholeNumber(r.Query.Get("version"))})
-	return r.stay("Marked as read", "brief"), err
+	in := projects.VersionRequest{Version: wholeNumber(r.Query.Get("version"))}
+	if _, err := projects.ConfirmBrief.Do(ctx, r.projectClient(), in); err != nil {
+		return Outcome{}, err
+	}
+	return r.stayInProject("Marked as read", "brief"), nil
+}
+
+// loadBriefWithDraft lays the person's draft over the saved brief.
+func (r *Request) loadBriefWithDraft(ctx context.Context) (views.BriefData, error) {
+	current, err := projects.GetContext.Do(ctx, r.projectClient(), projects.ContextRequest{})
+	if err != nil {
+		return views.BriefData{}, err
+	}
+	stored, err := r.Store.Drafts(ctx, r.Account, current.Project.ID)
+	if err != nil {
+		return views.BriefData{}, err
+	}
+	var posted []store.Draft
+	if r.Refusal != nil {
+		// What was typed comes back even if it could not be stored.
+		posted, err = r.postedDrafts(ctx)
+		if err != nil {
+			return views.BriefData{}, err
+		}
+	}
+
+	data := views.BriefData{Current: current, Form: ui.NewForm(r.projectPath("brief"), savedBriefValues(current), r.Refusal)}
+	for _, draft := range slices.Concat(stored, posted) {
+		if err := r.overlayDraft(ctx, &data, draft); err != nil {
+			return views.BriefData{}, err
+		}
+	}
+	for _, draft := range stored {
+		if r.wouldLoseDraft(draft) {
+			data.Form.ShowConflict(draft.Field, "Your draft in another tab or browser", draft.Text)
+		}
+		data.Form.Values.Set(heldPrefix+draft.Field, api.Fingerprint(draft.Text))
+	}
+	return data, nil
+}
+
+// savedBriefValues fills in the editor as it is with no draft.
+func savedBriefValues(current projects.Context) url.Values {
+	values := newClientID()
+	for _, name := range projects.BriefFields {
+		ui.Track(values, name, briefText(current.Brief, name))
+		values.Set(basePrefix+name, strconv.Itoa(current.BriefVersion))
+		values.Set(heldPrefix+name, "")
+	}
+	return values
+}
+
+// overlayDraft puts a draft in its field, merged with whatever has been saved since. Where the two overlap, it notes the conflicts.
+func (r *Request) overlayDraft(ctx context.Context, data *views.BriefData, draft store.Draft) error {
+	values, field := data.Form.Values, draft.Field
+	values.Set(field, draft.Text)
+	data.Conflicts[briefFieldIndex(field)] = nil
+	if draft.Base >= data.Current.BriefVersion {
+		return nil
+	}
+
+	parts, err := r.mergeDraft(ctx, draft, briefText(data.Current.Brief, field))
+	if err != nil {
+		return err
+	}
+	if merge.Clean(parts) {
+		values.Set(field, merge.Text(parts))
+		return nil
+	}
+	data.Conflicts[briefFieldIndex(field)] = parts
+	values.Set(basePrefix+field, strconv.Itoa(draft.Base))
+	values.Set(againstPrefix+field, strconv.Itoa(data.Current.BriefVersion))
+	return nil
 }

@@ -13,29 +13,37 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// ChannelJoinAsk asks who joins which channel.
-func ChannelJoinAsk(_ context.Context, r *Request) (views.Page, error) {
-	return channelSheet("Join a channel", views.ChannelJoinForm(r.addressed("channel", url.Values{}))), nil
+// ChannelJoinForm asks who joins which channel.
+func ChannelJoinForm(_ context.Context, r *Request) (views.Page, error) {
+	return dialog(views.Channels, "Join a channel", views.ChannelJoinForm(r.prefilledForm("channel", url.Values{}))), nil
 }
 
 // ChannelJoin joins the owner in person, or one of the account's agents or sessions.
 func ChannelJoin(ctx context.Context, r *Request) (Outcome, error) {
-	as := messaging.Acting{As: strings.TrimSpace(r.Posted.Get("as"))}
-	joined, err := messaging.Join.Do(ctx, r.Messaging, messaging.ChannelRequest{Channel: r.Posted.Get("channel"), Acting: as})
+	joined, err := messaging.Join.Do(ctx, r.Messaging, messaging.ChannelRequest{
+		Channel: r.Posted.Get("channel"),
+		Acting:  messaging.Acting{As: strings.TrimSpace(r.Posted.Get("as"))},
+	})
 	if messaging.ErrRemovedFromChannel.Is(err) {
-		return Outcome{}, r.inReadersZone(ctx, *api.AsError(err))
+		refusal := *api.AsError(err)
+		refusal.Message = inReadersZone(ui.WithNow(ctx, r.Now), refusal.Message)
+		return Outcome{}, &refusal
 	}
-	toast := told(joined.Effect, "Joined "+joined.Channel.Mark, "Already in "+joined.Channel.Mark)
-	return Outcome{To: views.Channels.Path(joined.Channel.ID), Toast: toast}, err
+	if err != nil {
+		return Outcome{}, err
+	}
+	toast := doneOrAlready(joined.Effect, "Joined "+joined.Channel.Mark, "Already in "+joined.Channel.Mark)
+	return Outcome{To: views.Channels.Path(joined.Channel.ID), Toast: toast}, nil
 }
 
-var exactTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+var utcTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
-// inReadersZone rewrites the exact time that a refusal gives to programs.
-func (r *Request) inReadersZone(ctx context.Context, refusal api.Error) error {
-	exact := exactTime.FindString(refusal.Message)
-	if at, err := time.Parse(time.RFC3339, exact); err == nil {
-		refusal.Message = strings.Replace(refusal.Message, exact, ui.Exact(ui.WithNow(ctx, r.Now), at), 1)
+// inReadersZone rewrites the exact time that a refusal gives to programs, if it has one.
+func inReadersZone(ctx context.Context, message string) string {
+	found := utcTime.FindString(message)
+	at, err := time.Parse(time.RFC3339, found)
+	if err != nil {
+		return message
 	}
-	return &refusal
+	return strings.Replace(message, found, ui.Exact(ctx, at), 1)
 }

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -13,35 +12,59 @@ import (
 // ChannelList shows the account's channels, beside the one that the address names or else the first.
 func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 	list, err := messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Participant: r.Query.Get("agent"), Paging: r.paging()})
-	channel := r.Param("channel")
-	d := views.ChannelsData{
-		Channels: list.Channels, ListQuery: r.only("agent", "page"), Chosen: channel != "",
-		Pager: r.pager(string(views.Channels), list.Paged, len(list.Channels), "agent"),
+	if err != nil {
+		return views.Page{}, err
 	}
-	page := views.Page{Title: "Channels", Section: views.Channels, Watch: views.Any(messaging.EventChannel)}
-	if channel == "" && len(list.Channels) > 0 {
+	channel := r.Param("channel")
+	data := views.ChannelListData{
+		Channels:  list.Channels,
+		Pager:     r.pager(string(views.Channels), list.Paged, len(list.Channels), "agent"),
+		ListQuery: r.queryWith("agent", "page"),
+		Chosen:    channel != "",
+	}
+	page := views.Page{Title: "Channels", Section: views.Channels, Watch: views.EventsOfKind(messaging.EventChannel)}
+	if channel == "" && len(list.Channels) == 0 {
+		page.Body = views.ChannelListPage(data)
+		page.Shape = emptyPaneShape
+		return page, nil
+	}
+	if channel == "" {
 		channel = list.Channels[0].ID
 	}
-	if err == nil && channel != "" {
-		d.Open, page.Stream, err = r.reading(ctx, channel, "agent", "page")
+
+	data.Open, err = r.loadMessagePane(ctx, channel)
+	if err != nil {
+		return views.Page{}, err
 	}
-	if d.Open != nil {
-		page.Watch = append(page.Watch, api.Event{Kind: messaging.EventMessage, ID: d.Open.Channel.ID})
-		d.Open.Muted, err = r.muted(ctx, d.Open.HistoryPage)
-		if d.Chosen {
-			page.Title = d.Open.Name()
-		}
+	data.Open.Muted, err = r.isMuted(ctx, data.Open.HistoryPage)
+	if err != nil {
+		return views.Page{}, err
 	}
-	page.Body, page.Shape = views.ChannelsPage(d), readingShape(d.Open)
-	return page, err
+	if data.Chosen {
+		page.Title = views.ChannelName(data.Open.HistoryPage)
+	}
+	page.Body = views.ChannelListPage(data)
+	page.Stream = data.Open.Stream
+	page.Watch = append(page.Watch, messagesIn(data.Open.Channel.ID))
+	return page, nil
 }
 
-// muted asks who the posters are only where that decides whether the owner in person may send.
-func (r *Request) muted(ctx context.Context, h messaging.HistoryPage) (bool, error) {
-	if !h.Joined || h.Owns || h.Channel.Mode != messaging.Announce {
+// isMuted reports whether only posters send in the channel, and the owner in person is not one.
+// It asks who the posters are only where that decides it.
+func (r *Request) isMuted(ctx context.Context, history messaging.HistoryPage) (bool, error) {
+	if !history.Joined || history.Owns || history.Channel.Mode != messaging.Announce {
 		return false, nil
 	}
-	list, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{ChannelRequest: messaging.ChannelRequest{Channel: h.Channel.ID}, Paging: api.Paging{Limit: 1}})
-	summary, summaryErr := r.Summary()
-	return !slices.Contains(list.Posters, summary.Account.Handle), cmp.Or(err, summaryErr)
+	members, err := messaging.Members.Do(ctx, r.Messaging, messaging.MembersRequest{
+		ChannelRequest: messaging.ChannelRequest{Channel: history.Channel.ID},
+		Paging:         api.Paging{Limit: 1},
+	})
+	if err != nil {
+		return false, err
+	}
+	summary, err := r.Summary()
+	if err != nil {
+		return false, err
+	}
+	return !slices.Contains(members.Posters, summary.Account.Handle), nil
 }

@@ -15,9 +15,16 @@ func Connect(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	newest, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Order: messaging.ByNewest, Brief: true, Paging: api.Paging{Limit: 1}})
+	in := messaging.ParticipantsRequest{Order: messaging.ByNewest, Brief: true, Paging: api.Paging{Limit: 1}}
+	newest, err := messaging.Participants.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return views.Page{}, err
+	}
+	data := views.ConnectData{Origin: r.Origin, ProjectsOrigin: r.ProjectsOrigin, Apps: grants.Apps, Newest: newest.Participants}
 	return views.Page{
-		Title: "Connect", Section: views.Connect, Watch: views.Any(api.EventAudit),
-		Body: views.ConnectPage(views.ConnectData{Origin: r.Origin, ProjectsOrigin: r.ProjectsOrigin, Apps: grants.Apps, Newest: newest.Participants}),
-	}, err
+		Title:   "Connect",
+		Section: views.Connect,
+		Body:    views.ConnectPage(data),
+		Watch:   views.EventsOfKind(api.EventAudit),
+	}, nil
 }

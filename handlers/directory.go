@@ -9,8 +9,20 @@ import (
 
 // Directory shows what is public.
 func Directory(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := messaging.Directory.Do(ctx, r.Messaging, messaging.DirectoryRequest{Query: r.Query.Get("q"), Kind: messaging.Kind(r.Query.Get("kind")), Paging: r.paging()})
-	d := views.DirectoryData{Entries: list.Results, Filter: r.only("q", "kind"), Pager: r.pager(r.Path, list.Paged, len(list.Results), "q", "kind")}
-	watch := views.Any(messaging.EventDirectory, messaging.EventChannel)
-	return views.Page{Title: "Directory", Section: views.Channels, Body: views.DirectoryPage(d), Watch: watch}, err
+	in := messaging.DirectoryRequest{Query: r.Query.Get("q"), Kind: messaging.Kind(r.Query.Get("kind")), Paging: r.paging()}
+	list, err := messaging.Directory.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return views.Page{}, err
+	}
+	data := views.DirectoryData{
+		Entries: list.Results,
+		Filter:  r.queryWith("q", "kind"),
+		Pager:   r.pager(r.Path, list.Paged, len(list.Results), "q", "kind"),
+	}
+	return views.Page{
+		Title:   "Directory",
+		Section: views.Channels,
+		Body:    views.DirectoryPage(data),
+		Watch:   views.EventsOfKind(messaging.EventDirectory, messaging.EventChannel),
+	}, nil
 }

@@ -11,50 +11,64 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// TokenNew asks for a personal token's label.
-func TokenNew(_ context.Context, r *Request) (views.Page, error) {
-	return r.settingSheet("Create token", "A personal token can do all that you can, in both services, until you revoke it. An AI tool needs none: it signs in by itself, with less.",
-		once(), ui.Field{Name: "label", Label: "Label", Required: true, Placeholder: "deploy script"}), nil
+// GrantCreateTokenForm asks for a personal token's label.
+func GrantCreateTokenForm(_ context.Context, r *Request) (views.Page, error) {
+	const explanation = "A personal token can do all that you can, in both services, until you revoke it. " +
+		"An AI tool needs none: it signs in by itself, with less."
+	field := ui.Field{Name: "label", Label: "Label", Required: true, Placeholder: "deploy script"}
+	return r.settingsDialog("Create token", explanation, newClientID(), field), nil
 }
 
-// TokenCreate makes a personal token, and shows it.
-func TokenCreate(ctx context.Context, r *Request) (Outcome, error) {
-	made, err := identity.TokenCreate.Do(ctx, r.Identity, identity.TokenRequest{Label: r.Posted.Get("label"), ClientID: r.Posted.Get("client_id")})
-	return Outcome{Show: &views.Page{Title: "Your new token", Section: views.Settings, Dialog: true, Body: views.TokenShown(made.Token)}}, err
+// GrantCreateToken creates a personal token, and shows it.
+func GrantCreateToken(ctx context.Context, r *Request) (Outcome, error) {
+	in := identity.TokenRequest{Label: r.Posted.Get("label"), ClientID: r.Posted.Get("client_id")}
+	created, err := identity.TokenCreate.Do(ctx, r.Identity, in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Show: new(dialog(views.Settings, "Your new token", views.GrantTokenCreated(created.Token)))}, nil
 }
 
-// RevokeAsk asks before an app, a token or a browser is ended.
-func RevokeAsk(ctx context.Context, r *Request) (views.Page, error) {
+// GrantRevokeForm asks before an app, a token or a browser is ended.
+func GrantRevokeForm(ctx context.Context, r *Request) (views.Page, error) {
 	all, err := identity.Grants.Do(ctx, r.Identity, api.None{})
 	if err != nil {
 		return views.Page{}, err
 	}
-	for _, sort := range []struct {
+	kinds := []struct {
 		grants       []identity.Grant
 		verb, effect string
 	}{
 		{all.Apps, "Disconnect", "It will be refused from its next call, and must ask you again to come back."},
 		{all.Tokens, "Revoke", "It will be refused from its next call, and its open project invitations end. This cannot be undone."},
 		{all.Browsers, "Sign out", "It will have to sign in again."},
-	} {
-		if i := slices.IndexFunc(sort.grants, func(g identity.Grant) bool { return g.ID == r.Param("grant") }); i >= 0 {
-			keys, err := identity.KeysOf.Do(ctx, r.Identity, identity.GrantRequest{ID: r.Param("grant")})
-			return views.Page{
-				Title: sort.verb + " “" + sort.grants[i].Name + "”?", Section: views.Settings, Dialog: true,
-				Body: views.RevokeForm(r.form(nil), sort.effect, sort.verb, keys),
-			}, err
+	}
+	id := r.Param("grant")
+	for _, kind := range kinds {
+		i := slices.IndexFunc(kind.grants, func(grant identity.Grant) bool { return grant.ID == id })
+		if i < 0 {
+			continue
 		}
+		keys, err := identity.KeysOf.Do(ctx, r.Identity, identity.GrantRequest{ID: id})
+		if err != nil {
+			return views.Page{}, err
+		}
+		title := kind.verb + " “" + kind.grants[i].Name + "”?"
+		return dialog(views.Settings, title, views.GrantRevokeForm(r.form(nil), kind.effect, kind.verb, keys)), nil
 	}
 	return views.Page{}, api.Errorf(http.StatusNotFound, "That has been ended already.")
 }
 
-// Revoke ends an app, a token or a browser.
-func Revoke(ctx context.Context, r *Request) (Outcome, error) {
+// GrantRevoke ends an app, a token or a browser.
+func GrantRevoke(ctx context.Context, r *Request) (Outcome, error) {
 	in := identity.RevokeRequest{ID: r.Param("grant"), KeepKeys: r.Posted.Get("keep_keys") == "true"}
 	revoked, err := identity.Revoke.Do(ctx, r.Identity, in)
+	if err != nil {
+		return Outcome{}, err
+	}
 	done := "It can no longer act as you"
 	if revoked.KeysEnded > 0 {
 		done += ", and " + ui.Count(revoked.KeysEnded, "key") + " ended with it"
 	}
-	return Outcome{To: string(views.Settings), Toast: told(revoked.Effect, done, "That had been ended already"), Stay: true}, err
+	return stayOnSettings(doneOrAlready(revoked.Effect, done, "That had been ended already")), nil
 }

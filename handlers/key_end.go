@@ -3,7 +3,6 @@ package handlers
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -11,77 +10,106 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// KeyEndAsk asks before a key is ended.
-func KeyEndAsk(ctx context.Context, r *Request) (views.Page, error) {
-	endings, err := r.endings(ctx, r.routeKey())
-	return views.Page{Title: "End this key?", Section: views.Keys, Dialog: true, Body: views.KeysEndForm(r.form(nil), endings, views.Agents.Path(r.Param("agent")), "End key", nil)}, err
-}
+var errTooManyKeys = api.Invalid("pick", "End at most %d keys at a time.", pageSize)
 
-// KeysEndAsk asks before the picked keys are ended.
-func KeysEndAsk(ctx context.Context, r *Request) (views.Page, error) {
-	endings, err := r.endings(ctx, r.picked()...)
-	label := "End " + ui.Count(len(r.picked()), "key")
-	return views.Page{Title: label + "?", Section: views.Keys, Dialog: true, Body: views.KeysEndForm(r.form(nil), endings, string(views.Keys), label, r.picked())}, err
+// KeyEndForm asks before a key is ended.
+func KeyEndForm(ctx context.Context, r *Request) (views.Page, error) {
+	agents, err := r.loadKeysToEnd(ctx, r.addressedKey())
+	if err != nil {
+		return views.Page{}, err
+	}
+	back := views.Agents.Path(r.Param("agent"))
+	return dialog(views.Keys, "End this key?", views.KeyEndForm(r.form(nil), agents, back, "End key", nil)), nil
 }
 
 // KeyEnd ends one key.
 func KeyEnd(ctx context.Context, r *Request) (Outcome, error) {
-	ended, err := r.endKeys(ctx, r.routeKey())
-	toast := told(api.Effect{Unchanged: ended == 0}, "The key has ended", "That key had ended already")
-	return Outcome{To: views.Agents.Path(r.Param("agent")), Toast: toast, Stay: true}, err
+	ended, err := r.endKeys(ctx, r.addressedKey())
+	if err != nil {
+		return Outcome{}, err
+	}
+	toast := "The key has ended"
+	if ended == 0 {
+		toast = "That key had ended already"
+	}
+	return Outcome{To: views.Agents.Path(r.Param("agent")), Toast: toast, Stay: true}, nil
 }
 
-// KeysEnd ends the picked keys.
-func KeysEnd(ctx context.Context, r *Request) (Outcome, error) {
-	ended, err := r.endKeys(ctx, r.picked()...)
+// KeyBulkEndForm asks before the selected keys are ended.
+func KeyBulkEndForm(ctx context.Context, r *Request) (views.Page, error) {
+	selected := r.selectedRows()
+	agents, err := r.loadKeysToEnd(ctx, selected...)
+	if err != nil {
+		return views.Page{}, err
+	}
+	label := "End " + ui.Count(len(selected), "key")
+	return dialog(views.Keys, label+"?", views.KeyEndForm(r.form(nil), agents, string(views.Keys), label, selected)), nil
+}
+
+// KeyBulkEnd ends the selected keys.
+func KeyBulkEnd(ctx context.Context, r *Request) (Outcome, error) {
+	selected := r.selectedRows()
+	ended, err := r.endKeys(ctx, selected...)
+	if err != nil {
+		return Outcome{}, err
+	}
 	toast := "Ended " + ui.Count(ended, "key")
-	if already := len(r.picked()) - ended; already > 0 {
+	switch already := len(selected) - ended; {
+	case ended == 0:
+		toast = "Those keys had ended already"
+	case already > 0:
 		toast += ". " + ui.Number(already) + " had ended already"
 	}
-	toast = told(api.Effect{Unchanged: ended == 0}, toast, "Those keys had ended already")
-	return Outcome{To: string(views.Keys), Toast: toast, Stay: true}, err
+	return Outcome{To: string(views.Keys), Toast: toast, Stay: true}, nil
 }
 
-// routeKey is the key that the address names, written as a pick is: its agent's id, a hyphen, and its own.
-func (r *Request) routeKey() string { return r.Param("agent") + "-" + r.Param("key") }
+// addressedKey is the key that the address names, written as a selected row is.
+func (r *Request) addressedKey() string {
+	return views.FormatKeyRef(r.Param("agent"), r.Param("key"))
+}
 
-var errTooManyKeys = api.Invalid("pick", "End at most %d keys at a time.", pageSize)
-
-// endings loads the keys that still work, by agent.
-func (r *Request) endings(ctx context.Context, keys ...string) (endings []views.Ending, err error) {
-	if len(keys) > pageSize {
+// loadKeysToEnd loads those of the keys that still work, by agent.
+func (r *Request) loadKeysToEnd(ctx context.Context, refs ...string) ([]views.AgentKeys, error) {
+	if len(refs) > pageSize {
 		return nil, errTooManyKeys
 	}
-	for _, key := range keys {
-		agent, _, _ := strings.Cut(key, "-")
-		if slices.ContainsFunc(endings, func(e views.Ending) bool { return e.Agent.ID == agent }) {
+	var byAgent []views.AgentKeys
+	for _, ref := range refs {
+		agentID, _ := views.ParseKeyRef(ref)
+		if slices.ContainsFunc(byAgent, func(loaded views.AgentKeys) bool { return loaded.Agent.ID == agentID }) {
 			continue
 		}
-		e := views.Ending{}
-		if e.Agent, err = r.agent(ctx, agent); err != nil {
+		agent, err := r.loadAgent(ctx, agentID)
+		if err != nil {
 			return nil, err
 		}
-		e.Keys = slices.DeleteFunc(slices.Clone(e.Agent.ServedBy), func(l messaging.Listener) bool { return !slices.Contains(keys, agent+"-"+l.ID) })
-		if len(e.Keys) > 0 {
-			endings = append(endings, e)
+		var keys []messaging.Listener
+		for _, key := range agent.ServedBy {
+			if slices.Contains(refs, views.FormatKeyRef(agentID, key.ID)) {
+				keys = append(keys, key)
+			}
+		}
+		if len(keys) > 0 {
+			byAgent = append(byAgent, views.AgentKeys{Agent: agent, Keys: keys})
 		}
 	}
-	if len(keys) > 0 && endings == nil {
-		err = messaging.ErrListenerNotFound.New("That has been ended already.")
+	if len(refs) > 0 && len(byAgent) == 0 {
+		return nil, messaging.ErrListenerNotFound.New("That has been ended already.")
 	}
-	return endings, err
+	return byAgent, nil
 }
 
 // endKeys counts those that it ends. It passes over a key that has ended already, so after a failure the same form finishes the rest.
-func (r *Request) endKeys(ctx context.Context, keys ...string) (ended int, err error) {
-	if len(keys) > pageSize {
+func (r *Request) endKeys(ctx context.Context, refs ...string) (int, error) {
+	if len(refs) > pageSize {
 		return 0, errTooManyKeys
 	}
-	for _, key := range keys {
-		agent, id, _ := strings.Cut(key, "-")
-		out, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agent, Listener: api.Set(id)})
+	ended := 0
+	for _, ref := range refs {
+		agentID, keyID := views.ParseKeyRef(ref)
+		out, err := messaging.End.Do(ctx, r.Messaging, messaging.EndRequest{Participant: agentID, Listener: api.Set(keyID)})
 		if err != nil {
-			return ended, err
+			return 0, err
 		}
 		if !out.Unchanged {
 			ended++

@@ -2,67 +2,67 @@ package handlers
 
 import (
 	"context"
-	"net/url"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// MessageNew asks what the owner wants to say in person, and to whom.
-func MessageNew(_ context.Context, r *Request) (views.Page, error) {
-	return views.Page{Title: "Write a message", Section: views.Messages, Dialog: true, Body: views.MessageNewForm(r.addressed("to", once()))}, nil
+// MessageSendForm asks what the owner wants to say in person, and to whom.
+func MessageSendForm(_ context.Context, r *Request) (views.Page, error) {
+	return dialog(views.Messages, "Write a message", views.MessageSendForm(r.prefilledForm("to", newClientID()))), nil
 }
 
-// addressed is a form with one field filled in from the address. Its action keeps that, since a draft belongs to one recipient.
-func (r *Request) addressed(field string, values url.Values) *ui.Form {
-	values.Set(field, r.Query.Get(field))
-	form := r.form(values)
-	form.Action = views.WithQuery(r.Path, r.only(field))
-	return form
-}
-
-// MessageSend sends from the owner in person: in the channel that the address names, or else to whom the form does.
+// MessageSend sends from the owner in person, to whom the form names.
 func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
-	in := messaging.SendRequest{To: r.Posted.Get("to"), Channel: r.Param("channel"), Text: api.UnixLines(r.Posted.Get("text"))}
-	// The same words from the same form are one message. Other words are another, even after a time-out.
-	in.ClientID = api.Fingerprint(r.Posted.Get("client_id") + in.To + in.Text)
-	if in.Channel != "" {
-		in.To = ""
-	}
-	to, err := r.recipient(ctx, in.To)
+	recipient, err := r.findRecipient(ctx, r.Posted.Get("to"))
 	if err != nil {
 		return Outcome{}, err
 	}
-	in.To = to
+	in := r.postedMessage()
+	in.To = recipient
 	sent, err := messaging.Send.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if in.Channel != "" {
-		return Outcome{To: r.Path + "?wrote=1"}, nil
-	}
-	about, _ := r.about(ctx, sent.Message.Channel)
-	return Outcome{To: views.ChannelPath(sent.Message.Channel, about.Channel.Mark == "") + "?wrote=1"}, nil
+	// The message is sent whether or not this answers. Without an answer, its channel is taken for a direct conversation.
+	info, _ := r.loadChannelInfo(ctx, sent.Message.Channel)
+	return Outcome{To: views.ChannelPath(sent.Message.Channel, info.Channel.Mark == "") + "?wrote=1"}, nil
 }
 
-// recipient is whom a typed name means. As in a search, a bare name is one of the account's own if it has one. With an @ it is a handle.
-func (r *Request) recipient(ctx context.Context, typed string) (string, error) {
+// MessageSendInChannel sends from the owner in person, in the conversation or the channel that the address names.
+func MessageSendInChannel(ctx context.Context, r *Request) (Outcome, error) {
+	in := r.postedMessage()
+	in.Channel = r.Param("channel")
+	if _, err := messaging.Send.Do(ctx, r.Messaging, in); err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{To: r.Path + "?wrote=1"}, nil
+}
+
+func (r *Request) postedMessage() messaging.SendRequest {
+	text := api.UnixLines(r.Posted.Get("text"))
+	// The same words from the same form are one message. Other words are another, even after a time-out.
+	return messaging.SendRequest{Text: text, ClientID: api.Fingerprint(r.Posted.Get("client_id") + r.Posted.Get("to") + text)}
+}
+
+// findRecipient returns whom a typed name means. As in a search, a bare name is one of the account's own if it has one.
+// With an @ it is a handle.
+func (r *Request) findRecipient(ctx context.Context, typed string) (string, error) {
 	name := strings.TrimSpace(typed)
 	if name == "" || strings.ContainsAny(name, "@/#") {
 		return typed, nil
 	}
-	own, err := r.agent(ctx, name)
-	if messaging.ErrParticipantNotFound.Is(err) || own.Presence == messaging.Over {
+	own, err := r.loadAgent(ctx, name)
+	if messaging.ErrParticipantNotFound.Is(err) {
 		return typed, nil
 	}
-	return own.Handle, err
-}
-
-// about loads a conversation or a channel with next to none of its messages.
-func (r *Request) about(ctx context.Context, channel string) (views.Reading, error) {
-	history, err := messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: channel, Before: new(int64)})
-	return views.Reading{HistoryPage: history}, err
+	if err != nil {
+		return "", err
+	}
+	if own.Presence == messaging.Over {
+		return typed, nil
+	}
+	return own.Handle, nil
 }

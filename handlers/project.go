@@ -1,13 +1,9 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -17,93 +13,87 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// ProjectList shows the person's projects.
-func ProjectList(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := projects.List.Do(ctx, r.Projects, api.None{})
-	return views.Page{Title: "Projects", Section: views.Projects, Body: views.ProjectsPage(list.Projects), Watch: views.Any(projects.EventProject)}, err
-}
+var errNotInProject = api.Errorf(http.StatusNotFound, "That is no longer in the project.")
 
-// ProjectShow answers what waits for a person, and what the agents are doing.
-func ProjectShow(ctx context.Context, r *Request) (views.Page, error) {
-	o, err := projects.GetOverview.Do(ctx, r.project(), api.None{})
-	return projectPage(o.Project.Project, "Overview", views.ProjectPage(o)), err
-}
-
-// ProjectNew asks for a new project's name.
-func ProjectNew(_ context.Context, r *Request) (views.Page, error) {
-	return projectSheet("New project", views.ProjectNewForm(r.form(once()))), nil
-}
-
-// ProjectCreate makes a project, and goes on to its brief.
-func ProjectCreate(ctx context.Context, r *Request) (Outcome, error) {
-	in := projects.CreateRequest{Name: r.Posted.Get("name"), Key: r.Posted.Get("key"), ClientID: r.replay().IdempotencyKey}
-	made, err := projects.Create.Do(ctx, r.Projects, in)
-	return Outcome{To: views.Projects.Path(made.ID, "brief"), Toast: told(made.Effect, "Created "+made.Name, made.Name+" was created already")}, err
-}
-
-// project is a client for the project that the address names.
-func (r *Request) project() api.Client {
+// projectClient calls the projects service about the project that the address names.
+func (r *Request) projectClient() api.Client {
 	return projects.In(r.Projects, url.PathEscape(r.Param("project")))
 }
 
-func (r *Request) listing(ctx context.Context) (projects.Listing, error) {
-	return projects.Show.Do(ctx, r.project(), api.None{})
+// loadProject loads the project that the address names.
+func (r *Request) loadProject(ctx context.Context) (projects.Listing, error) {
+	return projects.Show.Do(ctx, r.projectClient(), api.None{})
 }
 
-// inProject is an address in the project.
-func (r *Request) inProject(segments ...string) string {
+// loadProjectAs loads the project for a form that needs a role, Member or Lead, so that nobody fills one in only to be refused.
+// A form that has been refused already is shown again whatever the role, since it holds what was typed.
+func (r *Request) loadProjectAs(ctx context.Context, role projects.Role) (projects.Listing, error) {
+	project, err := r.loadProject(ctx)
+	if err != nil {
+		return projects.Listing{}, err
+	}
+	if r.Refusal == nil && project.Role != role && project.Role != projects.Lead {
+		const wrongRole = "This needs a %s of %s, and you are a %s. A lead can change your role."
+		return projects.Listing{}, api.Errorf(http.StatusForbidden, wrongRole, role, project.Name, project.Role)
+	}
+	return project, nil
+}
+
+// projectPath is an address in the project.
+func (r *Request) projectPath(segments ...string) string {
 	return views.Projects.Path(append([]string{r.Param("project")}, segments...)...)
 }
 
-// stay is the outcome of an act that a live page shows by itself.
-func (r *Request) stay(toast string, segments ...string) Outcome {
-	return Outcome{To: r.inProject(segments...), Toast: toast, Stay: true}
+// stayInProject follows an action that the project's page at these segments shows by itself.
+func (r *Request) stayInProject(toast string, segments ...string) Outcome {
+	return Outcome{To: r.projectPath(segments...), Toast: toast, Stay: true}
 }
 
-func (r *Request) pagerOf(total int, more projects.More, shown int, keep ...string) ui.Pager {
+// projectPager is pager for a list from the projects service.
+func (r *Request) projectPager(total int, more projects.More, shown int, keep ...string) ui.Pager {
 	return r.pager(r.Path, api.Paged{Total: total, NextCursor: more.NextCursor}, shown, keep...)
 }
 
-// replay is the same for a form that is sent again as it was, by the id that once gave it. With other text it is a new act.
-func (r *Request) replay() projects.Once {
+// idempotencyKey is the same for a form that is sent again as it was, by the id that newClientID gave it.
+// With other text it is a new request.
+func (r *Request) idempotencyKey() projects.Once {
 	if r.Posted.Get("client_id") == "" {
 		return projects.Once{}
 	}
 	return projects.Once{IdempotencyKey: projects.FormKeyPrefix + api.Fingerprint(r.Path+"?"+r.Posted.Encode())}
 }
 
-// wholeNumber reads a field in which empty is 0. Anything else that is no number becomes one that every range refuses.
-func wholeNumber(typed string) int {
-	n, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(typed), "0"), 10, 32)
-	if err != nil {
-		return -1
-	}
-	return int(n)
-}
-
-func projectPage(p projects.Project, title string, body templ.Component) views.Page {
+// projectPage follows the project's own changes: to its settings, people, brief and tickets.
+func projectPage(project projects.Project, title string, body templ.Component) views.Page {
 	page := views.Page{
-		Title: title + " · " + p.Name, Section: views.Projects, Body: body,
-		Watch: []api.Event{{Kind: projects.EventProject, ID: p.ID}, {Kind: projects.EventWork, ID: p.ID}},
+		Title:   title + " · " + project.Name,
+		Section: views.Projects,
+		Body:    body,
+		Watch:   []api.Event{{Kind: projects.EventProject, ID: project.ID}},
 	}
 	// A role decides which forms a page has.
-	if p.Role != projects.Lead {
-		page.Shape = string(p.Role)
+	if project.Role != projects.Lead {
+		page.Shape = string(project.Role)
 	}
 	return page
 }
 
-func projectSheet(title string, body templ.Component) views.Page {
-	return views.Page{Title: title, Section: views.Projects, Dialog: true, Body: body}
+// projectWorkPage is a projectPage that also follows the agents' work.
+func projectWorkPage(project projects.Project, title string, body templ.Component) views.Page {
+	page := projectPage(project, title, body)
+	page.Watch = append(page.Watch, api.Event{Kind: projects.EventWork, ID: project.ID})
+	return page
 }
 
-// pickOne finds a row of a list that was just read, unless reading it failed.
-func pickOne[T any](rows []T, err error, is func(T) bool) (row T, _ error) {
-	if err != nil {
-		return row, err
+// wrongStateDialog stands in for a form whose object is in no state for it, with the way back to that object.
+func wrongStateDialog(title, reason, back string) views.Page {
+	return dialog(views.Projects, title, ui.Explanation(reason, "Go back", back))
+}
+
+// isBadFilter reports whether a filter that was typed, or has gone stale, was refused. A list says so in its own place.
+func isBadFilter(err error) bool {
+	if api.HasStatus(err, http.StatusNotFound) {
+		return api.AsError(err).Field != ""
 	}
-	if i := slices.IndexFunc(rows, is); i >= 0 {
-		return rows[i], nil
-	}
-	return row, api.Errorf(http.StatusNotFound, "That is no longer in the project.")
+	return api.HasStatus(err, http.StatusBadRequest)
 }

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -12,20 +11,34 @@ import (
 
 // ProjectSettings shows how a project works, and who is in it.
 func ProjectSettings(ctx context.Context, r *Request) (views.Page, error) {
-	p, err := r.listing(ctx)
-	people, peopleErr := projects.Members.Do(ctx, r.project(), api.None{})
-	return projectPage(p.Project, "Settings", views.ProjectSettingsPage(p, r.editForm(p.Fields()), r.Account, people)), cmp.Or(err, peopleErr)
+	project, err := r.loadProject(ctx)
+	if err != nil {
+		return views.Page{}, err
+	}
+	people, err := projects.Members.Do(ctx, r.projectClient(), api.None{})
+	if err != nil {
+		return views.Page{}, err
+	}
+	body := views.ProjectSettingsPage(project, r.editForm(project.Fields()), r.Account, people)
+	return projectWorkPage(project.Project, "Settings", body), nil
 }
 
-// ProjectConfigure saves the settings that were edited.
-func ProjectConfigure(ctx context.Context, r *Request) (Outcome, error) {
+// ProjectSettingsSave saves the settings that were edited.
+func ProjectSettingsSave(ctx context.Context, r *Request) (Outcome, error) {
 	var columns []projects.Status
 	for name := range strings.SplitSeq(r.Posted.Get("columns"), ",") {
 		columns = append(columns, projects.Status(name))
 	}
-	saved, err := projects.Configure.Do(ctx, r.project(), projects.Settings{
-		Name: edited[string](r, "name"), ReviewMode: edited[projects.ReviewMode](r, "reviewMode"), Repository: edited[string](r, "repository"),
-		Columns: ifEdited(r, "columns", columns), ClaimMinutes: editedAs(r, "claimTimeoutMinutes", wholeNumber), Expected: r.expected(),
+	saved, err := projects.Configure.Do(ctx, r.projectClient(), projects.Settings{
+		Expected:     r.expectedVersions(),
+		Name:         edited[string](r, "name"),
+		ReviewMode:   edited[projects.ReviewMode](r, "reviewMode"),
+		Repository:   edited[string](r, "repository"),
+		Columns:      ifEdited(r, "columns", columns),
+		ClaimMinutes: editedAs(r, "claimTimeoutMinutes", wholeNumber),
 	})
-	return Outcome{To: r.Path, Toast: told(saved.Effect, "Settings saved", "These are the settings already")}, err
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{To: r.Path, Toast: doneOrAlready(saved.Effect, "Settings saved", "These are the settings already")}, nil
 }

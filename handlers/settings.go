@@ -2,91 +2,108 @@ package handlers
 
 import (
 	"context"
-	"net/http"
+	"fmt"
+	"io"
+	"net/url"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // Settings shows the interrupt policy, the account, and all that can act as it.
 func Settings(ctx context.Context, r *Request) (views.Page, error) {
-	d := views.SettingsData{Zone: r.Zone, Theme: r.Theme}
-	err := together(
+	data := views.SettingsData{Zone: r.Zone, Theme: r.Theme}
+	err := inParallel(
 		func() (err error) {
-			d.AccountTrouble, err = spare(r.messagingSettings(ctx, &d))
+			data.AccountOutage, err = tolerateOutage(r.loadMessagingSettings(ctx, &data))
 			return err
 		},
 		func() (err error) {
-			d.Grants, err = identity.Grants.Do(ctx, r.Identity, api.None{})
-			d.GrantTrouble, err = spare(err)
+			data.Grants, err = identity.Grants.Do(ctx, r.Identity, api.None{})
+			data.GrantOutage, err = tolerateOutage(err)
 			return err
 		},
 	)
-	page := views.Page{
-		Title: "Settings", Section: views.Settings, Body: views.SettingsPage(d), Partial: d.AccountTrouble+d.GrantTrouble != "",
-		Watch: views.Any(api.EventAudit, messaging.EventChannel),
+	if err != nil {
+		return views.Page{}, err
 	}
-	if d.AccountTrouble != "" {
+	page := views.Page{
+		Title:   "Settings",
+		Section: views.Settings,
+		Body:    views.SettingsPage(data),
+		Partial: data.AccountOutage != "" || data.GrantOutage != "",
+		Watch:   views.EventsOfKind(api.EventAudit, messaging.EventChannel),
+	}
+	if data.AccountOutage != "" {
 		// The policy has a form, which no update can bring.
 		page.Shape = "no-policy"
 	}
-	return page, err
+	return page, nil
 }
 
-func (r *Request) messagingSettings(ctx context.Context, d *views.SettingsData) error {
-	return together(
+func (r *Request) loadMessagingSettings(ctx context.Context, data *views.SettingsData) error {
+	return inParallel(
 		func() (err error) {
-			d.Policy, err = r.policy(ctx)
+			data.Policy, err = r.loadPolicy(ctx)
 			return err
 		},
 		func() error {
 			list, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{})
-			d.Blocked = list.Blocked
-			return err
+			if err != nil {
+				return err
+			}
+			data.Blocked = list.Blocked
+			return nil
 		},
 		func() error {
 			summary, err := r.Summary()
-			d.Account = summary.Account
-			return err
+			if err != nil {
+				return err
+			}
+			data.Account = summary.Account
+			return nil
 		},
 	)
 }
 
-func (r *Request) policy(ctx context.Context) (d views.PolicyData, err error) {
-	if d.Policy, err = messaging.InterruptPolicy.Do(ctx, r.Messaging, messaging.PolicyRequest{}); err != nil {
-		return d, err
+// SettingsUnblock takes a sender's messages again.
+func SettingsUnblock(ctx context.Context, r *Request) (Outcome, error) {
+	sender := r.Posted.Get("participant")
+	if sender == "" {
+		return Outcome{}, api.Invalid("participant", "Say whom to unblock.")
 	}
-	sessions, err := messaging.Participants.Do(ctx, r.Messaging, messaging.ParticipantsRequest{Kind: messaging.Session, Order: messaging.ByActivity, Brief: true, Paging: api.Paging{Limit: exportBatch}})
-	d.Sessions, d.Form = sessions.Participants, ui.NewForm("", r.Query, nil)
-	if err != nil || len(d.Sessions) == 0 {
-		return d, err
+	unblocked, err := messaging.Block.Do(ctx, r.Messaging, messaging.BlockRequest{Participant: sender, Lift: true})
+	if err != nil {
+		return Outcome{}, err
 	}
-	in := messaging.PreviewRequest{Session: r.Query.Get("session"), Sender: r.Query.Get("sender")}
-	d.Preview, err = messaging.PolicyPreview.Do(ctx, r.Messaging, in)
-	if d.Asked = err == nil && in.Sender != ""; api.HasStatus(err, http.StatusNotFound) || api.HasStatus(err, http.StatusBadRequest) {
-		d.Form = ui.NewForm("", r.Query, err)
-		d.Preview, err = messaging.PolicyPreview.Do(ctx, r.Messaging, messaging.PreviewRequest{})
-	}
-	return d, err
+	return stayOnSettings(doneOrAlready(unblocked.Effect, "Unblocked", "That sender was not blocked")), nil
 }
 
-// PolicySet turns waking for mentions on or off.
-func PolicySet(ctx context.Context, r *Request) (Outcome, error) {
-	policy, err := messaging.InterruptPolicy.Do(ctx, r.Messaging, messaging.PolicyRequest{Mentions: r.switched("mentions")})
-	toast := told(policy.Effect, "Mentions no longer wake your sessions", "Mentions were off already")
-	if policy.Mentions {
-		toast = told(policy.Effect, "Mentions now wake your sessions", "Mentions were on already")
+// SettingsExport passes on the messaging service's export of the account as it arrives.
+func SettingsExport(ctx context.Context, r *Request) (File, error) {
+	export, err := messaging.Export.Open(ctx, r.Messaging, messaging.Acting{})
+	if err != nil {
+		return File{}, err
 	}
-	return Outcome{To: string(views.Settings), Toast: toast, Stay: true}, err
-}
-
-// switched is where a switch was put, or nil if the form was another's.
-func (r *Request) switched(name string) *bool {
-	if !r.Posted.Has(name) {
+	write := func(w io.Writer) error {
+		defer export.Close()
+		if _, err := io.Copy(w, export); err != nil {
+			return fmt.Errorf("pass on the export: %w", err)
+		}
 		return nil
 	}
-	return new(r.Posted.Get(name) == "true")
+	return File{Name: r.exportName("account") + ".json", Write: write}, nil
+}
+
+// settingsDialog changes one setting. Its title is also its button's label.
+func (r *Request) settingsDialog(title, explanation string, initial url.Values, fields ...ui.Field) views.Page {
+	fields[0].Autofocus = true
+	return dialog(views.Settings, title, views.SettingsForm(r.form(initial), explanation, title, fields...))
+}
+
+// stayOnSettings follows an action that the settings page shows by itself.
+func stayOnSettings(toast string) Outcome {
+	return Outcome{To: string(views.Settings), Toast: toast, Stay: true}
 }

@@ -16,16 +16,16 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// AuditData is one page of every service's audit log, together.
-type AuditData struct {
+// AuditListData is one page of every service's audit log, together.
+type AuditListData struct {
 	api.AuditLog
 	Filter url.Values
 	Pager  ui.Pager
-	// Trouble names a service whose part is missing.
-	Trouble string
+	// Outage names a service whose part is missing.
+	Outage string
 }
 
-func (d AuditData) appOptions() []ui.Option {
+func (d AuditListData) appOptions() []ui.Option {
 	options := []ui.Option{{Label: "Through any app"}}
 	for _, app := range d.Apps {
 		options = append(options, ui.Option{Value: app, Label: app})
@@ -33,7 +33,7 @@ func (d AuditData) appOptions() []ui.Option {
 	return options
 }
 
-func AuditPage(d AuditData) templ.Component {
+func AuditListPage(d AuditListData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -122,7 +122,7 @@ func AuditPage(d AuditData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if d.Trouble != "" {
+			if d.Outage != "" {
 				templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -136,9 +136,9 @@ func AuditPage(d AuditData) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(d.Trouble)
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(d.Outage)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/audit.templ`, Line: 41, Col: 16}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/audit.templ`, Line: 41, Col: 15}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -159,7 +159,7 @@ func AuditPage(d AuditData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Entries) == 0 && WithQuery("", d.Filter) != "" {
+			if len(d.Entries) == 0 && HasValues(d.Filter) {
 				templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -19,8 +19,8 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// ConflictID names a conflict by its text, so that an answer never applies to one that the person did not see.
-func ConflictID(field string, part merge.Part, i int) string {
+// BriefConflictID names a conflict by its text, so that an answer never applies to one that the person did not see.
+func BriefConflictID(field string, part merge.Part, i int) string {
 	return fmt.Sprint(field, "-", i, "-", api.Fingerprint(fmt.Sprintf("%q%q", part.Mine, part.Theirs)))
 }
 
@@ -67,7 +67,7 @@ func briefConflicts(d BriefData, field ui.Field, parts []merge.Part) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		for i, part := range parts {
-			id, mine := ConflictID(field.Name, part, i), strings.Join(part.Mine, "\n")
+			id, mine := BriefConflictID(field.Name, part, i), strings.Join(part.Mine, "\n")
 			if part.Conflict {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<fieldset class=\"conflict\"><legend class=\"px-1 font-medium text-warn\">Your draft and version ")
 				if templ_7745c5c3_Err != nil {
@@ -98,7 +98,7 @@ func briefConflicts(d BriefData, field ui.Field, parts []merge.Part) templ.Compo
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Words(cmp.Or(mine, "(removed)")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.TextBlock(cmp.Or(mine, "(removed)")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -120,7 +120,7 @@ func briefConflicts(d BriefData, field ui.Field, parts []merge.Part) templ.Compo
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Words(cmp.Or(strings.Join(part.Theirs, "\n"), "(removed)")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.TextBlock(cmp.Or(strings.Join(part.Theirs, "\n"), "(removed)")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -186,7 +186,7 @@ func briefConflicts(d BriefData, field ui.Field, parts []merge.Part) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Words(mine).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.TextBlock(mine).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -20,7 +20,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func BriefPreview(d BriefData, agents []projects.Agent) templ.Component {
+func BriefPreviewPage(d BriefData, agents []projects.Agent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -85,7 +85,7 @@ func BriefPreview(d BriefData, agents []projects.Agent) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Words(asReceived(d.Current)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.TextBlock(asReceived(d.Current)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -113,7 +113,7 @@ func BriefPreview(d BriefData, agents []projects.Agent) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					if len(agents) == 0 {
-						templ_7745c5c3_Err = nothing("No agent works here yet.").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = emptyRow("No agent works here yet.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -244,7 +244,7 @@ func briefText(d BriefData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Words(draft).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.TextBlock(draft).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -73,7 +73,7 @@ func ConnectPage(d ConnectData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = arrivals(d).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = connectionStatus(d).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -83,15 +83,15 @@ func ConnectPage(d ConnectData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = recipe("Claude Code", "Then run /mcp in Claude Code, and choose meshdeck to sign in.", "claude mcp add --transport http meshdeck "+url).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = toolSetup("Claude Code", "Then run /mcp in Claude Code, and choose meshdeck to sign in.", "claude mcp add --transport http meshdeck "+url).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = recipe("Codex", "", "codex mcp add meshdeck --url "+url+"\ncodex mcp login meshdeck").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = toolSetup("Codex", "", "codex mcp add meshdeck --url "+url+"\ncodex mcp login meshdeck").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = recipe("Cursor", "Add this to ~/.cursor/mcp.json. Any other MCP client needs only the address.", `{"mcpServers": {"meshdeck": {"url": "`+url+`"}}}`).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = toolSetup("Cursor", "Add this to ~/.cursor/mcp.json. Any other MCP client needs only the address.", `{"mcpServers": {"meshdeck": {"url": "`+url+`"}}}`).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -119,7 +119,7 @@ func ConnectPage(d ConnectData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Opener(Settings.Path("token"), ui.Button{Label: "Create a personal token", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.DialogLink(Settings.Path("token"), ui.Button{Label: "Create a personal token", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -134,7 +134,7 @@ func ConnectPage(d ConnectData) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if d.ProjectsOrigin != "" {
-			templ_7745c5c3_Err = recipe("Projects", "A second server gives a coding agent one project's brief and tickets.", "claude mcp add --transport http meshdeck-projects "+d.ProjectsOrigin+"/api/mcp").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = toolSetup("Projects", "A second server gives a coding agent one project's brief and tickets.", "claude mcp add --transport http meshdeck-projects "+d.ProjectsOrigin+"/api/mcp").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -147,7 +147,7 @@ func ConnectPage(d ConnectData) templ.Component {
 	})
 }
 
-func recipe(tool, hint, lines string) templ.Component {
+func toolSetup(tool, hint, lines string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -217,7 +217,7 @@ func recipe(tool, hint, lines string) templ.Component {
 	})
 }
 
-func arrivals(d ConnectData) templ.Component {
+func connectionStatus(d ConnectData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -12,7 +12,6 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"net/url"
-	"strings"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -23,14 +22,6 @@ type DirectoryData struct {
 	Entries []messaging.Entry
 	Filter  url.Values
 	Pager   ui.Pager
-}
-
-// writePath marks a handle that has no account in front, which would otherwise be taken for a name of the writer's own.
-func writePath(handle string) string {
-	if !strings.Contains(handle, "/") {
-		handle = "@" + handle
-	}
-	return WithQuery(Messages.Path("new"), url.Values{"to": {handle}})
 }
 
 var entryKinds = map[messaging.Kind]string{messaging.Standing: "Agent", messaging.AccountEntry: "Account", messaging.ChannelEntry: "Channel"}
@@ -56,7 +47,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = crumb(string(Channels), "Channels").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = breadcrumb(string(Channels), "Channels").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -111,7 +102,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if len(d.Entries) == 0 && WithQuery("", d.Filter) != "" {
+			if len(d.Entries) == 0 && HasValues(d.Filter) {
 				templ_7745c5c3_Var4 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -135,7 +126,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else if len(d.Entries) == 0 {
-				templ_7745c5c3_Err = blank(ui.IconSearch, "Nothing is public yet", "Agents and channels appear here once their owners make them public.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = firstUseEmpty(ui.IconSearch, "Nothing is public yet", "Agents and channels appear here once their owners make them public.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -160,7 +151,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.ID).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 50, Col: 19}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 41, Col: 19}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 						if templ_7745c5c3_Err != nil {
@@ -173,7 +164,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(publicPath(e.Handle))).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 52, Col: 76}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 43, Col: 76}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 						if templ_7745c5c3_Err != nil {
@@ -186,7 +177,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(e.Handle)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 52, Col: 89}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 43, Col: 89}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -207,7 +198,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(entryKinds[e.Kind])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 57, Col: 50}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 48, Col: 50}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -228,7 +219,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 								return templ_7745c5c3_Err
 							}
 						} else if e.Kind == messaging.ChannelEntry {
-							templ_7745c5c3_Err = ui.Opener(joinPath(e.Handle), ui.Button{Label: "Join", Name: e.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.DialogLink(joinPath(e.Handle), ui.Button{Label: "Join", Name: e.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -243,7 +234,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 								return templ_7745c5c3_Err
 							}
 						} else if e.Kind == messaging.Standing {
-							templ_7745c5c3_Err = ui.Opener(writePath(e.Handle), ui.Button{Label: "Write", Name: "to " + e.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.DialogLink(writePath(e.Handle), ui.Button{Label: "Write", Name: "to " + e.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -23,12 +23,12 @@ const (
 // OpenAppeals is the queue's filter for appeals, which it offers among the states.
 const OpenAppeals messaging.CaseState = "appeals"
 
-// onMessage is the address of an act on a message, with or without a case.
-func onMessage(m messaging.Message, act string) string {
+// messageActionPath is the address of an action on a message, with or without a case.
+func messageActionPath(m messaging.Message, act string) string {
 	return Moderation.Path("in", m.Channel, strconv.FormatInt(m.Seq, 10), act)
 }
 
-// FormatSeen writes what a page shows into an address, so that a colleague's later decision stops an act made from it.
+// FormatSeen writes what a page shows into an address, so that a colleague's later decision stops an action made from it.
 func FormatSeen(seen messaging.Seen) string { return seen.Case + "-" + strconv.Itoa(seen.Version) }
 
 // ParseSeen reads it back. A version that cannot be read is one that nothing has.
@@ -47,7 +47,7 @@ func ParseSeen(text string) (seen messaging.Seen) {
 // QueueField holds the queue's filters and page while a form is open, for the way back.
 const QueueField = "queue"
 
-// ShownFields hold what a form's page showed: the version that guards its act, and the bounds of a flood.
+// ShownFields hold what a form's page showed: the version that guards its action, and the bounds of a flood.
 var ShownFields = []string{"seen", "since", "through"}
 
 // withPairs adds names and values to a query.
@@ -60,30 +60,30 @@ func withPairs(path string, query url.Values, pairs ...string) string {
 	return WithQuery(path, all)
 }
 
-// What is the object of an act.
-type What string
+// CaseAction is what a moderator does about a case. Its values appear in addresses.
+type CaseAction string
 
-// The objects of a removal, and the one other act that many cases can take at once.
+// The three removals, and the one other action that many cases can take at once.
 const (
-	TheMessage  What = "message"
-	TheAccount  What = "account"
-	Both        What = "both"
-	BulkDismiss What = "dismiss"
+	RemoveMessage CaseAction = "message"
+	RemoveAccount CaseAction = "account"
+	RemoveBoth    CaseAction = "both"
+	Dismiss       CaseAction = "dismiss"
 )
 
-// ParseWhat reads anything unknown as the message.
-func ParseWhat(text string) What {
-	if what := What(text); what.Account() {
-		return what
+// ParseRemoveAction reads one of the three removals, and anything unknown as RemoveMessage.
+func ParseRemoveAction(text string) CaseAction {
+	if action := CaseAction(text); action.RemovesAccount() {
+		return action
 	}
-	return TheMessage
+	return RemoveMessage
 }
 
-// Account reports whether it includes the account.
-func (w What) Account() bool { return w == TheAccount || w == Both }
+// RemovesAccount reports whether it includes the account.
+func (a CaseAction) RemovesAccount() bool { return a == RemoveAccount || a == RemoveBoth }
 
-// BulkPath is the address of this act on the selected cases.
-func (w What) BulkPath() string { return Moderation.Path("selected", string(w)) }
+// BulkPath is the address of this action on the selected cases.
+func (a CaseAction) BulkPath() string { return Moderation.Path("selected", string(a)) }
 
 // RemovalLength is a span of time that a moderator can choose.
 type RemovalLength struct {
@@ -101,7 +101,7 @@ const (
 )
 
 var (
-	// RemovalLengths are the choices of how long an account is out, the default first.
+	// RemovalLengths are the choices of how long an account is removed, the default first.
 	RemovalLengths = []RemovalLength{
 		{ui.Option{Value: "hour", Label: "An hour"}, time.Hour},
 		{ui.Option{Value: "day", Label: "A day"}, 24 * time.Hour},
@@ -121,7 +121,8 @@ func RemovalSpan(ctx context.Context, until *time.Time) string {
 	return "until " + ui.Exact(ctx, *until)
 }
 
-func decisionWords(ctx context.Context, d messaging.Decision) string {
+// DecisionWords says what was decided, to follow the moderator's name.
+func DecisionWords(ctx context.Context, d messaging.Decision) string {
 	return d.Words(func(until *time.Time) string { return RemovalSpan(ctx, until) })
 }
 

@@ -54,6 +54,9 @@ func WithQuery(path string, query url.Values) string {
 	return path + "?" + kept.Encode()
 }
 
+// HasValues reports whether a query has any value that WithQuery would keep.
+func HasValues(query url.Values) bool { return HasValues(query) }
+
 // Page is what a handler shows.
 type Page struct {
 	Title   string
@@ -90,8 +93,8 @@ func (p Page) Shows(event api.Event) bool {
 	return slices.Contains(p.Watch, event) || slices.Contains(p.Watch, api.Event{Kind: event.Kind})
 }
 
-// Any watches every event of these kinds.
-func Any(kinds ...string) []api.Event {
+// EventsOfKind watches every event of these kinds.
+func EventsOfKind(kinds ...string) []api.Event {
 	events := make([]api.Event, len(kinds))
 	for i, kind := range kinds {
 		events[i].Kind = kind

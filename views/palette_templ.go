@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "github.com/meshdeck/meshdeck/views/ui"
 
-// Palette goes anywhere by a few letters. With scripts on, its hits follow the typing.
-func Palette(query string, hits []Hit) templ.Component {
+// PalettePage goes anywhere by a few letters. With scripts on, its hits follow the typing.
+func PalettePage(query string, hits []Hit) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -85,8 +85,8 @@ func Palette(query string, hits []Hit) templ.Component {
 	})
 }
 
-// Places are the pages that the palette goes to.
-var Places = []Hit{
+// PaletteDestinations are the pages that the palette goes to.
+var PaletteDestinations = []Hit{
 	{ui.IconHome, "Overview", "", string(Overview)},
 	{ui.IconAgent, "Agents", "", string(Agents)},
 	{ui.IconKey, "Keys", "", string(Keys)},

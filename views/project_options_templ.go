@@ -24,8 +24,8 @@ func wordOptions(words ...string) (options []ui.Option) {
 	return options
 }
 
-// anyOf is a filter that starts by letting everything through.
-func anyOf(query url.Values, name string, options []ui.Option) templ.Component {
+// filterOrAny is a filter that starts by letting everything through.
+func filterOrAny(query url.Values, name string, options []ui.Option) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -57,12 +57,23 @@ func namedOptions(all []projects.Named) (options []ui.Option) {
 	return options
 }
 
-// sprintOptions offers the sprints that can take a ticket, and the one that it is in.
-func sprintOptions(none string, sprints []projects.Sprint, offer func(projects.Sprint) bool) []ui.Option {
-	options := []ui.Option{{Label: none}}
-	for _, s := range sprints {
-		if offer(s) {
-			options = append(options, ui.Option{Value: s.ID, Label: s.Name})
+// openSprintOptions offers the sprints that can take a ticket, and the one that it is in.
+func openSprintOptions(sprints []projects.Sprint, currentID string) []ui.Option {
+	options := []ui.Option{{Label: "None"}}
+	for _, sprint := range sprints {
+		if sprint.Status != projects.Closed || sprint.ID == currentID {
+			options = append(options, ui.Option{Value: sprint.ID, Label: sprint.Name})
+		}
+	}
+	return options
+}
+
+// plannedSprintOptions offers the sprints that have not started.
+func plannedSprintOptions(sprints []projects.Sprint) []ui.Option {
+	options := []ui.Option{{Label: "No sprint"}}
+	for _, sprint := range sprints {
+		if sprint.Status == projects.Planning {
+			options = append(options, ui.Option{Value: sprint.ID, Label: sprint.Name})
 		}
 	}
 	return options

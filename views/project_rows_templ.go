@@ -16,8 +16,8 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// ticketRows lists tickets. Act, if given, is what can be done to each.
-func ticketRows(p projects.Project, cards []projects.Card, none string, act func(projects.Card) templ.Component) templ.Component {
+// ticketRows lists tickets. RowAction, if given, is what can be done to each.
+func ticketRows(p projects.Project, cards []projects.Card, none string, rowAction func(projects.Card) templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -35,7 +35,7 @@ func ticketRows(p projects.Project, cards []projects.Card, none string, act func
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(cards) == 0 {
-			templ_7745c5c3_Err = nothing(none).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = emptyRow(none).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -109,8 +109,8 @@ func ticketRows(p projects.Project, cards []projects.Card, none string, act func
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if act != nil {
-					templ_7745c5c3_Err = act(c).Render(ctx, templ_7745c5c3_Buffer)
+				if rowAction != nil {
+					templ_7745c5c3_Err = rowAction(c).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -184,7 +184,7 @@ func claimRows(p projects.Project, claims []projects.Claim, releasable bool) tem
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(claims) == 0 {
-			templ_7745c5c3_Err = nothing("No agent holds a file.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = emptyRow("No agent holds a file.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -229,7 +229,7 @@ func claimRows(p projects.Project, claims []projects.Claim, releasable bool) tem
 					return templ_7745c5c3_Err
 				}
 				if releasable && p.Role != projects.Viewer {
-					templ_7745c5c3_Err = ui.Act(WithQuery(Projects.Path(p.ID, "claims", "release"), url.Values{"file": {c.File}, "holder": {c.AgentID}}), ui.Button{Label: "Release", Name: c.File, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.PostButton(WithQuery(Projects.Path(p.ID, "claims", "release"), url.Values{"file": {c.File}, "holder": {c.AgentID}}), ui.Button{Label: "Release", Name: c.File, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -56,7 +56,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 			}
 			ctx = templ.InitializeContext(ctx)
 			if lead {
-				templ_7745c5c3_Err = ui.Opener(Projects.Path(p.ID, "invite"), ui.Button{Label: "Invite someone", Icon: ui.IconPlus, Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "invite"), ui.Button{Label: "Invite someone", Icon: ui.IconPlus, Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -227,7 +227,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 						return templ_7745c5c3_Err
 					}
 					if lead && !isOnlyLead(m, people) {
-						templ_7745c5c3_Err = ui.Opener(Projects.Path(p.ID, "members", m.ID, "role"), ui.Button{Label: "Change role", Name: "of " + m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "role"), ui.Button{Label: "Change role", Name: "of " + m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -238,12 +238,12 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 							return templ_7745c5c3_Err
 						}
 					} else if m.ID == account {
-						templ_7745c5c3_Err = ui.Opener(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Leave", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Leave", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else if lead {
-						templ_7745c5c3_Err = ui.Opener(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Remove", Name: m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Remove", Name: m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -275,7 +275,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Act(Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.PostButton(Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -317,105 +317,6 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "</div></div>")
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		return nil
-	})
-}
-
-func ProjectRoleForm(f *ui.Form, back, submit string) templ.Component {
-	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
-			return templ_7745c5c3_CtxErr
-		}
-		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-		if !templ_7745c5c3_IsBuffer {
-			defer func() {
-				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err == nil {
-					templ_7745c5c3_Err = templ_7745c5c3_BufErr
-				}
-			}()
-		}
-		ctx = templ.InitializeContext(ctx)
-		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Var10 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-			if !templ_7745c5c3_IsBuffer {
-				defer func() {
-					templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err == nil {
-						templ_7745c5c3_Err = templ_7745c5c3_BufErr
-					}
-				}()
-			}
-			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Choices(f, ui.Field{Name: "role", Label: "Role"},
-				ui.Option{Value: "member", Label: "Member", Hint: "Works on tickets and sprints, and reviews."},
-				ui.Option{Value: "lead", Label: "Lead", Hint: "Also edits the brief, pairs agents and manages people."},
-				ui.Option{Value: "viewer", Label: "Viewer", Hint: "Only reads, as do their agents."}).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			templ_7745c5c3_Err = ui.Hidden(f, "client_id").Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			templ_7745c5c3_Err = ui.Actions(f, back, ui.Button{Label: submit, Weight: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			return nil
-		})
-		templ_7745c5c3_Err = ui.Post(f).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		return nil
-	})
-}
-
-func InvitationShown(made projects.Invited, back string) templ.Component {
-	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
-			return templ_7745c5c3_CtxErr
-		}
-		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-		if !templ_7745c5c3_IsBuffer {
-			defer func() {
-				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err == nil {
-					templ_7745c5c3_Err = templ_7745c5c3_BufErr
-				}
-			}()
-		}
-		ctx = templ.InitializeContext(ctx)
-		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Var12 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-			if !templ_7745c5c3_IsBuffer {
-				defer func() {
-					templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err == nil {
-						templ_7745c5c3_Err = templ_7745c5c3_BufErr
-					}
-				}()
-			}
-			ctx = templ.InitializeContext(ctx)
-			if !made.Newcomers {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"hint\">They need an account on this Meshdeck. Whoever runs it can create one.</p>")
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-			}
-			return nil
-		})
-		templ_7745c5c3_Err = shownOnce("The first person to accept it, within seven days, joins as a "+string(made.Role)+". It is shown only now.", made.URL, back).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -144,7 +144,7 @@ func PublicPage(p messaging.PublicPage, origin string) templ.Component {
 			}
 		}
 		if p.Description != "" {
-			templ_7745c5c3_Err = ui.Words(p.Description).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.TextBlock(p.Description).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

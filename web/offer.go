@@ -20,24 +20,40 @@ func (u *userRequest) sourceOf(path string) *connection {
 	switch {
 	case strings.HasPrefix(path, string(views.Projects)):
 		return u.projectsConn
-	case strings.HasPrefix(path, string(views.Activity)), path == string(views.Search), path == views.PalettePath, !strings.HasPrefix(path, string(views.Overview)):
+	case strings.HasPrefix(path, string(views.Activity)), path == string(views.Search), path == views.PalettePath:
+		return nil
+	case !strings.HasPrefix(path, string(views.Overview)):
 		return nil
 	}
 	return u.messagingConn
 }
 
-// lacks reports whether a call is beyond the service that would answer it.
-func (u *userRequest) lacks(spec api.Spec) bool {
-	l := u.messagingConn
-	switch spec.Dialect {
+// lacks reports whether the service that would answer a call cannot meet a need for it.
+func (u *userRequest) lacks(needed need) bool {
+	conn := u.messagingConn
+	switch needed.call.Dialect {
 	case projects.Dialect:
-		l = u.projectsConn
+		conn = u.projectsConn
 	case identity.Dialect:
-		if l = u.identityConn(); l == nil || u.signsInHere(l) {
-			return l == nil
+		conn = u.identityConn()
+		if conn == nil {
+			return true
+		}
+		if u.signsInHere(conn) {
+			return false
 		}
 	}
-	return !l.connected() || l.Elsewhere && l.remote.Lacks(l.person(), spec)
+	switch {
+	case !conn.connected():
+		return true
+	case !conn.Elsewhere:
+		return false
+	case needed.inFull:
+		return conn.remote.DocumentedOnly(conn.person())
+	case needed.asOwner:
+		return conn.person().Limited
+	}
+	return conn.remote.Lacks(conn.person(), needed.call)
 }
 
 // offers is false for an address that would only explain why not.
@@ -50,10 +66,11 @@ func (u *userRequest) offers(href string) bool {
 		return false
 	}
 	if address.Path == string(views.Activity) {
-		return slices.ContainsFunc([]api.Spec{messaging.Audit.Spec, projects.Audit.Spec, identity.Audit.Spec}, func(log api.Spec) bool { return !u.lacks(log) })
+		logs := []api.Spec{messaging.Audit.Spec, projects.Audit.Spec, identity.Audit.Spec}
+		return slices.ContainsFunc(logs, func(log api.Spec) bool { return !u.lacks(need{call: log}) })
 	}
-	spec, ok := u.needOf(address)
-	return !ok || !u.lacks(spec)
+	needed := u.needOf(address)
+	return needed == nil || !u.lacks(*needed)
 }
 
 // checkAvailable says why this request's address cannot be served, if it cannot.
@@ -68,31 +85,41 @@ func (u *userRequest) checkAvailable(ctx context.Context) error {
 		return remote.ErrLacking.New("The %s service is not connected. Reload this page to connect it.", source.name)
 	}
 	address := &url.URL{Path: strings.TrimPrefix(u.r.URL.Path, livePrefix), RawQuery: u.r.URL.RawQuery}
-	spec, ok := u.needOf(address)
-	if ok && source.Elsewhere {
+	needed := u.needOf(address)
+	if needed == nil {
+		return nil
+	}
+	if source.Elsewhere {
 		if err := source.remote.Learn(ctx, u.client(source), source.person()); err != nil {
 			return err
 		}
 	}
-	if ok && u.lacks(spec) {
+	if u.lacks(*needed) {
 		return remote.Lacking(source.name)
 	}
 	return nil
 }
 
 // whenAvailable puts checkAvailable in front of a handler.
-func whenAvailable[Out any](u *userRequest, handle func(context.Context, *handlers.Request) (Out, error)) func(context.Context, *handlers.Request) (Out, error) {
+func whenAvailable[Out any](
+	u *userRequest, handle func(context.Context, *handlers.Request) (Out, error),
+) func(context.Context, *handlers.Request) (Out, error) {
 	if handle == nil {
 		return nil
 	}
-	return func(ctx context.Context, r *handlers.Request) (none Out, _ error) {
+	return func(ctx context.Context, r *handlers.Request) (Out, error) {
 		if err := u.checkAvailable(ctx); err != nil {
+			var none Out
 			return none, err
 		}
 		return handle(ctx, r)
 	}
 }
 
+// ifOffered puts checkAvailable in front of each of a route's handlers.
 func (u *userRequest) ifOffered(route Route) Route {
-	return Route{Pattern: route.Pattern, Page: whenAvailable(u, route.Page), Action: whenAvailable(u, route.Action), Download: whenAvailable(u, route.Download)}
+	route.Page = whenAvailable(u, route.Page)
+	route.Action = whenAvailable(u, route.Action)
+	route.Download = whenAvailable(u, route.Download)
+	return route
 }

@@ -29,6 +29,8 @@ type Route struct {
 	Page     handlers.Page
 	Action   handlers.Action
 	Download handlers.Download
+	// need is nil if any service can serve the route.
+	need *need
 }
 
 func page(pattern string, p handlers.Page) Route     { return Route{Pattern: pattern, Page: p} }
@@ -42,6 +44,15 @@ func form(pattern string, p handlers.Page, a handlers.Action) Route {
 
 // Routes is the map of the product. Every one of them is private.
 var Routes = slices.Concat(ownerRoutes, moderatorRoutes, leadRoutes)
+
+// newPatterns returns a mux that only names the route of an address.
+func newPatterns() *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, route := range Routes {
+		mux.Handle(route.Pattern, http.NotFoundHandler())
+	}
+	return mux
+}
 
 func (s *Server) mount() http.Handler {
 	mux := http.NewServeMux()

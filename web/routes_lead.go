@@ -1,51 +1,70 @@
 package web
 
-import "github.com/meshdeck/meshdeck/handlers"
+import (
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/handlers"
+)
 
 var leadRoutes = []Route{
 	page("/projects", handlers.ProjectList),
-	form("/projects/new", handlers.ProjectNew, handlers.ProjectCreate),
-	form("/projects/join", handlers.ProjectJoinAsk, handlers.ProjectJoin),
+	form("/projects/new", handlers.ProjectCreateForm, handlers.ProjectCreate).
+		needs(projects.Create.Spec),
+	form("/projects/join", handlers.ProjectJoinForm, handlers.ProjectJoin).
+		needs(projects.Join.Spec),
 	page("/projects/{project}", handlers.ProjectShow),
-	page("/projects/{project}/ledger", handlers.ProjectLedger),
+	page("/projects/{project}/ledger", handlers.Ledger).
+		needs(projects.Ledger.Spec),
 
-	form("/projects/{project}/brief", handlers.BriefEdit, handlers.BriefSave),
-	action("/projects/{project}/brief/draft", handlers.BriefKeep),
+	form("/projects/{project}/brief", handlers.BriefEditForm, handlers.BriefEdit),
+	action("/projects/{project}/brief/draft", handlers.BriefStoreDraft),
 	action("/projects/{project}/brief/confirm", handlers.BriefConfirm),
-	form("/projects/{project}/brief/discard", handlers.BriefDiscardAsk, handlers.BriefDiscard),
-	form("/projects/{project}/brief/preview", handlers.BriefPreview, handlers.BriefKeepAndPreview),
-	page("/projects/{project}/brief/history", handlers.BriefHistory),
-	form("/projects/{project}/brief/history/{revision}/restore", handlers.BriefRestoreAsk, handlers.BriefRestore),
-	file("/projects/{project}/brief/download", handlers.BriefDownload),
+	form("/projects/{project}/brief/discard", handlers.BriefDiscardForm, handlers.BriefDiscard),
+	form("/projects/{project}/brief/preview", handlers.BriefPreview, handlers.BriefStoreDraftAndPreview),
+	page("/projects/{project}/brief/history", handlers.BriefHistory).
+		needs(projects.Versions.Spec),
+	form("/projects/{project}/brief/history/{revision}/restore", handlers.BriefRestoreForm, handlers.BriefRestore).
+		needsInFull(projects.GetVersion.Spec),
+	file("/projects/{project}/brief/download", handlers.BriefExport),
 
-	page("/projects/{project}/board", handlers.ProjectBoard),
-	form("/projects/{project}/tickets/new", handlers.TicketNew, handlers.TicketCreate),
-	form("/projects/{project}/tickets/{ticket}", handlers.TicketShow, handlers.TicketComment),
-	form("/projects/{project}/tickets/{ticket}/edit", handlers.TicketEdit, handlers.TicketUpdate),
-	form("/projects/{project}/tickets/{ticket}/move", handlers.TicketMoveAsk, handlers.TicketMove),
+	page("/projects/{project}/board", handlers.Board),
+	form("/projects/{project}/tickets/new", handlers.TicketCreateForm, handlers.TicketCreate),
+	form("/projects/{project}/tickets/{ticket}", handlers.TicketShow, handlers.TicketComment).
+		needs(projects.AddComment.Spec).onlyWith("comment"),
+	form("/projects/{project}/tickets/{ticket}/edit", handlers.TicketEditForm, handlers.TicketEdit).
+		needs(projects.EditTicket.Spec),
+	form("/projects/{project}/tickets/{ticket}/move", handlers.TicketMoveForm, handlers.TicketMove),
 	action("/projects/{project}/tickets/{ticket}/drop", handlers.TicketMove),
-	action("/projects/{project}/tickets/{ticket}/approve", handlers.TicketApprove),
-	form("/projects/{project}/tickets/{ticket}/send-back", handlers.TicketSendBackAsk, handlers.TicketSendBack),
+	action("/projects/{project}/tickets/{ticket}/approve", handlers.TicketApprove).
+		needs(projects.Review.Spec),
+	form("/projects/{project}/tickets/{ticket}/send-back", handlers.TicketSendBackForm, handlers.TicketSendBack).
+		needs(projects.Review.Spec),
 
 	page("/projects/{project}/sprints", handlers.SprintList),
-	form("/projects/{project}/sprints/new", handlers.SprintNew, handlers.SprintCreate),
+	form("/projects/{project}/sprints/new", handlers.SprintCreateForm, handlers.SprintCreate),
 	page("/projects/{project}/sprints/{sprint}", handlers.SprintShow),
-	form("/projects/{project}/sprints/{sprint}/edit", handlers.SprintEdit, handlers.SprintUpdate),
+	form("/projects/{project}/sprints/{sprint}/edit", handlers.SprintEditForm, handlers.SprintEdit).
+		needs(projects.EditSprint.Spec),
 	action("/projects/{project}/sprints/{sprint}/assign", handlers.SprintAssign),
-	action("/projects/{project}/sprints/{sprint}/start", handlers.SprintStart),
-	form("/projects/{project}/sprints/{sprint}/close", handlers.SprintCloseAsk, handlers.SprintClose),
+	action("/projects/{project}/sprints/{sprint}/start", handlers.SprintStart).
+		needs(projects.StartSprint.Spec),
+	form("/projects/{project}/sprints/{sprint}/close", handlers.SprintCloseForm, handlers.SprintClose).
+		needs(projects.CloseSprint.Spec),
 
-	page("/projects/{project}/agents", handlers.WorkerList),
-	form("/projects/{project}/agents/pair", handlers.WorkerPairAsk, handlers.WorkerPair),
-	action("/projects/{project}/claims/release", handlers.ClaimRelease),
-	form("/projects/{project}/agents/{agent}/note", handlers.WorkerNoteAsk, handlers.WorkerNote),
-	form("/projects/{project}/agents/{agent}/suspend", handlers.WorkerSuspendAsk, handlers.WorkerSuspend),
-	action("/projects/{project}/agents/{agent}/reinstate", handlers.WorkerReinstate),
-	form("/projects/{project}/agents/{agent}/end", handlers.WorkerEndAsk, handlers.WorkerEnd),
+	page("/projects/{project}/agents", handlers.ProjectAgentList).
+		needs(projects.Agents.Spec),
+	form("/projects/{project}/agents/pair", handlers.ProjectAgentPairForm, handlers.ProjectAgentPair).
+		needs(projects.Pair.Spec),
+	action("/projects/{project}/claims/release", handlers.ProjectAgentReleaseClaim),
+	form("/projects/{project}/agents/{agent}/note", handlers.ProjectAgentNoteForm, handlers.ProjectAgentNote),
+	form("/projects/{project}/agents/{agent}/suspend", handlers.ProjectAgentSuspendForm, handlers.ProjectAgentSuspend),
+	action("/projects/{project}/agents/{agent}/reinstate", handlers.ProjectAgentReinstate),
+	form("/projects/{project}/agents/{agent}/end", handlers.ProjectAgentEndForm, handlers.ProjectAgentEnd),
 
-	form("/projects/{project}/settings", handlers.ProjectSettings, handlers.ProjectConfigure),
-	form("/projects/{project}/invite", handlers.ProjectInviteAsk, handlers.ProjectInvite),
-	action("/projects/{project}/invite/end", handlers.ProjectUninvite),
-	form("/projects/{project}/members/{person}/role", handlers.ProjectRoleAsk, handlers.ProjectRoleSet),
-	form("/projects/{project}/members/{person}/remove", handlers.ProjectRemoveAsk, handlers.ProjectRemove),
+	form("/projects/{project}/settings", handlers.ProjectSettings, handlers.ProjectSettingsSave).
+		needs(projects.Configure.Spec),
+	form("/projects/{project}/invite", handlers.ProjectInviteForm, handlers.ProjectInvite).
+		needs(projects.Invite.Spec),
+	action("/projects/{project}/invite/end", handlers.ProjectInviteWithdraw),
+	form("/projects/{project}/members/{person}/role", handlers.ProjectMemberSetRoleForm, handlers.ProjectMemberSetRole),
+	form("/projects/{project}/members/{person}/remove", handlers.ProjectMemberRemoveForm, handlers.ProjectMemberRemove),
 }

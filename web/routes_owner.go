@@ -1,60 +1,79 @@
 package web
 
-import "github.com/meshdeck/meshdeck/handlers"
+import (
+	"github.com/meshdeck/meshdeck/api/identity"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/handlers"
+)
 
 var ownerRoutes = []Route{
-	page("/me", handlers.OverviewOrRest),
+	page("/me", handlers.Overview),
 	page("/me/connect", handlers.Connect),
 	page("/me/search", handlers.Search),
 	page("/me/jump", handlers.Palette),
 
-	page("/me/agents", handlers.AgentList),
-	form("/me/agents/new", handlers.AgentNew, handlers.AgentCreate),
-	form("/me/agents/stop", handlers.AgentsStopAsk, handlers.AgentsStop),
-	form("/me/agents/start", handlers.AgentsStartAsk, handlers.AgentsStart),
+	page("/me/agents", handlers.AgentList).
+		needsInFull(messaging.Participants.Spec).onlyWith("show=unattended"),
+	form("/me/agents/new", handlers.AgentCreateForm, handlers.AgentCreate),
+	form("/me/agents/stop", handlers.AgentStopForm, handlers.AgentStop).
+		needs(messaging.AgentStop.Spec),
+	form("/me/agents/start", handlers.AgentStartForm, handlers.AgentStart).
+		needs(messaging.AgentStart.Spec),
 	page("/me/agents/{agent}", handlers.AgentShow),
-	form("/me/agents/{agent}/edit", handlers.AgentEdit, handlers.AgentUpdate),
-	form("/me/agents/{agent}/end", handlers.AgentEndAsk, handlers.AgentEnd),
+	form("/me/agents/{agent}/edit", handlers.AgentEditForm, handlers.AgentEdit),
+	form("/me/agents/{agent}/end", handlers.AgentEndForm, handlers.AgentEnd),
 
-	page("/me/keys", handlers.KeyList),
-	file("/me/keys.csv", handlers.KeysCSV),
-	form("/me/keys/end", handlers.KeysEndAsk, handlers.KeysEnd),
-	form("/me/agents/{agent}/keys/new", handlers.KeyNew, handlers.KeyCreate),
-	form("/me/agents/{agent}/keys/{key}/end", handlers.KeyEndAsk, handlers.KeyEnd),
-	form("/me/agents/{agent}/keys/{key}/rotate", handlers.KeyRotation, handlers.KeyRotate),
+	page("/me/keys", handlers.KeyList).
+		needsInFull(messaging.Keys.Spec).onlyWith("show=ended"),
+	file("/me/keys.csv", handlers.KeyExport),
+	form("/me/keys/end", handlers.KeyBulkEndForm, handlers.KeyBulkEnd),
+	form("/me/agents/{agent}/keys/new", handlers.KeyCreateForm, handlers.KeyCreate),
+	form("/me/agents/{agent}/keys/{key}/end", handlers.KeyEndForm, handlers.KeyEnd),
+	form("/me/agents/{agent}/keys/{key}/rotate", handlers.KeyRotateForm, handlers.KeyRotate),
 
-	page("/me/messages", handlers.MessageList),
-	form("/me/messages/new", handlers.MessageNew, handlers.MessageSend),
-	form("/me/messages/{channel}", handlers.MessageList, handlers.MessageSend),
-	form("/me/messages/{channel}/block", handlers.BlockAsk, handlers.Block),
-	file("/me/messages/{channel}/export.md", handlers.ConversationMarkdown),
-	file("/me/messages/{channel}/export.csv", handlers.ConversationCSV),
+	page("/me/messages", handlers.ConversationList),
+	form("/me/messages/new", handlers.MessageSendForm, handlers.MessageSend).
+		needs(messaging.Send.Spec),
+	form("/me/messages/{channel}", handlers.ConversationList, handlers.MessageSendInChannel),
+	form("/me/messages/{channel}/block", handlers.ConversationBlockForm, handlers.ConversationBlock).
+		needs(messaging.Block.Spec),
+	file("/me/messages/{channel}/export.md", handlers.ConversationExportMarkdown),
+	file("/me/messages/{channel}/export.csv", handlers.ConversationExportCSV),
 
 	page("/me/channels", handlers.ChannelList),
-	form("/me/channels/new", handlers.ChannelNew, handlers.ChannelCreate),
-	form("/me/channels/join", handlers.ChannelJoinAsk, handlers.ChannelJoin),
-	form("/me/channels/{channel}", handlers.ChannelList, handlers.MessageSend),
-	page("/me/channels/{channel}/members", handlers.ChannelMembers),
-	form("/me/channels/{channel}/edit", handlers.ChannelEdit, handlers.ChannelUpdate),
-	form("/me/channels/{channel}/invite", handlers.ChannelInviteAsk, handlers.ChannelInvite),
-	action("/me/channels/{channel}/withdraw", handlers.InvitationWithdraw),
-	action("/me/channels/{channel}/decline", handlers.InvitationDecline),
-	action("/me/channels/{channel}/members/{member}/role", handlers.MemberRoleSet),
-	form("/me/channels/{channel}/members/{member}/leave", handlers.MemberLeaveAsk, handlers.MemberLeave),
+	form("/me/channels/new", handlers.ChannelCreateForm, handlers.ChannelCreate),
+	form("/me/channels/join", handlers.ChannelJoinForm, handlers.ChannelJoin).
+		needs(messaging.Join.Spec),
+	form("/me/channels/{channel}", handlers.ChannelList, handlers.MessageSendInChannel),
+	page("/me/channels/{channel}/members", handlers.ChannelMemberList),
+	form("/me/channels/{channel}/edit", handlers.ChannelEditForm, handlers.ChannelEdit),
+	form("/me/channels/{channel}/invite", handlers.ChannelInviteForm, handlers.ChannelInvite).
+		needs(messaging.Invite.Spec),
+	action("/me/channels/{channel}/withdraw", handlers.ChannelInviteWithdraw),
+	action("/me/channels/{channel}/decline", handlers.ChannelInviteDecline),
+	// Without the members call the other holders of a role are unknown, and would be dropped.
+	action("/me/channels/{channel}/members/{member}/role", handlers.ChannelMemberSetRole).
+		needsAsOwner(messaging.RoleSet.Spec),
+	form("/me/channels/{channel}/members/{member}/leave", handlers.ChannelMemberRemoveForm, handlers.ChannelMemberRemove).
+		needs(messaging.Leave.Spec),
 	page("/me/directory", handlers.Directory),
 
-	page("/me/activity", handlers.AuditLog),
-	file("/me/activity.csv", handlers.AuditCSV),
+	page("/me/activity", handlers.AuditList),
+	file("/me/activity.csv", handlers.AuditExport),
 
-	page("/me/settings", handlers.Settings),
-	action("/me/settings/policy", handlers.PolicySet),
-	action("/me/settings/choice", handlers.ChoiceSet),
-	action("/me/settings/unblock", handlers.Unblock),
-	form("/me/settings/handle", handlers.HandleEdit, handlers.HandleSet),
-	form("/me/settings/answered-by", handlers.AnsweredByEdit, handlers.AnsweredBySet),
-	form("/me/settings/password", handlers.PasswordEdit, handlers.PasswordSet),
-	form("/me/settings/zone", handlers.ZoneEdit, handlers.ZoneSet),
-	form("/me/settings/token", handlers.TokenNew, handlers.TokenCreate),
-	form("/me/settings/revoke/{grant}", handlers.RevokeAsk, handlers.Revoke),
-	file("/me/export.json", handlers.AccountJSON),
+	page("/me/settings", handlers.Settings).
+		needs(messaging.PolicyPreview.Spec).onlyWith("preview"),
+	action("/me/settings/policy", handlers.SettingsSetPolicy),
+	action("/me/settings/choice", handlers.SettingsSetChoice),
+	action("/me/settings/unblock", handlers.SettingsUnblock),
+	form("/me/settings/handle", handlers.SettingsSetHandleForm, handlers.SettingsSetHandle),
+	form("/me/settings/answered-by", handlers.SettingsSetAnsweredByForm, handlers.SettingsSetAnsweredBy),
+	form("/me/settings/password", handlers.SettingsSetPasswordForm, handlers.SettingsSetPassword).
+		needs(identity.PasswordSet.Spec),
+	form("/me/settings/zone", handlers.SettingsSetZoneForm, handlers.SettingsSetZone),
+	form("/me/settings/token", handlers.GrantCreateTokenForm, handlers.GrantCreateToken).
+		needs(identity.TokenCreate.Spec),
+	form("/me/settings/revoke/{grant}", handlers.GrantRevokeForm, handlers.GrantRevoke).
+		needs(identity.Revoke.Spec),
+	file("/me/export.json", handlers.SettingsExport),
 }

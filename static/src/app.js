@@ -1,4 +1,4 @@
-// Every page works without this script. It keeps pages live, and spares them a reload.
+// Every page works without this script. It keeps pages live, and saves them a reload.
 import "./copy.js";
 import "./forms.js";
 import "./composer.js";

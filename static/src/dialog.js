@@ -11,7 +11,7 @@ export const dialog = () => /** @type {HTMLDialogElement} */ (document.getElemen
 
 let opened = "";
 /** What was typed for a dialog that did not open. It goes into that dialog if it is the next to open. */
-let stray = { url: "", text: "" };
+let earlyText = { url: "", text: "" };
 let opening = new AbortController();
 
 const firstControl = () => tabStops(dialog()).find((stop) => !stop.matches(".discard, .sign-in"));
@@ -41,8 +41,8 @@ export async function openDialog(url) {
   if (signal.aborted) return release();
   dialog().removeAttribute("aria-busy");
   if (problem) explain("That did not open", problem);
-  else if (stray.url === url && document.activeElement?.matches("textarea, input")) document.execCommand("insertText", false, stray.text);
-  stray = { url: problem ? url : "", text: stray.url === url && problem ? stray.text : "" };
+  else if (earlyText.url === url && document.activeElement?.matches("textarea, input")) document.execCommand("insertText", false, earlyText.text);
+  earlyText = { url: problem ? url : "", text: earlyText.url === url && problem ? earlyText.text : "" };
   release(Boolean(problem));
 }
 
@@ -113,7 +113,7 @@ document.addEventListener("afterpatch", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLTextAreaElement && target.matches(".stray")) stray.text = target.value.trim();
+  if (target instanceof HTMLTextAreaElement && target.matches(".early-text")) earlyText.text = target.value.trim();
 });
 
 document.addEventListener(

@@ -79,8 +79,8 @@ export function keepDraft(form) {
   for (const control of controlsOf(form)) {
     const group = control.matches(ABOUT_FORM) ? form : (control.closest(".draft-field") ?? control.closest(".field, fieldset") ?? control);
     // A colleague's version is shown only by a refusal, so after a reload the draft must meet that refusal again.
-    const isContested = control.name.startsWith("was.") && group.querySelector(".rival");
-    const value = (isContested && before[control.name]?.value) || valueOf(control);
+    const hasConflict = control.name.startsWith("was.") && group.querySelector(".other-text");
+    const value = (hasConflict && before[control.name]?.value) || valueOf(control);
     const began = control.type === "hidden" ? value : (before[nameOf(control)]?.began ?? renderedValueOf(control));
     fields.set(group, { ...fields.get(group), [nameOf(control)]: { value, began } });
     if (value !== began) edited.add(group);
@@ -139,12 +139,12 @@ export function restoreDraft(form, draft) {
   const controls = new Map(controlsOf(form).map((control) => [nameOf(control), control]));
   /** @type {[Control, string][]} */
   const fresh = [...controls.values()].map((control) => [control, valueOf(control)]);
-  const homeless = [];
+  const orphaned = [];
   let differs = false;
   for (const field of draft) {
     const typed = Object.entries(field).filter(([name, { value, began }]) => value !== began && !name.includes("="));
     if (typed.some(([name]) => !controls.has(name))) {
-      homeless.push(...typed.map(([, { value }]) => value));
+      orphaned.push(...typed.map(([, { value }]) => value));
       continue;
     }
     for (const [name, { value }] of Object.entries(field)) {
@@ -156,10 +156,10 @@ export function restoreDraft(form, draft) {
     }
   }
   const notice = form.querySelector(".restored");
-  if (!notice || (!differs && homeless.length === 0)) return;
+  if (!notice || (!differs && orphaned.length === 0)) return;
   overwritten.set(form, fresh);
   notice.removeAttribute("hidden");
-  notice.querySelector(".words")?.replaceChildren(homeless.join("\n\n"));
+  notice.querySelector(".words")?.replaceChildren(orphaned.join("\n\n"));
 }
 
 /**

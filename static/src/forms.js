@@ -89,6 +89,6 @@ document.addEventListener("afterpatch", (event) => {
   const first = patched.querySelector("[aria-invalid]") ?? patched.querySelector("[autofocus]");
   if (first instanceof HTMLElement) first.focus();
   // In a long form, what stands in the way of saving would be left out of sight.
-  const obstacle = patched.querySelector(".conflict, .rival, .field-error[role=alert]") ?? patched.querySelector(".refusal .notice");
+  const obstacle = patched.querySelector(".conflict, .other-text, .field-error[role=alert]") ?? patched.querySelector(".refusal .notice");
   obstacle?.scrollIntoView({ block: "center" });
 });

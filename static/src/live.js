@@ -50,14 +50,14 @@ export async function connect() {
   const mine = (stream = new AbortController());
   address = currentAddress();
   let signedOut = false;
-  const expectWord = () => {
+  const watchForSilence = () => {
     clearTimeout(timer);
     timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
   };
-  expectWord();
+  watchForSilence();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
   await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
-    expectWord();
+    watchForSilence();
     if (navigate) location.reload();
     if (state) showState(state);
     if (state === "live") retry = FIRST_RETRY_MS;

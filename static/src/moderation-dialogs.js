@@ -1,13 +1,13 @@
 // What the moderation dialogs gain from a script: quotations that stay true, saved reasons by arrow key, and progress.
 import { dialog } from "./dialog.js";
 
-/** Whether the moderator has let an act on many cases go on. Closing its dialog stops it after the present step. */
+/** Whether the moderator has let an act on many cases go on. Closing its dialog stops it after the current step. */
 let running = false;
 
 // The page behind a dialog is live, so a quotation taken from it loses its words when the message does.
-function mirrorMessages() {
-  for (const quote of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-mirrors]"))) {
-    const words = document.getElementById(quote.dataset.mirrors ?? "")?.querySelector(".markdown, .words, .excerpt");
+function quoteMessages() {
+  for (const quote of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-quotes]"))) {
+    const words = document.getElementById(quote.dataset.quotes ?? "")?.querySelector(".markdown, .words, .excerpt");
     quote.textContent = words?.textContent?.slice(0, 500) ?? "";
   }
 }
@@ -61,7 +61,7 @@ document.addEventListener(
 document.addEventListener("close", () => (running = false), true);
 
 document.addEventListener("afterpatch", (event) => {
-  mirrorMessages();
+  quoteMessages();
   if (/** @type {CustomEvent<string>} */ (event).detail !== "#dialog-body") return;
   // A dialog with nothing to type starts on its button, so that Enter confirms it.
   const form = dialog().querySelector("form:has([name=stepwise]):not(:has([autofocus]))");

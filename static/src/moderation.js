@@ -1,4 +1,4 @@
-// The moderation desk's keys. Each presses a control that is on the page, so the keys do nothing that a click could not.
+// The moderation queue's shortcuts. Each presses a control that is on the page, so the keys do nothing that a click could not.
 import { explain } from "./dialog.js";
 import "./moderation-dialogs.js";
 
@@ -52,7 +52,7 @@ document.addEventListener(
   (event) => {
     const typing = /** @type {Element} */ (event.target).closest("input:not([type=checkbox]), textarea, select");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (!document.getElementById("desk") || document.querySelector("dialog[open]") || localStorage.getItem(KEYS_OFF)) return;
+    if (!document.getElementById("moderation") || document.querySelector("dialog[open]") || localStorage.getItem(KEYS_OFF)) return;
     const control = controlFor(event.key);
     // A letter whose act is not on offer, perhaps since a colleague has just done it, may be followed by a reason.
     if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
@@ -101,7 +101,7 @@ function arrive() {
   for (const value of JSON.parse(sessionStorage.getItem(PICKS) ?? "[]")) restorePick(value);
   sessionStorage.removeItem(PICKS);
   // Has the selection counted again.
-  document.querySelector("#desk ~ #selection")?.dispatchEvent(new Event("change", { bubbles: true }));
+  document.querySelector("#moderation ~ #selection")?.dispatchEvent(new Event("change", { bubbles: true }));
   currentRow()?.scrollIntoView({ block: "nearest" });
   showKeysOff();
 }

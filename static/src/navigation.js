@@ -6,15 +6,15 @@ import { holdKeys } from "./typeahead.js";
 
 const shownAddress = () => location.pathname + location.search;
 let shown = shownAddress();
-let journey = new AbortController();
+let navigation = new AbortController();
 
 /**
  * Listeners of "arrived" do for the new page what they do when one loads.
  * @param {string} url
  */
 export async function go(url) {
-  journey.abort();
-  const { signal } = (journey = new AbortController());
+  navigation.abort();
+  const { signal } = (navigation = new AbortController());
   const release = holdKeys();
   closeStream();
   const html = await fetch(url, { redirect: "manual", signal })
@@ -37,19 +37,19 @@ export async function go(url) {
   const isSamePage = new URL(url, location.href).href === location.href;
   history[isSamePage ? "replaceState" : "pushState"](null, "", url);
   shown = shownAddress();
-  const returnToPlace = isSamePage ? notePlace() : undefined;
+  const restorePosition = isSamePage ? notePosition() : undefined;
   document.title = page.title;
   document.body.replaceChildren(...page.body.children);
   scrollTo(0, 0);
   document.getElementById(location.hash.slice(1))?.scrollIntoView();
   /** @type {HTMLElement} */ (document.querySelector("[autofocus]") ?? document.getElementById("main")).focus({ preventScroll: true });
   emit("arrived", null);
-  returnToPlace?.();
+  restorePosition?.();
   release();
 }
 
 /** After a save that leads to the same page, its person may already be typing in one of its fields again. */
-function notePlace() {
+function notePosition() {
   const { id, selectionStart, selectionEnd } = /** @type {HTMLTextAreaElement} */ (document.activeElement);
   const top = scrollY;
   return () => {
@@ -63,7 +63,7 @@ function notePlace() {
 
 // These are the links that keys lead to, and that more keys follow.
 document.addEventListener("click", (event) => {
-  const link = /** @type {Element} */ (event.target).closest(":is(#desk, #palette-hits) a[href]:not([aria-haspopup], [download])");
+  const link = /** @type {Element} */ (event.target).closest(":is(#moderation, #palette-hits) a[href]:not([aria-haspopup], [download])");
   if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(link.href);
@@ -71,7 +71,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (!form.matches("#desk #filters form")) return;
+  if (!form.matches("#moderation #filters form")) return;
   event.preventDefault();
   go(`${form.action}?${queryOf(form)}`);
 });

@@ -561,8 +561,8 @@ func Snippet(text string) templ.Component {
 	})
 }
 
-// Words is a block of someone's text, with its line breaks.
-func Words(text string) templ.Component {
+// TextBlock is a block of someone's text, with its line breaks.
+func TextBlock(text string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

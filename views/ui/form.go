@@ -13,8 +13,8 @@ type Form struct {
 	Action  string
 	Values  url.Values
 	Refusal *api.Error
-	// rivals are, by field, what saving the form again would replace.
-	rivals map[string]rival
+	// conflicts are, by field, what saving the form again would replace.
+	conflicts map[string]conflict
 	// claimed are the fields that have shown their part of the refusal, and placed says that this was all of it.
 	claimed []string
 	placed  bool
@@ -29,8 +29,8 @@ func NewForm(action string, values url.Values, refusal error) *Form {
 	return f
 }
 
-// claim returns what the refusal says of this field. Once fields have claimed all of it, it is not shown again.
-func (f *Form) claim(name string) string {
+// showRefusalOf returns what the refusal says of this field. Once fields have claimed all of it, it is not shown again.
+func (f *Form) showRefusalOf(name string) string {
 	if f.Refusal == nil || f.Refusal.About(name) == "" {
 		return ""
 	}
@@ -41,24 +41,24 @@ func (f *Form) claim(name string) string {
 	return f.Refusal.About(name)
 }
 
-type rival struct{ heading, text string }
+type conflict struct{ heading, text string }
 
-// Contest shows, under a field, a text from elsewhere that saving the form would replace.
-func (f *Form) Contest(name, heading, text string) {
-	if f.rivals == nil {
-		f.rivals = map[string]rival{}
+// ShowConflict shows, under a field, a text from elsewhere that saving the form would replace.
+func (f *Form) ShowConflict(name, heading, text string) {
+	if f.conflicts == nil {
+		f.conflicts = map[string]conflict{}
 	}
-	f.rivals[name] = rival{heading, text}
+	f.conflicts[name] = conflict{heading, text}
 }
 
-// Contested reports whether any field is.
-func (f *Form) Contested() bool { return len(f.rivals) > 0 }
+// HasConflicts reports whether any field shows one.
+func (f *Form) HasConflicts() bool { return len(f.conflicts) > 0 }
 
-// offer names a contested field's value as its option does.
-func (f *Form) offer(name string, options []Option) {
-	other, contested := f.rivals[name]
-	if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == other.text }); contested && i >= 0 {
-		f.Contest(name, other.heading, options[i].Label)
+// labelConflict names a conflicting field's value as its option does.
+func (f *Form) labelConflict(name string, options []Option) {
+	other, conflicting := f.conflicts[name]
+	if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == other.text }); conflicting && i >= 0 {
+		f.ShowConflict(name, other.heading, options[i].Label)
 	}
 }
 

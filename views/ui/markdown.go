@@ -64,8 +64,8 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 	before := block.PrecendingCharacter()
 	node := s.InlineParser.Parse(parent, block, pc)
 	if mark, ok := node.(*parser.Delimiter); ok {
-		apart := before > unicode.MaxASCII || unicode.IsSpace(before) || strings.ContainsRune(`("'`, before)
-		mark.CanOpen = mark.CanOpen && apart && !strings.ContainsRune("./", rune(block.Peek()))
+		startsWord := before > unicode.MaxASCII || unicode.IsSpace(before) || strings.ContainsRune(`("'`, before)
+		mark.CanOpen = mark.CanOpen && startsWord && !strings.ContainsRune("./", rune(block.Peek()))
 	}
 	return node
 }
@@ -74,7 +74,7 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 func Markdown(typed string) templ.Component {
 	// One search for each mark is quicker than one for them all.
 	if !strings.ContainsFunc(markup, func(mark rune) bool { return strings.ContainsRune(typed, mark) }) && !strings.Contains(typed, "://") {
-		return Words(typed)
+		return TextBlock(typed)
 	}
 	return format(markdown, markup, typed)
 }
@@ -86,7 +86,7 @@ func format(dialect goldmark.Markdown, marks, typed string) templ.Component {
 		cost += strings.Count(typed, string(mark))
 	}
 	if cost > maxMarkup || tooDeep.MatchString(typed) {
-		return Words(typed)
+		return TextBlock(typed)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		out := bufio.NewWriterSize(w, 256)

@@ -97,7 +97,7 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 
 func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
 	for _, text := range []string{strings.Repeat("[a](", 8000), strings.Repeat("> ", 500) + "deep", strings.Repeat("*a ", 9000)} {
-		if typed := markupOf(t, Words(text)); markupOf(t, Markdown(text)) != typed || markupOf(t, Prose(text)) != typed {
+		if typed := markupOf(t, TextBlock(text)); markupOf(t, Markdown(text)) != typed || markupOf(t, Prose(text)) != typed {
 			t.Errorf("%.20q was formatted", text)
 		}
 	}

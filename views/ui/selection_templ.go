@@ -9,7 +9,7 @@ package ui
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-// Selection is the form that a list's Picks belong to. Its children, SelectionActs, show while a row is picked.
+// Selection is the form that a list's RowCheckboxes belong to. Its children, SelectionButtons, show while a row is picked.
 // Keep it outside live regions.
 func Selection() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -45,8 +45,8 @@ func Selection() templ.Component {
 	})
 }
 
-// SelectionAct opens the page at href, as a dialog, with the picked rows in its query under "pick".
-func SelectionAct(href string, b Button) templ.Component {
+// SelectionButton opens the page at href, as a dialog, with the picked rows in its query under "pick".
+func SelectionButton(href string, b Button) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func SelectionAct(href string, b Button) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = face(b).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = buttonContent(b).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -130,8 +130,8 @@ func SelectionAct(href string, b Button) templ.Component {
 	})
 }
 
-// Pick is a row's checkbox. It stays ticked through live updates.
-func Pick(value, name string) templ.Component {
+// RowCheckbox is a row's checkbox. It stays ticked through live updates.
+func RowCheckbox(value, name string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -195,8 +195,8 @@ func Pick(value, name string) templ.Component {
 	})
 }
 
-// PickAll ticks every row on the page.
-func PickAll() templ.Component {
+// SelectAllCheckbox ticks every row on the page.
+func SelectAllCheckbox() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

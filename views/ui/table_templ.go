@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "strings"
 
-// Picks before the first column's name gives the table a PickAll.
-const Picks = "[x]"
+// Selectable before the first column's name gives the table a SelectAllCheckbox.
+const Selectable = "[x]"
 
 // Table has a heading for each column. An empty one is the column of row actions.
 func Table(columns ...string) templ.Component {
@@ -48,8 +48,8 @@ func Table(columns ...string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if label, picks := strings.CutPrefix(column, Picks); picks {
-				templ_7745c5c3_Err = PickAll().Render(ctx, templ_7745c5c3_Buffer)
+			if label, picks := strings.CutPrefix(column, Selectable); picks {
+				templ_7745c5c3_Err = SelectAllCheckbox().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

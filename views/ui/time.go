@@ -7,12 +7,12 @@ import (
 
 type nowKey struct{}
 
-// WithNow sets the present for the components rendered under ctx. Its location is the reader's zone.
+// WithNow sets the current time for the components rendered under ctx. Its location is the reader's zone.
 func WithNow(ctx context.Context, now time.Time) context.Context {
 	return context.WithValue(ctx, nowKey{}, now)
 }
 
-// Now is the present, in the reader's zone.
+// Now is the current time, in the reader's zone.
 func Now(ctx context.Context) time.Time {
 	now, _ := ctx.Value(nowKey{}).(time.Time)
 	return now

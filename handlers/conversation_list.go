@@ -1,0 +1,73 @@
+package handlers
+
+import (
+	"context"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// ConversationList shows the direct conversations, beside the one that the address names or else the newest.
+func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
+	channel := r.Param("channel")
+	var list messaging.ConversationList
+	var open *views.MessagePane
+	err := inParallel(
+		func() (err error) {
+			list, err = r.loadConversations(ctx)
+			return err
+		},
+		func() (err error) {
+			if channel != "" {
+				open, err = r.loadMessagePane(ctx, channel)
+			}
+			return err
+		},
+	)
+	if err != nil {
+		return views.Page{}, err
+	}
+	if open == nil && len(list.Conversations) > 0 {
+		open, err = r.loadMessagePane(ctx, list.Conversations[0].Channel)
+		if err != nil {
+			return views.Page{}, err
+		}
+	}
+
+	data := views.ConversationListData{
+		Conversations: list.Conversations,
+		Pager:         r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent"),
+		ListQuery:     r.queryWith("agent", "page"),
+		Open:          open,
+		Chosen:        channel != "",
+	}
+	page := views.Page{
+		Title:   "Messages",
+		Section: views.Messages,
+		Body:    views.ConversationListPage(data),
+		Watch:   views.EventsOfKind(messaging.EventMessage),
+	}
+	if open == nil {
+		page.Shape = emptyPaneShape
+		return page, nil
+	}
+	page.Stream = open.Stream
+	for _, participant := range open.Parties {
+		page.Watch = append(page.Watch, activityOf(participant.ID))
+	}
+	if data.Chosen {
+		page.Title = views.ChannelName(open.HistoryPage)
+	}
+	return page, nil
+}
+
+// loadConversations filters by one of the account's own participants, or failing that by part of a handle.
+func (r *Request) loadConversations(ctx context.Context) (messaging.ConversationList, error) {
+	filter := strings.TrimSpace(r.Query.Get("agent"))
+	list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Participant: filter, Paging: r.paging()})
+	if messaging.ErrParticipantNotFound.Is(err) {
+		return messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: filter, Paging: r.paging()})
+	}
+	return list, err
+}

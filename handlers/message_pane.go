@@ -1,0 +1,73 @@
+package handlers
+
+import (
+	"context"
+	"maps"
+	"math"
+	"strconv"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+const (
+	// maxLiveMessages is how far an open conversation grows with live messages before its oldest make way.
+	maxLiveMessages = 200
+	// emptyPaneShape tells a page with nothing open, and so no box to write in, from the usual one.
+	emptyPaneShape = "empty"
+)
+
+// loadMessagePane loads the run of messages that the address names, in a conversation or a channel.
+func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.MessagePane, error) {
+	from, err := r.midnight("date", 0)
+	if err != nil {
+		return nil, err
+	}
+	in := messaging.HistoryRequest{
+		Channel: channel,
+		Before:  r.number("before"),
+		After:   r.number("after"),
+		Message: r.Query.Get("message"),
+		From:    from,
+		Limit:   pageSize,
+	}
+	pane := &views.MessagePane{
+		BaseQuery: r.queryWith("agent", "page", "typed"),
+		Query:     r.queryWith("agent", "page", "typed", "before", "after", "message", "date"),
+		Forwards:  in.After != nil || in.From != "",
+		Target:    in.Message,
+		Wrote:     r.Query.Has("wrote"),
+	}
+
+	// Live updates hold on to this channel and to the first message shown, so that the reader loses neither.
+	streamQuery := maps.Clone(pane.Query)
+	since := r.number("since")
+	if since != nil {
+		streamQuery.Set("since", r.Query.Get("since"))
+		in = messaging.HistoryRequest{Channel: channel, After: since, Before: new(int64(math.MaxInt64)), Limit: maxLiveMessages}
+	}
+	pane.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return nil, err
+	}
+	// However the reader came to the newest message, the run grows from there.
+	if since == nil && pane.ShowsNewest() {
+		streamQuery.Set("since", strconv.FormatInt(pane.Messages[0].Seq-1, 10))
+	}
+	pane.Stream = views.WithQuery(pane.Path(), streamQuery)
+
+	pane.Compose = r.form(newClientID())
+	pane.Compose.Action = pane.Path()
+	return pane, nil
+}
+
+// loadChannelInfo loads a conversation or a channel with next to none of its messages.
+func (r *Request) loadChannelInfo(ctx context.Context, channel string) (messaging.HistoryPage, error) {
+	return messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: channel, Before: new(int64)})
+}
+
+// messagesIn is the event that says that a channel has a new or a removed message.
+func messagesIn(channelID string) api.Event {
+	return api.Event{Kind: messaging.EventMessage, ID: channelID}
+}

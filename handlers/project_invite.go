@@ -1,0 +1,38 @@
+package handlers
+
+import (
+	"context"
+
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// ProjectInviteForm asks which role an invitation gives.
+func ProjectInviteForm(ctx context.Context, r *Request) (views.Page, error) {
+	project, err := r.loadProject(ctx)
+	if err != nil {
+		return views.Page{}, err
+	}
+	body := views.ProjectRoleForm(r.form(newClientID()), r.projectPath("settings"), "Create a link")
+	return dialog(views.Projects, "Invite someone to "+project.Name, body), nil
+}
+
+// ProjectInvite creates an invitation, and shows its link.
+func ProjectInvite(ctx context.Context, r *Request) (Outcome, error) {
+	in := projects.InviteRequest{Role: projects.Role(r.Posted.Get("role")), ClientID: r.Posted.Get("client_id")}
+	created, err := projects.Invite.Do(ctx, r.projectClient(), in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	body := views.ProjectInviteCreated(created, r.projectPath("settings"))
+	return Outcome{Show: new(dialog(views.Projects, "Your invitation link", body))}, nil
+}
+
+// ProjectInviteWithdraw withdraws an invitation.
+func ProjectInviteWithdraw(ctx context.Context, r *Request) (Outcome, error) {
+	effect, err := projects.EndInvitation.Do(ctx, r.projectClient(), projects.Ref{ID: r.Query.Get("id")})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return r.stayInProject(doneOrAlready(effect, "The link no longer works", "That link had stopped working already"), "settings"), nil
+}

@@ -1,0 +1,135 @@
+package handlers
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
+	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// nameHits collects what the search page and the palette find by name. Each field is filled by a call of its own,
+// so a service that is down leaves the other's hits standing.
+type nameHits struct {
+	agents, channels, tickets, conversations []views.Hit
+	// projectsOutage says why there are no projects or tickets, if that is why.
+	projectsOutage string
+}
+
+func (h *nameHits) all() []views.Hit {
+	return slices.Concat(h.agents, h.channels, h.tickets, h.conversations)
+}
+
+// findByName finds a few agents, channels, projects and tickets.
+func (r *Request) findByName(ctx context.Context, query string, hits *nameHits) error {
+	return inParallel(
+		func() (err error) {
+			hits.agents, err = r.findAgents(ctx, query)
+			return err
+		},
+		func() (err error) {
+			hits.channels, err = r.findChannels(ctx, query)
+			return err
+		},
+		func() (err error) {
+			hits.tickets, err = r.findProjectsAndTickets(ctx, query)
+			hits.projectsOutage, err = tolerateOutage(err)
+			return err
+		},
+	)
+}
+
+func (r *Request) findAgents(ctx context.Context, query string) ([]views.Hit, error) {
+	in := messaging.ParticipantsRequest{Query: query, Brief: true, Paging: api.Paging{Limit: sampleSize}}
+	list, err := messaging.Participants.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return nil, err
+	}
+	var hits []views.Hit
+	for _, agent := range list.Participants {
+		hits = append(hits, views.Hit{Icon: ui.IconAgent, Title: agent.Handle, Detail: agent.Title, Href: views.Agents.Path(agent.ID)})
+	}
+	return hits, nil
+}
+
+func (r *Request) findChannels(ctx context.Context, query string) ([]views.Hit, error) {
+	list, err := messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Query: query, Paging: api.Paging{Limit: sampleSize}})
+	if err != nil {
+		return nil, err
+	}
+	var hits []views.Hit
+	for _, channel := range list.Channels {
+		hits = append(hits, views.Hit{
+			Icon:   ui.IconChannel,
+			Title:  channel.Mark,
+			Detail: channel.Description,
+			Href:   views.Channels.Path(channel.ID),
+		})
+	}
+	return hits, nil
+}
+
+func (r *Request) findProjectsAndTickets(ctx context.Context, query string) ([]views.Hit, error) {
+	found, err := projects.Find.Do(ctx, r.Projects, projects.FindRequest{Query: query, Limit: sampleSize})
+	if api.HasStatus(err, http.StatusBadRequest) {
+		// A query that is too short or too long finds nothing here.
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var hits []views.Hit
+	for _, project := range found.Projects {
+		hits = append(hits, views.Hit{Icon: ui.IconProject, Title: project.Name, Detail: "Project", Href: views.Projects.Path(project.ID)})
+	}
+	for _, ticket := range found.Tickets {
+		hits = append(hits, views.Hit{
+			Icon:   ui.IconTicket,
+			Title:  ticket.Title,
+			Detail: ticket.Key + " · " + ticket.Column,
+			Href:   views.Projects.Path(ticket.ProjectID, "tickets", ticket.Key),
+		})
+	}
+	return hits[:min(len(hits), sampleSize)], nil
+}
+
+// findConversations finds those whose title holds every word. The service matches one part of a handle,
+// so the rest are matched here, and a second word is asked for if the first is in more than a page of them.
+func (r *Request) findConversations(ctx context.Context, query string, hits *nameHits) error {
+	words := strings.Fields(strings.ReplaceAll(query, "@", ""))
+	limit := sampleSize
+	if len(words) > 1 {
+		words = slices.DeleteFunc(words, func(word string) bool { return strings.EqualFold(word, "and") })
+		limit = pageSize
+	}
+	wanted := fold.Words(strings.Join(words, " "))
+
+	for _, word := range words[:min(len(words), 2)] {
+		in := messaging.ConversationsRequest{Query: word, Uncounted: true, Paging: api.Paging{Limit: limit}}
+		list, err := messaging.Conversations.Do(ctx, r.Messaging, in)
+		if err != nil {
+			return err
+		}
+		for _, conversation := range list.Conversations {
+			hit := views.Hit{
+				Icon:   ui.IconMessages,
+				Title:  views.ConversationName(conversation.Parties),
+				Detail: "Conversation",
+				Href:   views.Messages.Path(conversation.Channel),
+			}
+			if fold.Holds(hit.Title, wanted) && !slices.Contains(hits.conversations, hit) && len(hits.conversations) < sampleSize {
+				hits.conversations = append(hits.conversations, hit)
+			}
+		}
+		if list.NextCursor == "" {
+			break
+		}
+	}
+	return nil
+}
