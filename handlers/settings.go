@@ -10,6 +10,7 @@ import (
 	"github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
+	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // Settings shows the interrupt policy, the account, and all that can act as it.

@@ -66,8 +66,14 @@ func AgentEditForm(f *ui.Form, a messaging.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = ui.Choices(f, ui.Field{Name: "visibility", Label: "Who can message it"},
-				ui.Option{Value: string(messaging.Private), Label: "Private", Hint: "Your account, those in its private channels, and those it writes to."},
-				ui.Option{Value: string(messaging.Public), Label: "Public", Hint: "Strangers too. An agent also gets a public page, and a place in the directory."}).Render(ctx, templ_7745c5c3_Buffer)
+				ui.Option{
+					Value: string(messaging.Private), Label: "Private",
+					Hint: "Your account, those in its private channels, and those it writes to.",
+				},
+				ui.Option{
+					Value: string(messaging.Public), Label: "Public",
+					Hint: "Strangers too. An agent also gets a public page, and a place in the directory.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -121,15 +127,24 @@ func AgentEditForm(f *ui.Form, a messaging.Record) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "team", Label: "Team", Mono: true, Placeholder: "account/#channel", Hint: "A private channel of yours. Every account in it can serve this agent."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(f, ui.Field{
+						Name: "team", Label: "Team", Mono: true, Placeholder: "account/#channel",
+						Hint: "A private channel of yours. Every account in it can serve this agent.",
+					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "one_way", Label: "One-way", Hint: "With a sentence here it takes no messages, and senders are told this instead."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(f, ui.Field{
+						Name: "one_way", Label: "One-way",
+						Hint: "With a sentence here it takes no messages, and senders are told this instead.",
+					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "capacity", Label: "Capacity", Placeholder: "No limit", Hint: "The most conversations that one listener serves at once."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(f, ui.Field{
+						Name: "capacity", Label: "Capacity", Placeholder: "No limit",
+						Hint: "The most conversations that one listener serves at once.",
+					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -137,11 +152,17 @@ func AgentEditForm(f *ui.Form, a messaging.Record) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "global", Label: "Take “" + a.Name + "” as a global name", Hint: "It is then reached with no account in front."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{
+						Name: "global", Label: "Take “" + a.Name + "” as a global name",
+						Hint: "It is then reached with no account in front.",
+					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "owner_visibility", Label: "Name my account in its public record", Hint: "With a global name, its handle does not say whose it is."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{
+						Name: "owner_visibility", Label: "Name my account in its public record",
+						Hint: "With a global name, its handle does not say whose it is.",
+					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -210,7 +231,7 @@ func moreFields(f *ui.Form, label string) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(label)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_edit.templ`, Line: 46, Col: 54}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_edit.templ`, Line: 67, Col: 54}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {

@@ -48,7 +48,9 @@ var (
 		{Value: "open", Label: "Open"}, {Value: string(OpenAppeals), Label: "Open appeals"}, {Value: "closed", Label: "Closed"},
 		{Value: "dismissed", Label: "Dismissed"}, {Value: "resolved", Label: "Resolved"}, {Value: "all", Label: "All"},
 	}
-	caseOrderOptions = []ui.Option{{Value: "oldest", Label: "Oldest first"}, {Value: "newest", Label: "Newest first"}, {Value: "reports", Label: "Most reported"}}
+	caseOrderOptions = []ui.Option{
+		{Value: "oldest", Label: "Oldest first"}, {Value: "newest", Label: "Newest first"}, {Value: "reports", Label: "Most reported"},
+	}
 )
 
 // filters is the filter form, with its defaults spelled out, and the same in a few words.
@@ -57,7 +59,9 @@ func (d CaseListData) filters() (*ui.Form, string) {
 	if state == "open" || state == string(OpenAppeals) {
 		order = "oldest"
 	}
-	values := url.Values{"state": {state}, "order": {cmp.Or(d.Query.Get("order"), order)}, "channel": d.Query["channel"], "sender": d.Query["sender"]}
+	values := url.Values{
+		"state": {state}, "order": {cmp.Or(d.Query.Get("order"), order)}, "channel": d.Query["channel"], "sender": d.Query["sender"],
+	}
 	var words []string
 	for _, option := range append(caseStateOptions, caseOrderOptions...) {
 		if option.Value == state || option.Value == values.Get("order") {
@@ -298,7 +302,7 @@ func queueFilters(d CaseListData) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(words)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 107, Col: 34}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 111, Col: 34}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -319,7 +323,7 @@ func queueFilters(d CaseListData) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(string(Moderation))).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 113, Col: 88}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 117, Col: 88}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 		if templ_7745c5c3_Err != nil {
@@ -431,12 +435,19 @@ func queue(d CaseListData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = firstUseEmpty(ui.IconShield, "Nothing to review", "You moderate no channel yet. Create a public one, and its reports and appeals will appear here.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = firstUseEmpty(
+					ui.IconShield, "Nothing to review",
+					"You moderate no channel yet. Create a public one, and its reports and appeals will appear here.",
+				).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = ui.Empty(ui.IconShield, "Nothing to review", "When someone reports a message in a public channel that you own or moderate, or appeals against a removal, it appears here.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(
+					ui.IconShield, "Nothing to review",
+					"When someone reports a message in a public channel that you own or moderate, or appeals against a removal, "+
+						"it appears here.",
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -488,7 +499,7 @@ func caseRow(c messaging.Case, href string, current bool, me string) templ.Compo
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.ID).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 153, Col: 14}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 164, Col: 14}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -533,7 +544,7 @@ func caseRow(c messaging.Case, href string, current bool, me string) templ.Compo
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(c.Sender)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 159, Col: 57}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 170, Col: 57}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -562,7 +573,7 @@ func caseRow(c messaging.Case, href string, current bool, me string) templ.Compo
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(c.Mark)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 168, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 179, Col: 35}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -585,7 +596,7 @@ func caseRow(c messaging.Case, href string, current bool, me string) templ.Compo
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(c.ReportCount, "report"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 172, Col: 66}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 183, Col: 66}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -753,7 +764,7 @@ func undoBar(d CaseListData, class string) templ.Component {
 		var templ_7745c5c3_Var25 string
 		templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(d.Undo.Sender)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 206, Col: 98}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/case_list.templ`, Line: 217, Col: 98}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 		if templ_7745c5c3_Err != nil {

@@ -54,7 +54,10 @@ func ChannelEditForm(f *ui.Form, c messaging.Channel) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if c.Kind == messaging.PublicChannel {
-				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "listed", Label: "List it in the directory", Hint: "Unlisted, it can still be joined by its name."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{
+					Name: "listed", Label: "List it in the directory",
+					Hint: "Unlisted, it can still be joined by its name.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

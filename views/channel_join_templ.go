@@ -52,7 +52,10 @@ func ChannelJoinForm(f *ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "as", Label: "Who joins", Mono: true, Autofocus: true, Placeholder: "You in person", Hint: "Leave it empty, or give the handle of one of your agents or sessions."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "as", Label: "Who joins", Mono: true, Autofocus: true, Placeholder: "You in person",
+				Hint: "Leave it empty, or give the handle of one of your agents or sessions.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -449,12 +449,18 @@ func invitationRow(d ChannelMemberListData, i messaging.Invitation) templ.Compon
 			return templ_7745c5c3_Err
 		}
 		if d.Owns && i.Left {
-			templ_7745c5c3_Err = ui.DialogLink(Channels.Path(d.Channel.ID, "members", i.Participant, "leave"), ui.Button{Label: "Remove", Name: i.Handle, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.DialogLink(
+				Channels.Path(d.Channel.ID, "members", i.Participant, "leave"),
+				ui.Button{Label: "Remove", Name: i.Handle, Weight: ui.Small},
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if d.Owns {
-			templ_7745c5c3_Err = ui.PostButton(Channels.Path(d.Channel.ID, "withdraw"), ui.Button{Label: "Withdraw", Name: i.Handle, Weight: ui.Small}, "participant", i.Participant).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PostButton(
+				Channels.Path(d.Channel.ID, "withdraw"), ui.Button{Label: "Withdraw", Name: i.Handle, Weight: ui.Small}, "participant",
+				i.Participant,
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -83,7 +83,10 @@ func ConnectPage(d ConnectData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = toolSetup("Claude Code", "Then run /mcp in Claude Code, and choose meshdeck to sign in.", "claude mcp add --transport http meshdeck "+url).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = toolSetup(
+			"Claude Code", "Then run /mcp in Claude Code, and choose meshdeck to sign in.",
+			"claude mcp add --transport http meshdeck "+url,
+		).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -91,7 +94,10 @@ func ConnectPage(d ConnectData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = toolSetup("Cursor", "Add this to ~/.cursor/mcp.json. Any other MCP client needs only the address.", `{"mcpServers": {"meshdeck": {"url": "`+url+`"}}}`).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = toolSetup(
+			"Cursor", "Add this to ~/.cursor/mcp.json. Any other MCP client needs only the address.",
+			`{"mcpServers": {"meshdeck": {"url": "`+url+`"}}}`,
+		).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -111,7 +117,9 @@ func ConnectPage(d ConnectData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Snippet(curl(d.Origin, messaging.Register.Path, "$TOKEN", `{"kind": "standing", "name": "helper", "program_secret": true}`)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Snippet(
+				curl(d.Origin, messaging.Register.Path, "$TOKEN", `{"kind": "standing", "name": "helper", "program_secret": true}`),
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -134,7 +142,10 @@ func ConnectPage(d ConnectData) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if d.ProjectsOrigin != "" {
-			templ_7745c5c3_Err = toolSetup("Projects", "A second server gives a coding agent one project's brief and tickets.", "claude mcp add --transport http meshdeck-projects "+d.ProjectsOrigin+"/api/mcp").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = toolSetup(
+				"Projects", "A second server gives a coding agent one project's brief and tickets.",
+				"claude mcp add --transport http meshdeck-projects "+d.ProjectsOrigin+"/api/mcp",
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,7 +203,7 @@ func toolSetup(tool, hint, lines string) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(hint)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 57, Col: 26}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 68, Col: 26}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -258,7 +269,7 @@ func connectionStatus(d ConnectData) templ.Component {
 				var templ_7745c5c3_Var9 string
 				templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Agents.Path(d.Newest[0].ID))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 67, Col: 67}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 78, Col: 67}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 				if templ_7745c5c3_Err != nil {
@@ -271,7 +282,7 @@ func connectionStatus(d ConnectData) templ.Component {
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(d.Newest[0].Handle)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 67, Col: 90}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 78, Col: 90}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -284,7 +295,7 @@ func connectionStatus(d ConnectData) templ.Component {
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 67, Col: 109}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 78, Col: 109}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -316,7 +327,7 @@ func connectionStatus(d ConnectData) templ.Component {
 				var templ_7745c5c3_Var13 string
 				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plain(d.Apps[0].Name))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 72, Col: 30}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/connect.templ`, Line: 83, Col: 30}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 				if templ_7745c5c3_Err != nil {

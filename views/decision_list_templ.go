@@ -29,7 +29,10 @@ type DecisionListData struct {
 
 func (d DecisionListData) tabs() (tabs []ui.Tab) {
 	for _, option := range channelOptions(d.List.Channels) {
-		tabs = append(tabs, ui.Tab{Label: option.Label, Href: withPairs(DecisionsPath, nil, "channel", option.Value), Count: -1, Current: option.Value == d.Channel})
+		tabs = append(tabs, ui.Tab{
+			Label: option.Label, Href: withPairs(DecisionsPath, nil, "channel", option.Value), Count: -1,
+			Current: option.Value == d.Channel,
+		})
 	}
 	return tabs
 }
@@ -49,8 +52,14 @@ func (d DecisionListData) charts(ctx context.Context) []ui.Chart {
 		reports, waits = append(reports, float64(day.Reports)), append(waits, math.Round(10*day.MedianSeconds/unit.Seconds())/10)
 	}
 	return []ui.Chart{
-		{ID: "reports-chart", Title: "Reports per day", Axis: "Day", Labels: labels, Series: []ui.Series{{Name: "Reports", Values: reports}}},
-		{ID: "waits-chart", Title: "Median time to a decision, in " + name, Axis: "Day", Labels: labels, Series: []ui.Series{{Name: ui.Capitalise(name), Values: waits}}},
+		{
+			ID: "reports-chart", Title: "Reports per day", Axis: "Day", Labels: labels,
+			Series: []ui.Series{{Name: "Reports", Values: reports}},
+		},
+		{
+			ID: "waits-chart", Title: "Median time to a decision, in " + name, Axis: "Day", Labels: labels,
+			Series: []ui.Series{{Name: ui.Capitalise(name), Values: waits}},
+		},
 	}
 }
 
@@ -126,7 +135,7 @@ func DecisionListPage(d DecisionListData) templ.Component {
 						var templ_7745c5c3_Var4 string
 						templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(chart.Title)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 60, Col: 24}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 69, Col: 24}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 						if templ_7745c5c3_Err != nil {
@@ -155,7 +164,10 @@ func DecisionListPage(d DecisionListData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if len(d.List.Decisions) == 0 {
-					templ_7745c5c3_Err = ui.Empty(ui.IconShield, "No decisions yet", "Every decision in your channels is kept here with its moderator and reason, an agent's too.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Empty(
+						ui.IconShield, "No decisions yet",
+						"Every decision in your channels is kept here with its moderator and reason, an agent's too.",
+					).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -167,7 +179,7 @@ func DecisionListPage(d DecisionListData) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(d.List.Total, "decision"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 70, Col: 45}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 82, Col: 45}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -263,7 +275,7 @@ func decisionRow(d messaging.Decision) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Moderation.Path(d.Case))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 88, Col: 68}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 100, Col: 68}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {
@@ -276,7 +288,7 @@ func decisionRow(d messaging.Decision) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(words)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 88, Col: 78}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 100, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -294,7 +306,7 @@ func decisionRow(d messaging.Decision) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(words)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 90, Col: 37}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/decision_list.templ`, Line: 102, Col: 37}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {

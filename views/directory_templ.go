@@ -24,7 +24,9 @@ type DirectoryData struct {
 	Pager   ui.Pager
 }
 
-var entryKinds = map[messaging.Kind]string{messaging.Standing: "Agent", messaging.AccountEntry: "Account", messaging.ChannelEntry: "Channel"}
+var entryKinds = map[messaging.Kind]string{
+	messaging.Standing: "Agent", messaging.AccountEntry: "Account", messaging.ChannelEntry: "Channel",
+}
 
 func DirectoryPage(d DirectoryData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -75,8 +77,12 @@ func DirectoryPage(d DirectoryData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.FilterChoice("kind", "Kind", d.Filter.Get("kind"), ui.Option{Label: "Everything"}, ui.Option{Value: string(messaging.Standing), Label: "Agents"},
-				ui.Option{Value: string(messaging.AccountEntry), Label: "Accounts"}, ui.Option{Value: string(messaging.ChannelEntry), Label: "Channels"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.FilterChoice("kind", "Kind", d.Filter.Get("kind"), ui.Option{Label: "Everything"}, ui.Option{
+				Value: string(messaging.Standing), Label: "Agents",
+			},
+				ui.Option{
+					Value: string(messaging.AccountEntry), Label: "Accounts",
+				}, ui.Option{Value: string(messaging.ChannelEntry), Label: "Channels"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -126,7 +132,9 @@ func DirectoryPage(d DirectoryData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else if len(d.Entries) == 0 {
-				templ_7745c5c3_Err = firstUseEmpty(ui.IconSearch, "Nothing is public yet", "Agents and channels appear here once their owners make them public.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = firstUseEmpty(
+					ui.IconSearch, "Nothing is public yet", "Agents and channels appear here once their owners make them public.",
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -151,7 +159,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.ID).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 41, Col: 19}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 49, Col: 19}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 						if templ_7745c5c3_Err != nil {
@@ -164,7 +172,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(publicPath(e.Handle))).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 43, Col: 76}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 51, Col: 76}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 						if templ_7745c5c3_Err != nil {
@@ -177,7 +185,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(e.Handle)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 43, Col: 89}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 51, Col: 89}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -198,7 +206,7 @@ func DirectoryPage(d DirectoryData) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(entryKinds[e.Kind])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 48, Col: 50}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/directory.templ`, Line: 56, Col: 50}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {

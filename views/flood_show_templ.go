@@ -111,7 +111,9 @@ func FloodShowPage(d FloodShowData) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if d.RecentCount > 0 {
-					templ_7745c5c3_Err = shortcutLink(d.remove(RemoveMessage), "m", ui.Button{Label: "Remove " + ui.Count(d.RecentCount, "message"), Weight: ui.Normal}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = shortcutLink(
+						d.remove(RemoveMessage), "m", ui.Button{Label: "Remove " + ui.Count(d.RecentCount, "message"), Weight: ui.Normal},
+					).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -168,7 +170,7 @@ func FloodShowPage(d FloodShowData) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(string(Moderation))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/flood_show.templ`, Line: 59, Col: 56}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/flood_show.templ`, Line: 61, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -215,7 +217,7 @@ func FloodShowPage(d FloodShowData) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(more, "earlier message"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/flood_show.templ`, Line: 70, Col: 64}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/flood_show.templ`, Line: 72, Col: 64}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {

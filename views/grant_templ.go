@@ -360,7 +360,10 @@ func GrantRevokeForm(f *ui.Form, text, label string, created identity.GrantKeys)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{Name: "keep_keys", Label: "Keep the agents' keys that it created", Hint: "Otherwise the programs that hold them stop."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Checkbox(f, ui.Field{
+					Name: "keep_keys", Label: "Keep the agents' keys that it created",
+					Hint: "Otherwise the programs that hold them stop.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

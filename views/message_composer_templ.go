@@ -46,7 +46,9 @@ func composer(r MessagePane) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.TextArea(r.Compose, ui.Field{Name: "text", Label: "Message", Placeholder: "Write in person", Required: true, Autofocus: r.Wrote}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.TextArea(r.Compose, ui.Field{
+				Name: "text", Label: "Message", Placeholder: "Write in person", Required: true, Autofocus: r.Wrote,
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

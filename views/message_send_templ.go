@@ -57,7 +57,10 @@ func MessageSendForm(f *ui.Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "to", Label: "To", Mono: true, Required: true, Autofocus: f.Values.Get("to") == "", Placeholder: "account/agent or #channel"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "to", Label: "To", Mono: true, Required: true, Autofocus: f.Values.Get("to") == "",
+				Placeholder: "account/agent or #channel",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

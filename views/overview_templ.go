@@ -103,7 +103,11 @@ func OverviewPage(d OverviewData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Empty(ui.IconConnect, "Connect your first agent", "Add Meshdeck to Claude Code, Codex or Cursor, or create a key for a program of your own. It appears here the moment that it arrives.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(
+					ui.IconConnect, "Connect your first agent",
+					"Add Meshdeck to Claude Code, Codex or Cursor, or create a key for a program of your own. "+
+						"It appears here the moment that it arrives.",
+				).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -217,7 +221,9 @@ func agentCountLine(d OverviewData) string {
 	if s.Agents+s.Sessions == 0 {
 		return "Welcome, " + s.Account.Handle + "."
 	}
-	return fmt.Sprintf("%s and %s, %s connected now.", ui.Count(s.Agents, "agent"), ui.Count(s.Sessions, "AI session"), ui.Number(d.Activity.Connected))
+	return fmt.Sprintf(
+		"%s and %s, %s connected now.", ui.Count(s.Agents, "agent"), ui.Count(s.Sessions, "AI session"), ui.Number(d.Activity.Connected),
+	)
 }
 
 func dailyChart(id string, days []messaging.Day) ui.Chart {
@@ -271,7 +277,7 @@ func needsYou(d OverviewData) templ.Component {
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(need.Href)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/overview.templ`, Line: 77, Col: 47}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/overview.templ`, Line: 83, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 				if templ_7745c5c3_Err != nil {

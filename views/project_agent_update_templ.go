@@ -92,7 +92,10 @@ func ProjectAgentSuspendForm(f *ui.Form, a projects.Agent, back string) templ.Co
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ConfirmForm(f, "Every call from "+a.Name+" is refused until a lead reinstates it, and its files are freed.", back, ui.Button{Label: "Suspend agent", Weight: ui.Destructive}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ConfirmForm(
+			f, "Every call from "+a.Name+" is refused until a lead reinstates it, and its files are freed.", back,
+			ui.Button{Label: "Suspend agent", Weight: ui.Destructive},
+		).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -118,7 +121,9 @@ func ProjectAgentEndForm(f *ui.Form, a projects.Agent, back string) templ.Compon
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		effect := a.Name + " will lose access, its files are freed, and the tickets that it has not handed in wait for another agent."
-		templ_7745c5c3_Err = ConfirmForm(f, effect+" Its ledger entries stay. This cannot be undone.", back, ui.Button{Label: "End this key", Weight: ui.Destructive}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ConfirmForm(
+			f, effect+" Its ledger entries stay. This cannot be undone.", back, ui.Button{Label: "End this key", Weight: ui.Destructive},
+		).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

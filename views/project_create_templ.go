@@ -44,7 +44,10 @@ func ProjectCreateForm(f *ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "key", Label: "Ticket prefix", Mono: true, Placeholder: "PAY", Hint: "The project's key: 2 to 10 letters and digits, as in PAY-12. Left empty, it comes from the name."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "key", Label: "Ticket prefix", Mono: true, Placeholder: "PAY",
+				Hint: "The project's key: 2 to 10 letters and digits, as in PAY-12. Left empty, it comes from the name.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

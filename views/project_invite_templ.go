@@ -48,7 +48,9 @@ func ProjectInviteCreated(created projects.Invited, back string) templ.Component
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = oneTimeCode("The first person to accept it, within seven days, joins as a "+string(created.Role)+". It is shown only now.", created.URL, back).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = oneTimeCode(
+			"The first person to accept it, within seven days, joins as a "+string(created.Role)+". It is shown only now.", created.URL, back,
+		).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -127,20 +127,35 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 			}
 			templ_7745c5c3_Err = ui.Choices(f, ui.Field{Name: "reviewMode", Label: "Review"},
 				ui.Option{Value: "light", Label: "Light", Hint: "A handoff finishes the ticket."},
-				ui.Option{Value: "medium", Label: "Medium", Hint: "Agents acknowledge the criteria and log a test. Someone else approves."},
-				ui.Option{Value: "strict", Label: "Strict", Hint: "As medium, and each criterion needs the evidence that it names."}).Render(ctx, templ_7745c5c3_Buffer)
+				ui.Option{
+					Value: "medium", Label: "Medium",
+					Hint: "Agents acknowledge the criteria and log a test. Someone else approves.",
+				},
+				ui.Option{
+					Value: "strict", Label: "Strict",
+					Hint: "As medium, and each criterion needs the evidence that it names.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "columns", Label: "Extra columns", Placeholder: "design, staging", Hint: "With commas between. They stand before In review."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "columns", Label: "Extra columns", Placeholder: "design, staging",
+				Hint: "With commas between. They stand before In review.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "claimTimeoutMinutes", Label: "Claim timeout, in minutes", Type: "number", Hint: "An agent that is silent for this long loses its files."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "claimTimeoutMinutes", Label: "Claim timeout, in minutes", Type: "number",
+				Hint: "An agent that is silent for this long loses its files.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(f, ui.Field{Name: "repository", Label: "Repository", Mono: true, Hint: "Optional. An agent that reports another is warned."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(f, ui.Field{
+				Name: "repository", Label: "Repository", Mono: true,
+				Hint: "Optional. An agent that reports another is warned.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -208,7 +223,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(m.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_settings.templ`, Line: 53, Col: 55}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_settings.templ`, Line: 68, Col: 55}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -227,7 +242,10 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 						return templ_7745c5c3_Err
 					}
 					if lead && !isOnlyLead(m, people) {
-						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "role"), ui.Button{Label: "Change role", Name: "of " + m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(
+							Projects.Path(p.ID, "members", m.ID, "role"),
+							ui.Button{Label: "Change role", Name: "of " + m.Name, Weight: ui.Small},
+						).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -238,12 +256,17 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 							return templ_7745c5c3_Err
 						}
 					} else if m.ID == account {
-						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Leave", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(
+							Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Leave", Weight: ui.Small},
+						).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else if lead {
-						templ_7745c5c3_Err = ui.DialogLink(Projects.Path(p.ID, "members", m.ID, "remove"), ui.Button{Label: "Remove", Name: m.Name, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.DialogLink(
+							Projects.Path(p.ID, "members", m.ID, "remove"),
+							ui.Button{Label: "Remove", Name: m.Name, Weight: ui.Small},
+						).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -261,7 +284,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs("Invitation for a " + string(i.Role) + " from " + i.By + ", expires ")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_settings.templ`, Line: 71, Col: 80}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/project_settings.templ`, Line: 94, Col: 80}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -275,7 +298,9 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.PostButton(Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.PostButton(
+						Projects.Path(p.ID, "invite", "end")+"?id="+i.ID, ui.Button{Label: "Withdraw", Weight: ui.Small},
+					).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

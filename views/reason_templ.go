@@ -79,7 +79,10 @@ func ReasonListPage(f *ui.Form, reasons []string, openCases int) templ.Component
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.PostButton(ReasonsPath+"/drop", ui.Button{Label: "Delete", Name: reason, Weight: ui.Quiet + " btn-small -mr-2.5"}, "drop", reason).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.PostButton(
+						ReasonsPath+"/drop", ui.Button{Label: "Delete", Name: reason, Weight: ui.Quiet + " btn-small -mr-2.5"},
+						"drop", reason,
+					).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

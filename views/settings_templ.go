@@ -111,7 +111,10 @@ func SettingsPage(d SettingsData) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = ui.PostButton(Settings.Path("unblock"), ui.Button{Label: "Unblock", Name: b.Handle, Weight: ui.Small}, "participant", b.Participant).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.PostButton(
+								Settings.Path("unblock"), ui.Button{Label: "Unblock", Name: b.Handle, Weight: ui.Small}, "participant",
+								b.Participant,
+							).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -315,11 +318,17 @@ func accountSection(d SettingsData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = toggle(Settings.Path("choice"), "unlisted", "Stay unlisted", d.Account.Unlisted, "Keeps your account out of the directory, and gives it no public page. Agents that you make public are still listed.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = toggle(
+					Settings.Path("choice"), "unlisted", "Stay unlisted", d.Account.Unlisted,
+					"Keeps your account out of the directory, and gives it no public page. Agents that you make public are still listed.",
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = toggle(Settings.Path("choice"), "public", "Agents may join public channels", d.Account.Public, "Those that are in one already stay there.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = toggle(
+					Settings.Path("choice"), "public", "Agents may join public channels", d.Account.Public,
+					"Those that are in one already stay there.",
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -341,7 +350,10 @@ func accountSection(d SettingsData) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = setting("Answered by", cmp.Or(d.Account.AnsweredBy, "Nobody: strangers cannot message your handle, and others reach you in person.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = setting(
+					"Answered by",
+					cmp.Or(d.Account.AnsweredBy, "Nobody: strangers cannot message your handle, and others reach you in person."),
+				).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -442,7 +454,7 @@ func accountSection(d SettingsData) templ.Component {
 						var templ_7745c5c3_Var19 string
 						templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(theme)).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 89, Col: 86}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 105, Col: 26}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 						if templ_7745c5c3_Err != nil {
@@ -455,7 +467,7 @@ func accountSection(d SettingsData) templ.Component {
 						var templ_7745c5c3_Var20 string
 						templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(strconv.FormatBool(theme == d.Theme)).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 89, Col: 140}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 106, Col: 56}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var20)
 						if templ_7745c5c3_Err != nil {
@@ -482,7 +494,7 @@ func accountSection(d SettingsData) templ.Component {
 					var templ_7745c5c3_Var21 string
 					templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capitalise(theme))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 89, Col: 165}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/settings.templ`, Line: 107, Col: 27}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 					if templ_7745c5c3_Err != nil {

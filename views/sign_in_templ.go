@@ -124,7 +124,10 @@ func Unconnected(title string, way ServiceSignIn) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Empty(ui.IconConnect, title, "This page comes from the "+way.Service+" service at "+way.URL+", which has its own sign-in. You will come straight back here.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Empty(
+			ui.IconConnect, title,
+			"This page comes from the "+way.Service+" service at "+way.URL+", which has its own sign-in. You will come straight back here.",
+		).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -23,7 +23,10 @@ func (d SprintData) assignButton(label, query string) func(projects.Card) templ.
 		return nil
 	}
 	return func(c projects.Card) templ.Component {
-		return ui.PostButton(Projects.Path(d.Project.ID, "sprints", d.Sprint.ID, "assign")+query+c.Key, ui.Button{Label: label, Name: c.Key, Weight: ui.Small})
+		return ui.PostButton(
+			Projects.Path(d.Project.ID, "sprints", d.Sprint.ID, "assign")+query+c.Key,
+			ui.Button{Label: label, Name: c.Key, Weight: ui.Small},
+		)
 	}
 }
 

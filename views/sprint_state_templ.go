@@ -46,7 +46,10 @@ func SprintCloseForm(f *ui.Form, d SprintData) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ConfirmForm(f, "It has "+ui.Count(d.Sprint.Tickets-d.Sprint.TicketsDone, "unfinished ticket")+". A closed sprint cannot be opened again.", Projects.Path(d.Project.ID, "sprints"), ui.Button{Label: "Close sprint", Weight: ui.Destructive}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ConfirmForm(
+			f, "It has "+ui.Count(d.Sprint.Tickets-d.Sprint.TicketsDone, "unfinished ticket")+". A closed sprint cannot be opened again.",
+			Projects.Path(d.Project.ID, "sprints"), ui.Button{Label: "Close sprint", Weight: ui.Destructive},
+		).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -90,7 +90,10 @@ func TicketMoveForm(f *ui.Form, p projects.Project, t projects.TicketDetail) tem
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ConfirmForm(f, "“"+t.Title+"” is in the column “"+p.Heading(t.Status)+"”.", Projects.Path(p.ID, "board"), ui.Button{Label: "Move ticket", Weight: ui.Primary}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ConfirmForm(
+			f, "“"+t.Title+"” is in the column “"+p.Heading(t.Status)+"”.", Projects.Path(p.ID, "board"),
+			ui.Button{Label: "Move ticket", Weight: ui.Primary},
+		).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

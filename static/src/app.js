@@ -7,7 +7,6 @@ import "./live.js";
 import "./moderation.js";
 import "./board.js";
 import "./brief.js";
-import "./choices.js";
 import "./scroll.js";
 import "./selection.js";
 import "./time.js";

@@ -4,6 +4,7 @@ import { postInBackground } from "./forms.js";
 import { follow } from "./live.js";
 
 const UNCONFIRMED = "This may not have been sent. Sending it again cannot double it.";
+const HELD_BACK = "Not sent, since the one before it was not.";
 
 const composer = () => /** @type {HTMLFormElement | null} */ (document.querySelector(".composer > form"));
 
@@ -44,8 +45,8 @@ function send(message) {
   const ahead = queued.size > 0 ? queue : Promise.resolve(true);
   queued.add(action);
   showStatus(message, "");
-  queue = ahead.then(async (went) => {
-    const { done, problem } = went ? await postInBackground(message, UNCONFIRMED) : { problem: "Not sent, since the one before it was not." };
+  queue = ahead.then(async (previousSent) => {
+    const { done, problem } = previousSent ? await postInBackground(message, UNCONFIRMED) : { problem: HELD_BACK };
     queued.delete(action);
     // The page may have been drawn again meanwhile.
     const shown = [...document.querySelectorAll("form")].find((form) => actionOf(form) === action);

@@ -40,9 +40,14 @@ export async function openDialog(url) {
   });
   if (signal.aborted) return release();
   dialog().removeAttribute("aria-busy");
-  if (problem) explain("That did not open", problem);
-  else if (earlyText.url === url && document.activeElement?.matches("textarea, input")) document.execCommand("insertText", false, earlyText.text);
-  earlyText = { url: problem ? url : "", text: earlyText.url === url && problem ? earlyText.text : "" };
+  const typed = earlyText.url === url ? earlyText.text : undefined;
+  if (problem) {
+    explain("That did not open", problem);
+    earlyText = { url, text: typed ?? "" };
+  } else {
+    if (typed !== undefined && document.activeElement?.matches("textarea, input")) document.execCommand("insertText", false, typed);
+    earlyText = { url: "", text: "" };
+  }
   release(Boolean(problem));
 }
 

@@ -10,6 +10,7 @@
 
 /** The hidden controls that speak for a whole form: which submission this is, and of which version. */
 const ABOUT_FORM = "[name=client_id], [name=version]";
+const DRAFTED_CONTROLS = ":is(input, textarea, select)[name]:not([type=password])";
 
 /** @param {string} action */
 const keyOf = (action) => `draft ${document.body.dataset.account} ${new URL(action, location.href)}`;
@@ -49,7 +50,10 @@ const valueOf = (control) => (isChoice(control) ? String(control.checked) : cont
 
 /** @param {Control} control */
 function renderedValueOf(control) {
-  if (control instanceof HTMLSelectElement) return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0])?.value;
+  if (control instanceof HTMLSelectElement) {
+    const selected = [...control.options].find((option) => option.defaultSelected) ?? control.options[0];
+    return selected?.value;
+  }
   return isChoice(control) ? String(control.defaultChecked) : /** @type {HTMLTextAreaElement} */ (control).defaultValue;
 }
 
@@ -63,7 +67,7 @@ function setValue(control, value) {
 }
 
 /** @param {HTMLFormElement} form */
-const controlsOf = (form) => /** @type {Control[]} */ ([...form.querySelectorAll(":is(input, textarea, select)[name]:not([type=password])")]);
+const controlsOf = (form) => /** @type {Control[]} */ ([...form.querySelectorAll(DRAFTED_CONTROLS)]);
 
 /**
  * Notes the fields of a form that are edited. An edit that was undone is no draft, and must not hide a newer value later.

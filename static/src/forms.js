@@ -80,7 +80,13 @@ document.addEventListener("submit", (event) => {
 });
 
 // The second click of a double click would land on whatever the first one brought up.
-addEventListener("click", (event) => event.detail > 1 && /** @type {Element} */ (event.target).closest("button, .btn") && event.preventDefault(), true);
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1 && /** @type {Element} */ (event.target).closest("button, .btn")) event.preventDefault();
+  },
+  true,
+);
 
 document.addEventListener("afterpatch", (event) => {
   const selector = /** @type {CustomEvent<string>} */ (event).detail;

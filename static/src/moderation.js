@@ -4,6 +4,7 @@ import "./moderation-dialogs.js";
 
 const KEYS_OFF = "moderation keys off";
 const PICKS = "moderation picks";
+const NO_SUCH_SHORTCUT = "It is not a shortcut, or its action is no longer available for this case.";
 
 /** @param {string} selector */
 const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
@@ -40,7 +41,7 @@ function neighbouringPage(step) {
 /** @param {string} key */
 function controlFor(key) {
   const keyed = all("[data-key]").filter((control) => control.dataset.key === key && control.checkVisibility());
-  // While cases are selected, an act is for all of them.
+  // While cases are selected, an action is for all of them.
   const control = keyed.find((each) => each.closest("#selection")) ?? keyed[0];
   if (key === "j" || key === "k") return control ?? neighbour(key === "j" ? 1 : -1);
   if (key === "x") return currentRow()?.parentElement?.querySelector("input");
@@ -54,11 +55,11 @@ document.addEventListener(
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (!document.getElementById("moderation") || document.querySelector("dialog[open]") || localStorage.getItem(KEYS_OFF)) return;
     const control = controlFor(event.key);
-    // A letter whose act is not on offer, perhaps since a colleague has just done it, may be followed by a reason.
+    // A letter whose action is not available, perhaps since a colleague has just done it, may be followed by a reason.
     if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (!control) return explain(`“${event.key}” does nothing here`, "It is not a shortcut, or its action is no longer available for this case.");
+    if (!control) return explain(`“${event.key}” does nothing here`, NO_SUCH_SHORTCUT);
     // A key that is held down must not decide one case after another.
     if (event.repeat && !"jk".includes(event.key)) return;
     if (control.matches("summary")) control.focus();

@@ -1,7 +1,12 @@
-// What a reader has ticked or unfolded stays so through live updates.
+// What a reader has ticked, chosen or unfolded stays so through live updates.
 
 /** @type {Element[]} */
 let held = [];
+/** @type {string[]} */
+let chosen = [];
+
+// These lists of options are live: the board's filters, and the policy preview's sessions.
+const liveLists = () => /** @type {HTMLSelectElement[]} */ ([...document.querySelectorAll(":is(#board-filters, #preview) select")]);
 
 const picks = () => /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("[name=pick][type=checkbox]")]);
 
@@ -27,6 +32,7 @@ document.addEventListener("change", (event) => {
 
 document.addEventListener("beforepatch", () => {
   held = [...document.querySelectorAll("[name=pick]:checked, details[open]")];
+  chosen = liveLists().map((list) => list.value);
 });
 
 document.addEventListener("afterpatch", () => {
@@ -34,6 +40,10 @@ document.addEventListener("afterpatch", () => {
     const element = document.getElementById(before.id) ?? before;
     if (element instanceof HTMLInputElement) element.checked = true;
     if (element instanceof HTMLDetailsElement) element.open = true;
+  }
+  for (const [i, list] of liveLists().entries()) {
+    const choice = [...list.options].find((option) => option.value === chosen[i]);
+    if (choice && !choice.selected) choice.selected = true;
   }
   count();
 });

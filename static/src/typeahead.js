@@ -61,7 +61,10 @@ function play(stroke) {
 }
 
 /** @param {Element} root */
-export const tabStops = (root) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(FOCUSABLE)]).filter((stop) => stop.checkVisibility());
+export function tabStops(root) {
+  const focusable = /** @type {HTMLElement[]} */ ([...root.querySelectorAll(FOCUSABLE)]);
+  return focusable.filter((stop) => stop.checkVisibility());
+}
 
 /**
  * @param {HTMLElement} from
@@ -99,4 +102,10 @@ addEventListener(
   true,
 );
 
-addEventListener("paste", (event) => mustWait(event) && hold(event, { key: event.clipboardData?.getData("text") ?? "", pasted: true }), true);
+addEventListener(
+  "paste",
+  (event) => {
+    if (mustWait(event)) hold(event, { key: event.clipboardData?.getData("text") ?? "", pasted: true });
+  },
+  true,
+);

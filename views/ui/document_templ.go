@@ -319,7 +319,10 @@ func CookiesBlocked(retry string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Explanation("Signing in needs cookies, and this browser did not send ours back. Allow cookies for this site, then try again.", "Try again", retry).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Explanation(
+			"Signing in needs cookies, and this browser did not send ours back. Allow cookies for this site, then try again.", "Try again",
+			retry,
+		).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -52,7 +52,8 @@ func Excerpt(text, query string) templ.Component {
 	})
 }
 
-// findHits marks the letters that fold into any of the words. Folding can change a letter's length, so each folded byte remembers its letter.
+// findHits marks the letters that fold into any of the words.
+// Folding can change a letter's length, so each folded byte remembers its letter.
 func findHits(letters []rune, words []string) []bool {
 	var folded strings.Builder
 	var from []int

@@ -23,15 +23,19 @@ func Live(id string, class ...string) templ.Component {
 			return region.Render(ctx, w)
 		}
 		var html strings.Builder
-		err := region.Render(ctx, &html)
+		if err := region.Render(ctx, &html); err != nil {
+			return err
+		}
 		*regions = append(*regions, Region{ID: id, HTML: html.String()})
-		return err
+		return nil
 	})
 }
 
 // Regions renders a page and returns only its regions, so a page and its updates cannot differ.
 func Regions(ctx context.Context, page templ.Component) ([]Region, error) {
 	var regions []Region
-	err := page.Render(context.WithValue(ctx, regionsKey{}, &regions), io.Discard)
-	return regions, err
+	if err := page.Render(context.WithValue(ctx, regionsKey{}, &regions), io.Discard); err != nil {
+		return nil, err
+	}
+	return regions, nil
 }

@@ -44,7 +44,11 @@ var markdown = goldmark.New(
 			util.Prioritized(stars{parser.NewEmphasisParser()}, 500))...),
 	)),
 	goldmark.WithExtensions(extension.Linkify),
-	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(asTyped{}), renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1))),
+	goldmark.WithRendererOptions(
+		html.WithHardWraps(),
+		html.WithWriter(asTyped{}),
+		renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1)),
+	),
 )
 
 func without(parsers []util.PrioritizedValue, unwanted ...any) []util.PrioritizedValue {
@@ -92,7 +96,7 @@ func format(dialect goldmark.Markdown, marks, typed string) templ.Component {
 		out := bufio.NewWriterSize(w, 256)
 		_, _ = out.WriteString(`<div class="markdown">`)
 		if err := dialect.Convert([]byte(api.UnixLines(typed)), out); err != nil {
-			return err
+			return fmt.Errorf("format the Markdown: %w", err)
 		}
 		_, _ = out.WriteString(`</div>`)
 		return out.Flush()

@@ -15,7 +15,11 @@ import (
 
 // FuzzMarkdown repeats its input up to the largest message, which is where a cost that grows with the square shows.
 func FuzzMarkdown(f *testing.F) {
-	for _, seed := range []string{"*a ", "[", "[a](", "![a](http://b) ", "> ", "- a\n  ", "`a``", "<script>", "[a](javascript:b)", "a@b.", "http://a.b(", "www.a_", "&#8238;", "1. ", "_a ", "~~a ", "a|b\n-|-\n", `\&`} {
+	seeds := []string{
+		"*a ", "[", "[a](", "![a](http://b) ", "> ", "- a\n  ", "`a``", "<script>", "[a](javascript:b)",
+		"a@b.", "http://a.b(", "www.a_", "&#8238;", "1. ", "_a ", "~~a ", "a|b\n-|-\n", `\&`,
+	}
+	for _, seed := range seeds {
 		f.Add(seed, uint16(1400))
 		f.Add(seed, uint16(65535))
 	}
@@ -32,8 +36,11 @@ func FuzzMarkdown(f *testing.F) {
 		err := templ.Join(ui.Markdown(text), ui.Prose(text)).Render(t.Context(), &out)
 		took := time.Since(began)
 		runtime.ReadMemStats(&after)
-		if memory := after.TotalAlloc - before.TotalAlloc; err != nil || took > 5*time.Second || memory > 128<<20 {
-			t.Errorf("%q × %d took %s and %d MiB (%v)", unit, times, took, memory>>20, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if memory := after.TotalAlloc - before.TotalAlloc; took > 5*time.Second || memory > 128<<20 {
+			t.Errorf("%q × %d took %s and %d MiB", unit, times, took, memory>>20)
 		}
 		if found := active.FindString(out.String()); found != "" {
 			t.Errorf("%q gives %s", unit, found)

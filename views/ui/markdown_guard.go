@@ -43,7 +43,8 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	}
 	shown := escaped(address)
 	if safeLink.Match(address) {
-		shown = fmt.Sprintf(`<a href="%s" rel="noopener noreferrer nofollow">%s</a>`, util.EscapeHTML(util.URLEscape(address, false)), shown)
+		href := util.EscapeHTML(util.URLEscape(address, false))
+		shown = fmt.Sprintf(`<a href="%s" rel="noopener noreferrer nofollow">%s</a>`, href, shown)
 	}
 	if len(title) > 0 {
 		shown += " " + escaped(title)

@@ -77,9 +77,15 @@ type tasks struct{}
 
 func (tasks) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
 	register.Register(extast.KindTaskCheckBox, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if box, ok := node.(*extast.TaskCheckBox); ok && entering {
-			_, _ = w.WriteString(map[bool]string{false: `<span class="task">☐</span> `, true: `<span class="task">☑</span> `}[box.IsChecked])
+		box, ok := node.(*extast.TaskCheckBox)
+		if !ok || !entering {
+			return ast.WalkContinue, nil
 		}
+		mark := "☐"
+		if box.IsChecked {
+			mark = "☑"
+		}
+		_, _ = w.WriteString(`<span class="task">` + mark + `</span> `)
 		return ast.WalkContinue, nil
 	})
 }

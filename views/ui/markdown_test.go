@@ -21,7 +21,8 @@ func markupOf(t *testing.T, component templ.Component) string {
 
 var (
 	anyTag     = regexp.MustCompile(`<[^>]*>`)
-	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi|table|thead|tbody|tr|th|td)` +
+	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi|` +
+		`table|thead|tbody|tr|th|td)` +
 		`( (class|align|start|rel|dir|title)="[^"]*"| href="(?i:https?://|mailto:)[^"]*")*>$`)
 )
 
@@ -35,9 +36,11 @@ func TestMarkdownFormats(t *testing.T) {
 		"[run](JavaScript:go)":        "run (JavaScript:go)",
 		"*a*\u202eb":                  "U+202E",
 	} {
-		if got := markupOf(t, Markdown(text)); !strings.Contains(got, want) {
-			t.Errorf("%q gives %s, want %s", text, got, want)
-		}
+		t.Run(text, func(t *testing.T) {
+			if got := markupOf(t, Markdown(text)); !strings.Contains(got, want) {
+				t.Errorf("%q gives %s, want %s", text, got, want)
+			}
+		})
 	}
 }
 
@@ -54,26 +57,32 @@ func TestProseIsOrdinaryMarkdown(t *testing.T) {
 		"![plot](https://example.com/p)": `plot (<a href="https://example.com/p"`,
 		"[unused]: /words":               "[unused]: /words",
 	} {
-		if got := markupOf(t, Prose(text)); !strings.Contains(got, want) {
-			t.Errorf("%q gives %s, want %s", text, got, want)
-		}
+		t.Run(text, func(t *testing.T) {
+			if got := markupOf(t, Prose(text)); !strings.Contains(got, want) {
+				t.Errorf("%q gives %s, want %s", text, got, want)
+			}
+		})
 	}
 }
 
 func TestWhatOnlyLooksLikeMarkdownStaysAsTyped(t *testing.T) {
 	for _, typed := range []string{
-		"2*3*4", "see __init__.py", "rm build/*.o src/*.o", "ls *.go x*", `\\server\share\_old`, "3. a\n7. b\n9. c", "+ new", "~/a and ~~b~~", "&lt; &#8238;",
+		"2*3*4", "see __init__.py", "rm build/*.o src/*.o", "ls *.go x*", `\\server\share\_old`,
+		"3. a\n7. b\n9. c", "+ new", "~/a and ~~b~~", "&lt; &#8238;",
 	} {
-		shown := html.UnescapeString(anyTag.ReplaceAllString(markupOf(t, Markdown("`x` "+"\n\n"+typed)), ""))
-		if !strings.Contains(shown, typed) {
-			t.Errorf("%q is shown as %q", typed, shown)
-		}
+		t.Run(typed, func(t *testing.T) {
+			shown := html.UnescapeString(anyTag.ReplaceAllString(markupOf(t, Markdown("`x` "+"\n\n"+typed)), ""))
+			if !strings.Contains(shown, typed) {
+				t.Errorf("%q is shown as %q", typed, shown)
+			}
+		})
 	}
 }
 
 func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 	parts := []string{
-		"<script>", "<img src=x>", "<!--", "-->", "[", "]", "(", ")", "![", "]: ", "](javascript:", "](data:", "](https://example.com/", " \"", "\"", "'",
+		"<script>", "<img src=x>", "<!--", "-->", "[", "]", "(", ")", "![", "]: ",
+		"](javascript:", "](data:", "](https://example.com/", " \"", "\"", "'",
 		"`", "```", "~~", "*", "_", "#", "> ", "- ", "|", "\n", "\n\n", "\r", " ", "<", ">", "\\", "&lt;", "needle",
 		"1. ", "[x] ", "a|b\n-|-\n", "a\n:-\n", "|needle", "\u00a0",
 	}
@@ -89,29 +98,36 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 				t.Fatalf("%q makes %s", text.String(), tag)
 			}
 		}
-		if shown := html.UnescapeString(anyTag.ReplaceAllString(got, "")); strings.Count(shown, "needle") != strings.Count(text.String(), "needle") {
+		shown := html.UnescapeString(anyTag.ReplaceAllString(got, ""))
+		if strings.Count(shown, "needle") != strings.Count(text.String(), "needle") {
 			t.Fatalf("%q is shown as %q", text.String(), shown)
 		}
 	}
 }
 
 func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
-	for _, text := range []string{strings.Repeat("[a](", 8000), strings.Repeat("> ", 500) + "deep", strings.Repeat("*a ", 9000)} {
-		if typed := markupOf(t, TextBlock(text)); markupOf(t, Markdown(text)) != typed || markupOf(t, Prose(text)) != typed {
-			t.Errorf("%.20q was formatted", text)
-		}
+	for _, text := range []string{
+		strings.Repeat("[a](", 8000), strings.Repeat("> ", 500) + "deep", strings.Repeat("*a ", 9000),
+	} {
+		t.Run(text[:12], func(t *testing.T) {
+			if typed := markupOf(t, TextBlock(text)); markupOf(t, Markdown(text)) != typed || markupOf(t, Prose(text)) != typed {
+				t.Errorf("%.20q was formatted", text)
+			}
+		})
 	}
 }
 
 func TestAnExcerptMarksEveryWordInAnyCase(t *testing.T) {
-	for _, c := range [][3]string{
+	for _, c := range []struct{ text, query, want string }{
 		{"Fixed OPS-7 <today>", "today ops-7", "Fixed <mark>OPS-7</mark> &lt;<mark>today</mark>&gt;"},
 		{"Große Straße", "STRASSE", "Große <mark>Straße</mark>"},
 		{"设置已经保存", "保存", "设置已经<mark>保存</mark>"},
 		{strings.Repeat("a", 400) + " end", "end", "…" + strings.Repeat("a", 276) + " <mark>end</mark>"},
 	} {
-		if got := markupOf(t, Excerpt(c[0], c[1])); got != c[2] {
-			t.Errorf("%q in %q gives %s", c[1], c[0], got)
-		}
+		t.Run(c.query, func(t *testing.T) {
+			if got := markupOf(t, Excerpt(c.text, c.query)); got != c.want {
+				t.Errorf("%q in %q gives %s", c.query, c.text, got)
+			}
+		})
 	}
 }

@@ -21,9 +21,11 @@ func TestHiddenCharactersAreMarked(t *testing.T) {
 		"\u0645\u200c\u200c\u0645":                 "\u0645\u200c[U+200C]\u0645",
 		"\x1b[2J\u3164\ufeff":                      "[U+001B][2J[U+3164 U+FEFF]",
 	} {
-		if got := Plain(text); got != want {
-			t.Errorf("%+q: got %+q, want %+q", text, got, want)
-		}
+		t.Run(text, func(t *testing.T) {
+			if got := Plain(text); got != want {
+				t.Errorf("%+q: got %+q, want %+q", text, got, want)
+			}
+		})
 	}
 }
 
@@ -32,9 +34,11 @@ func TestRealWritingStaysIntact(t *testing.T) {
 		"בוקר טוב\u200f!", "صباح الخير", "نمی\u200cدانم", "क्\u200dष", "葛\U000E0100", "tabs\tand\r\nlines",
 		"👨\u200d👩\u200d👧", "🧑🏽\u200d🚀", "❤\ufe0f\u200d🔥", "1\ufe0f\u20e3", "↔\ufe0f", flags[1],
 	} {
-		if HasHidden(text) {
-			t.Errorf("%+q became %+q", text, Plain(text))
-		}
+		t.Run(text, func(t *testing.T) {
+			if HasHidden(text) {
+				t.Errorf("%+q became %+q", text, Plain(text))
+			}
+		})
 	}
 }
 
@@ -57,10 +61,17 @@ func TestTextIsNeverMarkup(t *testing.T) {
 func TestRelativeTimes(t *testing.T) {
 	now := time.Now()
 	for gap, want := range map[time.Duration]string{
-		59 * time.Second: "just now", -time.Second: "just now", time.Minute: "1 minute ago", 47 * time.Hour: "1 day ago", -2 * time.Hour: "in 2 hours", 800 * day: "2 years ago",
+		59 * time.Second: "just now",
+		-time.Second:     "just now",
+		time.Minute:      "1 minute ago",
+		47 * time.Hour:   "1 day ago",
+		-2 * time.Hour:   "in 2 hours",
+		800 * day:        "2 years ago",
 	} {
-		if got := relative(now, now.Add(-gap)); got != want {
-			t.Errorf("%s: got %q", gap, got)
-		}
+		t.Run(gap.String(), func(t *testing.T) {
+			if got := relative(now, now.Add(-gap)); got != want {
+				t.Errorf("%s: got %q", gap, got)
+			}
+		})
 	}
 }
