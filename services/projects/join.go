@@ -87,24 +87,22 @@ func (s *Service) readInvitation(ctx context.Context, c caller, in wire.CodeRequ
 
 // join leaves unused an invitation that offers its caller nothing, so that a lead who tries a link can still pass it on.
 func (s *Service) join(ctx context.Context, c caller, in wire.CodeRequest) (wire.Joined, error) {
-	var out wire.Joined
-	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+	return postgres.InTx(ctx, s.DB, func(tx pgx.Tx) (wire.Joined, error) {
 		invitation, err := s.lockInvitation(ctx, tx, in.Code, c.Account)
 		if err != nil {
-			return err
+			return wire.Joined{}, err
 		}
 		if invitation.AcceptedBy != "" && invitation.AcceptedBy != c.Account {
-			return errNoInvitation
+			return wire.Joined{}, errNoInvitation
 		}
-		out = wire.Joined{Offer: invitation.Offer}
+		out := wire.Joined{Offer: invitation.Offer}
 		if !invitation.Role.Above(invitation.YourRole) {
 			out.Unchanged = true
-			return nil
+			return out, nil
 		}
 		out.YourRole = invitation.Role
-		return s.acceptInvitation(ctx, tx, invitation.Offer, c.Actor(), nil)
+		return out, s.acceptInvitation(ctx, tx, invitation.Offer, c.Actor(), nil)
 	})
-	return out, err
 }
 
 // acceptInvitation has an account join the project, or rise to the invitation's role.

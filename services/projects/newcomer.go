@@ -77,11 +77,10 @@ func (s *Service) showNewcomerForm(w http.ResponseWriter, r *http.Request, statu
 
 // admitNewcomer creates an account in the project, and returns the path at which it gets its password, unless it has one.
 func (s *Service) admitNewcomer(ctx context.Context, code, handle string, browserHash []byte) (string, error) {
-	var passwordPath string
-	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+	return postgres.InTx(ctx, s.DB, func(tx pgx.Tx) (string, error) {
 		invitation, err := s.lockInvitation(ctx, tx, code, "")
 		if err != nil {
-			return err
+			return "", err
 		}
 		account := invitation.AcceptedBy
 		if account == "" {
@@ -90,12 +89,10 @@ func (s *Service) admitNewcomer(ctx context.Context, code, handle string, browse
 			err = checkSameBrowser(ctx, tx, invitation.ID, browserHash)
 		}
 		if err != nil {
-			return err
+			return "", err
 		}
-		passwordPath, err = s.accounts.Welcome(ctx, tx, account)
-		return err
+		return s.accounts.Welcome(ctx, tx, account)
 	})
-	return passwordPath, err
 }
 
 // checkSameBrowser refuses a used invitation to all but the browser that has just created an account by it.

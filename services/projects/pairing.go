@@ -114,22 +114,20 @@ var errNoPairingCode = api.Errorf(http.StatusUnauthorized, "This pairing code is
 // connect trades a pairing code for the agent's key.
 func (s *Service) connect(ctx context.Context, _ caller, in wire.CodeRequest) (wire.Connected, error) {
 	token, hash := secret.ProjectKey.New()
-	var agent agentRow
-	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
-		var err error
-		agent, err = postgres.Row[agentRow](ctx, tx, "trade a pairing code for a key", `
+	agent, err := postgres.InTx(ctx, s.DB, func(tx pgx.Tx) (agentRow, error) {
+		agent, err := postgres.Row[agentRow](ctx, tx, "trade a pairing code for a key", `
 			UPDATE agents a SET hash = @key_hash, pair_by = NULL, last_call = now()
 			FROM members m
 			WHERE a.hash = @code_hash AND a.pair_by > now() AND (m.project_id, m.account_id) = (a.project_id, a.account_id)
 			RETURNING a.id, a.name, a.platform, a.role, a.project_id, a.account_id AS person_id, m.role AS person_role`,
 			postgres.Args{"code_hash": hashCode(in.Code), "key_hash": hash})
 		if err != nil {
-			return postgres.IfMissing(err, errNoPairingCode)
+			return agentRow{}, postgres.IfMissing(err, errNoPairingCode)
 		}
 		if err := s.Identity.Standing(ctx, agent.PersonID); err != nil {
-			return err
+			return agentRow{}, err
 		}
-		return announceToMembers(ctx, tx, agent.ProjectID, wire.EventWork)
+		return agent, announceToMembers(ctx, tx, agent.ProjectID, wire.EventWork)
 	})
 	if err != nil {
 		return wire.Connected{}, err

@@ -90,10 +90,9 @@ func (s *Service) createProject(ctx context.Context, c caller, in wire.CreateReq
 	if err := checkCreateRequest(&in); err != nil {
 		return wire.Created{}, err
 	}
-	var out wire.Created
-	err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+	out, err := postgres.InTx(ctx, s.DB, func(tx pgx.Tx) (wire.Created, error) {
 		if err := checkProjectLimit(ctx, tx, c.Account); err != nil {
-			return err
+			return wire.Created{}, err
 		}
 		id, err := postgres.Value[string](ctx, tx, "look for the same project", `
 			SELECT id FROM projects WHERE created_by = @account AND client_id = @client_id`,
@@ -103,14 +102,13 @@ func (s *Service) createProject(ctx context.Context, c caller, in wire.CreateReq
 			id, err = s.insertProject(ctx, tx, c.Account, in)
 		}
 		if err != nil {
-			return err
+			return wire.Created{}, err
 		}
 		project, err := findProject(ctx, tx, c.Account, id)
 		if err != nil {
-			return err
+			return wire.Created{}, err
 		}
-		out = wire.Created{Effect: api.Effect{Unchanged: !isNew}, Project: project.Project}
-		return nil
+		return wire.Created{Effect: api.Effect{Unchanged: !isNew}, Project: project.Project}, nil
 	})
 	if postgres.Violates(err, "projects_key") {
 		return wire.Created{}, wire.ErrConflict.New("You already have a project with the key %s. Choose another.", in.Key).At("key")

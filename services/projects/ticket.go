@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -120,8 +119,9 @@ func (c *projectCall) insertTicket(ctx context.Context, ticket *ticketState) err
 	}
 	ticket.Key = c.project.Key + "-" + strconv.Itoa(number)
 	ticket.CreatedBy = c.author().Name
-	args := ticket.contentArgs()
-	maps.Copy(args, postgres.Args{"project": c.project.ID, "number": number, "key": ticket.Key, "created_by": ticket.CreatedBy})
+	args := postgres.With(ticket.contentArgs(), postgres.Args{
+		"project": c.project.ID, "number": number, "key": ticket.Key, "created_by": ticket.CreatedBy,
+	})
 	stored, err := postgres.Row[wire.Ticket](ctx, c.db, "create a ticket", `
 		INSERT INTO tickets (
 			project_id, number, key, created_by, title, type, description, risk_class, expected_files, criteria,
@@ -139,8 +139,7 @@ func (c *projectCall) insertTicket(ctx context.Context, ticket *ticketState) err
 
 // saveTicket writes a ticket whole, and audits the action. The project's lock keeps that from undoing anyone's change.
 func (c *projectCall) saveTicket(ctx context.Context, ticket *ticketState, action string) error {
-	args := ticket.contentArgs()
-	maps.Copy(args, postgres.Args{
+	args := postgres.With(ticket.contentArgs(), postgres.Args{
 		"id": ticket.ID, "assignee": asID(ticket.AssigneeID), "acknowledged": ticket.Acknowledged,
 		"worked_by": ticket.WorkedBy, "own_work_of": ticket.OwnWorkOf, "claimed_files": ticket.ClaimedFiles,
 		"round_from": ticket.RoundFrom, "begun_from": ticket.BegunFrom, "handoff_refused": ticket.HandoffRefused,
