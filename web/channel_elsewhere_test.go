@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -8,18 +9,21 @@ import (
 )
 
 func TestChannelsAndProfilesAreEditedWithOnlyDocumentedArguments(t *testing.T) {
-	f := newFar(t, true)
-	b := f.signIn(true)
-	room := b.Fill(b.Open("/me/channels/new"), "name", "news").URL.Path
-	f.agent.OK("join", J{"channel": "acme/#news"})
-	for _, form := range []string{room + "/edit", f.path("/me/agents/{agent}/edit")} {
-		opened := b.Open(form)
-		Has(t, b.Fill(opened, "description", "first words").Body, "Saved")
-		OldEqual(t, b.Fill(opened, "description", "second words").Status, 409)
+	fix := newRemoteFixture(t, configuredClient)
+	browser := fix.signIn()
+	channelPath := browser.Fill(browser.Open("/me/channels/new"), "name", "news").URL.Path
+	fix.agent.OK("join", J{"channel": "acme/#news"})
+	for name, form := range map[string]string{"a channel": channelPath + "/edit", "an agent": fix.path("/me/agents/{agent}/edit")} {
+		t.Run(name, func(t *testing.T) {
+			browser := browser.For(t)
+			opened := browser.Open(form)
+			Has(t, browser.Fill(opened, "description", "first words").Body, "Saved")
+			Equal(t, browser.Fill(opened, "description", "second words").Status, http.StatusConflict)
+		})
 	}
 	for _, want := range []string{"is now a poster", "was a poster already"} {
-		Has(t, b.Submit(room+"/members/"+f.agent.ID+"/role", "role", "poster", "holds", "true").Body, want, ">Poster<")
+		Has(t, browser.Submit(channelPath+"/members/"+fix.agent.ID+"/role", "role", "poster", "holds", "true").Body, want, ">Poster<")
 	}
-	Lacks(t, strings.Join(f.messaging.Calls(""), " "), "expected_versions")
-	Lacks(t, strings.Join(f.messaging.Calls("/api/tzmesh/create"), " "), "client_id")
+	Lacks(t, strings.Join(fix.messaging.Calls(""), " "), "expected_versions")
+	Lacks(t, strings.Join(fix.messaging.Calls("/api/tzmesh/create"), " "), "client_id")
 }

@@ -15,28 +15,29 @@ import (
 func spreadsheet(t *testing.T, file harness.Answer) [][]string {
 	t.Helper()
 	text, hasMark := strings.CutPrefix(file.Body, "\ufeff")
-	OldEqual(t, []any{hasMark, file.Header.Get("Content-Type")}, []any{true, "text/csv; charset=utf-8"})
+	Equal(t, hasMark, true)
+	Equal(t, file.Header.Get("Content-Type"), "text/csv; charset=utf-8")
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	Check(t, err)
 	return rows
 }
 
 func TestNoCellOfAnExportIsAFormula(t *testing.T) {
-	e := newEstate(t)
-	cells := [][2]string{
+	fix := newFixture(t)
+	cells := []struct{ said, exported string }{
 		{"=SUM(A1:A9)", "'=SUM(A1:A9)"}, {"@acme/reviewer", "'@acme/reviewer"}, {"-4+4", "'-4+4"}, {"+1", "'+1"}, {"＝1", "'＝1"},
 		{"设置", "设置"}, {"a list,\r\nof \"two\"", "a list,\nof \"two\""}, {"one\rtwo", "one\ntwo"},
 	}
 	for _, cell := range cells {
-		e.agent.Say("acme", cell[0])
+		fix.agent.Say("acme", cell.said)
 	}
-	e.owner.Agent("other", J{"label": "=cmd()"})
-	b := e.SignIn(e.owner)
-	rows := spreadsheet(t, b.Open(e.path("/me/messages/{channel}/export.csv")))
+	fix.owner.Agent("other", J{"label": "=cmd()"})
+	browser := fix.SignIn(fix.owner)
+	rows := spreadsheet(t, browser.Open(fix.path("/me/messages/{channel}/export.csv")))
 	for i, row := range rows[len(rows)-len(cells):] {
-		OldEqual(t, row[4], cells[i][1])
+		Equal(t, row[4], cells[i].exported)
 	}
-	Has(t, fmt.Sprint(spreadsheet(t, b.Open("/me/keys.csv"))), "[acme/other l1 '=cmd() program")
+	Has(t, fmt.Sprint(spreadsheet(t, browser.Open("/me/keys.csv"))), "[acme/other l1 '=cmd() program")
 }
 
 func TestExportsAreWholePastOneBatch(t *testing.T) {
@@ -50,12 +51,14 @@ func TestExportsAreWholePastOneBatch(t *testing.T) {
 	}
 	bot.Say("acme", "```\n![x](https://example.com/x.png)")
 	owner.OK("end", J{"participant": bot.ID, "listener": "l1"})
-	b := w.SignIn(owner)
+	browser := w.SignIn(owner)
 
-	OldEqual(t, len(spreadsheet(t, b.Open("/me/messages/"+channel+"/export.csv"))), 1+206)
-	OldEqual(t, len(spreadsheet(t, b.Open("/me/keys.csv"))), 1+206)
-	OldEqual(t, len(spreadsheet(t, b.Open("/me/activity.csv?q=created+an+agent"))), 1+206)
-	Has(t, b.Open("/me/messages/"+channel+"/export.md").Body, "```\nline 0\n```", "```\nline 204\n```", "````\n```\n![x](https://example.com/x.png)\n````")
-	account := b.Open("/me/export.json").Body
-	OldEqual(t, []any{gjson.Valid(account), strings.Count(account, `"line `)}, []any{true, 205})
+	Equal(t, len(spreadsheet(t, browser.Open("/me/messages/"+channel+"/export.csv"))), 1+206)
+	Equal(t, len(spreadsheet(t, browser.Open("/me/keys.csv"))), 1+206)
+	Equal(t, len(spreadsheet(t, browser.Open("/me/activity.csv?q=created+an+agent"))), 1+206)
+	markdown := browser.Open("/me/messages/" + channel + "/export.md")
+	Has(t, markdown.Body, "```\nline 0\n```", "```\nline 204\n```", "````\n```\n![x](https://example.com/x.png)\n````")
+	account := browser.Open("/me/export.json").Body
+	Equal(t, gjson.Valid(account), true)
+	Equal(t, strings.Count(account, `"line `), 205)
 }

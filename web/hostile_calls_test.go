@@ -33,12 +33,12 @@ type field struct {
 
 func fieldOf(name string, schema gjson.Result, required bool) field {
 	if kinds := schema.Get("type").Array(); len(kinds) > 0 {
-		return field{name, kinds[len(kinds)-1].Str, required, schema}
+		return field{name: name, kind: kinds[len(kinds)-1].Str, required: required, schema: schema}
 	}
-	return field{name, "any", false, schema}
+	return field{name: name, kind: "any", schema: schema}
 }
 
-func (f field) item() field { return fieldOf(f.name, f.schema.Get("items"), true) }
+func (arg field) item() field { return fieldOf(arg.name, arg.schema.Get("items"), true) }
 
 func propertiesOf(object gjson.Result) (fields []field) {
 	for name, schema := range object.Get("properties").ForEach {
@@ -54,19 +54,20 @@ func fieldsOf(operation gjson.Result) (fields []field) {
 	return append(fields, propertiesOf(operation.Get("requestBody.content.application/json.schema"))...)
 }
 
-// object joins members that are JSON already, since a library would mend them.
-func object(members map[string]string) string {
+// jsonObject joins members that are JSON already, since a library would mend them.
+func jsonObject(members map[string]string) string {
 	var all []string
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		all = append(all, quoted(name)+":"+members[name])
+		all = append(all, toJSON(name)+":"+members[name])
 	}
 	return "{" + strings.Join(all, ",") + "}"
 }
 
-// with returns a copy in which one member has another value, or with "" is left out.
-func with(members map[string]string, name, raw string) map[string]string {
+// withMember returns a copy in which one member has another value, or with "" is left out.
+func withMember(members map[string]string, name, raw string) map[string]string {
 	members = maps.Clone(members)
-	if members[name] = raw; raw == "" {
+	members[name] = raw
+	if raw == "" {
 		delete(members, name)
 	}
 	return members
@@ -81,10 +82,11 @@ func textOf(raw string) string {
 }
 
 // call sends arguments, each given as JSON, where the call takes them.
-func (p *proof) call(spec api.Spec, arguments map[string]string) (int, string) {
+func (sweep *inputSweep) call(spec api.Spec, arguments map[string]string) (int, string) {
 	path, query, body := spec.Path, url.Values{}, map[string]string{}
 	for name, raw := range arguments {
-		switch text := fmt.Sprintf("%.2000s", textOf(raw)); {
+		text := fmt.Sprintf("%.2000s", textOf(raw))
+		switch {
 		case strings.Contains(path, "{"+name+"}"):
 			path = strings.Replace(path, "{"+name+"}", url.PathEscape(text), 1)
 		case spec.HasBody():
@@ -93,24 +95,26 @@ func (p *proof) call(spec api.Spec, arguments map[string]string) (int, string) {
 			query.Set(name, text)
 		}
 	}
-	reply := p.callerOf(spec).Do(spec.Method+" "+path+"?"+query.Encode(), object(body))
+	reply := sweep.callerOf(spec).Do(spec.Method+" "+path+"?"+query.Encode(), jsonObject(body))
 	return reply.Status, reply.Raw
 }
 
 func TestEveryArgumentOfEveryCallTakesHostileInput(t *testing.T) {
-	p := newProof(t)
-	p.seatReaders()
-	p.keep()
+	sweep := newInputSweep(t)
+	sweep.signInReaders()
+	sweep.snapshot()
 	documents := map[string]gjson.Result{}
-	for _, spec := range p.Calls {
+	for _, spec := range sweep.Calls {
 		prefix := strings.Join(strings.SplitN(spec.Path, "/", 4)[:3], "/")
 		if !documents[prefix].Exists() {
-			documents[prefix] = p.owner.OK("GET "+prefix+"/openapi.json", nil)
+			documents[prefix] = sweep.owner.OK("GET "+prefix+"/openapi.json", nil)
 		}
-		p.sweep(target{
-			name: spec.Name, fields: fieldsOf(documents[prefix].Get("paths").Map()[spec.Path].Get(strings.ToLower(spec.Method))),
-			inBody: func(f field) bool { return spec.HasBody() && !strings.Contains(spec.Path, "{"+f.name+"}") },
-			send:   func(arguments map[string]string) (int, string) { return p.call(spec, arguments) },
+		operation := documents[prefix].Get("paths").Map()[spec.Path].Get(strings.ToLower(spec.Method))
+		sweep.sweepArguments(target{
+			name:   spec.Name,
+			fields: fieldsOf(operation),
+			inBody: func(arg field) bool { return spec.HasBody() && !strings.Contains(spec.Path, "{"+arg.name+"}") },
+			send:   func(arguments map[string]string) (int, string) { return sweep.call(spec, arguments) },
 		})
 	}
 }
@@ -123,77 +127,84 @@ type target struct {
 	send   func(arguments map[string]string) (status int, answer string)
 }
 
-// sweep makes each argument invalid and then extreme in turn, and keeps the others valid.
-func (p *proof) sweep(to target) {
-	if len(to.fields) == 0 {
+// sweepArguments makes each argument invalid and then extreme in turn, and keeps the others valid.
+func (sweep *inputSweep) sweepArguments(called target) {
+	if len(called.fields) == 0 {
 		return
 	}
-	valid := p.validArguments(to.name, to.fields)
+	valid := sweep.validArguments(called.name, called.fields)
 	// A call that refuses these would refuse every extreme value too, and prove nothing.
-	status, answer := p.try(to.name, false, func() (int, string) { return to.send(valid) })
-	if status != http.StatusOK && !refusedHere[to.name] {
-		p.T.Errorf("%s needs its valid arguments in validFor. It answers %s with: %.400s", to.name, object(valid), answer)
+	status, answer := sweep.try(called.name, false, func() (int, string) { return called.send(valid) })
+	if status != http.StatusOK && !refusedHere[called.name] {
+		sweep.T.Errorf("%s needs its valid arguments in validFor. It answers %s with: %.400s", called.name, jsonObject(valid), answer)
 	}
-	for _, f := range to.fields {
-		s := slot{p, to.name + " " + f.name, func(raw string) (int, string) { return to.send(with(valid, f.name, raw)) }}
-		s.invalid(f, to.inBody(f))
-		s.extremes(f)
+	for _, arg := range called.fields {
+		send := func(raw string) (int, string) { return called.send(withMember(valid, arg.name, raw)) }
+		input := inputSlot{sweep: sweep, name: called.name + " " + arg.name, send: send}
+		input.tryInvalid(arg, called.inBody(arg))
+		input.tryExtremes(arg)
 	}
 }
 
-func (s slot) invalid(f field, inBody bool) {
-	odd := func(raw string) {
-		if picks(*oneIn, s.name+raw) {
-			s.takes(raw, false)
+// tryInvalid sends values that must be refused with their cause, and odd ones that must at least do no harm.
+func (s inputSlot) tryInvalid(arg field, inBody bool) {
+	sendOdd := func(raw string) {
+		if isSampled(*oneIn, s.name+raw) {
+			s.accepts(raw, false)
 		}
 	}
-	refused := func(raw, says string) {
-		if !picks(*oneIn, s.name+raw) {
+	mustRefuse := func(raw, says string) {
+		if !isSampled(*oneIn, s.name+raw) {
 			return
 		}
-		status, answer := s.p.try(s.name+" = "+raw, false, func() (int, string) { return s.send(raw) })
+		status, answer := s.sweep.try(s.name+" = "+raw, false, func() (int, string) { return s.send(raw) })
 		if status != http.StatusBadRequest || !strings.Contains(answer, says) {
-			s.p.T.Errorf("%s = %q: want a 400 that says %v, got %d %.300s", s.name, raw, says, status, answer)
+			s.sweep.T.Errorf("%s = %q: want a 400 that says %v, got %d %.300s", s.name, raw, says, status, answer)
 		}
 	}
-	if f.required {
-		odd("")
+	if arg.required {
+		sendOdd("")
 	}
-	if inBody && f.kind != "any" {
-		refused(map[bool]string{true: "1.5", false: "true"}[f.kind == "boolean" || f.kind == "integer"], f.name)
+	if inBody && arg.kind != "any" {
+		wrongType := "true"
+		if arg.kind == "boolean" || arg.kind == "integer" {
+			wrongType = "1.5"
+		}
+		mustRefuse(wrongType, arg.name)
 	}
-	switch f.kind {
+	switch arg.kind {
 	case "string", "any":
-		refused(`"a\u0000"`, "NUL")
-		refused("\"a\xff\"", "UTF-8")
+		mustRefuse(`"a\u0000"`, "NUL")
+		mustRefuse("\"a\xff\"", "UTF-8")
 		for _, text := range oddTexts {
-			odd(quoted(text))
+			sendOdd(toJSON(text))
 		}
 	case "integer":
-		refused("1e400", f.name)
+		mustRefuse("1e400", arg.name)
 	case "array", "object":
 		for _, raw := range oddShapes {
-			odd(raw)
+			sendOdd(raw)
 		}
 	}
 }
 
-// extremes goes down to each part of a list or an object.
-func (s slot) extremes(f field) {
-	switch f.kind {
+// tryExtremes goes down to each part of a list or an object.
+func (s inputSlot) tryExtremes(arg field) {
+	switch arg.kind {
 	case "string", "any":
-		s.text()
+		s.tryTexts()
 	case "integer":
-		s.number()
+		s.tryNumbers()
 	case "array":
-		s.list(func(i int) string { return s.p.sample(f.item(), i) })
-		slot{s.p, s.name + "[0]", func(raw string) (int, string) { return s.send("[" + raw + "]") }}.extremes(f.item())
+		s.tryLongestList(func(i int) string { return s.sweep.sample(arg.item(), i) })
+		sendItem := func(raw string) (int, string) { return s.send("[" + raw + "]") }
+		inputSlot{sweep: s.sweep, name: s.name + "[0]", send: sendItem}.tryExtremes(arg.item())
 	case "object":
-		parts := propertiesOf(f.schema)
-		valid := s.p.samples(parts, 0)
+		parts := propertiesOf(arg.schema)
+		valid := s.sweep.samples(parts, 0)
 		for _, part := range parts {
-			send := func(raw string) (int, string) { return s.send(object(with(valid, part.name, raw))) }
-			slot{s.p, s.name + "." + part.name, send}.extremes(part)
+			send := func(raw string) (int, string) { return s.send(jsonObject(withMember(valid, part.name, raw))) }
+			inputSlot{sweep: s.sweep, name: s.name + "." + part.name, send: send}.tryExtremes(part)
 		}
 	}
 }

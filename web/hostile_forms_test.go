@@ -24,7 +24,7 @@ func typedIn(control string) bool { return control == "text" || control == "text
 
 // hasAction is false for signing out, and for a form that a script aims, which has no action at its own address.
 func hasAction(address string) bool {
-	pattern, _, _ := strings.Cut(kindOf(address), " ")
+	pattern, _, _ := strings.Cut(addressKind(address), " ")
 	return slices.ContainsFunc(web.Routes, func(route web.Route) bool { return route.Pattern == pattern && route.Action != nil })
 }
 
@@ -33,7 +33,7 @@ func postedForms(pages []harness.Answer) (forms []Form) {
 	kinds := map[string]bool{}
 	for _, page := range pages {
 		for _, form := range Forms(page) {
-			kind := kindOf(form.Action)
+			kind := addressKind(form.Action)
 			if form.Method != http.MethodPost || kinds[kind] || !hasAction(form.Action) {
 				continue
 			}
@@ -55,29 +55,40 @@ func sampleField(name string) string {
 		return text
 	}
 	return map[string]string{
-		"name": "plain", "label": "plain", "text": "plain words", "note": "plain words", "reason": "plain words", "add": "plain words",
-		"length": "until", "until": time.Now().AddDate(1, 0, 0).Format("2006-01-02T15:04"),
-		"current": Password, "password": Password + "!", "to": "globex/bot",
-		"participant": "initech/bot", "channel": "#tavern", "expectedFiles": "send.go", "criterion-0-title": "It retries",
+		"name":              "plain",
+		"label":             "plain",
+		"text":              "plain words",
+		"note":              "plain words",
+		"reason":            "plain words",
+		"add":               "plain words",
+		"length":            "until",
+		"until":             time.Now().AddDate(1, 0, 0).Format("2006-01-02T15:04"),
+		"current":           Password,
+		"password":          Password + "!",
+		"to":                "globex/bot",
+		"participant":       "initech/bot",
+		"channel":           "#tavern",
+		"expectedFiles":     "send.go",
+		"criterion-0-title": "It retries",
 	}[name]
 }
 
-func withoutRedirects(b Browser) Browser {
-	b.Visitor = &harness.Visitor{Origin: b.Origin, Client: new(*b.Client)}
-	b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return b
+func withoutRedirects(browser Browser) Browser {
+	browser.Visitor = &harness.Visitor{Origin: browser.Origin, Client: new(*browser.Client)}
+	browser.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return browser
 }
 
 // pressAndConfirm submits a form, and says yes if that brings a question.
-func pressAndConfirm(b Browser, form Form) harness.Answer {
-	answer := b.Press(form)
+func pressAndConfirm(browser Browser, form Form) harness.Answer {
+	answer := browser.Press(form)
 	if answer.Status < http.StatusBadRequest {
 		return answer
 	}
 	for _, asked := range Forms(answer) {
 		for _, question := range []string{"confirm", "shorten"} {
 			if value, ok := asked.Unticked[question]; ok {
-				return b.Press(form.With(question, value))
+				return browser.Press(form.With(question, value))
 			}
 		}
 	}
@@ -85,38 +96,47 @@ func pressAndConfirm(b Browser, form Form) harness.Answer {
 }
 
 func TestEveryFieldOfEveryFormTakesHostileInput(t *testing.T) {
-	p := newProof(t)
-	p.seatReaders()
-	p.keep()
-	b := withoutRedirects(p.readers[0].Browser)
+	sweep := newInputSweep(t)
+	sweep.signInReaders()
+	sweep.snapshot()
+	browser := withoutRedirects(sweep.readers[0].Browser)
 	send := func(form Form) (int, string) {
-		answer := pressAndConfirm(b, form)
+		answer := pressAndConfirm(browser, form)
 		return answer.Status, answer.Body
 	}
-	forms := postedForms(p.readers[0].pages)
-	OldEqual(t, len(forms) > 50, true)
+	forms := postedForms(sweep.readers[0].pages)
+	Equal(t, len(forms) > 50, true)
 	for _, form := range forms {
-		kind := kindOf(form.Action)
-		status, answer := p.try(kind, false, func() (int, string) { return send(form) })
+		kind := addressKind(form.Action)
+		status, answer := sweep.try(kind, false, func() (int, string) { return send(form) })
 		if status >= 400 && slices.ContainsFunc(slices.Collect(maps.Values(form.Controls)), typedIn) {
 			t.Errorf("%s needs its valid values in sampleField. It answers %d: %s", kind, status, alertsOf(answer))
 		}
 		for _, name := range slices.Sorted(maps.Keys(form.Controls)) {
-			s := slot{p, kind + " " + name, func(raw string) (int, string) { return send(form.With(name, textOf(raw))) }}
-			s.text()
-			for _, text := range append([]string{"\xff", "\x00"}, oddTexts...) {
-				if !picks(*oneIn, s.name+text) {
-					continue
-				}
-				odd := form.With(name, text)
-				if text == "" {
-					odd.Values.Del(name)
-				}
-				status, answer := p.try(fmt.Sprintf("%s = %.40q", s.name, text), false, func() (int, string) { return send(odd) })
-				if len(text) == 1 && (status != http.StatusBadRequest || !strings.Contains(answer, "valid UTF-8")) {
-					t.Errorf("%s = %q: got %d", s.name, text, status)
-				}
-			}
+			sweep.sweepField(form, name, send)
+		}
+	}
+}
+
+// sweepField sends a form with extreme and then invalid values in one field.
+func (sweep *inputSweep) sweepField(form Form, name string, send func(Form) (int, string)) {
+	input := inputSlot{sweep: sweep, name: addressKind(form.Action) + " " + name}
+	input.send = func(raw string) (int, string) { return send(form.With(name, textOf(raw))) }
+	input.tryTexts()
+
+	notText := []string{"\xff", "\x00"}
+	for _, text := range slices.Concat(notText, oddTexts) {
+		if !isSampled(*oneIn, input.name+text) {
+			continue
+		}
+		odd := form.With(name, text)
+		if text == "" {
+			odd.Values.Del(name)
+		}
+		status, answer := sweep.try(fmt.Sprintf("%s = %.40q", input.name, text), false, func() (int, string) { return send(odd) })
+		refusedWithCause := status == http.StatusBadRequest && strings.Contains(answer, "valid UTF-8")
+		if slices.Contains(notText, text) && !refusedWithCause {
+			sweep.T.Errorf("%s = %q: got %d", input.name, text, status)
 		}
 	}
 }
@@ -139,7 +159,8 @@ func alertsOf(body string) string {
 func queryNames(t *testing.T) []string {
 	files, err := filepath.Glob("../handlers/*.go")
 	Check(t, err)
-	read, names := regexp.MustCompile(`(?:Query\.Get\(|Query\[|r\.number\(|r\.midnight\()"(\w+)"`), map[string]bool{}
+	names := map[string]bool{}
+	read := regexp.MustCompile(`(?:Query\.Get\(|Query\[|r\.number\(|r\.midnight\()"(\w+)"`)
 	for _, file := range files {
 		source, err := os.ReadFile(file)
 		Check(t, err)
@@ -147,20 +168,24 @@ func queryNames(t *testing.T) []string {
 			names[string(match[1])] = true
 		}
 	}
-	OldEqual(t, names["page"] && names["before"] && names["date"], true)
+	for _, known := range []string{"page", "before", "date"} {
+		if !names[known] {
+			t.Errorf("the handlers read %q from an address, and the pattern no longer finds it", known)
+		}
+	}
 	return slices.Sorted(maps.Keys(names))
 }
 
 func TestEveryPartOfEveryAddressTakesHostileInput(t *testing.T) {
-	p := newProof(t)
-	p.seatReaders()
-	b, names := p.readers[0], queryNames(t)
-	values := slices.Concat(farTexts, oddTexts[1:3], []string{string(shapes()[0][:200]), string(shapes()[0][:1000])})
+	sweep := newInputSweep(t)
+	sweep.signInReaders()
+	browser, names := sweep.readers[0], queryNames(t)
+	values := slices.Concat(extremeTexts, oddTexts[1:3], []string{string(longTexts()[0][:200]), string(longTexts()[0][:1000])})
 	open := func(name string, oneIn uint64, address func(value string) string) {
 		for _, value := range values {
-			if picks(oneIn, name+value) {
-				p.bounded(fmt.Sprintf("%s = %.60q", name, value), func() (int, string) {
-					page, err := b.Visit(t.Context(), address(value), nil)
+			if isSampled(oneIn, name+value) {
+				sweep.sendBounded(fmt.Sprintf("%s = %.60q", name, value), func() (int, string) {
+					page, err := browser.Visit(t.Context(), address(value), nil)
 					return page.Status, cmp.Or(alertsOf(page.Body), fmt.Sprint(err))
 				})
 			}
@@ -172,11 +197,11 @@ func TestEveryPartOfEveryAddressTakesHostileInput(t *testing.T) {
 		}
 		for _, wildcard := range wildcardPattern.FindAllString(route.Pattern, -1) {
 			open(route.Pattern+" "+wildcard, *oneIn, func(value string) string {
-				return p.path(strings.Replace(route.Pattern, wildcard, url.PathEscape(value), 1))
+				return sweep.path(strings.Replace(route.Pattern, wildcard, url.PathEscape(value), 1))
 			})
 		}
 		for _, name := range names {
-			open(route.Pattern+" "+name, *oneIn**oneIn, func(value string) string {
+			open(route.Pattern+" "+name, extremesOneIn(), func(value string) string {
 				// Some parts are read only beside these.
 				query := url.Values{"q": {"secret"}}
 				if name == "since" || name == "through" {
@@ -184,17 +209,17 @@ func TestEveryPartOfEveryAddressTakesHostileInput(t *testing.T) {
 					query.Set("through", "9")
 				}
 				query.Set(name, value)
-				return p.path(route.Pattern) + "?" + query.Encode()
+				return sweep.path(route.Pattern) + "?" + query.Encode()
 			})
 		}
 	}
 }
 
 func TestARowWithATimeThatJSONCannotHoldTakesNoPageDown(t *testing.T) {
-	p := newProof(t)
-	p.owner.OK("remove_member", J{"channel": "#tavern", "participant": "globex", "reason": "spam", "until": time.Now().Add(time.Hour)})
-	p.seatReaders()
-	p.SQL(`UPDATE messaging.removals SET until = '10000-01-01 04:59Z'; UPDATE messaging.decisions SET until = 'infinity'`)
-	OldEqual(t, p.tour(), []string{})
-	OldEqual(t, p.stranger.OK("removals", J{"own": true}).Get("removals.0.until"), "9999-01-01T00:00:00Z")
+	sweep := newInputSweep(t)
+	sweep.owner.OK("remove_member", J{"channel": "#tavern", "participant": "globex", "reason": "spam", "until": time.Now().Add(time.Hour)})
+	sweep.signInReaders()
+	sweep.SQL(`UPDATE messaging.removals SET until = '10000-01-01 04:59Z'; UPDATE messaging.decisions SET until = 'infinity'`)
+	Equal(t, sweep.loadAllPages(), []string{})
+	Equal(t, sweep.stranger.OK("removals", J{"own": true}).Get("removals.0.until").Str, "9999-01-01T00:00:00Z")
 }

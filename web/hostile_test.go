@@ -6,12 +6,13 @@ import (
 	"hash/fnv"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	json "github.com/go-json-experiment/json/v1"
+	"github.com/jackc/pgx/v5"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
@@ -32,53 +33,85 @@ var keptOnRefusal = []string{"identity.attempts", "dashboard.sessions", "dashboa
 // movesByItself matches the columns that note that a caller was here, or that it has not been for a while.
 const movesByItself = `^(last_(used|call|wait|seen)|served_by)`
 
-// proof runs hostile requests against an estate, each on the same data.
-type proof struct {
-	estate
-	// stranger is the account that requests are aimed at, and worker a project's agent that has begun a ticket.
-	stranger, worker Caller
+// inputSweep runs hostile requests against a fixture, each on the same data.
+type inputSweep struct {
+	fixture
+	// stranger is the account that requests are aimed at, and projectAgent a project's agent that has begun a ticket.
+	stranger, projectAgent Caller
 	// readers are signed in as everyone whom a request may bear on. The first is the owner.
-	readers                   []*reader
-	changedSQL, resetSQL      string
-	requests, accepted, tours int
+	readers []*reader
+	// changedSQL names the tables that differ from the snapshot, and resetSQL restores it.
+	changedSQL, resetSQL string
+	// These are counted for the log.
+	requests, accepted, pageLoads int
 }
 
-func newProof(t *testing.T) *proof {
-	p := &proof{estate: newEstate(t)}
-	p.furnish()
-	t.Cleanup(func() { t.Logf("%d requests, %d accepted, %d followed by every page", p.requests, p.accepted, p.tours) })
-	return p
+func newInputSweep(t *testing.T) *inputSweep {
+	sweep := &inputSweep{fixture: newFixture(t)}
+	sweep.addSweepData()
+	t.Cleanup(func() {
+		t.Logf("%d requests, %d accepted, %d followed by every page", sweep.requests, sweep.accepted, sweep.pageLoads)
+	})
+	return sweep
 }
 
-// keep copies every table aside, to compare with and to go back to.
-func (p *proof) keep() {
-	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
-	type table struct{ schema, name, columns, compared string }
-	targets := func(t *table) []any { return []any{&t.schema, &t.name, &t.columns, &t.compared} }
-	tables, err := postgres.Collect(p.T.Context(), p.DB.Messaging, targets, `
-		SELECT table_schema, table_name, string_agg(quote_ident(column_name), ','),
+// snapshot copies every table aside, to compare with and to go back to.
+func (sweep *inputSweep) snapshot() {
+	sweep.catchUp()
+	rows, err := sweep.DB.Messaging.Query(sweep.T.Context(), `
+		SELECT table_schema, table_name,
+			string_agg(quote_ident(column_name), ','),
 			string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ $1)
-		FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-		WHERE table_type = 'BASE TABLE' AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard') AND is_generated = 'NEVER'
+		FROM information_schema.columns
+		JOIN information_schema.tables USING (table_schema, table_name)
+		WHERE table_type = 'BASE TABLE'
+			AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard')
+			AND is_generated = 'NEVER'
 		GROUP BY 1, 2`, movesByItself)
-	Check(p.T, err)
-	p.SQL(`CREATE SCHEMA kept`)
-	p.changedSQL, p.resetSQL = `SELECT concat_ws(' '`, `SET LOCAL session_replication_role = replica;`
-	for _, t := range tables {
-		live, kept := t.schema+"."+t.name, "kept."+t.schema+"_"+t.name
-		p.SQL(`CREATE TABLE ` + kept + ` AS TABLE ` + live)
-		p.resetSQL += fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s;`,
-			live, t.columns, kept)
-		if !slices.Contains(keptOnRefusal, live) {
-			rows := `ARRAY(SELECT ROW(` + t.compared + `)::text FROM %s ORDER BY 1)`
-			p.changedSQL += fmt.Sprintf(`, CASE WHEN `+rows+` <> `+rows+` THEN '%[1]s' END`, live, kept)
+	Check(sweep.T, err)
+	tables, err := pgx.CollectRows(rows, pgx.RowToStructByPos[copiedTable])
+	Check(sweep.T, err)
+
+	sweep.SQL(`CREATE SCHEMA kept`)
+	// As a replica, a session fires no trigger and checks no foreign key, so the tables can be refilled in any order.
+	sweep.resetSQL = `SET LOCAL session_replication_role = replica;`
+	var comparisons []string
+	for _, table := range tables {
+		sweep.SQL(`CREATE TABLE ` + table.copyName() + ` AS TABLE ` + table.liveName())
+		sweep.resetSQL += table.restoreSQL()
+		if !slices.Contains(keptOnRefusal, table.liveName()) {
+			comparisons = append(comparisons, table.nameIfChangedSQL())
 		}
 	}
-	p.changedSQL += ")"
+	sweep.changedSQL = `SELECT concat_ws(' ', ` + strings.Join(comparisons, ", ") + `)`
 }
 
-// picks thins the cases out by their names, so that a new call or field changes no other's.
-func picks(oneIn uint64, name string) bool {
+// copiedTable is one table of the snapshot. Columns and ComparedColumns are lists in SQL.
+type copiedTable struct{ Schema, Name, Columns, ComparedColumns string }
+
+func (c copiedTable) liveName() string { return c.Schema + "." + c.Name }
+func (c copiedTable) copyName() string { return "kept." + c.Schema + "_" + c.Name }
+
+func (c copiedTable) restoreSQL() string {
+	return fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %[3]s;`,
+		c.liveName(), c.Columns, c.copyName())
+}
+
+func (c copiedTable) nameIfChangedSQL() string {
+	rowsOf := func(table string) string {
+		return fmt.Sprintf(`ARRAY(SELECT ROW(%s)::text FROM %s ORDER BY 1)`, c.ComparedColumns, table)
+	}
+	return fmt.Sprintf(`CASE WHEN %s <> %s THEN '%s' END`, rowsOf(c.liveName()), rowsOf(c.copyName()), c.liveName())
+}
+
+// catchUp has messaging do now what it would soon do in the background.
+func (sweep *inputSweep) catchUp() { Check(sweep.T, sweep.Messaging.CatchUp(sweep.T.Context())) }
+
+// extremesOneIn thins the extreme values out further than the invalid ones, since each takes many requests.
+func extremesOneIn() uint64 { return *oneIn * *oneIn }
+
+// isSampled thins the cases out by their names, so that a new call or field changes no other's.
+func isSampled(oneIn uint64, name string) bool {
 	sum := fnv.New64a()
 	fmt.Fprint(sum, *seed, name)
 	return sum.Sum64()>>8%oneIn == 0
@@ -90,60 +123,65 @@ func allocated() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// request sends something, and returns the answer.
-type request func() (status int, answer string)
+// sendFunc sends something, and returns the answer.
+type sendFunc func() (status int, answer string)
 
-// bounded holds a request to the rules for any: no 5xx, and bounded time and memory.
-func (p *proof) bounded(what string, send request) (int, string) {
-	p.T.Helper()
+// sendBounded holds a request to the rules for any: no 5xx, and bounded time and memory.
+func (sweep *inputSweep) sendBounded(what string, send sendFunc) (int, string) {
+	sweep.T.Helper()
 	memory, began := allocated(), time.Now()
 	status, answer := send()
 	memory, took := allocated()-memory, time.Since(began)
 	if status == 0 || status >= 500 || memory > mostAllocated || took > longestAnswer {
-		p.T.Errorf("%.300s: status %d after %s and %d MiB: %.300s", what, status, took, memory>>20, answer)
+		sweep.T.Errorf("%.300s: status %d after %s and %d MiB: %.300s", what, status, took, memory>>20, answer)
 	}
-	if p.requests++; status < 400 {
-		p.accepted++
+	sweep.requests++
+	if status < 400 {
+		sweep.accepted++
 	}
 	return status, answer
 }
 
-// try also checks that a refusal changed nothing, and puts the data back. With tour, it first loads everyone's pages on what was stored.
-func (p *proof) try(what string, tour bool, send request) (int, string) {
-	p.T.Helper()
-	status, answer := p.bounded(what, send)
-	changed := p.changed()
-	switch drafted := p.Count(`SELECT count(*) FROM dashboard.drafts`) > 0; {
+// try also checks that a refusal changed nothing, and puts the data back.
+// With thenLoadPages, it first loads everyone's pages on what was stored.
+func (sweep *inputSweep) try(what string, thenLoadPages bool, send sendFunc) (int, string) {
+	sweep.T.Helper()
+	status, answer := sweep.sendBounded(what, send)
+	changed := sweep.changed()
+	drafted := sweep.Count(`SELECT count(*) FROM dashboard.drafts`) > 0
+	switch {
 	case changed == "" && !drafted:
 		return status, answer
 	case changed != "" && status >= 400:
 		// A service's timed work changes rows too, but not twice running.
-		p.reset()
-		if send(); p.changed() != "" {
-			p.T.Errorf("%.300s was refused with %d, but changed %s", what, status, changed)
+		sweep.reset()
+		send()
+		if sweep.changed() != "" {
+			sweep.T.Errorf("%.300s was refused with %d, but changed %s", what, status, changed)
 		}
-	case tour:
-		for _, failure := range p.tour() {
-			p.T.Errorf("after %.300s, %s", what, failure)
+	case thenLoadPages:
+		for _, failure := range sweep.loadAllPages() {
+			sweep.T.Errorf("after %.300s, %s", what, failure)
 		}
 	}
-	p.reset()
+	sweep.reset()
 	return status, answer
 }
 
 // changed names the tables that differ from their copies.
-func (p *proof) changed() (tables string) {
-	Check(p.T, p.DB.Messaging.QueryRow(p.T.Context(), p.changedSQL).Scan(&tables))
+func (sweep *inputSweep) changed() string {
+	var tables string
+	Check(sweep.T, sweep.DB.Messaging.QueryRow(sweep.T.Context(), sweep.changedSQL).Scan(&tables))
 	return tables
 }
 
-func (p *proof) reset() {
-	// The digest's timed work must not straddle the reset.
-	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
-	p.SQL(p.resetSQL)
+func (sweep *inputSweep) reset() {
+	// Background work must not straddle the reset.
+	sweep.catchUp()
+	sweep.SQL(sweep.resetSQL)
 }
 
-func quoted(value any) string {
+func toJSON(value any) string {
 	data, _ := json.Marshal(value)
 	return string(data)
 }

@@ -9,71 +9,72 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
-// furnish adds to the estate what each call needs in order to do its work.
-func (p *proof) furnish() {
-	ids, lead := p.ids, p.owner.In(p.ids["project"])
-	p.stranger = p.Account("globex")
-	bot := p.stranger.Agent("bot", Public)
-	p.agent.OK("profile_set", J{"visibility": "public", "admits": "everyone"})
+// addSweepData adds to the fixture what each call needs in order to do its work.
+func (sweep *inputSweep) addSweepData() {
+	ids, lead := sweep.ids, sweep.lead()
+	sweep.stranger = sweep.Account("globex")
+	bot := sweep.stranger.Agent("bot", Public)
+	sweep.agent.OK("profile_set", J{"visibility": "public", "admits": "everyone"})
 	bot.OK("join", J{"channel": "#tavern"})
-	p.owner.OK("join", J{"channel": "#tavern"})
-	p.agent.OK("invite", J{"channel": ids["channel"], "participant": bot.Handle})
+	sweep.owner.OK("join", J{"channel": "#tavern"})
+	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": bot.Handle})
 	bot.OK("join", J{"channel": ids["channel"]})
-	bot.Say(p.agent.Handle, "hello")
+	bot.Say(sweep.agent.Handle, "hello")
 	ids["said"] = bot.Say("#tavern", "more oil").Get("id").Str
-	p.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
-	p.Account("initech").Agent("bot", Public)
-	p.agent.OK("invite", J{"channel": ids["channel"], "participant": p.Account("umbrella").Agent("bot", Public).Handle})
+	sweep.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
+	sweep.Account("initech").Agent("bot", Public)
+	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": sweep.Account("umbrella").Agent("bot", Public).Handle})
 
-	lead.Admit(p.stranger, "member")
+	lead.Admit(sweep.stranger, "member")
 	invited := lead.OK("POST /api/mesh/invitation", nil)
 	ids["invitation"], ids["code"] = invited.Get("data.id").Str, invited.Get("data.code").Str
 	ids["pairing"] = lead.OK("POST /api/mesh/pair", J{"name": "unpaired"}).Get("data.code").Str
 	// The code must outlast the longest run.
-	p.SQL(`UPDATE projects.agents SET pair_by = pair_by + interval '1 day'`)
-	plan := func() string { return lead.OK("POST /api/mesh/sprint", nil).Get("data.id").Str }
-	ids["closed"], ids["running"] = plan(), plan()
-	file := func() string {
+	sweep.SQL(`UPDATE projects.agents SET pair_by = pair_by + interval '1 day'`)
+	createSprint := func() string { return lead.OK("POST /api/mesh/sprint", nil).Get("data.id").Str }
+	ids["closed"], ids["running"] = createSprint(), createSprint()
+	createTicket := func() string {
 		return lead.OK("POST /api/mesh/ticket", Ticket(J{"sprintId": ids["closed"], "points": 3})).Get("data.key").Str
 	}
-	ids["waiting"], ids["begun"] = file(), file()
+	ids["waiting"], ids["begun"] = createTicket(), createTicket()
 	lead.OK("POST /api/mesh/sprint/start", J{"id": ids["closed"]})
 	lead.OK("POST /api/mesh/sprint/close", J{"id": ids["closed"], "carryTo": ids["running"]})
 	lead.OK("POST /api/mesh/sprint/start", J{"id": ids["running"]})
-	p.worker = lead.Pair("sweeper", "generator")
-	begun := p.worker.OK("POST /api/mesh/begin", J{"ticketId": ids["begun"], "files": []string{"held.go"}, "acknowledgeCriteria": true})
+	sweep.projectAgent = lead.Pair("sweeper", "generator")
+	begun := sweep.projectAgent.OK("POST /api/mesh/begin",
+		J{"ticketId": ids["begun"], "files": []string{"held.go"}, "acknowledgeCriteria": true})
 	ids["session"] = begun.Get("data.sessionId").Str
-	p.worker.OK("POST /api/mesh/ledger", J{"type": "TESTED", "content": "All passed.", "sessionId": ids["session"]})
-	// A token's first call as a project's agent puts it on the roster, whatever becomes of the call.
+	sweep.projectAgent.OK("POST /api/mesh/ledger", J{"type": "TESTED", "content": "All passed.", "sessionId": ids["session"]})
+	// A token's first call as a project's agent puts it among its agents, whatever becomes of the call.
 	lead.Do("POST /api/mesh/begin", J{"ticketId": "none", "files": []string{}})
 }
 
 // callerOf returns someone who may make a call.
-func (p *proof) callerOf(spec api.Spec) Caller {
+func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 	switch spec.Name {
 	case "POST /ledger", "POST /handoff":
-		return p.worker
+		return sweep.projectAgent
 	case "wake_url":
-		return p.agent
+		return sweep.agent
 	}
-	return p.owner.In(p.ids["project"])
+	return sweep.lead()
 }
 
 // refusedHere are the calls and tools that refuse the sweep's callers whatever they send. A form or a call reaches the same code.
 var refusedHere = map[string]bool{"token_create": true, "mesh_brief_update": true}
 
 // validFor gives the arguments of a call or a tool for which samples are not good enough.
-func (p *proof) validFor(name string) J {
-	ids := p.ids
+func (sweep *inputSweep) validFor(name string) J {
+	ids := sweep.ids
 	switch strings.TrimPrefix(name, "tzmesh_") {
 	case "send":
 		return J{"to": "globex/bot"}
 	case "register":
 		return J{"kind": "standing", "name": "plain", "program_secret": name == "register"}
 	case "end":
-		return J{"participant": p.agent.ID}
+		return J{"participant": sweep.agent.ID}
 	case "agent_stop", "agent_start":
-		return J{"participants": []string{p.agent.ID}}
+		return J{"participants": []string{sweep.agent.ID}}
 	case "invite":
 		return J{"channel": ids["channel"], "participant": "initech/bot"}
 	case "withdraw":
@@ -111,9 +112,9 @@ func (p *proof) validFor(name string) J {
 	case "GET /sprint/record":
 		return J{"id": ids["closed"]}
 	case "POST /agent/suspend", "POST /agent/reinstate", "POST /agent/end":
-		return J{"id": p.worker.ID}
+		return J{"id": sweep.projectAgent.ID}
 	case "PATCH /member", "POST /member/remove":
-		return J{"id": p.stranger.ID, "role": "viewer"}
+		return J{"id": sweep.stranger.ID, "role": "viewer"}
 	case "POST /invitation/end":
 		return J{"id": ids["invitation"]}
 	case "POST /invitation/read", "POST /invitation/accept":
@@ -124,59 +125,73 @@ func (p *proof) validFor(name string) J {
 	return nil
 }
 
-func (p *proof) validArguments(name string, fields []field) map[string]string {
-	arguments, valid := p.samples(fields, 0), p.validFor(name)
-	for _, f := range fields {
-		if value, ok := valid[f.name]; ok {
-			arguments[f.name] = quoted(value)
-		} else if f.name == "as" {
-			arguments[f.name] = quoted(p.agent.ID)
+func (sweep *inputSweep) validArguments(name string, fields []field) map[string]string {
+	arguments, valid := sweep.samples(fields, 0), sweep.validFor(name)
+	for _, arg := range fields {
+		if value, ok := valid[arg.name]; ok {
+			arguments[arg.name] = toJSON(value)
+		} else if arg.name == "as" {
+			arguments[arg.name] = toJSON(sweep.agent.ID)
 		}
 	}
 	return arguments
 }
 
 // samples gives a value to each field that is required.
-func (p *proof) samples(fields []field, i int) map[string]string {
+func (sweep *inputSweep) samples(fields []field, i int) map[string]string {
 	values := map[string]string{}
-	for _, f := range fields {
-		if f.required {
-			values[f.name] = p.sample(f, i)
+	for _, arg := range fields {
+		if arg.required {
+			values[arg.name] = sweep.sample(arg, i)
 		}
 	}
 	return values
 }
 
-// sample is the JSON of a value that gets past a field's checks. It differs for each place i in a list.
-func (p *proof) sample(f field, i int) string {
-	switch f.kind {
+// sample is the JSON of a value that gets past a field's checks. It differs for each index i in a list.
+func (sweep *inputSweep) sample(arg field, i int) string {
+	switch arg.kind {
 	case "integer":
 		return "1"
 	case "boolean":
 		return "true"
 	case "array":
-		return "[" + p.sample(f.item(), 0) + "]"
+		return "[" + sweep.sample(arg.item(), 0) + "]"
 	case "object":
-		parts := propertiesOf(f.schema)
-		if f.name == "artifacts" {
-			return object(with(p.samples(parts, i), "type", `"branch"`))
+		parts := propertiesOf(arg.schema)
+		if arg.name == "artifacts" {
+			return jsonObject(withMember(sweep.samples(parts, i), "type", `"branch"`))
 		}
-		return object(p.samples(parts, i))
+		return jsonObject(sweep.samples(parts, i))
 	}
-	return quoted(cmp.Or(p.sampleText(f.name), fmt.Sprint("plain", i)))
+	return toJSON(cmp.Or(sweep.sampleText(arg.name), fmt.Sprint("plain", i)))
 }
 
 // sampleText is the value for a name that takes only some, or "".
-func (p *proof) sampleText(name string) string {
-	ids := p.ids
+func (sweep *inputSweep) sampleText(name string) string {
+	ids := sweep.ids
 	if text, ok := Ticket()[name].(string); ok {
 		return text
 	}
 	return map[string]string{
-		"channel": "#tavern", "message": ids["said"], "participant": "globex/bot", "to": p.agent.Handle, "handle": p.agent.Handle,
-		"participants": p.agent.ID, "posters": p.agent.ID, "moderators": p.agent.ID, "ids": ids["case"], "since": "2020-01-01T00:00:00Z",
-		"ticketId": ids["waiting"], "sprintId": ids["sprint"], "sessionId": ids["session"], "agentId": ids["project agent"],
-		"evidence": "ledger", "url": "https://example.com", "social": "https://example.com",
-		"current": Password, "password": Password + "!",
+		"channel":      "#tavern",
+		"message":      ids["said"],
+		"participant":  "globex/bot",
+		"to":           sweep.agent.Handle,
+		"handle":       sweep.agent.Handle,
+		"participants": sweep.agent.ID,
+		"posters":      sweep.agent.ID,
+		"moderators":   sweep.agent.ID,
+		"ids":          ids["case"],
+		"since":        "2020-01-01T00:00:00Z",
+		"ticketId":     ids["waiting"],
+		"sprintId":     ids["sprint"],
+		"sessionId":    ids["session"],
+		"agentId":      ids["project agent"],
+		"evidence":     "ledger",
+		"url":          "https://example.com",
+		"social":       "https://example.com",
+		"current":      Password,
+		"password":     Password + "!",
 	}[name]
 }

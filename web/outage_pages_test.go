@@ -25,32 +25,32 @@ func streamOf(page harness.Answer) string {
 }
 
 // callsOf names what a page needs. It looks twice, to leave out the call by which the dashboard learns now and then what a service has.
-func (o *unreliable) callsOf(address string) []string {
-	var looks [2][]string
-	for i := range looks {
+func (flaky *flakyFixture) callsOf(address string) []string {
+	var rounds [2][]string
+	for i := range rounds {
 		// Some of a vendor's answers are kept for a while, the export for longest.
-		Eventually(o.T, address+" calls its service", func() bool {
-			calls, _ := o.during(nil, func() { o.browser.Open(address) })
-			looks[i] = append(looks[i], calls...)
-			return o.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export")
+		Eventually(flaky.T, address+" calls its service", func() bool {
+			calls, _ := flaky.during(nil, func() { flaky.browser.Open(address) })
+			rounds[i] = append(rounds[i], calls...)
+			return flaky.messaging.Whole || slices.Contains(calls, "POST /api/tzmesh/export")
 		})
 	}
-	slices.Sort(looks[0])
-	return slices.DeleteFunc(slices.Compact(looks[0]), func(call string) bool { return !slices.Contains(looks[1], call) })
+	slices.Sort(rounds[0])
+	return slices.DeleteFunc(slices.Compact(rounds[0]), func(call string) bool { return !slices.Contains(rounds[1], call) })
 }
 
-func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceIsInTrouble(t *testing.T) {
+func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceFailed(t *testing.T) {
 	t.Parallel()
-	withEachService(t, 0, func(t *testing.T, o *unreliable) {
-		pages := o.pages()
-		OldEqual(t, len(pages) > 12, true)
+	withEachService(t, 0, func(t *testing.T, flaky *flakyFixture) {
+		pages := flaky.pages()
+		Equal(t, len(pages) > 12, true)
 		for _, found := range pages {
 			address := found.URL.RequestURI()
-			calls, healthy := o.callsOf(address), o.browser.Open(address)
+			calls, healthy := flaky.callsOf(address), flaky.browser.Open(address)
 			for _, failing := range calls {
-				for _, m := range mishaps {
-					if picks(*oneIn, kindOf(address)+failing+m.name) {
-						o.checkPage(healthy, failing, m)
+				for _, fault := range callFaults {
+					if isSampled(*oneIn, addressKind(address)+failing+fault.name) {
+						flaky.checkPage(healthy, failing, fault)
 					}
 				}
 			}
@@ -58,59 +58,67 @@ func TestAPageWhoseCallFailsIsRightOrSaysThatItsServiceIsInTrouble(t *testing.T)
 	})
 }
 
-func (o *unreliable) checkPage(healthy harness.Answer, failing string, m mishap) {
-	address, page := healthy.URL.RequestURI(), harness.Answer{}
-	Eventually(o.T, address+" calls "+failing, func() bool {
-		_, struck := o.during(func(call string, _ int) *mishap {
-			if call == failing {
-				return &m
-			}
-			return nil
-		}, func() { page = o.browser.Open(address) })
-		return struck
+func (flaky *flakyFixture) checkPage(healthy harness.Answer, failing string, fault callFault) {
+	address := healthy.URL.RequestURI()
+	plan := func(call string, _ int) *callFault {
+		if call == failing {
+			return &fault
+		}
+		return nil
+	}
+	var page harness.Answer
+	Eventually(flaky.T, address+" calls "+failing, func() bool {
+		_, failed := flaky.during(plan, func() { page = flaky.browser.Open(address) })
+		return failed
 	})
 	saysSo := page.Status >= http.StatusTooManyRequests && strings.Contains(page.Body, serviceOf(address))
-	if !saysSo && wordsOf(page) != wordsOf(healthy) {
-		o.T.Errorf("%s, with %s to %s, answers %d: %.400s", address, m.name, failing, page.Status, wordsOf(page))
+	if !saysSo && pageText(page) != pageText(healthy) {
+		flaky.T.Errorf("%s, with %s to %s, answers %d: %.400s", address, fault.name, failing, page.Status, pageText(page))
 	}
 	for _, count := range countPattern.FindAllString(page.Body, -1) {
 		if !strings.Contains(healthy.Body, count) {
-			o.T.Errorf("%s, with %s to %s, has the wrong %s", address, m.name, failing, count)
+			flaky.T.Errorf("%s, with %s to %s, has the wrong %s", address, fault.name, failing, count)
 		}
 	}
-	o.awaitRecovery(healthy)
+	flaky.awaitRecovery(healthy)
 }
 
 func TestOpenPagesSayThatTheyAreNotLiveAndCatchUpByThemselves(t *testing.T) {
 	t.Parallel()
-	withEachService(t, 2*time.Second, func(t *testing.T, o *unreliable) {
-		lead := o.owner.In(o.ids["project"])
+	withEachService(t, 2*time.Second, func(t *testing.T, flaky *flakyFixture) {
+		lead := flaky.lead()
 		change := func(words string) {
-			said := o.spam.Say("#tavern", words)
-			o.data.stranger.OK("report_message", J{"channel": "#tavern", "message": said.Get("id").Str})
+			said := flaky.spam.Say("#tavern", words)
+			flaky.data.stranger.OK("report_message", J{"channel": "#tavern", "message": said.Get("id").Str})
 			lead.OK("POST /api/mesh/ticket", Ticket(J{"title": words}))
 		}
-		addresses := []string{"/me/moderation", o.path("/projects/{project}/board")}
-		for _, m := range []mishap{refusedConnection, mishaps[len(mishaps)-1], hang} {
-			var open, late []*Stream
+		addresses := []string{"/me/moderation", flaky.path("/projects/{project}/board")}
+		for _, fault := range []callFault{refusedConnection, otherJSON, hang} {
+			var openedBefore, openedDuring []*Stream
 			for _, address := range addresses {
 				var page harness.Answer
-				Eventually(t, address+" loads", func() bool { page = o.browser.Open(address); return page.Status == http.StatusOK })
-				open = append(open, o.browser.Watch(streamOf(page)))
+				Eventually(t, address+" loads", func() bool {
+					page = flaky.browser.Open(address)
+					return page.Status == http.StatusOK
+				})
+				openedBefore = append(openedBefore, flaky.browser.Watch(streamOf(page)))
 			}
-			words := "written during " + m.name
-			o.during(everyCall(m), func() {
+			words := "written during " + fault.name
+			flaky.during(everyCall(fault), func() {
 				change(words)
 				for i, address := range addresses {
-					open[i].Await(`"stale"`)
-					Lacks(t, open[i].Text(), "Nothing to review", "No tickets", words)
+					openedBefore[i].Await(`"stale"`)
+					Lacks(t, openedBefore[i].Text(), "Nothing to review", "No tickets", words)
 					var page harness.Answer
-					Eventually(t, address+" fails", func() bool { page = o.browser.Open(address); return page.Status != http.StatusOK })
+					Eventually(t, address+" fails", func() bool {
+						page = flaky.browser.Open(address)
+						return page.Status != http.StatusOK
+					})
 					Has(t, page.Body, serviceOf(address), "will load by itself")
-					late = append(late, o.browser.Watch(streamOf(page)))
+					openedDuring = append(openedDuring, flaky.browser.Watch(streamOf(page)))
 				}
 			})
-			for _, stream := range append(open, late...) {
+			for _, stream := range append(openedBefore, openedDuring...) {
 				stream.Await(words)
 				Eventually(t, "it is live again", func() bool {
 					return strings.LastIndex(stream.Text(), `"live"`) > strings.LastIndex(stream.Text(), `"stale"`)
@@ -122,43 +130,43 @@ func TestOpenPagesSayThatTheyAreNotLiveAndCatchUpByThemselves(t *testing.T) {
 
 func TestASlowExportDoesNotCountAsNoCases(t *testing.T) {
 	t.Parallel()
-	f := newFar(t, true)
-	f.agent.OK("profile_set", Public)
-	junk := f.Account("junk").Agent("bot")
+	fix := newRemoteFixture(t, configuredClient)
+	fix.agent.OK("profile_set", Public)
+	junk := fix.Account("junk").Agent("bot")
 	junk.OK("join", J{"channel": "#tavern"})
-	f.spam.OK("report_message", J{"channel": "#tavern", "message": junk.Say("#tavern", "pills").Get("id").Str})
-	b := f.signIn(true)
-	f.messaging.Fail(func(w http.ResponseWriter, r *http.Request) {
+	fix.spam.OK("report_message", J{"channel": "#tavern", "message": junk.Say("#tavern", "pills").Get("id").Str})
+	browser := fix.signIn()
+	fix.messaging.Fail(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/export") {
 			time.Sleep(2 * time.Second)
 		}
-		f.messaging.Pass(w, r)
+		fix.messaging.Pass(w, r)
 	})
-	desk := b.Open("/me/moderation").Body
-	Has(t, desk, "pills")
-	OldEqual(t, regexp.MustCompile(`<title>\([1-9]\) Moderation`).MatchString(desk), true)
+	queue := browser.Open("/me/moderation").Body
+	Has(t, queue, "pills")
+	Equal(t, regexp.MustCompile(`<title>\([1-9]\) Moderation`).MatchString(queue), true)
 }
 
 func TestAProxyThatHasLostItsServiceIsNotTakenForAVendor(t *testing.T) {
 	t.Parallel()
-	f := newFar(t, true)
-	f.messaging.Whole, f.projects.Whole = true, true
-	signedIn := f.signIn(true)
+	fix := newRemoteFixture(t, configuredClient)
+	fix.messaging.Whole, fix.projects.Whole = true, true
+	signedIn := fix.signIn()
 	signedIn.Open("/me")
 	// A new replica has yet to learn what the services have.
-	b := f.dashboard.Replica().Browser()
-	b.Jar = signedIn.Jar
-	addresses := []string{"/me/moderation/decisions", f.path("/projects/{project}/ledger")}
-	f.messaging.Fail(http.NotFound)
-	f.projects.Fail(http.NotFound)
+	browser := fix.dashboard.Replica().Browser()
+	browser.Jar = signedIn.Jar
+	addresses := []string{"/me/moderation/decisions", fix.path("/projects/{project}/ledger")}
+	fix.messaging.Fail(http.NotFound)
+	fix.projects.Fail(http.NotFound)
 	for _, address := range addresses {
-		Has(t, b.Open(address).Body, serviceOf(address)+" did not answer")
+		Has(t, browser.Open(address).Body, serviceOf(address)+" did not answer")
 	}
-	f.messaging.Fail(nil)
-	f.projects.Fail(nil)
+	fix.messaging.Fail(nil)
+	fix.projects.Fail(nil)
 	for _, address := range addresses {
-		page := b.Open(address)
-		OldEqual(t, page.Status, http.StatusOK)
+		page := browser.Open(address)
+		Equal(t, page.Status, http.StatusOK)
 		Lacks(t, page.Body, "Not available here")
 	}
 }

@@ -8,46 +8,46 @@ import (
 )
 
 func TestAListWhoseLastPageHasGoneShowsTheRowsThatRemain(t *testing.T) {
-	e := newEstate(t)
-	b := e.SignIn(e.owner)
+	fix := newFixture(t)
+	browser := fix.SignIn(fix.owner)
 	var last []Caller
 	for i := range 52 {
-		last = append(last, e.owner.Agent(fmt.Sprintf("z%02d", i)))
+		last = append(last, fix.owner.Agent(fmt.Sprintf("z%02d", i)))
 	}
-	second := Href(b.Open("/me/keys"), "Next")
-	Has(t, b.Open(second).Body, "51–53 of 53")
-	e.owner.OK("end", J{"participant": last[0].ID})
-	Has(t, b.Open(second).Body, "50–52 of 52")
+	second := Href(browser.Open("/me/keys"), "Next")
+	Has(t, browser.Open(second).Body, "51–53 of 53")
+	fix.owner.OK("end", J{"participant": last[0].ID})
+	Has(t, browser.Open(second).Body, "50–52 of 52")
 	for _, agent := range last[49:] {
-		e.owner.OK("end", J{"participant": agent.ID})
+		fix.owner.OK("end", J{"participant": agent.ID})
 	}
-	page := b.Open(second).Body
+	page := browser.Open(second).Body
 	Has(t, page, "acme/z48")
 	Lacks(t, page, "No keys here")
 }
 
 func TestAnOpenPageIsClearedWhenItsObjectGoes(t *testing.T) {
-	e := newEstate(t)
-	lead := e.owner.In(e.ids["project"])
-	colleague := lead.Admit(e.Account("initech"), "lead")
-	b, brief := e.SignIn(colleague), e.path("/projects/{project}/brief")
-	b.Submit(brief+"/draft", "scope", "my own draft", "base.scope", "1")
-	stream := b.Watch(brief)
+	fix := newFixture(t)
+	lead := fix.lead()
+	colleague := lead.Admit(fix.Account("initech"), "lead")
+	browser, brief := fix.SignIn(colleague), fix.path("/projects/{project}/brief")
+	browser.Submit(brief+"/draft", "scope", "my own draft", "base.scope", "1")
+	stream := browser.Watch(brief)
 	Lacks(t, stream.Text(), "selector #content")
 
 	lead.OK("PATCH /api/mesh/member", J{"id": colleague.ID, "role": "viewer"})
 	stream.Await("which only a lead can save")
 	Has(t, stream.Text(), "selector #content", "only a lead edits its brief")
-	Has(t, b.Open(brief).Body, lead.OK("GET /api/mesh/context", nil).Get("data.brief.scope").Str+"</p>")
+	Has(t, browser.Open(brief).Body, lead.OK("GET /api/mesh/context", nil).Get("data.brief.scope").Str+"</p>")
 
 	lead.OK("POST /api/mesh/member/remove", J{"id": colleague.ID})
 	stream.Await("your account no longer has access to it")
 }
 
 func TestARefusalOnAPageHasNoBackticks(t *testing.T) {
-	e := newEstate(t)
-	b := e.SignIn(e.owner)
-	refused := b.Fill(b.Open(e.path("/projects/{project}/sprints/new")), "capacityPoints", "99999999")
+	fix := newFixture(t)
+	browser := fix.SignIn(fix.owner)
+	refused := browser.Fill(browser.Open(fix.path("/projects/{project}/sprints/new")), "capacityPoints", "99999999")
 	Has(t, refused.Body, `id="field-capacityPoints-error"`)
 	Lacks(t, refused.Body, "`")
 }

@@ -23,14 +23,15 @@ var routePatterns = sync.OnceValue(func() *http.ServeMux {
 	return mux
 })
 
-// kindOf is the same for two addresses that differ only in their ids and filters' values.
-func kindOf(address string) string {
-	u, _ := url.Parse(address)
-	_, pattern := routePatterns().Handler(&http.Request{URL: &url.URL{Path: u.Path}})
+// addressKind is the same for two addresses that differ only in their ids and filters' values.
+func addressKind(address string) string {
+	parsed, _ := url.Parse(address)
+	_, pattern := routePatterns().Handler(&http.Request{URL: &url.URL{Path: parsed.Path}})
 	if pattern == "" {
-		pattern = u.Path
+		pattern = parsed.Path
 	}
-	return strings.TrimSpace(pattern + " " + strings.Join(slices.Sorted(maps.Keys(u.Query())), ",") + " " + u.Query().Get("what"))
+	filters := strings.Join(slices.Sorted(maps.Keys(parsed.Query())), ",")
+	return strings.TrimSpace(pattern + " " + filters + " " + parsed.Query().Get("what"))
 }
 
 func linksOf(page harness.Answer) (addresses []string) {
@@ -44,23 +45,24 @@ func linksOf(page harness.Answer) (addresses []string) {
 }
 
 // crawl opens some addresses, and one of each other kind that their pages link to. It returns the pages and files that there are.
-func crawl(b Browser, queue []string) (pages []harness.Answer) {
+func crawl(browser Browser, queue []string) (pages []harness.Answer) {
 	kinds := map[string]bool{}
 	for _, address := range queue {
-		kinds[kindOf(address)] = true
+		kinds[addressKind(address)] = true
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		page := b.Open(queue[0])
+		page := browser.Open(queue[0])
 		if page.Status >= http.StatusInternalServerError {
-			b.T.Errorf("%s answers %d", queue[0], page.Status)
+			browser.T.Errorf("%s answers %d", queue[0], page.Status)
 		}
 		if page.Status != http.StatusOK {
 			continue
 		}
 		pages = append(pages, page)
 		for _, address := range linksOf(page) {
-			if kind := kindOf(address); !kinds[kind] {
-				kinds[kind], queue = true, append(queue, address)
+			if kind := addressKind(address); !kinds[kind] {
+				kinds[kind] = true
+				queue = append(queue, address)
 			}
 		}
 	}
@@ -68,13 +70,13 @@ func crawl(b Browser, queue []string) (pages []harness.Answer) {
 }
 
 // addresses gives one for every page and download, after those of the tickets and sprints that are in other states.
-func (p *proof) addresses() (all []string) {
+func (sweep *inputSweep) addresses() (all []string) {
 	for _, rest := range []string{"tickets/{waiting}", "sprints/{running}", "sprints/{running}/close", "sprints/{closed}"} {
-		all = append(all, p.path("/projects/{project}/"+rest))
+		all = append(all, sweep.path("/projects/{project}/"+rest))
 	}
 	for _, route := range web.Routes {
 		if route.Page != nil || route.Download != nil {
-			all = append(all, p.path(route.Pattern))
+			all = append(all, sweep.path(route.Pattern))
 		}
 	}
 	return all
@@ -85,57 +87,60 @@ type reader struct {
 	Browser
 	name  string
 	pages []harness.Answer
-	// known holds every path that those link to. Any other is of something new.
-	known map[string]bool
+	// linked holds every path that those link to. Any other is of something new.
+	linked map[string]bool
 }
 
-// seatReaders signs in the owner and the stranger, at the two ends of the world's clocks.
-func (p *proof) seatReaders() {
-	for i, account := range []Caller{p.owner, p.stranger} {
-		r := &reader{Browser: p.SignIn(account), name: account.Handle, known: map[string]bool{}}
+// signInReaders signs in the owner and the stranger, at the two ends of the world's clocks.
+func (sweep *inputSweep) signInReaders() {
+	for i, account := range []Caller{sweep.owner, sweep.stranger} {
+		r := &reader{Browser: sweep.SignIn(account), name: account.Handle, linked: map[string]bool{}}
 		zone := []string{"Etc/GMT+12", "Pacific/Kiritimati"}[i]
-		Has(p.T, r.Fill(r.Open("/me/settings/zone"), "zone", zone).Body, zone)
-		r.pages = crawl(r.Browser, append(p.addresses(), "/me/search?q=secret", "/@acme", "/@acme/secret-agent", "/c/tavern"))
+		Has(sweep.T, r.Fill(r.Open("/me/settings/zone"), "zone", zone).Body, zone)
+		r.pages = crawl(r.Browser, append(sweep.addresses(), "/me/search?q=secret", "/@acme", "/@acme/secret-agent", "/c/tavern"))
 		for _, page := range r.pages {
 			for _, address := range linksOf(page) {
 				path, _, _ := strings.Cut(address, "?")
-				r.known[path] = true
+				r.linked[path] = true
 			}
 		}
-		OldEqual(p.T, len(r.pages) > 50, true)
+		Equal(sweep.T, len(r.pages) > 50, true)
 		r.Transport.(*http.Transport).DisableCompression = true
-		p.readers = append(p.readers, r)
+		sweep.readers = append(sweep.readers, r)
 	}
 }
 
-// tour loads every page and download of every reader, and those of anything new that they link to. It returns what failed.
-func (p *proof) tour() (failures []string) {
-	p.tours++
-	Check(p.T, p.Messaging.CatchUp(p.T.Context()))
-	var tours []<-chan []string
-	for _, r := range p.readers {
-		tours = append(tours, Later(r.tour))
+// loadAllPages loads every page and download of every reader, and those of anything new that they link to. It returns what failed.
+func (sweep *inputSweep) loadAllPages() (failures []string) {
+	sweep.pageLoads++
+	sweep.catchUp()
+	var results []<-chan []string
+	for _, r := range sweep.readers {
+		results = append(results, Later(r.loadAllPages))
 	}
-	for _, tour := range tours {
-		failures = append(failures, <-tour...)
+	for _, result := range results {
+		failures = append(failures, <-result...)
 	}
 	return failures
 }
 
-func (r *reader) tour() (failures []string) {
+func (r *reader) loadAllPages() (failures []string) {
 	var queue []string
 	for _, page := range r.pages {
 		queue = append(queue, page.URL.RequestURI())
 	}
-	for followed := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
+	followed := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
 		// A download that fails breaks its connection, and a page that has other panels says so in that one.
 		page, err := r.Visit(r.T.Context(), queue[0], nil)
 		if err != nil || page.Status >= http.StatusInternalServerError || strings.Contains(page.Body, "went wrong on the server") {
 			failures = append(failures, fmt.Sprintf("%.200s answers %s with %d (%v)", queue[0], r.name, page.Status, err))
 		}
 		for _, address := range linksOf(page) {
-			if path, _, _ := strings.Cut(address, "?"); !r.known[path] && !followed[kindOf(path)] {
-				followed[kindOf(path)], queue = true, append(queue, address)
+			path, _, _ := strings.Cut(address, "?")
+			if !r.linked[path] && !followed[addressKind(path)] {
+				followed[addressKind(path)] = true
+				queue = append(queue, address)
 			}
 		}
 	}
