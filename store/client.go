@@ -19,32 +19,42 @@ type Client struct {
 	InBody bool `json:"in_body,omitempty"`
 }
 
-// Client returns the client with this id that was registered at a place, or with "" the one to use now. It is nil if there is none.
-func (s *Store) Client(ctx context.Context, place, id string) (client *Client, err error) {
-	var sealed []byte
-	err = s.db.QueryRow(ctx, `
-		SELECT sealed FROM clients WHERE place = $1 AND (id = $2 OR $2 = '' AND created_at > now() - $3::interval)
-		ORDER BY created_at DESC LIMIT 1`, place, id, clientLife).Scan(&sealed)
-	if err != nil || !s.unseal(place, sealed, &client) {
+// Client returns the registered client with this id, or with "" the one to use now. It is nil if there is none.
+// A registration is for one issuer and one redirect URI, which issuerAndRedirect joins with a space.
+func (s *Store) Client(ctx context.Context, issuerAndRedirect, id string) (*Client, error) {
+	sealed, err := postgres.Value[[]byte](ctx, s.db, "find a registered client", `
+		SELECT sealed FROM clients
+		WHERE place = @issuer_and_redirect AND (id = @id OR (@id = '' AND created_at > now() - @life::interval))
+		ORDER BY created_at DESC LIMIT 1`,
+		postgres.Args{"issuer_and_redirect": issuerAndRedirect, "id": id, "life": clientLife})
+	if err != nil {
 		return nil, postgres.IfMissing(err, nil)
 	}
-	return client, nil
+	var client Client
+	if !s.unseal(issuerAndRedirect, sealed, &client) {
+		return nil, nil
+	}
+	return &client, nil
 }
 
 // AddClient keeps a registration for every replica. Grants hold their own copy, so old ones go.
-func (s *Store) AddClient(ctx context.Context, place string, client Client) error {
-	sealed, err := s.seal(place, client)
-	if err == nil {
-		_, err = s.db.Exec(ctx, `
-			WITH old AS (DELETE FROM clients WHERE created_at < now() - 2 * $4::interval AND id <> $2)
-			INSERT INTO clients (place, id, sealed) VALUES ($1, $2, $3) ON CONFLICT (place, id) DO UPDATE SET sealed = $3, created_at = now()`,
-			place, client.ID, sealed, clientLife)
+func (s *Store) AddClient(ctx context.Context, issuerAndRedirect string, client Client) error {
+	sealed, err := s.seal(issuerAndRedirect, client)
+	if err != nil {
+		return err
 	}
-	return err
+	return postgres.Exec(ctx, s.db, "add a registered client", `
+		WITH old AS (
+			DELETE FROM clients WHERE created_at < now() - 2 * @life::interval AND id <> @id
+		)
+		INSERT INTO clients (place, id, sealed) VALUES (@issuer_and_redirect, @id, @sealed)
+		ON CONFLICT (place, id) DO UPDATE SET sealed = @sealed, created_at = now()`,
+		postgres.Args{"issuer_and_redirect": issuerAndRedirect, "id": client.ID, "sealed": sealed, "life": clientLife})
 }
 
 // ForgetClient drops a registration that its issuer no longer knows.
 func (s *Store) ForgetClient(ctx context.Context, issuer, id string) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM clients WHERE starts_with(place, $1 || ' ') AND id = $2`, issuer, id)
-	return err
+	return postgres.Exec(ctx, s.db, "forget a registered client", `
+		DELETE FROM clients WHERE starts_with(place, @issuer || ' ') AND id = @id`,
+		postgres.Args{"issuer": issuer, "id": id})
 }

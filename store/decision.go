@@ -20,12 +20,14 @@ type Decision struct {
 
 // Decisions lists an account's, oldest first.
 func (s *Store) Decisions(ctx context.Context, account string) ([]Decision, error) {
-	return postgres.Collect(ctx, s.db, postgres.Column[Decision],
-		`SELECT decision || jsonb_build_object('id', id) FROM decisions WHERE account_id = $1 ORDER BY id`, account)
+	return postgres.Values[Decision](ctx, s.db, "list decisions", `
+		SELECT decision || jsonb_build_object('id', id) FROM decisions WHERE account_id = @account ORDER BY id`,
+		postgres.Args{"account": account})
 }
 
 // AddDecision records one.
-func (s *Store) AddDecision(ctx context.Context, account string, d Decision) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO decisions (account_id, decision) VALUES ($1, $2)`, account, d)
-	return err
+func (s *Store) AddDecision(ctx context.Context, account string, decision Decision) error {
+	return postgres.Exec(ctx, s.db, "record a decision", `
+		INSERT INTO decisions (account_id, decision) VALUES (@account, @decision)`,
+		postgres.Args{"account": account, "decision": decision})
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -24,36 +23,52 @@ func (s *Store) Drafts(ctx context.Context, account, project string) ([]Draft, e
 }
 
 func readDrafts(ctx context.Context, db postgres.DB, account, project string) ([]Draft, error) {
-	return postgres.Collect(ctx, db, func(d *Draft) []any { return []any{&d.Field, &d.Text, &d.Base, &d.Editor} },
-		`SELECT field, text, base, editor FROM drafts WHERE account_id = $1 AND project_id = $2`, account, project)
+	return postgres.Rows[Draft](ctx, db, "read the drafts", `
+		SELECT field, text, base, editor FROM drafts WHERE account_id = @account AND project_id = @project`,
+		postgres.Args{"account": account, "project": project})
 }
 
 // ChangeDrafts replaces those drafts with what change makes of them, one change at a time.
 func (s *Store) ChangeDrafts(ctx context.Context, account, project string, change func([]Draft) ([]Draft, error)) error {
 	return postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, account, project); err != nil {
-			return fmt.Errorf("lock the drafts: %w", err)
+		err := postgres.Exec(ctx, tx, "lock the drafts", `SELECT pg_advisory_xact_lock(hashtext(@account), hashtext(@project))`,
+			postgres.Args{"account": account, "project": project})
+		if err != nil {
+			return err
 		}
 		before, err := readDrafts(ctx, tx, account, project)
 		if err != nil {
-			return fmt.Errorf("read the drafts: %w", err)
+			return err
 		}
 		after, err := change(slices.Clone(before))
 		if err != nil {
 			return err
 		}
-		batch := &pgx.Batch{}
-		for _, d := range before {
-			if !slices.Contains(after, d) {
-				batch.Queue(`DELETE FROM drafts WHERE account_id = $1 AND project_id = $2 AND field = $3`, account, project, d.Field)
-			}
-		}
-		for _, d := range after {
-			if !slices.Contains(before, d) {
-				batch.Queue(`INSERT INTO drafts (account_id, project_id, field, text, base, editor) VALUES ($1, $2, $3, $4, $5, $6)`,
-					account, project, d.Field, d.Text, d.Base, d.Editor)
-			}
-		}
-		return tx.SendBatch(ctx, batch).Close()
+		return replaceDrafts(ctx, tx, account, project, before, after)
 	})
+}
+
+// replaceDrafts writes only the drafts that differ.
+func replaceDrafts(ctx context.Context, tx pgx.Tx, account, project string, before, after []Draft) error {
+	batch := &pgx.Batch{}
+	for _, draft := range before {
+		if slices.Contains(after, draft) {
+			continue
+		}
+		batch.Queue(`DELETE FROM drafts WHERE account_id = @account AND project_id = @project AND field = @field`,
+			postgres.Args{"account": account, "project": project, "field": draft.Field})
+	}
+	for _, draft := range after {
+		if slices.Contains(before, draft) {
+			continue
+		}
+		batch.Queue(`
+			INSERT INTO drafts (account_id, project_id, field, text, base, editor)
+			VALUES (@account, @project, @field, @text, @base, @editor)`,
+			postgres.Args{
+				"account": account, "project": project,
+				"field": draft.Field, "text": draft.Text, "base": draft.Base, "editor": draft.Editor,
+			})
+	}
+	return postgres.Send(ctx, tx, "save the drafts", batch)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -48,7 +47,7 @@ type Login struct {
 	Grants []Grant
 }
 
-// GrantFor returns the place in grants of the one for a resource, or -1.
+// GrantFor returns the index in grants of the one for a resource, or -1.
 func GrantFor(grants []Grant, resource string) int {
 	return slices.IndexFunc(grants, func(g Grant) bool { return slices.Contains(g.Resources, resource) })
 }
@@ -60,66 +59,77 @@ func LoginTopic(id string) string { return "login:" + id }
 func (s *Store) CreateLogin(ctx context.Context, grant Grant) (string, error) {
 	id := secret.NewID("login_")
 	sealed, err := s.seal(id, []Grant{grant})
-	if err == nil {
-		_, err = s.db.Exec(ctx, `INSERT INTO logins (id, account_id, tokens, expires_at) VALUES ($1, $2, $3, now() + $4)`, id, grant.Account, sealed, LoginLife)
+	if err != nil {
+		return "", err
 	}
-	return id, err
+	err = postgres.Exec(ctx, s.db, "create a login", `
+		INSERT INTO logins (id, account_id, tokens, expires_at) VALUES (@id, @account, @tokens, now() + @life)`,
+		postgres.Args{"id": id, "account": grant.Account, "tokens": sealed, "life": LoginLife})
+	if err != nil {
+		return "", err
+	}
+	return id, nil
 }
 
 // Login returns a login, or ErrSignedOut.
 func (s *Store) Login(ctx context.Context, id string) (Login, error) {
-	return s.read(ctx, s.db, id, "")
+	type stored struct {
+		AccountID, Zone string
+		Tokens          []byte
+	}
+	row, err := postgres.Row[stored](ctx, s.db, "find a login", `
+		SELECT account_id, tokens, coalesce((SELECT zone FROM preferences p WHERE p.account_id = logins.account_id), '') AS zone
+		FROM logins WHERE id = @id AND expires_at > now()`,
+		postgres.Args{"id": id})
+	if err != nil {
+		return Login{}, postgres.IfMissing(err, ErrSignedOut)
+	}
+	grants, err := s.unsealGrants(id, row.Tokens)
+	if err != nil {
+		return Login{}, err
+	}
+	return Login{ID: id, Account: row.AccountID, Zone: row.Zone, Grants: grants}, nil
 }
 
 // ChangeGrants replaces a login's grants with what change makes of them. The row
 // is locked meanwhile, so that replicas take turns and a refresh token is spent once.
 func (s *Store) ChangeGrants(ctx context.Context, id string, change func([]Grant) ([]Grant, error)) error {
+	// Not postgres.Tx, whose retry would spend the token again.
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		login, err := s.read(ctx, tx, id, " FOR UPDATE")
+		sealed, err := postgres.Value[[]byte](ctx, tx, "lock a login", `
+			SELECT tokens FROM logins WHERE id = @id AND expires_at > now() FOR UPDATE`,
+			postgres.Args{"id": id})
+		if err != nil {
+			return postgres.IfMissing(err, ErrSignedOut)
+		}
+		grants, err := s.unsealGrants(id, sealed)
 		if err != nil {
 			return err
 		}
-		changed, err := change(login.Grants)
+		changed, err := change(grants)
 		if err != nil {
 			return err
 		}
-		sealed, err := s.seal(id, changed)
-		if err == nil {
-			_, err = tx.Exec(ctx, `UPDATE logins SET tokens = $2 WHERE id = $1`, id, sealed)
+		sealed, err = s.seal(id, changed)
+		if err != nil {
+			return err
 		}
-		return err
+		return postgres.Exec(ctx, tx, "save a login's grants", `UPDATE logins SET tokens = @tokens WHERE id = @id`,
+			postgres.Args{"id": id, "tokens": sealed})
 	})
 }
 
 // EndLogin signs a browser out, and closes its streams on every replica.
 func (s *Store) EndLogin(ctx context.Context, id string) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM logins WHERE id = $1 RETURNING `+postgres.AnnounceSQL("$2::text", api.EventSync, "''"), id, LoginTopic(id))
-	return err
+	return postgres.Exec(ctx, s.db, "end a login", `DELETE FROM logins WHERE id = @id RETURNING announce(@topic, @event, '')`,
+		postgres.Args{"id": id, "topic": LoginTopic(id), "event": api.EventSync})
 }
 
-func (s *Store) read(ctx context.Context, db postgres.DB, id, lock string) (Login, error) {
-	login := Login{ID: id}
-	var sealed []byte
-	err := db.QueryRow(ctx, `
-		SELECT account_id, coalesce((SELECT zone FROM preferences p WHERE p.account_id = logins.account_id), ''), tokens
-		FROM logins WHERE id = $1 AND expires_at > now()`+lock, id).Scan(&login.Account, &login.Zone, &sealed)
-	if err != nil {
-		return login, postgres.IfMissing(err, ErrSignedOut)
-	}
-	if !s.unseal(id, sealed, &login.Grants) {
+func (s *Store) unsealGrants(loginID string, sealed []byte) ([]Grant, error) {
+	var grants []Grant
+	if !s.unseal(loginID, sealed, &grants) {
 		// The key was lost or replaced, which signs everyone out and loses nothing else.
-		return login, ErrSignedOut
+		return nil, ErrSignedOut
 	}
-	return login, nil
-}
-
-// seal binds a secret to its row, so that it cannot be moved to another.
-func (s *Store) seal(id string, value any) ([]byte, error) {
-	plain, err := json.Marshal(value)
-	return s.cipher.Seal(nil, nil, plain, []byte(id)), err
-}
-
-func (s *Store) unseal(id string, sealed []byte, into any) bool {
-	plain, err := s.cipher.Open(nil, nil, sealed, []byte(id))
-	return err == nil && json.Unmarshal(plain, into) == nil
+	return grants, nil
 }

@@ -30,7 +30,10 @@ type Store struct {
 // New returns a store that encrypts tokens with key.
 func New(db *pgxpool.Pool, key secret.Key) (*Store, error) {
 	aead, err := key.Cipher("dashboard tokens")
-	return &Store{db: db, cipher: aead}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db: db, cipher: aead}, nil
 }
 
 // Sessions is where the session manager keeps its rows.
@@ -38,29 +41,34 @@ func (s *Store) Sessions() scs.Store { return pgxstore.NewWithCleanupInterval(s.
 
 // Prune deletes what has expired.
 func (s *Store) Prune(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `
+	return postgres.Exec(ctx, s.db, "prune the dashboard's rows", `
 		DELETE FROM sessions WHERE expiry < now();
 		DELETE FROM logins WHERE expires_at < now();
-		DELETE FROM rotations WHERE created_at < now() - interval '90 days'`)
-	return err
+		DELETE FROM rotations WHERE created_at < now() - interval '90 days'`, nil)
 }
 
 // SetZone keeps an account's time zone, or with "" lets it follow each browser's.
 func (s *Store) SetZone(ctx context.Context, account, zone string) (api.Effect, error) {
-	saved, err := s.db.Exec(ctx, `
-		INSERT INTO preferences AS p (account_id, zone) SELECT $1, $2 WHERE $2 <> '' OR EXISTS (SELECT FROM preferences WHERE account_id = $1)
-		ON CONFLICT (account_id) DO UPDATE SET zone = $2 WHERE p.zone <> $2`, account, zone)
-	return api.Effect{Unchanged: saved.RowsAffected() == 0}, err
+	changed, err := postgres.Affected(ctx, s.db, "set a time zone", `
+		INSERT INTO preferences AS p (account_id, zone)
+		SELECT @account, @zone WHERE @zone <> '' OR EXISTS (SELECT FROM preferences WHERE account_id = @account)
+		ON CONFLICT (account_id) DO UPDATE SET zone = @zone WHERE p.zone <> @zone`,
+		postgres.Args{"account": account, "zone": zone})
+	if err != nil {
+		return api.Effect{}, err
+	}
+	return api.Effect{Unchanged: changed == 0}, nil
 }
 
 // RememberOrigin records the server's public URL, for the links that operator commands print.
 func RememberOrigin(ctx context.Context, db postgres.DB, origin string) error {
-	_, err := db.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('origin', $1) ON CONFLICT (name) DO UPDATE SET value = $1`, origin)
-	return err
+	return postgres.Exec(ctx, db, "record the public URL", `
+		INSERT INTO settings (name, value) VALUES ('origin', @origin) ON CONFLICT (name) DO UPDATE SET value = @origin`,
+		postgres.Args{"origin": origin})
 }
 
 // Origin returns the public URL of the server that last started, or "".
-func Origin(ctx context.Context, db postgres.DB) (origin string, err error) {
-	err = db.QueryRow(ctx, `SELECT value FROM settings WHERE name = 'origin'`).Scan(&origin)
+func Origin(ctx context.Context, db postgres.DB) (string, error) {
+	origin, err := postgres.Value[string](ctx, db, "read the public URL", `SELECT value FROM settings WHERE name = 'origin'`, nil)
 	return origin, postgres.IfMissing(err, nil)
 }

@@ -20,7 +20,9 @@ var Dialect = func() *api.Dialect {
 }()
 
 func call[In, Out any](name, summary string) api.Call[In, Out] {
-	return api.Call[In, Out]{Spec: api.Spec{Name: name, Method: http.MethodPost, Path: Prefix + name, Who: api.Owner, Ours: true, Summary: summary, Dialect: Dialect}}
+	return api.Call[In, Out]{Spec: api.Spec{
+		Name: name, Method: http.MethodPost, Path: Prefix + name, Who: api.Owner, Ours: true, Summary: summary, Dialect: Dialect,
+	}}
 }
 
 // The calls.

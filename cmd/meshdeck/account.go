@@ -22,15 +22,17 @@ type accountCommand struct {
 	Reinstate reinstateCommand `cmd:"" help:"Let a suspended account's tokens and keys work again."`
 }
 
-// named is the argument of a command about one account.
-type named struct {
+// accountArgument is the argument of a command about one account.
+type accountArgument struct {
 	Handle string `arg:"" help:"The account's handle."`
 }
 
-// with runs use on the named account.
-func (n named) with(ctx context.Context, where *storage, use func(*server.Database, identity.Account) error) error {
+// withAccount runs use on the named account.
+func (a accountArgument) withAccount(
+	ctx context.Context, where *storage, use func(*server.Database, identity.Account) error,
+) error {
 	return where.withData(ctx, func(db *server.Database) error {
-		account, err := db.Accounts().Find(ctx, n.Handle)
+		account, err := db.Accounts().Find(ctx, a.Handle)
 		if err != nil {
 			return err
 		}
@@ -39,19 +41,19 @@ func (n named) with(ctx context.Context, where *storage, use func(*server.Databa
 }
 
 type (
-	addCommand       struct{ named }
-	linkCommand      struct{ named }
-	tokenCommand     struct{ named }
+	addCommand       struct{ accountArgument }
+	linkCommand      struct{ accountArgument }
+	tokenCommand     struct{ accountArgument }
 	listCommand      struct{}
-	suspendCommand   struct{ named }
-	reinstateCommand struct{ named }
+	suspendCommand   struct{ accountArgument }
+	reinstateCommand struct{ accountArgument }
 )
 
 func (c addCommand) Run(ctx context.Context, where *storage) error {
-	if dir, _ := where.place(); dir != "" && where.requireData() != nil {
+	if dir, _ := where.dirPath(); dir != "" && where.requireData() != nil {
 		fmt.Fprintf(os.Stderr, "Starting a new installation in %s. For a server that exists, pass its --data-dir or --database-url.\n", dir)
 	}
-	return where.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error {
+	return where.withDatabase(ctx, forCommand, func(db *server.Database, _ <-chan error) error {
 		account, err := db.Accounts().Add(ctx, c.Handle)
 		if err != nil {
 			return err
@@ -61,7 +63,9 @@ func (c addCommand) Run(ctx context.Context, where *storage) error {
 }
 
 func (c linkCommand) Run(ctx context.Context, where *storage) error {
-	return c.with(ctx, where, func(db *server.Database, account identity.Account) error { return printLink(ctx, db, account) })
+	return c.withAccount(ctx, where, func(db *server.Database, account identity.Account) error {
+		return printLink(ctx, db, account)
+	})
 }
 
 // Notes go to standard error, so that a script captures only the link or the token.
@@ -74,13 +78,14 @@ func printLink(ctx context.Context, db *server.Database, account identity.Accoun
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "%s chooses a password at this link. It works once, within %.0f hours:\n", account.Login, identity.LinkLife.Hours())
+	fmt.Fprintf(os.Stderr, "%s chooses a password at this link. It works once, within %.0f hours:\n",
+		account.Login, identity.LinkLife.Hours())
 	fmt.Println(cmp.Or(origin, "http://"+defaultAddress) + link)
 	return nil
 }
 
 func (c tokenCommand) Run(ctx context.Context, where *storage) error {
-	return c.with(ctx, where, func(db *server.Database, account identity.Account) error {
+	return c.withAccount(ctx, where, func(db *server.Database, account identity.Account) error {
 		token, err := db.Accounts().PersonalToken(ctx, account)
 		if err != nil {
 			return err
@@ -100,23 +105,26 @@ func (listCommand) Run(ctx context.Context, where *storage) error {
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		_, _ = fmt.Fprintln(table, "HANDLE\tSTATE\tCREATED")
 		for _, account := range accounts {
-			state := "active"
-			switch {
-			case account.Suspended:
-				state = "suspended"
-			case account.Company:
-				state = "company sign-in"
-			case !account.HasPassword:
-				state = "no password yet"
-			}
 			created := account.CreatedAt.Format(time.DateOnly)
 			if account.EarlierLogin != "" {
 				created += "\t(was " + account.EarlierLogin + ")"
 			}
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, state, created)
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", account.Login, stateOf(account), created)
 		}
 		return table.Flush()
 	})
+}
+
+func stateOf(account identity.Account) string {
+	switch {
+	case account.Suspended:
+		return "suspended"
+	case account.Company:
+		return "company sign-in"
+	case !account.HasPassword:
+		return "no password yet"
+	}
+	return "active"
 }
 
 func (c suspendCommand) Run(ctx context.Context, where *storage) error {
@@ -127,8 +135,8 @@ func (c reinstateCommand) Run(ctx context.Context, where *storage) error {
 	return c.setSuspended(ctx, where, false, "active")
 }
 
-func (n named) setSuspended(ctx context.Context, where *storage, suspended bool, state string) error {
-	return n.with(ctx, where, func(db *server.Database, account identity.Account) error {
+func (a accountArgument) setSuspended(ctx context.Context, where *storage, suspended bool, state string) error {
+	return a.withAccount(ctx, where, func(db *server.Database, account identity.Account) error {
 		effect, err := db.Accounts().SetSuspended(ctx, account, suspended)
 		if err != nil {
 			return err

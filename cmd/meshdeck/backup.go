@@ -25,10 +25,10 @@ func (c backupCommand) Run(ctx context.Context, where *storage) error {
 	if err := where.requireData(); err != nil {
 		return err
 	}
-	var made backup.Manifest
+	var manifest backup.Manifest
 	err := c.create(func(to io.Writer) error {
-		return where.withURL(ctx, false, func(url string, _ <-chan error) (err error) {
-			made, err = newJob(url, "Backing up").Write(ctx, to, server.Version())
+		return where.withURL(ctx, forCommand, func(url string, _ <-chan error) (err error) {
+			manifest, err = newJob(url, "Backing up").Write(ctx, to, server.Version())
 			return err
 		})
 	})
@@ -39,7 +39,7 @@ func (c backupCommand) Run(ctx context.Context, where *storage) error {
 	if to == standardStream {
 		to = "standard output"
 	}
-	fmt.Fprintf(os.Stderr, "Backed up %d rows to %s. The secret key is not in it.\n", made.Rows(), to)
+	fmt.Fprintf(os.Stderr, "Backed up %d rows to %s. The secret key is not in it.\n", manifest.Rows(), to)
 	return nil
 }
 
@@ -48,18 +48,28 @@ func (c backupCommand) create(write func(io.Writer) error) error {
 	if c.File == standardStream {
 		return write(os.Stdout)
 	}
-	if info, err := os.Stat(c.File); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBackup(c.File)) {
+	if !mayReplace(c.File) {
 		return fmt.Errorf("%s exists and is not a backup, so choose another name", c.File)
 	}
-	fresh, err := os.CreateTemp(filepath.Dir(c.File), ".backup")
+	temporary, err := os.CreateTemp(filepath.Dir(c.File), ".backup")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(c.File), errors.Unwrap(err))
 	}
-	defer os.Remove(fresh.Name())
-	if err := errors.Join(write(fresh), fresh.Sync(), fresh.Close()); err != nil {
+	defer os.Remove(temporary.Name())
+	if err := errors.Join(write(temporary), temporary.Sync(), temporary.Close()); err != nil {
 		return err
 	}
-	return os.Rename(fresh.Name(), c.File)
+	return os.Rename(temporary.Name(), c.File)
+}
+
+// mayReplace keeps a mistyped name from costing some other file.
+func mayReplace(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		// Nothing is there, or writing will say what is wrong.
+		return true
+	}
+	return info.Mode().IsRegular() && (info.Size() == 0 || isBackup(path))
 }
 
 func isBackup(path string) bool {
@@ -78,29 +88,39 @@ type restoreCommand struct {
 }
 
 func (c restoreCommand) Run(ctx context.Context, where *storage) error {
-	made, err := c.restore(ctx, where)
+	manifest, err := c.restore(ctx, where)
 	if err != nil {
 		return unfinished(ctx, "nothing was restored", err)
 	}
-	fmt.Fprintf(os.Stderr, "Restored %d rows, as they were at %s.\n", made.Rows(), made.Made.Format(time.RFC3339))
+	fmt.Fprintf(os.Stderr, "Restored %d rows, as they were at %s.\n", manifest.Rows(), manifest.Created.Format(time.RFC3339))
 	return nil
 }
 
-func (c restoreCommand) restore(ctx context.Context, where *storage) (none backup.Manifest, err error) {
-	from := os.Stdin
-	if c.File != standardStream {
-		if from, err = os.Open(c.File); err != nil {
-			return none, err
-		}
-		defer from.Close()
+func (c restoreCommand) restore(ctx context.Context, where *storage) (backup.Manifest, error) {
+	from, err := c.open()
+	if err != nil {
+		return backup.Manifest{}, err
 	}
+	defer from.Close()
 	file, err := backup.Open(from)
 	if err != nil {
-		return none, err
+		return backup.Manifest{}, err
 	}
-	return file.Manifest, where.withURL(ctx, false, func(url string, _ <-chan error) error {
-		return newJob(url, "Restoring").Restore(ctx, file, func(db postgres.DB) error { return server.MayRestore(ctx, db, c.Overwrite) })
+	permit := func(db postgres.DB) error { return server.MayRestore(ctx, db, c.Overwrite) }
+	err = where.withURL(ctx, forCommand, func(url string, _ <-chan error) error {
+		return newJob(url, "Restoring").Restore(ctx, file, permit)
 	})
+	if err != nil {
+		return backup.Manifest{}, err
+	}
+	return file.Manifest, nil
+}
+
+func (c restoreCommand) open() (io.ReadCloser, error) {
+	if c.File == standardStream {
+		return io.NopCloser(os.Stdin), nil
+	}
+	return os.Open(c.File)
 }
 
 // unfinished does not wrap the cause: Ctrl-C is a clean way for a server to end, but a script must not take it for a backup.

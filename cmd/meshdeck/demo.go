@@ -14,30 +14,42 @@ import (
 )
 
 type demoCommand struct {
-	Serving serving `embed:""`
+	Serving serverFlags `embed:""`
 }
 
 // Run never touches real data: it works in a folder of its own, inside --data-dir if that is given, and removes it afterwards.
 func (c demoCommand) Run(ctx context.Context, given *storage) (err error) {
-	where := &storage{DatabaseURL: given.DatabaseURL}
-	var parent string
-	if given.DataDir != "" {
-		if parent, err = given.dir(); err != nil {
-			return err
-		}
-	}
-	if where.DataDir, err = os.MkdirTemp(parent, "meshdeck-demo-"); err != nil {
+	dir, err := demoFolder(given)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(where.DataDir)) }()
-	if where.DatabaseURL != "" {
-		var drop func() error
-		if where.DatabaseURL, drop, err = postgres.Scratch(ctx, given.DatabaseURL, postgres.EmptyTemplate); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, drop()) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if given.DatabaseURL == "" {
+		return c.serve(ctx, &storage{DataDir: dir})
 	}
 
+	url, drop, err := postgres.Scratch(ctx, given.DatabaseURL, postgres.EmptyTemplate)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, drop()) }()
+	return c.serve(ctx, &storage{DataDir: dir, DatabaseURL: url})
+}
+
+func demoFolder(given *storage) (string, error) {
+	if given.DataDir != "" {
+		if _, err := given.ensureDir(); err != nil {
+			return "", err
+		}
+	}
+	dir, err := os.MkdirTemp(given.DataDir, "meshdeck-demo-")
+	if err != nil {
+		return "", fmt.Errorf("create the demo's folder: %w", err)
+	}
+	return dir, nil
+}
+
+func (c demoCommand) serve(ctx context.Context, where *storage) error {
 	var agents sync.WaitGroup
 	defer agents.Wait()
 	ctx, stop := context.WithCancel(ctx)

@@ -18,11 +18,14 @@ func (k keyFile) path(where *storage) (string, error) {
 	if k.SecretKeyFile != "" {
 		return k.SecretKeyFile, nil
 	}
-	dir, err := where.dir()
-	return filepath.Join(dir, "secret.key"), err
+	dir, err := where.ensureDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, "secret.key"), nil
 }
 
-// load makes a key only in the data folder: a file that was named and is missing is a mistake.
+// load creates a key only in the data folder: a file that was named and is missing is a mistake.
 func (k keyFile) load(where *storage) (secret.Key, error) {
 	path, err := k.path(where)
 	if err != nil {
@@ -49,14 +52,15 @@ func (c rotateCommand) Run(ctx context.Context, where *storage) error {
 			return err
 		}
 		rotation, err := db.RotateKey(ctx, path)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case rotation.Behind > 0:
-			fmt.Printf("Step %d of 3 is done. Restart each server with the new %s (%d to go), then run this again.\n", rotation.Step, path, rotation.Behind)
-		default:
-			fmt.Printf("The key is rotated: %s holds only the new one, and the old one opens nothing in the database.\n", path)
 		}
+		if rotation.Behind > 0 {
+			fmt.Printf("Step %d of 3 is done. Restart each server with the new %s (%d to go), then run this again.\n",
+				rotation.Step, path, rotation.Behind)
+			return nil
+		}
+		fmt.Printf("The key is rotated: %s holds only the new one, and the old one opens nothing in the database.\n", path)
 		return nil
 	})
 }

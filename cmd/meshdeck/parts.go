@@ -12,8 +12,8 @@ import (
 
 const minClientSecret = 32
 
-// parts is the flags that say which parts run here, and where the others are.
-type parts struct {
+// partsFlags is the flags that say which parts run here, and where the others are.
+type partsFlags struct {
 	Only                  []string      `group:"Services elsewhere" placeholder:"PART" help:"Run only some of dashboard, identity, messaging and projects."`
 	MessagingURL          string        `group:"Services elsewhere" name:"messaging-url" placeholder:"URL" help:"Use the messaging service at this address."`
 	MessagingClientID     string        `group:"Services elsewhere" name:"messaging-client-id" placeholder:"ID" help:"The dashboard's client there. With none it registers itself, and has fewer powers."`
@@ -26,36 +26,59 @@ type parts struct {
 	DashboardClientSecret string        `group:"Services elsewhere" placeholder:"SECRET" help:"That dashboard's secret, of 32 characters or more."`
 }
 
-func (f parts) config() (server.Parts, error) {
-	var faults []error
-	origin := func(flag, typed string) string {
-		if strings.TrimSpace(typed) == "" {
-			return ""
-		}
-		site, err := guard.NewSite(typed, nil)
-		if err != nil {
-			faults = append(faults, fmt.Errorf("--%s-url %q must be https:// and a host with no path, such as https://%[1]s.example.com; http:// is only for this machine", flag, typed))
-		}
-		return site.Origin
+func (f partsFlags) config() (server.Parts, error) {
+	parts := server.Parts{DashboardSecret: strings.TrimSpace(f.DashboardClientSecret), PollEvery: f.PollEvery}
+	for _, part := range splitWords(f.Only) {
+		parts.Only = append(parts.Only, server.Part(strings.ToLower(part)))
 	}
-	trim := strings.TrimSpace
-	p := server.Parts{
-		Messaging:    server.Remote{URL: origin("messaging", f.MessagingURL), ClientID: trim(f.MessagingClientID), ClientSecret: trim(f.MessagingClientSecret)},
-		Projects:     server.Remote{URL: origin("projects", f.ProjectsURL), ClientID: trim(f.ProjectsClientID), ClientSecret: trim(f.ProjectsClientSecret)},
-		DashboardURL: origin("dashboard", f.DashboardURL), DashboardSecret: trim(f.DashboardClientSecret), PollEvery: f.PollEvery,
+	if len(f.Only) > 0 && len(parts.Only) == 0 {
+		return server.Parts{}, errors.New("--only needs some of dashboard, identity, messaging and projects")
 	}
-	for _, part := range words(f.Only) {
-		p.Only = append(p.Only, server.Part(strings.ToLower(part)))
+
+	var err error
+	parts.Messaging, err = parseRemote(server.Messaging, f.MessagingURL, f.MessagingClientID, f.MessagingClientSecret)
+	if err != nil {
+		return server.Parts{}, err
 	}
-	switch {
-	case len(f.Only) > 0 && len(p.Only) == 0:
-		return p, errors.New("--only needs some of dashboard, identity, messaging and projects")
-	case len(faults) > 0:
-		return p, faults[0]
-	case p.DashboardSecret != "" && len(p.DashboardSecret) < minClientSecret:
-		return p, fmt.Errorf("--dashboard-client-secret needs %d characters or more, such as the output of `openssl rand -hex 32`", minClientSecret)
-	case f.PollEvery < time.Second:
-		return p, errors.New("--poll-every must be 1s or more")
+	parts.Projects, err = parseRemote(server.Projects, f.ProjectsURL, f.ProjectsClientID, f.ProjectsClientSecret)
+	if err != nil {
+		return server.Parts{}, err
 	}
-	return p, p.Check()
+	parts.DashboardURL, err = parseOrigin(server.Dashboard, f.DashboardURL)
+	if err != nil {
+		return server.Parts{}, err
+	}
+
+	if parts.DashboardSecret != "" && len(parts.DashboardSecret) < minClientSecret {
+		return server.Parts{}, fmt.Errorf(
+			"--dashboard-client-secret needs %d characters or more, such as the output of `openssl rand -hex 32`", minClientSecret)
+	}
+	if f.PollEvery < time.Second {
+		return server.Parts{}, errors.New("--poll-every must be 1s or more")
+	}
+	if err := parts.Check(); err != nil {
+		return server.Parts{}, err
+	}
+	return parts, nil
+}
+
+func parseRemote(part server.Part, url, clientID, clientSecret string) (server.Remote, error) {
+	origin, err := parseOrigin(part, url)
+	if err != nil {
+		return server.Remote{}, err
+	}
+	return server.Remote{URL: origin, ClientID: strings.TrimSpace(clientID), ClientSecret: strings.TrimSpace(clientSecret)}, nil
+}
+
+// parseOrigin reads the flag that gives a part's URL, which may be blank.
+func parseOrigin(part server.Part, typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" {
+		return "", nil
+	}
+	site, err := guard.NewSite(typed, nil)
+	if err != nil {
+		return "", fmt.Errorf("--%s-url %q must be https:// and a host with no path, such as https://%[1]s.example.com; "+
+			"http:// is only for this machine", part, typed)
+	}
+	return site.Origin, nil
 }

@@ -20,24 +20,24 @@ type storage struct {
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"A PostgreSQL database to use in place of the built-in one."`
 }
 
-// place returns where the data folder is, or would be.
-func (s *storage) place() (string, error) {
-	dir := s.DataDir
-	if dir == "" && os.Geteuid() == 0 {
-		dir = "/var/lib/meshdeck"
-	} else if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", errors.New("there is no home folder to keep data in: pass --data-dir")
-		}
-		dir = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "meshdeck")
+// dirPath returns where the data folder is, or would be.
+func (s *storage) dirPath() (string, error) {
+	if s.DataDir != "" {
+		return s.DataDir, nil
 	}
-	return dir, nil
+	if os.Geteuid() == 0 {
+		return "/var/lib/meshdeck", nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to keep data in: pass --data-dir")
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "meshdeck"), nil
 }
 
-// dir returns the data folder, made if need be.
-func (s *storage) dir() (string, error) {
-	dir, err := s.place()
+// ensureDir returns the data folder, created if need be.
+func (s *storage) ensureDir() (string, error) {
+	dir, err := s.dirPath()
 	if err != nil {
 		return "", err
 	}
@@ -48,12 +48,12 @@ func (s *storage) dir() (string, error) {
 	return dir, nil
 }
 
-// requireData keeps a mistyped --data-dir from being made, and taken for an empty installation.
+// requireData keeps a mistyped --data-dir from being created, and taken for an empty installation.
 func (s *storage) requireData() error {
 	if strings.TrimSpace(s.DatabaseURL) != "" {
 		return nil
 	}
-	dir, err := s.place()
+	dir, err := s.dirPath()
 	if err != nil {
 		return err
 	}
@@ -63,17 +63,27 @@ func (s *storage) requireData() error {
 	return nil
 }
 
+// databasePurpose says whether the built-in database is opened for a server, of which a folder has one, or for a short command.
+type databasePurpose int
+
+const (
+	forCommand databasePurpose = iota
+	forServer
+)
+
 // withData is withDatabase for a command that makes no sense without an installation.
 func (s *storage) withData(ctx context.Context, use func(*server.Database) error) error {
 	if err := s.requireData(); err != nil {
 		return err
 	}
-	return s.withDatabase(ctx, false, func(db *server.Database, _ <-chan error) error { return use(db) })
+	return s.withDatabase(ctx, forCommand, func(db *server.Database, _ <-chan error) error { return use(db) })
 }
 
 // withDatabase is withURL with every schema open and up to date.
-func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *server.Database, failed <-chan error) error) error {
-	return s.withURL(ctx, serve, func(url string, failed <-chan error) error {
+func (s *storage) withDatabase(
+	ctx context.Context, purpose databasePurpose, use func(db *server.Database, failed <-chan error) error,
+) error {
+	return s.withURL(ctx, purpose, func(url string, failed <-chan error) error {
 		db, err := server.OpenDatabase(ctx, url)
 		if err != nil {
 			return err
@@ -84,20 +94,18 @@ func (s *storage) withDatabase(ctx context.Context, serve bool, use func(db *ser
 }
 
 // withURL runs use while the database is running. Failed reports a built-in database that stops by itself.
-func (s *storage) withURL(ctx context.Context, serve bool, use func(url string, failed <-chan error) error) (err error) {
-	url := strings.TrimSpace(s.DatabaseURL)
-	var failed <-chan error
-	if url == "" {
-		dir, dirErr := s.dir()
-		if dirErr != nil {
-			return dirErr
-		}
-		local, openErr := localdb.Open(ctx, localdb.Options{Dir: dir, Serve: serve, Progress: os.Stderr})
-		if openErr != nil {
-			return openErr
-		}
-		defer func() { err = errors.Join(err, local.Close()) }()
-		url, failed = local.URL(), local.Failed()
+func (s *storage) withURL(ctx context.Context, purpose databasePurpose, use func(url string, failed <-chan error) error) (err error) {
+	if url := strings.TrimSpace(s.DatabaseURL); url != "" {
+		return use(url, nil)
 	}
-	return use(url, failed)
+	dir, err := s.ensureDir()
+	if err != nil {
+		return err
+	}
+	local, err := localdb.Open(ctx, localdb.Options{Dir: dir, Serve: purpose == forServer, Progress: os.Stderr})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, local.Close()) }()
+	return use(local.URL(), local.Failed())
 }

@@ -5,17 +5,11 @@
 package backup
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/jackc/pgx/v5"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
@@ -29,16 +23,16 @@ const (
 // Manifest says what a backup holds.
 type Manifest struct {
 	Format int `json:"meshdeck_backup"`
-	// Version is that of the program that made it.
+	// Version is that of the program that created it.
 	Version string    `json:"version"`
-	Made    time.Time `json:"made"`
+	Created time.Time `json:"made"`
 	// Schemas gives each schema's last migration.
 	Schemas   map[string]int64 `json:"schemas"`
 	Tables    []Table          `json:"tables"`
 	Sequences []Sequence       `json:"sequences"`
 }
 
-// Table is one table's place in a backup.
+// Table is one table's entry in a backup.
 type Table struct {
 	Schema  string   `json:"schema"`
 	Name    string   `json:"name"`
@@ -54,7 +48,8 @@ type Sequence struct {
 }
 
 // Rows counts the rows of all its tables.
-func (m Manifest) Rows() (rows int64) {
+func (m Manifest) Rows() int64 {
+	var rows int64
 	for _, table := range m.Tables {
 		rows += table.Rows
 	}
@@ -63,6 +58,7 @@ func (m Manifest) Rows() (rows int64) {
 
 func (t Table) identifier() string { return pgx.Identifier{t.Schema, t.Name}.Sanitize() }
 
+// copyTarget is the table and its columns, as COPY takes them.
 func (t Table) copyTarget() string {
 	columns := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
@@ -80,7 +76,8 @@ type Job struct {
 	Progress func(done, total int64)
 }
 
-func (j Job) schemaNames() (names []string) {
+func (j Job) schemaNames() []string {
+	var names []string
 	for _, schema := range j.Schemas {
 		names = append(names, schema.Name)
 	}
@@ -95,67 +92,14 @@ func (j Job) transact(ctx context.Context, options pgx.TxOptions, work func(pgx.
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 	// The file must not depend on either server's settings, nor the work on their time limits.
-	_, err = conn.Exec(ctx, `SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC; SET client_encoding = UTF8;
-		SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`)
-	if err == nil {
-		err = postgres.HoldMigrations(ctx, conn, options.AccessMode == pgx.ReadOnly)
-	}
+	err = postgres.Exec(ctx, conn, "set up the connection", `
+		SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC; SET client_encoding = UTF8;
+		SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`, nil)
 	if err != nil {
+		return err
+	}
+	if err := postgres.HoldMigrations(ctx, conn, options.AccessMode == pgx.ReadOnly); err != nil {
 		return err
 	}
 	return pgx.BeginTxFunc(ctx, conn, options, work)
-}
-
-// Write copies the data as it stood at one moment, while servers go on using it. It upgrades no schema.
-func (j Job) Write(ctx context.Context, to io.Writer, version string) (m Manifest, err error) {
-	err = j.transact(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		m = Manifest{Format: format, Version: version, Made: time.Now().UTC().Truncate(time.Second), Schemas: map[string]int64{}}
-		if err := j.describe(ctx, tx, &m); err != nil {
-			return err
-		}
-		packed, _ := gzip.NewWriterLevel(to, gzip.BestSpeed)
-		out := bufio.NewWriterSize(packed, bufferSize)
-		if err := json.NewEncoder(out).Encode(m); err != nil {
-			return err
-		}
-		rows := &rowWriter{out: out, tally: tally{total: m.Rows(), report: j.Progress}}
-		for _, table := range m.Tables {
-			if _, err := tx.Conn().PgConn().CopyTo(ctx, rows, "COPY "+table.copyTarget()+" TO STDOUT"); err != nil {
-				return fmt.Errorf("copy %s.%s: %w", table.Schema, table.Name, err)
-			}
-			_, _ = out.WriteString(endOfTable)
-		}
-		return errors.Join(out.Flush(), packed.Close())
-	})
-	return m, err
-}
-
-// describe leaves out unlogged tables, which hold only what a crash may lose, and computed columns.
-func (j Job) describe(ctx context.Context, tx pgx.Tx, m *Manifest) (err error) {
-	m.Tables, err = postgres.Collect(ctx, tx, func(t *Table) []any { return []any{&t.Schema, &t.Name, &t.Columns} }, `
-		SELECT n.nspname, c.relname, array_agg(a.attname::text ORDER BY a.attnum)
-		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
-		WHERE n.nspname = ANY($1) AND c.relkind = 'r' AND c.relpersistence = 'p' AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
-		GROUP BY 1, 2 ORDER BY 1, 2`, j.schemaNames())
-	if err != nil {
-		return err
-	}
-	if len(m.Tables) == 0 {
-		return errors.New("there is no Meshdeck data there to back up: check --data-dir or --database-url")
-	}
-	for i, table := range m.Tables {
-		if err := tx.QueryRow(ctx, "SELECT count(*) FROM "+table.identifier()).Scan(&m.Tables[i].Rows); err != nil {
-			return err
-		}
-		if table.Name == postgres.MigrationsTable {
-			var last int64
-			if err := tx.QueryRow(ctx, "SELECT max(version_id) FROM "+table.identifier()).Scan(&last); err != nil {
-				return err
-			}
-			m.Schemas[table.Schema] = last
-		}
-	}
-	m.Sequences, err = postgres.Collect(ctx, tx, func(s *Sequence) []any { return []any{&s.Schema, &s.Name, &s.Value} }, `
-		SELECT schemaname, sequencename, last_value FROM pg_sequences WHERE schemaname = ANY($1) AND last_value IS NOT NULL ORDER BY 1, 2`, j.schemaNames())
-	return err
 }

@@ -20,6 +20,10 @@ var (
 	errDamaged    = errors.New("the backup is damaged or cut short")
 )
 
+func errNewer(version string) error {
+	return fmt.Errorf("a newer Meshdeck (%.40q) made this backup, so restore it with that version", version)
+}
+
 // File is a backup whose manifest has been read.
 type File struct {
 	Manifest
@@ -28,92 +32,135 @@ type File struct {
 
 // Open reads a backup's manifest.
 func Open(from io.Reader) (*File, error) {
-	unpacked, err := gzip.NewReader(from)
+	uncompressed, err := gzip.NewReader(from)
 	if err != nil {
 		return nil, errNotABackup
 	}
-	f := &File{rows: bufio.NewReaderSize(unpacked, bufferSize)}
-	line, err := f.rows.ReadSlice('\n')
-	switch {
-	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
+	file := &File{rows: bufio.NewReaderSize(uncompressed, bufferSize)}
+	line, err := file.rows.ReadSlice('\n')
+	// A first line that has no end, or is too long, is some other file's.
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, errDamaged
-	case json.Unmarshal(line, &f.Manifest) != nil || f.Format == 0:
-		return nil, errNotABackup
-	case f.Format > format:
-		return nil, fmt.Errorf("a newer Meshdeck (%.40q) made this backup, so restore it with that version", f.Version)
 	}
-	return f, nil
+	if err := json.Unmarshal(line, &file.Manifest); err != nil {
+		return nil, errNotABackup
+	}
+	switch {
+	case file.Format == 0:
+		return nil, errNotABackup
+	case file.Format > format:
+		return nil, errNewer(file.Version)
+	}
+	return file, nil
 }
 
 // Restore replaces all data with the backup's, in one transaction, if permit allows it. Each
 // schema is left at the backup's version, for the next start to upgrade.
-func (j Job) Restore(ctx context.Context, f *File, permit func(postgres.DB) error) error {
+func (j Job) Restore(ctx context.Context, file *File, permit func(postgres.DB) error) error {
 	return j.transact(ctx, pgx.TxOptions{}, func(tx pgx.Tx) error {
 		if err := permit(tx); err != nil {
 			return err
 		}
-		for _, schema := range j.Schemas {
-			if err := postgres.Rebuild(ctx, tx, schema, f.Schemas[schema.Name]); errors.Is(err, postgres.ErrNewer) {
-				return fmt.Errorf("a newer Meshdeck (%.40q) made this backup, so restore it with that version", f.Version)
-			} else if err != nil {
-				return fmt.Errorf("rebuild the schema %s: %w", schema.Name, err)
-			}
+		if err := j.rebuildSchemas(ctx, tx, file.Manifest); err != nil {
+			return err
 		}
-		finish, err := j.loosen(ctx, tx)
+		scripts, err := j.loadScripts(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if err := j.load(ctx, tx, f); err != nil {
+		if err := postgres.Exec(ctx, tx, "empty the tables", scripts.Before, nil); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, finish)
-		return err
+		if err := j.loadTables(ctx, tx, file); err != nil {
+			return err
+		}
+		if err := j.setSequences(ctx, tx, file.Sequences); err != nil {
+			return err
+		}
+		return postgres.Exec(ctx, tx, "check the rows' references", scripts.After, nil)
 	})
 }
 
-// loosen empties the tables and lifts foreign keys and triggers, so that rows load in any order and
-// are not counted twice. It returns the SQL that puts them back, which checks every reference.
-func (j Job) loosen(ctx context.Context, tx pgx.Tx) (finish string, err error) {
-	var begin string
-	err = tx.QueryRow(ctx, `
-		WITH tables AS (
-			SELECT c.oid, c.oid::regclass AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ANY($1) AND c.relkind = 'r'
-		), steps (turn, before, after) AS (
-			SELECT 1, format('ALTER TABLE %s DROP CONSTRAINT %I;', name, conname), format('ALTER TABLE %s ADD CONSTRAINT %I %s;', name, conname, pg_get_constraintdef(k.oid))
-			FROM tables t JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'f'
-			UNION ALL
-			SELECT 2, format('ALTER TABLE %s DISABLE TRIGGER USER; TRUNCATE %1$s;', name), format('ALTER TABLE %s ENABLE TRIGGER USER; ANALYZE %1$s;', name) FROM tables
-		)
-		SELECT coalesce(string_agg(before, '' ORDER BY turn), ''), coalesce(string_agg(after, '' ORDER BY turn DESC), '') FROM steps`, j.schemaNames()).Scan(&begin, &finish)
-	if err == nil {
-		_, err = tx.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE;"+begin)
+func (j Job) rebuildSchemas(ctx context.Context, tx pgx.Tx, manifest Manifest) error {
+	for _, schema := range j.Schemas {
+		err := postgres.Rebuild(ctx, tx, schema, manifest.Schemas[schema.Name])
+		if errors.Is(err, postgres.ErrNewer) {
+			return errNewer(manifest.Version)
+		}
+		if err != nil {
+			return fmt.Errorf("rebuild the schema %s: %w", schema.Name, err)
+		}
 	}
-	return finish, err
+	return nil
 }
 
-func (j Job) load(ctx context.Context, tx pgx.Tx, f *File) error {
-	progress := &tally{total: f.Rows(), report: j.Progress}
-	for _, table := range f.Tables {
-		if !slices.Contains(j.schemaNames(), table.Schema) {
+// loadScripts is the SQL that runs around the loading of rows.
+type loadScripts struct {
+	// Before empties the tables and lifts foreign keys and triggers, so that rows load in any order and are not counted twice.
+	Before string
+	// After puts them back, which checks every reference.
+	After string
+}
+
+func (j Job) loadScripts(ctx context.Context, tx pgx.Tx) (loadScripts, error) {
+	return postgres.Row[loadScripts](ctx, tx, "list the foreign keys", `
+		WITH tables AS (
+			SELECT c.oid, c.oid::regclass AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+			WHERE n.nspname = ANY(@schemas) AND c.relkind = 'r'
+		), steps (turn, before, after) AS (
+			SELECT 1,
+				format('ALTER TABLE %s DROP CONSTRAINT %I;', name, conname),
+				format('ALTER TABLE %s ADD CONSTRAINT %I %s;', name, conname, pg_get_constraintdef(k.oid))
+			FROM tables t JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'f'
+			UNION ALL
+			SELECT 2,
+				format('ALTER TABLE %s DISABLE TRIGGER USER; TRUNCATE %1$s;', name),
+				format('ALTER TABLE %s ENABLE TRIGGER USER; ANALYZE %1$s;', name)
+			FROM tables
+		)
+		SELECT 'SET CONSTRAINTS ALL IMMEDIATE;' || coalesce(string_agg(before, '' ORDER BY turn), '') AS before,
+			coalesce(string_agg(after, '' ORDER BY turn DESC), '') AS after
+		FROM steps`,
+		postgres.Args{"schemas": j.schemaNames()})
+}
+
+// owns keeps a file from writing to anything else that the database holds.
+func (j Job) owns(schema string) bool { return slices.Contains(j.schemaNames(), schema) }
+
+func (j Job) loadTables(ctx context.Context, tx pgx.Tx, file *File) error {
+	counter := &rowCounter{total: file.Rows(), report: j.Progress}
+	for _, table := range file.Tables {
+		if !j.owns(table.Schema) {
 			return errDamaged
 		}
-		rows := &tableReader{tally: progress, in: f.rows}
+		rows := &tableReader{rowCounter: counter, in: file.rows}
 		loaded, err := tx.Conn().PgConn().CopyFrom(ctx, rows, "COPY "+table.copyTarget()+" FROM STDIN")
-		if errors.Is(rows.err, errDamaged) || (err == nil && loaded.RowsAffected() != table.Rows) {
+		if errors.Is(rows.err, errDamaged) {
 			return errDamaged
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("the backup's %s.%s is damaged, or does not fit this version: %w", table.Schema, table.Name, err)
+		}
+		if loaded.RowsAffected() != table.Rows {
+			return errDamaged
 		}
 	}
 	// Reading past the end is what checks the checksum.
-	if _, err := f.rows.ReadByte(); !errors.Is(err, io.EOF) {
+	if _, err := file.rows.ReadByte(); !errors.Is(err, io.EOF) {
 		return errDamaged
 	}
-	for _, sequence := range f.Sequences {
-		if !slices.Contains(j.schemaNames(), sequence.Schema) {
+	return nil
+}
+
+func (j Job) setSequences(ctx context.Context, tx pgx.Tx, sequences []Sequence) error {
+	for _, sequence := range sequences {
+		if !j.owns(sequence.Schema) {
 			return errDamaged
 		}
-		if _, err := tx.Exec(ctx, `SELECT setval($1::text::regclass, $2)`, pgx.Identifier{sequence.Schema, sequence.Name}.Sanitize(), sequence.Value); err != nil {
+		name := pgx.Identifier{sequence.Schema, sequence.Name}.Sanitize()
+		err := postgres.Exec(ctx, tx, "set the sequence "+name, `SELECT setval(@name::text::regclass, @value)`,
+			postgres.Args{"name": name, "value": sequence.Value})
+		if err != nil {
 			return err
 		}
 	}

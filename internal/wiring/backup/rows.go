@@ -7,19 +7,19 @@ import (
 	"io"
 )
 
-// tally counts rows as they pass. COPY escapes the line ends in values, so a line is a row.
-type tally struct {
+// rowCounter counts rows as they pass. COPY escapes the line ends in values, so a line is a row.
+type rowCounter struct {
 	done, total int64
 	report      func(done, total int64)
 }
 
-func (t *tally) count(data []byte) {
-	t.done += int64(bytes.Count(data, []byte("\n")))
-	t.report(t.done, t.total)
+func (c *rowCounter) count(data []byte) {
+	c.done += int64(bytes.Count(data, []byte("\n")))
+	c.report(c.done, c.total)
 }
 
 type rowWriter struct {
-	tally
+	rowCounter
 	out io.Writer
 }
 
@@ -30,38 +30,44 @@ func (w *rowWriter) Write(data []byte) (int, error) {
 
 // tableReader reads one table's rows, and stops after the line that ends them.
 type tableReader struct {
-	*tally
+	*rowCounter
 	in      *bufio.Reader
 	pending []byte
+	// midLine says that pending is only part of a row, which is longer than the buffer.
 	midLine bool
 	// err is io.EOF once the table has ended as it should.
 	err error
 }
 
-func (r *tableReader) Read(into []byte) (n int, _ error) {
+func (r *tableReader) Read(into []byte) (int, error) {
+	n := 0
 	for n < len(into) {
 		if len(r.pending) == 0 && !r.next() {
 			return n, r.err
 		}
 		copied := copy(into[n:], r.pending)
-		n, r.pending = n+copied, r.pending[copied:]
+		n += copied
+		r.pending = r.pending[copied:]
 	}
 	return n, nil
 }
 
+// next fills pending, or sets err and returns false.
 func (r *tableReader) next() bool {
 	if r.err != nil {
 		return false
 	}
 	line, err := r.in.ReadSlice('\n')
-	switch {
-	case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+	partial := errors.Is(err, bufio.ErrBufferFull)
+	if err != nil && !partial {
 		r.err = errDamaged
-	case !r.midLine && string(line) == endOfTable:
-		r.err = io.EOF
-	default:
-		r.pending, r.midLine = line, err != nil
-		r.count(line)
+		return false
 	}
-	return r.err == nil
+	if !r.midLine && string(line) == endOfTable {
+		r.err = io.EOF
+		return false
+	}
+	r.pending, r.midLine = line, partial
+	r.count(line)
+	return true
 }

@@ -25,8 +25,8 @@ var installPatterns = []string{
 
 var versionOutput = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// binaries returns a folder of PostgreSQL's programs: of the wanted major version, or the newest if want is "".
-func binaries(ctx context.Context, want string, progress io.Writer) (string, error) {
+// findBinaries returns a folder of PostgreSQL's programs: of the wanted major version, or the newest if want is "".
+func findBinaries(ctx context.Context, want string, progress io.Writer) (string, error) {
 	best, bestMajor := "", oldestMajor-1
 	for _, dir := range candidates() {
 		major := majorOf(ctx, dir)
@@ -42,23 +42,34 @@ func binaries(ctx context.Context, want string, progress io.Writer) (string, err
 	}
 	cache, err := cacheDir()
 	if err != nil {
-		return "", missing(want, err)
+		return "", notInstalled(want, err)
 	}
 	return download(ctx, want, cache, "", progress)
 }
 
 func candidates() []string {
 	var dirs []string
-	if program, err := exec.LookPath("initdb"); err == nil {
-		if program, err = filepath.EvalSymlinks(program); err == nil {
-			dirs = append(dirs, filepath.Dir(program))
-		}
+	if dir := dirOnPath(); dir != "" {
+		dirs = append(dirs, dir)
 	}
 	for _, pattern := range installPatterns {
 		matches, _ := filepath.Glob(os.ExpandEnv(pattern))
 		dirs = append(dirs, matches...)
 	}
 	return dirs
+}
+
+// dirOnPath is the real folder of the initdb that PATH finds, or "".
+func dirOnPath() string {
+	link, err := exec.LookPath("initdb")
+	if err != nil {
+		return ""
+	}
+	program, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return ""
+	}
+	return filepath.Dir(program)
 }
 
 // majorOf returns 0 for a folder that holds no working server.
@@ -72,8 +83,8 @@ func majorOf(ctx context.Context, dir string) int {
 	return major
 }
 
-// missing says how to get the programs that could be neither found nor downloaded.
-func missing(want string, cause error) error {
+// notInstalled says how to get the programs that could be neither found nor downloaded.
+func notInstalled(want string, cause error) error {
 	if want != "" {
 		return fmt.Errorf("this data folder was made by PostgreSQL %s, which is not installed (%w): "+
 			"install it with `apt install postgresql-%[1]s` or `brew install postgresql@%[1]s`", want, cause)

@@ -24,43 +24,58 @@ func cacheDir() (string, error) {
 		return "/var/cache/meshdeck", nil
 	}
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "meshdeck"), err
+	if err != nil {
+		return "", fmt.Errorf("find the cache folder: %w", err)
+	}
+	return filepath.Join(cache, "meshdeck"), nil
 }
 
 // download fetches checksummed programs into cache, from mirror if one is given.
 func download(ctx context.Context, want, cache, mirror string, progress io.Writer) (string, error) {
 	version, ok := downloads[want]
 	if !ok {
-		return "", missing(want, errors.New("another major version cannot open it"))
+		return "", notInstalled(want, errors.New("another major version cannot open it"))
 	}
-	provider := embedded.DownloadProvider{CacheDir: cache, BaseURL: mirror, Client: &http.Client{Transport: reporter{progress}}}
+	provider := embedded.DownloadProvider{CacheDir: cache, BaseURL: mirror, Client: &http.Client{Transport: progressTransport{progress}}}
 	install, err := provider.Acquire(ctx, embedded.BinaryRequest{Version: version, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
 	if err != nil {
-		return "", missing(want, err)
+		return "", notInstalled(want, err)
 	}
-	return filepath.Join(install.Dir, "bin"), errors.Join(install.Release(), shareWithAll(cache))
+	if err := install.Release(); err != nil {
+		return "", fmt.Errorf("unlock the downloaded PostgreSQL: %w", err)
+	}
+	if err := shareWithAll(cache); err != nil {
+		return "", fmt.Errorf("let every user run the downloaded PostgreSQL: %w", err)
+	}
+	return filepath.Join(install.Dir, "bin"), nil
 }
 
 // shareWithAll lets every user read and run what the owner can.
 func shareWithAll(root string) error {
 	return filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
-		if err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		if err != nil {
 			return err
+		}
+		if info.Mode()&fs.ModeSymlink != 0 {
+			return nil
 		}
 		owner := info.Mode().Perm() & 0o500
 		return os.Chmod(path, info.Mode().Perm()|owner>>3|owner>>6)
 	})
 }
 
-// reporter is a transport that says how far a download has come.
-type reporter struct{ out io.Writer }
+// progressTransport says how far a download has come.
+type progressTransport struct{ out io.Writer }
 
-func (r reporter) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t progressTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := http.DefaultTransport.RoundTrip(req)
-	if err == nil && res.StatusCode == http.StatusOK && res.ContentLength > 0 {
-		res.Body = &countingBody{ReadCloser: res.Body, out: r.out, size: res.ContentLength}
+	if err != nil {
+		return nil, err
 	}
-	return res, err
+	if res.StatusCode == http.StatusOK && res.ContentLength > 0 {
+		res.Body = &countingBody{ReadCloser: res.Body, out: t.out, size: res.ContentLength}
+	}
+	return res, nil
 }
 
 type countingBody struct {

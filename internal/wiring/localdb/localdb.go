@@ -36,52 +36,59 @@ type Options struct {
 
 // DB is a running private database.
 type DB struct {
-	home    *home
+	folder  *folder
 	lock    *os.File
 	process *process // nil when another Meshdeck runs it
 }
 
 // Open starts the folder's database, creating it on first use, or joins the one that a server runs there.
-func Open(ctx context.Context, opts Options) (_ *DB, err error) {
+func Open(ctx context.Context, opts Options) (*DB, error) {
 	db := &DB{}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, db.Close())
-		}
-	}()
-	if db.home, err = openHome(filepath.Join(opts.Dir, "postgres")); err != nil {
-		return nil, err
-	}
-	db.lock, err = acquire(ctx, filepath.Join(opts.Dir, "postgres.lock"))
-	switch {
-	case errors.Is(err, errServing) && opts.Serve:
-		return nil, fmt.Errorf("another Meshdeck is already serving %s: stop it, or pass another --data-dir", opts.Dir)
-	case errors.Is(err, errServing):
-		return db, nil
-	case err != nil:
-		return nil, err
-	}
-	bin, err := binaries(ctx, db.home.majorVersion(), opts.Progress)
-	if err != nil {
-		return nil, err
-	}
-	if err := db.home.initialise(ctx, bin); err != nil {
-		return nil, err
-	}
-	if db.process, err = start(ctx, db.home, bin, db.URL(), opts.Settings); err != nil {
-		return nil, err
-	}
-	if opts.Serve {
-		return db, markServing(db.lock)
+	if err := db.open(ctx, opts); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// open fills in db as far as it gets, so that Close can undo that much.
+func (db *DB) open(ctx context.Context, opts Options) error {
+	var err error
+	db.folder, err = openFolder(filepath.Join(opts.Dir, "postgres"))
+	if err != nil {
+		return err
+	}
+	db.lock, err = acquireLock(ctx, filepath.Join(opts.Dir, "postgres.lock"))
+	if errors.Is(err, errServing) {
+		if opts.Serve {
+			return fmt.Errorf("another Meshdeck is already serving %s: stop it, or pass another --data-dir", opts.Dir)
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	bin, err := findBinaries(ctx, db.folder.majorVersion(), opts.Progress)
+	if err != nil {
+		return err
+	}
+	if err := db.folder.initialise(ctx, bin); err != nil {
+		return err
+	}
+	db.process, err = start(ctx, db.folder, bin, db.URL(), opts.Settings)
+	if err != nil {
+		return err
+	}
+	if opts.Serve {
+		return markServing(db.lock)
+	}
+	return nil
 }
 
 // URL is the connection string. It is good in this process only, until Close.
 func (db *DB) URL() string {
 	// Everything is spelled out, so that PG* variables meant for another database have no say.
 	return "postgres:///postgres?" + url.Values{
-		"host": {db.home.path}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"},
+		"host": {db.folder.path}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"},
 	}.Encode()
 }
 
@@ -102,8 +109,8 @@ func (db *DB) Close() error {
 	if db.lock != nil {
 		err = db.lock.Close()
 	}
-	if db.home != nil {
-		err = errors.Join(err, db.home.dir.Close())
+	if db.folder != nil {
+		err = errors.Join(err, db.folder.dir.Close())
 	}
 	return err
 }
@@ -113,8 +120,12 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
-		if ok, err := done(); ok || err != nil {
+		ok, err := done()
+		if err != nil {
 			return err
+		}
+		if ok {
+			return nil
 		}
 		select {
 		case <-ctx.Done():

@@ -27,19 +27,19 @@ type process struct {
 	failed chan error
 }
 
-func start(ctx context.Context, h *home, bin, url string, settings []string) (*process, error) {
-	awaitPredecessor(ctx, h)
-	log, err := os.OpenFile(filepath.Join(h.path, logName), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
+func start(ctx context.Context, f *folder, bin, url string, settings []string) (*process, error) {
+	awaitPredecessor(ctx, f)
+	log, err := os.OpenFile(filepath.Join(f.path, logName), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open PostgreSQL's log: %w", err)
 	}
 	// Terse errors keep users' words out of the log.
-	args := []string{"-D", filepath.Join(h.childPath, "data"), "-h", "", "-k", h.childPath, "-c", "log_error_verbosity=terse"}
+	args := []string{"-D", filepath.Join(f.childPath, "data"), "-h", "", "-k", f.childPath, "-c", "log_error_verbosity=terse"}
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	cmd := h.command(life, filepath.Join(bin, "postgres"), args...)
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	cmd := f.command(running, filepath.Join(bin, "postgres"), args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
 
@@ -50,29 +50,29 @@ func start(ctx context.Context, h *home, bin, url string, settings []string) (*p
 		runtime.LockOSThread()
 		err := cmd.Run()
 		_ = log.Close()
-		if life.Err() == nil {
+		if running.Err() == nil {
 			out, _ := os.ReadFile(log.Name())
 			if len(out) == 0 {
 				out = fmt.Append(nil, err)
 			}
-			p.failed <- fmt.Errorf("PostgreSQL stopped: %s (see %s)", lastLine(out), filepath.Join(h.dir.Name(), logName))
+			p.failed <- fmt.Errorf("PostgreSQL stopped: %s (see %s)", failureLine(out), filepath.Join(f.dir.Name(), logName))
 		}
 	}()
-	if err := poll(ctx, func() (bool, error) { return p.ready(ctx, h, url) }); err != nil {
+	if err := poll(ctx, func() (bool, error) { return p.ready(ctx, f, url) }); err != nil {
 		p.stop()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *process) ready(ctx context.Context, h *home, url string) (bool, error) {
+func (p *process) ready(ctx context.Context, f *folder, url string) (bool, error) {
 	select {
 	case err := <-p.failed:
 		return false, err
 	default:
 	}
 	// Reading the status first keeps "starting up" refusals out of the log.
-	if !strings.Contains(h.pidFile(), "ready") {
+	if !strings.Contains(f.pidFile(), "ready") {
 		return false, nil
 	}
 	conn, err := pgconn.Connect(ctx, url)
@@ -87,17 +87,17 @@ func (p *process) stop() {
 	<-p.exited
 }
 
-func (h *home) pidFile() string {
-	content, _ := os.ReadFile(filepath.Join(h.path, "data", "postmaster.pid"))
+func (f *folder) pidFile() string {
+	content, _ := os.ReadFile(filepath.Join(f.path, "data", "postmaster.pid"))
 	return string(content)
 }
 
 // awaitPredecessor gives up quietly: PostgreSQL itself then says whether the folder is in use.
-func awaitPredecessor(ctx context.Context, h *home) {
+func awaitPredecessor(ctx context.Context, f *folder) {
 	ctx, cancel := context.WithTimeout(ctx, predecessorTimeout)
 	defer cancel()
 	_ = poll(ctx, func() (bool, error) {
-		first, _, _ := strings.Cut(h.pidFile(), "\n")
+		first, _, _ := strings.Cut(f.pidFile(), "\n")
 		pid, _ := strconv.Atoi(first)
 		return pid <= 0 || syscall.Kill(pid, 0) != nil, nil
 	})

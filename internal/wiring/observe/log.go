@@ -29,36 +29,40 @@ func idOf(r *http.Request) string {
 
 // RequestID is the id of the request that ctx belongs to, or "".
 func RequestID(ctx context.Context) string {
-	if e, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
-		return e.id
+	if rec, ok := ctx.Value(recorderKey{}).(*recorder); ok {
+		return rec.id
 	}
 	return ""
 }
 
 // NewLog returns a log, in JSON or in key=value text, that adds the request's id to each line logged with a context.
-func NewLog(to io.Writer, level slog.Level, json bool) *slog.Logger {
+func NewLog(to io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
-	if json {
+	if asJSON {
 		return slog.New(withID{slog.NewJSONHandler(to, options)})
 	}
 	return slog.New(withID{slog.NewTextHandler(to, options)})
 }
 
+// withID adds the request's id to each line.
 type withID struct{ slog.Handler }
 
 func (h withID) Handle(ctx context.Context, record slog.Record) error {
-	if id := RequestID(ctx); id != "" {
-		// Work that is cut short because its caller left fails in many ways, and libraries log them as errors.
-		if ctx.Err() != nil && record.Level >= slog.LevelWarn && holdsCancellation(record) {
-			return nil
-		}
-		record = record.Clone()
-		record.AddAttrs(slog.String("request_id", id))
+	id := RequestID(ctx)
+	if id == "" {
+		return h.Handler.Handle(ctx, record)
 	}
+	// Work that is cut short because its caller left fails in many ways, and libraries log them as errors.
+	if ctx.Err() != nil && record.Level >= slog.LevelWarn && holdsCancellation(record) {
+		return nil
+	}
+	record = record.Clone()
+	record.AddAttrs(slog.String("request_id", id))
 	return h.Handler.Handle(ctx, record)
 }
 
-func holdsCancellation(record slog.Record) (holds bool) {
+func holdsCancellation(record slog.Record) bool {
+	holds := false
 	record.Attrs(func(attr slog.Attr) bool {
 		err, _ := attr.Value.Any().(error)
 		holds = errors.Is(err, context.Canceled)

@@ -13,7 +13,7 @@ import (
 // Metrics is one server's figures. It serves them in Prometheus's format.
 type Metrics struct {
 	http.Handler
-	add      promauto.Factory
+	factory  promauto.Factory
 	requests *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
 	open     prometheus.Gauge
@@ -23,33 +23,39 @@ type Metrics struct {
 func NewMetrics(version string) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	add := promauto.With(prometheus.WrapRegistererWithPrefix("meshdeck_", registry))
-	add.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}}).Set(1)
+	factory := promauto.With(prometheus.WrapRegistererWithPrefix("meshdeck_", registry))
+	factory.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}}).Set(1)
 	return &Metrics{
-		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		add:      add,
-		requests: add.NewCounterVec(prometheus.CounterOpts{Name: "requests_total", Help: "Requests that have ended."}, []string{"route", "status"}),
-		seconds: add.NewHistogramVec(prometheus.HistogramOpts{
+		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		factory: factory,
+		requests: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "requests_total", Help: "Requests that have ended.",
+		}, []string{"route", "status"}),
+		seconds: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "answer_seconds", Help: "Time until an answer begins.", Buckets: []float64{.001, .005, .025, .1, .5, 2.5, 10},
 		}, []string{"route"}),
-		open: add.NewGauge(prometheus.GaugeOpts{Name: "open_requests", Help: "Requests under way, streams and waits included."}),
+		open: factory.NewGauge(prometheus.GaugeOpts{Name: "open_requests", Help: "Requests under way, streams and waits included."}),
 	}
 }
 
 // WatchPool adds the figures of one schema's connections.
 func (m *Metrics) WatchPool(schema string, pool *pgxpool.Pool) {
 	labels := prometheus.Labels{"schema": schema}
-	m.add.NewGaugeFunc(prometheus.GaugeOpts{Name: "database_connections_busy", Help: "Connections in use.", ConstLabels: labels},
+	m.factory.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "database_connections_busy", Help: "Connections in use.", ConstLabels: labels},
 		func() float64 { return float64(pool.Stat().AcquiredConns()) })
-	m.add.NewGaugeFunc(prometheus.GaugeOpts{Name: "database_connections_limit", Help: "The most connections that may be open.", ConstLabels: labels},
+	m.factory.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "database_connections_limit", Help: "The most connections that may be open.", ConstLabels: labels},
 		func() float64 { return float64(pool.Stat().MaxConns()) })
-	m.add.NewCounterFunc(prometheus.CounterOpts{Name: "database_wait_seconds_total", Help: "Time spent waiting for a connection.", ConstLabels: labels},
+	m.factory.NewCounterFunc(
+		prometheus.CounterOpts{Name: "database_wait_seconds_total", Help: "Time spent waiting for a connection.", ConstLabels: labels},
 		func() float64 { return pool.Stat().EmptyAcquireWaitTime().Seconds() })
 }
 
 // WatchNotifications adds whether changes are arriving from the database.
 func (m *Metrics) WatchNotifications(listening func() bool) {
-	m.add.NewGaugeFunc(prometheus.GaugeOpts{Name: "database_listening", Help: "1 while the database's notifications are arriving."}, func() float64 {
+	options := prometheus.GaugeOpts{Name: "database_listening", Help: "1 while the database's notifications are arriving."}
+	m.factory.NewGaugeFunc(options, func() float64 {
 		if listening() {
 			return 1
 		}

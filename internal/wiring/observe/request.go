@@ -14,71 +14,78 @@ import (
 // statusCallerLeft is nginx's status for a request whose caller left before its answer. It is no fault of the server's.
 const statusCallerLeft = 499
 
-type exchangeKey struct{}
+type recorderKey struct{}
 
-// exchange is one request and its answer.
-type exchange struct {
+// recorder is a ResponseWriter that keeps what is logged of its request.
+type recorder struct {
 	http.ResponseWriter
 	id, route, address string
 	status             int
 	// answered is when the answer began, which for a stream is long before it ends.
-	answered time.Time
+	began, answered time.Time
 }
 
-func (e *exchange) note(status int) {
-	if e.status == 0 {
-		e.status, e.answered = status, time.Now()
+// noteAnswer keeps the first status only, as net/http does.
+func (rec *recorder) noteAnswer(status int) {
+	if rec.status == 0 {
+		rec.status, rec.answered = status, time.Now()
 	}
 }
 
-func (e *exchange) WriteHeader(status int) {
-	e.note(status)
-	e.ResponseWriter.WriteHeader(status)
+func (rec *recorder) WriteHeader(status int) {
+	rec.noteAnswer(status)
+	rec.ResponseWriter.WriteHeader(status)
 }
 
-func (e *exchange) Write(data []byte) (int, error) {
-	e.note(http.StatusOK)
-	return e.ResponseWriter.Write(data)
+func (rec *recorder) Write(data []byte) (int, error) {
+	rec.noteAnswer(http.StatusOK)
+	return rec.ResponseWriter.Write(data)
 }
 
-func (e *exchange) FlushError() error {
-	e.note(http.StatusOK)
-	return http.NewResponseController(e.ResponseWriter).Flush()
+func (rec *recorder) FlushError() error {
+	rec.noteAnswer(http.StatusOK)
+	return http.NewResponseController(rec.ResponseWriter).Flush()
 }
 
-func (e *exchange) Flush()                      { _ = e.FlushError() }
-func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
+func (rec *recorder) Flush()                      { _ = rec.FlushError() }
+func (rec *recorder) Unwrap() http.ResponseWriter { return rec.ResponseWriter }
 
 // Wrap serves routes behind guards. It gives each request an id, counts it and logs it, whichever of the two answers.
 func (m *Metrics) Wrap(log *slog.Logger, guards func(http.Handler) http.Handler, routes http.Handler) http.Handler {
 	guarded := guards(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		e, _ := r.Context().Value(exchangeKey{}).(*exchange)
+		rec, _ := r.Context().Value(recorderKey{}).(*recorder)
 		// Each mux on the way writes its pattern into this same request.
-		defer func() { e.route, e.address = r.Pattern, guard.Address(r.Context()) }()
+		defer func() { rec.route, rec.address = r.Pattern, guard.Address(r.Context()) }()
 		routes.ServeHTTP(w, r)
 	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, e := time.Now(), &exchange{ResponseWriter: w, id: idOf(r)}
-		w.Header().Set(IDHeader, e.id)
-		ctx := context.WithValue(r.Context(), exchangeKey{}, e)
+		rec := &recorder{ResponseWriter: w, began: time.Now(), id: idOf(r)}
+		w.Header().Set(IDHeader, rec.id)
+		ctx := context.WithValue(r.Context(), recorderKey{}, rec)
 		m.open.Inc()
-		defer func() {
-			m.open.Dec()
-			if ctx.Err() != nil && (e.status == 0 || e.status >= http.StatusInternalServerError) {
-				e.note(statusCallerLeft)
-				e.status = statusCallerLeft
-			}
-			e.note(http.StatusOK)
-			route, took := cmp.Or(e.route, "none"), e.answered.Sub(began)
-			m.requests.WithLabelValues(route, strconv.Itoa(e.status)).Inc()
-			m.seconds.WithLabelValues(route).Observe(took.Seconds())
-			level := slog.LevelInfo
-			if e.status >= http.StatusInternalServerError {
-				level = slog.LevelWarn
-			}
-			log.LogAttrs(ctx, level, "request", slog.String("route", route), slog.Int("status", e.status),
-				slog.Float64("ms", float64(took.Microseconds())/1000), slog.String("address", e.address))
-		}()
-		guarded.ServeHTTP(e, r.WithContext(ctx))
+		defer m.finish(ctx, log, rec)
+		guarded.ServeHTTP(rec, r.WithContext(ctx))
 	})
+}
+
+// finish counts and logs a request that has ended.
+func (m *Metrics) finish(ctx context.Context, log *slog.Logger, rec *recorder) {
+	m.open.Dec()
+	callerLeft := ctx.Err() != nil && (rec.status == 0 || rec.status >= http.StatusInternalServerError)
+	// A handler that wrote nothing has answered just now.
+	rec.noteAnswer(http.StatusOK)
+	status := rec.status
+	if callerLeft {
+		status = statusCallerLeft
+	}
+
+	route, took := cmp.Or(rec.route, "none"), rec.answered.Sub(rec.began)
+	m.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
+	m.seconds.WithLabelValues(route).Observe(took.Seconds())
+	level := slog.LevelInfo
+	if status >= http.StatusInternalServerError {
+		level = slog.LevelWarn
+	}
+	log.LogAttrs(ctx, level, "request", slog.String("route", route), slog.Int("status", status),
+		slog.Float64("ms", float64(took.Microseconds())/1000), slog.String("address", rec.address))
 }

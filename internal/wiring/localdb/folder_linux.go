@@ -6,9 +6,9 @@ import (
 	"syscall"
 )
 
-// reach names the folder by its descriptor. That path fits a socket's 107 bytes however deep the
+// pathsTo names the folder by its descriptor. That path fits a socket's 107 bytes however deep the
 // folder is, and lets an unprivileged PostgreSQL in below a folder that only root may enter.
-func reach(dir *os.File) (path, childPath string) {
+func pathsTo(dir *os.File) (path, childPath string) {
 	return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), "/proc/self/fd/3"
 }
 

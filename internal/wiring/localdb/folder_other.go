@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func reach(dir *os.File) (path, childPath string) { return dir.Name(), dir.Name() }
+func pathsTo(dir *os.File) (path, childPath string) { return dir.Name(), dir.Name() }
 
 // stopWithParent does nothing: only Linux can signal a child when its parent dies.
 func stopWithParent(*syscall.SysProcAttr) {}
