@@ -2,7 +2,6 @@ package identity
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -17,10 +16,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
-// personalClient is the client id of the grant behind a personal token.
-const personalClient = "personal"
-
-var everything = []auth.Audience{auth.Messaging, auth.Projects, auth.Identity}
+var allAudiences = []auth.Audience{auth.Messaging, auth.Projects, auth.Identity}
 
 // Accounts is the operator's side of the service, and needs only the database.
 type Accounts struct {
@@ -33,7 +29,7 @@ func NewAccounts(db *pgxpool.Pool, services Services) *Accounts {
 	return &Accounts{db: db, services: services}
 }
 
-// Account is one person's account.
+// Account is one person's account, as the view account_details has it.
 type Account struct {
 	// Login is its handle, which is its one name in every service.
 	ID, Login string
@@ -46,117 +42,106 @@ type Account struct {
 	CreatedAt time.Time
 }
 
-const accountColumns = `a.id, a.login, coalesce(a.earlier_login, ''), a.password_hash <> '',
-	a.subject IS NOT NULL, a.suspended, a.created_at`
-
-func (a *Account) targets() []any {
-	return []any{&a.ID, &a.Login, &a.EarlierLogin, &a.HasPassword, &a.Company, &a.Suspended, &a.CreatedAt}
-}
-
-// operator is who the audit log names for a command.
-func operator(account Account) audit.Actor {
-	return audit.Actor{Account: account.ID, Who: "operator", App: "Command line"}
+// accountWithHash is an account with its password's hash, which is "" if it has none.
+type accountWithHash struct {
+	Account
+	PasswordHash string
 }
 
 // Add creates an account that has no password yet.
-func (s *Accounts) Add(ctx context.Context, login string) (account Account, err error) {
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		if account, err = s.AddIn(ctx, tx, login); err != nil {
+func (s *Accounts) Add(ctx context.Context, login string) (Account, error) {
+	var account Account
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+		account, err = s.AddIn(ctx, tx, login)
+		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, operator(account), audit.Act{Action: "Created the account", Object: account.Login})
+		return audit.Record(ctx, tx, byOperator(account.ID), audit.Act{Action: "Created the account", Object: account.Login})
 	})
 	return account, err
 }
 
 // AddIn creates an account in every service, or in none if its name is taken in any.
-func (s *Accounts) AddIn(ctx context.Context, tx pgx.Tx, login string) (account Account, err error) {
+func (s *Accounts) AddIn(ctx context.Context, tx pgx.Tx, login string) (Account, error) {
 	if err := check.Handle("login", &login); err != nil {
-		return account, err
+		return Account{}, err
 	}
-	err = tx.QueryRow(ctx, `INSERT INTO accounts AS a (id, login) VALUES ($1, $2) RETURNING `+accountColumns, secret.NewID("a_"), login).
-		Scan(account.targets()...)
+	account, err := postgres.Row[Account](ctx, tx, "add an account", `
+		INSERT INTO accounts (id, login) VALUES (@id, @login) RETURNING id, login, created_at`,
+		postgres.Args{"id": secret.NewID("a_"), "login": login})
 	if postgres.Violates(err, "accounts_login") {
-		return account, api.Errorf(http.StatusConflict, "There is already an account called %s.", login).At("login")
+		return Account{}, api.Errorf(http.StatusConflict, "There is already an account called %s.", login).At("login")
 	}
 	if err != nil {
-		return account, fmt.Errorf("add an account: %w", err)
+		return Account{}, err
 	}
-	return account, s.services.ClaimHandle(ctx, tx, account.ID, account.Login)
+	if err := s.services.ClaimHandle(ctx, tx, account.ID, account.Login); err != nil {
+		return Account{}, err
+	}
+	return account, nil
 }
 
 // Rename gives an account the handle that it has just claimed in the messaging service.
 func Rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
-	if _, err := tx.Exec(ctx, `UPDATE accounts SET login = $2, earlier_login = NULL WHERE id = $1`, account, handle); err != nil {
-		return fmt.Errorf("rename an account: %w", err)
-	}
-	return nil
+	return postgres.Exec(ctx, tx, "rename an account", `
+		UPDATE accounts SET login = @handle, earlier_login = NULL WHERE id = @account`,
+		postgres.Args{"account": account, "handle": handle})
 }
 
 // HandleOf returns an account's handle, which cannot change until the transaction ends.
-func HandleOf(ctx context.Context, tx pgx.Tx, account string) (handle string, err error) {
-	if err := tx.QueryRow(ctx, `SELECT login FROM accounts WHERE id = $1 FOR KEY SHARE`, account).Scan(&handle); err != nil {
-		return "", fmt.Errorf("read an account's handle: %w", err)
-	}
-	return handle, nil
+func HandleOf(ctx context.Context, tx pgx.Tx, account string) (string, error) {
+	return postgres.Value[string](ctx, tx, "read an account's handle", `
+		SELECT login FROM accounts WHERE id = @account FOR KEY SHARE`,
+		postgres.Args{"account": account})
 }
 
-// lockAccount has changes to one account's sign-ins take turns.
-func lockAccount(ctx context.Context, tx pgx.Tx, account string) error {
-	if _, err := tx.Exec(ctx, `SELECT FROM accounts WHERE id = $1 FOR NO KEY UPDATE`, account); err != nil {
-		return fmt.Errorf("lock an account: %w", err)
-	}
-	return nil
+// lockAccount has changes to one account's sign-ins take turns. It returns the hash of its password.
+func lockAccount(ctx context.Context, tx pgx.Tx, account string) (string, error) {
+	return postgres.Value[string](ctx, tx, "lock an account", `
+		SELECT password_hash FROM accounts WHERE id = @account FOR NO KEY UPDATE`,
+		postgres.Args{"account": account})
 }
 
 // Find returns the account with a handle, however it was typed.
-func (s *Accounts) Find(ctx context.Context, login string) (account Account, err error) {
+func (s *Accounts) Find(ctx context.Context, login string) (Account, error) {
 	if err := check.Handle("login", &login); err != nil {
-		return account, err
+		return Account{}, err
 	}
-	err = s.db.QueryRow(ctx, `SELECT `+accountColumns+` FROM accounts a WHERE login = $1`, login).Scan(account.targets()...)
-	return account, postgres.IfMissing(err, api.Errorf(http.StatusNotFound, "There is no account called %s. `meshdeck account list` shows them all.", login))
+	account, err := postgres.Row[Account](ctx, s.db, "find an account", `SELECT * FROM account_details WHERE login = @login`,
+		postgres.Args{"login": login})
+	if postgres.Missing(err) {
+		return Account{}, api.Errorf(http.StatusNotFound, "There is no account called %s. `meshdeck account list` shows them all.", login)
+	}
+	return account, err
 }
 
 // List returns every account, by handle.
 func (s *Accounts) List(ctx context.Context) ([]Account, error) {
-	return postgres.Collect(ctx, s.db, (*Account).targets, `SELECT `+accountColumns+` FROM accounts a ORDER BY login`)
+	return postgres.Rows[Account](ctx, s.db, "list the accounts", `SELECT * FROM account_details ORDER BY login`, nil)
 }
 
 // SetSuspended refuses every credential of the account, or lets them work again. It ends none of them.
-func (s *Accounts) SetSuspended(ctx context.Context, account Account, suspended bool) (effect api.Effect, err error) {
+func (s *Accounts) SetSuspended(ctx context.Context, account Account, suspended bool) (api.Effect, error) {
 	action := "Reinstated the account"
 	if suspended {
 		action = "Suspended the account"
 	}
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		changed, err := tx.Exec(ctx, `UPDATE accounts SET suspended = $2 WHERE id = $1 AND suspended <> $2`, account.ID, suspended)
-		if effect.Unchanged = changed.RowsAffected() == 0; err != nil || effect.Unchanged {
+	var effect api.Effect
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		changed, err := postgres.Affected(ctx, tx, "suspend or reinstate an account", `
+			UPDATE accounts SET suspended = @suspended WHERE id = @account AND suspended <> @suspended`,
+			postgres.Args{"account": account.ID, "suspended": suspended})
+		if err != nil {
 			return err
 		}
-		if err := audit.Record(ctx, tx, operator(account), audit.Act{Action: action, Object: account.Login}); err != nil {
-			return fmt.Errorf("log a suspension: %w", err)
+		effect.Unchanged = changed == 0
+		if effect.Unchanged {
+			return nil
+		}
+		if err := audit.Record(ctx, tx, byOperator(account.ID), audit.Act{Action: action, Object: account.Login}); err != nil {
+			return err
 		}
 		return announceRevocation(ctx, tx, account.ID)
 	})
 	return effect, err
-}
-
-// PersonalToken returns a new bearer token with the owner's full powers on both services.
-func (s *Accounts) PersonalToken(ctx context.Context, account Account) (string, error) {
-	const label = "From the command line"
-	token, hash := secret.PersonalToken.New()
-	if err := s.addPersonalToken(ctx, account.ID, secret.NewID("g_"), label, "", hash); err != nil {
-		return "", err
-	}
-	return token, audit.Record(ctx, s.db, operator(account), audit.Act{Action: "Created a personal token", Object: label})
-}
-
-func (s *Accounts) addPersonalToken(ctx context.Context, account, grant, label, formID string, hash []byte) error {
-	_, err := s.db.Exec(ctx, `
-		WITH g AS (
-			INSERT INTO grants (id, account_id, client_id, audiences, is_owner, name, form_id) VALUES ($1, $2, $3, $4, true, $6, nullif($7, '')) RETURNING id
-		)
-		INSERT INTO tokens (hash, grant_id) SELECT $5, id FROM g`, grant, account, personalClient, everything, hash, label, formID)
-	return err
 }

@@ -1,9 +1,8 @@
 package identity
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -16,130 +15,149 @@ import (
 )
 
 const (
-	logoutPath    = "/logout"
 	browserCookie = "identity"
 	browserLife   = 30 * 24 * time.Hour
 )
 
 // browser is a person signed in to this service.
 type browser struct {
-	id, account, login string
-	since              time.Time
+	ID, AccountID, Login string
+	CreatedAt            time.Time
 }
 
-// onSignInPage is who the audit log names for an act on this service's own pages.
-func onSignInPage(account, login string) audit.Actor {
-	return audit.Actor{Account: account, Who: login, App: "Sign-in page"}
+func (b browser) actor() audit.Actor { return onSignInPage(b.AccountID, b.Login) }
+
+// findBrowser returns the signed-in browser that sent these headers, or nil.
+func (s *Service) findBrowser(ctx context.Context, header http.Header) (*browser, error) {
+	token := s.config.Site.ReadCookie(&http.Request{Header: header}, browserCookie)
+	found, err := postgres.Row[browser](ctx, s.db, "find a signed-in browser", `
+		SELECT b.id, b.account_id, a.login, b.created_at FROM browsers b JOIN accounts a ON a.id = b.account_id
+		WHERE b.hash = @hash AND b.key_id = ANY(@keys) AND b.expires_at > now() AND NOT a.suspended`,
+		postgres.Args{"hash": secret.Hash(token), "keys": s.config.Key.IDs()})
+	if err != nil {
+		return nil, postgres.IfMissing(err, nil)
+	}
+	return &found, nil
 }
 
-// visitor stands for the browser that sent a request. It changes with the secret key, as a sign-in's cookie does.
-func (s *Service) visitor(r *http.Request) []byte {
+// visitorHash stands for the browser that sent a request, signed in or not. It changes with the secret key, as a sign-in's cookie does.
+// For a browser that has no visitor cookie, each call returns a new one.
+func (s *Service) visitorHash(r *http.Request) []byte {
 	return s.config.Key.Derive("visitor " + s.config.Site.Visitor(r))
 }
 
-// signIn returns the cookie of a browser's sign-in. It fails if the password is no longer
-// the one that was checked, so that a slow sign-in cannot outlast a reset.
+// browserToken is the value of a sign-in's cookie.
+func (s *Service) browserToken(id string, visitor []byte) (token string, hash []byte) {
+	return secret.Browser.From(string(s.config.Key.Derive("browser "+id)), string(visitor))
+}
+
+// signIn returns the cookie of a browser's sign-in. If a password was checked, it fails when
+// that is no longer the account's, so that a slow sign-in cannot outlast a reset.
 //
-// A form that is sent twice makes one sign-in, and both answers hold its cookie, since the browser may keep either.
-func (s *Service) signIn(r *http.Request, account Account, passwordHash string, life time.Duration) (*http.Cookie, error) {
-	ctx, visitor, name := r.Context(), s.visitor(r), browserName(r.UserAgent())
-	cookieOf := func(id string) (string, []byte) {
-		return secret.Browser.From(string(s.config.Key.Derive("browser "+id)), string(visitor))
-	}
+// A form that is sent twice creates one sign-in, and both answers hold its cookie, since the browser may keep either.
+func (s *Service) signIn(r *http.Request, checked accountWithHash, life time.Duration) (*http.Cookie, error) {
+	ctx, visitor := r.Context(), s.visitorHash(r)
 	var id string
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT FROM accounts WHERE id = $1 AND $2 IN ('', password_hash) FOR NO KEY UPDATE`,
-			account.ID, passwordHash).Scan()
+		currentHash, err := lockAccount(ctx, tx, checked.ID)
 		if err != nil {
 			return postgres.IfMissing(err, errWrongPassword)
 		}
-		err = tx.QueryRow(ctx, `
-			WITH expired AS (DELETE FROM browsers WHERE account_id = $1 AND visitor = $2 AND expires_at <= now())
-			UPDATE browsers SET expires_at = now() + $3 WHERE account_id = $1 AND visitor = $2 AND expires_at > now() RETURNING id`,
-			account.ID, visitor, life).Scan(&id)
-		if !errors.Is(err, pgx.ErrNoRows) {
-			return err
+		if checked.PasswordHash != "" && checked.PasswordHash != currentHash {
+			return errWrongPassword
 		}
-		id = secret.NewID("b_")
-		_, hash := cookieOf(id)
-		_, err = tx.Exec(ctx, `
-			INSERT INTO browsers (id, hash, account_id, name, expires_at, key_id, visitor) VALUES ($1, $2, $3, $4, now() + $5, $6, $7)`,
-			id, hash, account.ID, name, life, s.config.Key.ID(), visitor)
-		if err != nil {
-			return fmt.Errorf("sign a browser in: %w", err)
-		}
-		return audit.Record(ctx, tx, onSignInPage(account.ID, account.Login), audit.Act{Action: "Signed in", Object: name})
+		id, err = s.renewOrAddBrowser(r, tx, checked.Account, visitor, life)
+		return err
 	})
-	token, _ := cookieOf(id)
-	return s.config.Site.Cookie(browserCookie, token, life), err
+	if err != nil {
+		return nil, err
+	}
+	token, _ := s.browserToken(id, visitor)
+	return s.config.Site.Cookie(browserCookie, token, life), nil
+}
+
+// renewOrAddBrowser returns the id of the sign-in of the browser that sent r.
+func (s *Service) renewOrAddBrowser(r *http.Request, tx pgx.Tx, account Account, visitor []byte, life time.Duration) (string, error) {
+	ctx := r.Context()
+	id, err := postgres.Value[string](ctx, tx, "renew a browser's sign-in", `
+		WITH expired AS (
+			DELETE FROM browsers WHERE account_id = @account AND visitor = @visitor AND expires_at <= now()
+		)
+		UPDATE browsers SET expires_at = now() + @life WHERE account_id = @account AND visitor = @visitor AND expires_at > now()
+		RETURNING id`,
+		postgres.Args{"account": account.ID, "visitor": visitor, "life": life})
+	if !postgres.Missing(err) {
+		return id, err
+	}
+
+	id = secret.NewID("b_")
+	_, hash := s.browserToken(id, visitor)
+	name := browserName(r.UserAgent())
+	err = postgres.Exec(ctx, tx, "sign a browser in", `
+		INSERT INTO browsers (id, hash, account_id, name, expires_at, key_id, visitor)
+		VALUES (@id, @hash, @account, @name, now() + @life, @key, @visitor)`,
+		postgres.Args{
+			"id": id, "hash": hash, "account": account.ID, "name": name, "life": life, "key": s.config.Key.ID(), "visitor": visitor,
+		})
+	if err != nil {
+		return "", err
+	}
+	if err := audit.Record(ctx, tx, onSignInPage(account.ID, account.Login), audit.Act{Action: "Signed in", Object: name}); err != nil {
+		return "", err
+	}
+	return id, nil
 }
 
 // signOut ends a browser's sign-in, unless it has ended, and with it the dashboard's grant and the link that it came by.
-func signOut(ctx context.Context, tx pgx.Tx, by audit.Actor, action, browser string) error {
-	var name string
-	err := tx.QueryRow(ctx, `
-		WITH ended AS (DELETE FROM browsers WHERE id = $1 RETURNING name, visitor),
-		spent AS (DELETE FROM links WHERE account_id = $2 AND spent_by = (SELECT visitor FROM ended))
-		SELECT name FROM ended`, browser, by.Account).Scan(&name)
+func signOut(ctx context.Context, tx pgx.Tx, by audit.Actor, action, browserID string) error {
+	name, err := postgres.Value[string](ctx, tx, "sign a browser out", `
+		WITH ended AS (
+			DELETE FROM browsers WHERE id = @browser RETURNING name, visitor
+		), spent_links AS (
+			DELETE FROM links WHERE account_id = @account AND spent_by = (SELECT visitor FROM ended)
+		)
+		SELECT name FROM ended`,
+		postgres.Args{"browser": browserID, "account": by.Account})
 	if err != nil {
 		return postgres.IfMissing(err, nil)
 	}
 	if err := audit.Record(ctx, tx, by, audit.Act{Action: action, Object: name}); err != nil {
-		return fmt.Errorf("log a sign-out: %w", err)
+		return err
 	}
 	return announceRevocation(ctx, tx, by.Account)
 }
 
 // Rekey moves the browsers that are signed in under a rotation's old key to the new one.
 func (s *Accounts) Rekey(ctx context.Context, key secret.Key) error {
-	_, err := s.db.Exec(ctx, `UPDATE browsers SET key_id = $1 WHERE key_id = ANY($2)`, key.ID(), key.IDs())
-	return err
+	return postgres.Exec(ctx, s.db, "move the browsers to the new key", `
+		UPDATE browsers SET key_id = @sealing WHERE key_id = ANY(@all)`,
+		postgres.Args{"sealing": key.ID(), "all": key.IDs()})
 }
 
-// logOut ends the browser's sign-in here, whatever has become of the dashboard's, and even if its account is suspended.
-func (s *Service) logOut(w http.ResponseWriter, r *http.Request) (screen, error) {
-	ctx := r.Context()
-	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		var b browser
-		err := tx.QueryRow(ctx, `SELECT b.id, a.id, a.login FROM browsers b JOIN accounts a ON a.id = b.account_id WHERE b.hash = $1`,
-			secret.Hash(s.config.Site.ReadCookie(r, browserCookie))).Scan(&b.id, &b.account, &b.login)
-		if err != nil {
-			return postgres.IfMissing(err, nil)
-		}
-		return signOut(ctx, tx, onSignInPage(b.account, b.login), "Signed out", b.id)
-	})
-	if err != nil {
-		return screen{}, err
+// userAgentMark is a part of a User-Agent, and what it is shown as. A User-Agent has several, so the first of a list wins.
+type userAgentMark struct{ mark, name string }
+
+var (
+	browserMarks = []userAgentMark{{"Edg", "Edge"}, {"Firefox", "Firefox"}, {"Chrome", "Chrome"}, {"Safari", "Safari"}}
+	systemMarks  = []userAgentMark{
+		{"iPhone", "iPhone"}, {"Android", "Android"}, {"Mac OS", "macOS"}, {"Windows", "Windows"}, {"Linux", "Linux"},
 	}
-	http.SetCookie(w, s.config.Site.Cookie(browserCookie, "", -time.Second))
-	s.config.Site.ForgetVisitor(w)
-	http.Redirect(w, r, s.config.Dashboard.SignedOutPath, http.StatusSeeOther)
-	return screen{}, nil
-}
+)
 
-// browserName is enough of a User-Agent for a person to tell their browsers apart.
+// browserName is enough of a User-Agent for a person to tell which of their browsers it is.
 func browserName(userAgent string) string {
-	pick := func(fallback string, markThenName ...string) string {
-		for i := 0; i < len(markThenName); i += 2 {
-			if strings.Contains(userAgent, markThenName[i]) {
-				return markThenName[i+1]
-			}
-		}
-		return fallback
+	name := cmp.Or(firstMark(userAgent, browserMarks), "A browser")
+	if system := firstMark(userAgent, systemMarks); system != "" {
+		return name + " on " + system
 	}
-	return pick("A browser", "Edg", "Edge", "Firefox", "Firefox", "Chrome", "Chrome", "Safari", "Safari") +
-		pick("", "iPhone", " on iPhone", "Android", " on Android", "Mac OS", " on macOS", "Windows", " on Windows", "Linux", " on Linux")
+	return name
 }
 
-// signedIn returns who sent these headers, or nil.
-func (s *Service) signedIn(ctx context.Context, header http.Header) (*browser, error) {
-	token := s.config.Site.ReadCookie(&http.Request{Header: header}, browserCookie)
-	var b browser
-	err := s.db.QueryRow(ctx, `
-		SELECT b.id, b.account_id, a.login, b.created_at FROM browsers b JOIN accounts a ON a.id = b.account_id
-		WHERE b.hash = $1 AND b.key_id = ANY($2) AND b.expires_at > now() AND NOT a.suspended`, secret.Hash(token), s.config.Key.IDs()).Scan(&b.id, &b.account, &b.login, &b.since)
-	if err != nil {
-		return nil, postgres.IfMissing(err, nil)
+func firstMark(userAgent string, marks []userAgentMark) string {
+	for _, known := range marks {
+		if strings.Contains(userAgent, known.mark) {
+			return known.name
+		}
 	}
-	return &b, nil
+	return ""
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/subtle"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
@@ -28,29 +27,51 @@ type client struct {
 	dashboard  bool
 }
 
+func errUnknownClient() error {
+	return oidc.ErrInvalidClient().WithDescription("no such client: register again")
+}
+
 func (s *Service) findClient(ctx context.Context, id string) (client, error) {
-	c := client{id: id}
 	if dashboard := s.config.Dashboard; id == dashboard.ClientID {
-		return client{id: id, name: "Dashboard", redirectURIs: []string{dashboard.RedirectURI}, secretHash: secret.Hash(dashboard.ClientSecret), dashboard: true}, nil
+		return client{
+			id: id, name: "Dashboard", dashboard: true,
+			redirectURIs: []string{dashboard.RedirectURI}, secretHash: secret.Hash(dashboard.ClientSecret),
+		}, nil
 	}
-	err := pgx.ErrNoRows
 	// An id from the Authorization header has passed no check yet.
-	if guard.IsText(id) {
-		err = s.db.QueryRow(ctx, `SELECT name, redirect_uris, secret_hash FROM clients WHERE id = $1`, id).Scan(&c.name, &c.redirectURIs, &c.secretHash)
+	if !guard.IsText(id) {
+		return client{}, errUnknownClient()
 	}
-	return c, protocolError(postgres.IfMissing(err, oidc.ErrInvalidClient().WithDescription("no such client: register again")))
+	type stored struct {
+		Name         string
+		RedirectURIs []string
+		SecretHash   []byte
+	}
+	row, err := postgres.Row[stored](ctx, s.db, "find a client", `SELECT name, redirect_uris, secret_hash FROM clients WHERE id = @id`,
+		postgres.Args{"id": id})
+	if postgres.Missing(err) {
+		return client{}, errUnknownClient()
+	}
+	if err != nil {
+		return client{}, protocolError(err)
+	}
+	return client{id: id, name: row.Name, redirectURIs: row.RedirectURIs, secretHash: row.SecretHash}, nil
 }
 
 func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
 	c, err := s.findClient(ctx, r.Data.ClientID)
-	is := func(hash []byte) bool { return subtle.ConstantTimeCompare(secret.Hash(r.Data.ClientSecret), hash) == 1 }
-	if other := s.config.Dashboard.OtherSecret; c.dashboard && other != "" && is(secret.Hash(other)) {
+	if err != nil {
+		return nil, err
+	}
+	given := secret.Hash(r.Data.ClientSecret)
+	if c.secretHash == nil || subtle.ConstantTimeCompare(given, c.secretHash) == 1 {
 		return c, nil
 	}
-	if err == nil && c.secretHash != nil && !is(c.secretHash) {
-		err = oidc.ErrInvalidClient().WithDescription("wrong client secret")
+	other := s.config.Dashboard.OtherSecret
+	if c.dashboard && other != "" && subtle.ConstantTimeCompare(given, secret.Hash(other)) == 1 {
+		return c, nil
 	}
-	return c, err
+	return nil, oidc.ErrInvalidClient().WithDescription("wrong client secret")
 }
 
 func (c client) GetID() string          { return c.id }
@@ -76,7 +97,9 @@ func (client) PostLogoutRedirectURIs() []string                             { re
 func (client) LoginURL(string) string                                       { return loginPath }
 func (client) AccessTokenType() op.AccessTokenType                          { return op.AccessTokenTypeBearer }
 func (client) IDTokenLifetime() time.Duration                               { return accessLife }
-func (client) RestrictAdditionalIdTokenScopes() func([]string) []string     { return nil } //nolint:revive // The library's spelling.
 func (client) RestrictAdditionalAccessTokenScopes() func([]string) []string { return nil }
 func (client) IDTokenUserinfoClaimsAssertion() bool                         { return false }
 func (client) ClockSkew() time.Duration                                     { return 0 }
+
+//nolint:revive // The library's spelling.
+func (client) RestrictAdditionalIdTokenScopes() func([]string) []string { return nil }

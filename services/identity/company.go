@@ -40,23 +40,34 @@ func (c *Company) Check() error {
 	c.Domains = tidy(c.Domains, func(domain string) string { return strings.ToLower(strings.Trim(domain, "@ \t\r\n")) })
 	c.Groups, c.Scopes = tidy(c.Groups, strings.TrimSpace), tidy(c.Scopes, strings.TrimSpace)
 	limited := len(c.Domains)+len(c.Groups) > 0
-	switch u, err := url.Parse(c.Issuer); {
-	case err != nil || u.Host == "" || (u.Scheme != "https" && (u.Scheme != "http" || !guard.IsLoopback(u.Hostname()))):
+	switch {
+	case !isSecureURL(c.Issuer):
 		return fmt.Errorf("--oidc-issuer %q must be a URL that starts with https://, unless it is on this machine", c.Issuer)
 	case c.ClientID == "":
 		return errors.New("--oidc-issuer needs --oidc-client-id")
 	case !limited && !c.Anyone:
-		return errors.New("say who may sign in with --oidc-domain or --oidc-group, or pass --oidc-anyone if the provider already decides that")
+		return errors.New("say who may sign in with --oidc-domain or --oidc-group, " +
+			"or pass --oidc-anyone if the provider already decides that")
 	case limited && c.Anyone:
 		return errors.New("--oidc-anyone contradicts --oidc-domain and --oidc-group: pass one or the other")
 	}
 	return nil
 }
 
-func tidy(values []string, clean func(string) string) (kept []string) {
+func isSecureURL(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return parsed.Host != "" && (parsed.Scheme == "https" || (parsed.Scheme == "http" && guard.IsLoopback(parsed.Hostname())))
+}
+
+// tidy cleans each value, and drops those that are then empty.
+func tidy(values []string, clean func(string) string) []string {
+	var kept []string
 	for _, value := range values {
-		if value = clean(value); value != "" {
-			kept = append(kept, value)
+		if cleaned := clean(value); cleaned != "" {
+			kept = append(kept, cleaned)
 		}
 	}
 	return kept
@@ -65,42 +76,69 @@ func tidy(values []string, clean func(string) string) (kept []string) {
 // claims is what a provider says of a person.
 type claims map[string]json.RawMessage
 
-func (c claims) text(name string) (value string) {
+// text is "" for a claim that is missing, or is not a string.
+func (c claims) text(name string) string {
+	var value string
 	_ = json.Unmarshal(c[name], &value)
 	return value
 }
 
 // list reads a lone value as a list of one, which is how some providers send it.
-func (c claims) list(name string) (values []string) {
-	if json.Unmarshal(c[name], &values) != nil {
+func (c claims) list(name string) []string {
+	var values []string
+	if err := json.Unmarshal(c[name], &values); err != nil {
 		return []string{c.text(name)}
 	}
 	return values
 }
 
-// admits refuses a person who is outside the domains or groups, and tells them which.
-func (c Company) admits(person claims) error {
-	refuse := func(why string, args ...any) error {
-		return api.Errorf(http.StatusForbidden, why+" If that is a mistake, ask whoever runs this Meshdeck.", args...)
+// emailVerified takes the text "true" too, which some providers send.
+func (c claims) emailVerified() bool {
+	return strings.Trim(string(c["email_verified"]), `"`) == "true"
+}
+
+// checkAllowed refuses a person who is outside the domains or groups, and tells them which.
+func (c Company) checkAllowed(person claims) error {
+	if err := c.checkDomain(person); err != nil {
+		return err
+	}
+	return c.checkGroup(person)
+}
+
+func (c Company) checkDomain(person claims) error {
+	if len(c.Domains) == 0 {
+		return nil
 	}
 	email := person.text("email")
-	if len(c.Domains) > 0 {
-		at := strings.LastIndex(email, "@")
-		domain := email[at+1:]
-		if c.Issuer == googleIssuer {
-			domain = person.text("hd")
-		}
+	at := strings.LastIndex(email, "@")
+	if at < 0 || !person.emailVerified() {
+		return notAllowed("Your provider has not verified an email address for you.")
+	}
+	domain := email[at+1:]
+	if c.Issuer == googleIssuer {
+		domain = person.text("hd")
+	}
+	for _, allowed := range c.Domains {
 		// Only ASCII is folded: the Kelvin sign must not pass for a K.
-		matches := func(allowed string) bool { return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) }
-		switch {
-		case at < 0 || strings.Trim(string(person["email_verified"]), `"`) != "true":
-			return refuse("Your provider has not verified an email address for you.")
-		case !slices.ContainsFunc(c.Domains, matches):
-			return refuse("%.100s is not at a domain that may sign in here.", email)
+		if len(allowed) == len(domain) && strings.EqualFold(allowed, domain) {
+			return nil
 		}
 	}
-	if len(c.Groups) > 0 && !slices.ContainsFunc(person.list(c.GroupsClaim), func(group string) bool { return slices.Contains(c.Groups, group) }) {
-		return refuse("%.100s is not in a group that may sign in here.", cmp.Or(email, "Your account"))
+	return notAllowed("%.100s is not at a domain that may sign in here.", email)
+}
+
+func (c Company) checkGroup(person claims) error {
+	if len(c.Groups) == 0 {
+		return nil
 	}
-	return nil
+	for _, group := range person.list(c.GroupsClaim) {
+		if slices.Contains(c.Groups, group) {
+			return nil
+		}
+	}
+	return notAllowed("%.100s is not in a group that may sign in here.", cmp.Or(person.text("email"), "Your account"))
+}
+
+func notAllowed(why string, args ...any) error {
+	return api.Errorf(http.StatusForbidden, why+" If that is a mistake, ask whoever runs this Meshdeck.", args...)
 }

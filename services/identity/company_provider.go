@@ -35,6 +35,7 @@ type provider struct {
 	discovered atomic.Pointer[discovery]
 }
 
+// discovery is the provider's metadata, and the client's settings that follow from it.
 type discovery struct {
 	*oidc.Provider
 	oauth       oauth2.Config
@@ -44,91 +45,134 @@ type discovery struct {
 }
 
 func newProvider(company Company, site guard.Site, key secret.Key) (*provider, error) {
+	if err := company.Check(); err != nil {
+		return nil, err
+	}
 	cookies, err := key.Cipher("company sign-in")
-	return &provider{Company: company, site: site, cookies: cookies, client: &http.Client{
+	if err != nil {
+		return nil, err
+	}
+	client := &http.Client{
 		Timeout: providerTimeout,
 		// A redirect would carry a code or a token to somewhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, errors.Join(err, company.Check())
+	}
+	return &provider{Company: company, site: site, cookies: cookies, client: client}, nil
 }
 
 func providerFailed(cause error) error {
-	err := api.Errorf(http.StatusBadGateway, "Your company's sign-in did not answer as it should. Try again in a moment. If this goes on, the server's log says why.")
+	err := api.Errorf(http.StatusBadGateway,
+		"Your company's sign-in did not answer as it should. Try again in a moment. If this goes on, the server's log says why.")
 	err.Cause = cause
 	return err
 }
 
 // discover reads the metadata on first use, so that a provider that is down keeps no server from starting.
-func (p *provider) discover(ctx context.Context) (d *discovery, err error) {
+func (p *provider) discover(ctx context.Context) (*discovery, error) {
 	if known := p.discovered.Load(); known != nil {
 		return known, nil
 	}
-	ctx, d = oidc.ClientContext(ctx, p.client), &discovery{}
-	d.Provider, err = oidc.NewProvider(ctx, p.Issuer)
-	// Providers differ on a final slash, and people copy either.
-	if other, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok && strings.TrimSuffix(other.Discovered, "/") == strings.TrimSuffix(p.Issuer, "/") {
-		d.Provider, err = oidc.NewProvider(ctx, other.Discovered)
-	}
-	if err == nil {
-		err = d.Claims(d)
-	}
+	fetched, err := fetchMetadata(oidc.ClientContext(ctx, p.client), p.Issuer)
 	if err != nil {
 		return nil, providerFailed(err)
 	}
-	d.oauth = oauth2.Config{
-		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: d.Endpoint(), RedirectURL: p.site.Origin + CompanyCallbackPath,
-		Scopes: append([]string{oidc.ScopeOpenID, "email", "profile"}, p.Scopes...),
+	metadata := &discovery{Provider: fetched}
+	if err := fetched.Claims(metadata); err != nil {
+		return nil, providerFailed(err)
+	}
+	metadata.oauth = oauth2.Config{
+		ClientID:     p.ClientID,
+		ClientSecret: p.ClientSecret,
+		Endpoint:     fetched.Endpoint(),
+		RedirectURL:  p.site.Origin + CompanyCallbackPath,
+		Scopes:       append([]string{oidc.ScopeOpenID, "email", "profile"}, p.Scopes...),
 	}
 	// Left to guess the style, the library sends a refused code a second time.
-	d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
-	if p.ClientSecret != "" && (d.AuthMethods == nil || slices.Contains(d.AuthMethods, "client_secret_basic")) {
-		d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
+	metadata.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	if p.ClientSecret != "" && (metadata.AuthMethods == nil || slices.Contains(metadata.AuthMethods, "client_secret_basic")) {
+		metadata.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
 	}
-	p.discovered.Store(d)
-	return d, nil
+	p.discovered.Store(metadata)
+	return metadata, nil
 }
 
-// exchange spends a code, and returns who signed in and what is said of them.
-func (p *provider) exchange(ctx context.Context, d *discovery, code string, t trip) (subject string, person claims, err error) {
+func fetchMetadata(ctx context.Context, issuer string) (*oidc.Provider, error) {
+	fetched, err := oidc.NewProvider(ctx, issuer)
+	// Providers differ on a final slash, and people copy either.
+	mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err)
+	if ok && strings.TrimSuffix(mismatch.Discovered, "/") == strings.TrimSuffix(issuer, "/") {
+		return oidc.NewProvider(ctx, mismatch.Discovered)
+	}
+	return fetched, err
+}
+
+// companyPerson is who signed in at the provider, and what it says of them.
+type companyPerson struct {
+	subject string
+	claims  claims
+}
+
+// exchange spends a code.
+func (p *provider) exchange(ctx context.Context, metadata *discovery, code string, attempt companyAttempt) (companyPerson, error) {
 	ctx = oidc.ClientContext(ctx, p.client)
-	token, err := d.oauth.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
+	token, err := metadata.oauth.Exchange(ctx, code, oauth2.VerifierOption(attempt.Verifier))
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && answer.ErrorCode == "invalid_grant" {
-		return "", nil, errCompanyFailed
-	} else if err != nil {
-		return "", nil, providerFailed(err)
+		return companyPerson{}, errCompanyFailed
 	}
+	if err != nil {
+		return companyPerson{}, providerFailed(err)
+	}
+	person, err := p.readIDToken(ctx, metadata, token, attempt.Nonce)
+	if err != nil {
+		return companyPerson{}, err
+	}
+	knowEnough := person.claims.text("email") != "" && p.checkAllowed(person.claims) == nil
+	if knowEnough || metadata.UserInfoEndpoint() == "" {
+		return person, nil
+	}
+	// Many providers keep the ID token small, and say the rest when asked.
+	if err := addUserInfo(ctx, metadata, token, person); err != nil {
+		return companyPerson{}, err
+	}
+	return person, nil
+}
+
+func (p *provider) readIDToken(ctx context.Context, metadata *discovery, token *oauth2.Token, nonce string) (companyPerson, error) {
 	raw, _ := token.Extra("id_token").(string)
-	id, err := d.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
-	if err == nil {
-		err = id.Claims(&person)
-	}
+	id, err := metadata.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
 	if err != nil {
-		return "", nil, providerFailed(err)
+		return companyPerson{}, providerFailed(err)
 	}
-	if id.Nonce != t.Nonce || id.Subject == "" || len(id.Subject) > maxSubject || !guard.IsText(id.Subject) {
-		return "", nil, errCompanyFailed
+	person := companyPerson{subject: id.Subject}
+	if err := id.Claims(&person.claims); err != nil {
+		return companyPerson{}, providerFailed(err)
 	}
-	if d.UserInfoEndpoint() == "" || (person.text("email") != "" && p.admits(person) == nil) {
-		return id.Subject, person, nil
+	if id.Nonce != nonce || id.Subject == "" || len(id.Subject) > maxSubject || !guard.IsText(id.Subject) {
+		return companyPerson{}, errCompanyFailed
 	}
-	// Many providers keep the ID token small, and say the rest here.
+	return person, nil
+}
+
+// addUserInfo adds to a person's claims what the provider's UserInfo endpoint says.
+func addUserInfo(ctx context.Context, metadata *discovery, token *oauth2.Token, person companyPerson) error {
+	info, err := metadata.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return providerFailed(err)
+	}
 	var more claims
-	info, err := d.UserInfo(ctx, oauth2.StaticTokenSource(token))
-	if err == nil {
-		err = info.Claims(&more)
+	if err := info.Claims(&more); err != nil {
+		return providerFailed(err)
 	}
-	if err != nil {
-		return "", nil, providerFailed(err)
+	if info.Subject != person.subject {
+		return errCompanyFailed
 	}
-	if info.Subject != id.Subject {
-		return "", nil, errCompanyFailed
-	}
-	if other := more.text("email"); other != "" && other != person.text("email") {
-		// One answer's "verified" says nothing of the other's address.
-		delete(person, "email_verified")
-	} else if other == "" {
+	// One answer's "verified" says nothing of the other's address.
+	switch email := more.text("email"); {
+	case email == "":
 		delete(more, "email_verified")
+	case email != person.claims.text("email"):
+		delete(person.claims, "email_verified")
 	}
-	maps.Copy(person, more)
-	return id.Subject, person, nil
+	maps.Copy(person.claims, more)
+	return nil
 }

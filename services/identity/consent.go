@@ -2,7 +2,9 @@ package identity
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,121 +20,129 @@ import (
 
 const consentPath = "/consent"
 
-// consent is what a person agreed to.
-type consent struct {
-	ask
-	// access says it in words.
-	access   string
-	project  string
-	canWrite bool
-}
-
-// question is the consent page.
-type question struct {
-	ask
+// consentPage is what the consent page asks.
+type consentPage struct {
+	accessRequest
 	login string
 	// returnsTo is where the browser goes next, and userCode the code of a device, which has no browser.
 	returnsTo, userCode string
 	projects            []projects.Listing
 }
 
-func (s *Service) consent(w http.ResponseWriter, r *http.Request) (screen, error) {
-	query := r.URL.Query()
-	a, err := s.vet(r.Context(), query)
+// appConsent serves the consent page of an app that has sent the browser here.
+func (s *Service) appConsent(w http.ResponseWriter, r *http.Request) (screen, error) {
+	ctx, query := r.Context(), r.URL.Query()
+	request, err := s.checkAuthorization(ctx, query)
 	if refusal, ok := errors.AsType[*oidc.Error](err); ok {
-		err = api.Errorf(http.StatusBadRequest, "This app's request is not valid: %s.", refusal.Description)
-	} else if err == nil && a.client.dashboard {
-		err = api.Errorf(http.StatusBadRequest, "The dashboard needs no consent.")
+		return screen{}, api.Errorf(http.StatusBadRequest, "This app's request is not valid: %s.", refusal.Description)
 	}
 	if err != nil {
 		return screen{}, err
 	}
-	target, _ := url.Parse(query.Get("redirect_uri"))
-	guard.AllowFormTo(w, target.Scheme)
-	q := question{ask: a, returnsTo: target.Host}
-	if target.Scheme != "https" && target.Scheme != "http" {
-		q.returnsTo = target.Scheme + "://" + target.Host
+	if request.client.dashboard {
+		return screen{}, api.Errorf(http.StatusBadRequest, "The dashboard needs no consent.")
 	}
-	return s.askOwner(w, r, q, func(b *browser, agreed *consent) (screen, error) {
-		next, err := s.answerClient(query, "error", "access_denied")
-		if agreed != nil {
-			next, err = s.grantCode(r.Context(), b, *agreed, query)
-		}
-		if err == nil {
-			http.Redirect(w, r, next, http.StatusSeeOther)
-		}
+	target, err := url.Parse(query.Get("redirect_uri"))
+	if err != nil {
+		return screen{}, fmt.Errorf("read the client's redirect URI: %w", err)
+	}
+	guard.AllowFormTo(w, target.Scheme)
+	page := consentPage{accessRequest: request, returnsTo: target.Host}
+	if target.Scheme != "https" && target.Scheme != "http" {
+		page.returnsTo = target.Scheme + "://" + target.Host
+	}
+
+	signedIn, err := s.findBrowser(ctx, r.Header)
+	if err != nil {
 		return screen{}, err
+	}
+	if signedIn == nil {
+		return sendToLogin(w, r)
+	}
+	return s.askForConsent(r, signedIn, page, func(agreed *consent) (screen, error) {
+		next, err := s.answerApp(ctx, signedIn, agreed, query)
+		if err != nil {
+			return screen{}, err
+		}
+		http.Redirect(w, r, next, http.StatusSeeOther)
+		return screen{}, nil
 	})
 }
 
-// askOwner shows the question, and hands its answer to decide: what was agreed, or nil for no.
-func (s *Service) askOwner(w http.ResponseWriter, r *http.Request, q question, decide func(*browser, *consent) (screen, error)) (screen, error) {
-	ctx := r.Context()
-	b, err := s.requireSignIn(w, r)
-	if b == nil {
-		return screen{}, err
+// answerApp lets an app in, or with nil refuses it. It returns the address that tells the app so.
+func (s *Service) answerApp(ctx context.Context, signedIn *browser, agreed *consent, query url.Values) (string, error) {
+	if agreed == nil {
+		return s.clientRedirect(query, "error", "access_denied")
 	}
-	q.login = b.login
-	if q.audience == auth.Projects {
-		if q.projects, err = s.services.Projects(ctx, b.account); err != nil {
+	return s.issueCode(ctx, signedIn, *agreed, query)
+}
+
+// askForConsent shows the page, and hands its form's answer to decide: what was agreed, or nil for no.
+func (s *Service) askForConsent(
+	r *http.Request, signedIn *browser, page consentPage, decide func(agreed *consent) (screen, error),
+) (screen, error) {
+	page.login = signedIn.Login
+	if page.audience == auth.Projects {
+		own, err := s.services.Projects(r.Context(), signedIn.AccountID)
+		if err != nil {
 			return screen{}, err
 		}
+		page.projects = own
 	}
 	show := func(refusal error) (screen, error) {
-		return screen{"Connect " + ui.Plain(q.client.name) + "?", consentForm(ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal), q)}, refusal
+		form := ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal)
+		return screen{"Connect " + ui.Plain(page.client.name) + "?", consentForm(form, page)}, refusal
 	}
 	if r.Method != http.MethodPost {
 		return show(nil)
 	}
 	if r.PostForm.Get("decision") != "allow" {
-		return decide(b, nil)
+		return decide(nil)
 	}
-	agreed, err := q.agree(r.PostForm)
+	agreed, err := page.readConsent(r.PostForm)
 	if err != nil {
 		return show(err)
 	}
-	return decide(b, &agreed)
+	return decide(&agreed)
 }
 
-// requireSignIn returns the signed-in browser, or nil once it has sent one that is not to the sign-in page.
-func (s *Service) requireSignIn(w http.ResponseWriter, r *http.Request) (*browser, error) {
-	b, err := s.signedIn(r.Context(), r.Header)
-	if b == nil && err == nil {
-		http.Redirect(w, r, askToSignIn(r.URL.Path, r.URL.Query()), http.StatusSeeOther)
+func (p consentPage) readConsent(form url.Values) (consent, error) {
+	if p.audience != auth.Projects {
+		return consent{accessRequest: p.accessRequest, access: "Messaging"}, nil
 	}
-	return b, err
-}
-
-func (q question) agree(form url.Values) (consent, error) {
-	if q.audience != auth.Projects {
-		return consent{ask: q.ask, access: "Messaging"}, nil
-	}
-	i := slices.IndexFunc(q.projects, func(p projects.Listing) bool { return p.ID == form.Get("project") })
+	i := slices.IndexFunc(p.projects, func(project projects.Listing) bool { return project.ID == form.Get("project") })
 	if i < 0 {
 		return consent{}, api.Invalid("project", "Choose one of your projects.")
 	}
+	project := p.projects[i]
 	level := cmp.Or(form.Get("access"), scopeRead)
 	if level != scopeRead && level != scopeWrite {
 		return consent{}, api.Invalid("access", "Choose what the app may do.")
 	}
-	return consent{ask: q.ask, project: q.projects[i].ID, canWrite: level == scopeWrite, access: q.projects[i].Name + " (" + level + ")"}, nil
+	return consent{
+		accessRequest: p.accessRequest, project: project.ID, canWrite: level == scopeWrite, access: project.Name + " (" + level + ")",
+	}, nil
 }
 
 // accessOptions puts first, as the default, what the app asked for.
-func (q question) accessOptions() []ui.Option {
+func (p consentPage) accessOptions() []ui.Option {
 	options := []ui.Option{
 		{Value: scopeRead, Label: "Read", Hint: "The brief, tickets, sprints and ledger."},
-		{Value: scopeWrite, Label: "Read and write", Hint: "Also file tickets, work on them and plan sprints. It can fill in a blank brief, but not change one."},
+		{
+			Value: scopeWrite, Label: "Read and write",
+			Hint: "Also file tickets, work on them and plan sprints. It can fill in a blank brief, but not change one.",
+		},
 	}
-	if slices.Contains(q.scopes, scopeWrite) {
+	if slices.Contains(p.scopes, scopeWrite) {
 		slices.Reverse(options)
 	}
 	return options
 }
 
-func (q question) projectOptions() (options []ui.Option) {
-	for _, p := range q.projects {
-		options = append(options, ui.Option{Value: p.ID, Label: p.Name})
+func (p consentPage) projectOptions() []ui.Option {
+	var options []ui.Option
+	for _, project := range p.projects {
+		options = append(options, ui.Option{Value: project.ID, Label: project.Name})
 	}
 	return options
 }

@@ -2,7 +2,6 @@ package identity
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,6 +15,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/op"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -26,6 +26,8 @@ const (
 	devicePagePath = "/device"
 	deviceLife     = 10 * time.Minute
 	pollInterval   = 2 * time.Second
+	// userCodeLetters are shown in two halves, with a hyphen between.
+	userCodeLetters = 8
 )
 
 var (
@@ -34,28 +36,40 @@ var (
 )
 
 func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientRequest[oidc.DeviceAuthorizationRequest]) (*op.Response, error) {
-	audience, err := s.audienceOf(r.Form)
 	if c, _ := r.Client.(client); c.dashboard {
-		err = oidc.ErrUnauthorizedClient()
+		return nil, oidc.ErrUnauthorizedClient()
 	}
-	if err == nil {
-		err = s.byAddress.Take(guard.Address(ctx))
-	}
+	audience, err := s.audienceOf(r.Form)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.byAddress.Take(guard.Address(ctx)); err != nil {
 		return nil, protocolError(err)
 	}
-	userCode, err := op.NewUserCode([]rune(op.CharSetBase20), 8, 4)
+	userCode, err := op.NewUserCode([]rune(op.CharSetBase20), userCodeLetters, userCodeLetters/2)
 	if err != nil {
-		return nil, protocolError(err)
+		return nil, protocolError(fmt.Errorf("draw a user code: %w", err))
 	}
 	code, hash := secret.DeviceCode.New()
-	_, err = s.db.Exec(ctx, `INSERT INTO devices (hash, user_code, client_id, audience, scopes, expires_at) VALUES ($1, $2, $3, $4, $5, now() + $6)`,
-		hash, userCode, r.Client.GetID(), audience, knownScopes(r.Data.Scopes), deviceLife)
+	err = postgres.Exec(ctx, s.db, "add a waiting device", `
+		INSERT INTO devices (hash, user_code, client_id, audience, scopes, expires_at)
+		VALUES (@hash, @user_code, @client, @audience, @scopes, now() + @life)`,
+		postgres.Args{
+			"hash": hash, "user_code": userCode, "client": r.Client.GetID(),
+			"audience": audience, "scopes": knownScopes(r.Data.Scopes), "life": deviceLife,
+		})
+	if err != nil {
+		return nil, protocolError(err)
+	}
 	page := s.config.Site.Origin + devicePagePath
 	return op.NewResponse(&oidc.DeviceAuthorizationResponse{
-		DeviceCode: code, UserCode: userCode, VerificationURI: page, VerificationURIComplete: page + "?" + url.Values{"user_code": {userCode}}.Encode(),
-		ExpiresIn: int(deviceLife.Seconds()), Interval: int(pollInterval.Seconds()),
-	}), protocolError(err)
+		DeviceCode:              code,
+		UserCode:                userCode,
+		VerificationURI:         page,
+		VerificationURIComplete: page + "?" + url.Values{"user_code": {userCode}}.Encode(),
+		ExpiresIn:               int(deviceLife.Seconds()),
+		Interval:                int(pollInterval.Seconds()),
+	}), nil
 }
 
 // knownScopes keeps those of a request's scopes that mean something here.
@@ -64,35 +78,42 @@ func knownScopes(asked []string) []string {
 	return slices.DeleteFunc(known, func(scope string) bool { return !slices.Contains(asked, scope) })
 }
 
-// DeviceToken answers a poll. Once the owner has agreed, its code is a ticket like any other.
+// DeviceToken answers a poll. Once the owner has agreed, a device code is traded like any other code.
 func (s *oauthServer) DeviceToken(ctx context.Context, r *op.ClientRequest[oidc.DeviceAccessTokenRequest]) (*op.Response, error) {
-	var denied, expired, hasty bool
-	err := s.db.QueryRow(ctx, `
+	type state struct{ Denied, Expired, TooSoon bool }
+	device, err := postgres.Row[state](ctx, s.db, "note a device's poll", `
 		UPDATE devices d SET polled_at = now() FROM devices before
-		WHERE d.hash = $1 AND d.client_id = $2 AND NOT d.allowed AND before.hash = d.hash
-		RETURNING d.answered, d.expires_at < now(), coalesce(before.polled_at > now() - $3::interval, false)`,
-		secret.Hash(r.Data.DeviceCode), r.Client.GetID(), pollInterval/2).Scan(&denied, &expired, &hasty)
-	switch {
-	case err != nil && postgres.IfMissing(err, nil) == nil:
-		return s.trade(ctx, secret.DeviceCode, r.Data.DeviceCode, r.Client, r.Form, nil)
-	case err != nil:
+		WHERE d.hash = @hash AND d.client_id = @client AND NOT d.allowed AND before.hash = d.hash
+		RETURNING d.answered AS denied, d.expires_at < now() AS expired,
+			coalesce(before.polled_at > now() - @least_gap::interval, false) AS too_soon`,
+		postgres.Args{"hash": secret.Hash(r.Data.DeviceCode), "client": r.Client.GetID(), "least_gap": pollInterval / 2})
+	if postgres.Missing(err) {
+		return s.trade(ctx, tradeRequest{kind: secret.DeviceCode, token: r.Data.DeviceCode, clientID: r.Client.GetID(), form: r.Form})
+	}
+	if err != nil {
 		return nil, protocolError(err)
-	case denied:
+	}
+	switch {
+	case device.Denied:
 		return nil, oidc.ErrAccessDenied()
-	case expired:
+	case device.Expired:
 		return nil, oidc.ErrExpiredDeviceCode()
-	case hasty:
+	case device.TooSoon:
 		return nil, oidc.ErrSlowDown()
 	}
 	return nil, oidc.ErrAuthorizationPending()
 }
 
+// deviceConsent asks for a device's code, and then serves its consent page.
 func (s *Service) deviceConsent(w http.ResponseWriter, r *http.Request) (screen, error) {
 	ctx, query := r.Context(), r.URL.Query()
-	// Only a signed-in person may try codes.
-	b, err := s.requireSignIn(w, r)
-	if b == nil {
+	signedIn, err := s.findBrowser(ctx, r.Header)
+	if err != nil {
 		return screen{}, err
+	}
+	// Only a signed-in person may try codes.
+	if signedIn == nil {
+		return sendToLogin(w, r)
 	}
 	askForCode := func(refusal error) (screen, error) {
 		return screen{"Connect a device", userCodeForm(ui.NewForm(devicePagePath, query, refusal))}, refusal
@@ -100,25 +121,22 @@ func (s *Service) deviceConsent(w http.ResponseWriter, r *http.Request) (screen,
 	if !query.Has("user_code") {
 		return askForCode(nil)
 	}
-	letters := notLetters.ReplaceAllString(strings.ToUpper(query.Get("user_code")), "")
-	q := question{userCode: letters[:len(letters)/2] + "-" + letters[len(letters)/2:]}
-	var clientID string
-	var answered, allowed bool
-	err = s.db.QueryRow(ctx, `
-		SELECT client_id, audience, scopes, answered, allowed FROM devices
-		WHERE user_code = $1 AND expires_at > now() AND (NOT answered OR answered_by = $2)`, q.userCode, b.id,
-	).Scan(&clientID, &q.audience, &q.scopes, &answered, &allowed)
+
+	userCode := tidyUserCode(query.Get("user_code"))
+	device, err := s.findDevice(ctx, signedIn, userCode)
 	if err != nil {
-		return askForCode(postgres.IfMissing(err, errNoDevice))
+		return askForCode(err)
 	}
-	if answered {
-		return deviceOutcome(allowed), nil
+	if device.Answered {
+		return deviceOutcome(device.Allowed), nil
 	}
-	if q.client, err = s.findClient(ctx, clientID); err != nil {
+	c, err := s.findClient(ctx, device.ClientID)
+	if err != nil {
 		return screen{}, err
 	}
-	return s.askOwner(w, r, q, func(b *browser, agreed *consent) (screen, error) {
-		allowed, err := s.answerDevice(ctx, b, q.userCode, agreed)
+	page := consentPage{accessRequest: accessRequest{client: c, audience: device.Audience, scopes: device.Scopes}, userCode: userCode}
+	return s.askForConsent(r, signedIn, page, func(agreed *consent) (screen, error) {
+		allowed, err := s.answerDevice(ctx, signedIn, userCode, agreed)
 		if err != nil {
 			return screen{}, err
 		}
@@ -126,25 +144,60 @@ func (s *Service) deviceConsent(w http.ResponseWriter, r *http.Request) (screen,
 	})
 }
 
-// answerDevice lets a device in, or with nil refuses it. A browser that has answered already is told its first answer.
-func (s *Service) answerDevice(ctx context.Context, b *browser, userCode string, agreed *consent) (allowed bool, err error) {
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		var hash []byte
-		err := tx.QueryRow(ctx, `
-			UPDATE devices SET answered = true, answered_by = $2, allowed = $3 WHERE user_code = $1 AND NOT answered AND expires_at > now()
-			RETURNING hash, allowed`, userCode, b.id, agreed != nil).Scan(&hash, &allowed)
-		switch {
-		case errors.Is(err, pgx.ErrNoRows):
-			err := tx.QueryRow(ctx, `SELECT allowed FROM devices WHERE user_code = $1 AND answered_by = $2`, userCode, b.id).Scan(&allowed)
-			return postgres.IfMissing(err, errNoDevice)
-		case err != nil:
-			return fmt.Errorf("answer a device: %w", err)
-		case !allowed:
+// tidyUserCode takes a code in either case, and with anything between its letters.
+func tidyUserCode(typed string) string {
+	letters := notLetters.ReplaceAllString(strings.ToUpper(typed), "")
+	half := len(letters) / 2
+	return letters[:half] + "-" + letters[half:]
+}
+
+// waitingDevice is a device's request for access.
+type waitingDevice struct {
+	ClientID          string
+	Audience          auth.Audience
+	Scopes            []string
+	Answered, Allowed bool
+}
+
+// findDevice finds one that has been answered only for the browser that answered it.
+func (s *Service) findDevice(ctx context.Context, signedIn *browser, userCode string) (waitingDevice, error) {
+	device, err := postgres.Row[waitingDevice](ctx, s.db, "find a waiting device", `
+		SELECT client_id, audience, scopes, answered, allowed FROM devices
+		WHERE user_code = @user_code AND expires_at > now() AND (NOT answered OR answered_by = @browser)`,
+		postgres.Args{"user_code": userCode, "browser": signedIn.ID})
+	return device, postgres.IfMissing(err, errNoDevice)
+}
+
+// answerDevice lets a device in, or with nil refuses it, and reports which. A browser that has answered already gets its first answer.
+func (s *Service) answerDevice(ctx context.Context, signedIn *browser, userCode string, agreed *consent) (bool, error) {
+	var allowed bool
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		allowed = agreed != nil
+		hash, err := postgres.Value[[]byte](ctx, tx, "answer a device", `
+			UPDATE devices SET answered = true, answered_by = @browser, allowed = @allowed
+			WHERE user_code = @user_code AND NOT answered AND expires_at > now()
+			RETURNING hash`,
+			postgres.Args{"user_code": userCode, "browser": signedIn.ID, "allowed": allowed})
+		if postgres.Missing(err) {
+			allowed, err = firstDeviceAnswer(ctx, tx, signedIn, userCode)
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		if !allowed {
 			return nil
 		}
-		return insertGrant(ctx, tx, b, *agreed, hash, deviceLife, nil)
+		return insertGrant(ctx, tx, signedIn, *agreed, firstToken{hash: hash, life: deviceLife})
 	})
 	return allowed, err
+}
+
+func firstDeviceAnswer(ctx context.Context, tx pgx.Tx, signedIn *browser, userCode string) (bool, error) {
+	allowed, err := postgres.Value[bool](ctx, tx, "read a device's answer", `
+		SELECT allowed FROM devices WHERE user_code = @user_code AND answered_by = @browser`,
+		postgres.Args{"user_code": userCode, "browser": signedIn.ID})
+	return allowed, postgres.IfMissing(err, errNoDevice)
 }
 
 func deviceOutcome(allowed bool) screen {

@@ -19,7 +19,10 @@ const (
 	scopeWrite = "write"
 )
 
-var errWrongResource = &oidc.Error{ErrorType: "invalid_target", Description: "a token is for one service: ask for this server's /mcp or its /api/mcp"}
+var errWrongResource = &oidc.Error{
+	ErrorType:   "invalid_target",
+	Description: "a token is for one service: ask for this server's /mcp or its /api/mcp",
+}
 
 // audienceOf is the one service that a request's resource names (RFC 8707). A client that names none gets messaging.
 func (s *Service) audienceOf(form url.Values) (auth.Audience, error) {
@@ -27,7 +30,10 @@ func (s *Service) audienceOf(form url.Values) (auth.Audience, error) {
 		return "", errWrongResource
 	}
 	resource, err := url.Parse(strings.TrimRight(form.Get("resource"), "/"))
-	if err != nil || (resource.Host != "" && !s.config.Site.Answers(resource.Host)) {
+	if err != nil {
+		return "", errWrongResource
+	}
+	if resource.Host != "" && !s.config.Site.Answers(resource.Host) {
 		return "", errWrongResource
 	}
 	return audienceAt(resource.Path)
@@ -43,21 +49,30 @@ func audienceAt(path string) (auth.Audience, error) {
 }
 
 func (s *Service) serveMetadata(w http.ResponseWriter, r *http.Request) {
-	path, isResource := strings.CutPrefix(r.URL.Path, auth.MetadataPrefix)
-	audience, err := audienceAt(path)
-	switch {
-	case r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == "/.well-known/oauth-authorization-server":
+	if r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == "/.well-known/oauth-authorization-server" {
 		_ = rest.WriteJSON(w, http.StatusOK, s.serverMetadata())
-	case isResource && err == nil:
-		// Clients insist that the resource is the address that they were given, which may say localhost.
-		resource := resourceMetadata{Resource: s.config.Site.OriginOf(r) + path, Servers: []string{s.config.Site.Origin}, Methods: []string{"header"}}
-		if audience == auth.Projects {
-			resource.Scopes = []string{scopeRead, scopeWrite}
-		}
-		_ = rest.WriteJSON(w, http.StatusOK, resource)
-	default:
-		http.NotFound(w, r)
+		return
 	}
+	path, isResource := strings.CutPrefix(r.URL.Path, auth.MetadataPrefix)
+	if !isResource {
+		http.NotFound(w, r)
+		return
+	}
+	audience, err := audienceAt(path)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	resource := resourceMetadata{
+		// Clients insist that the resource is the address that they were given, which may say localhost.
+		Resource: s.config.Site.OriginOf(r) + path,
+		Servers:  []string{s.config.Site.Origin},
+		Methods:  []string{"header"},
+	}
+	if audience == auth.Projects {
+		resource.Scopes = []string{scopeRead, scopeWrite}
+	}
+	_ = rest.WriteJSON(w, http.StatusOK, resource)
 }
 
 type resourceMetadata struct {

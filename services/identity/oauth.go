@@ -35,7 +35,7 @@ type oauthServer struct {
 }
 
 func newOAuthServer(s *Service) (http.Handler, error) {
-	var keys, public []jose.JSONWebKey
+	var privateKeys, publicKeys []jose.JSONWebKey
 	// Derived, so that every replica signs alike and the database holds no key. In a rotation another replica may sign with either.
 	for _, master := range s.config.Key.All() {
 		private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), master.Derive("id token signing"))
@@ -43,28 +43,33 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 			return nil, fmt.Errorf("derive the signing key: %w", err)
 		}
 		key := jose.JSONWebKey{Key: private, Algorithm: string(jose.ES256), Use: "sig", KeyID: master.ID()}
-		keys, public = append(keys, key), append(public, key.Public())
+		privateKeys = append(privateKeys, key)
+		publicKeys = append(publicKeys, key.Public())
 	}
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: keys[0]}, (&jose.SignerOptions{}).WithType("JWT"))
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: privateKeys[0]}, (&jose.SignerOptions{}).WithType("JWT"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("prepare the signing key: %w", err)
 	}
 	endpoints := op.Endpoints{
-		Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath),
-		Revocation: op.NewEndpoint(revokePath), JwksURI: op.NewEndpoint(keysPath), DeviceAuthorization: op.NewEndpoint(devicePath),
+		Authorization:       op.NewEndpoint(authorizePath),
+		Token:               op.NewEndpoint(tokenPath),
+		Revocation:          op.NewEndpoint(revokePath),
+		JwksURI:             op.NewEndpoint(keysPath),
+		DeviceAuthorization: op.NewEndpoint(devicePath),
 	}
-	server := &oauthServer{Service: s, signer: signer, publicKeys: public}
-	return op.RegisterServer(server, endpoints, op.WithServerCORSOptions(nil), op.WithHTTPMiddleware(requireText)), nil
+	server := &oauthServer{Service: s, signer: signer, publicKeys: publicKeys}
+	return op.RegisterServer(server, endpoints, op.WithServerCORSOptions(nil), op.WithHTTPMiddleware(checkRequest)), nil
 }
 
-func requireText(next http.Handler) http.Handler {
+// checkRequest refuses what the library would let through: input that is not text, and a GET that changes something.
+func checkRequest(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		err := guard.ParseForm(r)
-		if err == nil && r.Method != http.MethodPost && r.URL.Path != authorizePath && r.URL.Path != keysPath {
-			err = errors.New("this endpoint takes POST")
-		}
-		if err != nil {
+		if err := guard.ParseForm(r); err != nil {
 			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("%s", err), nil)
+			return
+		}
+		if r.Method != http.MethodPost && r.URL.Path != authorizePath && r.URL.Path != keysPath {
+			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("this endpoint takes POST"), nil)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -73,11 +78,12 @@ func requireText(next http.Handler) http.Handler {
 
 // protocolError keeps a database's words from the client. A failure of ours is never invalid_grant, which would end its sign-in.
 func protocolError(err error) error {
-	if _, spoken := errors.AsType[*oidc.Error](err); spoken || err == nil {
+	if _, isProtocol := errors.AsType[*oidc.Error](err); isProtocol {
 		return err
 	}
 	refusal := api.AsError(err)
-	return op.NewStatusError(oidc.ErrServerError().WithDescription("%s", refusal.Message).WithParent(err), cmp.Or(refusal.Status, http.StatusInternalServerError))
+	answer := oidc.ErrServerError().WithDescription("%s", refusal.Message).WithParent(err)
+	return op.NewStatusError(answer, cmp.Or(refusal.Status, http.StatusInternalServerError))
 }
 
 func (s *oauthServer) Keys(context.Context, *op.Request[struct{}]) (*op.Response, error) {

@@ -50,8 +50,9 @@ func (c cost) derive(password, salt string) []byte {
 }
 
 func hashPassword(password string) (string, error) {
-	if n := utf8.RuneCountInString(password); n < minPassword || n > maxPassword {
-		return "", api.Invalid("password", "A password needs %d to %d characters. A few unrelated words make a good one.", minPassword, maxPassword)
+	if length := utf8.RuneCountInString(password); length < minPassword || length > maxPassword {
+		return "", api.Invalid("password", "A password needs %d to %d characters. A few unrelated words make a good one.",
+			minPassword, maxPassword)
 	}
 	salt := rand.Text()
 	return fmt.Sprintf(hashFormat, currentCost.memoryKiB, currentCost.passes, salt, currentCost.derive(password, salt)), nil
@@ -61,9 +62,9 @@ func hashPassword(password string) (string, error) {
 func passwordMatches(hash, password string) bool {
 	var salt string
 	var key []byte
-	c := currentCost
-	_, _ = fmt.Sscanf(hash, hashFormat, &c.memoryKiB, &c.passes, &salt, &key)
-	return subtle.ConstantTimeCompare(c.derive(password, salt), key) == 1
+	stored := currentCost
+	_, _ = fmt.Sscanf(hash, hashFormat, &stored.memoryKiB, &stored.passes, &salt, &key)
+	return subtle.ConstantTimeCompare(stored.derive(password, salt), key) == 1
 }
 
 var (
@@ -71,61 +72,71 @@ var (
 	errSuspended     = api.Errorf(http.StatusForbidden, "This account is suspended. Ask whoever runs this Meshdeck to reinstate it.")
 )
 
-// checkPassword returns the account, and the hash that matched.
-func (s *Accounts) checkPassword(ctx context.Context, login, password string) (Account, string, error) {
+// checkPassword returns the account, with the hash that matched.
+func (s *Accounts) checkPassword(ctx context.Context, login, password string) (accountWithHash, error) {
 	if err := check.Handle("login", &login); err != nil {
-		return Account{}, "", err
+		return accountWithHash{}, err
 	}
 	if err := s.countAttempt(ctx, login); err != nil {
-		return Account{}, "", err
-	}
-	type candidate struct {
-		Account
-		hash string
+		return accountWithHash{}, err
 	}
 	// One account's earlier login may be another's handle. The password says which is meant.
-	candidates, err := postgres.Collect(ctx, s.db, func(c *candidate) []any { return append(c.targets(), &c.hash) },
-		`SELECT `+accountColumns+`, password_hash FROM accounts a WHERE login = $1 OR earlier_login = $1 ORDER BY login <> $1`, login)
+	candidates, err := postgres.Rows[accountWithHash](ctx, s.db, "find an account", `
+		SELECT d.*, a.password_hash FROM accounts a JOIN account_details d USING (id)
+		WHERE a.login = @login OR a.earlier_login = @login
+		ORDER BY a.login <> @login`,
+		postgres.Args{"login": login})
 	if err != nil {
-		return Account{}, "", fmt.Errorf("find an account: %w", err)
+		return accountWithHash{}, err
 	}
 	if len(candidates) == 0 {
-		candidates = []candidate{{}}
+		// Nothing matches this one, and finding that out takes as long.
+		candidates = []accountWithHash{{}}
 	}
-	switch i := slices.IndexFunc(candidates, func(c candidate) bool { return passwordMatches(c.hash, password) }); {
-	case i < 0:
-		return Account{}, "", errWrongPassword
-	case candidates[i].Suspended:
-		return Account{}, "", errSuspended
-	case len(candidates) > 1:
-		// Knowing one of the two passwords must not buy more guesses at the other.
-		return candidates[i].Account, candidates[i].hash, nil
-	default:
-		return candidates[i].Account, candidates[i].hash, s.forgiveAttempts(ctx, login)
+	i := slices.IndexFunc(candidates, func(candidate accountWithHash) bool { return passwordMatches(candidate.PasswordHash, password) })
+	if i < 0 {
+		return accountWithHash{}, errWrongPassword
 	}
+	account := candidates[i]
+	if account.Suspended {
+		return accountWithHash{}, errSuspended
+	}
+	// Knowing one of two candidates' passwords must not buy more guesses at the other.
+	if len(candidates) > 1 {
+		return account, nil
+	}
+	if err := clearAttempts(ctx, s.db, login); err != nil {
+		return accountWithHash{}, err
+	}
+	return account, nil
 }
 
-func (s *Accounts) forgiveAttempts(ctx context.Context, login string) error {
-	if _, err := s.db.Exec(ctx, `DELETE FROM attempts WHERE login = $1`, login); err != nil {
-		return fmt.Errorf("forget password attempts: %w", err)
-	}
-	return nil
+func clearAttempts(ctx context.Context, db postgres.DB, login string) error {
+	return postgres.Exec(ctx, db, "clear password attempts", `DELETE FROM attempts WHERE login = @login`, postgres.Args{"login": login})
 }
 
-// countAttempt counts before the password is checked, and in the database, so that neither parallel guesses nor replicas multiply the allowance.
+// countAttempt counts before the password is checked, and in the database,
+// so that neither parallel guesses nor replicas multiply the allowance.
 func (s *Accounts) countAttempt(ctx context.Context, login string) error {
-	var count int
-	var wait time.Duration
-	err := s.db.QueryRow(ctx, `
-		INSERT INTO attempts AS a (login, count, expires_at) VALUES ($1, 1, now() + $2)
+	type counted struct {
+		Count    int
+		TimeLeft time.Duration
+	}
+	attempts, err := postgres.Row[counted](ctx, s.db, "count a password attempt", `
+		INSERT INTO attempts AS a (login, count, expires_at) VALUES (@login, 1, now() + @window)
 		ON CONFLICT (login) DO UPDATE SET
 			count = CASE WHEN a.expires_at < now() THEN 1 ELSE a.count + 1 END,
 			expires_at = CASE WHEN a.expires_at < now() THEN excluded.expires_at ELSE a.expires_at END
-		RETURNING count, expires_at - now()`, login, attemptWindow).Scan(&count, &wait)
-	if err != nil || count <= maxAttempts {
+		RETURNING count, expires_at - now() AS time_left`,
+		postgres.Args{"login": login, "window": attemptWindow})
+	if err != nil {
 		return err
 	}
-	refusal := api.Errorf(http.StatusTooManyRequests, "There have been %d wrong passwords for this handle. Try again in %.0f min.", maxAttempts, math.Ceil(wait.Minutes()))
-	refusal.RetryAfter = wait + time.Second
+	if attempts.Count <= maxAttempts {
+		return nil
+	}
+	refusal := api.Errorf(http.StatusTooManyRequests, "There have been %d wrong passwords for this handle. Try again in %.0f min.",
+		maxAttempts, math.Ceil(attempts.TimeLeft.Minutes()))
+	refusal.RetryAfter = attempts.TimeLeft + time.Second
 	return refusal
 }

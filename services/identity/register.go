@@ -2,7 +2,7 @@ package identity
 
 import (
 	"cmp"
-	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
@@ -40,12 +41,16 @@ type registration struct {
 	ResponseTypes []string         `json:"response_types"`
 }
 
-func (s *Service) registerClient(w http.ResponseWriter, r *http.Request) {
-	made, err := s.register(r)
-	if err == nil {
-		_ = rest.WriteJSON(w, http.StatusCreated, made)
+func (s *Service) serveRegistration(w http.ResponseWriter, r *http.Request) {
+	registered, err := s.registerClient(r)
+	if err != nil {
+		s.refuseRegistration(w, r, err)
 		return
 	}
+	_ = rest.WriteJSON(w, http.StatusCreated, registered)
+}
+
+func (s *Service) refuseRegistration(w http.ResponseWriter, r *http.Request, err error) {
 	refusal := s.Calls.Explain(r.Context(), err)
 	refusal.SetRetryAfter(w.Header())
 	answer := oidc.Error{ErrorType: "invalid_client_metadata", Description: refusal.Message}
@@ -55,45 +60,92 @@ func (s *Service) registerClient(w http.ResponseWriter, r *http.Request) {
 	_ = rest.WriteJSON(w, refusal.Status, &answer)
 }
 
-func (s *Service) register(r *http.Request) (registration, error) {
-	var in registration
+func (s *Service) registerClient(r *http.Request) (registration, error) {
 	if err := s.registrations.Take(guard.Address(r.Context())); err != nil {
-		return in, err
+		return registration{}, err
 	}
-	if err := json.NewDecoder(r.Body).Decode(&in); err != nil || !guard.IsText(in.Name+strings.Join(in.RedirectURIs, "")) {
-		return in, api.Errorf(http.StatusBadRequest, "Send the client's metadata as a JSON object.")
-	}
-	err := cmp.Or(check.Line("client_name", &in.Name, maxClientName), check.OneOf("token_endpoint_auth_method", &in.AuthMethod, authMethods...), checkRedirects(in))
+	in, err := readRegistration(r.Body)
 	if err != nil {
-		return in, err
+		return registration{}, err
 	}
 	out := registration{
-		ID: secret.NewID("client_"), IssuedAt: time.Now().Unix(), Name: cmp.Or(in.Name, "An unnamed app"), RedirectURIs: append([]string{}, in.RedirectURIs...),
-		AuthMethod: in.AuthMethod, GrantTypes: grantTypes, ResponseTypes: []string{string(oidc.ResponseTypeCode)},
+		ID:            secret.NewID("client_"),
+		IssuedAt:      time.Now().Unix(),
+		Name:          cmp.Or(in.Name, "An unnamed app"),
+		RedirectURIs:  append([]string{}, in.RedirectURIs...),
+		AuthMethod:    in.AuthMethod,
+		GrantTypes:    grantTypes,
+		ResponseTypes: []string{string(oidc.ResponseTypeCode)},
 	}
-	var hash []byte
+	var secretHash []byte
 	if in.AuthMethod != oidc.AuthMethodNone {
-		out.Secret, hash = secret.ClientSecret.New()
+		out.Secret, secretHash = secret.ClientSecret.New()
 	}
-	_, err = s.db.Exec(r.Context(), `INSERT INTO clients (id, name, redirect_uris, secret_hash, expires_at) VALUES ($1, $2, $3, $4, now() + $5)`,
-		out.ID, out.Name, out.RedirectURIs, hash, unusedClientLife)
-	return out, err
+	err = postgres.Exec(r.Context(), s.db, "register a client", `
+		INSERT INTO clients (id, name, redirect_uris, secret_hash, expires_at)
+		VALUES (@id, @name, @redirect_uris, @secret_hash, now() + @life)`,
+		postgres.Args{
+			"id": out.ID, "name": out.Name, "redirect_uris": out.RedirectURIs, "secret_hash": secretHash, "life": unusedClientLife,
+		})
+	if err != nil {
+		return registration{}, err
+	}
+	return out, nil
 }
 
-// checkRedirects takes https, http on this machine, and an app's own scheme. A device needs none.
+var errNotMetadata = api.Errorf(http.StatusBadRequest, "Send the client's metadata as a JSON object.")
+
+func readRegistration(body io.Reader) (registration, error) {
+	var in registration
+	if err := json.NewDecoder(body).Decode(&in); err != nil {
+		return registration{}, errNotMetadata
+	}
+	if !guard.IsText(in.Name + strings.Join(in.RedirectURIs, "")) {
+		return registration{}, errNotMetadata
+	}
+	if err := check.Line("client_name", &in.Name, maxClientName); err != nil {
+		return registration{}, err
+	}
+	if err := check.OneOf("token_endpoint_auth_method", &in.AuthMethod, authMethods...); err != nil {
+		return registration{}, err
+	}
+	if err := checkRedirects(in); err != nil {
+		return registration{}, err
+	}
+	return in, nil
+}
+
 func checkRedirects(in registration) error {
-	if len(in.RedirectURIs) > maxRedirects || (len(in.RedirectURIs) == 0 && !slices.Contains(in.GrantTypes, oidc.GrantTypeDeviceCode)) {
+	// A device has no browser to redirect.
+	needsOne := !slices.Contains(in.GrantTypes, oidc.GrantTypeDeviceCode)
+	if len(in.RedirectURIs) > maxRedirects || (needsOne && len(in.RedirectURIs) == 0) {
 		return api.Invalid("redirect_uris", "Give 1 to %d redirect_uris.", maxRedirects)
 	}
 	for _, uri := range in.RedirectURIs {
-		u, err := url.Parse(uri)
-		if err == nil && (u.Scheme == "http" && !guard.IsLoopback(u.Hostname()) || u.Scheme == "https" && u.Host == "" ||
-			slices.Contains([]string{"", "javascript", "data", "file", "blob", "vbscript", "about", "ftp", "ws", "wss"}, u.Scheme)) {
-			err = errors.ErrUnsupported
-		}
-		if err != nil || len(uri) > maxRedirect || u.Fragment != "" || u.User != nil {
-			return api.Invalid("redirect_uris", "A redirect URI is https, http on a loopback address, or an app's own scheme, with no fragment.")
+		if !isSafeRedirect(uri) {
+			return api.Invalid("redirect_uris",
+				"A redirect URI is https, http on a loopback address, or an app's own scheme, with no fragment.")
 		}
 	}
 	return nil
+}
+
+// isSafeRedirect takes https, http on this machine, and an app's own scheme.
+func isSafeRedirect(uri string) bool {
+	parsed, err := url.Parse(uri)
+	if err != nil {
+		return false
+	}
+	if len(uri) > maxRedirect || parsed.Fragment != "" || parsed.User != nil {
+		return false
+	}
+	switch parsed.Scheme {
+	case "https":
+		return parsed.Host != ""
+	case "http":
+		return guard.IsLoopback(parsed.Hostname())
+	case "", "javascript", "data", "file", "blob", "vbscript", "about", "ftp", "ws", "wss":
+		return false
+	}
+	return true
 }

@@ -24,120 +24,150 @@ var errNoGrant = api.Errorf(http.StatusNotFound, "Nothing with that id can act a
 
 // revocable is an app, a personal token or a browser.
 type revocable struct {
-	id, name        string
-	browser, person bool
+	ID, Name              string
+	IsBrowser, IsPersonal bool
 }
 
 func findRevocable(ctx context.Context, db postgres.DB, account, id string) (revocable, error) {
-	found := revocable{id: id}
-	err := db.QueryRow(ctx, `
-		SELECT name, false, is_owner FROM grants WHERE id = $1 AND account_id = $2 AND browser_id IS NULL
-		UNION ALL SELECT name, true, true FROM browsers WHERE id = $1 AND account_id = $2`, id, account,
-	).Scan(&found.name, &found.browser, &found.person)
+	found, err := postgres.Row[revocable](ctx, db, "find an app, a token or a browser", `
+		SELECT id, name, false AS is_browser, is_owner AS is_personal FROM grants
+		WHERE id = @id AND account_id = @account AND browser_id IS NULL
+		UNION ALL
+		SELECT id, name, true, false FROM browsers WHERE id = @id AND account_id = @account`,
+		postgres.Args{"id": id, "account": account})
 	return found, postgres.IfMissing(err, errNoGrant)
 }
 
-func (s *Service) grantKeys(ctx context.Context, c caller, in wire.GrantRequest) (out wire.GrantKeys, err error) {
+func (s *Service) grantKeys(ctx context.Context, c caller, in wire.GrantRequest) (wire.GrantKeys, error) {
 	if _, err := findRevocable(ctx, s.db, c.Account, in.ID); err != nil {
-		return out, err
+		return wire.GrantKeys{}, err
 	}
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		keys, err := s.services.KeysOf(ctx, tx, in.ID)
-		out = wire.GrantKeys{Keys: keys[:min(len(keys), postgres.MaxLimit)], Total: len(keys)}
+	var keys []string
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+		keys, err = s.services.KeysOf(ctx, tx, in.ID)
 		return err
 	})
-	return out, err
+	if err != nil {
+		return wire.GrantKeys{}, err
+	}
+	return wire.GrantKeys{Keys: keys[:min(len(keys), postgres.MaxLimit)], Total: len(keys)}, nil
 }
 
-func (s *Service) revoke(ctx context.Context, c caller, in wire.RevokeRequest) (out wire.Revoked, err error) {
-	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
+func (s *Service) revoke(ctx context.Context, c caller, in wire.RevokeRequest) (wire.Revoked, error) {
+	var out wire.Revoked
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
 		out, err = s.revokeOnce(ctx, tx, c, in)
 		return err
 	})
 	if err != nil {
-		return out, err
+		return wire.Revoked{}, err
 	}
-	// The grant could still make a key until its end was committed.
-	return out, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		if out.Unchanged {
-			return nil
-		}
-		return s.services.EndKeys(ctx, tx, in.ID, in.KeepKeys)
-	})
+	if out.Unchanged {
+		return out, nil
+	}
+	// The grant could still create a key until its end was committed.
+	err = postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return s.services.EndKeys(ctx, tx, in.ID, in.KeepKeys) })
+	if err != nil {
+		return wire.Revoked{}, err
+	}
+	return out, nil
 }
 
-func (s *Service) revokeOnce(ctx context.Context, tx pgx.Tx, c caller, in wire.RevokeRequest) (out wire.Revoked, err error) {
-	if err := lockAccount(ctx, tx, c.Account); err != nil {
-		return out, err
+func (s *Service) revokeOnce(ctx context.Context, tx pgx.Tx, c caller, in wire.RevokeRequest) (wire.Revoked, error) {
+	if _, err := lockAccount(ctx, tx, c.Account); err != nil {
+		return wire.Revoked{}, err
 	}
 	found, err := findRevocable(ctx, tx, c.Account, in.ID)
 	if errors.Is(err, errNoGrant) {
-		err = tx.QueryRow(ctx, `SELECT true FROM revoked WHERE id = $1 AND account_id = $2`, in.ID, c.Account).Scan(&out.Unchanged)
-		return out, postgres.IfMissing(err, errNoGrant)
+		return repeatRevocation(ctx, tx, c.Account, in.ID)
 	}
 	if err != nil {
-		return out, err
+		return wire.Revoked{}, err
 	}
-	if _, err := tx.Exec(ctx, `INSERT INTO revoked VALUES ($1, $2, now() + interval '1 day')`, in.ID, c.Account); err != nil {
-		return out, fmt.Errorf("note a revocation: %w", err)
+	err = postgres.Exec(ctx, tx, "note a revocation", `
+		INSERT INTO revoked (id, account_id, expires_at) VALUES (@id, @account, now() + interval '1 day')`,
+		postgres.Args{"id": in.ID, "account": c.Account})
+	if err != nil {
+		return wire.Revoked{}, err
 	}
-	if found.browser {
-		return out, signOut(ctx, tx, c.Actor(), "Signed out a browser", in.ID)
+	if found.IsBrowser {
+		return wire.Revoked{}, signOut(ctx, tx, c.Actor(), "Signed out a browser", in.ID)
 	}
+
+	var out wire.Revoked
 	if !in.KeepKeys {
-		if out.KeysEnded, err = s.recordKeys(ctx, tx, c.Actor(), found); err != nil {
-			return out, err
+		out.KeysEnded, err = s.recordKeys(ctx, tx, c.Actor(), found)
+		if err != nil {
+			return wire.Revoked{}, err
 		}
 	}
-	end := ending{by: c.Actor(), action: "Disconnected an app", endPrograms: !in.KeepKeys}
-	if found.person {
-		end.action = "Revoked a personal token"
+	how := revocation{by: c.Actor(), action: "Disconnected an app", endKeys: !in.KeepKeys}
+	if found.IsPersonal {
+		how.action = "Revoked a personal token"
 	}
-	return out, s.endGrants(ctx, tx, end, in.ID)
+	if err := s.endGrants(ctx, tx, how, in.ID); err != nil {
+		return wire.Revoked{}, err
+	}
+	return out, nil
 }
 
-// recordKeys names, in the audit log, the keys that are about to end with a grant.
+// repeatRevocation answers for an id that is not there: that is no error if the account revoked it lately.
+func repeatRevocation(ctx context.Context, tx pgx.Tx, account, id string) (wire.Revoked, error) {
+	revoked, err := postgres.Value[bool](ctx, tx, "look for an earlier revocation", `
+		SELECT EXISTS (SELECT FROM revoked WHERE id = @id AND account_id = @account)`,
+		postgres.Args{"id": id, "account": account})
+	if err != nil {
+		return wire.Revoked{}, err
+	}
+	if !revoked {
+		return wire.Revoked{}, errNoGrant
+	}
+	return wire.Revoked{Effect: api.Effect{Unchanged: true}}, nil
+}
+
+// recordKeys names, in the audit log, the keys that are about to end with a grant. It returns how many there are.
 func (s *Service) recordKeys(ctx context.Context, tx pgx.Tx, by audit.Actor, grant revocable) (int, error) {
-	keys, err := s.services.KeysOf(ctx, tx, grant.id)
+	keys, err := s.services.KeysOf(ctx, tx, grant.ID)
 	if err != nil {
 		return 0, err
 	}
-	for some := range slices.Chunk(keys, max(1, (len(keys)+maxKeyEntries-1)/maxKeyEntries)) {
+	keysPerEntry := max(1, (len(keys)+maxKeyEntries-1)/maxKeyEntries)
+	for named := range slices.Chunk(keys, keysPerEntry) {
 		action := "Ended a key"
-		if len(some) > 1 {
-			action = fmt.Sprintf("Ended %d keys", len(some))
+		if len(named) > 1 {
+			action = fmt.Sprintf("Ended %d keys", len(named))
 		}
-		act := audit.Act{Action: action + " created by “" + grant.name + "”", Object: strings.Join(some, ", ")}
+		act := audit.Act{Action: action + " created by “" + grant.Name + "”", Object: strings.Join(named, ", ")}
 		if err := audit.Record(ctx, tx, by, act); err != nil {
-			return 0, fmt.Errorf("log a grant's keys: %w", err)
+			return 0, err
 		}
 	}
 	return len(keys), nil
 }
 
-// ending is how some of an account's grants end.
-type ending struct {
+// revocation is how some of an account's grants end.
+type revocation struct {
 	by     audit.Actor
 	action string
-	// endPrograms ends the agents' keys that they made. Their sessions end either way.
-	endPrograms bool
+	// endKeys ends the agents' keys that they created. Their sessions end in any case.
+	endKeys bool
 }
 
 // endGrants is the one way in which an app or a personal token ends, so that nothing which lived on it goes on.
-func (s *Accounts) endGrants(ctx context.Context, tx pgx.Tx, end ending, ids ...string) error {
-	ended, err := postgres.Collect(ctx, tx, func(g *revocable) []any { return []any{&g.id, &g.name} },
-		`DELETE FROM grants WHERE id = ANY ($1) RETURNING id, name`, ids)
+func (s *Accounts) endGrants(ctx context.Context, tx pgx.Tx, how revocation, ids ...string) error {
+	ended, err := postgres.Rows[revocable](ctx, tx, "end grants", `DELETE FROM grants WHERE id = ANY (@ids) RETURNING id, name`,
+		postgres.Args{"ids": ids})
 	if err != nil {
-		return fmt.Errorf("end grants: %w", err)
+		return err
 	}
 	for _, grant := range ended {
-		if err := s.services.EndKeys(ctx, tx, grant.id, !end.endPrograms); err != nil {
-			return fmt.Errorf("end what a grant made: %w", err)
+		if err := s.services.EndKeys(ctx, tx, grant.ID, !how.endKeys); err != nil {
+			return fmt.Errorf("end what a grant created: %w", err)
 		}
-		if err := audit.Record(ctx, tx, end.by, audit.Act{Action: end.action, Object: grant.name}); err != nil {
-			return fmt.Errorf("log a grant's end: %w", err)
+		if err := audit.Record(ctx, tx, how.by, audit.Act{Action: how.action, Object: grant.Name}); err != nil {
+			return err
 		}
-		if err := announceRevocation(ctx, tx, end.by.Account); err != nil {
+		if err := announceRevocation(ctx, tx, how.by.Account); err != nil {
 			return err
 		}
 	}
@@ -146,34 +176,31 @@ func (s *Accounts) endGrants(ctx context.Context, tx pgx.Tx, end ending, ids ...
 
 // DisconnectFrom ends an account's apps that are bound to a project.
 func (s *Accounts) DisconnectFrom(ctx context.Context, tx pgx.Tx, account, project string) error {
-	apps, err := postgres.Collect(ctx, tx, postgres.Column[string],
-		`SELECT id FROM grants WHERE account_id = $1 AND project_id = $2`, account, project)
+	apps, err := postgres.Values[string](ctx, tx, "find a project's apps", `
+		SELECT id FROM grants WHERE account_id = @account AND project_id = @project`,
+		postgres.Args{"account": account, "project": project})
 	if err != nil {
-		return fmt.Errorf("find a project's apps: %w", err)
+		return err
 	}
-	return s.endGrants(ctx, tx, ending{by: automatic(account), action: "Disconnected an app from a project that you are out of"}, apps...)
+	how := revocation{by: automatic(account), action: "Disconnected an app from a project that you are out of"}
+	return s.endGrants(ctx, tx, how, apps...)
 }
 
-// endLapsedApps ends the grants whose last token has expired.
-func (s *Accounts) endLapsedApps(ctx context.Context) error {
-	type lapsed struct{ id, account string }
-	apps, err := postgres.Collect(ctx, s.db, func(l *lapsed) []any { return []any{&l.id, &l.account} },
-		`SELECT id, account_id FROM grants g WHERE NOT is_owner AND NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
+// endExpiredApps ends the grants whose last token has expired.
+func (s *Accounts) endExpiredApps(ctx context.Context) error {
+	type expired struct{ ID, AccountID string }
+	apps, err := postgres.Rows[expired](ctx, s.db, "find expired apps", `
+		SELECT id, account_id FROM grants g WHERE NOT is_owner AND NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`, nil)
 	if err != nil {
-		return fmt.Errorf("find lapsed apps: %w", err)
+		return err
 	}
 	for _, app := range apps {
-		end := ending{by: automatic(app.account), action: "Disconnected an app whose sign-in expired"}
-		if err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return s.endGrants(ctx, tx, end, app.id) }); err != nil {
+		how := revocation{by: automatic(app.AccountID), action: "Disconnected an app whose sign-in expired"}
+		if err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return s.endGrants(ctx, tx, how, app.ID) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// automatic is who the audit log names for what follows from a rule, and is nobody's act.
-func automatic(account string) audit.Actor {
-	return audit.Actor{Account: account, Who: "Meshdeck", App: "Automatic"}
 }
 
 // announceRevocation has every open stream and wait of the account check its credential again.

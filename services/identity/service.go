@@ -7,7 +7,6 @@ package identity
 import (
 	"context"
 	"embed"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -30,7 +29,7 @@ var Schema = postgres.Schema{Name: "identity", Migrations: migrations, MaxConns:
 // Dashboard is the client that the operator configures. It needs no consent.
 type Dashboard struct {
 	ClientID, ClientSecret, RedirectURI string
-	// OtherSecret works too. In a rotation of the key, it is what a dashboard that is a step apart sends.
+	// OtherSecret works too. In a rotation of the key, it is what a dashboard that is a step ahead or behind sends.
 	OtherSecret string
 	// StartPath is where the dashboard begins a sign-in, and SignedOutPath where a sign-out ends.
 	StartPath, SignedOutPath string
@@ -50,9 +49,9 @@ type Config struct {
 type Services struct {
 	// ClaimHandle claims a new account's handle, or refuses one that is taken.
 	ClaimHandle func(ctx context.Context, tx pgx.Tx, account, handle string) error
-	// KeysOf names the programs' keys that a grant made.
+	// KeysOf names the programs' keys that a grant created.
 	KeysOf func(ctx context.Context, tx pgx.Tx, grant string) ([]string, error)
-	// EndKeys ends what a grant made: its sessions' listeners, and unless they are kept its programs' keys.
+	// EndKeys ends what a grant created: its sessions' listeners, and unless they are kept its programs' keys.
 	EndKeys func(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error
 	// Projects lists an account's projects, for the consent page.
 	Projects func(ctx context.Context, account string) ([]projects.Listing, error)
@@ -72,17 +71,25 @@ type Service struct {
 
 // New returns the service.
 func New(accounts *Accounts, config Config) (*Service, error) {
-	s := &Service{Accounts: accounts, config: config, byAddress: limit.New(config.Rates.Address)}
-	s.registrations = limit.New(config.Rates.Registration)
+	s := &Service{
+		Accounts:      accounts,
+		config:        config,
+		byAddress:     limit.New(config.Rates.Address),
+		registrations: limit.New(config.Rates.Registration),
+	}
 	s.Calls = s.newRouter()
 	var err error
 	if config.Company != nil {
-		if s.company, err = newProvider(*config.Company, config.Site, config.Key); err != nil {
+		s.company, err = newProvider(*config.Company, config.Site, config.Key)
+		if err != nil {
 			return nil, err
 		}
 	}
 	s.oauth, err = newOAuthServer(s)
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // Mount adds the service's routes.
@@ -93,15 +100,15 @@ func (s *Service) Mount(mux *http.ServeMux) {
 	mux.Handle("GET "+linkPath+"{token}", s.page(s.showLink))
 	mux.Handle("POST "+linkPath+"{token}", s.page(s.useLink))
 	if s.company != nil {
-		mux.Handle("GET "+companyPath, s.page(s.leaveForCompany))
-		mux.Handle("GET "+CompanyCallbackPath, s.page(s.returnFromCompany))
+		mux.Handle("GET "+companyPath, s.page(s.startCompanySignIn))
+		mux.Handle("GET "+CompanyCallbackPath, s.page(s.companyCallback))
 		mux.Handle("GET "+joinPath, s.page(s.join))
 		mux.Handle("POST "+joinPath, s.page(s.join))
 	}
-	mux.Handle(consentPath, s.page(s.consent))
+	mux.Handle(consentPath, s.page(s.appConsent))
 	mux.Handle(devicePagePath, s.page(s.deviceConsent))
 	mux.Handle("/oauth/", s.oauth)
-	mux.HandleFunc("POST "+registerPath, s.registerClient)
+	mux.HandleFunc("POST "+registerPath, s.serveRegistration)
 	mux.HandleFunc("GET /.well-known/", s.serveMetadata)
 	mux.Handle(wire.Prefix, s.Calls)
 }
@@ -113,7 +120,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // Prune deletes what has expired.
 func (s *Accounts) Prune(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `
+	err := postgres.Exec(ctx, s.db, "prune sign-ins", `
 		DELETE FROM links WHERE expires_at < now();
 		DELETE FROM attempts WHERE expires_at < now();
 		DELETE FROM browsers WHERE expires_at < now();
@@ -121,9 +128,9 @@ func (s *Accounts) Prune(ctx context.Context) error {
 		DELETE FROM clients WHERE expires_at < now();
 		DELETE FROM tokens WHERE expires_at < now();
 		DELETE FROM revoked WHERE expires_at < now();
-		DELETE FROM grants g WHERE is_owner AND NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`)
+		DELETE FROM grants g WHERE is_owner AND NOT EXISTS (SELECT FROM tokens WHERE grant_id = g.id)`, nil)
 	if err != nil {
-		return fmt.Errorf("prune sign-ins: %w", err)
+		return err
 	}
-	return s.endLapsedApps(ctx)
+	return s.endExpiredApps(ctx)
 }

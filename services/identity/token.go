@@ -2,6 +2,7 @@ package identity
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -24,123 +25,207 @@ const (
 
 func invalidGrant(why string) error { return oidc.ErrInvalidGrant().WithDescription("%s", why) }
 
-// ticket is a code or a refresh token that is being traded in.
-type ticket struct {
-	hash           []byte
-	grant, account string
-	// browser is the sign-in that the dashboard's grant lives in.
-	browser string
-	scopes  []string
-	request *codeRequest
+// tradeRequest offers a code, a device code or a refresh token for a new pair of tokens.
+type tradeRequest struct {
+	kind            secret.Kind
+	token, clientID string
+	form            url.Values
+	// beforeIssue, if set, may refuse the trade or add to its answer.
+	beforeIssue func(offered offeredToken, out *oidc.AccessTokenResponse) error
+}
+
+// offeredToken is that token as it is stored, with its grant.
+type offeredToken struct {
+	Hash               []byte
+	Spent              bool
+	GrantID, AccountID string
+	// BrowserID is the sign-in that the dashboard's grant lives in.
+	BrowserID string
+	Scopes    []string
+	Audiences []auth.Audience
+	// Request is set for a code.
+	Request *codeRequest
 }
 
 func (s *oauthServer) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.AccessTokenRequest]) (*op.Response, error) {
-	return s.trade(ctx, secret.Code, r.Data.Code, r.Client, r.Form, func(t ticket, out *oidc.AccessTokenResponse) (err error) {
-		challenge := &oidc.CodeChallenge{Challenge: t.request.Challenge, Method: oidc.CodeChallengeMethodS256}
-		if err := op.AuthorizeCodeChallenge(r.Data.CodeVerifier, challenge); err != nil {
-			return err
-		}
-		if r.Data.RedirectURI != t.request.RedirectURI {
-			return invalidGrant("redirect_uri differs from the authorization request's")
-		}
-		if slices.Contains(t.scopes, oidc.ScopeOpenID) {
-			id := r.Client.GetID()
-			out.IDToken, err = crypto.Sign(oidc.NewIDTokenClaims(
-				s.config.Site.Origin, t.account, []string{id}, time.Now().Add(accessLife), t.request.AuthTime, t.request.Nonce, "", []string{"pwd"}, id, 0), s.signer)
-		}
-		return err
+	clientID := r.Client.GetID()
+	return s.trade(ctx, tradeRequest{
+		kind: secret.Code, token: r.Data.Code, clientID: clientID, form: r.Form,
+		beforeIssue: func(code offeredToken, out *oidc.AccessTokenResponse) error {
+			if err := code.Request.checkExchange(r.Data); err != nil {
+				return err
+			}
+			return s.addIDToken(code, clientID, out)
+		},
 	})
+}
+
+// checkExchange refuses a client that is not the one which asked for the code.
+func (c *codeRequest) checkExchange(in *oidc.AccessTokenRequest) error {
+	challenge := &oidc.CodeChallenge{Challenge: c.Challenge, Method: oidc.CodeChallengeMethodS256}
+	if err := op.AuthorizeCodeChallenge(in.CodeVerifier, challenge); err != nil {
+		return err
+	}
+	if in.RedirectURI != c.RedirectURI {
+		return invalidGrant("redirect_uri differs from the authorization request's")
+	}
+	return nil
+}
+
+// addIDToken adds one if the client asked for it.
+func (s *oauthServer) addIDToken(code offeredToken, clientID string, out *oidc.AccessTokenResponse) error {
+	if !slices.Contains(code.Scopes, oidc.ScopeOpenID) {
+		return nil
+	}
+	idClaims := oidc.NewIDTokenClaims(s.config.Site.Origin, code.AccountID, []string{clientID}, time.Now().Add(accessLife),
+		code.Request.AuthTime, code.Request.Nonce, "", []string{"pwd"}, clientID, 0)
+	signed, err := crypto.Sign(idClaims, s.signer)
+	if err != nil {
+		return fmt.Errorf("sign an ID token: %w", err)
+	}
+	out.IDToken = signed
+	return nil
 }
 
 func (s *oauthServer) RefreshToken(ctx context.Context, r *op.ClientRequest[oidc.RefreshTokenRequest]) (*op.Response, error) {
-	return s.trade(ctx, secret.RefreshToken, r.Data.RefreshToken, r.Client, r.Form, nil)
+	return s.trade(ctx, tradeRequest{kind: secret.RefreshToken, token: r.Data.RefreshToken, clientID: r.Client.GetID(), form: r.Form})
 }
 
-// trade spends a code, a device code or a refresh token on a new pair of tokens. One that was
-// spent before has been copied, so its whole grant ends.
-func (s *oauthServer) trade(ctx context.Context, kind secret.Kind, token string, c op.Client, form url.Values, finish func(ticket, *oidc.AccessTokenResponse) error) (*op.Response, error) {
-	if !kind.Is(token) {
+// trade spends a token on a new pair. One that was spent before has been copied, so its whole grant ends.
+func (s *oauthServer) trade(ctx context.Context, in tradeRequest) (*op.Response, error) {
+	if !in.kind.Is(in.token) {
 		return nil, invalidGrant("this is not a token of that kind")
 	}
 	out := &oidc.AccessTokenResponse{TokenType: oidc.BearerToken, ExpiresIn: uint64(accessLife.Seconds())}
-	var reused bool
-	var audiences []auth.Audience
-	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) (err error) {
-		t := ticket{hash: secret.Hash(token)}
-		err = tx.QueryRow(ctx, `
-			SELECT g.id, g.account_id, coalesce(g.browser_id, ''), g.scopes, g.audiences, t.request, t.spent
-			FROM grants g JOIN tokens t ON t.grant_id = g.id JOIN accounts a ON a.id = g.account_id
-			WHERE t.hash = $1 AND g.client_id = $2 AND t.expires_at > now() AND NOT a.suspended FOR UPDATE OF g, t`, t.hash, c.GetID(),
-		).Scan(&t.grant, &t.account, &t.browser, &t.scopes, &audiences, &t.request, &reused)
+	var copied bool
+	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		offered, err := lockOfferedToken(ctx, tx, in)
 		if err != nil {
-			return postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
+			return err
 		}
-		if reused && kind == secret.RefreshToken && c.GetID() == s.config.Dashboard.ClientID {
-			// The dashboard, whose secret makes a copied token useless, may repeat a refresh whose answer it never got.
-			lost, err := tx.Exec(ctx, `UPDATE tokens SET spent = true WHERE grant_id = $1 AND parent = $2 AND NOT spent`, t.grant, t.hash)
-			if err != nil {
-				return err
-			}
-			reused = lost.RowsAffected() == 0
+		copied, err = s.isCopy(ctx, tx, in, offered)
+		if err != nil {
+			return err
 		}
-		if reused {
-			return s.endCopiedGrant(ctx, tx, t)
+		if copied {
+			// The refusal waits until this has been committed.
+			return s.endCopiedGrant(ctx, tx, offered)
 		}
-		if asked, err := s.audienceOf(form); form.Has("resource") && (err != nil || !slices.Contains(audiences, asked)) {
-			return errWrongResource
+		if err := s.checkResource(in.form, offered.Audiences); err != nil {
+			return err
 		}
-		if finish != nil {
-			if err := finish(t, out); err != nil {
+		if in.beforeIssue != nil {
+			if err := in.beforeIssue(offered, out); err != nil {
 				return err
 			}
 		}
-		return issue(ctx, tx, t, out)
+		return issueTokens(ctx, tx, offered, out)
 	})
-	if err == nil && reused {
-		err = invalidGrant("this was already used, so its grant has been revoked")
+	if err != nil {
+		return nil, protocolError(err)
 	}
-	return op.NewResponse(out), protocolError(err)
+	if copied {
+		return nil, invalidGrant("this was already used, so its grant has been revoked")
+	}
+	return op.NewResponse(out), nil
 }
 
-func issue(ctx context.Context, tx pgx.Tx, t ticket, out *oidc.AccessTokenResponse) error {
+func lockOfferedToken(ctx context.Context, tx pgx.Tx, in tradeRequest) (offeredToken, error) {
+	offered, err := postgres.Row[offeredToken](ctx, tx, "find a token to trade", `
+		SELECT t.hash, t.spent, t.request, t.grant_id, g.account_id, coalesce(g.browser_id, '') AS browser_id, g.scopes, g.audiences
+		FROM grants g
+		JOIN tokens t ON t.grant_id = g.id
+		JOIN accounts a ON a.id = g.account_id
+		WHERE t.hash = @hash AND g.client_id = @client AND t.expires_at > now() AND NOT a.suspended
+		FOR UPDATE OF g, t`,
+		postgres.Args{"hash": secret.Hash(in.token), "client": in.clientID})
+	return offered, postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
+}
+
+// isCopy reports whether a token was spent before. But the dashboard, whose secret makes a copied token useless,
+// may repeat a refresh whose answer it never got. The refresh token of that lost answer is then spent in its place.
+func (s *oauthServer) isCopy(ctx context.Context, tx pgx.Tx, in tradeRequest, offered offeredToken) (bool, error) {
+	mayRepeat := in.kind == secret.RefreshToken && in.clientID == s.config.Dashboard.ClientID
+	if !offered.Spent || !mayRepeat {
+		return offered.Spent, nil
+	}
+	lost, err := postgres.Affected(ctx, tx, "spend a lost refresh token", `
+		UPDATE tokens SET spent = true WHERE grant_id = @grant AND parent = @parent AND NOT spent`,
+		postgres.Args{"grant": offered.GrantID, "parent": offered.Hash})
+	if err != nil {
+		return false, err
+	}
+	return lost == 0, nil
+}
+
+func (s *oauthServer) endCopiedGrant(ctx context.Context, tx pgx.Tx, offered offeredToken) error {
+	by := automatic(offered.AccountID)
+	if offered.BrowserID != "" {
+		return signOut(ctx, tx, by, "Signed out a browser whose token was used twice", offered.BrowserID)
+	}
+	return s.endGrants(ctx, tx, revocation{by: by, action: "Disconnected an app whose token was used twice"}, offered.GrantID)
+}
+
+// checkResource refuses a request that names a service which its grant is not for.
+func (s *oauthServer) checkResource(form url.Values, granted []auth.Audience) error {
+	if !form.Has("resource") {
+		return nil
+	}
+	asked, err := s.audienceOf(form)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(granted, asked) {
+		return errWrongResource
+	}
+	return nil
+}
+
+// issueTokens spends the offered token, and puts a new pair in out.
+func issueTokens(ctx context.Context, tx pgx.Tx, offered offeredToken, out *oidc.AccessTokenResponse) error {
 	var accessHash, refreshHash []byte
 	out.AccessToken, accessHash = secret.AccessToken.New()
 	out.RefreshToken, refreshHash = secret.RefreshToken.New()
-	out.Scope = t.scopes
+	out.Scope = offered.Scopes
 	// No token outlives the browser's sign-in that its grant lives in, if there is one.
-	_, err := tx.Exec(ctx, `
-		WITH traded AS (UPDATE tokens SET spent = true WHERE hash = $2),
-		browser AS (SELECT b.expires_at FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = $1)
-		INSERT INTO tokens (hash, grant_id, expires_at, parent)
-		VALUES ($3, $1, least(now() + $4, (TABLE browser)), NULL), ($5, $1, least(now() + $6, (TABLE browser)), $2)`,
-		t.grant, t.hash, accessHash, accessLife, refreshHash, refreshLife)
-	return err
+	return postgres.Exec(ctx, tx, "issue tokens", `
+		WITH traded AS (
+			UPDATE tokens SET spent = true WHERE hash = @offered
+		), browser AS (
+			SELECT b.expires_at FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = @grant
+		)
+		INSERT INTO tokens (hash, grant_id, expires_at, parent) VALUES
+			(@access, @grant, least(now() + @access_life, (SELECT expires_at FROM browser)), NULL),
+			(@refresh, @grant, least(now() + @refresh_life, (SELECT expires_at FROM browser)), @offered)`,
+		postgres.Args{
+			"grant": offered.GrantID, "offered": offered.Hash,
+			"access": accessHash, "access_life": accessLife, "refresh": refreshHash, "refresh_life": refreshLife,
+		})
 }
 
 // Revocation ends a token's whole grant, and answers alike for a token that it does not know.
 func (s *oauthServer) Revocation(ctx context.Context, r *op.ClientRequest[oidc.RevocationRequest]) (*op.Response, error) {
+	type stored struct{ ID, Name, BrowserID, AccountID, Login string }
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
-		var grant, browser string
-		var by audit.Actor
-		err := tx.QueryRow(ctx, `
-			SELECT g.id, coalesce(g.browser_id, ''), a.id, a.login, g.name
-			FROM tokens t JOIN grants g ON g.id = t.grant_id JOIN accounts a ON a.id = g.account_id WHERE t.hash = $1 AND g.client_id = $2`,
-			secret.Hash(r.Data.Token), r.Client.GetID()).Scan(&grant, &browser, &by.Account, &by.Who, &by.App)
+		grant, err := postgres.Row[stored](ctx, tx, "find a token's grant", `
+			SELECT g.id, g.name, coalesce(g.browser_id, '') AS browser_id, g.account_id, a.login
+			FROM tokens t
+			JOIN grants g ON g.id = t.grant_id
+			JOIN accounts a ON a.id = g.account_id
+			WHERE t.hash = @hash AND g.client_id = @client`,
+			postgres.Args{"hash": secret.Hash(r.Data.Token), "client": r.Client.GetID()})
 		if err != nil {
 			return postgres.IfMissing(err, nil)
 		}
-		if browser != "" {
+		by := audit.Actor{Account: grant.AccountID, Who: grant.Login, App: grant.Name}
+		if grant.BrowserID != "" {
 			// The browser would otherwise be let straight back in.
-			return signOut(ctx, tx, by, "Signed out", browser)
+			return signOut(ctx, tx, by, "Signed out", grant.BrowserID)
 		}
-		return s.endGrants(ctx, tx, ending{by: by, action: "Disconnected an app"}, grant)
+		return s.endGrants(ctx, tx, revocation{by: by, action: "Disconnected an app"}, grant.ID)
 	})
-	return op.NewResponse(struct{}{}), protocolError(err)
-}
-
-func (s *oauthServer) endCopiedGrant(ctx context.Context, tx pgx.Tx, t ticket) error {
-	if t.browser != "" {
-		return signOut(ctx, tx, automatic(t.account), "Signed out a browser whose token was used twice", t.browser)
+	if err != nil {
+		return nil, protocolError(err)
 	}
-	return s.endGrants(ctx, tx, ending{by: automatic(t.account), action: "Disconnected an app whose token was used twice"}, t.grant)
+	return op.NewResponse(struct{}{}), nil
 }

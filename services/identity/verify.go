@@ -2,7 +2,6 @@ package identity
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -13,62 +12,100 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
-// Verify implements auth.Verifier.
-func (s *Accounts) Verify(ctx context.Context, token string, audience auth.Audience) (p auth.Principal, err error) {
-	switch {
-	// A key's prefix says where it belongs, so that saying so tells nobody whether it works there.
-	case secret.ListenerKey.Is(token):
-		return p, misplaced("This kind of key", auth.Messaging)
-	case secret.ProjectKey.Is(token):
-		return p, misplaced("This kind of key", auth.Projects)
-	// Codes and refresh tokens share the table, and open no service.
-	case !secret.AccessToken.Is(token) && !secret.PersonalToken.Is(token):
-		return p, auth.ErrRefused
-	}
-	var suspended, owner, noted bool
-	var expires *time.Time
-	var audiences []auth.Audience
-	err = s.db.QueryRow(ctx, `
-		SELECT a.id, a.login, CASE g.client_id WHEN 'personal' THEN 'Personal token: ' ELSE '' END || g.name, g.id, g.is_owner,
-			g.project_id, g.can_write, g.audiences, t.expires_at, a.suspended, coalesce(g.last_used > now() - interval '1 minute', false)
-		FROM tokens t JOIN grants g ON g.id = t.grant_id JOIN accounts a ON a.id = g.account_id
-		WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > now())`, secret.Hash(token),
-	).Scan(&p.Account, &p.Login, &p.App, &p.Grant, &owner, &p.Project, &p.CanWrite, &audiences, &expires, &suspended, &noted)
-	switch {
-	case err != nil:
-		return auth.Principal{}, postgres.IfMissing(err, auth.ErrRefused)
-	case suspended:
-		return auth.Principal{}, auth.ErrSuspended
-	case !slices.Contains(audiences, audience):
-		// Only the token's holder gets this far, and could learn as much by trying it there.
-		return auth.Principal{}, misplaced("This token", audiences[0])
-	}
-	if p.Who = api.Tool; owner {
-		p.Who = api.Owner
-	}
-	if expires != nil {
-		p.Expires = *expires
-	}
-	if !noted {
-		if _, err := s.db.Exec(ctx, `UPDATE grants SET last_used = now() WHERE id = $1`, p.Grant); err != nil {
-			return auth.Principal{}, fmt.Errorf("note a token's use: %w", err)
-		}
-	}
-	return p, nil
+// storedBearer is an access token or a personal token as it is stored, with its grant and its account.
+type storedBearer struct {
+	AccountID, Login       string
+	Suspended              bool
+	GrantID, ClientID, App string
+	IsOwner                bool
+	ProjectID              string
+	CanWrite               bool
+	Audiences              []auth.Audience
+	ExpiresAt              *time.Time
+	// UsedLately saves a write on all but one call a minute.
+	UsedLately bool
 }
 
-// misplaced refuses a credential that is for another service.
-func misplaced(what string, home auth.Audience) error {
+// Verify implements auth.Verifier.
+func (s *Accounts) Verify(ctx context.Context, token string, audience auth.Audience) (auth.Principal, error) {
+	if err := checkTokenKind(token); err != nil {
+		return auth.Principal{}, err
+	}
+	found, err := postgres.Row[storedBearer](ctx, s.db, "find a token", `
+		SELECT g.account_id, a.login, a.suspended, t.grant_id, g.client_id, g.name AS app, g.is_owner, g.project_id, g.can_write,
+			g.audiences, t.expires_at, coalesce(g.last_used > now() - interval '1 minute', false) AS used_lately
+		FROM tokens t
+		JOIN grants g ON g.id = t.grant_id
+		JOIN accounts a ON a.id = g.account_id
+		WHERE t.hash = @hash AND (t.expires_at IS NULL OR t.expires_at > now())`,
+		postgres.Args{"hash": secret.Hash(token)})
+	if err != nil {
+		return auth.Principal{}, postgres.IfMissing(err, auth.ErrRefused)
+	}
+	if found.Suspended {
+		return auth.Principal{}, auth.ErrSuspended
+	}
+	if !slices.Contains(found.Audiences, audience) {
+		// Only the token's holder gets this far, and could learn as much by trying it there.
+		return auth.Principal{}, wrongService("This token", found.Audiences[0])
+	}
+	if !found.UsedLately {
+		err := postgres.Exec(ctx, s.db, "note a token's use", `UPDATE grants SET last_used = now() WHERE id = @grant`,
+			postgres.Args{"grant": found.GrantID})
+		if err != nil {
+			return auth.Principal{}, err
+		}
+	}
+	return found.principal(), nil
+}
+
+// checkTokenKind refuses, by its prefix, whatever is not a bearer of this service's.
+func checkTokenKind(token string) error {
+	switch {
+	case secret.AccessToken.Is(token), secret.PersonalToken.Is(token):
+		return nil
+	// A key's prefix says where it belongs, so that saying so tells nobody whether it works there.
+	case secret.ListenerKey.Is(token):
+		return wrongService("This kind of key", auth.Messaging)
+	case secret.ProjectKey.Is(token):
+		return wrongService("This kind of key", auth.Projects)
+	}
+	// Codes and refresh tokens share the table, and open no service.
+	return auth.ErrRefused
+}
+
+func (b storedBearer) principal() auth.Principal {
+	principal := auth.Principal{
+		Account: b.AccountID, Login: b.Login, Who: api.Tool, App: b.App, Grant: b.GrantID, Project: b.ProjectID, CanWrite: b.CanWrite,
+	}
+	if b.IsOwner {
+		principal.Who = api.Owner
+	}
+	if b.ClientID == personalClient {
+		principal.App = "Personal token: " + b.App
+	}
+	if b.ExpiresAt != nil {
+		principal.Expires = *b.ExpiresAt
+	}
+	return principal
+}
+
+// wrongService refuses a credential that is for another service.
+func wrongService(what string, home auth.Audience) error {
 	paths := auth.Resources[home]
-	return api.Errorf(http.StatusUnauthorized, "%s works only at the %s service: %s for MCP, or %s/ for REST.", what, home, paths[0], paths[1])
+	return api.Errorf(http.StatusUnauthorized, "%s works only at the %s service: %s for MCP, or %s/ for REST.",
+		what, home, paths[0], paths[1])
 }
 
 // Standing implements auth.Verifier.
 func (s *Accounts) Standing(ctx context.Context, account string) error {
-	var suspended bool
-	err := s.db.QueryRow(ctx, `SELECT suspended FROM accounts WHERE id = $1`, account).Scan(&suspended)
+	suspended, err := postgres.Value[bool](ctx, s.db, "check for a suspension", `SELECT suspended FROM accounts WHERE id = @account`,
+		postgres.Args{"account": account})
+	if err != nil {
+		return postgres.IfMissing(err, auth.ErrRefused)
+	}
 	if suspended {
 		return auth.ErrSuspended
 	}
-	return postgres.IfMissing(err, auth.ErrRefused)
+	return nil
 }

@@ -28,7 +28,10 @@ var agents = []sampleAgent{
 		description: "Reads each diff, runs the tests and leaves a verdict. Send it a branch or a pull request number.",
 		keys:        []string{"production", "staging"}, website: "https://acme.example/reviewer",
 	},
-	{handle: "acme/deployer", title: "Ships approved builds", listen: true, tags: []string{"ci"}, keys: []string{"ci-runner", "old laptop"}},
+	{
+		handle: "acme/deployer", title: "Ships approved builds", listen: true, tags: []string{"ci"},
+		keys: []string{"ci-runner", "old laptop"},
+	},
 	{handle: "acme/support", title: "Answers questions about the payments API", public: true, listen: true, keys: []string{"production"}},
 	{handle: "acme/on-call", title: "Watches alerts and opens incidents", listen: true, keys: []string{"eu-west", "us-east"}},
 	{handle: "acme/docs-writer", title: "Keeps the manual in step with the code", keys: []string{"nightly job"}},
