@@ -27,12 +27,15 @@ func TestWhomADomainOrAGroupAdmits(t *testing.T) {
 		{byGroup, `{"roles": ["Agents"], "groups": ["agents"]}`, false},
 		{byGroup, `{"roles": {"agents": true}}`, false},
 	} {
-		var person claims
-		if err := json.Unmarshal([]byte(c.said), &person); err != nil {
-			t.Fatal(err)
-		}
-		if err := c.company.admits(person); (err == nil) != c.admitted {
-			t.Errorf("%s: %v", c.said, err)
-		}
+		t.Run(c.said, func(t *testing.T) {
+			var person claims
+			if err := json.Unmarshal([]byte(c.said), &person); err != nil {
+				t.Fatal(err)
+			}
+			err := c.company.checkAllowed(person)
+			if refused := err != nil; refused == c.admitted {
+				t.Errorf("got %v, want admitted = %t", err, c.admitted)
+			}
+		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/tools/harness"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	"github.com/meshdeck/meshdeck/services/identity"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -14,11 +15,11 @@ func logIn(b Browser, login, password string) harness.Answer {
 	return b.Fill(b.Open("/me/keys"), "login", login, "password", password)
 }
 
-func TestTheFirstRunLinkMakesOneAccount(t *testing.T) {
+func TestTheFirstRunLinkCreatesOneAccount(t *testing.T) {
 	w := Start(t)
 	link, err := w.Accounts.FirstRunLink(t.Context())
 	Check(t, err)
-	spare, err := w.Accounts.FirstRunLink(t.Context())
+	second, err := w.Accounts.FirstRunLink(t.Context())
 	Check(t, err)
 	b := w.Browser()
 	b.Open(link)
@@ -29,24 +30,25 @@ func TestTheFirstRunLinkMakesOneAccount(t *testing.T) {
 	Has(t, b.Fill(refused, "login", "acme", "password", "short").Body, `id="field-password-error"`)
 
 	done := b.Fill(refused, "login", " @Acme ", "password", Password)
-	OldEqual(t, done.URL.Path, "/me")
+	Equal(t, done.URL.Path, "/me")
 	Has(t, done.Body, "Welcome, acme.")
-	for _, dead := range []string{link, spare} {
-		OldEqual(t, w.Browser().Submit(dead, "login", "intruder", "password", Password).Status, 410)
+	for _, dead := range []string{link, second} {
+		Equal(t, w.Browser().Submit(dead, "login", "intruder", "password", Password).Status, 410)
 	}
 	link, err = w.Accounts.FirstRunLink(t.Context())
-	OldEqual(t, []any{link, err}, []any{"", nil})
-	Lacks(t, w.Dump(), Password, strings.TrimPrefix(spare, "/welcome/"))
+	Check(t, err)
+	Equal(t, link, "")
+	Lacks(t, w.Dump(), Password, strings.TrimPrefix(second, "/welcome/"))
 }
 
 func TestALinkExpiresAndIsReplacedByTheNext(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	earlier, later := w.Link(acme), w.Link(acme)
-	OldEqual(t, w.Browser().Open(earlier).Status, 410)
-	OldEqual(t, w.Browser().Open(later).Status, 200)
+	Equal(t, w.Browser().Open(earlier).Status, 410)
+	Equal(t, w.Browser().Open(later).Status, 200)
 	w.SQL(`UPDATE identity.links SET expires_at = now()`)
-	OldEqual(t, w.Browser().Submit(later, "password", Password).Status, 410)
+	Equal(t, w.Browser().Submit(later, "password", Password).Status, 410)
 }
 
 func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
@@ -56,7 +58,7 @@ func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
 	for _, login := range []string{"acme", "nobody"} {
 		Has(t, logIn(b, login, "wrong password").Body, "do not match", `value="`+login+`"`)
 	}
-	OldEqual(t, logIn(b, " ACME ", "cafe\u0301 au lait").URL.Path, "/me/keys")
+	Equal(t, logIn(b, " ACME ", "cafe\u0301 au lait").URL.Path, "/me/keys")
 }
 
 func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
@@ -64,13 +66,13 @@ func TestPasswordsAreThrottledAcrossReplicas(t *testing.T) {
 	w.SignIn(w.Account("acme"))
 	replicas := []*World{w, w.Replica()}
 	for i := range 10 {
-		OldEqual(t, replicas[i%2].Browser().Submit("/login", "login", "acme", "password", "a wrong guess").Status, 422)
+		Equal(t, replicas[i%2].Browser().Submit("/login", "login", "acme", "password", "a wrong guess").Status, 422)
 	}
 	refused := logIn(w.Browser(), "Acme", Password)
-	OldEqual(t, refused.Status, 429)
-	OldEqual(t, refused.Header.Get("Retry-After") != "", true)
+	Equal(t, refused.Status, 429)
+	Equal(t, refused.Header.Get("Retry-After") != "", true)
 	w.SQL(`UPDATE identity.attempts SET expires_at = now()`)
-	OldEqual(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
 }
 
 func TestRightPasswordsDoNotCountTowardsTheThrottle(t *testing.T) {
@@ -79,7 +81,7 @@ func TestRightPasswordsDoNotCountTowardsTheThrottle(t *testing.T) {
 	b := w.SignIn(acme)
 	w.SQL(`INSERT INTO identity.attempts (login, count, expires_at) VALUES ('acme', 9, now() + interval '1 hour')`)
 	for range 2 {
-		OldEqual(t, b.Submit("/me/settings/password", "current", Password, "password", Password).URL.Path, "/me/settings")
+		Equal(t, b.Submit("/me/settings/password", "current", Password, "password", Password).URL.Path, "/me/settings")
 	}
 }
 
@@ -91,7 +93,7 @@ func TestAPasswordResetSignsOutEveryBrowser(t *testing.T) {
 	w.SignIn(acme)
 	Receive(t, stream.Ended)
 	Has(t, stream.Text(), "signed-out")
-	OldEqual(t, old.Open("/me").URL.Path, "/login")
+	Equal(t, old.Open("/me").URL.Path, "/login")
 	acme.OK("participants", nil)
 }
 
@@ -105,7 +107,7 @@ func TestASuspendedAccountIsToldSo(t *testing.T) {
 	Has(t, logIn(b, "acme", Password).Body, "suspended")
 	Has(t, w.Browser().Open(w.Link(acme)).Body, "suspended")
 	w.Suspend(acme, false)
-	OldEqual(t, b.Open("/me").URL.Path, "/me")
+	Equal(t, b.Open("/me").URL.Path, "/me")
 }
 
 func TestWithCookiesBlockedOnePageExplains(t *testing.T) {
@@ -114,4 +116,34 @@ func TestWithCookiesBlockedOnePageExplains(t *testing.T) {
 	b := w.Browser()
 	b.Jar = nil
 	Has(t, logIn(b, "acme", Password).Body, "Cookies are blocked")
+}
+
+func TestAPasswordChangesOnlyWithTheCurrentOne(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	w.SignIn(acme)
+	refusal := func(current, password string) string {
+		return acme.Refused("invalid_request", "POST /api/identity/password_set", J{"current": current, "password": password})
+	}
+	Has(t, refusal("a wrong guess", "a new password"), "not your current password")
+	Has(t, refusal(Password, "short"), "A password needs")
+	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+	w.SQL(`UPDATE identity.accounts SET issuer = 'company', subject = 'person', password_hash = ''`)
+	Has(t, refusal("", "a new password"), "You sign in through your company")
+}
+
+func TestASignInLinkSignsInOnceAndSetsNoPassword(t *testing.T) {
+	w := Start(t)
+	w.Account("acme")
+	accounts, err := w.Accounts.List(t.Context())
+	Check(t, err)
+	link, err := w.Accounts.Link(t.Context(), accounts[0], identity.SignIn)
+	Check(t, err)
+	b := w.Browser()
+	Equal(t, b.Fill(b.Open(link)).URL.Path, "/me")
+	Equal(t, w.Browser().Submit(link).Status, 410)
+	Equal(t, w.Count(`SELECT count(*) FROM identity.accounts WHERE password_hash = ''`), 1)
+
+	b.Submit("/logout")
+	Equal(t, w.Count(`SELECT count(*) FROM identity.browsers`), 0)
 }

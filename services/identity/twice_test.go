@@ -27,8 +27,8 @@ func upTo(b Browser, answers int) Browser {
 	return Browser{T: b.T, Visitor: &harness.Visitor{Origin: b.Origin, Client: &client}}
 }
 
-// unheard returns a browser with the same cookies, whose one answer is dropped with any that it sets.
-func unheard(b Browser) Browser {
+// withAnswerLost returns a browser with the same cookies, whose one answer is dropped with any that it sets.
+func withAnswerLost(b Browser) Browser {
 	origin, _ := url.Parse(b.Origin)
 	twin := upTo(b, 1)
 	twin.Jar, _ = cookiejar.New(nil)
@@ -41,17 +41,17 @@ type click func(Browser) harness.Answer
 // doubleClicks is each thing that may have become of a first click by the time of the second, whose answer it returns.
 var doubleClicks = map[string]func(Browser, click) harness.Answer{
 	"the first answer is dropped": func(b Browser, click click) harness.Answer {
-		click(unheard(b))
+		click(withAnswerLost(b))
 		return click(b)
 	},
 	"both run at once": func(b Browser, click click) harness.Answer {
-		twin := unheard(b)
+		twin := withAnswerLost(b)
 		first := Later(func() harness.Answer { return click(twin) })
 		defer Receive(b.T, first)
 		return click(b)
 	},
 	"the first arrives last": func(b Browser, click click) harness.Answer {
-		defer click(unheard(b))
+		defer click(withAnswerLost(b))
 		return click(b)
 	},
 	"the first is under way": func(b Browser, click click) harness.Answer {
@@ -83,8 +83,11 @@ func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
 		}
 		signedInOnce := func(answer harness.Answer, path string, signIns int) {
 			t.Helper()
-			OldEqual(t, []any{answer.Status, answer.URL.Path, b.Open("/me/settings").URL.Path}, []any{200, path, "/me/settings"})
-			OldEqual(t, []int{w.Count(`SELECT count(*) FROM identity.browsers`), entries(w, "Signed in")}, []int{1, signIns})
+			Equal(t, answer.Status, 200)
+			Equal(t, answer.URL.Path, path)
+			Equal(t, b.Open("/me/settings").URL.Path, "/me/settings")
+			Equal(t, w.Count(`SELECT count(*) FROM identity.browsers`), 1)
+			Equal(t, entries(w, "Signed in"), signIns)
 		}
 
 		first, err := w.Accounts.FirstRunLink(t.Context())
@@ -94,28 +97,33 @@ func TestEverySignInPageIsSafeToSendTwice(t *testing.T) {
 		Check(t, err)
 
 		signedInOnce(send(b.Open(w.Link(Caller{ID: account.ID})), "password", Password), "/me", 2)
-		OldEqual(t, entries(w, "Reset the password by link"), 1)
+		Equal(t, entries(w, "Reset the password by link"), 1)
 
 		Has(t, twice(b, func(b Browser) harness.Answer { return b.Submit("/auth/sign-out") }).Body, "You are signed out")
-		OldEqual(t, entries(w, "Signed out"), 1)
+		Equal(t, entries(w, "Signed out"), 1)
 
 		signedInOnce(send(b.Open("/me/keys"), "login", "acme", "password", Password), "/me/keys", 3)
 
 		app := w.App("Editor")
 		consent := b.Open(app.AuthorizeURL("/mcp", nil))
-		back, err := url.Parse(twice(b, func(b Browser) harness.Answer { return upTo(b, 1).Fill(consent, "decision", "allow") }).Header.Get("Location"))
+		allowed := twice(b, func(b Browser) harness.Answer { return upTo(b, 1).Fill(consent, "decision", "allow") })
+		back, err := url.Parse(allowed.Header.Get("Location"))
 		Check(t, err)
-		tokens := app.Token("grant_type", "authorization_code", "code", back.Query().Get("code"), "code_verifier", app.Verifier, "redirect_uri", AppRedirect)
+		tokens := app.Token("grant_type", "authorization_code", "code", back.Query().Get("code"),
+			"code_verifier", app.Verifier, "redirect_uri", AppRedirect)
 		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
 
 		device := gjson.Parse(w.Browser().Submit("/oauth/device", "client_id", app.ID).Body)
 		Has(t, send(b.Open(device.Get("verification_uri_complete").Str), "decision", "allow").Body, "Connected", "go back to your device")
-		tokens = app.Token("grant_type", "urn:ietf:params:oauth:grant-type:device_code", "device_code", device.Get("device_code").Str)
+		tokens = app.Token("grant_type", deviceGrant, "device_code", device.Get("device_code").Str)
 		Caller{T: t, Origin: w.Origin, Token: tokens.Get("access_token").Str}.OK("participants", nil)
-		OldEqual(t, []int{w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), entries(w, "Connected an app")}, []int{2, 2})
+		Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 2)
+		Equal(t, entries(w, "Connected an app"), 2)
 
 		changed := send(b.Open("/me/settings/password"), "current", Password, "password", "the third password")
-		OldEqual(t, []any{changed.Status, changed.URL.Path, entries(w, "Changed the password")}, []any{200, "/me/settings", 1})
+		Equal(t, changed.Status, 200)
+		Equal(t, changed.URL.Path, "/me/settings")
+		Equal(t, entries(w, "Changed the password"), 1)
 	})
 }
 
@@ -124,17 +132,20 @@ func TestANewcomersInvitationIsSafeToSendTwice(t *testing.T) {
 	lead := w.Account("acme")
 	lead = lead.In(lead.OK("POST /api/mesh/project", J{"name": "Payments"}).Get("data.id").Str)
 	for name, twice := range doubleClicks {
-		b, stranger, handle := w.Browser(), w.Browser(), strings.ReplaceAll(name, " ", "-")
-		link := lead.OK("POST /api/mesh/invitation", nil).Get("data.url").Str
-		stranger.Open(link)
-		form := b.Open(link)
-		welcome := twice(b, func(b Browser) harness.Answer { return b.Fill(form, "login", handle) })
-		OldEqual(t, stranger.Fill(form, "login", handle).Status, 404)
-		OldEqual(t, b.Fill(welcome, "password", Password).URL.Path, "/me")
-		OldEqual(t, b.Fill(form, "login", handle).URL.Path, "/me")
+		t.Run(name, func(t *testing.T) {
+			w, lead := w.For(t), lead.For(t)
+			b, stranger, handle := w.Browser(), w.Browser(), strings.ReplaceAll(name, " ", "-")
+			link := lead.OK("POST /api/mesh/invitation", nil).Get("data.url").Str
+			stranger.Open(link)
+			form := b.Open(link)
+			welcome := twice(b, func(b Browser) harness.Answer { return b.Fill(form, "login", handle) })
+			Equal(t, stranger.Fill(form, "login", handle).Status, 404)
+			Equal(t, b.Fill(welcome, "password", Password).URL.Path, "/me")
+			Equal(t, b.Fill(form, "login", handle).URL.Path, "/me")
+		})
 	}
-	OldEqual(t, w.Count(`SELECT count(*) FROM identity.accounts`), 1+len(doubleClicks))
-	OldEqual(t, w.Count(`SELECT count(*) FROM identity.links WHERE spent_by IS NULL`), 0)
+	Equal(t, w.Count(`SELECT count(*) FROM identity.accounts`), 1+len(doubleClicks))
+	Equal(t, w.Count(`SELECT count(*) FROM identity.links WHERE spent_by IS NULL`), 0)
 }
 
 func TestASpentLinkGivesNothingMore(t *testing.T) {
@@ -143,23 +154,23 @@ func TestASpentLinkGivesNothingMore(t *testing.T) {
 	spend := func() (Browser, harness.Answer) {
 		b := w.Browser()
 		form := b.Open(w.Link(acme))
-		OldEqual(t, b.Fill(form, "password", Password).URL.Path, "/me")
+		Equal(t, b.Fill(form, "password", Password).URL.Path, "/me")
 		return b, form
 	}
 	b, form := spend()
 	stranger := w.Browser()
 	stranger.Open("/login")
-	OldEqual(t, stranger.Fill(form, "password", Password).Status, 410)
-	OldEqual(t, b.Fill(form, "password", "another password").Status, 410)
-	OldEqual(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
+	Equal(t, stranger.Fill(form, "password", Password).Status, 410)
+	Equal(t, b.Fill(form, "password", "another password").Status, 410)
+	Equal(t, logIn(w.Browser(), "acme", Password).URL.Path, "/me/keys")
 
-	before := unheard(b)
+	before := withAnswerLost(b)
 	b.Submit("/auth/sign-out")
-	OldEqual(t, before.Fill(form, "password", Password).Status, 410)
+	Equal(t, before.Fill(form, "password", Password).Status, 410)
 
 	b, form = spend()
 	w.SQL(`UPDATE identity.links SET expires_at = expires_at - interval '5 minutes'`)
-	OldEqual(t, b.Fill(form, "password", Password).Status, 410)
+	Equal(t, b.Fill(form, "password", Password).Status, 410)
 }
 
 func TestASignInsCookieIsNeverGivenOutAgainOnceItHasEnded(t *testing.T) {
@@ -168,21 +179,22 @@ func TestASignInsCookieIsNeverGivenOutAgainOnceItHasEnded(t *testing.T) {
 	w.SignIn(acme)
 	b := w.Browser()
 	logIn(b, "acme", Password)
-	copied := unheard(b)
+	copied := withAnswerLost(b)
 	acme.OK("POST /api/identity/revoke", J{"id": acme.OK("POST /api/identity/grants", nil).Get("browsers.0.id").Str})
-	OldEqual(t, logIn(b, "acme", Password).URL.Path, "/me/keys")
+	Equal(t, logIn(b, "acme", Password).URL.Path, "/me/keys")
 	Has(t, copied.Open("/device").Header.Get("Location"), "/login")
 }
 
 func TestADevicesAnswerIsItsFirstAndIsShownToNobodyElse(t *testing.T) {
 	w := Start(t)
 	b, other := w.SignIn(w.Account("acme")), w.SignIn(w.Account("globex"))
-	address := gjson.Get(w.Browser().Submit("/oauth/device", "client_id", w.App("Headless").ID).Body, "verification_uri_complete").Str
+	device := w.Browser().Submit("/oauth/device", "client_id", w.App("Headless").ID)
+	address := gjson.Get(device.Body, "verification_uri_complete").Str
 	form := b.Open(address)
 	b.Fill(form, "decision", "deny")
 	Has(t, b.Fill(form, "decision", "allow").Body, "Not connected")
 	Has(t, other.Fill(form, "decision", "allow").Body, "No device is waiting")
-	OldEqual(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
+	Equal(t, w.Count(`SELECT count(*) FROM identity.grants WHERE NOT is_owner`), 0)
 }
 
 func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
@@ -192,11 +204,11 @@ func TestATokensFormShowsTheSameTokenUntilThatIsUsed(t *testing.T) {
 	logIn(other, "acme", Password)
 	form, pattern := b.Open("/me/settings/token"), regexp.MustCompile(`mdk_pat_\w+`)
 	token := pattern.FindString(b.Fill(form, "label", "deploy").Body)
-	OldEqual(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
+	Equal(t, pattern.FindString(b.Fill(form, "label", "deploy").Body), token)
 	Lacks(t, other.Fill(form, "label", "deploy").Body, "mdk_pat_")
 	acme.With(token).OK("participants", nil)
 	Has(t, b.Fill(form, "label", "deploy").Body, "already created")
-	OldEqual(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'identity' AND object = 'deploy'`), 1)
+	Equal(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'identity' AND object = 'deploy'`), 1)
 }
 
 func TestASecondTabSignsInAsWhoeverItNames(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 func TestADeepPrivateFolderWorksAndSurvivesAnInterruptedFirstRun(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("a long name, ", 12))
-	if err := os.MkdirAll(filepath.Join(dir, "postgres", "data.new", "half-made"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "postgres", "data.new", "half-created"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	db, err := Open(t.Context(), Options{Dir: dir, Progress: io.Discard})
@@ -29,8 +29,12 @@ func TestADeepPrivateFolderWorksAndSurvivesAnInterruptedFirstRun(t *testing.T) {
 	}
 	defer conn.Close(t.Context())
 	var fsync, addresses string
-	if err := conn.QueryRow(t.Context(), `SELECT current_setting('fsync'), current_setting('listen_addresses')`).Scan(&fsync, &addresses); err != nil || fsync != "on" || addresses != "" {
-		t.Errorf("fsync %q, TCP addresses %q: %v", fsync, addresses, err)
+	err = conn.QueryRow(t.Context(), `SELECT current_setting('fsync'), current_setting('listen_addresses')`).Scan(&fsync, &addresses)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fsync != "on" || addresses != "" {
+		t.Errorf("fsync %q, TCP addresses %q", fsync, addresses)
 	}
 }
 

@@ -39,17 +39,20 @@ func TestARequestWhoseCallerLeftIsNoServerError(t *testing.T) {
 	_, err = lock.Exec(t.Context(), `LOCK TABLE links, clients`)
 	Check(t, err)
 	const blocked = `SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%FROM ' || $1 || '%'`
-	for i, c := range []struct{ address, held, table string }{
-		{wake, `SELECT count(*) FROM messaging.waits WHERE $1 = ''`, ""},
-		{"/welcome/any", blocked, "links"},
-		{App{World: w, ID: "any"}.AuthorizeURL("/mcp", nil), blocked, "clients"},
+	for i, c := range []struct{ name, address, held, table string }{
+		{"a wait", wake, `SELECT count(*) FROM messaging.waits WHERE $1 = ''`, ""},
+		{"a page", "/welcome/any", blocked, "links"},
+		{"an OAuth request", App{World: w, ID: "any"}.AuthorizeURL("/mcp", nil), blocked, "clients"},
 	} {
-		ctx, leave := context.WithCancel(t.Context())
-		gone := Later(func() error { _, err := w.Browser().Visit(ctx, c.address, nil); return err })
-		Eventually(t, "the request waits", func() bool { return w.Count(c.held, c.table) > 0 })
-		leave()
-		OldEqual(t, Receive(t, gone) != nil, true)
-		Eventually(t, "it is logged", func() bool { return strings.Count(logged(), "status=499") == i+1 })
+		t.Run(c.name, func(t *testing.T) {
+			w := w.For(t)
+			ctx, leave := context.WithCancel(t.Context())
+			gone := Later(func() error { _, err := w.Browser().Visit(ctx, c.address, nil); return err })
+			Eventually(t, "the request waits", func() bool { return w.Count(c.held, c.table) > 0 })
+			leave()
+			Equal(t, Receive(t, gone) != nil, true)
+			Eventually(t, "it is logged", func() bool { return strings.Count(logged(), "status=499") == i+1 })
+		})
 	}
 	Lacks(t, logged(), "level=WARN", "level=ERROR", "=500")
 	figures := Caller{T: t, Origin: "http://" + metrics.Addr().String()}.Do(http.MethodGet+" /metrics", nil).Raw

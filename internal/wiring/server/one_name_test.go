@@ -34,21 +34,26 @@ func TestAnAccountHasOneNameEverywhere(t *testing.T) {
 	alone := w.Replica(func(c *server.Config) { c.Parts.Only = []server.Part{server.Messaging} })
 	Caller{T: t, Origin: alone.Address, Token: acme.Token}.OK("account_set", J{"handle": " NewCo "})
 	people.Await("newco")
-	OldEqual(t, []string{signsInAs(w, "newco", Password), signsInAs(w, "acme", Password)}, []string{"newco", ""})
+	Equal(t, signsInAs(w, "newco", Password), "newco")
+	Equal(t, signsInAs(w, "acme", Password), "")
 	found, err := w.Accounts.Find(t.Context(), "newco")
-	OldEqual(t, []any{found.ID, err}, []any{acme.ID, nil})
+	Check(t, err)
+	Equal(t, found.ID, acme.ID)
 	acme.Agent("sage", J{"global": true})
 	Has(t, b.Open("/me/activity").Body, "Changed the handle", "from acme to newco")
-	OldEqual(t, acme.OK("audit", nil).Get("entries.#.who"), `["newco","newco"]`)
+	Equal(t, acme.OK("audit", nil).Get("entries.#.who").Raw, `["newco","newco"]`)
 
 	for _, name := range []string{"newco", "acme", "sage", "guest"} {
-		_, err := w.Accounts.Add(t.Context(), name)
-		OldEqual(t, []any{name, api.HasStatus(err, http.StatusConflict)}, []any{name, true})
-		globex.Refused("handle_taken", "account_set", J{"handle": name})
+		t.Run(name, func(t *testing.T) {
+			globex := globex.For(t)
+			_, err := w.Accounts.Add(t.Context(), name)
+			Equal(t, api.HasStatus(err, http.StatusConflict), true)
+			globex.Refused("handle_taken", "account_set", J{"handle": name})
+		})
 	}
-	OldEqual(t, w.Count(`SELECT count(*) FROM identity.accounts`), 2)
+	Equal(t, w.Count(`SELECT count(*) FROM identity.accounts`), 2)
 	w.SQL(`UPDATE messaging.names SET released_at = released_at - interval '31 days'`)
-	OldEqual(t, w.Account("acme").Agent("bot").Handle, "acme/bot")
+	Equal(t, w.Account("acme").Agent("bot").Handle, "acme/bot")
 }
 
 func TestOfThoseWhoWantOneNameAtOnceOneGetsIt(t *testing.T) {
@@ -66,27 +71,33 @@ func TestOfThoseWhoWantOneNameAtOnceOneGetsIt(t *testing.T) {
 				winners++
 			}
 		}
-		OldEqual(t, winners, 1)
+		Equal(t, winners, 1)
 	}
-	OldEqual(t, w.Count(`SELECT count(*) FROM identity.accounts i LEFT JOIN messaging.accounts m USING (id) WHERE login IS DISTINCT FROM handle`), 0)
+	Equal(t, w.Count(`
+		SELECT count(*) FROM identity.accounts i LEFT JOIN messaging.accounts m USING (id) WHERE login IS DISTINCT FROM handle`), 0)
 }
 
 func TestEachAccountSettingIsLoggedByNameAndOnlyWhenItChanges(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	acme.Agent("desk")
+	acme.Agent("helper")
 	b := w.SignIn(acme)
 	for _, c := range []struct{ form, field, value, done, already, entry string }{
 		{"choice", "unlisted", "false", "Saved: your account is in the directory", "No change", "Listed the account in the directory"},
 		{"choice", "public", "false", "Saved: your agents may not join", "No change", "Stopped agents from joining public channels"},
-		{"answered-by", "answered_by", "desk", "Saved: acme/desk answers", "No change", "Set who answers for the account"},
+		{"answered-by", "answered_by", "helper", "Saved: acme/helper answers", "No change", "Set who answers for the account"},
 		{"handle", "handle", "newco", "Saved: your handle is newco", "No change", "Changed the handle"},
 		{"policy", "mentions", "true", "Mentions now wake", "on already", "Set the interrupt policy"},
 	} {
-		before := acme.OK("audit", nil).Get("total").Int()
-		Has(t, b.Submit("/me/settings/"+c.form, c.field, c.value).Body, c.done)
-		Has(t, b.Submit("/me/settings/"+c.form, c.field, c.value).Body, c.already)
-		OldEqual(t, acme.OK("audit", nil).Get("[total,entries.0.action]").Value(), []any{before + 1, c.entry})
+		t.Run(c.entry, func(t *testing.T) {
+			acme, b := acme.For(t), b.For(t)
+			before := acme.OK("audit", nil).Get("total").Int()
+			Has(t, b.Submit("/me/settings/"+c.form, c.field, c.value).Body, c.done)
+			Has(t, b.Submit("/me/settings/"+c.form, c.field, c.value).Body, c.already)
+			log := acme.OK("audit", nil)
+			Equal(t, log.Get("total").Int(), before+1)
+			Equal(t, log.Get("entries.0.action").Str, c.entry)
+		})
 	}
 	zone := b.Open("/me/settings/zone")
 	Has(t, zone.Body, `list="field-zone-suggestions"`, `<option value="Europe/Berlin">`)
@@ -103,12 +114,12 @@ func TestActivityHoldsNoRawID(t *testing.T) {
 	bot := owner.Agent("bot")
 	channel := owner.Say(bot.ID, "by its id").Get("channel").Str
 	owner.OK("send", J{"channel": channel, "text": "by the conversation's id"})
-	owner.OK("send", J{"channel": owner.OK("create", J{"name": "room"}).Get("channel.id").Str, "text": "by the channel's id"})
+	owner.OK("send", J{"channel": owner.OK("create", J{"name": "plans"}).Get("channel.id").Str, "text": "by the channel's id"})
 	owner.OK("end", J{"participant": bot.ID, "listener": "l1"})
-	entries, err := postgres.Collect(t.Context(), w.DB.Messaging, postgres.Column[string], `
-		SELECT concat_ws(' | ', who, app, action, object) FROM audit_log`)
+	entries, err := postgres.Values[string](t.Context(), w.DB.Messaging, "read the audit log", `
+		SELECT concat_ws(' | ', who, app, action, object) FROM audit_log`, nil)
 	Check(t, err)
-	OldEqual(t, len(entries) > 50, true)
+	Equal(t, len(entries) > 50, true)
 	rawID := regexp.MustCompile(`\b[a-z]+_[0-9a-z]{26}\b|[0-9a-f]{8}-[0-9a-f]{4}-|: l\d+$`)
 	for _, entry := range entries {
 		if rawID.MatchString(entry) {
@@ -128,10 +139,12 @@ const divergedSQL = `
 	INSERT INTO messaging.participants (id, account_id, kind, name, path)
 		SELECT 'p_' || id, id, 'human', handle, handle FROM messaging.accounts WHERE handle IS NOT NULL;
 
-	INSERT INTO identity.grants (id, account_id, client_id, audiences, is_owner, name) VALUES ('g_live', 'a_plain', 'personal', '{}', true, '');
+	INSERT INTO identity.grants (id, account_id, client_id, audiences, is_owner, name)
+		VALUES ('g_live', 'a_plain', 'personal', '{}', true, '');
 	INSERT INTO messaging.participants (id, account_id, kind, name, path) VALUES ('p_bot', 'a_plain', 'standing', 'bot', 'newco-2/bot');
 	INSERT INTO messaging.listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, holder_id, grant_id) VALUES
-		('p_bot', 1, 'a_plain', 'session', true, '', '1', 'a_plain', 'g_gone'), ('p_bot', 2, 'a_plain', 'program', true, '', '2', 'a_plain', 'g_gone'),
+		('p_bot', 1, 'a_plain', 'session', true, '', '1', 'a_plain', 'g_gone'),
+		('p_bot', 2, 'a_plain', 'program', true, '', '2', 'a_plain', 'g_gone'),
 		('p_bot', 3, 'a_plain', 'session', true, '', '3', 'a_plain', 'g_live');
 	INSERT INTO messaging.channels (id, kind, mark, creator_id) VALUES ('c_direct', 'direct', 'p_a_plain p_bot', 'p_bot');
 	INSERT INTO messaging.audit (account_id, id, who, app, action, object, folded)
@@ -153,21 +166,23 @@ func TestAnUpgradeGivesDivergedAccountsOneNameAndLocksNobodyOut(t *testing.T) {
 	}
 	w = Upgraded(t, strings.NewReplacer(":one", hashOf(one), ":two", hashOf(two)).Replace(divergedSQL))
 
-	for _, c := range [][3]string{
-		{"newco", one, "newco"}, {"acme", one, "newco"}, {"newco", two, "newco-3"}, {"newco-3", two, "newco-3"}, {"acme", two, ""},
+	for _, c := range []struct{ name, password, want string }{
+		{"newco", one, "newco"}, {"acme", one, "newco"},
+		{"newco", two, "newco-3"}, {"newco-3", two, "newco-3"}, {"acme", two, ""},
 		{"left", one, "right"}, {"left", two, "left"}, {"loner", one, "loner"},
 	} {
-		OldEqual(t, []string{c[0], c[1], signsInAs(w, c[0], c[1])}, c)
+		t.Run(c.name+" with "+c.password, func(t *testing.T) { Equal(t, signsInAs(w.For(t), c.name, c.password), c.want) })
 	}
-	OldEqual(t, w.Count(`
+	Equal(t, w.Count(`
 		SELECT count(*) FROM identity.accounts a JOIN messaging.names n ON (n.name, n.account_id) = (a.login, a.id)
 		JOIN projects.members m ON (m.account_id, m.name) = (a.id, a.login)
 		JOIN projects.agents g ON (g.account_id, g.name) = (a.id, a.login || '''s AI tool')`), 6)
-	OldEqual(t, w.Count(`SELECT sum(number) FROM messaging.listeners WHERE ended_at IS NULL`), 2+3)
-	OldEqual(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'messaging' AND object = 'newco-2/bot' AND folded = object`), 2)
+	Equal(t, w.Count(`SELECT sum(number) FROM messaging.listeners WHERE ended_at IS NULL`), 2+3)
+	Equal(t, w.Count(`SELECT count(*) FROM audit_log WHERE service = 'messaging' AND object = 'newco-2/bot' AND folded = object`), 2)
 
 	b := w.Browser()
 	b.Fill(b.Open("/me"), "login", "newco", "password", two)
 	Has(t, b.Submit("/me/settings/handle", "handle", "initech").Body, "your handle is initech")
-	OldEqual(t, []string{signsInAs(w, "initech", two), signsInAs(w, "newco", two)}, []string{"initech", ""})
+	Equal(t, signsInAs(w, "initech", two), "initech")
+	Equal(t, signsInAs(w, "newco", two), "")
 }

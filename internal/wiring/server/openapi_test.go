@@ -23,10 +23,14 @@ func TestTheOpenAPIDocumentsAreValidAndDescribeEveryCall(t *testing.T) {
 		}
 	}
 	for _, spec := range w.Calls {
-		OldEqual(t, paths[spec.Path].GetOperation(strings.ToUpper(spec.Method)).Extensions["x-meshdeck-ours"], spec.Ours)
+		t.Run(spec.Method+" "+spec.Path, func(t *testing.T) {
+			operation := paths[spec.Path].GetOperation(strings.ToUpper(spec.Method))
+			Equal(t, operation.Extensions["x-meshdeck-ours"], any(spec.Ours))
+		})
 	}
 
 	var answer any
 	Check(t, json.Unmarshal([]byte(acme.OK("register", J{"kind": "standing", "name": "bot"}).Raw), &answer))
-	Check(t, paths["/api/tzmesh/register"].Post.Responses.Status(200).Value.Content.Get("application/json").Schema.Value.VisitJSON(answer))
+	schema := paths["/api/tzmesh/register"].Post.Responses.Status(200).Value.Content.Get("application/json").Schema
+	Check(t, schema.Value.VisitJSON(answer))
 }

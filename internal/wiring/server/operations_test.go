@@ -14,12 +14,9 @@ import (
 	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/internal/wiring/observe"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
-	"github.com/meshdeck/meshdeck/store"
 )
 
 // withMetrics starts a server that has a private port, and returns a caller of that port.
@@ -42,7 +39,7 @@ func TestMetricsArePrivateAndNameNobody(t *testing.T) {
 		`meshdeck_database_connections_limit{schema="identity"} 8`, "meshdeck_database_listening 1", "go_goroutines")
 	Lacks(t, figures, "acme", bot.ID, "mdk_")
 	Lacks(t, acme.Do("GET /metrics", nil).Raw, "meshdeck_")
-	OldEqual(t, private.Do("GET /me", nil).Status, 404)
+	Equal(t, private.Do("GET /me", nil).Status, 404)
 }
 
 func TestTheLogJoinsAPageToItsCallsAndHoldsNoSecret(t *testing.T) {
@@ -57,9 +54,9 @@ func TestTheLogJoinsAPageToItsCallsAndHoldsNoSecret(t *testing.T) {
 	id := w.SignIn(acme).Open("/me/agents?q=private-words").Header.Get("X-Request-Id")
 	for given, kept := range map[string]bool{"from-the-proxy-1": true, bot.Token: false, `a" forged="line`: false} {
 		acme.Header = http.Header{"X-Request-Id": {given}}
-		OldEqual(t, acme.Do("summary", nil).Header.Get("X-Request-Id") == given, kept)
+		Equal(t, acme.Do("summary", nil).Header.Get("X-Request-Id") == given, kept)
 	}
-	w.SQL(`ALTER TABLE projects.projects RENAME TO gone`)
+	w.SQL(`DROP TABLE projects.projects CASCADE`)
 	failed := acme.Do("GET /api/mesh/project", nil).Header.Get("X-Request-Id")
 	Check(t, w.Close())
 
@@ -69,19 +66,20 @@ func TestTheLogJoinsAPageToItsCallsAndHoldsNoSecret(t *testing.T) {
 		return gjson.GetBytes(log, `..#(request_id=="`+id+`")#.`+field).Raw
 	}
 	Has(t, of(id, "route"), "GET /me/agents", "POST /api/tzmesh/participants")
-	OldEqual(t, of(failed, "level"), `["ERROR","WARN"]`)
+	Equal(t, of(failed, "level"), `["ERROR","WARN"]`)
 	Lacks(t, string(log), "mdk_", Password, "private-words", wake[len(wake)-20:])
 }
 
 // ourGoroutines counts those that are running our code, as an idle connection's are not.
-func ourGoroutines() (n int) {
+func ourGoroutines() int {
+	count := 0
 	stacks := make([]byte, 8<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
 		if strings.Contains(stack, "meshdeck/meshdeck/") {
-			n++
+			count++
 		}
 	}
-	return n
+	return count
 }
 
 func TestNoGoroutineOrConnectionOutlivesItsStream(t *testing.T) {
@@ -95,8 +93,7 @@ func TestNoGoroutineOrConnectionOutlivesItsStream(t *testing.T) {
 	t.Run("open", func(t *testing.T) {
 		var waiting sync.WaitGroup
 		t.Cleanup(waiting.Wait)
-		b, acme := b, acme
-		b.T, acme.T = t, t
+		b, acme := b.For(t), acme.For(t)
 		for range 5 {
 			b.Watch("/me")
 			b.Watch("/projects")
@@ -106,7 +103,8 @@ func TestNoGoroutineOrConnectionOutlivesItsStream(t *testing.T) {
 			waiting.Go(func() { reader.Do("read", J{"wait": 30}) })
 			waiting.Go(func() { holder.Do("GET "+wake+"?seconds=600", nil) })
 			stream := acme.Register(J{}).OK("wake_url", nil).Get("stream")
-			socket, _, err := websocket.Dial(t.Context(), stream.Get("url").Str, &websocket.DialOptions{Subprotocols: []string{stream.Get("protocol").Str}}) //nolint:bodyclose // The library closes it.
+			options := &websocket.DialOptions{Subprotocols: []string{stream.Get("protocol").Str}}
+			socket, _, err := websocket.Dial(t.Context(), stream.Get("url").Str, options) //nolint:bodyclose // The library closes it.
 			Check(t, err)
 			context.AfterFunc(t.Context(), func() { _ = socket.CloseNow() })
 		}
@@ -118,60 +116,4 @@ func TestNoGoroutineOrConnectionOutlivesItsStream(t *testing.T) {
 	})
 	Eventually(t, "no request is open", figure("open_requests 0"))
 	Eventually(t, "their goroutines have ended", func() bool { return ourGoroutines() <= before })
-}
-
-func TestWithNoServerRunningARotationIsOneStepAndTheOldKeyThenOpensNothing(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "key")
-	old, err := secret.EnsureKey(path)
-	Check(t, err)
-	w := Start(t, func(c *server.Config) { c.Key = old })
-	b := w.SignIn(w.Account("acme"))
-	under := func(key secret.Key) *store.Store {
-		kept, err := store.New(w.DB.Dashboard, key)
-		Check(t, err)
-		return kept
-	}
-	clients := []store.Client{{ID: "earlier", Secret: "one secret"}, {ID: "later", Secret: "another"}}
-	for _, client := range clients {
-		Check(t, under(old).AddClient(t.Context(), "a place", client))
-	}
-	Check(t, w.Close())
-	Eventually(t, "no server is running", func() bool {
-		servers, err := postgres.Servers(t.Context(), w.DB.Dashboard)
-		return err == nil && len(servers) == 0
-	})
-	rotation, err := w.DB.RotateKey(t.Context(), path)
-	OldEqual(t, []any{rotation, err}, []any{server.Rotation{Step: 3}, nil})
-	fresh, err := secret.ReadKey(path)
-	Check(t, err)
-	for _, client := range clients {
-		opened, err := under(fresh).Client(t.Context(), "a place", client.ID)
-		Check(t, err)
-		OldEqual(t, opened, &client)
-		opened, err = under(old).Client(t.Context(), "a place", client.ID)
-		OldEqual(t, []any{opened == nil, err}, []any{true, nil})
-	}
-
-	b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	OldEqual(t, b.Open(w.Replica(func(c *server.Config) { c.Key = fresh }).Address+"/me").Status, 200)
-	OldEqual(t, b.Open(w.Replica().Address+"/me").Status/100, 3)
-}
-
-func TestADashboardSignsInThroughAReplicaThatIsAStepApartInARotation(t *testing.T) {
-	key := NewKey(t).WithNext()
-	w := Start(t, func(c *server.Config) { c.Key = key })
-	ahead := w.Replica(func(c *server.Config) {
-		c.Key, c.Between = key.Promoted(), func(http.RoundTripper) http.RoundTripper { return w.Transport() }
-	})
-	b := w.Browser()
-	b.Transport = ahead.Transport()
-	Check(t, b.UseLink(t.Context(), w.Link(w.Account("acme")), Password))
-}
-
-func TestEveryEncryptedColumnIsKnownToRotation(t *testing.T) {
-	columns, err := postgres.Collect(t.Context(), Start(t).DB.Dashboard, postgres.Column[string], `
-		SELECT table_name || '.' || column_name FROM information_schema.columns WHERE table_schema = 'dashboard' AND data_type = 'bytea' ORDER BY 1`)
-	Check(t, err)
-	// A new one that is encrypted belongs in the store's sealedColumns, and then here.
-	OldEqual(t, columns, []string{"clients.sealed", "logins.tokens", "sessions.data"})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	gocmp "github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
@@ -24,7 +25,7 @@ type modelPerson struct {
 	Caller
 	browser      Browser
 	handle, role string
-	// demoted is how many invitations had been made when they last lost a role.
+	// demoted is how many invitations had been created when they last lost a role.
 	demoted int
 }
 
@@ -154,7 +155,8 @@ func (m *peopleModel) invite(t *rapid.T) {
 		t.Skip("enough invitations")
 	}
 	if reply := by.Do("POST /api/mesh/invitation", J{"role": role}); expect(t, reply, by.asLead(done)) {
-		m.invitations = append(m.invitations, &modelInvitation{id: reply.Get("data.id").Str, code: reply.Get("data.code").Str, role: role, by: by})
+		invitation := &modelInvitation{id: reply.Get("data.id").Str, code: reply.Get("data.code").Str, role: role, by: by}
+		m.invitations = append(m.invitations, invitation)
 	}
 }
 
@@ -249,12 +251,13 @@ func (m *peopleModel) rename(t *rapid.T) {
 func (m *peopleModel) addAccount(t *rapid.T) {
 	name := rapid.SampledFrom(nameList).Draw(t, "name") + m.suffix
 	account, err := m.Accounts.Add(t.Context(), name)
-	if (err == nil) != (m.held[name] == nil) {
+	if refused, taken := err != nil, m.held[name] != nil; refused != taken {
 		t.Fatalf("adding %s: %v", name, err)
 	}
-	if err == nil {
-		m.held[name] = &modelPerson{Caller: Caller{ID: account.ID}, handle: name}
+	if err != nil {
+		return
 	}
+	m.held[name] = &modelPerson{Caller: Caller{ID: account.ID}, handle: name}
 }
 
 func (m *peopleModel) connect(t *rapid.T) {
@@ -271,12 +274,15 @@ func (m *peopleModel) connect(t *rapid.T) {
 	m.credentials = append(m.credentials, credential)
 }
 
-func (m *peopleModel) check(t *rapid.T) {
-	same := func(what string, got, want any) {
-		if fmt.Sprint(got) != fmt.Sprint(want) {
-			t.Fatalf("%s: got %v, want %v", what, got, want)
-		}
+// same is Equal for a property's run.
+func same[T any](t *rapid.T, what string, got, want T) {
+	t.Helper()
+	if diff := gocmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
+}
+
+func (m *peopleModel) check(t *rapid.T) {
 	var lead *modelPerson
 	want, got := map[string]string{}, map[string]string{}
 	for _, p := range m.people {
@@ -296,17 +302,17 @@ func (m *peopleModel) check(t *rapid.T) {
 	for _, row := range append(list.Get("members").Array(), list.Get("invitations").Array()...) {
 		got[row.Get("id").Str] = row.Get("name").Str + row.Get("invitedBy").Str + " " + row.Get("role").Str
 	}
-	same("people and invitations", got, want)
+	same(t, "people and invitations", got, want)
 
 	for _, name := range slices.Sorted(maps.Keys(m.held)) {
 		account, _ := m.Accounts.Find(t.Context(), name)
-		same("whether the command line finds "+name, account.ID == m.held[name].ID, m.held[name].handle == name)
+		same(t, "whether the command line finds "+name, account.ID == m.held[name].ID, m.held[name].handle == name)
 	}
 	for _, credential := range m.credentials {
 		reply := credential.Do("GET /api/mesh/context", nil)
-		same("whether a credential works", reply.Status == http.StatusOK, !credential.ended)
+		same(t, "whether a credential works", reply.Status == http.StatusOK, !credential.ended)
 		if agent := reply.Get("data.agent"); agent.Get("platform").Str == "oauth" {
-			same("a tool's name", agent.Get("name"), credential.of.handle+"'s AI tool")
+			same(t, "a tool's name", agent.Get("name").Str, credential.of.handle+"'s AI tool")
 		}
 	}
 }

@@ -23,15 +23,18 @@ func TestEveryCallChecksWhoMakesIt(t *testing.T) {
 		if spec.Who&api.Nobody != 0 {
 			continue
 		}
-		none := acme.With("").Do(call, nil)
-		OldEqual(t, []any{call, none.Status}, []any{call, 401})
-		Has(t, none.Header.Get("WWW-Authenticate"), "Bearer")
-		acme.With("").Refused(spec.Dialect.NoCredential, call, nil)
-		acme.With("mdk_pat_guess").Refused(spec.Dialect.Codes[401], call, nil)
-		if spec.Who&api.Agent == 0 {
-			status := agent.Do(call, nil).Status
-			OldEqual(t, []any{call, status == 401 || status == 403}, []any{call, true})
-		}
+		t.Run(call, func(t *testing.T) {
+			nobody := acme.For(t).With("")
+			refused := nobody.Do(call, nil)
+			Equal(t, refused.Status, 401)
+			Has(t, refused.Header.Get("WWW-Authenticate"), "Bearer")
+			nobody.Refused(spec.Dialect.NoCredential, call, nil)
+			nobody.With("mdk_pat_guess").Refused(spec.Dialect.Codes[401], call, nil)
+			if spec.Who&api.Agent == 0 {
+				status := agent.For(t).Do(call, nil).Status
+				Equal(t, status == 401 || status == 403, true)
+			}
+		})
 	}
 }
 
@@ -40,29 +43,35 @@ func TestNoCallShowsOrChangesAnotherAccountsThings(t *testing.T) {
 	acme, globex := w.Account("acme"), w.Account("globex")
 	agent, spy := acme.Agent("hidden", J{"title": "classified"}), globex.Agent("spy")
 	direct := agent.Say("acme", "classified")
-	room := agent.OK("create", J{"name": "room", "description": "classified"}).Get("channel.id").Str
-	inRoom := agent.Say(room, "classified").Get("id").Str
+	channel := agent.OK("create", J{"name": "plans", "description": "classified"}).Get("channel.id").Str
+	message := agent.Say(channel, "classified").Get("id").Str
 	globex = globex.In(acme.OK("POST /api/mesh/project", J{"name": "classified"}).Get("data.id").Str)
 	view := func() string {
-		return acme.OK("participants", nil).Raw + acme.OK("conversations", nil).Raw + acme.OK("history", J{"channel": room}).Raw + acme.OK("GET /api/mesh/project", nil).Raw
+		return acme.OK("participants", nil).Raw + acme.OK("conversations", nil).Raw +
+			acme.OK("history", J{"channel": channel}).Raw + acme.OK("GET /api/mesh/project", nil).Raw
 	}
 	before := view()
+	bodies := []J{
+		{}, {"as": agent.ID}, {"participant": agent.ID}, {"attach": agent.ID}, {"participant": agent.ID, "listener": "l1"},
+		{"scope": "x"}, {"to": agent.ID, "text": "x"}, {"name": "x", "creator": agent.ID},
+		{"channel": channel}, {"channel": direct.Get("channel").Str}, {"channel": channel, "text": "x"},
+		{"channel": channel, "last": 5}, {"channel": channel, "seq": 1},
+		{"channel": channel, "message": message}, {"channel": channel, "message": message, "reason": "x"},
+		{"channel": channel, "participant": agent.ID, "reason": "x"}, {"channel": channel, "participant": spy.ID},
+	}
 	for _, spec := range w.Calls {
 		if strings.HasSuffix(spec.Path, "/events") {
 			continue
 		}
-		for _, body := range []J{
-			{}, {"as": agent.ID}, {"participant": agent.ID}, {"attach": agent.ID}, {"participant": agent.ID, "listener": "l1"}, {"scope": "x"},
-			{"to": agent.ID, "text": "x"}, {"channel": room}, {"channel": direct.Get("channel").Str}, {"channel": room, "text": "x"},
-			{"channel": room, "last": 5}, {"channel": room, "seq": 1}, {"channel": room, "message": inRoom}, {"name": "x", "creator": agent.ID},
-			{"channel": room, "message": inRoom, "reason": "x"}, {"channel": room, "participant": agent.ID, "reason": "x"}, {"channel": room, "participant": spy.ID},
-		} {
-			for _, caller := range []Caller{globex, spy} {
-				Lacks(t, caller.Do(spec.Method+" "+spec.Path, body).Raw, "classified", "acme/hidden")
+		call := spec.Method + " " + spec.Path
+		t.Run(call, func(t *testing.T) {
+			for _, body := range bodies {
+				Lacks(t, globex.For(t).Do(call, body).Raw, "classified", "acme/hidden")
+				Lacks(t, spy.For(t).Do(call, body).Raw, "classified", "acme/hidden")
 			}
-		}
+		})
 	}
-	OldEqual(t, view(), before)
+	Equal(t, view(), before)
 }
 
 func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
@@ -74,15 +83,20 @@ func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
 			continue
 		}
 		call := spec.Method + " " + spec.Path
-		for _, body := range []string{`{`, `[]`, `"x"`, `{} {}`, `{"nmae": 1}`, "{\"name\": \"\xff\"}", `{"name": "\u0000"}`, strings.Repeat("[", 100_000)} {
-			acme.Refused(spec.Dialect.Codes[400], call, body)
-		}
-		Has(t, acme.Refused(spec.Dialect.Codes[413], call, strings.Repeat(" ", 1<<20+1)), "1 MiB")
+		t.Run(call, func(t *testing.T) {
+			acme := acme.For(t)
+			for _, body := range []string{
+				`{`, `[]`, `"x"`, `{} {}`, `{"nmae": 1}`, "{\"name\": \"\xff\"}", `{"name": "\u0000"}`, strings.Repeat("[", 100_000),
+			} {
+				acme.Refused(spec.Dialect.Codes[400], call, body)
+			}
+			Has(t, acme.Refused(spec.Dialect.Codes[413], call, strings.Repeat(" ", 1<<20+1)), "1 MiB")
+		})
 	}
-	OldEqual(t, acme.Refused("invalid_request", "send", `{"as": 5}`), "`as` must be text.")
+	Equal(t, acme.Refused("invalid_request", "send", `{"as": 5}`), "`as` must be text.")
 	acme.Refused("not_found", "nonsense", nil)
 	acme.Refused("method_not_allowed", "GET /api/tzmesh/register", nil)
-	OldEqual(t, w.Dump(), before)
+	Equal(t, w.Dump(), before)
 	acme.OK("interrupt_policy", "\ufeff{\r\n}\r\n")
 }
 
@@ -92,10 +106,12 @@ func TestRatesAreLimitedByCredentialAndByAddress(t *testing.T) {
 	acme := w.Account("acme")
 	for caller, status := range map[*Caller]int{&acme: 200, new(acme.With("wrong")): 401} {
 		for range 3 {
-			OldEqual(t, caller.Do("summary", nil).Status, status)
+			Equal(t, caller.Do("summary", nil).Status, status)
 		}
 		limited := caller.Do("summary", nil)
-		OldEqual(t, []any{limited.Status, limited.Get("error"), limited.Header.Get("Retry-After")}, []any{429, "rate_limited", 100})
+		Equal(t, limited.Status, 429)
+		Equal(t, limited.Get("error").Str, "rate_limited")
+		Equal(t, limited.Header.Get("Retry-After"), "100")
 	}
 	w.Account("globex").OK("summary", nil)
 }
@@ -105,12 +121,15 @@ func TestHostIsCheckedAndHeadersAreSet(t *testing.T) {
 	b := w.Browser()
 	b.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	for host, want := range map[string]int{"rebound.example": 421, "127.0.0.1.example.com": 421, "localhost:1": 302} {
-		req, err := b.Request(t.Context(), "/health", nil)
-		Check(t, err)
-		req.Host = host
-		req.Header.Set("Accept", "text/html")
-		answer, err := b.Send(req)
-		OldEqual(t, []any{host, answer.Status, err}, []any{host, want, nil})
+		t.Run(host, func(t *testing.T) {
+			req, err := b.Request(t.Context(), "/health", nil)
+			Check(t, err)
+			req.Host = host
+			req.Header.Set("Accept", "text/html")
+			answer, err := b.Send(req)
+			Check(t, err)
+			Equal(t, answer.Status, want)
+		})
 	}
 	health := b.Open("/health")
 	Has(t, health.Body, `"ok":true`, `"version"`)
@@ -126,12 +145,12 @@ func TestBehindTLSEveryCookieIsSecureAndThePublicURLIsNeverDialled(t *testing.T)
 	b.Transport = proxy{w.Transport(), &cookies}
 	Check(t, b.UseLink(t.Context(), w.Link(w.Account("acme")), Password))
 	b.Submit("/theme", "theme", "dark")
-	OldEqual(t, len(cookies) >= 4, true)
+	Equal(t, len(cookies) >= 4, true)
 	for _, cookie := range cookies {
 		Has(t, cookie, "__Host-", "Secure", "HttpOnly", "SameSite=Lax")
 	}
 	origin, _ := url.Parse(w.Origin)
-	OldEqual(t, origin.Host, "meshdeck.invalid")
+	Equal(t, origin.Host, "meshdeck.invalid")
 }
 
 // proxy stands in for one that ends TLS, and notes the cookies that pass.
@@ -142,9 +161,10 @@ type proxy struct {
 
 func (p proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 	res, err := p.next.RoundTrip(r)
-	if err == nil {
-		res.Request = r
-		*p.cookies = append(*p.cookies, res.Header.Values("Set-Cookie")...)
+	if err != nil {
+		return nil, err
 	}
-	return res, err
+	res.Request = r
+	*p.cookies = append(*p.cookies, res.Header.Values("Set-Cookie")...)
+	return res, nil
 }

@@ -18,7 +18,7 @@ import (
 func onThreeReplicas(w *World, work func(*World) error) {
 	var replicas sync.WaitGroup
 	for _, replica := range []*World{w, w.Replica(), w.Replica()} {
-		replicas.Go(func() { OldEqual(w.T, work(replica), nil) })
+		replicas.Go(func() { Equal(w.T, errorText(work(replica)), "") })
 	}
 	replicas.Wait()
 }
@@ -32,10 +32,12 @@ func TestAnIdleSessionIsEndedOnceHoweverManyReplicasLook(t *testing.T) {
 	w.SQL(`
 		UPDATE messaging.listeners SET created_at = now() - interval '2 days', last_call = now() - interval '2 days';
 		CREATE TABLE public.endings (id text);
-		CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.endings VALUES (NEW.id); RETURN NEW; END';
+		CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql
+			AS 'BEGIN INSERT INTO public.endings VALUES (NEW.id); RETURN NEW; END';
 		CREATE TRIGGER noted AFTER UPDATE OF ended_at ON messaging.participants FOR EACH ROW EXECUTE FUNCTION public.note()`)
 	onThreeReplicas(w, func(replica *World) error { return replica.Messaging.Tidy(t.Context()) })
-	OldEqual(t, []int{w.Count(`SELECT count(*) FROM public.endings`), w.Count(`SELECT count(DISTINCT id) FROM public.endings`)}, []int{20, 20})
+	Equal(t, w.Count(`SELECT count(*) FROM public.endings`), 20)
+	Equal(t, w.Count(`SELECT count(DISTINCT id) FROM public.endings`), 20)
 }
 
 func TestALapsedClaimIsAnnouncedOnceHoweverManyReplicasLook(t *testing.T) {
@@ -58,8 +60,8 @@ func TestALapsedClaimIsAnnouncedOnceHoweverManyReplicasLook(t *testing.T) {
 	_, err = listener.Exec(t.Context(), `
 		LISTEN meshdeck;
 		UPDATE projects.agents SET last_call = now() - interval '1 day' WHERE name = 'gone';
-		CREATE FUNCTION public.dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN OLD; END';
-		CREATE TRIGGER slow AFTER DELETE ON projects.claims FOR EACH ROW EXECUTE FUNCTION public.dawdle()`)
+		CREATE FUNCTION public.delay() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN OLD; END';
+		CREATE TRIGGER slow AFTER DELETE ON projects.claims FOR EACH ROW EXECUTE FUNCTION public.delay()`)
 	Check(t, err)
 
 	// The replicas look every 15 s. After the first word, the others have a while in which to repeat it.
@@ -67,12 +69,14 @@ func TestALapsedClaimIsAnnouncedOnceHoweverManyReplicasLook(t *testing.T) {
 	for patience := time.Minute; ; patience = 2 * time.Second {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		heard, err := listener.WaitForNotification(ctx)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			break
 		}
 		announced += strings.Count(heard.Payload, project)
 	}
-	OldEqual(t, []int{announced, w.Count(`SELECT count(*) FROM projects.claims`)}, []int{1, 1})
+	Equal(t, announced, 1)
+	Equal(t, w.Count(`SELECT count(*) FROM projects.claims`), 1)
 }
 
 func TestReplicasThatPruneAtOnceTakeOnlyWhatHasExpired(t *testing.T) {
@@ -86,7 +90,9 @@ func TestReplicasThatPruneAtOnceTakeOnlyWhatHasExpired(t *testing.T) {
 		return counts
 	}
 	before := rows()
-	w.SQL(`CREATE TABLE public.kept AS SELECT token AS id FROM dashboard.sessions UNION SELECT id FROM dashboard.logins UNION SELECT account_id FROM identity.grants`)
+	w.SQL(`
+		CREATE TABLE public.kept AS
+		SELECT token AS id FROM dashboard.sessions UNION SELECT id FROM dashboard.logins UNION SELECT account_id FROM identity.grants`)
 	for _, login := range []string{"globex", "initech", "umbrella"} {
 		w.SignIn(w.Account(login))
 	}
@@ -94,11 +100,15 @@ func TestReplicasThatPruneAtOnceTakeOnlyWhatHasExpired(t *testing.T) {
 		UPDATE dashboard.sessions SET expiry = now() WHERE token NOT IN (TABLE public.kept);
 		UPDATE dashboard.logins SET expires_at = now() WHERE id NOT IN (TABLE public.kept);
 		UPDATE identity.browsers SET expires_at = now() WHERE account_id NOT IN (TABLE public.kept);
-		UPDATE identity.tokens SET expires_at = now() WHERE grant_id IN (SELECT id FROM identity.grants WHERE account_id NOT IN (TABLE public.kept))`)
+		UPDATE identity.tokens SET expires_at = now()
+			WHERE grant_id IN (SELECT id FROM identity.grants WHERE account_id NOT IN (TABLE public.kept))`)
 	onThreeReplicas(w, func(replica *World) error {
 		logins, err := store.New(replica.DB.Dashboard, NewKey(t))
-		return errors.Join(err, logins.Prune(t.Context()), replica.Accounts.Prune(t.Context()))
+		if err != nil {
+			return err
+		}
+		return errors.Join(logins.Prune(t.Context()), replica.Accounts.Prune(t.Context()))
 	})
-	OldEqual(t, rows(), before)
-	OldEqual(t, stays.Open("/me").URL.Path, "/me")
+	Equal(t, rows(), before)
+	Equal(t, stays.Open("/me").URL.Path, "/me")
 }
