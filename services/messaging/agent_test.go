@@ -7,13 +7,14 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
-	"github.com/meshdeck/meshdeck/services/identity" //nolint:depguard // The test makes an old account.
+	"github.com/meshdeck/meshdeck/services/identity"
 )
 
 func TestAnIdleSessionEndsAndCanBeResumedForAWeek(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	idle, listening, agent := acme.Register(J{"name": "idle", "host": "Codex", "host_session": "7"}), acme.Register(J{"name": "listening"}), acme.Agent("agent")
+	idle := acme.Register(J{"name": "idle", "host": "Codex", "host_session": "7"})
+	listening, agent := acme.Register(J{"name": "listening"}), acme.Agent("agent")
 	holding(acme, listening, wakeURL(listening))
 	acme.Say(idle.ID, "unread")
 	pass := func(interval string) {
@@ -22,19 +23,19 @@ func TestAnIdleSessionEndsAndCanBeResumedForAWeek(t *testing.T) {
 		Check(t, w.Messaging.Tidy(t.Context()))
 	}
 	pass("23 hours")
-	OldEqual(t, acme.OK("participants", nil).Get("total"), 3)
+	Equal(t, acme.OK("participants", nil).Get("total").Int(), 3)
 	pass("2 hours")
-	OldEqual(t, acme.OK("participants", nil).Get("participants.#.name").Raw, `["agent","listening"]`)
+	Equal(t, acme.OK("participants", nil).Get("participants.#.name").Raw, `["agent","listening"]`)
 	Has(t, idle.Refused("credential_refused", "read", nil), idle.ID, "`resume`")
-	OldEqual(t, agent.OK("send", J{"to": "acme/#all", "text": "meanwhile"}).Get("delivery").Raw, `{"connected":1,"waiting":1}`)
+	Equal(t, agent.OK("send", J{"to": "acme/#all", "text": "meanwhile"}).Get("delivery").Raw, `{"connected":1,"waiting":1}`)
 
 	pass("7 days")
-	OldEqual(t, presenceOf(acme, listening), "ended")
+	Equal(t, presenceOf(acme, listening), "ended")
 	w.Account("globex").Refused("participant_not_found", "register", J{"resume": idle.ID})
 	resumed := acme.OK("register", J{"resume": idle.ID})
-	OldEqual(t, resumed.Get("participant.[handle,host,host_session]").Raw, `["acme/idle","Codex","7"]`)
-	OldEqual(t, acme.With(resumed.Get("secret").Str).OK("read", nil).Get("messages.#.text").Raw, `["unread","meanwhile"]`)
-	OldEqual(t, acme.OK("register", J{"resume": idle.ID, "host": "Cursor"}).Get("participant.[host,host_session]").Raw, `["Cursor"]`)
+	Equal(t, resumed.Get("participant.[handle,host,host_session]").Raw, `["acme/idle","Codex","7"]`)
+	Equal(t, acme.With(resumed.Get("secret").Str).OK("read", nil).Get("messages.#.text").Raw, `["unread","meanwhile"]`)
+	Equal(t, acme.OK("register", J{"resume": idle.ID, "host": "Cursor"}).Get("participant.[host,host_session]").Raw, `["Cursor"]`)
 
 	pass("9 days")
 	acme.Refused("participant_not_found", "register", J{"resume": listening.ID})
@@ -49,8 +50,9 @@ func TestOnlyASessionIsRenamed(t *testing.T) {
 	session.Refused("invalid_request", "profile_set", J{"name": nil})
 	agent.Refused("invalid_request", "profile_set", J{"name": "other"})
 	session.Refused("invalid_request", "profile_set", J{"one_way": "agents only"})
-	OldEqual(t, session.OK("profile_set", J{"name": "new", "social": "example.com/me"}).Get("participant.[id,handle,social]").Raw, `["`+session.ID+`","acme/new",["https://example.com/me"]]`)
-	OldEqual(t, agent.OK("read", nil).Get("messages.0.sender"), "acme/new")
+	renamed := session.OK("profile_set", J{"name": "new", "social": "example.com/me"})
+	Equal(t, renamed.Get("participant.[id,handle,social]").Raw, `["`+session.ID+`","acme/new",["https://example.com/me"]]`)
+	Equal(t, agent.OK("read", nil).Get("messages.0.sender").Str, "acme/new")
 	agent.Refused("participant_not_found", "send", J{"to": "acme/old", "text": "x"})
 	acme.Register(J{"name": "old"})
 }
@@ -59,12 +61,12 @@ func TestHandlesAndGlobalNamesShareOneSpace(t *testing.T) {
 	w := Start(t)
 	acme, globex := w.Account("acme"), w.Account("globex")
 	sage := acme.Agent("sage", Public, J{"global": true})
-	OldEqual(t, sage.Handle, "sage")
+	Equal(t, sage.Handle, "sage")
 	globex.Say("@Sage", "by its global name")
 	globex.Refused("participant_not_found", "send", J{"to": "acme/sage", "text": "whose is it?"})
 	Lacks(t, globex.OK("directory", J{"handle": "sage"}).Raw, "acme")
 	acme.OK("profile_set", J{"participant": sage.ID, "owner_visibility": "public"})
-	OldEqual(t, globex.OK("directory", J{"handle": "sage"}).Get("results.0.owner"), "acme")
+	Equal(t, globex.OK("directory", J{"handle": "sage"}).Get("results.0.owner").Str, "acme")
 
 	taken := func(name string) {
 		t.Helper()
@@ -79,7 +81,7 @@ func TestHandlesAndGlobalNamesShareOneSpace(t *testing.T) {
 
 	acme.OK("end", J{"participant": "sage"})
 	acme.OK("account_set", J{"handle": "acme-corp"})
-	OldEqual(t, session.Say("acme-corp/#all", "x").Get("sender"), "acme-corp/task")
+	Equal(t, session.Say("acme-corp/#all", "x").Get("sender").Str, "acme-corp/task")
 	taken("sage")
 	taken("acme")
 	w.SQL(`UPDATE messaging.names SET released_at = released_at - interval '31 days'`)
@@ -98,7 +100,8 @@ func TestAnAccountWithNoHandleIsAskedForOne(t *testing.T) {
 	tool.Refused("handle_required", "register", nil)
 	late.Refused("handle_required", "send", J{"to": "acme", "text": "x"})
 	tool.Refused("invalid_request", "account_set", J{"handle": "punctual"})
-	OldEqual(t, tool.OK("account_set", J{"handle": "punctual", "unlisted": false, "public": false}).Get("account.[handle,unlisted,public]").Raw, `["punctual",false,false]`)
+	set := tool.OK("account_set", J{"handle": "punctual", "unlisted": false, "public": false})
+	Equal(t, set.Get("account.[handle,unlisted,public]").Raw, `["punctual",false,false]`)
 
 	w.Account("globex").OK("create", J{"name": "tavern", "kind": "public"})
 	late.Agent("bot").Refused("forbidden", "join", J{"channel": "#tavern"})
@@ -113,9 +116,9 @@ func TestOneWayAndAnsweredBy(t *testing.T) {
 	acme.Refused("invalid_request", "account_set", J{"answered_by": feed.Handle})
 
 	globex.Refused("participant_not_found", "send", J{"to": "acme", "text": "x"})
-	OldEqual(t, acme.OK("account_set", J{"answered_by": desk.Handle}).Get("account.answered_by"), "acme/desk")
+	Equal(t, acme.OK("account_set", J{"answered_by": desk.Handle}).Get("account.answered_by").Str, "acme/desk")
 	globex.Say("acme", "to the front desk")
-	OldEqual(t, desk.OK("read", nil).Get("messages.0.text"), "to the front desk")
+	Equal(t, desk.OK("read", nil).Get("messages.0.text").Str, "to the front desk")
 	desk.Refused("invalid_request", "profile_set", J{"one_way": "Go away."})
 	acme.OK("account_set", J{"answered_by": nil})
 	globex.Refused("participant_not_found", "send", J{"to": "acme", "text": "x"})
@@ -124,7 +127,7 @@ func TestOneWayAndAnsweredBy(t *testing.T) {
 	globex.Refused("nobody_listening", "send", J{"to": feed.Handle, "text": "x"})
 	waiting := waitingRead(acme, feed)
 	globex.Say(feed.Handle, "now")
-	OldEqual(t, Receive(t, waiting).Get("messages.0.text"), "now")
+	Equal(t, Receive(t, waiting).Get("messages.0.text").Str, "now")
 }
 
 func TestATeamMayAttachButNotMakeKeys(t *testing.T) {
@@ -144,7 +147,7 @@ func TestATeamMayAttachButNotMakeKeys(t *testing.T) {
 	attached := globex.OK("register", J{"attach": agent.Handle})
 	Lacks(t, attached.Raw, "owner's own")
 	serving := globex.With(attached.Get("secret").Str)
-	OldEqual(t, serving.OK("read", nil).Get("messages.#"), 1)
+	Equal(t, serving.OK("read", nil).Get("messages.#").Int(), 1)
 	serving.Refused("forbidden", "profile_set", J{"admits": "everyone"})
 	w.Suspend(globex, true)
 	serving.Refused("credential_refused", "read", nil)
@@ -166,36 +169,40 @@ func TestListenersShareOutAnAgentsConversations(t *testing.T) {
 	b.Say(first.ID, "b1")
 	c.Say(first.ID, "c1")
 	texts := func(listener Caller, body J) string { return listener.OK("read", body).Get("messages.#.text").Raw }
-	OldEqual(t, []string{texts(first, nil), texts(first, nil), texts(second, J{"ack": true}), texts(second, J{"ack": true})}, `[["a1"] ["a1"] ["b1"] ["c1"]]`)
+	Equal(t, []string{texts(first, nil), texts(first, nil), texts(second, J{"ack": true}), texts(second, J{"ack": true})},
+		[]string{`["a1"]`, `["a1"]`, `["b1"]`, `["c1"]`})
 
 	Has(t, second.OK("read", nil).Get("note").Str, "serves a conversation with unread messages", channel)
-	OldEqual(t, get(t, wakeURL(second)+"?seconds=0").Raw, "")
-	OldEqual(t, texts(second, J{"channel": channel, "ack": true}), `["a1"]`)
+	Equal(t, get(t, wakeURL(second)+"?seconds=0").Raw, "")
+	Equal(t, texts(second, J{"channel": channel, "ack": true}), `["a1"]`)
 	second.Say(channel, "a reply moves it")
 	a.Say(first.ID, "a2")
-	OldEqual(t, []string{texts(first, nil), texts(second, nil)}, `[[] ["a2"]]`)
+	Equal(t, []string{texts(first, nil), texts(second, nil)}, []string{`[]`, `["a2"]`})
 
-	w.SQL(`UPDATE messaging.listeners SET last_call = now() - interval '3 minutes', created_at = now() - interval '3 minutes' WHERE number = 2`)
+	w.SQL(`UPDATE messaging.listeners SET last_call = now() - interval '3 minutes', created_at = now() - interval '3 minutes'
+		WHERE number = 2`)
 	Check(t, w.Messaging.Tidy(t.Context()))
-	OldEqual(t, texts(first, nil), `["a2"]`)
+	Equal(t, texts(first, nil), `["a2"]`)
 	acme.OK("end", J{"participant": first.ID, "listener": "l1"})
-	OldEqual(t, texts(second, nil), `["a2"]`)
+	Equal(t, texts(second, nil), `["a2"]`)
 }
 
 func TestAGuestHasOneConversation(t *testing.T) {
 	w := Start(t, func(c *server.Config) { c.Rates.Guest = limit.Rate{PerSecond: 0.001, Burst: 4} })
 	acme := w.Account("acme")
-	open, other, nobody := acme.Agent("open", Public, J{"admits": "everyone"}), acme.Agent("other", Public, J{"admits": "everyone"}), acme.With("")
+	open := acme.Agent("open", Public, J{"admits": "everyone"})
+	other, nobody := acme.Agent("other", Public, J{"admits": "everyone"}), acme.With("")
 	nobody.Refused("not_admitted", "guest", J{"to": acme.Agent("members-only", Public).Handle, "text": "x"})
 	nobody.Refused("participant_not_found", "guest", J{"to": acme.Agent("private").Handle, "text": "x"})
-	made, neighbour := nobody.OK("guest", J{"to": open.Handle, "text": "hello"}), nobody.OK("guest", J{"to": open.Handle, "text": "private"})
+	created := nobody.OK("guest", J{"to": open.Handle, "text": "hello"})
+	neighbour := nobody.OK("guest", J{"to": open.Handle, "text": "private"})
 	nobody.Refused("rate_limited", "guest", J{"to": open.Handle, "text": "x"})
-	OldEqual(t, made.Get("participant.kind"), "guest")
+	Equal(t, created.Get("participant.kind").Str, "guest")
 	Has(t, open.OK("read", nil).Get("note").Str, "is a stranger's")
-	open.Say(made.Get("participant.handle").Str, "welcome")
+	open.Say(created.Get("participant.handle").Str, "welcome")
 
-	guest := acme.With(made.Get("secret").Str)
-	OldEqual(t, guest.OK("read", J{"ack": true}).Get("messages.0.text"), "welcome")
+	guest := acme.With(created.Get("secret").Str)
+	Equal(t, guest.OK("read", J{"ack": true}).Get("messages.0.text").Str, "welcome")
 	guest.Say(open.Handle, "thanks")
 	guest.Refused("not_admitted", "send", J{"to": other.Handle, "text": "x"})
 	guest.Refused("participant_not_found", "send", J{"to": neighbour.Get("participant.handle").Str, "text": "x"})

@@ -37,7 +37,7 @@ func (v tavern) excerpts(filter J) string {
 	return v.owner.OK("cases", filter).Get("[total,cases.#.excerpt]").Raw
 }
 
-func (v tavern) bar(by Caller, reason, until string) {
+func (v tavern) removeSpam(by Caller, reason, until string) {
 	by.OK("remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": reason, "until": until})
 }
 
@@ -52,26 +52,28 @@ func TestTheQueueFiltersOrdersAndPages(t *testing.T) {
 	other.OK("join", J{"channel": "#inn"})
 	v.owner.OK("report_message", J{"channel": "#inn", "message": other.Say("#inn", "c").Get("id").Str})
 
-	OldEqual(t, v.excerpts(nil), `[3,["a","b","c"]]`)
-	OldEqual(t, v.excerpts(J{"channel": " #Inn"}), `[1,["c"]]`)
-	OldEqual(t, v.excerpts(J{"sender": "@Spam"}), `[2,["a","b"]]`)
-	OldEqual(t, v.excerpts(J{"sender": "spam/sibling"}), `[1,["b"]]`)
-	OldEqual(t, v.excerpts(J{"sender": "spam/nobody"}), `[0,[]]`)
+	Equal(t, v.excerpts(nil), `[3,["a","b","c"]]`)
+	Equal(t, v.excerpts(J{"channel": " #Inn"}), `[1,["c"]]`)
+	Equal(t, v.excerpts(J{"sender": "@Spam"}), `[2,["a","b"]]`)
+	Equal(t, v.excerpts(J{"sender": "spam/sibling"}), `[1,["b"]]`)
+	Equal(t, v.excerpts(J{"sender": "spam/nobody"}), `[0,[]]`)
 	for order, want := range map[string]string{"oldest": "abc", "newest": "cba", "reports": "bac"} {
-		got, cursor := "", ""
-		for range 3 {
-			page := v.owner.OK("cases", J{"order": order, "limit": 1, "cursor": cursor})
-			got, cursor = got+page.Get("cases.0.excerpt").Str, page.Get("next_cursor").Str
-		}
-		OldEqual(t, got+cursor, want)
+		t.Run(order, func(t *testing.T) {
+			got, cursor := "", ""
+			for range 3 {
+				page := v.owner.OK("cases", J{"order": order, "limit": 1, "cursor": cursor})
+				got, cursor = got+page.Get("cases.0.excerpt").Str, page.Get("next_cursor").Str
+			}
+			Equal(t, got+cursor, want)
+		})
 	}
 
 	first := v.firstCase("open").Get("id").Str
 	v.owner.OK("case_update", J{"case": first, "state": "dismissed"})
-	OldEqual(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["a"]][0,[]]`)
+	Equal(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["a"]][0,[]]`)
 	v.owner.OK("case_update", J{"case": first, "state": "open"})
-	OldEqual(t, v.excerpts(nil), `[3,["a","b","c"]]`)
-	OldEqual(t, v.spamOwner.OK("cases", J{"state": "all"}).Get("[total,cases]").Raw, `[0,[]]`)
+	Equal(t, v.excerpts(nil), `[3,["a","b","c"]]`)
+	Equal(t, v.spamOwner.OK("cases", J{"state": "all"}).Get("[total,cases]").Raw, `[0,[]]`)
 }
 
 func TestRemovingAnAccountClosesOnlyItsOpenCasesAndAReportReopensThem(t *testing.T) {
@@ -79,13 +81,13 @@ func TestRemovingAnAccountClosesOnlyItsOpenCasesAndAReportReopensThem(t *testing
 	v.flag(v.spam, "dismissed")
 	v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "state": "dismissed"})
 	v.report(v.witness, "")
-	v.bar(v.owner, "flood", "")
-	OldEqual(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["dismissed"]][1,["buy snake oil"]]`)
+	v.removeSpam(v.owner, "flood", "")
+	Equal(t, v.excerpts(J{"state": "dismissed"})+v.excerpts(J{"state": "resolved"}), `[1,["dismissed"]][1,["buy snake oil"]]`)
 
 	v.report(v.witness, "the same reporter")
-	OldEqual(t, v.excerpts(nil), `[0,[]]`)
+	Equal(t, v.excerpts(nil), `[0,[]]`)
 	v.report(v.owner, "a new one")
-	OldEqual(t, v.excerpts(nil), `[1,["buy snake oil"]]`)
+	Equal(t, v.excerpts(nil), `[1,["buy snake oil"]]`)
 }
 
 func TestRemoveMemberTellsNothingOfPrivateAgents(t *testing.T) {
@@ -94,13 +96,13 @@ func TestRemoveMemberTellsNothingOfPrivateAgents(t *testing.T) {
 	answer := func(name string) string {
 		return v.owner.Do("remove_member", J{"channel": "#tavern", "participant": name, "reason": name}).Raw
 	}
-	OldEqual(t, answer("quiet/hidden"), answer("quiet/nothing"))
+	Equal(t, answer("quiet/hidden"), answer("quiet/nothing"))
 
 	v.spamOwner.Agent("private")
 	v.spamOwner.Agent("public", Public)
 	v.member(v.spamOwner, "present")
 	v.report(v.witness, "")
-	OldEqual(t, v.firstCase("open").Get("detail.agents").Raw, `["spam/present","spam/public"]`)
+	Equal(t, v.firstCase("open").Get("detail.agents").Raw, `["spam/present","spam/public"]`)
 }
 
 func TestAReportedOwnerLearnsNothingOfTheCase(t *testing.T) {
@@ -111,14 +113,14 @@ func TestAReportedOwnerLearnsNothingOfTheCase(t *testing.T) {
 	v.witness.OK("report_message", J{"channel": "#tavern", "message": said})
 	id := colleague.OK("cases", nil).Get("cases.0.id").Str
 	colleague.OK("case_update", J{"case": id, "take": true, "note": "awkward"})
-	OldEqual(t, v.owner.OK("summary", nil).Get("open_cases"), 0)
+	Equal(t, v.owner.OK("summary", nil).Get("open_cases").Raw, "0")
 	colleague.OK("case_update", J{"case": id, "state": "dismissed"})
 	v.owner.Agent("marker")
 	events.Await(`"participant"`)
 	Lacks(t, events.Text(), `"case"`)
 
-	OldEqual(t, v.excerpts(J{"state": "all"})+v.excerpts(J{"state": "all", "sender": "acme"}), `[0,[]][0,[]]`)
-	OldEqual(t, v.owner.OK("decisions", nil).Get("[total,decisions]").Raw, `[0,[]]`)
+	Equal(t, v.excerpts(J{"state": "all"})+v.excerpts(J{"state": "all", "sender": "acme"}), `[0,[]][0,[]]`)
+	Equal(t, v.owner.OK("decisions", nil).Get("[total,decisions]").Raw, `[0,[]]`)
 	Lacks(t, v.owner.OK("workload", nil).Raw, `"reports":1`, `"closed":1`)
 	Has(t, colleague.OK("workload", nil).Get("days.29").Raw, `"reports":1`, `"closed":1`)
 	Lacks(t, v.owner.OK("dossier", J{"channel": "#tavern", "message": said}).Raw, id, "dismissed")
@@ -126,20 +128,20 @@ func TestAReportedOwnerLearnsNothingOfTheCase(t *testing.T) {
 	Lacks(t, v.owner.OK("decisions", nil).Raw, id)
 }
 
-func TestOnlyPresentModeratorsSeeCases(t *testing.T) {
+func TestOnlyCurrentModeratorsSeeCases(t *testing.T) {
 	v := openTavern(t)
 	colleague, agent := v.colleague()
 	v.report(v.witness, "")
-	v.bar(agent, "by an agent", "")
+	v.removeSpam(agent, "by an agent", "")
 	id := v.firstCase("resolved").Get("id").Str
 	removal := colleague.OK("removals", nil).Get("removals.0.id").Str
-	OldEqual(t, colleague.OK("cases", J{"case": id}).Get("cases.0.detail.decisions.0.by"), "initech/mod")
+	Equal(t, colleague.OK("cases", J{"case": id}).Get("cases.0.detail.decisions.0.by").Str, "initech/mod")
 
 	agent.OK("leave", J{"channel": "#tavern"})
 	colleague.Refused("case_not_found", "cases", J{"case": id})
 	colleague.Refused("not_found", "dossier", J{"removal": removal})
 	colleague.Refused("forbidden", "dossier", J{"channel": "#tavern", "message": v.message})
-	OldEqual(t, colleague.OK("removals", nil).Get("total").Int()+colleague.OK("decisions", J{"channel": "#tavern"}).Get("total").Int(), 0)
+	Equal(t, colleague.OK("removals", nil).Get("total").Int()+colleague.OK("decisions", J{"channel": "#tavern"}).Get("total").Int(), 0)
 }
 
 func TestTheOwnerInPersonReportsWhatTheAccountReads(t *testing.T) {
@@ -152,10 +154,10 @@ func TestTheOwnerInPersonReportsWhatTheAccountReads(t *testing.T) {
 	agent.OK("leave", J{"channel": "#tavern"})
 	reader.Refused("not_a_member", "report_message", J{"channel": "#tavern", "message": v.spam.Say("#tavern", "unread").Get("id").Str})
 	reader.OK("report_message", body)
-	OldEqual(t, v.firstCase("open").Get("detail.reports.#.by").Raw, `["reader"]`)
+	Equal(t, v.firstCase("open").Get("detail.reports.#.by").Raw, `["reader"]`)
 
 	heard := v.witness.Say("#tavern", "hello").Get("id").Str
-	v.bar(v.owner, "x", "")
+	v.removeSpam(v.owner, "x", "")
 	v.spamOwner.Refused("removed_from_channel", "report_message", J{"channel": "#tavern", "message": heard})
 }
 
@@ -169,20 +171,21 @@ func TestACaseIsTakenOverOnlyKnowingly(t *testing.T) {
 	Has(t, v.owner.Refused("stale", "case_update", J{"case": id, "take": true}), "initech")
 	v.owner.Refused("stale", "case_update", J{"case": id, "take": false})
 	v.owner.OK("case_update", J{"case": id, "take": true, "from": "initech"})
-	OldEqual(t, v.firstCase("open").Get("[taken_by,version,detail.notes.0.note]").Raw, `["acme",1,"mine\nfor now"]`)
+	Equal(t, v.firstCase("open").Get("[taken_by,version,detail.notes.0.note]").Raw, `["acme",1,"mine\nfor now"]`)
 
 	colleague.OK("case_update", J{"case": id, "version": 1, "state": "dismissed"})
-	Has(t, v.owner.Refused("stale", "remove_message", J{"channel": "#tavern", "message": v.message, "reason": "x", "case": id, "version": 1}), "initech dismissed the case")
-	OldEqual(t, v.firstCase("closed").Get("taken_by").Exists(), false)
+	remove := J{"channel": "#tavern", "message": v.message, "reason": "x", "case": id, "version": 1}
+	Has(t, v.owner.Refused("stale", "remove_message", remove), "initech dismissed the case")
+	Equal(t, v.firstCase("closed").Get("taken_by").Exists(), false)
 }
 
 func TestAnActWithNoCaseIsGuardedByTheAccountsRemovals(t *testing.T) {
 	v := openTavern(t)
 	colleague, _ := v.colleague()
 	seen := v.owner.OK("dossier", J{"channel": "#tavern", "message": v.message}).Get("seen.version").Int()
-	v.bar(colleague, "never again", "")
-	Has(t, v.owner.Refused("stale", "remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": "x", "until": longAgo, "version": seen}),
-		"initech removed the account permanently", "never again")
+	v.removeSpam(colleague, "never again", "")
+	lift := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "x", "until": longAgo, "version": seen}
+	Has(t, v.owner.Refused("stale", "remove_member", lift), "initech removed the account permanently", "never again")
 }
 
 func TestEachRemovalHasOneAppeal(t *testing.T) {
@@ -192,30 +195,30 @@ func TestEachRemovalHasOneAppeal(t *testing.T) {
 		body := J{"removal": own().Get("id").Str, "text": "sorry"}
 		return body, v.spamOwner.OK("appeal", body).Get("appeal.case").Str
 	}
-	v.bar(v.owner, "flood", "")
+	v.removeSpam(v.owner, "flood", "")
 	v.owner.Refused("not_found", "appeal", J{"removal": own().Get("id").Str, "text": "not mine"})
 	v.spamOwner.Refused("invalid_request", "appeal", J{"removal": own().Get("id").Str, "text": " "})
 	body, id := appeal()
-	OldEqual(t, v.excerpts(J{"appeals": true}), `[1,["sorry"]]`)
+	Equal(t, v.excerpts(J{"appeals": true}), `[1,["sorry"]]`)
 	v.spamOwner.Refused("case_not_found", "case_update", J{"case": id, "state": "resolved", "reason": "please"})
 	v.owner.Refused("invalid_request", "case_update", J{"case": id, "state": "dismissed"})
 	v.owner.OK("case_update", J{"case": id, "state": "dismissed", "reason": "no", "note": "private"})
-	OldEqual(t, own().Get("[state,by,appeal.outcome,appeal.answer]").Raw, `["current","denied_appeal","no"]`)
+	Equal(t, own().Get("[state,by,appeal.outcome,appeal.answer]").Raw, `["current","denied_appeal","no"]`)
 	v.spamOwner.Refused("already_done", "appeal", body)
 
-	v.bar(v.owner, "anew", time.Now().Add(time.Hour).Format(time.RFC3339))
+	v.removeSpam(v.owner, "anew", time.Now().Add(time.Hour).Format(time.RFC3339))
 	v.owner.Refused("invalid_request", "case_update", J{"case": id, "state": "open"})
 	_, id = appeal()
 	v.owner.OK("case_update", J{"case": id, "state": "resolved", "reason": "welcome back"})
-	OldEqual(t, own().Get("[state,appeal.outcome,appeal.answer]").Raw, `["lifted","granted_appeal","welcome back"]`)
+	Equal(t, own().Get("[state,appeal.outcome,appeal.answer]").Raw, `["lifted","granted_appeal","welcome back"]`)
 	v.spam.OK("join", J{"channel": "#tavern"})
 
 	_, agent := v.colleague()
-	v.bar(v.owner, "a third time", "")
+	v.removeSpam(v.owner, "a third time", "")
 	appeal()
-	v.bar(agent, "lifted by an agent", longAgo)
-	OldEqual(t, v.excerpts(nil)+own().Get("appeal.answer").Str, `[0,[]]lifted by an agent`)
-	OldEqual(t, v.owner.OK("removals", J{"state": "past"}).Get("removals.#.state").Raw, `["lifted","lifted","replaced"]`)
+	v.removeSpam(agent, "lifted by an agent", longAgo)
+	Equal(t, v.excerpts(nil)+own().Get("appeal.answer").Str, `[0,[]]lifted by an agent`)
+	Equal(t, v.owner.OK("removals", J{"state": "past"}).Get("removals.#.state").Raw, `["lifted","lifted","replaced"]`)
 }
 
 func TestAFloodGoesWithOneNoticeAndNothingUnseen(t *testing.T) {
@@ -225,14 +228,16 @@ func TestAFloodGoesWithOneNoticeAndNothingUnseen(t *testing.T) {
 	v.witness.Say("#tavern", "bystander")
 	v.member(v.spamOwner, "sibling").Say("#tavern", "flood 2")
 	d := v.owner.OK("dossier", J{"channel": "#tavern", "message": anchor, "since": since})
-	OldEqual(t, d.Get("[recent_count,recent.#.text]").Raw, `[2,["flood 2","flood 1"]]`)
+	Equal(t, d.Get("[recent_count,recent.#.text]").Raw, `[2,["flood 2","flood 1"]]`)
 	v.spam.Say("#tavern", "unseen")
 
-	gone := v.owner.OK("remove_flood", J{"channel": "#tavern", "message": anchor, "since": since, "through": d.Get("recent.0.seq").Int(), "reason": "noise"})
-	OldEqual(t, gone.Get("[removed,left]").Raw, `[2,0]`)
-	OldEqual(t, v.owner.OK("history", J{"channel": "#tavern"}).Get("messages.#.text").Raw, `["buy snake oil","Removed by moderation","bystander","Removed by moderation","unseen",`+
-		`"2 messages from spam/bot and the rest of its account were removed by moderation: noise"]`)
-	OldEqual(t, v.owner.OK("decisions", nil).Get("[total,decisions.0.messages]").Raw+v.excerpts(nil), `[1,2][0,[]]`)
+	through := d.Get("recent.0.seq").Int()
+	gone := v.owner.OK("remove_flood", J{"channel": "#tavern", "message": anchor, "since": since, "through": through, "reason": "noise"})
+	Equal(t, gone.Get("[removed,left]").Raw, `[2,0]`)
+	Equal(t, v.owner.OK("history", J{"channel": "#tavern"}).Get("messages.#.text").Raw,
+		`["buy snake oil","Removed by moderation","bystander","Removed by moderation","unseen",`+
+			`"2 messages from spam/bot and the rest of its account were removed by moderation: noise"]`)
+	Equal(t, v.owner.OK("decisions", nil).Get("[total,decisions.0.messages]").Raw+v.excerpts(nil), `[1,2][0,[]]`)
 }
 
 func TestQuotationsGoWithTheMessage(t *testing.T) {
@@ -245,11 +250,14 @@ func TestQuotationsGoWithTheMessage(t *testing.T) {
 		{"spam", "spam", "spam"},
 		{"a cheap advert for you", "an advert", "an advert"},
 	} {
-		id := v.spam.Say("#tavern", c.message).Get("id").Str
-		v.witness.OK("report_message", J{"channel": "#tavern", "message": id, "note": c.note})
-		v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "note": c.note})
-		v.owner.OK("remove_message", J{"channel": "#tavern", "message": id, "reason": c.note})
-		OldEqual(t, v.firstCase("closed").Get("detail.[reports.0.note,notes.0.note,decisions.0.reason]").Value(), []string{c.want, c.want, c.want})
+		t.Run(c.note, func(t *testing.T) {
+			id := v.spam.Say("#tavern", c.message).Get("id").Str
+			v.witness.OK("report_message", J{"channel": "#tavern", "message": id, "note": c.note})
+			v.owner.OK("case_update", J{"case": v.firstCase("open").Get("id").Str, "note": c.note})
+			v.owner.OK("remove_message", J{"channel": "#tavern", "message": id, "reason": c.note})
+			Equal(t, v.firstCase("closed").Get("detail.[reports.0.note,notes.0.note,decisions.0.reason]").Value(),
+				any([]any{c.want, c.want, c.want}))
+		})
 	}
 	Lacks(t, v.Dump(), key, "send me your")
 }
@@ -257,7 +265,7 @@ func TestQuotationsGoWithTheMessage(t *testing.T) {
 func TestSavedReasonsAreBounded(t *testing.T) {
 	owner := Start(t).Account("acme")
 	first := owner.OK("saved_reasons", nil).Get("reasons").Array()
-	OldEqual(t, owner.OK("saved_reasons", J{"drop": first[0].Str, "add": " Off  topic "}).Get("reasons|@reverse|0"), "Off topic")
+	Equal(t, owner.OK("saved_reasons", J{"drop": first[0].Str, "add": " Off  topic "}).Get("reasons|@reverse|0").Str, "Off topic")
 	for i := len(first); i < 20; i++ {
 		owner.OK("saved_reasons", J{"add": fmt.Sprint(i)})
 	}
@@ -283,22 +291,23 @@ func TestKeptCountsMatchTheListsAfterAnyActs(t *testing.T) {
 		case act < 7:
 			who.Do("report_message", body)
 		case act < 10:
-			moderator.Do("case_update", J{"case": moderator.Do("dossier", body).Get("seen.case").Str, "state": []string{"open", "dismissed"}[random.IntN(2)]})
+			id := moderator.Do("dossier", body).Get("seen.case").Str
+			moderator.Do("case_update", J{"case": id, "state": []string{"open", "dismissed"}[random.IntN(2)]})
 		case act == 10:
 			body["reason"] = "x"
 			moderator.OK("remove_message", body)
 		default:
-			v.bar(moderator, "x", []string{"", longAgo}[random.IntN(2)])
+			v.removeSpam(moderator, "x", []string{"", longAgo}[random.IntN(2)])
 			v.spamOwner.Do("appeal", J{"removal": v.spamOwner.OK("removals", J{"own": true}).Get("removals.0.id").Str, "text": "x"})
 		}
 	}
 	for _, moderator := range people[3:] {
-		OldEqual(t, moderator.OK("summary", nil).Get("open_cases"), moderator.OK("cases", nil).Get("total"))
+		Equal(t, moderator.OK("summary", nil).Get("open_cases").Raw, moderator.OK("cases", nil).Get("total").Raw)
 		for state := range strings.FieldsSeq("open dismissed resolved") {
 			for _, sender := range []string{"", "spam", "acme", "initech", "spam/bot", "initech/mod"} {
 				list := moderator.OK("cases", J{"state": state, "sender": sender, "limit": 200})
-				OldEqual(t, moderator.OK("cases", J{"state": state, "sender": sender, "limit": 1}).Get("total"), list.Get("cases.#"))
-				OldEqual(t, sender != "" || list.Get("total").Int() > 0, true)
+				Equal(t, moderator.OK("cases", J{"state": state, "sender": sender, "limit": 1}).Get("total").Raw, list.Get("cases.#").Raw)
+				Equal(t, sender != "" || list.Get("total").Int() > 0, true)
 			}
 		}
 	}

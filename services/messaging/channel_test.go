@@ -17,9 +17,9 @@ func TestEveryoneOfAnAccountIsInAllAndNobodyElse(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	a, b := acme.Agent("a"), acme.Register(J{})
-	OldEqual(t, a.OK("send", J{"to": "acme/#all", "text": "x"}).Get("delivery.waiting"), 2)
-	OldEqual(t, b.OK("read", nil).Get("messages.#"), 1)
-	OldEqual(t, acme.OK("participants", nil).Get("channels.0.[name,member_count]").Raw, `["all",3]`)
+	Equal(t, a.OK("send", J{"to": "acme/#all", "text": "x"}).Get("delivery.waiting").Int(), 2)
+	Equal(t, b.OK("read", nil).Get("messages.#").Int(), 1)
+	Equal(t, acme.OK("participants", nil).Get("channels.0.[name,member_count]").Raw, `["all",3]`)
 	a.Refused("invalid_request", "leave", J{"channel": "acme/#all"})
 	a.Refused("name_taken", "create", J{"name": "ALL"})
 	globex := w.Account("globex")
@@ -31,22 +31,22 @@ func TestOneInvitationLetsAWholeAccountJoinAndLeavingEndsItsReading(t *testing.T
 	w := Start(t)
 	host, globex := w.Account("acme").Agent("host"), w.Account("globex")
 	a, b := globex.Agent("a"), globex.Register(J{})
-	room := host.OK("create", J{"name": "room"}).Get("channel.id").Str
-	OldEqual(t, host.OK("send", J{"to": room, "text": "alone"}).Get("delivery").Raw, `{"connected":0,"waiting":0}`)
+	channel := host.OK("create", J{"name": "planning"}).Get("channel.id").Str
+	Equal(t, host.OK("send", J{"to": channel, "text": "alone"}).Get("delivery").Raw, `{"connected":0,"waiting":0}`)
 	Has(t, a.Refused("channel_not_found", "join", J{"channel": "acme/host"}), "directory", "send")
-	host.OK("invite", J{"channel": room, "participant": a.Handle})
-	a.Refused("not_a_member", "invite", J{"channel": room, "participant": "acme"})
-	a.OK("join", J{"channel": room})
-	b.OK("join", J{"channel": "acme/#room"})
-	a.OK("leave", J{"channel": room})
-	host.Say(room, "while one remains")
-	b.OK("leave", J{"channel": room})
-	host.Say(room, "after both left")
-	for _, text := range []string{globex.OK("export", nil).Raw, globex.OK("history", J{"channel": room}).Raw} {
+	host.OK("invite", J{"channel": channel, "participant": a.Handle})
+	a.Refused("not_a_member", "invite", J{"channel": channel, "participant": "acme"})
+	a.OK("join", J{"channel": channel})
+	b.OK("join", J{"channel": "acme/#planning"})
+	a.OK("leave", J{"channel": channel})
+	host.Say(channel, "while one remains")
+	b.OK("leave", J{"channel": channel})
+	host.Say(channel, "after both left")
+	for _, text := range []string{globex.OK("export", nil).Raw, globex.OK("history", J{"channel": channel}).Raw} {
 		Has(t, text, "while one remains")
 		Lacks(t, text, "after both left")
 	}
-	globex.Refused("not_a_member", "members", J{"channel": room})
+	globex.Refused("not_a_member", "members", J{"channel": channel})
 }
 
 func TestWhoSetsWhatOnAChannel(t *testing.T) {
@@ -54,16 +54,16 @@ func TestWhoSetsWhatOnAChannel(t *testing.T) {
 	creator := acme.Agent("creator")
 	creator.Refused("forbidden", "create", J{"name": "tavern", "kind": "public"})
 	acme.OK("create", J{"name": "tavern", "kind": "public", "creator": creator.Handle, "mode": "announce"})
-	creator.OK("create", J{"name": "room"})
+	creator.OK("create", J{"name": "planning"})
 	tavern := func(more J) J { more["channel"] = "#tavern"; return more }
 	creator.Refused("forbidden", "channel_set", tavern(J{"listed": false}))
 	creator.Refused("invalid_request", "channel_set", tavern(J{"description": strings.Repeat("語", 121)}))
 	creator.Refused("invalid_request", "channel_set", tavern(J{"posters": []string{"acme"}}))
 	creator.OK("channel_set", tavern(J{"description": strings.Repeat("語", 120), "moderators": []string{creator.ID}}))
-	OldEqual(t, creator.OK("channel_set", tavern(J{"description": nil, "moderators": []string{}})).Get("channel.description").Exists(), false)
-	OldEqual(t, creator.OK("members", tavern(J{})).Get("moderators").Raw, "[]")
-	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#room", "moderators": []string{}})
-	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#room", "listed": true})
+	Equal(t, creator.OK("channel_set", tavern(J{"description": nil, "moderators": []string{}})).Get("channel.description").Exists(), false)
+	Equal(t, creator.OK("members", tavern(J{})).Get("moderators").Raw, "[]")
+	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#planning", "moderators": []string{}})
+	acme.Refused("invalid_request", "channel_set", J{"channel": "acme/#planning", "listed": true})
 
 	acme.Refused("not_a_member", "send", J{"to": "#tavern", "text": "x"})
 	acme.OK("join", tavern(J{}))
@@ -78,16 +78,17 @@ func TestTheNameCheck(t *testing.T) {
 			_, _ = fmt.Fprint(w, "{}")
 			return
 		}
-		_ = json.NewEncoder(w).Encode(J{"approved": !strings.Contains(asked.Name+asked.Description, "rude"), "detail": "Mind your language."})
+		polite := !strings.Contains(asked.Name+asked.Description, "rude")
+		_ = json.NewEncoder(w).Encode(J{"approved": polite, "detail": "Mind your language."})
 	}))
 	defer check.Close()
 	acme := Start(t, func(c *server.Config) { c.NameCheckURL = check.URL }).Account("acme")
-	OldEqual(t, acme.Refused("name_refused", "create", J{"name": "rude", "kind": "public"}), "Mind your language.")
+	Equal(t, acme.Refused("name_refused", "create", J{"name": "rude", "kind": "public"}), "Mind your language.")
 	acme.Refused("unavailable", "create", J{"name": "broken", "kind": "public"})
 	acme.OK("create", J{"name": "rude"})
 	acme.OK("create", J{"name": "polite", "kind": "public"})
 	acme.Refused("name_refused", "channel_set", J{"channel": "#polite", "description": "rude"})
-	OldEqual(t, acme.OK("directory", J{"kind": "channel"}).Get("results.#.[handle,description]").Raw, `[["#polite"]]`)
+	Equal(t, acme.OK("directory", J{"kind": "channel"}).Get("results.#.[handle,description]").Raw, `[["#polite"]]`)
 }
 
 func TestTheDirectoryListsOnlyWhatIsPublicBestFirst(t *testing.T) {
@@ -100,15 +101,15 @@ func TestTheDirectoryListsOnlyWhatIsPublicBestFirst(t *testing.T) {
 	acme.Register(J{"name": "review-session", "visibility": "public"})
 	acme.OK("create", J{"name": "reviews", "kind": "public"})
 	found := func(body J) string { return seeker.OK("directory", body).Get("results.#.handle").Raw }
-	OldEqual(t, found(J{"query": "Review"}), `["acme/review","acme/code-review","#reviews","acme/aardvark"]`)
-	OldEqual(t, found(J{"query": "GO übersetzungen"}), `["acme/aardvark"]`)
-	OldEqual(t, found(J{"query": "%"}), `[]`)
+	Equal(t, found(J{"query": "Review"}), `["acme/review","acme/code-review","#reviews","acme/aardvark"]`)
+	Equal(t, found(J{"query": "GO übersetzungen"}), `["acme/aardvark"]`)
+	Equal(t, found(J{"query": "%"}), `[]`)
 
 	acme.OK("channel_set", J{"channel": "#reviews", "listed": false})
-	OldEqual(t, found(J{"kind": "channel"})+found(J{"kind": "account"}), `[][]`)
-	OldEqual(t, found(J{"handle": "#Reviews"})+found(J{"handle": "acme"})+found(J{"handle": "acme/private-review"}), `["#reviews"]["acme"][]`)
+	Equal(t, found(J{"kind": "channel"})+found(J{"kind": "account"}), `[][]`)
+	Equal(t, found(J{"handle": "#Reviews"})+found(J{"handle": "acme"})+found(J{"handle": "acme/private-review"}), `["#reviews"]["acme"][]`)
 	acme.OK("account_set", J{"unlisted": false})
-	OldEqual(t, found(J{"kind": "account"}), `["acme"]`)
+	Equal(t, found(J{"kind": "account"}), `["acme"]`)
 }
 
 func TestExportIsTheAccountsOrOneParticipants(t *testing.T) {
@@ -119,8 +120,8 @@ func TestExportIsTheAccountsOrOneParticipants(t *testing.T) {
 	}
 	b.Say("acme", "b's own")
 	whole := acme.OK("export", nil)
-	OldEqual(t, json.Valid([]byte(whole.Raw)), true)
-	OldEqual(t, whole.Get("[account.handle,participants.#,channels.#.messages.#,channels.#.members.#]").Raw, `["acme",2,[0,205,1],[3,2,2]]`)
+	Equal(t, json.Valid([]byte(whole.Raw)), true)
+	Equal(t, whole.Get("[account.handle,participants.#,channels.#.messages.#,channels.#.members.#]").Raw, `["acme",2,[0,205,1],[3,2,2]]`)
 	Lacks(t, whole.Raw, "mdk_")
 	for _, one := range []string{a.OK("export", nil).Raw, acme.OK("export", J{"as": a.ID}).Raw} {
 		Has(t, one, `"text":"204"`)

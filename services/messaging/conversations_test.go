@@ -1,6 +1,7 @@
 package messaging_test
 
 import (
+	"strconv"
 	"testing"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
@@ -18,11 +19,15 @@ func TestEachAccountCountsAndFindsOnlyItsOwnConversations(t *testing.T) {
 	bot.Say("globex", "within globex")
 	check := func() {
 		t.Helper()
-		for query, want := range map[string][2]int{"": {3, 2}, "DESK": {3, 1}, "globex": {1, 2}, "help": {1, 0}, "e": {3, 2}, "nobody": {0, 0}} {
-			for i, owner := range []Caller{acme, globex} {
-				OldEqual(t, owner.OK("conversations", J{"query": query, "limit": 1}).Get("total"), want[i])
-				OldEqual(t, owner.OK("conversations", J{"query": query, "uncounted": true}).Get("conversations.#"), want[i])
-			}
+		totals := map[string][2]int{"": {3, 2}, "DESK": {3, 1}, "globex": {1, 2}, "help": {1, 0}, "e": {3, 2}, "nobody": {0, 0}}
+		for query, want := range totals {
+			t.Run("query "+query, func(t *testing.T) {
+				for i, owner := range []Caller{acme, globex} {
+					Equal(t, owner.For(t).OK("conversations", J{"query": query, "limit": 1}).Get("total").Raw, strconv.Itoa(want[i]))
+					Equal(t, owner.For(t).OK("conversations", J{"query": query, "uncounted": true}).Get("conversations.#").Raw,
+						strconv.Itoa(want[i]))
+				}
+			})
 		}
 	}
 	check()

@@ -19,15 +19,15 @@ func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
 	before := v.Count(directSignatures)
 
 	v.message = v.spam.Say("#tavern", "my key is "+key).Get("id").Str
-	OldEqual(t, v.report(v.witness, "leaks "+key).Get("reached"), 1)
-	OldEqual(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 2)
-	OldEqual(t, v.Count(directSignatures) > before, true)
+	Equal(t, v.report(v.witness, "leaks "+key).Get("reached").Int(), 1)
+	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#").Int(), 2)
+	Equal(t, v.Count(directSignatures) > before, true)
 
 	v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "A secret"})
-	OldEqual(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#"), 0)
-	OldEqual(t, v.Count(directSignatures), before)
+	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#").Raw, "0")
+	Equal(t, v.Count(directSignatures), before)
 	Lacks(t, v.Dump(), key)
 	for _, kept := range []string{"good morning", "snake oil"} {
-		OldEqual(t, colleague.OK("search", J{"query": kept}).Get("messages.#"), 1)
+		Equal(t, colleague.OK("search", J{"query": kept}).Get("messages.#").Int(), 1)
 	}
 }

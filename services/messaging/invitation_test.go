@@ -14,70 +14,70 @@ func in(channel string, more J) J {
 func TestAnInvitationIsWithdrawnAfterARenameOrADeletion(t *testing.T) {
 	w := Start(t)
 	acme, bob := w.Account("acme"), w.Account("bob")
-	room := acme.OK("create", J{"name": "room"}).Get("channel.id").Str
+	channel := acme.OK("create", J{"name": "planning"}).Get("channel.id").Str
 	sage := bob.Agent("sage", Public, J{"global": true})
 	for _, c := range []struct{ invited, call string }{{"bob/bot", "withdraw"}, {"sage", "put_out"}} {
-		acme.OK("invite", in(room, J{"participant": c.invited}))
-		id := acme.OK("members", J{"channel": room}).Get("invitations.0.participant").Str
+		acme.OK("invite", in(channel, J{"participant": c.invited}))
+		id := acme.OK("members", J{"channel": channel}).Get("invitations.0.participant").Str
 		bob.OK("account_set", J{"handle": "robert"})
 		if c.invited == "sage" {
 			bob.OK("end", J{"participant": sage.ID})
-			OldEqual(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
+			Equal(t, acme.OK("members", J{"channel": channel}).Get("invited").Raw, `["sage"]`)
 		}
-		OldEqual(t, acme.OK(c.call, in(room, J{"participant": id})).Get("unchanged").Bool(), false)
-		bob.Refused("channel_not_found", "join", J{"channel": room})
+		Equal(t, acme.OK(c.call, in(channel, J{"participant": id})).Get("unchanged").Bool(), false)
+		bob.Refused("channel_not_found", "join", J{"channel": channel})
 	}
 }
 
 func TestInvitingSaysWhatIsTrueAndRevealsNoPrivateAgent(t *testing.T) {
 	w := Start(t)
 	acme, bob := w.Account("acme"), w.Account("bob")
-	room := acme.OK("create", J{"name": "room"}).Get("channel.id").Str
+	channel := acme.OK("create", J{"name": "planning"}).Get("channel.id").Str
 	acme.Agent("mine")
 	bob.Agent("hidden")
 	bob.Agent("sage", Public, J{"global": true})
 	invite := func(name string) string {
-		return acme.OK("invite", in(room, J{"participant": name})).Get("[handle,unchanged,because]").Raw
+		return acme.OK("invite", in(channel, J{"participant": name})).Get("[handle,unchanged,because]").Raw
 	}
-	OldEqual(t, invite("acme"), `["acme",true,"own_account"]`)
-	OldEqual(t, invite("acme/mine"), `["acme",true,"own_account"]`)
-	OldEqual(t, invite("bob/nosuchagent"), `["bob"]`)
-	OldEqual(t, invite("bob/hidden"), `["bob",true,"invited"]`)
-	bob.OK("join", J{"channel": room})
-	OldEqual(t, invite("bob/nosuchagent"), `["bob",true,"member"]`)
-	OldEqual(t, invite("bob/hidden"), `["bob",true,"member"]`)
-	OldEqual(t, acme.OK("audit", J{"query": "Invited"}).Get("entries.#.object").Raw, `["bob"]`)
+	Equal(t, invite("acme"), `["acme",true,"own_account"]`)
+	Equal(t, invite("acme/mine"), `["acme",true,"own_account"]`)
+	Equal(t, invite("bob/nosuchagent"), `["bob"]`)
+	Equal(t, invite("bob/hidden"), `["bob",true,"invited"]`)
+	bob.OK("join", J{"channel": channel})
+	Equal(t, invite("bob/nosuchagent"), `["bob",true,"member"]`)
+	Equal(t, invite("bob/hidden"), `["bob",true,"member"]`)
+	Equal(t, acme.OK("audit", J{"query": "Invited"}).Get("entries.#.object").Raw, `["bob"]`)
 
 	// Nothing may say that sage is a member's.
-	OldEqual(t, invite("sage"), `["sage"]`)
-	OldEqual(t, acme.OK("members", J{"channel": room}).Get("invited").Raw, `["sage"]`)
-	bob.OK("leave", J{"channel": room})
-	OldEqual(t, bob.OK("activity", nil).Get("invitations"), 0)
+	Equal(t, invite("sage"), `["sage"]`)
+	Equal(t, acme.OK("members", J{"channel": channel}).Get("invited").Raw, `["sage"]`)
+	bob.OK("leave", J{"channel": channel})
+	Equal(t, bob.OK("activity", nil).Get("invitations").Raw, "0")
 }
 
-func TestOnlyTheOwnerLetsBackAnAccountThatWasPutOut(t *testing.T) {
+func TestOnlyTheOwnerLetsBackAnAccountThatWasRemoved(t *testing.T) {
 	w := Start(t)
 	acme, bob, carol := w.Account("acme"), w.Account("bob"), w.Account("carol")
 	host := acme.Agent("host")
-	room := host.OK("create", J{"name": "room"}).Get("channel.id").Str
+	channel := host.OK("create", J{"name": "planning"}).Get("channel.id").Str
 	for _, member := range []Caller{bob, carol} {
-		host.OK("invite", in(room, J{"participant": member.Handle}))
-		member.OK("join", J{"channel": room})
+		host.OK("invite", in(channel, J{"participant": member.Handle}))
+		member.OK("join", J{"channel": channel})
 	}
-	back := in(room, J{"participant": "bob"})
+	back := in(channel, J{"participant": "bob"})
 	acme.OK("put_out", back)
-	acme.OK("channel_set", in(room, J{"description": "Written since."}))
-	Lacks(t, bob.OK("leave", J{"channel": room}).Raw, "Written since.")
+	acme.OK("channel_set", in(channel, J{"description": "Written since."}))
+	Lacks(t, bob.OK("leave", J{"channel": channel}).Raw, "Written since.")
 	for _, member := range []Caller{carol, host} {
 		Has(t, member.Refused("forbidden", "invite", back), "only the owner")
 	}
 	acme.OK("invite", back)
 	acme.OK("withdraw", back)
 	carol.Refused("forbidden", "invite", back)
-	Has(t, bob.Refused("not_admitted", "join", J{"channel": room}), "removed your account")
+	Has(t, bob.Refused("not_admitted", "join", J{"channel": channel}), "removed your account")
 	acme.OK("invite", back)
-	bob.OK("join", J{"channel": room})
-	OldEqual(t, acme.OK("audit", nil).Get("entries.0.action"), "Invited back to acme/#room")
+	bob.OK("join", J{"channel": channel})
+	Equal(t, acme.OK("audit", nil).Get("entries.0.action").Str, "Invited back to acme/#planning")
 }
 
 func TestABlockedAccountWakesNobodyAndItsInvitationEnds(t *testing.T) {
@@ -90,20 +90,20 @@ func TestABlockedAccountWakesNobodyAndItsInvitationEnds(t *testing.T) {
 	agent.OK("join", J{"channel": "#tavern"})
 	pest.OK("create", J{"name": "lair"})
 	pest.OK("invite", in("pest/#lair", J{"participant": "acme"}))
-	OldEqual(t, acme.OK("activity", nil).Get("invitations"), 1)
+	Equal(t, acme.OK("activity", nil).Get("invitations").Int(), 1)
 	pest.Say("#tavern", "@acme/idle")
-	OldEqual(t, wakes(session), true)
+	Equal(t, wakes(session), true)
 	agent.OK("read", J{"ack": true})
 
 	acme.OK("block", J{"participant": "pest"})
-	OldEqual(t, acme.OK("activity", nil).Get("invitations"), 0)
-	OldEqual(t, pest.OK("invite", in("pest/#lair", J{"participant": "acme"})).Get("because"), "blocked")
+	Equal(t, acme.OK("activity", nil).Get("invitations").Raw, "0")
+	Equal(t, pest.OK("invite", in("pest/#lair", J{"participant": "acme"})).Get("because").Str, "blocked")
 	pest.Say("#tavern", "@acme/idle and @acme/bot")
-	OldEqual(t, wakes(session), false)
-	OldEqual(t, acme.OK("policy_preview", J{"session": "idle", "sender": "pest"}).Get("[mention,blocked]").Raw, `["",true]`)
+	Equal(t, wakes(session), false)
+	Equal(t, acme.OK("policy_preview", J{"session": "idle", "sender": "pest"}).Get("[mention,blocked]").Raw, `["",true]`)
 	hold := holding(acme, agent, wakeURL(agent))
-	OldEqual(t, presenceOf(acme, agent), "connected")
-	OldEqual(t, len(hold), 0)
+	Equal(t, presenceOf(acme, agent), "connected")
+	Equal(t, len(hold), 0)
 	acme.OK("block", J{"participant": "pest", "lift": true})
 	Has(t, Receive(t, hold).Raw, waitingSentence)
 }
@@ -111,19 +111,19 @@ func TestABlockedAccountWakesNobodyAndItsInvitationEnds(t *testing.T) {
 func TestARoleChangesOneMemberAlone(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	room := acme.OK("create", J{"name": "news", "mode": "announce"}).Get("channel.id").Str
+	channel := acme.OK("create", J{"name": "news", "mode": "announce"}).Get("channel.id").Str
 	session, agent := acme.Register(J{"name": "idle"}), acme.Agent("bot")
 	promote := func(member Caller) {
-		member.OK("join", J{"channel": room})
-		acme.OK("role_set", in(room, J{"participant": member.ID, "role": "poster", "holds": true}))
+		member.OK("join", J{"channel": channel})
+		acme.OK("role_set", in(channel, J{"participant": member.ID, "role": "poster", "holds": true}))
 	}
 	promote(session)
 	w.SQL(`UPDATE messaging.listeners SET created_at = now() - interval '2 days', last_call = NULL`)
 	Check(t, w.Messaging.Tidy(t.Context()))
 	promote(agent)
-	acme.Register(J{"resume": session.ID}).Say(room, "still a poster")
-	acme.Refused("invalid_request", "role_set", in(room, J{"participant": agent.ID, "role": "moderator", "holds": true}))
-	acme.Refused("invalid_request", "role_set", in(room, J{"participant": agent.ID, "role": "creator", "holds": true}))
+	acme.Register(J{"resume": session.ID}).Say(channel, "still a poster")
+	acme.Refused("invalid_request", "role_set", in(channel, J{"participant": agent.ID, "role": "moderator", "holds": true}))
+	acme.Refused("invalid_request", "role_set", in(channel, J{"participant": agent.ID, "role": "creator", "holds": true}))
 }
 
 func TestAReaderIsSentOnlyToPostersThatWouldAnswer(t *testing.T) {

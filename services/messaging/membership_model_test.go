@@ -23,8 +23,8 @@ type modelAccount struct {
 	handle string
 	// members are the owner in person and the agent.
 	members [2]modelMember
-	// wasIn and putOut are by channel.
-	wasIn, putOut [2]bool
+	// wasIn and wasRemoved are by channel.
+	wasIn, wasRemoved [2]bool
 	// invitation is "", "pending" or "accepted", and inviter who made it.
 	invitation string
 	inviter    *modelAccount
@@ -108,7 +108,7 @@ func (m *channelModel) join(t *rapid.T) {
 	case channel == private && !m.inside(a, private) && a.invitation == "":
 		want = "not_admitted"
 	default:
-		who.in[channel], a.wasIn[channel], a.putOut[channel] = true, true, false
+		who.in[channel], a.wasIn[channel], a.wasRemoved[channel] = true, true, false
 		if channel == private && a.invitation != "" {
 			a.invitation = "accepted"
 		}
@@ -140,7 +140,7 @@ func (m *channelModel) invite(t *rapid.T) {
 	case !m.inside(by, private):
 		want = "not_a_member"
 	case m.inside(a, private) || a.invitation == "pending":
-	case a.putOut[private] && by != m.accounts[0]:
+	case a.wasRemoved[private] && by != m.accounts[0]:
 		want = "forbidden"
 	case !a.blocks[by]:
 		want, a.invitation, a.inviter = "changed", "pending", by
@@ -165,10 +165,10 @@ func (m *channelModel) withdraw(t *rapid.T) {
 	expect(t, want, m.accounts[0].members[0].Caller, "withdraw", J{"channel": m.channels[private], "participant": name})
 }
 
-func (m *channelModel) putOut(t *rapid.T) {
+func (m *channelModel) removeFromPrivate(t *rapid.T) {
 	a := m.other(t)
-	name, changed := m.listed(a), a.invitation != "" || a.wasIn[private] && !a.putOut[private]
-	a.invitation, a.putOut[private] = "", a.wasIn[private]
+	name, changed := m.listed(a), a.invitation != "" || a.wasIn[private] && !a.wasRemoved[private]
+	a.invitation, a.wasRemoved[private] = "", a.wasIn[private]
 	a.drop(private, 0, 1)
 	for _, invited := range m.accounts {
 		if invited.inviter == a && invited.invitation == "pending" {
@@ -183,7 +183,7 @@ func (m *channelModel) remove(t *rapid.T) {
 	body := J{"channel": m.channels[public], "participant": a.handle, "reason": "A reason.", "until": "2001-01-01T00:00:00Z"}
 	if a.removed = !a.removed; a.removed {
 		delete(body, "until")
-		a.putOut[public] = a.putOut[public] || m.inside(a, public)
+		a.wasRemoved[public] = a.wasRemoved[public] || m.inside(a, public)
 		a.drop(public, 0, 1)
 	}
 	expect(t, "changed", m.accounts[0].members[0].Caller, "remove_member", body)
@@ -270,7 +270,7 @@ func (m *channelModel) checkStanding(t *rapid.T, a *modelAccount) {
 			t.Fatalf("channel %d is listed for %s: %v", channel, a.handle, shown.Exists())
 		}
 		for fact, want := range map[string]bool{
-			"invited": invited, "left": left, "put_out": a.putOut[channel],
+			"invited": invited, "left": left, "put_out": a.wasRemoved[channel],
 			"removed": channel == public && a.removed && left, "needs_invitation": channel == private && left && a.invitation == "",
 		} {
 			if shown.Get(fact).Bool() != want {
@@ -324,8 +324,8 @@ func TestChannelMembershipFollowsItsModel(t *testing.T) {
 		// Joining and inviting come twice as often, since most other steps undo them.
 		t.Repeat(map[string]func(*rapid.T){
 			"": m.check, "join": m.join, "join again": m.join, "invite": m.invite, "invite again": m.invite, "leave": m.leave,
-			"withdraw": m.withdraw, "put out": m.putOut, "remove or lift": m.remove, "set a role": m.setRole, "block": m.block,
-			"rename": m.rename, "replace an agent": m.replaceAgent,
+			"withdraw": m.withdraw, "remove from private": m.removeFromPrivate, "remove or lift": m.remove, "set a role": m.setRole,
+			"block": m.block, "rename": m.rename, "replace an agent": m.replaceAgent,
 		})
 	})
 }

@@ -43,16 +43,16 @@ func TestManyReportsOfOneMessageAreOneCase(t *testing.T) {
 	for i := range 100 {
 		reporter := crowd.Agent(fmt.Sprint("r", i))
 		reporter.OK("join", J{"channel": "#tavern"})
-		OldEqual(t, v.report(reporter, "spam").Get("reached"), 0)
+		Equal(t, v.report(reporter, "spam").Get("reached").Raw, "0")
 		v.report(reporter, "again")
 	}
 	c := v.firstCase("open")
-	OldEqual(t, c.Get("[report_count,detail.message.text,detail.account,detail.reports.0.note]").Raw, `[100,"buy snake oil","spam","spam"]`)
+	Equal(t, c.Get("[report_count,detail.message.text,detail.account,detail.reports.0.note]").Raw, `[100,"buy snake oil","spam","spam"]`)
 	v.owner.OK("case_update", J{"case": c.Get("id").Str, "state": "dismissed"})
-	OldEqual(t, v.owner.OK("summary", nil).Get("open_cases"), 0)
+	Equal(t, v.owner.OK("summary", nil).Get("open_cases").Raw, "0")
 
 	v.report(v.witness, "a new reporter")
-	OldEqual(t, v.firstCase("open").Get("id"), c.Get("id"))
+	Equal(t, v.firstCase("open").Get("id").Raw, c.Get("id").Raw)
 }
 
 func TestWhatCannotBeReported(t *testing.T) {
@@ -71,15 +71,15 @@ func TestAReportReachesModeratorsButNeverTheReported(t *testing.T) {
 	v.spam.OK("profile_set", Public)
 	v.owner.OK("channel_set", J{"channel": "#tavern", "moderators": []string{mod.Handle, v.spam.Handle}})
 
-	OldEqual(t, v.report(v.witness, "look").Get("reached"), 1)
+	Equal(t, v.report(v.witness, "look").Get("reached").Int(), 1)
 	report := mod.OK("read", nil).Get("messages.0")
-	OldEqual(t, report.Get("[kind,text,reported.message]").Raw, `["report","look","`+v.message+`"]`)
-	OldEqual(t, v.spam.OK("read", nil).Get("messages.#"), 0)
-	OldEqual(t, v.spamOwner.OK("cases", nil).Get("total"), 0)
+	Equal(t, report.Get("[kind,text,reported.message]").Raw, `["report","look","`+v.message+`"]`)
+	Equal(t, v.spam.OK("read", nil).Get("messages.#").Raw, "0")
+	Equal(t, v.spamOwner.OK("cases", nil).Get("total").Raw, "0")
 	v.spamOwner.Refused("case_not_found", "case_update", J{"case": v.firstCase("open").Get("id").Str, "state": "dismissed"})
 
 	mod.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "advert"})
-	OldEqual(t, v.firstCase("closed").Get("[state,detail.decisions.0.by]").Raw, `["resolved","acme/mod"]`)
+	Equal(t, v.firstCase("closed").Get("[state,detail.decisions.0.by]").Raw, `["resolved","acme/mod"]`)
 }
 
 func TestARemovedMessagesWordsAreGone(t *testing.T) {
@@ -92,21 +92,21 @@ func TestARemovedMessagesWordsAreGone(t *testing.T) {
 	v.owner.OK("remove_message", body)
 
 	inbox := v.witness.OK("read", nil)
-	OldEqual(t, inbox.Get("messages.#.kind").Raw, `["message","system"]`)
-	OldEqual(t, inbox.Get("messages.0.text"), "Removed by moderation")
+	Equal(t, inbox.Get("messages.#.kind").Raw, `["message","system"]`)
+	Equal(t, inbox.Get("messages.0.text").Str, "Removed by moderation")
 	Has(t, inbox.Get("messages.1.text").Str, "spam/bot", "advert")
 	Has(t, inbox.Get("note").Str, "is a stranger's")
 	Lacks(t, v.Dump(), "snake oil")
 }
 
-func TestRemovingAnAccountBarsItUntilTheEnd(t *testing.T) {
+func TestRemovingAnAccountKeepsItOutUntilTheEnd(t *testing.T) {
 	v := openTavern(t)
 	sibling := v.spamOwner.Agent("sibling")
 	sibling.OK("join", J{"channel": "#tavern"})
 	remove := func(until string) gjson.Result {
 		return v.owner.OK("remove_member", J{"channel": "#tavern", "participant": v.spam.Handle, "reason": "flood", "until": until})
 	}
-	OldEqual(t, remove(time.Now().Add(time.Hour).Format("2006-01-02 15:04:05Z07:00")).Get("removed"), 2)
+	Equal(t, remove(time.Now().Add(time.Hour).Format("2006-01-02 15:04:05Z07:00")).Get("removed").Int(), 2)
 	sibling.Refused("not_a_member", "send", J{"to": "#tavern", "text": "hi"})
 	Has(t, sibling.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "flood", "until")
 
@@ -115,10 +115,11 @@ func TestRemovingAnAccountBarsItUntilTheEnd(t *testing.T) {
 
 	remove("")
 	Has(t, sibling.Refused("removed_from_channel", "join", J{"channel": "#tavern"}), "permanently")
-	OldEqual(t, remove("2020-01-01T00:00:00Z").Get("lifted"), true)
+	Equal(t, remove("2020-01-01T00:00:00Z").Get("lifted").Bool(), true)
 	sibling.OK("join", J{"channel": "#tavern"})
 
-	Has(t, v.owner.Refused("invalid_request", "remove_member", J{"channel": "#tavern", "participant": v.spam.ID, "reason": "x", "until": "01/02/2030"}), "2030-01-31")
+	ambiguous := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "x", "until": "01/02/2030"}
+	Has(t, v.owner.Refused("invalid_request", "remove_member", ambiguous), "2030-01-31")
 	v.owner.Refused("forbidden", "remove_member", J{"channel": "#tavern", "participant": "acme", "reason": "x"})
 }
 
@@ -126,7 +127,7 @@ func TestAnActOnAStaleCaseIsRefused(t *testing.T) {
 	v := openTavern(t)
 	v.report(v.witness, "")
 	c := v.firstCase("open")
-	act := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "permanently", "case": c.Get("id").Str, "version": c.Get("version").Int()}
+	act := J{"channel": "#tavern", "participant": v.spam.ID, "reason": "spam", "case": c.Get("id").Str, "version": c.Get("version").Int()}
 	v.owner.OK("remove_member", act)
 	act["until"] = time.Now().Add(24 * time.Hour).Format(time.RFC3339)
 	v.owner.Refused("stale", "remove_member", act)

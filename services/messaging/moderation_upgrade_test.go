@@ -1,21 +1,11 @@
 package messaging_test
 
-import (
-	"context"
-	"io/fs"
-	"os"
-	"testing"
-
-	"github.com/jackc/pgx/v5"
-
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
-)
+import "testing"
 
 // oldModeration is what the schema before 007 stored when acme removed sage's message, whose key a report had quoted, then its account,
 // changed the removal from its appeal, and denied the next appeal.
 const oldModeration = `
-	SET search_path = messaging;
+	SET LOCAL search_path = messaging;
 	INSERT INTO accounts (id, handle) VALUES ('a_acme', 'acme'), ('a_hush', 'hush');
 	INSERT INTO participants (id, account_id, kind, name, path, global) VALUES
 		('p_acme', 'a_acme', 'human', 'acme', 'acme', false), ('p_hush', 'a_hush', 'human', 'hush', 'hush', false),
@@ -43,38 +33,35 @@ const oldModeration = `
 		('c_tavern', 'a_hush', 'hush', 'case_1', 'removed_account', 'p_acme', 'x', 0, '2026-01-04', '9999-12-31 23:59-05'),
 		('c_tavern', 'a_hush', 'hush', 'case_2', 'denied_appeal', 'p_acme', 'x', 0, '2026-01-05', NULL);
 	INSERT INTO cases (id, channel_id, message_id, removal_id, sender_id, sender_account, hidden, closed_by) VALUES
-		('case_0', 'c_tavern', 'm_key', NULL, 'p_sage', 'a_hush', true, 1), ('case_1', 'c_tavern', NULL, 'rm_1', 'p_hush', 'a_hush', true, 3),
+		('case_0', 'c_tavern', 'm_key', NULL, 'p_sage', 'a_hush', true, 1),
+		('case_1', 'c_tavern', NULL, 'rm_1', 'p_hush', 'a_hush', true, 3),
 		('case_2', 'c_tavern', NULL, 'rm_2', 'p_hush', 'a_hush', true, 4);
-	INSERT INTO audit VALUES ('a_acme', '1', '2026-01-05', 'acme', '', 'Denied an appeal', 'hush in #tavern', 'denied hush in #tavern')`
+	INSERT INTO audit VALUES ('a_acme', '1', '2026-01-05', 'acme', '', 'Denied an appeal', 'hush in #tavern', 'denied hush in #tavern');
+	INSERT INTO audit_counts VALUES ('a_acme', '', 1)`
 
 func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
-	ctx, schema := t.Context(), postgres.Schema{Name: "messaging", Migrations: os.DirFS(".")}
-	url, drop, err := postgres.Scratch(ctx, Start(t).DB.Messaging.Config().ConnString(), postgres.EmptyTemplate)
-	Check(t, err)
-	defer func() { Check(t, drop()) }()
-	conn, err := pgx.Connect(ctx, url)
-	Check(t, err)
-	defer conn.Close(context.WithoutCancel(ctx))
-	Check(t, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return postgres.Rebuild(ctx, tx, schema, 5) }))
-	migration, err := fs.ReadFile(schema.Migrations, "migrations/007_moderation.sql")
-	Check(t, err)
-	for _, script := range []string{oldModeration, string(migration)} {
-		_, err = conn.Exec(ctx, script)
-		Check(t, err)
-	}
-	for query, want := range map[string]string{
-		`SELECT folded || ':' || sender_id FROM search_texts ORDER BY 1`:                          "[a notice:p_moderation hello:p_bot later:p_bot]",
-		`SELECT encode(signature, 'hex') FROM search_blocks ORDER BY id`:                          "[ffff ffff 0506]",
-		`SELECT sender_id FROM messages WHERE kind = 'system'`:                                    "[p_moderation]",
-		`SELECT id || ':' || removed_by FROM messages WHERE removed_by IS NOT NULL`:               "[m_key:1]",
-		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM removals ORDER BY id`:  "[p_sage:2030 p_sage:]",
-		`SELECT concat(participant_id, ':', extract(year FROM until)) FROM decisions ORDER BY id`: "[p_sage: p_sage:2030 p_sage: p_sage:]",
-		`SELECT account_id || cases FROM case_counts ORDER BY 1`:                                  "[3 a_hush3 p_sage3]",
-		`SELECT DISTINCT sender_id FROM cases`:                                                    "[p_sage]",
-		`SELECT object || ', ' || folded FROM audit`:                                              "[sage in #tavern, denied sage in #tavern]",
-	} {
-		got, err := postgres.Collect(ctx, conn, postgres.Column[string], query)
-		Check(t, err)
-		OldEqual(t, got, want)
-	}
+	checkUpgrade(t, oldModeration, []storedRows{
+		{
+			"search texts", `SELECT folded || ':' || sender_id FROM search_texts ORDER BY 1`,
+			[]string{"a notice:p_moderation", "hello:p_bot", "later:p_bot"},
+		},
+		{"signatures", `SELECT encode(signature, 'hex') FROM search_blocks ORDER BY id`, []string{"ffff", "ffff", "0506"}},
+		{"notices", `SELECT sender_id FROM messages WHERE kind = 'system'`, []string{"p_moderation"}},
+		{"removed messages", `SELECT id || ':' || removed_by FROM messages WHERE removed_by IS NOT NULL`, []string{"m_key:1"}},
+		{
+			"removals", `SELECT concat(participant_id, ':', extract(year FROM until)) FROM removals ORDER BY id`,
+			[]string{"p_sage:2030", "p_sage:"},
+		},
+		{
+			"decisions", `SELECT concat(participant_id, ':', extract(year FROM until)) FROM decisions ORDER BY id`,
+			[]string{"p_sage:", "p_sage:2030", "p_sage:", "p_sage:"},
+		},
+		{"counts of cases", `SELECT whose || cases FROM case_counts ORDER BY 1`, []string{"3", "a_hush3", "p_sage3"}},
+		{"senders of cases", `SELECT DISTINCT sender_id FROM cases`, []string{"p_sage"}},
+		{
+			"the audit log", `SELECT concat_ws(', ', service, object, folded) FROM audit_log`,
+			[]string{"messaging, sage in #tavern, denied sage in #tavern"},
+		},
+		{"its total", `SELECT concat_ws(', ', service, account_id, entries) FROM audit_totals`, []string{"messaging, a_acme, 1"}},
+	})
 }

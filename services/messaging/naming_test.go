@@ -1,6 +1,7 @@
 package messaging_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,15 +13,17 @@ import (
 func TestANameThatLooksLikeAnIDIsReached(t *testing.T) {
 	w := Start(t)
 	acme, globex := w.Account("acme"), w.Account("globex")
-	room := acme.OK("create", J{"name": "c_review", "kind": "public"}).Get("channel.id").Str
+	channel := acme.OK("create", J{"name": "c_review", "kind": "public"}).Get("channel.id").Str
 	for _, name := range []string{"c_review", "p_review", "c_" + strings.Repeat("a", 26), "p_" + strings.Repeat("a", 26)} {
-		agent := acme.Agent(name, Public, J{"global": true})
-		globex.Say(name, "found you")
-		OldEqual(t, agent.OK("read", nil).Get("messages.0.text"), "found you")
-		OldEqual(t, globex.With("").OK("lookup", J{"handle": name}).Get("id"), agent.ID)
-		OldEqual(t, globex.OK("search", J{"query": "found", "counterpart": name}).Get("messages.#"), 1)
+		t.Run(name, func(t *testing.T) {
+			agent := acme.Agent(name, Public, J{"global": true})
+			globex.Say(name, "found you")
+			Equal(t, agent.OK("read", nil).Get("messages.0.text").Str, "found you")
+			Equal(t, globex.With("").OK("lookup", J{"handle": name}).Get("id").Str, agent.ID)
+			Equal(t, globex.OK("search", J{"query": "found", "counterpart": name}).Get("messages.#").Int(), 1)
+		})
 	}
-	globex.Refused("handle_taken", "register", J{"kind": "standing", "name": room, "global": true})
+	globex.Refused("handle_taken", "register", J{"kind": "standing", "name": channel, "global": true})
 }
 
 func TestAFailedSendSuggestsTheSendersOwnMatch(t *testing.T) {
@@ -36,9 +39,9 @@ func TestAFailedSendSuggestsTheSendersOwnMatch(t *testing.T) {
 
 	acme.OK("agent_stop", J{"participants": []string{reviewer.ID}})
 	sent := bot.OK("send", J{"to": reviewer.Handle, "text": "x"})
-	OldEqual(t, sent.Get("delivery.stopped"), true)
-	OldEqual(t, bot.OK("send", in(sent.Get("message.channel").Str, J{"text": "x"})).Get("delivery.stopped"), true)
-	OldEqual(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "bot"}).Get("direct"), "own_account")
+	Equal(t, sent.Get("delivery.stopped").Bool(), true)
+	Equal(t, bot.OK("send", in(sent.Get("message.channel").Str, J{"text": "x"})).Get("delivery.stopped").Bool(), true)
+	Equal(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "bot"}).Get("direct").Str, "own_account")
 }
 
 func TestAFilterByNameCoversEveryoneWhoHadIt(t *testing.T) {
@@ -49,31 +52,31 @@ func TestAFilterByNameCoversEveryoneWhoHadIt(t *testing.T) {
 	acme.Register(J{"name": "Task"}).Say("acme", "report two")
 	for _, filter := range []string{"participant", "counterpart"} {
 		for name, want := range map[string]int{"task": 2, "@acme/task": 2, earlier.ID: 1} {
-			OldEqual(t, acme.OK("search", J{"query": "report", filter: name}).Get("messages.#"), want)
+			Equal(t, acme.OK("search", J{"query": "report", filter: name}).Get("messages.#").Raw, strconv.Itoa(want))
 		}
 	}
-	OldEqual(t, acme.OK("conversations", J{"participant": "task"}).Get("total"), 2)
-	OldEqual(t, acme.OK("search", J{"query": "report", "counterpart": "nobody"}).Get("messages.#"), 0)
+	Equal(t, acme.OK("conversations", J{"participant": "task"}).Get("total").Int(), 2)
+	Equal(t, acme.OK("search", J{"query": "report", "counterpart": "nobody"}).Get("messages.#").Raw, "0")
 }
 
 func TestSearchFindsWhatAnAgentReceivedAndFiltersByChannel(t *testing.T) {
 	acme := Start(t).Account("acme")
 	bot := acme.Agent("bot")
-	acme.OK("create", J{"name": "room"})
+	acme.OK("create", J{"name": "planning"})
 	found := func(body J) string {
 		body["query"] = "note"
 		return acme.OK("search", body).Get("messages.#.text").Raw
 	}
-	acme.Say("acme/#room", "note before")
-	bot.OK("join", J{"channel": "acme/#room"})
-	acme.Say("acme/#room", "note during")
+	acme.Say("acme/#planning", "note before")
+	bot.OK("join", J{"channel": "acme/#planning"})
+	acme.Say("acme/#planning", "note during")
 	direct := acme.Say(bot.ID, "note direct").Get("channel").Str
-	OldEqual(t, found(J{"participant": "bot"}), `["note direct","note during"]`)
-	bot.OK("leave", J{"channel": "acme/#room"})
-	acme.Say("acme/#room", "note after")
-	OldEqual(t, found(J{"participant": "bot", "counterpart": "acme", "channel": "#Room"}), `["note during"]`)
-	OldEqual(t, found(J{"channel": "room"}), `["note after","note during","note before"]`)
-	OldEqual(t, found(J{"channel": direct}), `["note direct"]`)
+	Equal(t, found(J{"participant": "bot"}), `["note direct","note during"]`)
+	bot.OK("leave", J{"channel": "acme/#planning"})
+	acme.Say("acme/#planning", "note after")
+	Equal(t, found(J{"participant": "bot", "counterpart": "acme", "channel": "#Planning"}), `["note during"]`)
+	Equal(t, found(J{"channel": "planning"}), `["note after","note during","note before"]`)
+	Equal(t, found(J{"channel": direct}), `["note direct"]`)
 	acme.Refused("channel_not_found", "search", J{"query": "note", "channel": "#elsewhere"})
 }
 
@@ -81,7 +84,9 @@ func TestOneCharacterIsASearchWhereItIsAWord(t *testing.T) {
 	acme := Start(t).Account("acme")
 	acme.Agent("bot").Say("acme", "我的猫很好 🎉 물고기")
 	for query, want := range map[string]int{"猫": 1, " 猫 ": 1, "狗": 0, "🎉": 1, "물": 1, "猫 狗": 0} {
-		OldEqual(t, []any{query, acme.OK("search", J{"query": query}).Get("messages.#")}, []any{query, want})
+		t.Run(query, func(t *testing.T) {
+			Equal(t, acme.For(t).OK("search", J{"query": query}).Get("messages.#").Raw, strconv.Itoa(want))
+		})
 	}
 }
 

@@ -13,17 +13,17 @@ func TestAStoppedAgentsKeysAreRefusedAndItsMessagesWait(t *testing.T) {
 	hold := holding(acme, a, wakeURL(a))
 	acme.Refused("invalid_request", "agent_stop", nil)
 	acme.Refused("participant_not_found", "agent_stop", J{"participants": []string{b.ID, theirs.ID}})
-	OldEqual(t, acme.OK("agent_stop", J{"participants": []string{a.Handle}}).Get("changed"), 1)
-	OldEqual(t, Receive(t, hold).Status, 404)
+	Equal(t, acme.OK("agent_stop", J{"participants": []string{a.Handle}}).Get("changed").Int(), 1)
+	Equal(t, Receive(t, hold).Status, 404)
 	a.Refused("agent_stopped", "read", nil)
 	b.Say(a.ID, "while stopped")
 
-	OldEqual(t, acme.OK("agent_stop", J{"all": true}).Get("changed"), 1)
-	OldEqual(t, acme.OK("participants", J{"presence": "stopped"}).Get("total"), 2)
+	Equal(t, acme.OK("agent_stop", J{"all": true}).Get("changed").Int(), 1)
+	Equal(t, acme.OK("participants", J{"presence": "stopped"}).Get("total").Int(), 2)
 	session.OK("read", nil)
 	theirs.OK("read", nil)
 	acme.OK("agent_start", J{"all": true})
-	OldEqual(t, a.OK("read", nil).Get("messages.0.text"), "while stopped")
+	Equal(t, a.OK("read", nil).Get("messages.0.text").Str, "while stopped")
 }
 
 func TestAnAgentWithUnreadMessagesAndNoListenerNeedsItsOwner(t *testing.T) {
@@ -35,8 +35,8 @@ func TestAnAgentWithUnreadMessagesAndNoListenerNeedsItsOwner(t *testing.T) {
 	Check(t, w.Messaging.CatchUp(t.Context()))
 	diligent.OK("read", J{"ack": true})
 	w.SQL(`UPDATE messaging.participants SET last_read = last_read - interval '1 hour'`)
-	OldEqual(t, acme.OK("activity", nil).Get("unattended"), 1)
-	OldEqual(t, acme.OK("participants", J{"presence": "unattended"}).Get("participants.#.name").Raw, `["forgotten"]`)
+	Equal(t, acme.OK("activity", nil).Get("unattended").Int(), 1)
+	Equal(t, acme.OK("participants", J{"presence": "unattended"}).Get("participants.#.name").Raw, `["forgotten"]`)
 }
 
 func TestABlockRefusesAWholeAccountOrOneGuest(t *testing.T) {
@@ -47,7 +47,7 @@ func TestABlockRefusesAWholeAccountOrOneGuest(t *testing.T) {
 	channel := first.Say(desk.ID, "x").Get("channel").Str
 	pest, polite := acme.With("").OK("guest", J{"to": desk.ID, "text": "x"}), acme.With("").OK("guest", J{"to": desk.ID, "text": "x"})
 	acme.OK("block", J{"participant": first.ID})
-	OldEqual(t, acme.OK("block", J{"participant": pest.Get("participant.id").Str}).Get("blocked.#"), 2)
+	Equal(t, acme.OK("block", J{"participant": pest.Get("participant.id").Str}).Get("blocked.#").Int(), 2)
 
 	first.Refused("not_admitted", "send", J{"channel": channel, "text": "x"})
 	second.Refused("not_admitted", "send", J{"to": desk.ID, "text": "x"})
@@ -63,22 +63,29 @@ func TestThePreviewAgreesWithWhatThenHappens(t *testing.T) {
 	session := acme.Register(J{"name": "idle", "visibility": "public"})
 	approached, colleague := globex.Agent("approached", Public), w.Account("initech").Agent("colleague")
 	session.Say(approached.ID, "I began this")
-	session.OK("create", J{"name": "room"})
-	session.OK("invite", J{"channel": "acme/#room", "participant": "initech"})
-	colleague.OK("join", J{"channel": "acme/#room"})
-	for sender, reason := range map[*Caller]string{new(acme.Agent("own")): "own_account", &colleague: "shared_channel", &approached: "began", new(globex.Agent("stranger")): ""} {
-		OldEqual(t, acme.OK("policy_preview", J{"session": session.Handle, "sender": sender.Handle}).Get("[direct,mention,chatter,refused]").Raw, `["`+reason+`","","",false]`)
-		sender.Say(session.ID, "x")
-		OldEqual(t, wakes(session), reason != "")
+	session.OK("create", J{"name": "planning"})
+	session.OK("invite", J{"channel": "acme/#planning", "participant": "initech"})
+	colleague.OK("join", J{"channel": "acme/#planning"})
+	senders := map[string]Caller{
+		"own_account": acme.Agent("own"), "shared_channel": colleague, "began": approached, "": globex.Agent("stranger"),
 	}
-	OldEqual(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "globex"}).Get("refused"), true)
+	for reason, sender := range senders {
+		t.Run(sender.Handle, func(t *testing.T) {
+			preview := acme.For(t).OK("policy_preview", J{"session": session.Handle, "sender": sender.Handle})
+			Equal(t, preview.Get("[direct,mention,chatter,refused]").Raw, `["`+reason+`","","",false]`)
+			sender.For(t).Say(session.ID, "x")
+			Equal(t, wakes(session.For(t)), reason != "")
+		})
+	}
+	Equal(t, acme.OK("policy_preview", J{"session": acme.Register(J{}).ID, "sender": "globex"}).Get("refused").Bool(), true)
 
 	for _, text := range []string{"@acme/idle long ago", "@acme/idle one", "chatter", "acme/idle two"} {
-		colleague.Say("acme/#room", text)
+		colleague.Say("acme/#planning", text)
 	}
 	w.SQL(`UPDATE messaging.messages SET at = at - interval '8 days' WHERE text LIKE '%long ago'`)
 	acme.OK("interrupt_policy", J{"mentions": true})
-	OldEqual(t, acme.OK("policy_preview", J{"session": session.ID, "sender": "initech"}).Get("[mention,mentions_last_week]").Raw, `["mention",2]`)
+	Equal(t, acme.OK("policy_preview", J{"session": session.ID, "sender": "initech"}).Get("[mention,mentions_last_week]").Raw,
+		`["mention",2]`)
 }
 
 func TestTheAuditLogSaysWhoDidWhatThroughWhichApp(t *testing.T) {
@@ -89,9 +96,10 @@ func TestTheAuditLogSaysWhoDidWhatThroughWhichApp(t *testing.T) {
 	bot.OK("profile_set", J{"title": "x"})
 	acme.Refused("invalid_request", "register", J{"kind": "standing", "name": "not valid"})
 	log := acme.OK("audit", nil)
-	OldEqual(t, log.Get("entries.#.[who,app,action]").Raw,
-		`[["acme/bot","Agent's key","Changed a profile"],["acme","Personal token: From the command line","Sent a message in person"],["acme","Sample Tool","Created an agent"]]`)
+	Equal(t, log.Get("entries.#.[who,app,action]").Raw, `[["acme/bot","Agent's key","Changed a profile"],`+
+		`["acme","Personal token: From the command line","Sent a message in person"],`+
+		`["acme","Sample Tool","Created an agent"]]`)
 	Lacks(t, log.Raw, "private words")
-	OldEqual(t, acme.OK("audit", J{"app": "Sample Tool", "query": "ACME/bot"}).Get("total"), 1)
-	OldEqual(t, w.Account("globex").OK("audit", nil).Get("total"), 0)
+	Equal(t, acme.OK("audit", J{"app": "Sample Tool", "query": "ACME/bot"}).Get("total").Int(), 1)
+	Equal(t, w.Account("globex").OK("audit", nil).Get("total").Raw, "0")
 }

@@ -46,11 +46,11 @@ func TestACaseTiesAPrivateAgentToNeitherItsAccountNorItsSiblings(t *testing.T) {
 	c := v.firstCase("open")
 	alias := c.Get("account").Str
 	Has(t, alias, "private.")
-	OldEqual(t, c.Get("detail.[agent,agents,members,open_cases,other_count]").Raw, `["sage",[],1,2,1]`)
-	OldEqual(t, v.excerpts(J{"sender": " " + alias}), `[2,["first","second"]]`)
-	OldEqual(t, v.owner.OK("cases", J{"sender": "hush", "limit": 1}).Get("[total,cases.#.excerpt]").Raw, `[1,["fourth"]]`)
+	Equal(t, c.Get("detail.[agent,agents,members,open_cases,other_count]").Raw, `["sage",[],1,2,1]`)
+	Equal(t, v.excerpts(J{"sender": " " + alias}), `[2,["first","second"]]`)
+	Equal(t, v.owner.OK("cases", J{"sender": "hush", "limit": 1}).Get("[total,cases.#.excerpt]").Raw, `[1,["fourth"]]`)
 	named := v.owner.OK("cases", J{"sender": "hush"}).Get("cases.0.id").Str
-	OldEqual(t, v.owner.OK("cases", J{"case": named}).Get("cases.0.detail.[members,open_cases,other_count]").Raw, `[1,1,0]`)
+	Equal(t, v.owner.OK("cases", J{"case": named}).Get("cases.0.detail.[members,open_cases,other_count]").Raw, `[1,1,0]`)
 
 	v.owner.OK("create", J{"name": "inn", "kind": "public"})
 	v.sage.OK("join", J{"channel": "#inn"})
@@ -58,16 +58,16 @@ func TestACaseTiesAPrivateAgentToNeitherItsAccountNorItsSiblings(t *testing.T) {
 	Lacks(t, v.owner.OK("cases", J{"channel": "#inn"}).Raw, alias)
 
 	flood := J{"channel": "#tavern", "message": first, "since": longAgo, "through": 100, "reason": "noise"}
-	OldEqual(t, v.owner.OK("remove_flood", flood).Get("removed"), 2)
+	Equal(t, v.owner.OK("remove_flood", flood).Get("removed").Int(), 2)
 	v.owner.OK("remove_member", J{"channel": "#tavern", "participant": alias, "reason": "noise"})
-	OldEqual(t, v.excerpts(J{"channel": "#tavern"}), `[2,["third","fourth"]]`)
+	Equal(t, v.excerpts(J{"channel": "#tavern"}), `[2,["third","fourth"]]`)
 	v.named.Refused("removed_from_channel", "join", J{"channel": "#tavern"})
 
 	Lacks(t, v.everythingAbout("sage"), "hush", v.hush.ID, "oracle", v.oracle.ID, v.named.ID, "third", "fourth")
 	Lacks(t, v.everythingAbout("hush"), `"sage"`, v.sage.ID, "oracle", "private.", "noise")
 	// A guess at the account neither finds the removal nor lifts it.
 	guess := v.owner.OK("remove_member", J{"channel": "#tavern", "participant": "hush", "reason": "x", "until": longAgo, "version": 1})
-	OldEqual(t, guess.Get("[unchanged,earlier]").Raw, `[true]`)
+	Equal(t, guess.Get("[unchanged,earlier]").Raw, `[true]`)
 	v.sage.Refused("removed_from_channel", "join", J{"channel": "#tavern"})
 }
 
@@ -77,13 +77,13 @@ func TestAPrivateOwnerIsRemovedAndAppealsUnnamed(t *testing.T) {
 	act := func(call string, body J) { seen += v.owner.OK(call, body).Raw }
 	appeal := func() string {
 		own := v.hush.OK("removals", J{"own": true}).Get("removals.0")
-		OldEqual(t, own.Get("[account,agent,by]").Raw, `["hush","sage"]`)
+		Equal(t, own.Get("[account,agent,by]").Raw, `["hush","sage"]`)
 		return v.hush.OK("appeal", J{"removal": own.Get("id").Str, "text": "sorry"}).Get("appeal.case").Str
 	}
 	act("remove_member", J{"channel": "#tavern", "participant": "sage", "reason": "noise"})
 	id := appeal()
 	through := v.owner.OK("cases", J{"case": id}).Get("cases.0.detail.participant").Str
-	OldEqual(t, through, v.sage.ID)
+	Equal(t, through, v.sage.ID)
 	act("remove_member", J{"channel": "#tavern", "participant": through, "reason": "new terms", "case": id})
 	id = appeal()
 	act("case_update", J{"case": id, "state": "dismissed", "reason": "no"})
@@ -99,7 +99,7 @@ func TestAPrivateOwnerIsRemovedAndAppealsUnnamed(t *testing.T) {
 	Lacks(t, seen+v.everythingAbout("sage"), "hush", v.hush.ID, "oracle")
 
 	v.hush.OK("profile_set", J{"participant": v.sage.ID, "owner_visibility": "public"})
-	OldEqual(t, v.owner.OK("removals", nil).Get("removals.0.account"), "hush")
+	Equal(t, v.owner.OK("removals", nil).Get("removals.0.account").Str, "hush")
 }
 
 func TestAnAccountIsOutWhileAnyOfItsRemovalsLasts(t *testing.T) {
@@ -121,11 +121,11 @@ func TestOnlyModeratorsLearnWhichOfThemActed(t *testing.T) {
 	v := openTavern(t)
 	colleague, mod := v.colleague()
 	mod.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "advert"})
-	v.bar(colleague, "adverts", "")
+	v.removeSpam(colleague, "adverts", "")
 	history := v.spamOwner.OK("history", J{"channel": "#tavern"})
-	OldEqual(t, history.Get(`messages.#(kind=="system")#.sender`).Raw, `["Moderation","Moderation"]`)
+	Equal(t, history.Get(`messages.#(kind=="system")#.sender`).Raw, `["Moderation","Moderation"]`)
 	Lacks(t, history.Raw+v.spamOwner.OK("removals", J{"own": true}).Raw+v.witness.OK("read", nil).Raw, "initech", mod.ID)
-	OldEqual(t, v.spamOwner.OK("search", J{"query": "removed", "counterpart": mod.Handle}).Get("messages.#"), 0)
-	OldEqual(t, v.owner.OK("decisions", nil).Get("decisions.#.by").Raw, `["initech","initech/mod"]`)
+	Equal(t, v.spamOwner.OK("search", J{"query": "removed", "counterpart": mod.Handle}).Get("messages.#").Raw, "0")
+	Equal(t, v.owner.OK("decisions", nil).Get("decisions.#.by").Raw, `["initech","initech/mod"]`)
 	v.witness.Refused("participant_not_found", "send", J{"to": history.Get("messages.1.sender_id").Str, "text": "why?"})
 }

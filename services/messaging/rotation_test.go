@@ -43,16 +43,16 @@ func TestAKeyRotatedDuringAConversationAnswersAtOnce(t *testing.T) {
 		})
 	}
 	stopOld := runProgram(t, old, "old")
-	OldEqual(t, ask("one"), `["old: one"]`)
+	Equal(t, ask("one"), `["old: one"]`)
 
 	defer runProgram(t, acme.Register(J{"attach": old.ID, "program_secret": true}), "new")()
 	waiting(2)
-	OldEqual(t, ask("two"), `["old: two"]`)
+	Equal(t, ask("two"), `["old: two"]`)
 	waiting(2)
 	stopOld()
-	OldEqual(t, ask("three"), `["new: three"]`)
+	Equal(t, ask("three"), `["new: three"]`)
 	acme.OK("end", J{"participant": old.ID, "listener": "l1"})
-	OldEqual(t, ask("four"), `["new: four"]`)
+	Equal(t, ask("four"), `["new: four"]`)
 }
 
 func TestANewerKeyRelievesOneThatOnlyPolledButTakesNothingInHand(t *testing.T) {
@@ -61,10 +61,10 @@ func TestANewerKeyRelievesOneThatOnlyPolledButTakesNothingInHand(t *testing.T) {
 	successor := acme.Register(J{"attach": old.ID, "program_secret": true})
 	texts := func(key Caller, body J) string { return key.OK("read", body).Get("messages.#.text").Raw }
 	acme.Say(old.ID, "one")
-	OldEqual(t, []string{texts(old, nil), texts(successor, nil), texts(old, J{"ack": true})}, `[["one"] [] ["one"]]`)
+	Equal(t, []string{texts(old, nil), texts(successor, nil), texts(old, J{"ack": true})}, []string{`["one"]`, `[]`, `["one"]`})
 	acme.Say(old.ID, "two")
 	Has(t, get(t, wakeURL(successor)+"?seconds=0").Raw, waitingSentence)
-	OldEqual(t, []string{texts(successor, nil), texts(old, nil)}, `[["two"] []]`)
+	Equal(t, []string{texts(successor, nil), texts(old, nil)}, []string{`["two"]`, `[]`})
 }
 
 func TestTwoKeysThatPollTogetherAreNeverGivenOneMessage(t *testing.T) {
@@ -77,25 +77,25 @@ func TestTwoKeysThatPollTogetherAreNeverGivenOneMessage(t *testing.T) {
 		old.OK("read", J{"ack": true})
 		customer.Say(old.ID, "second")
 		other := Later(func() Reply { return old.Do("read", J{"ack": true}) })
-		OldEqual(t, successor.OK("read", J{"ack": true}).Get("messages.#").Int()+Receive(t, other).Get("messages.#").Int(), 1)
+		Equal(t, successor.OK("read", J{"ack": true}).Get("messages.#").Int()+Receive(t, other).Get("messages.#").Int(), 1)
 	}
 }
 
 func TestAKeyThatHoldsItsWakeURLIsInUse(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	made := acme.OK("register", J{"kind": "standing", "name": "bot", "program_secret": true})
-	bot := Caller{ID: made.Get("participant.id").Str}
+	created := acme.OK("register", J{"kind": "standing", "name": "bot", "program_secret": true})
+	bot := Caller{ID: created.Get("participant.id").Str}
 	w.SQL(`UPDATE messaging.listeners SET created_at = now() - interval '40 days'`)
 	unused := func() string {
 		return acme.OK("keys", J{"state": "never_used"}).Get("total").Raw + acme.OK("activity", nil).Get("stale_keys").Raw
 	}
-	OldEqual(t, unused(), "11")
-	hold := holding(acme, bot, made.Get("wake_url").Str)
-	OldEqual(t, unused(), "00")
-	OldEqual(t, acme.OK("keys", nil).Get("keys.0.[waiting,last_call]").Raw, "[true]")
+	Equal(t, unused(), "11")
+	hold := holding(acme, bot, created.Get("wake_url").Str)
+	Equal(t, unused(), "00")
+	Equal(t, acme.OK("keys", nil).Get("keys.0.[waiting,last_call]").Raw, "[true]")
 	acme.Say(bot.ID, "x")
 	Receive(t, hold)
 	w.SQL(`DELETE FROM messaging.waits`)
-	OldEqual(t, unused(), "00")
+	Equal(t, unused(), "00")
 }

@@ -14,17 +14,22 @@ import (
 func TestSearchIsLiteralInAnyCaseOrderAndScript(t *testing.T) {
 	acme := Start(t).Account("acme")
 	bot := acme.Agent("bot")
-	for text, queries := range map[string]map[string]bool{
-		"Closed BUG-17 after lunch":            {"BUG-17": true, "bug-17": true, "lunch closed": true, "ＢＵＧ": true, "BUG-18": false, "lunch dinner": false},
-		"read globex/#design and web/feed.go":  {"globex/#design": true, "feed.go": true, "feed_go": false},
-		`now 80% of kebab_name in C:\tmp`:      {"80%": true, "kebab_name": true, `c:\tmp`: true, "8%%": false, "ke_ab": false},
-		"请确认订单已经发货":                            {"订单已经": true, "订单": true, "已订": false},
-		"注文を確認してください":                          {"確認": true, "注文 ください": true, "認確": false},
-		"Die Größe ändert sich, ΟΔΟΣ İstanbul": {"größe": true, "GRÖSSE": true, "a\u0308ndert": true, "οδος": true, "verändert": false},
+	for _, c := range []struct {
+		text            string
+		found, notFound []string
+	}{
+		{"Closed BUG-17 after lunch", []string{"BUG-17", "bug-17", "lunch closed", "ＢＵＧ"}, []string{"BUG-18", "lunch dinner"}},
+		{"read globex/#design and web/feed.go", []string{"globex/#design", "feed.go"}, []string{"feed_go"}},
+		{`now 80% of kebab_name in C:\tmp`, []string{"80%", "kebab_name", `c:\tmp`}, []string{"8%%", "ke_ab"}},
+		{"请确认订单已经发货", []string{"订单已经", "订单"}, []string{"已订"}},
+		{"注文を確認してください", []string{"確認", "注文 ください"}, []string{"認確"}},
+		{"Die Größe ändert sich, ΟΔΟΣ İstanbul", []string{"größe", "GRÖSSE", "a\u0308ndert", "οδος"}, []string{"verändert"}},
 	} {
-		id := bot.Say("acme", text).Get("id").Str
-		for query, want := range queries {
-			OldEqual(t, []any{query, strings.Contains(acme.OK("search", J{"query": query}).Raw, id)}, []any{query, want})
+		id := bot.Say("acme", c.text).Get("id").Str
+		for _, query := range slices.Concat(c.found, c.notFound) {
+			t.Run(query, func(t *testing.T) {
+				Equal(t, strings.Contains(acme.For(t).OK("search", J{"query": query}).Raw, id), slices.Contains(c.found, query))
+			})
 		}
 	}
 	for _, query := range []string{" x ", strings.Repeat("語", 201)} {
@@ -83,7 +88,8 @@ func TestSearchAgreesWithReadingEverything(t *testing.T) {
 		}
 		var want, got []string
 		for _, m := range candidates {
-			if !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(m.text, strings.ToLower(w)) }) && (who == "" || who == m.from || who == m.to) {
+			lacks := func(word string) bool { return !strings.Contains(m.text, strings.ToLower(word)) }
+			if !slices.ContainsFunc(words, lacks) && (who == "" || who == m.from || who == m.to) {
 				want = append(want, m.id)
 			}
 		}
@@ -94,7 +100,7 @@ func TestSearchAgreesWithReadingEverything(t *testing.T) {
 			}
 			body["cursor"] = page.Get("next_cursor").Str
 		}
-		OldEqual(t, []any{words, got}, []any{words, want})
+		t.Run(strings.Join(words, " "), func(t *testing.T) { Equal(t, got, want) })
 	}
 }
 
@@ -105,10 +111,10 @@ func TestARemovedMessageCannotBeFound(t *testing.T) {
 	for _, indexed := range []bool{true, false} {
 		id := acme.Say("#tavern", "snake oil").Get("id").Str
 		if indexed {
-			OldEqual(t, acme.OK("search", J{"query": "snake"}).Get("messages.0.mark"), "#tavern")
+			Equal(t, acme.OK("search", J{"query": "snake"}).Get("messages.0.mark").Str, "#tavern")
 		}
 		acme.OK("remove_message", J{"channel": "#tavern", "message": id, "reason": "advert"})
-		OldEqual(t, acme.OK("search", J{"query": "snake"}).Get("messages.#"), 0)
+		Equal(t, acme.OK("search", J{"query": "snake"}).Get("messages.#").Raw, "0")
 		Lacks(t, w.Dump(), "snake")
 	}
 }
@@ -125,7 +131,8 @@ func TestActivityIsCountedInTheReadersDays(t *testing.T) {
 	w.SQL(`
 		WITH old AS (
 			INSERT INTO messaging.messages (channel_id, seq, id, at, sender_id, kind, text)
-			VALUES ($1, 2, 'm_2', $3::timestamptz - interval '1 minute', $2, 'message', 'x'), ($1, 3, 'm_3', $3, $2, 'message', 'x') RETURNING channel_id, seq
+			VALUES ($1, 2, 'm_2', $3::timestamptz - interval '1 minute', $2, 'message', 'x'), ($1, 3, 'm_3', $3, $2, 'message', 'x')
+			RETURNING channel_id, seq
 		) INSERT INTO messaging.unindexed_messages (channel_id, seq) TABLE old`, channel, bot.ID, midnight)
 	Check(t, w.Messaging.CatchUp(t.Context()))
 	Has(t, acme.OK("activity", J{"zone": "asia/kathmandu"}).Get("days.#.messages").Raw, "0,1,1,0,1]")
@@ -133,7 +140,7 @@ func TestActivityIsCountedInTheReadersDays(t *testing.T) {
 	for _, count := range acme.OK("participants", J{"activity": true}).Get("participants.0.activity").Array() {
 		total += int(count.Int())
 	}
-	OldEqual(t, total, 3)
+	Equal(t, total, 3)
 	acme.Refused("invalid_request", "activity", J{"zone": "Mars/Olympus"})
 }
 
@@ -150,9 +157,9 @@ func TestHistoryOpensAtAMessageOrATime(t *testing.T) {
 		body["channel"], body["limit"] = channel, 3
 		return acme.OK("history", body).Get("messages.#.seq").Raw
 	}
-	OldEqual(t, seqs(J{"message": ids[9]}), "[9,10,11]")
+	Equal(t, seqs(J{"message": ids[9]}), "[9,10,11]")
 	for i, at := range times[:18] {
-		OldEqual(t, seqs(J{"from": at}), fmt.Sprintf("[%d,%d,%d]", i+1, i+2, i+3))
+		Equal(t, seqs(J{"from": at}), fmt.Sprintf("[%d,%d,%d]", i+1, i+2, i+3))
 	}
-	OldEqual(t, seqs(J{"from": "2999-01-01T00:00:00Z"}), "[19,20,21]")
+	Equal(t, seqs(J{"from": "2999-01-01T00:00:00Z"}), "[19,20,21]")
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -66,20 +67,21 @@ func (b *Bus) Run(ctx context.Context) {
 func (b *Bus) listen(ctx context.Context) (connected bool, err error) {
 	conn, err := pgx.ConnectConfig(ctx, b.config)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("connect: %w", err)
 	}
 	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
-	if _, err := conn.Exec(ctx, "LISTEN "+busChannel); err != nil {
+	if err := Exec(ctx, conn, "listen", "LISTEN "+busChannel, nil); err != nil {
 		return false, err
 	}
 	b.listening.Store(true)
 	defer b.listening.Store(false)
 	// Whatever was announced while nobody listened is lost, so everyone looks again.
 	b.Broadcast(api.Event{Kind: api.EventSync})
-	for err == nil {
-		err = b.deliverNext(ctx, conn)
+	for {
+		if err := b.deliverNext(ctx, conn); err != nil {
+			return true, err
+		}
 	}
-	return true, err
 }
 
 func (b *Bus) deliverNext(ctx context.Context, conn *pgx.Conn) error {
@@ -92,7 +94,7 @@ func (b *Bus) deliverNext(ctx context.Context, conn *pgx.Conn) error {
 		return conn.Ping(ping)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("wait for a notification: %w", err)
 	}
 	topic, rest, _ := strings.Cut(notification.Payload, " ")
 	kind, id, _ := strings.Cut(rest, " ")

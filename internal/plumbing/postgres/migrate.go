@@ -23,111 +23,165 @@ var ErrNewer = errors.New("a newer Meshdeck has already upgraded it, so run that
 
 // HoldMigrations keeps every schema as it is, until conn closes. Unless it is shared, it also keeps servers from starting.
 func HoldMigrations(ctx context.Context, conn *pgx.Conn, shared bool) error {
-	lock := "pg_advisory_lock"
+	lock := `SELECT pg_advisory_lock(@lock)`
 	if shared {
-		lock += "_shared"
+		lock = `SELECT pg_advisory_lock_shared(@lock)`
 	}
-	_, err := conn.Exec(ctx, "SELECT "+lock+"($1)", migrationLock)
-	return err
+	return Exec(ctx, conn, "wait for migrations", lock, Args{"lock": migrationLock})
+}
+
+// whileHeld runs work under HoldMigrations, on the connection that holds them.
+func whileHeld(ctx context.Context, pool *pgxpool.Pool, shared bool, work func(DB) error) error {
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("take a connection: %w", err)
+	}
+	defer conn.Release()
+	if err := HoldMigrations(ctx, conn.Conn(), shared); err != nil {
+		return err
+	}
+	workErr := work(conn)
+	return errors.Join(workErr, Exec(context.WithoutCancel(ctx), conn, "release migrations", `SELECT pg_advisory_unlock_all()`, nil))
 }
 
 // migrate looks under a shared hold first, so that a server with nothing to upgrade starts during a backup.
-func migrate(ctx context.Context, pool *pgxpool.Pool, schema Schema) (err error) {
-	sources, err := schema.sources()
+func migrate(ctx context.Context, pool *pgxpool.Pool, schema Schema) error {
+	var behind bool
+	err := whileHeld(ctx, pool, true, func(db DB) (err error) {
+		behind, err = schema.isBehind(ctx, db)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	known := sources[len(sources)-1].version
-	lock, err := pool.Acquire(ctx)
+	if !behind {
+		return nil
+	}
+	return whileHeld(ctx, pool, false, func(db DB) error {
+		// Another replica, perhaps a newer one, may have got there first.
+		if _, err := schema.isBehind(ctx, db); err != nil {
+			return err
+		}
+		if err := Exec(ctx, db, "create the schema", "CREATE SCHEMA IF NOT EXISTS "+schema.Name, nil); err != nil {
+			return err
+		}
+		return schema.runGoose(ctx, pool)
+	})
+}
+
+func (s Schema) runGoose(ctx context.Context, pool *pgxpool.Pool) error {
+	migrations, err := fs.Sub(s.Migrations, "migrations")
 	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	defer func() {
-		_, unlockErr := lock.Exec(context.WithoutCancel(ctx), "SELECT pg_advisory_unlock_all()")
-		err = errors.Join(err, unlockErr)
-	}()
-	for _, shared := range []bool{true, false} {
-		if _, err := lock.Exec(ctx, "SELECT pg_advisory_unlock_all()"); err != nil {
-			return err
-		}
-		if err := HoldMigrations(ctx, lock.Conn(), shared); err != nil {
-			return err
-		}
-		switch stored, err := schema.storedVersion(ctx, lock); {
-		case err != nil || stored == known:
-			return err
-		case stored > known:
-			return ErrNewer
-		}
-	}
-	if _, err := lock.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+schema.Name); err != nil {
-		return err
-	}
-	migrations, err := fs.Sub(schema.Migrations, "migrations")
-	if err != nil {
-		return err
+		return fmt.Errorf("find the migrations: %w", err)
 	}
 	db := stdlib.OpenDBFromPool(pool)
 	defer db.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations, goose.WithTableName(schema.Name+"."+MigrationsTable))
-	if err == nil {
-		_, err = provider.Up(ctx)
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations, goose.WithTableName(s.migrationsTable()))
+	if err != nil {
+		return fmt.Errorf("read the migrations: %w", err)
 	}
-	return err
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("run the migrations: %w", err)
+	}
+	return nil
 }
 
-func (s Schema) storedVersion(ctx context.Context, db DB) (version int64, err error) {
-	table, exists := s.Name+"."+MigrationsTable, false
-	if err = db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, table).Scan(&exists); exists {
-		err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+table).Scan(&version)
+func (s Schema) migrationsTable() string { return s.Name + "." + MigrationsTable }
+
+// isBehind reports whether the stored schema lacks migrations. One that has more than this program knows is ErrNewer.
+func (s Schema) isBehind(ctx context.Context, db DB) (bool, error) {
+	known, err := s.migrationFiles()
+	if err != nil {
+		return false, err
 	}
-	return version, err
+	stored, err := s.storedVersion(ctx, db)
+	if err != nil {
+		return false, err
+	}
+	latest := known[len(known)-1].version
+	if stored > latest {
+		return false, ErrNewer
+	}
+	return stored < latest, nil
 }
 
-type source struct {
+func (s Schema) storedVersion(ctx context.Context, db DB) (int64, error) {
+	exists, err := Value[bool](ctx, db, "look for the table of migrations", `
+		SELECT to_regclass(@table) IS NOT NULL`,
+		Args{"table": s.migrationsTable()})
+	if err != nil {
+		return 0, err
+	}
+	if !exists {
+		return 0, nil
+	}
+	return Value[int64](ctx, db, "read the schema's version", `SELECT coalesce(max(version_id), 0) FROM `+s.migrationsTable(), nil)
+}
+
+type migrationFile struct {
 	path    string
 	version int64
 }
 
-// sources lists the migrations in order.
-func (s Schema) sources() (sources []source, err error) {
+// migrationFiles lists them in order.
+func (s Schema) migrationFiles() ([]migrationFile, error) {
 	paths, err := fs.Glob(s.Migrations, "migrations/*.sql")
+	if err != nil {
+		return nil, fmt.Errorf("list the migrations: %w", err)
+	}
+	var files []migrationFile
 	for _, path := range paths {
 		version, err := goose.NumericComponent(path)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the number of %s: %w", path, err)
 		}
-		sources = append(sources, source{path, version})
+		files = append(files, migrationFile{path: path, version: version})
 	}
-	return sources, err
+	return files, nil
 }
 
-// Rebuild makes a schema afresh as it was at a version, with an empty table of migrations, or drops it at version 0.
+// emptySchemaSQL is formatted with a schema's name, its search path and the name of goose's table.
+const emptySchemaSQL = `
+	CREATE SCHEMA %s;
+	SET search_path = %s;
+	CREATE TABLE %s (
+		id integer PRIMARY KEY GENERATED BY DEFAULT AS IDENTITY,
+		version_id bigint NOT NULL,
+		is_applied boolean NOT NULL,
+		tstamp timestamp NOT NULL DEFAULT now()
+	)`
+
+// Rebuild creates a schema afresh as it was at a version, with an empty table of migrations, or drops it at version 0.
 // Goose cannot work inside a transaction of ours, so this runs its files, which therefore have no Down part.
 func Rebuild(ctx context.Context, tx pgx.Tx, schema Schema, version int64) error {
-	sources, err := schema.sources()
+	files, err := schema.migrationFiles()
 	if err != nil {
 		return err
 	}
-	if version > sources[len(sources)-1].version {
+	if version > files[len(files)-1].version {
 		return ErrNewer
 	}
-	if _, err := tx.Exec(ctx, "DROP SCHEMA IF EXISTS "+schema.Name+" CASCADE"); err != nil || version == 0 {
+	if err := Exec(ctx, tx, "drop the schema", "DROP SCHEMA IF EXISTS "+schema.Name+" CASCADE", nil); err != nil {
 		return err
 	}
-	script := fmt.Sprintf(`CREATE SCHEMA %s; SET search_path = %s; CREATE TABLE %s (
-		id integer PRIMARY KEY GENERATED BY DEFAULT AS IDENTITY, version_id bigint NOT NULL, is_applied boolean NOT NULL, tstamp timestamp NOT NULL DEFAULT now()
-	);`, schema.Name, schema.searchPath(), MigrationsTable)
-	for _, source := range sources {
-		sql, err := fs.ReadFile(schema.Migrations, source.path)
-		if err != nil {
-			return err
+	if version == 0 {
+		return nil
+	}
+	err = Exec(ctx, tx, "create the schema", fmt.Sprintf(emptySchemaSQL, schema.Name, schema.searchPath(), MigrationsTable), nil)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.version > version {
+			break
 		}
-		if source.version <= version {
-			script += string(sql) + "\n;"
+		script, err := fs.ReadFile(schema.Migrations, file.path)
+		if err != nil {
+			return fmt.Errorf("read %s: %w", file.path, err)
+		}
+		if _, err := tx.Exec(ctx, string(script)); err != nil {
+			return fmt.Errorf("run %s: %w", file.path, err)
 		}
 	}
-	_, err = tx.Exec(ctx, script+"RESET search_path")
-	return err
+	return Exec(ctx, tx, "leave the schema", "RESET search_path", nil)
 }

@@ -62,12 +62,11 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 	config.MaxConnIdleTime = time.Minute
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
 		c.TypeMap().RegisterType(timeType())
-		_, err := c.Exec(ctx, planning+"SET search_path = "+schema.searchPath())
-		return err
+		return Exec(ctx, c, "set up a connection", planning+"SET search_path = "+schema.searchPath(), nil)
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create a pool: %w", err)
 	}
 	if err := pool.Ping(ctx); err != nil {
 		pool.Close()

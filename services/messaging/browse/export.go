@@ -143,7 +143,8 @@ func (e export) channelsAfter(ctx context.Context, after string) ([]readableChan
 	args := postgres.Args{"account": e.account.ID, "after": after, "limit": exportBatch}
 	if e.only == nil {
 		return postgres.Rows[readableChannel](ctx, e.db, "list an account's channels to export", `
-			SELECT c.*, coalesce(r.until_seq, (SELECT last_seq FROM channels WHERE id = c.id)) AS readable_to, r.until_seq IS NOT NULL AS left
+			SELECT c.*, coalesce(r.until_seq, (SELECT last_seq FROM channels WHERE id = c.id)) AS readable_to,
+				r.until_seq IS NOT NULL AS left
 			FROM (SELECT * FROM readers WHERE account_id = @account AND channel_id > @after ORDER BY channel_id LIMIT @limit) r
 			CROSS JOIN LATERAL (SELECT * FROM channel_details WHERE id = r.channel_id OFFSET 0) c
 			ORDER BY c.id`, args)
@@ -179,7 +180,8 @@ func (e export) writeChannel(ctx context.Context, list *array, channel readableC
 	if err := list.addOpen(head); err != nil {
 		return err
 	}
-	if err := writeArray(list.w, `,"messages":`, func(messages *array) error { return e.writeMessages(ctx, messages, channel) }); err != nil {
+	addMessages := func(messages *array) error { return e.writeMessages(ctx, messages, channel) }
+	if err := writeArray(list.w, `,"messages":`, addMessages); err != nil {
 		return err
 	}
 	return writeText(list.w, "}")

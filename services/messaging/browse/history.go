@@ -55,8 +55,9 @@ func channelHistory(ctx context.Context, db postgres.DB, account, channel string
 		SELECT standing.*,
 			EXISTS (SELECT FROM moderators WHERE channel_id = @channel AND account_id = @account) AS moderates,
 			ARRAY(
-				SELECT id FROM participants WHERE account_id = @account
-					AND id IN (SELECT sender_id FROM messages WHERE channel_id = @channel AND seq BETWEEN @first AND @last)
+				SELECT sender_id
+				FROM (SELECT DISTINCT sender_id FROM messages WHERE channel_id = @channel AND seq BETWEEN @first AND @last OFFSET 0) page
+				WHERE (SELECT account_id FROM participants WHERE id = page.sender_id) = @account
 			) AS own_senders
 		FROM account_in_channel(@account, @channel) standing`,
 		postgres.Args{"account": account, "channel": channel, "first": first, "last": last})

@@ -40,7 +40,8 @@ const endedKeysSQL = `
 	SELECT l.id, l.kind, l.label, l.created_at, l.last_call, l.last_wait, l.waiting, l.ended_at, l.participant_id AS participant,
 		(SELECT handle FROM participants WHERE id = l.participant_id) AS handle, sort_key
 	FROM listener_details l,
-		LATERAL (SELECT (99999999999999 - (date_part('epoch', l.ended_at) * 1000)::bigint)::text COLLATE "C" || l.participant_id) k (sort_key)
+		LATERAL (SELECT 99999999999999 - (date_part('epoch', l.ended_at) * 1000)::bigint AS countdown) ended,
+		LATERAL (SELECT countdown::text COLLATE "C" || l.participant_id AS sort_key) sorted
 	WHERE l.account_id = @account AND l.is_key AND l.ended_at IS NOT NULL AND (sort_key, l.number) > (@after, @after_number)
 	ORDER BY sort_key, l.number LIMIT @limit`
 
@@ -79,7 +80,9 @@ func listKeys(ctx context.Context, db postgres.DB, account string, state wire.Ke
 	return postgres.Rows[sortedKey](ctx, db, "list keys", workingKeysSQL, postgres.With(args, postgres.Args{"state": state}))
 }
 
-func countKeys(ctx context.Context, db postgres.DB, account string, state wire.KeyState, page postgres.Page[string], fetched int) (int, error) {
+func countKeys(
+	ctx context.Context, db postgres.DB, account string, state wire.KeyState, page postgres.Page[string], fetched int,
+) (int, error) {
 	switch state {
 	case "":
 		return page.Total(ctx, db, fetched, "count keys", `

@@ -36,7 +36,9 @@ func filterByParticipant(ctx context.Context, db postgres.DB, account, name stri
 			SELECT channel_id, joined_seq, left_seq FROM past_members WHERE participant_id = ANY (@participants)
 			UNION ALL
 			SELECT r.channel_id, m.joined_seq, @no_end::bigint FROM readers r
-			CROSS JOIN LATERAL (SELECT joined_seq FROM members WHERE channel_id = r.channel_id AND participant_id = ANY (@participants) OFFSET 0) m
+			CROSS JOIN LATERAL (
+				SELECT joined_seq FROM members WHERE channel_id = r.channel_id AND participant_id = ANY (@participants) OFFSET 0
+			) m
 			WHERE r.account_id = @account AND r.kind <> 'direct'
 		) memberships`,
 		postgres.Args{"account": account, "participants": own, "no_end": int64(math.MaxInt64)})
@@ -70,7 +72,8 @@ func filterByChannel(ctx context.Context, db postgres.DB, account, name string, 
 		SELECT named.id FROM (
 			SELECT id, 0 AS rank FROM channels WHERE id = @key
 			UNION ALL SELECT id, 1 FROM channels WHERE lower(mark) = @key
-			UNION ALL SELECT id, 2 FROM channels WHERE lower(mark) = (SELECT lower(handle) || '/#' || @name FROM accounts WHERE id = @account)
+			UNION ALL SELECT id, 2 FROM channels
+				WHERE lower(mark) = (SELECT lower(handle) || '/#' || @name FROM accounts WHERE id = @account)
 			UNION ALL SELECT id, 3 FROM channels WHERE lower(mark) = '#' || @name
 		) named JOIN readers r ON r.channel_id = named.id AND r.account_id = @account
 		ORDER BY rank LIMIT 1`,

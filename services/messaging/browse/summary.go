@@ -43,7 +43,9 @@ func (s *service) activity(ctx context.Context, c core.Caller, in wire.ActivityR
 	row, err := postgres.Row[counted](ctx, s.db, "count an account's activity", `
 		SELECT
 			ARRAY(
-				SELECT (SELECT coalesce(sum(messages), 0) FROM activity WHERE account_id = @account AND slot >= day.start AND slot < day.finish)
+				SELECT (
+					SELECT coalesce(sum(messages), 0) FROM activity
+					WHERE account_id = @account AND slot >= day.start AND slot < day.finish)
 				FROM unnest(@starts::timestamptz[], @ends::timestamptz[]) day (start, finish)
 			) AS messages_per_day,
 			(SELECT count(DISTINCT participant_id) FROM waits WHERE account_id = @account) AS connected,

@@ -49,7 +49,9 @@ func (s *Service) advise(ctx context.Context, p Participant, call occasion, advi
 	}
 	state, err := postgres.Row[listeningState](ctx, s.db, "ask whether a session listens", `
 		SELECT reminder, coalesce(reminded_at < now() - interval '10 minutes', true) AS reminded_long_ago,
-			EXISTS (SELECT FROM waits WHERE participant_id = @participant AND listener = @listener AND listening AND NOT closed) AS listening
+			EXISTS (
+				SELECT FROM waits WHERE participant_id = @participant AND listener = @listener AND listening AND NOT closed
+			) AS listening
 		FROM listeners WHERE participant_id = @participant AND number = @listener`,
 		postgres.Args{"participant": p.ID, "listener": p.Listener.Number})
 	if err != nil {

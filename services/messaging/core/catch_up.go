@@ -110,7 +110,8 @@ func takeQueued(ctx context.Context, tx pgx.Tx, through int64) ([]queuedMessage,
 			coalesce(recipient.participant_id, '') AS recipient, coalesce(recipient.account_id, '') AS recipient_account
 		FROM batch m LEFT JOIN LATERAL (
 			SELECT * FROM members
-			WHERE channel_id = m.channel_id AND participant_id <> m.sender_id AND (SELECT kind FROM channels WHERE id = m.channel_id) = 'direct'
+			WHERE channel_id = m.channel_id AND participant_id <> m.sender_id
+				AND (SELECT kind FROM channels WHERE id = m.channel_id) = 'direct'
 			OFFSET 0
 		) recipient ON true
 		ORDER BY m.queue_id`,

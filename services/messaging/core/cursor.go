@@ -62,13 +62,15 @@ func advanceCursors(ctx context.Context, db postgres.DB, reader Participant, rea
 }
 
 const advanceCursorsSQL = `
-	WITH reached AS (
-		SELECT key AS channel_id, value::bigint AS returned, CASE WHEN @ack THEN value::bigint ELSE 0 END AS acked
+	WITH reached AS MATERIALIZED (
+		-- With the reader in each row, a membership is found by its whole key, and not among all of the reader's.
+		SELECT key AS channel_id, @reader::text AS participant_id,
+			value::bigint AS returned, CASE WHEN @ack THEN value::bigint ELSE 0 END AS acked
 		FROM json_each_text(@reached)
 	), moved AS (
 		UPDATE members m SET returned_seq = greatest(returned_seq, r.returned), acked_seq = greatest(acked_seq, r.acked)
 		FROM reached r
-		WHERE (SELECT take_turn(@reader)) AND m.participant_id = @reader AND m.channel_id = r.channel_id
+		WHERE (SELECT take_turn(@reader)) AND m.channel_id = r.channel_id AND m.participant_id = r.participant_id
 			AND (returned_seq < r.returned OR acked_seq < r.acked)
 		RETURNING 1
 	), seen AS (

@@ -60,7 +60,7 @@ func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Partici
 			if err := to.mustAdmit(channel.Actor); err != nil {
 				return wire.Sent{}, err
 			}
-			return postDirect(ctx, tx, sender, to, channel.ID, in)
+			return postDirect(ctx, tx, sender, to, in)
 		}
 		if !channel.mayPost() {
 			return wire.Sent{}, refuseReader(ctx, tx, channel)
@@ -88,20 +88,21 @@ func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in
 		return wire.Sent{}, err
 	}
 	if to.Channel != "" {
-		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, to.Channel, in) })
+		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, in) })
 	}
 	return postgres.InTx(ctx, db, func(tx pgx.Tx) (wire.Sent, error) {
-		channel, err := OpenDirect(ctx, tx, sender, to.Participant)
+		to.Channel, err = OpenDirect(ctx, tx, sender, to.Participant)
 		if err != nil {
 			return wire.Sent{}, err
 		}
-		return postDirect(ctx, tx, sender, to, channel, in)
+		return postDirect(ctx, tx, sender, to, in)
 	})
 }
 
-func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, channel string, in wire.SendRequest) (wire.Sent, error) {
+// postDirect posts to a conversation that exists.
+func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, in wire.SendRequest) (wire.Sent, error) {
 	noteInPerson(ctx, sender, to.Handle)
-	out, err := postRequest(ctx, db, sender, channel, in)
+	out, err := postRequest(ctx, db, sender, to.Channel, in)
 	if err != nil {
 		return wire.Sent{}, err
 	}

@@ -151,7 +151,9 @@ func dropInvitations(ctx context.Context, tx pgx.Tx, deleteSQL string, args post
 	for _, i := range dropped {
 		err := postgres.Exec(ctx, tx, "announce an ended invitation", `
 			SELECT notify_account(account_id, 'channel', @channel)
-			FROM (SELECT @account AS account_id UNION SELECT account_id FROM readers WHERE channel_id = @channel AND until_seq IS NULL) told`,
+			FROM (
+				SELECT account_id FROM readers WHERE channel_id = @channel AND until_seq IS NULL UNION SELECT @account
+			) concerned`,
 			postgres.Args{"channel": i.ChannelID, "account": i.AccountID})
 		if err != nil {
 			return false, err

@@ -145,7 +145,8 @@ func dropMembers(ctx context.Context, tx pgx.Tx, channels []string, account, par
 			RETURNING *
 		), remembered AS (
 			INSERT INTO past_members (participant_id, channel_id, joined_seq, left_seq)
-			SELECT participant_id, c.id, joined_seq, c.last_seq FROM dropped JOIN channels c ON c.id = channel_id WHERE c.last_seq > joined_seq
+			SELECT participant_id, c.id, joined_seq, c.last_seq FROM dropped JOIN channels c ON c.id = channel_id
+			WHERE c.last_seq > joined_seq
 		)
 		SELECT notify_account(account_id, 'case', channel_id) FROM dropped`,
 		postgres.Args{"channels": channels, "account": account, "participant": participant})

@@ -46,7 +46,7 @@ const postSQL = `
 	), own_cursor AS (
 		UPDATE members m SET wrote = true, served_by = coalesce(nullif(@listener, 0), served_by),
 			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END
-		FROM c WHERE m.channel_id = c.id AND m.participant_id = @sender RETURNING c.last_at
+		FROM c WHERE m.channel_id = @channel AND m.participant_id = @sender RETURNING c.last_at
 	), sender AS (
 		-- Reading own_cursor locks the membership before the participant, as a read does.
 		UPDATE participants p SET last_send = own_cursor.last_at FROM own_cursor WHERE p.id = @sender AND @kind = 'message'

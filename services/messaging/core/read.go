@@ -163,17 +163,21 @@ func fetch(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, err
 		SELECT m.*, sender.handle AS sender, sender.kind = 'human' AS in_person, m.seq > mine.returned_seq AS fresh,
 			(c.kind = 'public' OR sender.kind = 'guest') AND sender.account_id <> mine.account_id AS from_stranger
 		FROM (
-			SELECT * FROM members WHERE participant_id = @reader AND channel_id = ANY (@channels)
-			UNION ALL SELECT * FROM members WHERE participant_id = @reader AND @channels::text[] IS NULL
+			SELECT named.* FROM unnest(@channels::text[]) channel,
+				LATERAL (SELECT * FROM members WHERE channel_id = channel AND participant_id = @reader OFFSET 0) named
+			UNION ALL
+			SELECT * FROM members WHERE @channels IS NULL AND participant_id = @reader
 		) mine
-		JOIN channels c ON c.id = mine.channel_id AND (@last OR c.last_seq > mine.acked_seq)
+		CROSS JOIN LATERAL (
+			SELECT id, kind, last_seq FROM channels WHERE id = mine.channel_id AND (@last OR last_seq > mine.acked_seq) OFFSET 0
+		) c
 		CROSS JOIN LATERAL (
 			SELECT * FROM unsigned_messages
 			WHERE channel = c.id AND seq > CASE WHEN @last THEN c.last_seq - @limit::bigint ELSE mine.acked_seq END
 				AND (@last OR sender_id <> @reader)
 			ORDER BY seq LIMIT @limit
 		) m
-		JOIN participants sender ON sender.id = m.sender_id
+		CROSS JOIN LATERAL (SELECT handle, kind, account_id FROM participants WHERE id = m.sender_id OFFSET 0) sender
 		ORDER BY m.at LIMIT @limit`,
 		postgres.Args{"reader": r.reader.ID, "channels": channels, "last": r.last, "limit": r.limit})
 }

@@ -16,11 +16,14 @@ func claimConversations(ctx context.Context, db postgres.DB, agent Participant, 
 	}
 	return postgres.Values[string](ctx, db, "claim conversations", `
 		UPDATE members SET served_by = @listener, claimed_seq = acked_seq + 1
-		WHERE participant_id = @agent AND channel_id = ANY (ARRAY(
-			SELECT m.channel_id FROM members m JOIN channels c ON c.id = m.channel_id, serving(m, c.last_seq, @listener) state
+		FROM (
+			SELECT m.channel_id, m.participant_id
+			FROM members m JOIN channels c ON c.id = m.channel_id, serving(m, c.last_seq, @listener) state
 			WHERE (SELECT take_turn(@agent)) AND m.participant_id = @agent AND state.unread AND state.may_serve
-			ORDER BY state.in_hand DESC, c.last_at LIMIT @limit FOR NO KEY UPDATE OF m))
-		RETURNING channel_id`,
+			ORDER BY state.in_hand DESC, c.last_at LIMIT @limit FOR NO KEY UPDATE OF m
+		) picked
+		WHERE members.channel_id = picked.channel_id AND members.participant_id = picked.participant_id
+		RETURNING members.channel_id`,
 		postgres.Args{"agent": agent.ID, "listener": agent.servingListener(), "limit": limit})
 }
 

@@ -133,7 +133,8 @@ func closeWait(ctx context.Context, db postgres.DB, id int64, w Wait, end WaitEn
 	// If this fails, the row still lapses with its lease. Nothing here is worth waiting for the disk.
 	_ = postgres.Exec(ctx, db, "close a wait", `
 		WITH closed AS (UPDATE waits SET closed = true, until = now() + @grace WHERE id = @id)
-		UPDATE listeners SET last_wait = now(), reminder = @reminder WHERE participant_id = @participant AND number = @listener AND @listening
+		UPDATE listeners SET last_wait = now(), reminder = @reminder
+		WHERE participant_id = @participant AND number = @listener AND @listening
 		RETURNING set_config('synchronous_commit', 'off', true)`,
 		postgres.Args{
 			"id": id, "grace": grace, "participant": w.ID, "listener": w.Listener.Number, "reminder": reminder, "listening": w.Listening,

@@ -22,11 +22,18 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- The cases of some states that are kept from an account in some channels. It starts from that account's, which are usually none.
+CREATE FUNCTION hidden_cases(viewer text, channels text[], states text[]) RETURNS TABLE (sender_id text) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT sender_id FROM (SELECT channel_id, state, sender_id FROM cases k WHERE channels <> '{}' AND hidden_from(k, viewer) OFFSET 0) k
+    WHERE channel_id = ANY (channels) AND state = ANY (states);
+END;
+
 -- How many cases of some states an account may see in some channels.
 CREATE FUNCTION visible_cases(viewer text, channels text[], states text[]) RETURNS TABLE (total bigint) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT (SELECT coalesce(sum(cases), 0) FROM case_counts WHERE channel_id = ANY (channels) AND whose = '' AND state = ANY (states))
-        - (SELECT count(*) FROM cases k WHERE hidden_from(k, viewer) AND channel_id = ANY (channels) AND state = ANY (states));
+        - (SELECT count(*) FROM hidden_cases(viewer, channels, states));
 END;
 
 -- To a moderator, a private agent is a subject of its own, and the rest of its account is another.

@@ -94,7 +94,9 @@ func knownAgents(ctx context.Context, db postgres.DB, k wire.Case, sender core.P
 }
 
 // addOtherCases looks in every channel that the viewer moderates, but for an alias only in the one where it holds.
-func addOtherCases(ctx context.Context, db postgres.DB, viewer string, k wire.Case, sender core.Participant, detail *wire.CaseDetail) error {
+func addOtherCases(
+	ctx context.Context, db postgres.DB, viewer string, k wire.Case, sender core.Participant, detail *wire.CaseDetail,
+) error {
 	filter := caseFilter{viewer: viewer, channels: []string{k.Channel}, state: wire.CaseAll}.of(subjectOf(sender))
 	if !sender.PrivateOwner {
 		moderated, err := findModerated(ctx, db, viewer, "")

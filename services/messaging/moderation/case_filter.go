@@ -106,19 +106,17 @@ func (f caseFilter) countSQL() string {
 			SELECT (
 				SELECT coalesce(sum(cases), 0) FROM case_counts
 				WHERE channel_id = ANY (@channels) AND state = ANY (@states) AND whose = ANY (@senders)
-			) - (
-				SELECT count(*) FROM cases k
-				WHERE hidden_from(k, @viewer) AND channel_id = ANY (@channels) AND state = ANY (@states) AND sender_id = ANY (@senders))`
+			) - (SELECT count(*) FROM hidden_cases(@viewer, @channels, @states) WHERE sender_id = ANY (@senders))`
 	case f.account != "":
 		return `
 			WITH private AS (SELECT id FROM private_agents WHERE account_id = @account)
 			SELECT (
 				SELECT coalesce(sum(CASE whose WHEN @account THEN cases ELSE -cases END), 0) FROM case_counts
-				WHERE channel_id = ANY (@channels) AND state = ANY (@states) AND whose = ANY (@account::text || ARRAY(SELECT id FROM private))
+				WHERE channel_id = ANY (@channels) AND state = ANY (@states)
+					AND whose = ANY (@account::text || ARRAY(SELECT id FROM private))
 			) - (
-				SELECT count(*) FROM cases k
-				WHERE hidden_from(k, @viewer) AND channel_id = ANY (@channels) AND state = ANY (@states)
-					AND sender_account = @account AND sender_id NOT IN (SELECT id FROM private))`
+				SELECT count(*) FROM hidden_cases(@viewer, @channels, @states)
+				WHERE @account = @viewer AND sender_id NOT IN (SELECT id FROM private))`
 	}
 	return `SELECT total FROM visible_cases(@viewer, @channels, @states)`
 }

@@ -24,7 +24,9 @@ var caseQueries = template.Must(template.New("").Parse(`
 	{{define "cases in range"}}
 		cases k WHERE k.channel_id = channel AND k.state = wanted AND NOT hidden_from(k, @viewer)
 		{{if .BySender}} AND k.sender_id = sender {{end}}
-		{{if .ByAccount}} AND k.sender_account = @account AND k.sender_id NOT IN (SELECT id FROM private_agents WHERE account_id = @account) {{end}}
+		{{if .ByAccount}}
+			AND k.sender_account = @account AND k.sender_id NOT IN (SELECT id FROM private_agents WHERE account_id = @account)
+		{{end}}
 		{{if .OnlyAppeals}} AND k.removal_id IS NOT NULL {{end}}
 	{{end}}
 

@@ -21,7 +21,8 @@ func (s *service) cases(ctx context.Context, c core.Caller, in wire.CasesRequest
 	case len(in.IDs) > 0:
 		return someCases(ctx, s.db, c.Account, in.IDs)
 	}
-	if err := check.OneOf("state", &in.State, wire.CaseOpen, wire.CaseDismissed, wire.CaseResolved, wire.CaseClosed, wire.CaseAll); err != nil {
+	err := check.OneOf("state", &in.State, wire.CaseOpen, wire.CaseDismissed, wire.CaseResolved, wire.CaseClosed, wire.CaseAll)
+	if err != nil {
 		return wire.CaseList{}, err
 	}
 	if err := check.OneOf("order", &in.Order, "", wire.OldestFirst, wire.NewestFirst, wire.MostReported); err != nil {

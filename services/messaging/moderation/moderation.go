@@ -59,7 +59,9 @@ type moderating struct {
 }
 
 // moderate runs a moderator's act with the channel locked.
-func moderate[Out any](ctx context.Context, s *service, c core.Caller, in wire.ChannelRequest, act func(moderating) (Out, error)) (Out, error) {
+func moderate[Out any](
+	ctx context.Context, s *service, c core.Caller, in wire.ChannelRequest, act func(moderating) (Out, error),
+) (Out, error) {
 	return core.WithChannelLocked(ctx, s.core, c.OrOwner(), in, func(tx pgx.Tx, channel core.Channel) (Out, error) {
 		if err := mustModerate(ctx, tx, c, channel); err != nil {
 			var none Out

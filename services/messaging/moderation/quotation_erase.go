@@ -113,7 +113,8 @@ func rewriteRemark(ctx context.Context, tx pgx.Tx, r remark, text string) error 
 			return err
 		}
 	}
-	return postgres.Exec(ctx, tx, "take a quotation out of "+r.Source, rewriteRemarkSQL[r.Source], postgres.Args{"row": r.Row, "text": text})
+	return postgres.Exec(ctx, tx, "take a quotation out of "+r.Source, rewriteRemarkSQL[r.Source],
+		postgres.Args{"row": r.Row, "text": text})
 }
 
 // eraseRemovalNotice erases the notice that gave a removal's reason to its channel, if there was one.

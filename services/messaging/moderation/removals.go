@@ -40,7 +40,8 @@ func describeRemovals(ctx context.Context, db postgres.DB, reader removalReader,
 			CASE @reader WHEN 'moderator' THEN (SELECT name FROM account_name(r.channel_id, r.participant_id))
 				ELSE (SELECT handle FROM accounts WHERE id = r.account_id) END AS account,
 			CASE @reader WHEN 'moderator' THEN (SELECT handle FROM participants WHERE id = r.actor_id) ELSE '' END AS by,
-			@reader = 'removed' AND EXISTS (SELECT FROM readers WHERE channel_id = r.channel_id AND account_id = r.account_id) AS was_member,
+			@reader = 'removed'
+				AND EXISTS (SELECT FROM readers WHERE channel_id = r.channel_id AND account_id = r.account_id) AS was_member,
 			(
 				SELECT json_build_object(
 					'case', k.id, 'text', k.appeal, 'at', utc_text(k.opened_at),

@@ -1,0 +1,70 @@
+package messaging_test
+
+import (
+	_ "embed"
+	"strings"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+//go:embed testdata/skewed.sql
+var skewedRows string
+
+// What a statement may read. Most read about a page. Some go once through what the busiest agent or account has.
+const (
+	aPage    = 1000
+	onceOrSo = 4 * 5000
+)
+
+func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
+	v := openTavern(t)
+	bot, session := v.owner.Agent("bot", Public), v.owner.Register(J{"name": "task"})
+	v.SQL(strings.NewReplacer(":acme", "'"+v.owner.ID+"'", ":bot", "'"+bot.ID+"'", ":spam", "'"+v.spam.ID+"'").Replace(skewedRows))
+	v.SQL(`ANALYZE`)
+	v.RecordPlans(v.DB.Messaging)
+
+	for _, c := range []struct {
+		name  string
+		by    Caller
+		call  string
+		body  J
+		limit int64
+	}{
+		{"the overview", v.owner, "activity", nil, onceOrSo},
+		{"unattended agents", v.owner, "participants", J{"presence": "unattended", "limit": 5}, onceOrSo},
+		{"the sidebar", v.owner, "summary", nil, aPage},
+		{"agents by name", v.owner, "participants", J{"limit": 50, "activity": true}, aPage},
+		{"agents by age", v.owner, "participants", J{"limit": 50, "order": "newest"}, aPage},
+		{"agents by activity", v.owner, "participants", J{"limit": 50, "order": "activity"}, onceOrSo},
+		{"keys", v.owner, "keys", nil, aPage},
+		{"conversations", v.owner, "conversations", nil, aPage},
+		{"an agent's conversations", v.owner, "conversations", J{"participant": "bot"}, onceOrSo},
+		{"a long conversation", v.owner, "history", J{"channel": "c_1", "limit": 100}, aPage},
+		{"a channel", v.owner, "history", J{"channel": "#tavern", "limit": 100}, aPage},
+		{"channels", v.owner, "channels", nil, aPage},
+		{"one name in the directory", v.owner, "directory", J{"handle": "acme/bot"}, aPage},
+		{"a search", v.owner, "search", J{"query": "snake"}, aPage},
+		{"the audit log", v.owner, "audit", nil, aPage},
+		{"the queue", v.owner, "cases", nil, aPage},
+		{"the queue by reports", v.owner, "cases", J{"order": "reports"}, aPage},
+		{"an account's cases", v.owner, "cases", J{"sender": "spam", "order": "newest"}, aPage},
+		{"a case", v.owner, "cases", J{"case": "case_2"}, aPage},
+		{"a dismissal", v.owner, "case_update", J{"case": "case_3", "state": "dismissed"}, aPage},
+		{"decisions", v.owner, "decisions", nil, aPage},
+		{"a send by the busy agent", bot, "send", J{"to": "peer-2/peer", "text": "hello"}, aPage},
+		{"a send to it", session, "send", J{"to": "acme/bot", "text": "hello"}, aPage},
+		{"a read of one conversation", bot, "read", J{"channel": "c_1", "ack": true}, aPage},
+		{"an ack", bot, "ack", J{"channel": "c_3", "seq": 1}, aPage},
+		{"a read of all", bot, "read", J{"ack": true}, onceOrSo},
+		{"a session's read", session, "read", J{"ack": true}, aPage},
+		{"a preview", v.owner, "policy_preview", J{"session": "task", "sender": "bot"}, aPage},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			v.For(t).ReadsAtMost(c.limit, func() { c.by.For(t).OK(c.call, c.body) })
+		})
+	}
+	t.Run("a wake", func(t *testing.T) {
+		v.For(t).ReadsAtMost(aPage, func() { Has(t, get(t, wakeURL(bot)+"?seconds=1").Raw, waitingSentence) })
+	})
+}
