@@ -1,0 +1,43 @@
+package projects_test
+
+import (
+	_ "embed"
+	"strings"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+//go:embed testdata/skewed.sql
+var skewedRows string
+
+// aPage is how many rows a statement may read: about a page, and never a project's whole history.
+const aPage = 1000
+
+func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
+	w, lead := newProject(t)
+	agent := lead.Pair("bot", "generator")
+	rows := strings.NewReplacer(":project", "'"+lead.Header.Get("X-Mesh-Project")+"'", ":agent", "'"+agent.ID+"'").Replace(skewedRows)
+	_, err := w.DB.Projects.Exec(t.Context(), rows+"ANALYZE")
+	Check(t, err)
+	w.RecordPlans(w.DB.Projects)
+
+	for _, path := range []string{
+		"project", "context", "overview", "board", "board?status=backlog", "board?status=done", "board/columns",
+		"search?q=4321", "search?q=retry", "project/search?q=PAY-4321", "ticket?id=PAY-4321",
+		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint",
+	} {
+		t.Run(path, func(t *testing.T) {
+			w.For(t).ReadsAtMost(aPage, func() { lead.For(t).OK("GET /api/mesh/"+path, nil) })
+		})
+	}
+	t.Run("an agent's tickets, which are counted", func(t *testing.T) {
+		w.For(t).ReadsAtMost(5000+aPage, func() { lead.For(t).OK("GET /api/mesh/board?assigneeId="+agent.ID, nil) })
+	})
+	t.Run("an agent's context", func(t *testing.T) {
+		w.For(t).ReadsAtMost(aPage, func() { agent.For(t).OK(getContext, nil) })
+	})
+	t.Run("a ticket from beginning to handoff", func(t *testing.T) {
+		w.For(t).ReadsAtMost(aPage, func() { agent.For(t).HandIn("PAY-10") })
+	})
+}
