@@ -8,6 +8,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -16,6 +17,15 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/internal/tools/lint/rules.go
+          failOn: all
+    lll:
+      line-length: 140
+      tab-width: 4
     misspell:
       locale: UK
       mode: restricted
@@ -45,14 +55,72 @@ linters:
         services:
           files: ["**/services/**"]
           deny:
-            - pkg: github.com/meshdeck/meshdeck/services
-              desc: a service imports no other service
             - pkg: github.com/meshdeck/meshdeck/store
               desc: a service knows nothing of the dashboard
             - pkg: github.com/meshdeck/meshdeck/web
               desc: a service knows nothing of the dashboard
+        identity:
+          files: ["**/services/identity/**"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services/messaging
+              desc: a service imports no other service
+            - pkg: github.com/meshdeck/meshdeck/services/projects
+              desc: a service imports no other service
+        messaging:
+          files: ["**/services/messaging/**"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services/identity
+              desc: a service imports no other service
+            - pkg: github.com/meshdeck/meshdeck/services/projects
+              desc: a service imports no other service
+        projects:
+          files: ["**/services/projects/**"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services/identity
+              desc: a service imports no other service
+            - pkg: github.com/meshdeck/meshdeck/services/messaging
+              desc: a service imports no other service
+        messaging-layers:
+          files: ["**/services/messaging/*/*"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services/messaging/moderation
+              desc: this is above the core, and only services/messaging itself uses it
+            - pkg: github.com/meshdeck/meshdeck/services/messaging/browse
+              desc: this is above the core, and only services/messaging itself uses it
+            - pkg: github.com/meshdeck/meshdeck/services/messaging/wake
+              desc: this is above the core, and only services/messaging itself uses it
+        search-index:
+          files: ["**/services/messaging/search/**"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services
+              desc: the index knows nothing of the service above it
+            - pkg: github.com/meshdeck/meshdeck/api/messaging
+              desc: the index knows nothing of the service above it
+        plumbing:
+          files: ["**/internal/plumbing/**", "!$test"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services
+              desc: plumbing knows no part of the product
+            - pkg: github.com/meshdeck/meshdeck/internal/wiring
+              desc: plumbing knows no part of the product
+            - pkg: github.com/meshdeck/meshdeck/web
+              desc: plumbing knows no part of the product
+        product:
+          files: ["!**/internal/tools/**", "!**/e2e/**", "!$test"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/internal/tools
+              desc: the tools are no part of the product
+        one-json:
+          files: ["!**/api/**", "!**/internal/plumbing/rest/**"]
+          deny:
+            - pkg: encoding/json
+              desc: import github.com/go-json-experiment/json/v1 as json
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A struct's tag cannot be broken over lines.
+      - linters: [lll]
+        source: '(jsonschema|help):"'
 
 formatters:
   enable: [gofmt, goimports]

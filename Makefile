@@ -1,11 +1,12 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test test-with-race test-without-race faults fuzz fixtures bench dist screenshots
+.PHONY: help dev generate lint test test-with-race test-without-race cover faults fuzz fixtures bench dist screenshots
 
 BIN := node_modules/.bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME := 20s
 # These send thousands of requests, one after another. The race detector would make them several times slower.
 SWEEPS := TakesHostileInput|WhoseCallFails|TestEveryRouteIs|TestEveryFormIs|TestInputThatIsNotText
+COVER := $(CURDIR)/.cover
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 help: ## List these targets
@@ -43,6 +44,15 @@ test-with-race:
 test-without-race:
 	go test -timeout 20m ./e2e
 	go test -timeout 20m -run '$(SWEEPS)' ./web
+
+cover: ## Report how much of each package the tests of all packages run, the browser's apart
+	rm -rf $(COVER) && mkdir $(COVER)
+	RAPID_SEED=1 go test -cover -coverpkg=$$(go list ./... | grep -Ev '/(e2e|examples|internal/tools)' | paste -sd, -) -skip '$(SWEEPS)' \
+		$$(go list ./... | grep -v /e2e) -args -test.gocoverdir=$(COVER) > $(COVER)/log || { cat $(COVER)/log; exit 1; }
+	go tool covdata percent -i $(COVER)
+	go tool covdata textfmt -i $(COVER) -o $(COVER)/profile
+	go tool cover -html $(COVER)/profile -o $(COVER)/cover.html
+	@echo "Open $(COVER)/cover.html for each line."
 
 faults: ## Run the long forms: 20 kills, 5 database restarts, all hostile input and failed calls, and installing from an archive and from git
 	go test -count=1 -timeout 20m -v -tags long -run 'Kills|DatabaseRestarts|Installed' ./e2e

@@ -36,12 +36,6 @@ func Holds(text string, words []string) bool {
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-// HoldsSQL is true of folded text that has all the words of some Patterns. A bare LIKE would have the planner
-// expect no row to match, and so read and sort them all where it could walk an index and stop.
-func HoldsSQL(text, patterns string) string {
-	return `coalesce(` + text + ` LIKE ALL (` + patterns + `), false)`
-}
-
 // Patterns gives a query's words as LIKE patterns, in which every character stands for itself.
 func Patterns(query string) []string {
 	patterns := []string{}

@@ -1,7 +1,6 @@
 package testkit
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -23,14 +22,6 @@ func Equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("got %v, want %v\n(-want +got)\n%s", got, want, diff)
-	}
-}
-
-// OldEqual compares two values as they print.
-func OldEqual(t testing.TB, got, want any) {
-	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
