@@ -55,7 +55,7 @@ func WithQuery(path string, query url.Values) string {
 }
 
 // HasValues reports whether a query has any value that WithQuery would keep.
-func HasValues(query url.Values) bool { return HasValues(query) }
+func HasValues(query url.Values) bool { return WithQuery("", query) != "" }
 
 // Page is what a handler shows.
 type Page struct {
