@@ -38,25 +38,21 @@ func (u Unreadable) Error() string { return fmt.Sprint(int(u), " ", http.StatusT
 
 // refusal reads an answer that is not a success.
 func (s Spec) refusal(res *http.Response) *Error {
-	refusal, ok := s.decodeRefusal(res)
-	if !ok {
+	refusal := &Error{Status: res.StatusCode}
+	// A proxy's answer is not in the service's dialect.
+	if err := s.decodeRefusal(res.Body, refusal); err != nil || refusal.Code == "" {
 		refusal = s.refusalForStatus(res.StatusCode)
 	}
 	refusal.RetryAfter = RetryAfter(res.Header)
 	return refusal
 }
 
-// decodeRefusal reports false if the body is not in the service's dialect.
-func (s Spec) decodeRefusal(res *http.Response) (*Error, bool) {
-	body, err := io.ReadAll(io.LimitReader(res.Body, maxError))
+func (s Spec) decodeRefusal(body io.Reader, into *Error) error {
+	data, err := io.ReadAll(io.LimitReader(body, maxError))
 	if err != nil {
-		return nil, false
+		return err
 	}
-	refusal := &Error{Status: res.StatusCode}
-	if err := s.Dialect.DecodeError(body, refusal); err != nil {
-		return nil, false
-	}
-	return refusal, refusal.Code != ""
+	return s.Dialect.DecodeError(data, into)
 }
 
 func (s Spec) refusalForStatus(status int) *Error {

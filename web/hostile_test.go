@@ -11,8 +11,8 @@ import (
 	"time"
 
 	json "github.com/go-json-experiment/json/v1"
-	"github.com/jackc/pgx/v5"
 
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
@@ -58,18 +58,17 @@ func newInputSweep(t *testing.T) *inputSweep {
 // snapshot copies every table aside, to compare with and to go back to.
 func (sweep *inputSweep) snapshot() {
 	sweep.catchUp()
-	rows, err := sweep.DB.Messaging.Query(sweep.T.Context(), `
-		SELECT table_schema, table_name,
-			string_agg(quote_ident(column_name), ','),
-			string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ $1)
+	tables, err := postgres.Rows[copiedTable](sweep.T.Context(), sweep.DB.Messaging, "list the tables", `
+		SELECT table_schema AS schema, table_name AS name,
+			string_agg(quote_ident(column_name), ',') AS columns,
+			string_agg(quote_ident(column_name), ',') FILTER (WHERE column_name !~ @moving) AS compared_columns
 		FROM information_schema.columns
 		JOIN information_schema.tables USING (table_schema, table_name)
 		WHERE table_type = 'BASE TABLE'
-			AND table_schema IN ('identity', 'messaging', 'projects', 'dashboard')
+			AND table_schema IN ('common', 'identity', 'messaging', 'projects', 'dashboard')
 			AND is_generated = 'NEVER'
-		GROUP BY 1, 2`, movesByItself)
-	Check(sweep.T, err)
-	tables, err := pgx.CollectRows(rows, pgx.RowToStructByPos[copiedTable])
+		GROUP BY 1, 2`,
+		postgres.Args{"moving": movesByItself})
 	Check(sweep.T, err)
 
 	sweep.SQL(`CREATE SCHEMA kept`)

@@ -7,7 +7,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
-	"github.com/meshdeck/meshdeck/services/identity"
+	"github.com/meshdeck/meshdeck/services/identity" //nolint:depguard // The test creates an old account.
 )
 
 func TestAnIdleSessionEndsAndCanBeResumedForAWeek(t *testing.T) {

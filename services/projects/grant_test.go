@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
-	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
+	"github.com/meshdeck/meshdeck/services/projects"
 )
 
 func TestAGrantsKeysAndInvitationsEndWithIt(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
-	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
+	"github.com/meshdeck/meshdeck/services/projects"
 )
 
 // withReleasedWork has the service upgrade testdata/released_work.sql and more statements, each stored in a transaction of its own.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
-	"github.com/meshdeck/meshdeck/services/projects" //nolint:depguard // It is the service under test.
+	"github.com/meshdeck/meshdeck/services/projects"
 )
 
 func TestTheSweepDeletesOnlyWhatHasRunOut(t *testing.T) {

@@ -130,7 +130,7 @@ func (e emulator) removeMember(ctx context.Context, in messaging.RemoveMemberReq
 
 	dossier := queue.accountDossier(channel, accountOf(senderHandle(channel, in.Participant)), in.Participant)
 	decision := messaging.Decision{
-		Act: messaging.RemovedAccount, Case: in.Seen.Case, Subject: dossier.Account, Reason: in.Reason, Until: until,
+		Act: messaging.RemovedAccount, Case: in.Case, Subject: dossier.Account, Reason: in.Reason, Until: until,
 	}
 	if until != nil && until.Before(time.Now()) {
 		decision.Act, decision.Until = messaging.LiftedRemoval, nil

@@ -43,7 +43,7 @@ func answerNothing(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.
 
 func TestAPublicURLIsReadAsPeopleTypeIt(t *testing.T) {
 	for typed, want := range map[string]string{
-		" HTTPS://Site.Example/\n":  publicOrigin,
+		" HTTPS://Site.Example/\n":  publicOrigin, //nolint:gocritic // The spaces are the point.
 		"https://site.example:443":  publicOrigin,
 		"https://site.example:8443": "https://site.example:8443",
 		"http://localhost:80":       "http://localhost",
@@ -144,7 +144,8 @@ func TestACookieIsAsStrictAsItsSiteAllows(t *testing.T) {
 
 func TestABrowserKeepsOneVisitorSecretUntilItIsForgotten(t *testing.T) {
 	site, r := newSite(t, publicOrigin), httptest.NewRequest(http.MethodGet, publicOrigin, nil)
-	equal(t, site.Visitor(r) == site.Visitor(r), false)
+	one, another := site.Visitor(r), site.Visitor(r)
+	equal(t, one == another, false)
 
 	first := httptest.NewRecorder()
 	site.MarkVisitor(first, r)

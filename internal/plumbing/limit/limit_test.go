@@ -66,7 +66,7 @@ func TestALongPauseEarnsNoMoreThanTheBurst(t *testing.T) {
 		takeAll(t, limiter, "caller", 1)
 		time.Sleep(time.Hour)
 		takeAll(t, limiter, "caller", 3)
-		wantLimited(t, limiter, "caller")
+		_ = wantLimited(t, limiter, "caller")
 	})
 }
 
@@ -78,7 +78,7 @@ func TestTheCallerSeenLongestAgoIsForgotten(t *testing.T) {
 		for i := range maxCallers + 1 {
 			takeAll(t, limiter, strconv.Itoa(i), 1)
 		}
-		wantLimited(t, limiter, "1")
+		_ = wantLimited(t, limiter, "1")
 		takeAll(t, limiter, "0", 1)
 	})
 }

@@ -29,8 +29,10 @@ func FuzzCursor(f *testing.F) {
 			}
 		}
 		if guard.IsText(content) {
-			_, cursor := postgres.Cut(postgres.Page[string]{Limit: 1}, []string{content, ""}, func(row string) (string, string) { return row, row })
-			if next, err := postgres.NewPage(api.Paging{Cursor: cursor}, ""); err != nil || next.After != (postgres.Position[string]{Key: content, ID: content}) {
+			position := func(row string) (string, string) { return row, row }
+			_, cursor := postgres.Cut(postgres.Page[string]{Limit: 1}, []string{content, ""}, position)
+			next, err := postgres.NewPage(api.Paging{Cursor: cursor}, "")
+			if err != nil || next.After != (postgres.Position[string]{Key: content, ID: content}) {
 				t.Errorf("%q came back as %q (%v)", content, next.After, err)
 			}
 		}

@@ -115,7 +115,7 @@ func page(s *script, browser *harness.Visitor, name, address string) target {
 
 var (
 	refusal = regexp.MustCompile(`role="alert"><[^/].{0,400}`)
-	// Every page has warnings that are hidden, and some dialogs show one as advice.
+	// Every page has warnings that are hidden, and a dialog may show one as advice.
 	warning = regexp.MustCompile(`(hidden>)?<div class="notice tone-warn">`)
 )
 

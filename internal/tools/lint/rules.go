@@ -12,6 +12,6 @@ func errorsThroughOr(m dsl.Matcher) {
 }
 
 func errorLadder(m dsl.Matcher) {
-	m.Match(`if err == nil { $*_; $*_, err = $_; $*_ }`, `if err == nil { $*_; err = $_; $*_ }`).
+	m.Match(`if err == nil { $*_; err = $_; $*_ }`, `if err == nil { $*_; $_, err = $_; $*_ }`).
 		Report(`return at the first error, and then take the next step`)
 }
