@@ -215,5 +215,9 @@ func pageText(page harness.Answer) string {
 func (flaky *flakyFixture) awaitRecovery(healthy harness.Answer) {
 	flaky.T.Helper()
 	address := healthy.URL.RequestURI()
-	Eventually(flaky.T, address+" is as it was", func() bool { return pageText(flaky.browser.Open(address)) == pageText(healthy) })
+	Eventually(flaky.T, address+" is as it was", func() bool {
+		page := flaky.browser.Open(address)
+		sameCounts := slices.Equal(countPattern.FindAllString(page.Body, -1), countPattern.FindAllString(healthy.Body, -1))
+		return sameCounts && pageText(page) == pageText(healthy)
+	})
 }

@@ -25,7 +25,8 @@ INSERT INTO news (account_id, participant_id, channel_id, seq) SELECT :acme, :bo
 
 UPDATE channels SET last_seq = 3001 WHERE mark = '#tavern';
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
-SELECT id, seq, 'm_spam' || seq, now(), :spam, 'message', 'buy snake oil' FROM channels, generate_series(2, 3001) seq WHERE mark = '#tavern';
+SELECT id, seq, 'm_spam' || seq, now(), :spam, 'message', 'buy snake oil'
+FROM channels, generate_series(2, 3001) seq WHERE mark = '#tavern';
 INSERT INTO cases (id, channel_id, message_id, sender_id, sender_account, hidden, report_count)
 SELECT 'case_' || m.seq, m.channel_id, m.id, p.id, p.account_id, true, 1
 FROM messages m JOIN participants p ON p.id = m.sender_id WHERE m.id LIKE 'm\_spam%';
