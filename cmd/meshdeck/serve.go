@@ -12,6 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/internal/wiring/heap"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
@@ -59,7 +60,7 @@ func (f serverFlags) run(ctx context.Context, where *storage, started func(*serv
 		if err != nil {
 			return err
 		}
-		tuneGarbageCollector()
+		go heap.Pace(ctx)
 		if err := started(s, db); err != nil {
 			return errors.Join(err, s.Close())
 		}
