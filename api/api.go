@@ -22,6 +22,8 @@ const (
 	Guest
 	// Nobody is a call with no credential. One that is sent is ignored.
 	Nobody
+	// Machine is the sign-in of `meshdeck connect`. It is a Tool too, in messaging and in all of its person's projects.
+	Machine
 )
 
 // Spec describes a call without its types.

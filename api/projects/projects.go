@@ -23,6 +23,10 @@ const (
 // RepoHeader may name the repository that an agent works in, to be told if it is not the project's.
 const RepoHeader = "X-Mesh-Repo"
 
+// RootHeader may give the absolute path of the folder that an agent's repository is in, so that it can claim absolute paths.
+// It is percent-encoded, as a URL's path is.
+const RootHeader = "X-Mesh-Root"
+
 // MCPPath is where the service speaks MCP.
 const MCPPath = "/api/mcp"
 
@@ -159,6 +163,8 @@ const (
 	EventProject = "project"
 	// EventWork is any other change in it: ledger, claims, comments, agents.
 	EventWork = "work"
+	// EventClaim is a claim that was taken, released or has lapsed.
+	EventClaim = "claim"
 )
 
 // Once makes a write safe to repeat.

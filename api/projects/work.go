@@ -47,6 +47,9 @@ type Claim struct {
 	Agent     string    `json:"agent"`
 	TicketKey string    `json:"ticketKey"`
 	ClaimedAt time.Time `json:"claimedAt"`
+	// Person is the handle of the agent's person. Session is set for the caller's own sessions: their id in the messaging service.
+	Person  string `json:"person,omitempty"`
+	Session string `json:"session,omitempty"`
 	// LapsesAt moves on with each call from the agent.
 	LapsesAt time.Time `json:"lapsesAt"`
 }

@@ -25,8 +25,7 @@ type caller struct {
 	repository string
 }
 
-func (c caller) Credential() (api.Who, string) { return c.Who, c.Grant }
-func (c caller) Actor() audit.Actor            { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
+func (c caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
 
 func (s *Service) authenticate(r *http.Request, bearer string) (caller, error) {
 	c, err := s.identify(r.Context(), bearer)

@@ -36,6 +36,8 @@ type Principal struct {
 	Login string
 	// Who is api.Owner or api.Tool.
 	Who api.Who
+	// Machine marks the Tool that serves all of one machine's sessions. It is bound to no project.
+	Machine bool
 	// App names, for people, what holds the token: the dashboard, a personal token or an AI tool.
 	App   string
 	Grant string
@@ -44,6 +46,14 @@ type Principal struct {
 	CanWrite bool
 	// Expires is zero for a token that lasts until it is revoked.
 	Expires time.Time
+}
+
+// Credential is the kinds of credential that it counts as, and its id for rate limits.
+func (p Principal) Credential() (api.Who, string) {
+	if p.Machine {
+		return p.Who | api.Machine, p.Grant
+	}
+	return p.Who, p.Grant
 }
 
 // The refusals that a Verifier gives.

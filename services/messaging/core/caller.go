@@ -25,9 +25,6 @@ type Caller struct {
 	mayBeOwner bool
 }
 
-// Credential is the kind of credential, and its id for rate limits.
-func (c Caller) Credential() (api.Who, string) { return c.Who, c.Grant }
-
 // Actor is how the audit log names the caller.
 func (c Caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
 

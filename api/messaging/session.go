@@ -1,0 +1,40 @@
+package messaging
+
+import "github.com/meshdeck/meshdeck/api"
+
+// ReportSession is how the plugin of `meshdeck connect` makes an AI tool's session appear.
+var ReportSession = func() api.Call[SessionReport, ReportedSession] {
+	report := ours[SessionReport, ReportedSession]("session_report",
+		"Says what a session of an AI tool is doing. The first report registers it, and one after its end resumes it.")
+	report.Who = api.Machine
+	return report
+}()
+
+// SessionState is what a session is doing.
+type SessionState string
+
+// The states of a session.
+const (
+	Working SessionState = "working"
+	Idle    SessionState = "idle"
+	// Waiting is at a prompt that only its person can answer.
+	Waiting SessionState = "waiting"
+	Closed  SessionState = "ended"
+)
+
+// SessionReport is all that the server learns of a session. Host and HostSession together name it.
+type SessionReport struct {
+	Host        string       `json:"host" jsonschema:"The tool, such as Claude Code."`
+	HostSession string       `json:"host_session" jsonschema:"That tool's own id for the session."`
+	Repository  string       `json:"repository" jsonschema:"The repository's short name, or outside one the folder's."`
+	Branch      string       `json:"branch,omitempty"`
+	State       SessionState `json:"state"`
+	Wakeable    bool         `json:"wakeable,omitempty" jsonschema:"Whether a message would reach its model with no prompt from its person."`
+}
+
+// ReportedSession is who the session is. Stream is absent once it has ended.
+type ReportedSession struct {
+	ID     string  `json:"id"`
+	Handle string  `json:"handle"`
+	Stream *Socket `json:"stream,omitempty"`
+}
