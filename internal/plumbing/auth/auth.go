@@ -26,6 +26,19 @@ var Resources = map[Audience][2]string{
 	Projects:  {"/api/mcp", "/api/mesh"},
 }
 
+// The OAuth scopes. The consent page has the last word on them.
+const (
+	ScopeMessaging = "messaging"
+	ScopeRead      = "read"
+	ScopeWrite     = "write"
+)
+
+// Scopes gives what a client asks for at each service.
+var Scopes = map[Audience][]string{
+	Messaging: {ScopeMessaging},
+	Projects:  {ScopeRead, ScopeWrite},
+}
+
 // MetadataPrefix before a resource's path is where it says who signs its callers in (RFC 9728).
 const MetadataPrefix = "/.well-known/oauth-protected-resource"
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -180,9 +181,23 @@ func (rt *Router[C]) Refuse(w http.ResponseWriter, r *http.Request, resource str
 	refusal := rt.Explain(r.Context(), err)
 	refusal.SetRetryAfter(w.Header())
 	if refusal.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+rt.Site.OriginOf(r)+auth.MetadataPrefix+resource+`"`)
+		w.Header().Set("WWW-Authenticate", rt.challenge(r, resource))
 	}
 	if err := WriteJSON(w, refusal.Status, rt.Dialect.EncodeError(refusal)); err != nil {
 		rt.Log.ErrorContext(r.Context(), "cannot encode a refusal", "error", err)
 	}
+}
+
+// challenge names an error only if a credential was sent, as RFC 6750 asks.
+func (rt *Router[C]) challenge(r *http.Request, resource string) string {
+	// A resource's path may hold an id from the request's, which must not end the quoted text.
+	metadata := url.URL{Path: auth.MetadataPrefix + resource}
+	challenge := `Bearer resource_metadata="` + rt.Site.OriginOf(r) + metadata.EscapedPath() + `"`
+	if scopes := auth.Scopes[auth.Audience(rt.Dialect.Service)]; scopes != nil {
+		challenge += `, scope="` + strings.Join(scopes, " ") + `"`
+	}
+	if r.Header.Get("Authorization") != "" {
+		challenge += `, error="invalid_token"`
+	}
+	return challenge
 }
