@@ -19,7 +19,10 @@ func TestAToolFindsTheSignInFromTheChallenge(t *testing.T) {
 	Equal(t, challenge.Status, 401)
 	Equal(t, challenge.Get("error").Str, "credential_required")
 	const metadata = "/.well-known/oauth-protected-resource/mcp"
-	Equal(t, challenge.Header.Get("WWW-Authenticate"), `Bearer resource_metadata="`+w.Origin+metadata+`"`)
+	want := `Bearer resource_metadata="` + w.Origin + metadata + `", scope="messaging"`
+	Equal(t, challenge.Header.Get("WWW-Authenticate"), want)
+	Equal(t, nobody.With("mdk_at_old").Do("POST /mcp", "{}").Header.Get("WWW-Authenticate"), want+`, error="invalid_token"`)
+	Has(t, nobody.Do("POST /api/mcp", "{}").Header.Get("WWW-Authenticate"), `scope="read write"`)
 	resource := nobody.OK("GET "+metadata, nil)
 	Equal(t, resource.Get("resource").Str, w.Origin+"/mcp")
 	Equal(t, resource.Get("authorization_servers.0").Str, w.Origin)
@@ -70,11 +73,8 @@ func TestAToolsTokenHasOneServiceAndNoneOfTheOwnersPowers(t *testing.T) {
 	acme, app := w.Account("acme"), w.App("Dashboard")
 	agent := acme.Agent("bot")
 	first := app.SignIn(w.SignIn(acme), "/mcp")
-	refresh := func(tokens gjson.Result, pairs ...string) gjson.Result {
-		return app.Token(append([]string{"grant_type", "refresh_token", "refresh_token", tokens.Get("refresh_token").Str}, pairs...)...)
-	}
-	Equal(t, refresh(first, "resource", w.Origin+"/api/mcp").Get("error").Str, "invalid_target")
-	tool := acme.With(refresh(first).Get("access_token").Str)
+	Equal(t, refreshApp(app, first, "resource", w.Origin+"/api/mcp").Get("error").Str, "invalid_target")
+	tool := acme.With(refreshApp(app, first).Get("access_token").Str)
 	tool.OK("participants", nil)
 	tool.Refused("UNAUTHORIZED", "GET /api/mesh/project", nil)
 	tool.Refused("credential_refused", "POST /api/identity/token_create", J{"label": "x"})
@@ -88,7 +88,7 @@ func TestAToolsTokenHasOneServiceAndNoneOfTheOwnersPowers(t *testing.T) {
 	tool.Refused("not_registered", "send", J{"to": agent.ID, "text": "as the owner in person"})
 	Lacks(t, tool.OK("register", nil).Raw, "mdk_")
 
-	Equal(t, refresh(first).Get("error").Str, "invalid_grant")
+	Equal(t, refreshApp(app, first).Get("error").Str, "invalid_grant")
 	tool.Refused("credential_refused", "participants", nil)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -35,9 +34,9 @@ type codeRequest struct {
 
 // accessRequest is what a client asks for.
 type accessRequest struct {
-	client   client
-	audience auth.Audience
-	scopes   []string
+	resource
+	client client
+	scopes []string
 }
 
 // checkAuthorization reads an authorization request. Its refusals are never redirected: anyone can register
@@ -58,11 +57,11 @@ func (s *Service) checkAuthorization(ctx context.Context, query url.Values) (acc
 	if err := checkCodeFlow(query); err != nil {
 		return accessRequest{}, err
 	}
-	audience, err := s.audienceOf(query)
+	asked, err := s.resourceOf(query)
 	if err != nil {
 		return accessRequest{}, err
 	}
-	return accessRequest{client: c, audience: audience, scopes: strings.Fields(query.Get("scope"))}, nil
+	return accessRequest{client: c, resource: asked, scopes: strings.Fields(query.Get("scope"))}, nil
 }
 
 func checkCodeFlow(query url.Values) error {

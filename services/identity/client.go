@@ -8,6 +8,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -87,8 +88,10 @@ func (c client) ApplicationType() op.ApplicationType {
 
 func (client) ResponseTypes() []oidc.ResponseType { return []oidc.ResponseType{oidc.ResponseTypeCode} }
 func (client) GrantTypes() []oidc.GrantType       { return grantTypes }
-func (client) IsScopeAllowed(scope string) bool   { return scope == scopeRead || scope == scopeWrite }
-func (client) DevMode() bool                      { return false }
+func (client) IsScopeAllowed(scope string) bool {
+	return scope == auth.ScopeRead || scope == auth.ScopeWrite
+}
+func (client) DevMode() bool { return false }
 
 // The library reads the rest only when it checks secrets and issues tokens itself.
 

@@ -107,6 +107,9 @@ func (s *Service) askForConsent(
 }
 
 func (p consentPage) readConsent(form url.Values) (consent, error) {
+	if p.isMachine() {
+		return consent{accessRequest: p.accessRequest, canWrite: true, access: "Messaging, and all of your projects (read and write)"}, nil
+	}
 	if p.audience != auth.Projects {
 		return consent{accessRequest: p.accessRequest, access: "Messaging"}, nil
 	}
@@ -115,25 +118,25 @@ func (p consentPage) readConsent(form url.Values) (consent, error) {
 		return consent{}, api.Invalid("project", "Choose one of your projects.")
 	}
 	project := p.projects[i]
-	level := cmp.Or(form.Get("access"), scopeRead)
-	if level != scopeRead && level != scopeWrite {
+	level := cmp.Or(form.Get("access"), auth.ScopeRead)
+	if level != auth.ScopeRead && level != auth.ScopeWrite {
 		return consent{}, api.Invalid("access", "Choose what the app may do.")
 	}
 	return consent{
-		accessRequest: p.accessRequest, project: project.ID, canWrite: level == scopeWrite, access: project.Name + " (" + level + ")",
+		accessRequest: p.accessRequest, project: project.ID, canWrite: level == auth.ScopeWrite, access: project.Name + " (" + level + ")",
 	}, nil
 }
 
 // accessOptions puts first, as the default, what the app asked for.
 func (p consentPage) accessOptions() []ui.Option {
 	options := []ui.Option{
-		{Value: scopeRead, Label: "Read", Hint: "The brief, tickets, sprints and ledger."},
+		{Value: auth.ScopeRead, Label: "Read", Hint: "The brief, tickets, sprints and ledger."},
 		{
-			Value: scopeWrite, Label: "Read and write",
+			Value: auth.ScopeWrite, Label: "Read and write",
 			Hint: "Also file tickets, work on them and plan sprints. It can fill in a blank brief, but not change one.",
 		},
 	}
-	if slices.Contains(p.scopes, scopeWrite) {
+	if slices.Contains(p.scopes, auth.ScopeWrite) {
 		slices.Reverse(options)
 	}
 	return options

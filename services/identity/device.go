@@ -39,7 +39,7 @@ func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientReque
 	if c, _ := r.Client.(client); c.dashboard {
 		return nil, oidc.ErrUnauthorizedClient()
 	}
-	audience, err := s.audienceOf(r.Form)
+	asked, err := s.resourceOf(r.Form)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientReque
 		VALUES (@hash, @user_code, @client, @audience, @scopes, now() + @life)`,
 		postgres.Args{
 			"hash": hash, "user_code": userCode, "client": r.Client.GetID(),
-			"audience": audience, "scopes": knownScopes(r.Data.Scopes), "life": deviceLife,
+			"audience": asked.audience, "scopes": knownScopes(r.Data.Scopes), "life": deviceLife,
 		})
 	if err != nil {
 		return nil, protocolError(err)
@@ -74,7 +74,7 @@ func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientReque
 
 // knownScopes keeps those of a request's scopes that mean something here.
 func knownScopes(asked []string) []string {
-	known := []string{oidc.ScopeOpenID, scopeRead, scopeWrite}
+	known := []string{oidc.ScopeOpenID, auth.ScopeRead, auth.ScopeWrite}
 	return slices.DeleteFunc(known, func(scope string) bool { return !slices.Contains(asked, scope) })
 }
 
@@ -134,7 +134,8 @@ func (s *Service) deviceConsent(w http.ResponseWriter, r *http.Request) (screen,
 	if err != nil {
 		return screen{}, err
 	}
-	page := consentPage{accessRequest: accessRequest{client: c, audience: device.Audience, scopes: device.Scopes}, userCode: userCode}
+	request := accessRequest{client: c, resource: resource{audience: device.Audience}, scopes: device.Scopes}
+	page := consentPage{accessRequest: request, userCode: userCode}
 	return s.askForConsent(r, signedIn, page, func(agreed *consent) (screen, error) {
 		allowed, err := s.answerDevice(ctx, signedIn, userCode, agreed)
 		if err != nil {

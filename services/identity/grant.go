@@ -28,14 +28,17 @@ type consent struct {
 // grantedScopes is in alphabetical order, and never nil.
 func (c consent) grantedScopes() []string {
 	scopes := []string{}
+	if slices.Contains(c.audiences(), auth.Messaging) {
+		scopes = append(scopes, auth.ScopeMessaging)
+	}
 	if slices.Contains(c.scopes, oidc.ScopeOpenID) {
 		scopes = append(scopes, oidc.ScopeOpenID)
 	}
-	if c.project != "" {
-		scopes = append(scopes, scopeRead)
+	if slices.Contains(c.audiences(), auth.Projects) {
+		scopes = append(scopes, auth.ScopeRead)
 	}
 	if c.canWrite {
-		scopes = append(scopes, scopeWrite)
+		scopes = append(scopes, auth.ScopeWrite)
 	}
 	return scopes
 }
@@ -51,7 +54,7 @@ type firstToken struct {
 // insertGrant records what was agreed. One browser's same answer to the same request is one grant, however often it is sent.
 func insertGrant(ctx context.Context, tx pgx.Tx, signedIn *browser, agreed consent, first firstToken) error {
 	c, scopes := agreed.client, agreed.grantedScopes()
-	audiences := []auth.Audience{agreed.audience}
+	audiences := agreed.audiences()
 	var browserID, formID string
 	if c.dashboard {
 		audiences, browserID = allAudiences, signedIn.ID

@@ -2,8 +2,6 @@ package identity
 
 import (
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/go-jose/go-jose/v4"
@@ -12,41 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
-
-// The scopes of the projects service. The consent page has the last word on them.
-const (
-	scopeRead  = "read"
-	scopeWrite = "write"
-)
-
-var errWrongResource = &oidc.Error{
-	ErrorType:   "invalid_target",
-	Description: "a token is for one service: ask for this server's /mcp or its /api/mcp",
-}
-
-// audienceOf is the one service that a request's resource names (RFC 8707). A client that names none gets messaging.
-func (s *Service) audienceOf(form url.Values) (auth.Audience, error) {
-	if len(form["resource"]) > 1 {
-		return "", errWrongResource
-	}
-	resource, err := url.Parse(strings.TrimRight(form.Get("resource"), "/"))
-	if err != nil {
-		return "", errWrongResource
-	}
-	if resource.Host != "" && !s.config.Site.Answers(resource.Host) {
-		return "", errWrongResource
-	}
-	return audienceAt(resource.Path)
-}
-
-func audienceAt(path string) (auth.Audience, error) {
-	for audience, paths := range auth.Resources {
-		if slices.Contains(paths[:], path) || (path == "" && audience == auth.Messaging) {
-			return audience, nil
-		}
-	}
-	return "", errWrongResource
-}
 
 func (s *Service) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == "/.well-known/oauth-authorization-server" {
@@ -58,21 +21,18 @@ func (s *Service) serveMetadata(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	audience, err := audienceAt(path)
+	described, err := resourceAt(path)
 	if err != nil {
 		http.NotFound(w, r)
 		return
 	}
-	resource := resourceMetadata{
+	_ = rest.WriteJSON(w, http.StatusOK, resourceMetadata{
 		// Clients insist that the resource is the address that they were given, which may say localhost.
 		Resource: s.config.Site.OriginOf(r) + path,
 		Servers:  []string{s.config.Site.Origin},
 		Methods:  []string{"header"},
-	}
-	if audience == auth.Projects {
-		resource.Scopes = []string{scopeRead, scopeWrite}
-	}
-	_ = rest.WriteJSON(w, http.StatusOK, resource)
+		Scopes:   described.offeredScopes(),
+	})
 }
 
 type resourceMetadata struct {
@@ -98,7 +58,7 @@ func (s *Service) serverMetadata() serverMetadata {
 		DeviceAuthorizationEndpoint:       origin + devicePath,
 		EndSessionEndpoint:                origin + logoutPath,
 		JwksURI:                           origin + keysPath,
-		ScopesSupported:                   []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess, scopeRead, scopeWrite},
+		ScopesSupported:                   []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess, auth.ScopeMessaging, auth.ScopeRead, auth.ScopeWrite},
 		ResponseTypesSupported:            []string{string(oidc.ResponseTypeCode)},
 		GrantTypesSupported:               grantTypes,
 		SubjectTypesSupported:             []string{"public"},

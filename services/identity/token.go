@@ -111,7 +111,7 @@ func (s *oauthServer) trade(ctx context.Context, in tradeRequest) (*op.Response,
 			// The refusal waits until this has been committed.
 			return s.endCopiedGrant(ctx, tx, offered)
 		}
-		if err := s.checkResource(in.form, offered.Audiences); err != nil {
+		if err := s.checkResource(in.form, offered); err != nil {
 			return err
 		}
 		if in.beforeIssue != nil {
@@ -164,21 +164,6 @@ func (s *oauthServer) endCopiedGrant(ctx context.Context, tx pgx.Tx, offered off
 		return signOut(ctx, tx, by, "Signed out a browser whose token was used twice", offered.BrowserID)
 	}
 	return s.endGrants(ctx, tx, revocation{by: by, action: "Disconnected an app whose token was used twice"}, offered.GrantID)
-}
-
-// checkResource refuses a request that names a service which its grant is not for.
-func (s *oauthServer) checkResource(form url.Values, granted []auth.Audience) error {
-	if !form.Has("resource") {
-		return nil
-	}
-	asked, err := s.audienceOf(form)
-	if err != nil {
-		return err
-	}
-	if !slices.Contains(granted, asked) {
-		return errWrongResource
-	}
-	return nil
 }
 
 // issueTokens spends the offered token, and puts a new pair in out.

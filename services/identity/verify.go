@@ -81,6 +81,8 @@ func (b storedBearer) principal() auth.Principal {
 	if b.IsOwner {
 		principal.Who = api.Owner
 	}
+	// Any other app is for one service.
+	principal.Machine = !b.IsOwner && len(b.Audiences) > 1
 	if b.ClientID == personalClient {
 		principal.App = "Personal token: " + b.App
 	}
