@@ -46,10 +46,11 @@ const (
 	WriteBrief   Scope = "write:brief"
 )
 
-// The platforms: a person's signed-in AI tools, or a program with a key of its own.
+// The platforms: a person's signed-in AI tools, a program with a key of its own, or one session of a connected machine.
 const (
 	OAuth  = "oauth"
 	Paired = "paired"
+	Plugin = "plugin"
 )
 
 // Identity is who an agent is.
@@ -66,6 +67,8 @@ type Agent struct {
 	Identity
 	PersonID string `json:"personId"`
 	Person   string `json:"person"`
+	// Session is its id in the messaging service, if it is one of the caller's own sessions.
+	Session string `json:"session,omitempty"`
 	// PairBy is when its code expires, while it has yet to connect.
 	PairBy   *time.Time `json:"pairBy,omitempty"`
 	LastCall *time.Time `json:"lastCall"`

@@ -30,6 +30,9 @@ const RootHeader = "X-Mesh-Root"
 // MCPPath is where the service speaks MCP.
 const MCPPath = "/api/mcp"
 
+// MCPPathOf is one project's own MCP address, at which no other project's credential works.
+func MCPPathOf(project string) string { return MCPPath + "/" + project }
+
 // The protocol's named errors. The rest are named after their status, in Dialect.
 var (
 	// ErrVersionConflict has a Conflict as its details.

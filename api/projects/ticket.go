@@ -78,6 +78,8 @@ type Ticket struct {
 	CreatedBy    string    `json:"createdBy"`
 	CreatedAt    time.Time `json:"createdAt"`
 	UpdatedAt    time.Time `json:"updatedAt"`
+	// AssigneeSession is the assignee's id in the messaging service, if it is one of the caller's own sessions.
+	AssigneeSession string `json:"assigneeSession,omitempty"`
 }
 
 // SavedTicket is a ticket after a write.

@@ -139,6 +139,8 @@ type Entry struct {
 	FileRef   string    `json:"fileRef,omitempty"`
 	Payload   Payload   `json:"payload,omitzero"`
 	CreatedAt time.Time `json:"createdAt"`
+	// Session is the author's id in the messaging service, if it is one of the caller's own sessions.
+	Session string `json:"session,omitempty"`
 	// Position orders the ledger.
 	Position int64 `json:"-"`
 }
