@@ -2,7 +2,6 @@ package projects
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -12,9 +11,9 @@ import (
 )
 
 var (
-	testTool = regexp.MustCompile(`(?i)^(run_?)?tests?$`)
-	editTool = regexp.MustCompile(`(?i)edit|write|patch|replace|create|delete`)
-	readTool = regexp.MustCompile(`(?i)read|grep|glob|search|find|list|view|fetch`)
+	testTool = lazyRegexp(`(?i)^(run_?)?tests?$`)
+	editTool = lazyRegexp(`(?i)edit|write|patch|replace|create|delete`)
+	readTool = lazyRegexp(`(?i)read|grep|glob|search|find|list|view|fetch`)
 )
 
 // toolResult is the fields that AI tools commonly report, under their several names.
@@ -87,13 +86,13 @@ func classify(raw []byte, verification string) wire.Entry {
 	heading := cmp.Or(line.shown, strings.TrimSpace(run.tool+" "+run.file))
 	entry := wire.Entry{FileRef: run.file}
 	switch {
-	case line.runsTests || testTool.MatchString(run.tool) || (heading == "" && totals.MatchString(run.output)):
+	case line.runsTests || testTool().MatchString(run.tool) || (heading == "" && totals().MatchString(run.output)):
 		entry.Type, entry.Result = wire.Tested, run.testResult(line)
 	case run.failed:
 		entry.Type, heading = wire.Finding, "Failed: "+heading
-	case editTool.MatchString(run.tool):
+	case editTool().MatchString(run.tool):
 		entry.Type = wire.Changed
-	case readTool.MatchString(run.tool) || line.readsFiles:
+	case readTool().MatchString(run.tool) || line.readsFiles:
 		entry.Type = wire.Finding
 	default:
 		entry.Type = wire.Progress

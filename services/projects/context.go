@@ -4,11 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
-	"strings"
 
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/repo"
 )
 
 // summaryRows is how much of a long list the context and the overview show.
@@ -129,19 +128,10 @@ func (c *projectCall) addAgentWork(ctx context.Context, out *wire.Context) error
 
 // repositoryMismatch is nil unless the caller and the project each name a repository, and those differ.
 func (c *projectCall) repositoryMismatch() *wire.RepoMismatch {
-	if c.repository == "" || c.project.Repository == "" || repositoryName(c.repository) == repositoryName(c.project.Repository) {
+	if c.repository == "" || c.project.Repository == "" || repo.Name(c.repository) == repo.Name(c.project.Repository) {
 		return nil
 	}
-	return &wire.RepoMismatch{Expected: c.project.Repository, Actual: repositoryName(c.repository)}
-}
-
-// aroundRepositoryName is an address's scheme and user, and its ending.
-var aroundRepositoryName = regexp.MustCompile(`^([a-z+]+://)?([^@/]*@)?|(\.git)?/*$`)
-
-// repositoryName is the same for a repository's SSH and HTTPS addresses, and holds no password.
-func repositoryName(address string) string {
-	name := aroundRepositoryName.ReplaceAllString(strings.ToLower(strings.TrimSpace(address)), "")
-	return strings.Replace(name, ":", "/", 1)
+	return &wire.RepoMismatch{Expected: c.project.Repository, Actual: repo.Name(c.repository)}
 }
 
 func (c *projectCall) setupSteps() *wire.Setup {

@@ -3,7 +3,6 @@ package projects
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -16,7 +15,7 @@ import (
 // imagePattern reads the same in Go and in PostgreSQL.
 const imagePattern = `(?i)\.(png|jpe?g|gif|webp|avif)($|[?#])`
 
-var imageAddress = regexp.MustCompile(imagePattern)
+var imageAddress = lazyRegexp(imagePattern)
 
 // withCriteria adds a ticket's criteria to a refusal, and what to do about them.
 func withCriteria(refusal *api.Error, ticket *ticketState, nextStep string) error {
@@ -153,7 +152,7 @@ func (c *projectCall) findEvidence(ctx context.Context, ticket *ticketState, rep
 		proof := &wire.Proof{Text: artifact.Title, URL: artifact.URL}
 		if artifact.Type == pullRequest {
 			byKind["pr"] = proof
-		} else if imageAddress.MatchString(artifact.URL) {
+		} else if imageAddress().MatchString(artifact.URL) {
 			byKind["screenshot"] = proof
 		}
 	}

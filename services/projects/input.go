@@ -3,7 +3,9 @@ package projects
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,6 +23,11 @@ const (
 	maxLine = 500
 	maxURL  = 2000
 )
+
+// lazyRegexp compiles a pattern when it is first used. The binary is also every hook of the plugin, which must start at once.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // snakeCase reads "In progress" and "in-progress" as in_progress.
 func snakeCase[T ~string](typed T) T {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,8 +25,8 @@ const (
 )
 
 var (
-	keyPattern = regexp.MustCompile(`^[A-Z][A-Z0-9]{1,9}$`)
-	notLetters = regexp.MustCompile(`[^A-Z]+`)
+	keyPattern = lazyRegexp(`^[A-Z][A-Z0-9]{1,9}$`)
+	notLetters = lazyRegexp(`[^A-Z]+`)
 )
 
 // projectRow is a row of the view project_listings.
@@ -79,7 +78,7 @@ func checkCreateRequest(in *wire.CreateRequest) error {
 		return err
 	}
 	in.Key = strings.ToUpper(strings.TrimSpace(in.Key))
-	if in.Key != "" && !keyPattern.MatchString(in.Key) {
+	if in.Key != "" && !keyPattern().MatchString(in.Key) {
 		return api.Invalid("key", "A key is 2 to 10 letters (A to Z) and digits, and starts with a letter, such as APP.")
 	}
 	return nil
@@ -168,7 +167,7 @@ func checkProjectLimit(ctx context.Context, tx pgx.Tx, account string) error {
 
 // freeKey derives a key from a name's first letters, numbered if that one is taken.
 func freeKey(name string, taken []string) string {
-	letters := notLetters.ReplaceAllString(strings.ToUpper(norm.NFKD.String(name)), "")
+	letters := notLetters().ReplaceAllString(strings.ToUpper(norm.NFKD.String(name)), "")
 	if len(letters) < 2 {
 		letters = "PRJ"
 	}

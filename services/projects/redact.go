@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -19,21 +18,21 @@ const (
 
 var (
 	// variableLine is a line of an environment, whose value runs to its end.
-	variableLine = regexp.MustCompile(`^(\s*(?:export |declare -x )?[A-Z_][A-Z0-9_]*=).+`)
-	variable     = regexp.MustCompile(`\b([A-Z_][A-Z0-9_]+=)("[^"\n]*"|'[^'\n]*'|\S+)`)
+	variableLine = lazyRegexp(`^(\s*(?:export |declare -x )?[A-Z_][A-Z0-9_]*=).+`)
+	variable     = lazyRegexp(`\b([A-Z_][A-Z0-9_]+=)("[^"\n]*"|'[^'\n]*'|\S+)`)
 	// testCount only looks like a variable. A longer number after PASS may be a password.
-	testCount    = regexp.MustCompile(`^\s*(PASS=\d{1,3}|(PASSED|FAIL(ED|URES)?|SKIP(PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(\s|$)`)
-	secretField  = regexp.MustCompile(`(?i)(` + secretName + `["']? *[:=] *)` + secretValue)
-	secretOption = regexp.MustCompile(`(?i)((?:^|\s)--?(?:[\w.-]*` + secretName + `|pass|key|auth)(?:=| +))` + secretValue)
-	urlPassword  = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
+	testCount    = lazyRegexp(`^\s*(PASS=\d{1,3}|(PASSED|FAIL(ED|URES)?|SKIP(PED)?|ERRORS?|TOTAL|TESTS)=\d+)[,;]?(\s|$)`)
+	secretField  = lazyRegexp(`(?i)(` + secretName + `["']? *[:=] *)` + secretValue)
+	secretOption = lazyRegexp(`(?i)((?:^|\s)--?(?:[\w.-]*` + secretName + `|pass|key|auth)(?:=| +))` + secretValue)
+	urlPassword  = lazyRegexp(`(://[^\s/:@]*:)[^\s/@]+@`)
 )
 
 // hideValues hides the values of environment variables and whatever is named as a secret, which even a test may print.
 func hideValues(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if variableLine.MatchString(line) && !testCount.MatchString(line) && !readShellLine(line, "").runsTests {
-			lines[i] = variableLine.ReplaceAllString(line, "${1}"+hidden)
+		if variableLine().MatchString(line) && !testCount().MatchString(line) && !readShellLine(line, "").runsTests {
+			lines[i] = variableLine().ReplaceAllString(line, "${1}"+hidden)
 		}
 	}
 	return hideValuesInCommand(strings.Join(lines, "\n"))
@@ -41,21 +40,21 @@ func hideValues(text string) string {
 
 // hideValuesInCommand is hideValues where a value ends with its word.
 func hideValuesInCommand(text string) string {
-	text = variable.ReplaceAllStringFunc(text, func(assignment string) string {
-		if testCount.MatchString(assignment) {
+	text = variable().ReplaceAllStringFunc(text, func(assignment string) string {
+		if testCount().MatchString(assignment) {
 			return assignment
 		}
-		return variable.ReplaceAllString(assignment, "${1}"+hidden)
+		return variable().ReplaceAllString(assignment, "${1}"+hidden)
 	})
-	text = urlPassword.ReplaceAllString(text, "${1}"+hidden+"@")
-	text = secretOption.ReplaceAllString(text, "${1}"+hidden)
-	return secretField.ReplaceAllString(text, "${1}"+hidden)
+	text = urlPassword().ReplaceAllString(text, "${1}"+hidden+"@")
+	text = secretOption().ReplaceAllString(text, "${1}"+hidden)
+	return secretField().ReplaceAllString(text, "${1}"+hidden)
 }
 
 // onlyTotals is what is kept of a test's output that is mixed with something else.
 func onlyTotals(output string) string {
 	const most = 4
-	found := totals.FindAllString(output, -1)
+	found := totals().FindAllString(output, -1)
 	return strings.TrimSpace(strings.Join(found[max(0, len(found)-most):], ", ") + " " + notKept)
 }
 

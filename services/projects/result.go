@@ -9,12 +9,12 @@ import (
 )
 
 // anyOf matches any of some patterns, in any letter case unless one says otherwise. ^ and $ are a line's ends.
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?im:` + strings.Join(patterns, `)|(?im:`) + `)`)
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return lazyRegexp(`(?im:` + strings.Join(patterns, `)|(?im:`) + `)`)
 }
 
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
+	colour = lazyRegexp(`\x1b\[[0-9;:?]*[A-Za-z]`)
 	// passingTest is a line about one test that did not fail. Its name may say anything.
 	passingTest = anyOf(
 		`^[ \t]*([✓✔√○] +[^\d\s]|ok \d|--- (PASS|SKIP)|=== (RUN|PAUSE|CONT)|# Subtest).*`,
@@ -48,39 +48,39 @@ var (
 	doubtfulWord = anyOf(`(^|[^\w/])(fail|error|crash|timed out|not\b)|n't\b|[✗✘✖❌]`, `\b(should|will|must|to) pass\b`)
 	passingWord  = anyOf(`\b(pass(ed|es|ing)?|ok|succeeded|success(ful)?|all green)\b`, `\bexit(ed)?( with)?[ _]?(code|status)?[ :=]*0\b`)
 	// passedOutOf is "3 of 5 passed" or "3 passed out of 5".
-	passedOutOf = regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of|out of) ?(\d+) (?:tests? )?pass| (?:tests? )?passed,? (?:out )?of (\d+))`)
-	skipped     = regexp.MustCompile(`(?i)\b(?:(\d+) )?(?:skip|pending|ignored|todo)`)
+	passedOutOf = lazyRegexp(`(?i)\b(\d+)(?: ?(?:/|of|out of) ?(\d+) (?:tests? )?pass| (?:tests? )?passed,? (?:out )?of (\d+))`)
+	skipped     = lazyRegexp(`(?i)\b(?:(\d+) )?(?:skip|pending|ignored|todo)`)
 	// totals are the words of an output that say how many tests went which way.
-	totals = regexp.MustCompile(`(?i)\b\d{1,6} (tests? )?(pass(ed|ing)|fail(ed|ing|ures?))\b`)
+	totals = lazyRegexp(`(?i)\b\d{1,6} (tests? )?(pass(ed|ing)|fail(ed|ing|ures?))\b`)
 	// totalsLine tells them from a name such as "after 3 failures".
 	totalsLine = anyOf(`\d (tests? )?pass`, `^\W*\d+ (tests? )?fail`)
-	indented   = regexp.MustCompile(`(?m)^[ \t].*`)
+	indented   = lazyRegexp(`(?m)^[ \t].*`)
 )
 
-func withoutColour(text string) string { return colour.ReplaceAllString(text, "") }
+func withoutColour(text string) string { return colour().ReplaceAllString(text, "") }
 
 // resultOf reads how a test came out from what was said of it. Where that is unclear, it is not stated.
 func resultOf(text string) wire.Result {
-	text = passingTest.ReplaceAllString(withoutColour(text), "")
-	text = strings.TrimRight(noTests.ReplaceAllString(text, ""), " \n")
-	if runnerFailure.MatchString(text) {
+	text = passingTest().ReplaceAllString(withoutColour(text), "")
+	text = strings.TrimRight(noTests().ReplaceAllString(text, ""), " \n")
+	if runnerFailure().MatchString(text) {
 		return wire.Failed
 	}
-	if totals.MatchString(text) {
+	if totals().MatchString(text) {
 		// Totals outrank the names of suites and what they logged, which runners indent.
-		text = indented.ReplaceAllStringFunc(text, func(line string) string {
-			if totalsLine.MatchString(line) {
+		text = indented().ReplaceAllStringFunc(text, func(line string) string {
+			if totalsLine().MatchString(line) {
 				return line
 			}
 			return ""
 		})
 	}
-	if describedFailure.MatchString(text) {
+	if describedFailure().MatchString(text) {
 		return wire.Failed
 	}
 	if notPassed := countNotPassed(text); notPassed > 0 {
 		// They failed, unless the text says that as many were skipped.
-		skips := skipped.FindStringSubmatch(text)
+		skips := skipped().FindStringSubmatch(text)
 		if skips == nil {
 			return wire.Failed
 		}
@@ -88,7 +88,7 @@ func resultOf(text string) wire.Result {
 			return wire.NotStated
 		}
 	}
-	if doubtfulWord.MatchString(text) || !passingWord.MatchString(text) {
+	if doubtfulWord().MatchString(text) || !passingWord().MatchString(text) {
 		return wire.NotStated
 	}
 	return wire.Passed
@@ -97,7 +97,7 @@ func resultOf(text string) wire.Result {
 // countNotPassed is 2 for "3 of 5 passed", added up over every such phrase.
 func countNotPassed(text string) int {
 	notPassed := 0
-	for _, counts := range passedOutOf.FindAllStringSubmatch(text, -1) {
+	for _, counts := range passedOutOf().FindAllStringSubmatch(text, -1) {
 		// Only a number too long to be a count can fail to parse.
 		passed, _ := strconv.Atoi(counts[1])
 		all, _ := strconv.Atoi(counts[2] + counts[3])

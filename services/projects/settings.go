@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ const (
 	maxClaimMinutes = 24 * 60
 )
 
-var columnPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]{0,29}$`)
+var columnPattern = lazyRegexp(`^[\pL\pN][\pL\pM\pN_]{0,29}$`)
 
 func (c *projectCall) editSettings(ctx context.Context, in wire.Settings) (api.Edited, error) {
 	project := c.project.Project
@@ -96,7 +95,7 @@ func checkColumns(project *wire.Project) error {
 		switch {
 		case column == "":
 			continue
-		case !columnPattern.MatchString(string(column)):
+		case !columnPattern().MatchString(string(column)):
 			return api.Invalid("columns", "A column's name is 1 to 30 letters, digits and spaces, which %.40q is not.", typed)
 		case slices.Contains(project.Statuses(), column):
 			return api.Invalid("columns", "The board already has the column %s.", project.Words(column))

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,17 +13,17 @@ const maxShellLine = 8 << 10
 
 // These match one command's words, with a space between them.
 var (
-	testCommand = regexp.MustCompile(`(?i)^((npx|bunx|uv run|poetry run|bundle exec|python3? -m) )?` +
+	testCommand = lazyRegexp(`(?i)^((npx|bunx|uv run|poetry run|bundle exec|python3? -m) )?` +
 		`(pytest|unittest|vitest|jest|mocha|rspec|phpunit|ctest|tox|` +
 		`(go|cargo|make|mix|dotnet|mvn|\S*gradlew?|deno|playwright|(npm|pnpm|yarn|bun)( run)?) test)\b`)
 	// silentCommand prints nothing of its own, or only part of what is piped to it.
-	silentCommand = regexp.MustCompile(`^(true|(head|tail)( -n ?\+?\d+| -\d+)?)$`)
-	readCommand   = regexp.MustCompile(`^(sudo )?(\S*/)?(cat|bat|tac|head|tail|less|more|nl|sed|awk|jq|[ef]?grep|rg|diff|strings|` +
+	silentCommand = lazyRegexp(`^(true|(head|tail)( -n ?\+?\d+| -\d+)?)$`)
+	readCommand   = lazyRegexp(`^(sudo )?(\S*/)?(cat|bat|tac|head|tail|less|more|nl|sed|awk|jq|[ef]?grep|rg|diff|strings|` +
 		`xxd|base64|env|printenv|git (diff|show|grep|blame))( |$)`)
 	// namesFiles is a command whose arguments are only options and paths.
-	namesFiles = regexp.MustCompile(`^(cd|cat|head|tail|less|ls|diff|git (diff|show|status)|go (build|vet))( |$)`)
+	namesFiles = lazyRegexp(`^(cd|cat|head|tail|less|ls|diff|git (diff|show|status)|go (build|vet))( |$)`)
 	// publicPart is as much of any other command as cannot be a file's text or a password.
-	publicPart = regexp.MustCompile(`^((git|go|make|cargo|npm|pnpm|yarn|docker)( run)? [a-z][\w:-]*( |$)|[\w./-]+( |$))`)
+	publicPart = lazyRegexp(`^((git|go|make|cargo|npm|pnpm|yarn|docker)( run)? [a-z][\w:-]*( |$)|[\w./-]+( |$))`)
 )
 
 // shellLine is what is known of a line that an agent ran.
@@ -68,14 +67,14 @@ func parseShell(text string) (statements []*syntax.Stmt, ok bool) {
 }
 
 var (
-	commandStart = regexp.MustCompile(`(^|[;&\n])\s*$`)
-	commandEnd   = regexp.MustCompile(`^($|[\s;&|>])`)
+	commandStart = lazyRegexp(`(^|[;&\n])\s*$`)
+	commandEnd   = lazyRegexp(`^($|[\s;&|>])`)
 )
 
 // hasCommand reports whether a shell line holds this command as one of its own.
 func hasCommand(line, command string) bool {
 	before, after, found := strings.Cut(line, command)
-	return command != "" && found && commandStart.MatchString(before) && commandEnd.MatchString(after)
+	return command != "" && found && commandStart().MatchString(before) && commandEnd().MatchString(after)
 }
 
 // Each of the read methods notes what its part of the line does, and returns that part as it may be shown.
@@ -145,22 +144,22 @@ func (l *shellLine) readWords(words []string) string {
 	// The ticket's own script is trusted as a test runner is.
 	isTicketScript := l.runsTests && strings.HasPrefix(command, "./") && hasCommand(l.verification, command)
 	switch {
-	case testCommand.MatchString(command):
+	case testCommand().MatchString(command):
 		l.runsTests = true
 		l.testCommands = append(l.testCommands, command)
 		return command
 	case len(words) == 2 && words[0] == "cd":
 		l.directory = path.Clean(words[1])
 		return command
-	case isTicketScript || silentCommand.MatchString(command):
+	case isTicketScript || silentCommand().MatchString(command):
 		return command
 	}
 	l.mayPrintMore = true
-	if readCommand.MatchString(command) {
+	if readCommand().MatchString(command) {
 		l.readsFiles = true
 	}
-	public := publicPart.FindString(command)
-	if public == command || namesFiles.MatchString(command) || command == l.verification {
+	public := publicPart().FindString(command)
+	if public == command || namesFiles().MatchString(command) || command == l.verification {
 		return command
 	}
 	return public + hidden

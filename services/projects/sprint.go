@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -67,7 +66,7 @@ func (c *projectCall) findOpenSprint(ctx context.Context, id string) (wire.Sprin
 	return sprint, nil
 }
 
-var isoDate = regexp.MustCompile(`(?i)^(\d{4})[-/]?(\d\d)[-/]?(\d\d)([T ]\d\d:?\d\d[\d:.,]*(Z|[-+][\d:]+)?)?$`)
+var isoDate = lazyRegexp(`(?i)^(\d{4})[-/]?(\d\d)[-/]?(\d\d)([T ]\d\d:?\d\d[\d:.,]*(Z|[-+][\d:]+)?)?$`)
 
 // checkDate keeps the day of an ISO 8601 date, or date and time, as it was written.
 func checkDate(field string, date *string) error {
@@ -75,7 +74,7 @@ func checkDate(field string, date *string) error {
 	if *date == "" {
 		return nil
 	}
-	day := isoDate.ReplaceAllString(*date, "$1-$2-$3")
+	day := isoDate().ReplaceAllString(*date, "$1-$2-$3")
 	parsed, err := time.Parse(time.DateOnly, day)
 	if err != nil {
 		return api.Invalid(field, "Write the date as year, month and day, such as 2030-01-31.")

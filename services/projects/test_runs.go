@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func decidingTest(latestFirst []wire.Proof, report wire.Report, verification str
 type testRun struct{ command, directory string }
 
 // displayOption changes how tests are run or shown, and not which.
-var displayOption = regexp.MustCompile(` (-v+|-q|--verbose|-count=\d+)\b`)
+var displayOption = lazyRegexp(` (-v+|-q|--verbose|-count=\d+)\b`)
 
 // runOf reads the command on an entry's first line. A line that also says how it came out is a sentence.
 func runOf(content, verification string) testRun {
@@ -45,7 +44,7 @@ func runOf(content, verification string) testRun {
 	if line.runsTests && line.testCommands == nil {
 		return testRun{command: verification, directory: line.directory}
 	}
-	command := displayOption.ReplaceAllString(strings.Join(line.testCommands, "; "), "")
+	command := displayOption().ReplaceAllString(strings.Join(line.testCommands, "; "), "")
 	return testRun{command: command, directory: line.directory}
 }
 
@@ -57,6 +56,6 @@ func (r testRun) covers(earlier, ticketRun testRun) bool {
 	case r.directory != "" && earlier.directory != "" && r.directory != earlier.directory:
 		return false
 	}
-	sameRunner := testCommand.FindString(r.command) == testCommand.FindString(earlier.command)
+	sameRunner := testCommand().FindString(r.command) == testCommand().FindString(earlier.command)
 	return r.command == earlier.command || r.command == ticketRun.command && sameRunner
 }
