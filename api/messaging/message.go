@@ -121,6 +121,9 @@ type Wake struct {
 	Stream *Socket `json:"stream,omitempty"`
 }
 
+// MessageWaiting is what a wake URL and a socket say when one is.
+const MessageWaiting = "tzMesh: a message is waiting."
+
 // Socket is a WebSocket that sends one line when a waking message waits.
 type Socket struct {
 	URL      string `json:"url"`

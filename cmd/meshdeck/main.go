@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/meshdeck/meshdeck/internal/connect/plugin"
 	"github.com/meshdeck/meshdeck/internal/wiring/observe"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
@@ -22,13 +23,16 @@ type commandLine struct {
 	LogLevel  slog.Level `default:"warn" placeholder:"LEVEL" help:"Log from this level up: info (which adds a line for each request), warn or error (${default})."`
 	LogFormat string     `enum:"text,json" default:"text" help:"Log as key=value text or as json."`
 
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the dashboard and its services (the default)."`
-	Demo    demoCommand    `cmd:"" help:"Run on throw-away sample data, with simulated agents."`
-	Account accountCommand `cmd:"" help:"Manage accounts, whether or not the server is running."`
-	Backup  backupCommand  `cmd:"" help:"Write all data to a file, whether or not the server is running."`
-	Restore restoreCommand `cmd:"" help:"Bring all data back from such a file."`
-	Key     keyCommand     `cmd:"" help:"Manage the secret key."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve      serveCommand      `cmd:"" default:"withargs" help:"Run the dashboard and its services (the default)."`
+	Demo       demoCommand       `cmd:"" help:"Run on throw-away sample data, with simulated agents."`
+	Connect    connectCommand    `cmd:"" help:"Connect the AI tools on this machine to a server."`
+	Doctor     doctorCommand     `cmd:"" help:"Say what is wrong with that connection."`
+	Disconnect disconnectCommand `cmd:"" help:"Undo connect."`
+	Account    accountCommand    `cmd:"" help:"Manage accounts, whether or not the server is running."`
+	Backup     backupCommand     `cmd:"" help:"Write all data to a file, whether or not the server is running."`
+	Restore    restoreCommand    `cmd:"" help:"Bring all data back from such a file."`
+	Key        keyCommand        `cmd:"" help:"Manage the secret key."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 type versionCommand struct{}
@@ -38,7 +42,13 @@ func (versionCommand) Run() error {
 	return err
 }
 
-func main() { os.Exit(run()) }
+func main() {
+	// A hook runs around every tool call. It needs no flag, and must not fail on a variable that was meant for a server.
+	if len(os.Args) > 1 && os.Args[1] == plugin.Command {
+		os.Exit(plugin.Main(os.Args[2:], server.Version()))
+	}
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

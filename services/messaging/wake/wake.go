@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
@@ -18,7 +19,7 @@ import (
 
 // Clients match on these sentences.
 const (
-	saysWaiting    = "tzMesh: a message is waiting."
+	saysWaiting    = wire.MessageWaiting
 	saysNothing    = "No new messages."
 	saysTooMany    = "Too many waits are open from this address: run this again in the background after a minute:"
 	saysNoListener = "This wait serves no listener now: make one call under your secret, such as read, to learn why, " +

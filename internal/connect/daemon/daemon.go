@@ -1,0 +1,194 @@
+// Package daemon is the one process on a machine that talks to the server for all of its sessions.
+//
+// A hook lives for milliseconds, which is too short to open a connection across a slow network. So hooks only tell the daemon what
+// happened, and it answers from what it already knows: whether a message waits, and who holds which files.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	json "github.com/go-json-experiment/json/v1"
+	"github.com/gofrs/flock"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/connect/aitool"
+	"github.com/meshdeck/meshdeck/internal/connect/machine"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+)
+
+const (
+	// upkeepInterval is how soon a session is seen to have lost its process.
+	upkeepInterval = time.Second
+	// unusedLife is how long the daemon runs with no session and no connection.
+	unusedLife = time.Minute
+	// lockTimeout lets a daemon that is stopping make way.
+	lockTimeout = time.Second
+)
+
+type daemon struct {
+	dir    machine.Dir
+	server api.Client
+	claims *claimMirror
+	stop   context.CancelFunc
+	// spawn runs work that lasts until the daemon stops.
+	spawn       func(work func(context.Context))
+	connections atomic.Int32
+
+	mu       sync.Mutex
+	sessions map[sessionKey]*session
+}
+
+// Run serves the machine until ctx ends or nothing has needed it for a while. It returns at once if another daemon does so.
+func Run(ctx context.Context, dir machine.Dir) error {
+	lock := flock.New(dir.Path("daemon.lock"))
+	defer lock.Close()
+	locking, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	_, err := lock.TryLockContext(locking, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("lock the daemon's folder: %w", err)
+	}
+	// The log is this daemon's alone, which bounds it.
+	_ = os.Truncate(dir.Log(), 0)
+
+	server, err := dir.Client()
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(dir.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	listener, err := net.Listen("unix", dir.Socket())
+	if err != nil {
+		return fmt.Errorf("open the daemon's socket (a socket's path may have about 100 bytes): %w", err)
+	}
+	serve(ctx, dir, server, listener)
+	return nil
+}
+
+func serve(ctx context.Context, dir machine.Dir, server api.Client, listener net.Listener) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var running sync.WaitGroup
+	d := &daemon{dir: dir, server: server, claims: newClaimMirror(server), stop: stop, sessions: map[sessionKey]*session{}}
+	d.spawn = func(work func(context.Context)) { running.Go(func() { work(ctx) }) }
+
+	d.restoreSessions()
+	d.spawn(d.claims.follow)
+	d.spawn(d.claims.keepFresh)
+	d.spawn(d.updateCatalog)
+	d.spawn(d.keepUp)
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			break
+		}
+		d.spawn(func(ctx context.Context) { d.serveConnection(ctx, conn) })
+	}
+	stop()
+	running.Wait()
+}
+
+func (d *daemon) serveConnection(running context.Context, conn net.Conn) {
+	defer conn.Close()
+	d.connections.Add(1)
+	defer d.connections.Add(-1)
+	stopWatching := context.AfterFunc(running, func() { _ = conn.Close() })
+	defer stopWatching()
+
+	var request Request
+	if err := json.NewDecoder(conn).Decode(&request); err != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(running)
+	defer cancel()
+	go func() {
+		_, _ = io.Copy(io.Discard, conn)
+		cancel()
+	}()
+	err := guard.Contain(func() error {
+		reply := d.answer(ctx, request)
+		if ctx.Err() != nil {
+			return nil
+		}
+		return json.NewEncoder(conn).Encode(reply)
+	})
+	if err != nil {
+		slog.Warn("cannot answer a plugin", "error", err)
+	}
+}
+
+func (d *daemon) answer(ctx context.Context, request Request) Reply {
+	switch {
+	case request.Event != nil:
+		return Reply{Answer: d.answerEvent(ctx, *request.Event)}
+	case request.Call != nil:
+		return Reply{Result: d.answerCall(ctx, *request.Call)}
+	case request.List:
+		return Reply{Sessions: d.listSessions()}
+	case request.CloseSessions:
+		d.closeSessions(ctx)
+	case request.Stay:
+		<-ctx.Done()
+	case request.Stop:
+		d.stop()
+	}
+	return Reply{}
+}
+
+func (d *daemon) answerEvent(ctx context.Context, event aitool.Event) aitool.Answer {
+	s := d.sessionOf(event)
+	if s == nil {
+		return aitool.Answer{}
+	}
+	if event.Kind == aitool.Listening {
+		return aitool.Answer{Nudge: s.awaitWake(ctx)}
+	}
+	return aitool.Answer{Nudge: s.note(event), Refusal: d.checkEdits(ctx, s, event.Edits)}
+}
+
+// updateCatalog gives sessions that start from now on the tools of the server as it is now.
+func (d *daemon) updateCatalog(ctx context.Context) {
+	retry := newRetry("fetch the tools")
+	for retry.after(ctx, d.dir.UpdateCatalog(ctx, d.server)) {
+		continue
+	}
+}
+
+// keepUp does the timed work, and stops the daemon once it is of no use.
+func (d *daemon) keepUp(ctx context.Context) {
+	ticker := time.NewTicker(upkeepInterval)
+	defer ticker.Stop()
+	lastUsed := time.Now()
+	var saved []sessionFacts
+	for {
+		select {
+		case <-ctx.Done():
+			d.saveSessions(saved)
+			return
+		case <-ticker.C:
+		}
+		open := d.checkSessions()
+		saved = d.saveSessions(saved)
+		if open > 0 || d.connections.Load() > 0 {
+			lastUsed = time.Now()
+		}
+		if time.Since(lastUsed) > unusedLife || !d.dir.SignedIn() {
+			d.stop()
+		}
+	}
+}

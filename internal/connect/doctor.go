@@ -1,0 +1,152 @@
+package connect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/connect/aitool"
+	"github.com/meshdeck/meshdeck/internal/connect/checkout"
+	"github.com/meshdeck/meshdeck/internal/connect/daemon"
+	"github.com/meshdeck/meshdeck/internal/connect/machine"
+)
+
+// examination prints findings, and counts those that are problems.
+type examination struct {
+	Command
+	problems int
+}
+
+func (e *examination) good(format string, args ...any) { e.say("ok       "+format, args...) }
+func (e *examination) note(format string, args ...any) { e.say("note     "+format, args...) }
+
+func (e *examination) problem(format string, args ...any) {
+	e.problems++
+	e.say("PROBLEM  "+format, args...)
+}
+
+// Doctor names what is wrong with the machine's connection, and fails if anything is.
+func (c Command) Doctor(ctx context.Context) error {
+	signIn, err := machine.SignInFile.Read(c.Dir)
+	if err != nil {
+		return err
+	}
+	if signIn.Token == nil {
+		return errors.New("this machine is not connected: run `meshdeck connect`")
+	}
+	e := &examination{Command: c}
+	e.checkFiles()
+	e.checkServer(ctx, signIn.Server)
+	e.checkDaemon(ctx)
+	e.checkTools(ctx)
+	if e.problems > 0 {
+		return fmt.Errorf("problems found: %d", e.problems)
+	}
+	return nil
+}
+
+func (e *examination) checkFiles() {
+	for _, path := range []string{string(e.Dir), machine.SignInFile.Path(e.Dir)} {
+		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&^machine.Private != 0 {
+			e.problem("Other users can read %s. Take that away with `chmod go=`.", path)
+		}
+	}
+	if catalog, err := machine.CatalogFile.Read(e.Dir); err != nil || len(catalog.Tools) == 0 {
+		e.problem("The list of Meshdeck's tools is missing. Run `meshdeck connect`.")
+	}
+	installed, err := os.ReadFile(e.Dir.Program())
+	if err != nil {
+		e.problem("The plugins' copy of meshdeck is missing. Run `meshdeck connect`.")
+		return
+	}
+	if own, err := readOwnProgram(); err == nil && !bytes.Equal(own, installed) {
+		e.note("The plugins run another build of meshdeck than this one. `meshdeck connect` gives them this one.")
+	}
+}
+
+func (e *examination) checkServer(ctx context.Context, server string) {
+	start := time.Now()
+	if _, err := e.fetchProjects(ctx); err != nil {
+		e.problem("%s: %v", server, err)
+		if cause := api.AsError(err).Cause; cause != nil {
+			e.note("The cause: %v", cause)
+		}
+		return
+	}
+	e.good("%s takes this machine's sign-in, and answered in %d ms.", server, time.Since(start).Milliseconds())
+	if _, err := exec.LookPath("git"); err != nil {
+		e.problem("git is not on the PATH, so no session has a branch or a project. Install it.")
+		return
+	}
+	e.note("%s", e.describeProject(ctx))
+}
+
+func (e *examination) checkDaemon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	reply, err := daemon.Ask(ctx, e.Dir, daemon.Request{List: true})
+	if err != nil {
+		e.problem("%v", err)
+		return
+	}
+	e.good("The daemon runs. Its log is %s.", e.Dir.Log())
+	for _, session := range reply.Sessions {
+		name := cmp.Or(session.Handle, "A new session")
+		if session.Problem != "" {
+			e.problem("%s, in %s, is not up to date on the server: %s", name, session.Tool, session.Problem)
+			continue
+		}
+		e.good("%s, in %s, is %s.", name, session.Tool, session.State)
+	}
+}
+
+func (e *examination) checkTools(ctx context.Context) {
+	plugins, err := machine.Plugins.Read(e.Dir)
+	if err != nil {
+		e.problem("%v", err)
+		return
+	}
+	for _, tool := range aitool.All {
+		setup, connected := plugins[tool.ID()]
+		if !connected {
+			if _, err := exec.LookPath(tool.ID()); err == nil {
+				e.note("%s is installed, and has no plugin. `meshdeck connect` adds one.", tool.Name())
+			}
+			continue
+		}
+		if _, err := os.Stat(setup.Program); err != nil {
+			e.problem("%s is no longer at %s. Run `meshdeck connect`.", tool.Name(), setup.Program)
+			continue
+		}
+		problems := tool.Check(ctx, setup)
+		for _, problem := range problems {
+			e.problem("%s: %s", tool.Name(), problem)
+		}
+		if len(problems) == 0 {
+			e.good("%s has its plugin.", tool.Name())
+		}
+	}
+}
+
+// describeProject says which project the working folder's sessions work in, or why they work in none.
+func (c Command) describeProject(ctx context.Context) string {
+	all, err := c.fetchProjects(ctx)
+	if err != nil {
+		return err.Error()
+	}
+	folder, err := os.Getwd()
+	if err != nil {
+		return err.Error()
+	}
+	project, err := checkout.Read(ctx, folder).Project(all)
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("Sessions in this repository work in the project %q (%s).", project.Name, project.Key)
+}
