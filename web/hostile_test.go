@@ -38,6 +38,8 @@ type inputSweep struct {
 	fixture
 	// stranger is the account that requests are aimed at, and projectAgent a project's agent that has begun a ticket.
 	stranger, projectAgent Caller
+	// machine is the owner's, and has reported the session ids["reported session"].
+	machine Caller
 	// readers are signed in as everyone whom a request may bear on. The first is the owner.
 	readers []*reader
 	// changedSQL names the tables that differ from the snapshot, and resetSQL restores it.

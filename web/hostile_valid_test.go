@@ -25,6 +25,9 @@ func (sweep *inputSweep) addSweepData() {
 	sweep.Account("initech").Agent("bot", Public)
 	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": sweep.Account("umbrella").Agent("bot", Public).Handle})
 
+	sweep.machine = sweep.Machine(sweep.owner)
+	ids["reported session"] = sweep.machine.Report("reported", "idle").Get("id").Str
+
 	lead.Admit(sweep.stranger, "member")
 	invited := lead.OK("POST /api/mesh/invitation", nil)
 	ids["invitation"], ids["code"] = invited.Get("data.id").Str, invited.Get("data.code").Str
@@ -51,6 +54,9 @@ func (sweep *inputSweep) addSweepData() {
 
 // callerOf returns someone who may make a call.
 func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
+	if spec.Who == api.Machine {
+		return sweep.machine
+	}
 	switch spec.Name {
 	case "POST /ledger", "POST /handoff":
 		return sweep.projectAgent
@@ -71,6 +77,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"to": "globex/bot"}
 	case "register":
 		return J{"kind": "standing", "name": "plain", "program_secret": name == "register"}
+	case "session_report":
+		return J{"state": "working"}
 	case "end":
 		return J{"participant": sweep.agent.ID}
 	case "agent_stop", "agent_start":

@@ -117,12 +117,13 @@ type ActivityRequest struct {
 type Overview struct {
 	// Days are the last ActivityDays days, oldest first: the direct messages that its participants sent or received,
 	// and what they sent to channels.
-	Days        []Day `json:"days"`
-	Connected   int   `json:"connected"`
-	Stopped     int   `json:"stopped"`
-	Unattended  int   `json:"unattended"`
-	StaleKeys   int   `json:"stale_keys"`
-	Invitations int   `json:"invitations"`
+	Days          []Day         `json:"days"`
+	Connected     int           `json:"connected"`
+	Stopped       int           `json:"stopped"`
+	Unattended    int           `json:"unattended"`
+	StaleKeys     int           `json:"stale_keys"`
+	Invitations   int           `json:"invitations"`
+	SessionStates SessionCounts `json:"session_states,omitempty"`
 }
 
 // Day is one day's messages.

@@ -118,7 +118,7 @@ var Events = api.Stream{Spec: api.Spec{
 const (
 	// EventParticipant: a participant, or one of its keys, was created, edited or ended.
 	EventParticipant = "participant"
-	// EventActivity: a participant's presence, last read or last call moved.
+	// EventActivity: a participant's presence, state, last read or last call moved.
 	EventActivity = "activity"
 	// EventMessage: a channel has a new message, or lost one to moderation.
 	EventMessage = "message"

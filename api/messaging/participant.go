@@ -136,6 +136,13 @@ type Record struct {
 	Listeners        int        `json:"listeners"`
 	SessionListeners int        `json:"session_listeners"`
 	ServedBy         []Listener `json:"served_by"`
+	// These four are ours, and only a session that a machine reports has them.
+	Repository string       `json:"repository,omitempty"`
+	Branch     string       `json:"branch,omitempty"`
+	State      SessionState `json:"state,omitempty"`
+	StateSince *time.Time   `json:"state_since,omitempty"`
+	// Wakeable is ours: a hold line or a socket is open and, if it is a reported session, its tool can start a turn unasked.
+	Wakeable bool `json:"wakeable,omitempty"`
 	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.
 	Activity []int `json:"activity,omitempty"`
 }
@@ -293,18 +300,21 @@ const (
 	ByLastRead Order = "last_read"
 	ByLastSend Order = "last_send"
 	ByNewest   Order = "newest"
+	// ByState puts waiting sessions first, then the other connected ones by name, then the offline and the ended from the latest.
+	ByState Order = "state"
 )
 
 // ParticipantsRequest narrows the list. All of it is ours; with no Limit the answer is the whole list.
 type ParticipantsRequest struct {
 	// Participant asks for one, even if it has ended.
-	Participant string   `json:"participant,omitempty"`
-	Kind        Kind     `json:"kind,omitempty"`
-	Query       string   `json:"query,omitempty" jsonschema:"Words in a handle, a title, a description or a tag."`
-	Presence    Presence `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
-	Order       Order    `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send or newest."`
-	Activity    bool     `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
-	Brief       bool     `json:"brief,omitempty" jsonschema:"Lets each served_by be empty, which is quicker. Listeners are still counted."`
+	Participant string       `json:"participant,omitempty"`
+	Kind        Kind         `json:"kind,omitempty"`
+	Query       string       `json:"query,omitempty" jsonschema:"Words in a handle, a title, a description or a tag."`
+	Presence    Presence     `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
+	State       SessionState `json:"state,omitempty" jsonschema:"Only sessions that a machine reports: working, idle, waiting, offline, ended (in the last day) or any."`
+	Order       Order        `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send, newest or state."`
+	Activity    bool         `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
+	Brief       bool         `json:"brief,omitempty" jsonschema:"Lets each served_by be empty, which is quicker. Listeners are still counted."`
 	api.Paging
 }
 

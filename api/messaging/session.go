@@ -20,7 +20,14 @@ const (
 	// Waiting is at a prompt that only its person can answer.
 	Waiting SessionState = "waiting"
 	Closed  SessionState = "ended"
+	// Offline is never reported. It is a session whose socket is not connected, whatever it last said.
+	Offline SessionState = "offline"
+	// AnyState is only a filter: every reported session that is live, or ended in the last day.
+	AnyState SessionState = "any"
 )
+
+// SessionCounts counts an account's reported sessions by state. Those that ended are the last day's.
+type SessionCounts map[SessionState]int
 
 // SessionReport is all that the server learns of a session. Host and HostSession together name it.
 type SessionReport struct {
@@ -28,11 +35,11 @@ type SessionReport struct {
 	HostSession string       `json:"host_session" jsonschema:"That tool's own id for the session."`
 	Repository  string       `json:"repository" jsonschema:"The repository's short name, or outside one the folder's."`
 	Branch      string       `json:"branch,omitempty"`
-	State       SessionState `json:"state"`
+	State       SessionState `json:"state" jsonschema:"working, idle, waiting (for its person) or ended."`
 	Wakeable    bool         `json:"wakeable,omitempty" jsonschema:"Whether a message would reach its model with no prompt from its person."`
 }
 
-// ReportedSession is who the session is. Stream is absent once it has ended.
+// ReportedSession is who the session is. Stream is absent once it has ended, and all is empty if it ended unknown.
 type ReportedSession struct {
 	ID     string  `json:"id"`
 	Handle string  `json:"handle"`

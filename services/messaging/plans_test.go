@@ -22,6 +22,7 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	bot, session := v.owner.Agent("bot", Public), v.owner.Register(J{"name": "task"})
 	v.SQL(strings.NewReplacer(":acme", "'"+v.owner.ID+"'", ":bot", "'"+bot.ID+"'", ":spam", "'"+v.spam.ID+"'").Replace(skewedRows))
 	v.SQL(`ANALYZE`)
+	machine := v.Machine(v.owner)
 	v.RecordPlans(v.DB.Messaging)
 
 	for _, c := range []struct {
@@ -37,6 +38,9 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		{"agents by name", v.owner, "participants", J{"limit": 50, "activity": true}, aPage},
 		{"agents by age", v.owner, "participants", J{"limit": 50, "order": "newest"}, aPage},
 		{"agents by activity", v.owner, "participants", J{"limit": 50, "order": "activity"}, onceOrSo},
+		{"sessions by state", v.owner, "participants", J{"limit": 20, "state": "any", "order": "state"}, aPage},
+		{"a session's report", machine, "session_report", J{"host": "Codex", "host_session": "old-7", "state": "working"}, aPage},
+		{"its first", machine, "session_report", J{"host": "Codex", "host_session": "new", "state": "working"}, aPage},
 		{"keys", v.owner, "keys", nil, aPage},
 		{"conversations", v.owner, "conversations", nil, aPage},
 		{"an agent's conversations", v.owner, "conversations", J{"participant": "bot"}, onceOrSo},

@@ -57,7 +57,7 @@ func (e emulator) selectParticipants(
 	if in.Participant == "" {
 		words := fold.Words(in.Query)
 		return filter(current, func(record messaging.Record) bool {
-			return passes(in.Kind, record.Kind) && passes(in.Presence, record.Presence) &&
+			return passes(in.Kind, record.Kind) && passes(in.Presence, record.Presence) && passes(in.State, record.State) &&
 				hasWords(words, record.Handle, record.Title, record.Description, strings.Join(record.Tags, " "))
 		}), nil
 	}

@@ -59,10 +59,14 @@ func checkParticipants(in *wire.ParticipantsRequest) error {
 	if err := check.OneOf("kind", &in.Kind, "", wire.Standing, wire.Session); err != nil {
 		return err
 	}
-	if err := check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest); err != nil {
+	err := check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest, wire.ByState)
+	if err != nil {
 		return err
 	}
 	if err := check.OneOf("presence", &in.Presence, "", wire.Connected, wire.Away, wire.Stopped, wire.Unattended); err != nil {
+		return err
+	}
+	if err := checkStateFilter(in); err != nil {
 		return err
 	}
 	return check.Line("query", &in.Query, fold.MaxQuery)
@@ -83,30 +87,46 @@ func listParticipants(ctx context.Context, db postgres.DB, account string, in wi
 	if err := checkParticipants(&in); err != nil {
 		return nil, api.Paged{}, err
 	}
-	filter := postgres.Args{"account": account, "kind": in.Kind, "presence": in.Presence, "words": fold.Patterns(check.Bare(in.Query))}
-	rows, err := sortParticipants(ctx, db, filter, in.Order, page)
+	list := listLive
+	if in.State != "" {
+		list = listSessions
+	}
+	rows, total, err := list(ctx, db, account, in, page)
 	if err != nil {
 		return nil, api.Paged{}, err
 	}
-	var paged api.Paged
-	if in.Query == "" && in.Presence == "" {
-		paged.Total, err = page.Total(ctx, db, len(rows), "count participants", `
-			SELECT CASE @kind WHEN 'standing' THEN agents WHEN 'session' THEN sessions ELSE agents + sessions END
-			FROM accounts WHERE id = @account`,
-			postgres.Args{"account": account, "kind": in.Kind})
-	} else {
-		paged.Total, err = page.Total(ctx, db, len(rows), "count matching participants", `
-			SELECT count(*) FROM participants_of(@account, @kind, @presence, @words)`, filter)
-	}
-	if err != nil {
-		return nil, api.Paged{}, err
-	}
+	paged := api.Paged{Total: total}
 	rows, paged.NextCursor = postgres.Cut(page, rows, func(p sortedParticipant) (time.Time, string) { return p.SortTime, p.SortText })
 	ids := make([]string, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ID
 	}
 	return ids, paged, nil
+}
+
+// listLive reads one page of the agents and sessions that have not ended, and their total.
+func listLive(
+	ctx context.Context, db postgres.DB, account string, in wire.ParticipantsRequest, page postgres.Page[time.Time],
+) ([]sortedParticipant, int, error) {
+	filter := postgres.Args{"account": account, "kind": in.Kind, "presence": in.Presence, "words": fold.Patterns(check.Bare(in.Query))}
+	rows, err := sortParticipants(ctx, db, filter, in.Order, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	var total int
+	if in.Query == "" && in.Presence == "" {
+		total, err = page.Total(ctx, db, len(rows), "count participants", `
+			SELECT CASE @kind WHEN 'standing' THEN agents WHEN 'session' THEN sessions ELSE agents + sessions END
+			FROM accounts WHERE id = @account`,
+			postgres.Args{"account": account, "kind": in.Kind})
+	} else {
+		total, err = page.Total(ctx, db, len(rows), "count matching participants", `
+			SELECT count(*) FROM participants_of(@account, @kind, @presence, @words)`, filter)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	return rows, total, nil
 }
 
 // sortParticipants reads one page. The two orders that have an index have a statement of their own.

@@ -52,7 +52,11 @@ func (s *service) activity(ctx context.Context, c core.Caller, in wire.ActivityR
 			(SELECT count(*) FROM with_presence(@account, 'stopped')) AS stopped,
 			(SELECT count(*) FROM with_presence(@account, 'unattended')) AS unattended,
 			(SELECT count(*) FROM listener_details WHERE account_id = @account AND is_key AND stale) AS stale_keys,
-			(SELECT count(DISTINCT channel_id) FROM invitation_details WHERE account_id = @account AND pending) AS invitations`,
+			(SELECT count(DISTINCT channel_id) FROM invitation_details WHERE account_id = @account AND pending) AS invitations,
+			(
+				SELECT json_object_agg(state, sessions)
+				FROM (SELECT state, count(*) AS sessions FROM sessions_of(@account, 'any', '{}') GROUP BY state) counted
+			) AS session_states`,
 		postgres.Args{"account": c.Account, "starts": midnights[:wire.ActivityDays], "ends": midnights[1:]})
 	if err != nil {
 		return wire.Overview{}, err

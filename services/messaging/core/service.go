@@ -62,6 +62,7 @@ func New(stopping context.Context, config Config) *Service {
 	s.Router = router
 
 	rest.Handle(router, wire.Register, s.register)
+	rest.Handle(router, wire.ReportSession, s.reportSession)
 	rest.Handle(router, wire.ProfileSet, s.profileSet)
 	rest.Handle(router, wire.End, s.end)
 	rest.Handle(router, wire.AgentStop, s.agentStop)

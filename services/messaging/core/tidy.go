@@ -38,20 +38,24 @@ func endIdle(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	for _, p := range idle {
-		end := suspendSession
-		if p.Kind == wire.Guest {
-			end = endParticipant
-		}
-		if err := end(ctx, tx, p); err != nil {
+		if err := endForIdleness(ctx, tx, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func endForIdleness(ctx context.Context, tx pgx.Tx, p Participant) error {
+	if p.Kind == wire.Guest {
+		return endParticipant(ctx, tx, p)
+	}
+	return suspendSession(ctx, tx, p, fmt.Sprintf(
+		"The session %[1]s ended after a day with no call. Call register with `resume` set to %[1]s to carry it on.", p.ID))
+}
+
 // suspendSession ends a session so that it can be resumed, with its channels and unread messages.
-func suspendSession(ctx context.Context, tx pgx.Tx, session Participant) error {
-	err := postgres.Exec(ctx, tx, "end an idle session", `
+func suspendSession(ctx context.Context, tx pgx.Tx, session Participant, farewell string) error {
+	err := postgres.Exec(ctx, tx, "suspend a session", `
 		WITH kept AS (
 			UPDATE members m SET dormant = true FROM channels c WHERE m.participant_id = @id AND c.id = m.channel_id AND c.kind <> 'direct'
 		)
@@ -61,8 +65,7 @@ func suspendSession(ctx context.Context, tx pgx.Tx, session Participant) error {
 	if err != nil {
 		return err
 	}
-	return endListenersOf(ctx, tx, session, fmt.Sprintf(
-		"The session %[1]s ended after a day with no call. Call register with `resume` set to %[1]s to carry it on.", session.ID))
+	return endListenersOf(ctx, tx, session, farewell)
 }
 
 // endUnresumed ends permanently the idle sessions that nobody has resumed in time.
@@ -76,6 +79,13 @@ func endUnresumed(ctx context.Context, tx pgx.Tx) error {
 	}
 	for _, session := range expired {
 		if err := endParticipant(ctx, tx, session); err != nil {
+			return err
+		}
+		// Unlike one that its owner ended, it may be reported again, and is then a new session.
+		err := postgres.Exec(ctx, tx, "forget a reported session's key", `
+			UPDATE reported_sessions SET host_session = NULL WHERE participant_id = @id`,
+			postgres.Args{"id": session.ID})
+		if err != nil {
 			return err
 		}
 	}

@@ -100,14 +100,16 @@ type waitRow struct {
 }
 
 // leaseWaits adds or renews rows, and so also restores those that a restart of the database emptied.
-// It announces each listener that had none.
+// It announces each listener that had none, or that was not listening and now is.
 func leaseWaits(ctx context.Context, db postgres.DB, rows []waitRow) error {
 	return postgres.Exec(ctx, db, "lease waits", `
 		INSERT INTO waits (id, participant_id, listener, account_id, listening, until)
 		SELECT id, participant_id, listener, account_id, listening, now() + @lease FROM json_populate_recordset(NULL::waits, @rows)
 		ON CONFLICT (id) DO UPDATE SET until = excluded.until WHERE NOT waits.closed
-		RETURNING CASE WHEN NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = waits.participant_id AND w.listener = waits.listener)
-			THEN notify_account(account_id, 'activity', participant_id) END`,
+		RETURNING CASE WHEN NOT EXISTS (
+			SELECT FROM waits w WHERE w.participant_id = waits.participant_id AND w.listener = waits.listener
+				AND (w.listening OR NOT waits.listening)
+		) THEN notify_account(account_id, 'activity', participant_id) END`,
 		postgres.Args{"rows": rows, "lease": lease})
 }
 
@@ -150,16 +152,19 @@ func (s *Service) dropClosedWaits(ctx context.Context) error {
 }
 
 // dropLapsedWaits drops the waits that have closed, and with unrenewed those of a replica that died.
-// It announces the listeners that no longer wait: to their owners, and to their agents' other listeners, which may now relieve them.
+// It announces the listeners that no longer wait, or no longer listen: to their owners, and to their agents' other listeners,
+// which may now relieve them.
 func dropLapsedWaits(ctx context.Context, db postgres.DB, unrenewed bool) error {
 	return postgres.Exec(ctx, db, "drop lapsed waits", `
 		WITH lapsed AS (
 			DELETE FROM waits WHERE until < now() AND id = ANY (ARRAY(
 				SELECT id FROM waits WHERE closed
 				UNION ALL SELECT id FROM waits WHERE @unrenewed AND until < now()))
-			RETURNING participant_id, listener, account_id
+			RETURNING participant_id, listener, account_id, listening
 		)
 		SELECT notify_account(account_id, 'activity', participant_id), notify_participant(participant_id, 'message') FROM lapsed l
-		WHERE NOT EXISTS (SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.listener AND w.until >= now())`,
+		WHERE NOT EXISTS (
+			SELECT FROM waits w WHERE w.participant_id = l.participant_id AND w.listener = l.listener AND w.until >= now()
+				AND (w.listening OR NOT l.listening))`,
 		postgres.Args{"unrenewed": unrenewed})
 }

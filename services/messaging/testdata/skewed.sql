@@ -30,3 +30,12 @@ FROM channels, generate_series(2, 3001) seq WHERE mark = '#tavern';
 INSERT INTO cases (id, channel_id, message_id, sender_id, sender_account, hidden, report_count)
 SELECT 'case_' || m.seq, m.channel_id, m.id, p.id, p.account_id, true, 1
 FROM messages m JOIN participants p ON p.id = m.sender_id WHERE m.id LIKE 'm\_spam%';
+
+-- Its machines have reported 3,000 sessions, of which 100 are live and the rest ended weeks ago.
+INSERT INTO participants (id, account_id, kind, name, path, last_listener, ended_at)
+SELECT 'p_session' || i, :acme, 'session', 'old-' || i, 'acme/old-' || i, 1, CASE WHEN i > 100 THEN now() - interval '20 days' END
+FROM generate_series(1, 3000) i;
+INSERT INTO listeners (participant_id, number, account_id, kind, is_key, label, secret_hash, holder_id, grant_id, ended_at)
+SELECT id, 1, account_id, 'session', false, '', sha256(id::bytea), account_id, '', ended_at FROM participants WHERE id LIKE 'p\_session%';
+INSERT INTO reported_sessions (participant_id, account_id, host, host_session, state)
+SELECT id, account_id, 'Codex', name, 'idle' FROM participants WHERE id LIKE 'p\_session%';

@@ -1,0 +1,212 @@
+package core
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// maxReportedText is how many characters are kept of a repository's or a branch's name.
+const maxReportedText = 200
+
+// reportedSession is who a report is about. Listener is 0 once it has ended.
+type reportedSession struct {
+	ID, Handle string
+	Listener   int
+}
+
+func (s *Service) reportSession(ctx context.Context, c Caller, in wire.SessionReport) (wire.ReportedSession, error) {
+	if err := checkReport(&in); err != nil {
+		return wire.ReportedSession{}, err
+	}
+	session, err := s.applyReport(ctx, c, in)
+	if err != nil {
+		return wire.ReportedSession{}, err
+	}
+	// Sessions come and go all day, and would bury everything else in the log.
+	audit.Note(ctx, "", "")
+	out := wire.ReportedSession{ID: session.ID, Handle: session.Handle}
+	if session.Listener != 0 {
+		out.Stream = s.WakeOf(Participant{ID: session.ID, Listener: Listener{Number: session.Listener}}).Stream
+	}
+	return out, nil
+}
+
+func checkReport(in *wire.SessionReport) error {
+	if err := check.RequiredLine("host", &in.Host, maxHost); err != nil {
+		return err
+	}
+	if err := check.RequiredLine("host_session", &in.HostSession, maxHost); err != nil {
+		return err
+	}
+	if strings.TrimSpace(string(in.State)) == "" {
+		return api.Invalid("state", "The state is required.")
+	}
+	in.Repository, in.Branch = cutLine(in.Repository, maxReportedText), cutLine(in.Branch, maxReportedText)
+	return check.OneOf("state", &in.State, wire.Working, wire.Idle, wire.Waiting, wire.Closed)
+}
+
+// cutLine makes text one line of at most limit characters.
+func cutLine(text string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	return string(line[:min(len(line), limit)])
+}
+
+func (s *Service) applyReport(ctx context.Context, c Caller, in wire.SessionReport) (reportedSession, error) {
+	if in.State != wire.Closed {
+		session, err := postgres.Retrying(func() (reportedSession, error) { return noteReport(ctx, s.db, c, in) })
+		if !postgres.Missing(err) {
+			return session, err
+		}
+	}
+	change := func(tx pgx.Tx) (reportedSession, error) { return openOrCloseSession(ctx, tx, c, in) }
+	session, err := postgres.InTx(ctx, s.db, change)
+	if wire.ErrHandleTaken.Is(err) {
+		// Reports take turns, but a call of register may have taken the name since it was found free.
+		return postgres.InTx(ctx, s.db, change)
+	}
+	return session, err
+}
+
+// noteReport is all that the report of a live session with a live listener takes. For any other, its error is postgres.Missing.
+// The listener moves to the caller's grant, so that it ends with the machine's current sign-in and not with an earlier one.
+func noteReport(ctx context.Context, db postgres.DB, c Caller, in wire.SessionReport) (reportedSession, error) {
+	return postgres.Row[reportedSession](ctx, db, "note a session's report", `
+		WITH session AS (
+			SELECT facts.id, facts.handle, facts.number AS listener, facts.just_called AND facts.grant_id = @grant AS noted
+			FROM reported_sessions r, LATERAL (
+				SELECT * FROM listener_facts WHERE id = r.participant_id AND NOT ended AND NOT listener_ended OFFSET 0
+			) facts
+			WHERE r.account_id = @account AND r.host = @host AND r.host_session = @host_session
+		), called AS (
+			UPDATE listeners SET last_call = now(), grant_id = @grant
+			WHERE (participant_id, number) = (SELECT id, listener FROM session WHERE NOT noted)
+		), changed AS (
+			UPDATE reported_sessions SET repository = @repository, branch = @branch, state = @state, wakeable = @wakeable,
+				state_since = CASE state WHEN @state THEN state_since ELSE now() END
+			WHERE participant_id = (SELECT id FROM session)
+				AND (repository, branch, state, wakeable) <> (@repository, @branch, @state, @wakeable)
+			RETURNING notify_account(account_id, 'activity', participant_id)
+		)
+		SELECT id, handle, listener FROM session`,
+		postgres.Args{
+			"account": c.Account, "grant": c.Grant, "host": in.Host, "host_session": in.HostSession,
+			"repository": in.Repository, "branch": in.Branch, "state": in.State, "wakeable": in.Wakeable,
+		})
+}
+
+// knownSession is a session that has been reported before.
+type knownSession struct {
+	ID, Handle, Name         string
+	Ended, Resumable, Served bool
+}
+
+// openOrCloseSession handles the reports that create, resume or end a session.
+func openOrCloseSession(ctx context.Context, tx pgx.Tx, c Caller, in wire.SessionReport) (reportedSession, error) {
+	owner, err := findOwner(ctx, tx, c.Account)
+	if err != nil {
+		return reportedSession{}, err
+	}
+	known, err := lockReportedSession(ctx, tx, owner, in)
+	if err != nil && !postgres.Missing(err) {
+		return reportedSession{}, err
+	}
+	switch {
+	case known.Ended && !known.Resumable:
+		return reportedSession{}, wire.ErrParticipantNotFound.New(
+			"The owner of %s ended it permanently. Start a new session in the tool to appear again.", known.Handle)
+	case in.State == wire.Closed:
+		return closeReportedSession(ctx, tx, known)
+	case known.ID == "":
+		err = createReportedSession(ctx, tx, c, owner, in)
+	case !known.Served:
+		err = resumeReportedSession(ctx, tx, c, owner, known, in)
+	}
+	if err != nil {
+		return reportedSession{}, err
+	}
+	return noteReport(ctx, tx, c, in)
+}
+
+// lockReportedSession also has an account's reports take turns, so that two neither create one session nor pick one name.
+func lockReportedSession(ctx context.Context, tx pgx.Tx, owner Participant, in wire.SessionReport) (knownSession, error) {
+	err := postgres.Exec(ctx, tx, "wait for other reports", `SELECT take_turn(@account)`, postgres.Args{"account": owner.Account})
+	if err != nil {
+		return knownSession{}, err
+	}
+	return postgres.Row[knownSession](ctx, tx, "lock a reported session", `
+		SELECT id, handle, name, resumable, ended_at IS NOT NULL AS ended,
+			ended_at IS NULL AND EXISTS (SELECT FROM listeners WHERE participant_id = p.id AND ended_at IS NULL) AS served
+		FROM participants p
+		WHERE id = (SELECT participant_id FROM reported_sessions WHERE account_id = @account AND host = @host AND host_session = @session)
+		FOR NO KEY UPDATE`,
+		postgres.Args{"account": owner.Account, "host": in.Host, "session": in.HostSession})
+}
+
+func closeReportedSession(ctx context.Context, tx pgx.Tx, known knownSession) (reportedSession, error) {
+	if known.ID != "" && !known.Ended {
+		farewell := known.Handle + " has ended, as its tool reported. It carries on when the tool resumes it."
+		if err := suspendSession(ctx, tx, Participant{ID: known.ID}, farewell); err != nil {
+			return reportedSession{}, err
+		}
+	}
+	return reportedSession{ID: known.ID, Handle: known.Handle}, nil
+}
+
+func createReportedSession(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, in wire.SessionReport) error {
+	name, err := freeSessionName(ctx, tx, owner, in.Repository, in.Branch)
+	if err != nil {
+		return err
+	}
+	request := wire.RegisterRequest{Kind: wire.Session, Name: name, Host: in.Host, HostSession: in.HostSession}
+	session, err := createParticipant(ctx, tx, owner, request)
+	if err != nil {
+		return err
+	}
+	if _, err := addListener(ctx, tx, c, session, request); err != nil {
+		return err
+	}
+	return postgres.Exec(ctx, tx, "add a reported session", `
+		INSERT INTO reported_sessions (participant_id, account_id, host, host_session, state)
+		VALUES (@id, @account, @host, @host_session, @state)`,
+		postgres.Args{"id": session.ID, "account": owner.Account, "host": in.Host, "host_session": in.HostSession, "state": in.State})
+}
+
+// resumeReportedSession gives a listener to a session that has ended, or that lost its own with the machine's earlier sign-in.
+func resumeReportedSession(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, known knownSession, in wire.SessionReport) error {
+	session := Participant{ID: known.ID, Account: owner.Account, Kind: wire.Session, Handle: known.Handle}
+	if known.Ended {
+		if err := renameIfTaken(ctx, tx, owner, session, known.Name, in); err != nil {
+			return err
+		}
+		if err := reviveSession(ctx, tx, session, wire.RegisterRequest{}); err != nil {
+			return err
+		}
+	}
+	if _, err := addListener(ctx, tx, c, session, wire.RegisterRequest{Host: in.Host}); err != nil {
+		return err
+	}
+	return postgres.Exec(ctx, tx, "restart a session's clock", `
+		UPDATE reported_sessions SET state_since = now() WHERE participant_id = @id`,
+		postgres.Args{"id": known.ID})
+}
+
+// renameIfTaken finds an ended session another name, if a live participant has its own by now.
+func renameIfTaken(ctx context.Context, tx pgx.Tx, owner, session Participant, name string, in wire.SessionReport) error {
+	_, err := firstFreeName(ctx, tx, owner, []string{name})
+	if !postgres.Missing(err) {
+		return err
+	}
+	name, err = freeSessionName(ctx, tx, owner, in.Repository, in.Branch)
+	if err != nil {
+		return err
+	}
+	return renameSession(ctx, tx, session, name)
+}
