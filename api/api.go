@@ -39,7 +39,7 @@ type Spec struct {
 // Call declares a service call once, for its REST route, its MCP tool, its OpenAPI entry and its clients.
 //
 // In travels as a JSON body, or for GET and DELETE as the query. A {wildcard} in the path
-// fills the text field of In that has its JSON name. A field's jsonschema tag describes it.
+// fills the text field of In that has its JSON name. A field's jsonschema tag describes it, and so do its struct's Limits.
 type Call[In, Out any] struct{ Spec }
 
 // HasBody reports whether the call's input is a JSON body.
@@ -61,11 +61,16 @@ type Dialect struct {
 	Codes map[int]string
 	// NoCredential is the code for a call with no bearer.
 	NoCredential string
+	// Headers are those that a call with a credential may send, for the OpenAPI document.
+	Headers []Header
 	// EncodeError returns the JSON body of a failure.
 	EncodeError func(*Error) any
 	// DecodeError fills in an Error from such a body.
 	DecodeError func(body []byte, into *Error) error
 }
+
+// Header is a request's header that a service reads.
+type Header struct{ Name, Description string }
 
 // Envelope wraps the result of a call in an enveloped dialect.
 type Envelope[T any] struct {

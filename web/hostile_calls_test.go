@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,10 @@ type field struct {
 }
 
 func fieldOf(name string, schema gjson.Result, required bool) field {
+	// What may be null is described by its other form.
+	if schema.Get("anyOf.1.type").Str == "null" {
+		schema = schema.Get("anyOf.0")
+	}
 	if kinds := schema.Get("type").Array(); len(kinds) > 0 {
 		return field{name: name, kind: kinds[len(kinds)-1].Str, required: required, schema: schema}
 	}
@@ -48,10 +53,20 @@ func propertiesOf(object gjson.Result) (fields []field) {
 }
 
 func fieldsOf(operation gjson.Result) (fields []field) {
-	for _, parameter := range operation.Get("parameters").Array() {
+	for _, parameter := range operation.Get(`parameters.#(in!="header")#`).Array() {
 		fields = append(fields, fieldOf(parameter.Get("name").Str, parameter.Get("schema"), parameter.Get("required").Bool()))
 	}
 	return append(fields, propertiesOf(operation.Get("requestBody.content.application/json.schema"))...)
+}
+
+var reference = regexp.MustCompile(`"\$ref":"#/components/schemas/([^"]+)"`)
+
+// withoutReferences writes each of a document's named schemas into the JSON that refers to it.
+func withoutReferences(document gjson.Result, raw string) string {
+	return reference.ReplaceAllStringFunc(raw, func(found string) string {
+		named := document.Get("components.schemas." + gjson.Escape(reference.FindStringSubmatch(found)[1])).Raw
+		return withoutReferences(document, named[1:len(named)-1])
+	})
 }
 
 // jsonObject joins members that are JSON already, since a library would mend them.
@@ -112,7 +127,7 @@ func TestEveryArgumentOfEveryCallTakesHostileInput(t *testing.T) {
 		operation := documents[prefix].Get("paths").Map()[spec.Path].Get(strings.ToLower(spec.Method))
 		sweep.sweepArguments(target{
 			name:   spec.Name,
-			fields: fieldsOf(operation),
+			fields: fieldsOf(gjson.Parse(withoutReferences(documents[prefix], operation.Raw))),
 			inBody: func(arg field) bool { return spec.HasBody() && !strings.Contains(spec.Path, "{"+arg.name+"}") },
 			send:   func(arguments map[string]string) (int, string) { return sweep.call(spec, arguments) },
 		})

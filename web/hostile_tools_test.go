@@ -76,6 +76,10 @@ func TestHostileMCPMessagesAreRefusedWithTheirCause(t *testing.T) {
 		callWith := func(arguments string) string {
 			return rpc("tools/call", `{"name": `+tool+`, "arguments": `+arguments+`}`)
 		}
+		unknownPrompt := "nothing"
+		if endpoint.path == "/api/mcp" {
+			unknownPrompt = "method not found"
+		}
 		for _, test := range []struct{ name, body, says string }{
 			{"arguments in a list", callWith(`[]`), "JSON object"},
 			{"arguments in a string", callWith(`"x"`), "JSON object"},
@@ -87,7 +91,7 @@ func TestHostileMCPMessagesAreRefusedWithTheirCause(t *testing.T) {
 			{"no parameters", rpc("tools/call", `null`), "params"},
 			{"an unknown method", rpc("tools/nothing", `{}`), "tools/nothing"},
 			{"an unknown resource", rpc("resources/read", `{"uri": "tzmesh://\u0001_"}`), "not found"},
-			{"an unknown prompt", rpc("prompts/get", `{"name": "nothing"}`), "nothing"},
+			{"an unknown prompt", rpc("prompts/get", `{"name": "nothing"}`), unknownPrompt},
 			{"half an object", `{`, "malformed"},
 			{"an empty batch", `[]`, "empty"},
 			{"no body", ``, "body"},

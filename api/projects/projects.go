@@ -113,6 +113,13 @@ var Dialect = &api.Dialect{
 		http.StatusInternalServerError:   "INTERNAL_ERROR",
 		http.StatusServiceUnavailable:    "UNAVAILABLE",
 	},
+	Headers: []api.Header{
+		{Name: ProjectHeader, Description: "The project's id. A person's token and a machine's need it for any call inside a project."},
+		{Name: PlatformHeader, Description: "oauth, as the protocol's clients send it with a person's token. It changes nothing."},
+		{Name: RepoHeader, Description: "The address of the repository that the agent works in, to be told if it is not the project's."},
+		{Name: RootHeader, Description: "The repository's folder, percent-encoded, so that absolute paths can be claimed."},
+		{Name: api.SessionHeader, Description: "With a machine's token, the id of the session that makes the call."},
+	},
 	EncodeError: func(e *api.Error) any { return Failure{ProblemOf(e)} },
 	DecodeError: decodeError,
 }

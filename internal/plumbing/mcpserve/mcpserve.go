@@ -1,7 +1,9 @@
 // Package mcpserve offers a service's calls as MCP tools over Streamable HTTP.
 //
-// It keeps nothing between requests, so any replica answers any of them. A client
+// It keeps nothing in memory between requests, so any replica answers any of them. A client
 // whose protocol has sessions is given an id, and the service may keep state under it.
+//
+// Every tool reads its arguments leniently (arguments.go), and keeps its answer to a size that clients take (answer.go).
 package mcpserve
 
 import (
@@ -11,8 +13,10 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -42,17 +46,44 @@ type Endpoint[C rest.Caller] struct {
 type Server[C rest.Caller] struct {
 	*mcp.Server
 	endpoint *Endpoint[C]
+	// Nothing is ever pushed, so no capability says that its list announces changes.
+	capabilities *mcp.ServerCapabilities
 }
 
 // NewServer returns a server with no tools.
 func (e *Endpoint[C]) NewServer(name, instructions string) *Server[C] {
-	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: e.Router.Version}, &mcp.ServerOptions{
+	s := &Server[C]{endpoint: e, capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}
+	s.Server = mcp.NewServer(&mcp.Implementation{Name: name, Version: e.Router.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
-		// Nothing is ever pushed, so no list announces changes.
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: s.capabilities,
+		// The credential picks the server, so no answer may be cached for another caller.
+		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
 	})
-	server.AddReceivingMiddleware(printableURIs)
-	return &Server[C]{Server: server, endpoint: e}
+	s.AddReceivingMiddleware(s.onlyDeclared, printableURIs)
+	return s
+}
+
+// AddPrompt adds a prompt, and declares that the server has some.
+func (s *Server[C]) AddPrompt(prompt *mcp.Prompt, handler mcp.PromptHandler) {
+	s.capabilities.Prompts = &mcp.PromptCapabilities{}
+	s.Server.AddPrompt(prompt, handler)
+}
+
+// AddResource adds a resource, and declares that the server has some.
+func (s *Server[C]) AddResource(resource *mcp.Resource, handler mcp.ResourceHandler) {
+	s.capabilities.Resources = &mcp.ResourceCapabilities{}
+	s.Server.AddResource(resource, handler)
+}
+
+// onlyDeclared refuses the methods of a capability that the server lacks, which the SDK would answer with empty lists.
+func (s *Server[C]) onlyDeclared(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		capability, _, _ := strings.Cut(method, "/")
+		if (capability == "prompts" && s.capabilities.Prompts == nil) || (capability == "resources" && s.capabilities.Resources == nil) {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "method not found: this server has no " + capability}
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // printableURIs refuses a resource's address that the SDK would quote as Go does and not as JSON, and so answer with nothing.
@@ -102,6 +133,10 @@ func (e *Endpoint[C]) Handler() http.Handler {
 			return
 		}
 		if r.Method == http.MethodDelete {
+			if err := e.deleteSession(r.Context(), current.caller, r.Header.Get(sessionHeader)); err != nil {
+				e.Router.Refuse(w, r, e.Path, err)
+				return
+			}
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
@@ -121,6 +156,9 @@ func (e *Endpoint[C]) accept(r *http.Request) (*request[C], error) {
 	session := r.Header.Get(sessionHeader)
 	if len(session) > maxSessionID || !guard.IsText(session) {
 		return nil, api.Errorf(http.StatusBadRequest, "This is not a session id that the server gave. Initialize again.")
+	}
+	if err := e.mustNotBeDeleted(r.Context(), caller, session); err != nil {
+		return nil, err
 	}
 	server, caller, err := e.Pick(caller, session)
 	if err != nil {

@@ -4,27 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
-	"strings"
 
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
-// maxAnswer bounds a streamed answer, which a tool's result must hold whole.
-const maxAnswer = 4 << 20
-
 // Effect is what a tool does to the world.
 type Effect int
 
 // The effects.
 const (
+	// Reads can be called again for each part of a long answer.
 	Reads Effect = iota
 	Writes
 	// Idempotent writes, and doing so twice changes nothing more.
@@ -37,8 +32,14 @@ const (
 type Tool struct {
 	Name, Description string
 	Effect            Effect
-	// Without lists arguments of the call that the tool neither offers nor takes.
-	Without []string
+	// Without lists arguments of the call that the tool neither offers nor takes, and Unlisted those that it takes but does not offer.
+	Without, Unlisted []string
+	// Everyday has the plugin list the tool to the model. Its schema lets in other arguments, since hooks add one.
+	Everyday bool
+	// Whole lets an answer be longer than MaxAnswer, unless a part of it is asked for.
+	Whole bool
+	// Less ends the sentence "Or ask for less, with …" of an answer that comes in parts. By default it names `limit`, if there is one.
+	Less string
 }
 
 // Wrap offers a call as a tool, with the call's own arguments and answer. Its description defaults to the call's.
@@ -49,68 +50,69 @@ func Wrap[C rest.Caller, In, Out any](s *Server[C], tool Tool, call api.Call[In,
 	})
 }
 
-// WrapLarge is Wrap for a streamed call.
+// WrapLarge is Wrap for a streamed call, whose answer comes whole.
 func WrapLarge[C rest.Caller, In, Out any](s *Server[C], tool Tool, call api.Call[In, Out]) {
-	tool.Description = cmp.Or(tool.Description, call.Summary)
-	Add(s, tool, func(ctx context.Context, caller C, in In) (json.RawMessage, error) {
+	tool.Description, tool.Whole = cmp.Or(tool.Description, call.Summary), true
+	Add(s, tool, func(ctx context.Context, caller C, in In) (Text, error) {
 		write, err := rest.InvokeLarge(ctx, s.endpoint.Router, caller, call, in)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		answer := &boundedAnswer{call: call.Spec}
 		if err := write(answer); err != nil {
-			return nil, err
+			return "", err
 		}
-		return bytes.TrimSpace(answer.data), nil
+		return Text(bytes.TrimSpace(answer.data)), nil
 	})
 }
 
-// boundedAnswer collects a streamed answer, up to maxAnswer.
-type boundedAnswer struct {
-	call api.Spec
-	data []byte
-}
-
-func (b *boundedAnswer) Write(data []byte) (int, error) {
-	if len(b.data)+len(data) > maxAnswer {
-		return 0, api.Errorf(http.StatusRequestEntityTooLarge,
-			"This is more than the %d MiB that a tool can answer. Ask for less, or use %s %s, which streams it.",
-			maxAnswer>>20, b.call.Method, b.call.Path)
-	}
-	b.data = append(b.data, data...)
-	return len(data), nil
-}
-
-// Add offers a tool that reshapes one or more calls, which it makes with rest.Invoke.
+// Add offers a tool that reshapes one or more calls, which it makes with rest.Invoke. It answers JSON, unless Out is Text.
 func Add[C rest.Caller, In, Out any](s *Server[C], tool Tool, do func(context.Context, C, In) (Out, error)) {
-	s.AddTool(tool.declare(reflect.TypeFor[In]()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, caller := Caller[C](ctx)
+	arguments := tool.shape(reflect.TypeFor[In]())
+	if limit := arguments.fieldNamed("limit"); limit != nil && !limit.withheld {
+		tool.Less = cmp.Or(tool.Less, "a small `limit`")
+	}
+	answer := func(ctx context.Context, caller C, sent []byte) (string, error) {
 		var in In
-		if err := rest.Decode(req.Params.Arguments, &in); err != nil {
-			return s.endpoint.refusalResult(ctx, err)
-		}
-		if err := tool.refuseWithheld(req.Params.Arguments); err != nil {
-			return s.endpoint.refusalResult(ctx, err)
+		asked, err := tool.decode(arguments, sent, &in)
+		if err != nil {
+			return "", err
 		}
 		out, err := do(ctx, caller, in)
 		if err != nil {
+			return "", err
+		}
+		text, err := encode(out)
+		if err != nil {
+			return "", err
+		}
+		return tool.fit(text, asked.Part)
+	}
+	s.AddTool(tool.declare(reflect.TypeFor[In]()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, caller := Caller[C](ctx)
+		text, err := answer(ctx, caller, req.Params.Arguments)
+		if err != nil {
 			return s.endpoint.refusalResult(ctx, err)
 		}
-		return jsonResult(out, false)
+		return textResult(text, false), nil
 	})
 }
 
 // declare returns the tool as a client lists it.
 func (t Tool) declare(arguments reflect.Type) *mcp.Tool {
-	schema, err := rest.SchemaOf(arguments)
-	if err != nil {
-		panic(fmt.Sprintf("the arguments of %s have no schema: %v", t.Name, err))
+	schema := rest.ToolSchema(arguments, !t.Everyday)
+	// An everyday tool takes `part` too, and says so only in an answer that has several.
+	if t.Effect == Reads && !t.Everyday {
+		schema.Properties["part"] = rest.ToolSchema(reflect.TypeFor[partArgument](), false).Properties["part"]
+		schema.PropertyOrder = append(schema.PropertyOrder, "part")
 	}
-	for _, name := range t.Without {
-		delete(schema.Properties, name)
+	for _, hidden := range slices.Concat(t.Without, t.Unlisted) {
+		isHidden := func(name string) bool { return name == hidden }
+		delete(schema.Properties, hidden)
+		schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, isHidden)
+		schema.Required = slices.DeleteFunc(schema.Required, isHidden)
 	}
-	schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return slices.Contains(t.Without, name) })
-	return &mcp.Tool{
+	declared := &mcp.Tool{
 		Name:        t.Name,
 		Description: t.Description,
 		InputSchema: schema,
@@ -120,38 +122,47 @@ func (t Tool) declare(arguments reflect.Type) *mcp.Tool {
 			IdempotentHint:  t.Effect == Idempotent,
 		},
 	}
+	if t.Everyday {
+		declared.Meta = mcp.Meta{api.EverydayTool: true}
+	}
+	return declared
 }
 
-// refuseWithheld refuses an argument that is listed in Without.
-func (t Tool) refuseWithheld(arguments []byte) error {
-	if len(t.Without) == 0 {
-		return nil
+// shape is that of all the arguments that the tool knows.
+func (t Tool) shape(arguments reflect.Type) *shape {
+	all := shapeOf(arguments)
+	for i := range all.fields {
+		all.fields[i].withheld = slices.Contains(t.Without, all.fields[i].Name)
 	}
-	// The arguments have been decoded once already, so this fails only if there are none.
-	var sent map[string]json.RawMessage
-	_ = json.Unmarshal(arguments, &sent)
-	for name := range sent {
-		// JSON names match in any letter case.
-		if slices.ContainsFunc(t.Without, func(withheld string) bool { return strings.EqualFold(name, withheld) }) {
-			return api.Invalid(name, "%s does not take `%s` on this connection. Leave it out.", t.Name, name)
+	if t.Effect == Reads {
+		all.fields = append(all.fields, shapeOf(reflect.TypeFor[partArgument]()).fields...)
+	}
+	return all
+}
+
+// decode reads a tool's own arguments as they were meant, and returns which part of the answer is asked for.
+func (t Tool) decode(arguments *shape, sent jsontext.Value, into any) (partArgument, error) {
+	var asked partArgument
+	sent = arguments.convert(sent)
+	if sent.Kind() != objectKind {
+		return asked, rest.Decode(sent, into)
+	}
+	members, ok := arguments.readMembers(sent)
+	if !ok {
+		return asked, api.Invalid("", "The arguments are not valid JSON, or are nested to too great a depth.")
+	}
+	var own []member
+	for _, m := range members {
+		switch {
+		case m.field != nil && m.field.withheld:
+			return asked, api.Invalid(m.field.Name, "%s does not take `%s` on this connection. Leave it out.", t.Name, m.field.Name)
+		case m.field != nil && m.field.Name == "part":
+			if err := rest.Decode(joinMembers([]member{m}), &asked); err != nil {
+				return asked, err
+			}
+		default:
+			own = append(own, m)
 		}
 	}
-	return nil
-}
-
-// refusalResult answers an error as a tool's result, which the model reads, and not as the protocol's error.
-func (e *Endpoint[C]) refusalResult(ctx context.Context, err error) (*mcp.CallToolResult, error) {
-	refusal := e.Router.Explain(ctx, err)
-	if e.Failure != nil {
-		return jsonResult(e.Failure(refusal), true)
-	}
-	return jsonResult(e.Router.Dialect.EncodeError(refusal), true)
-}
-
-func jsonResult(value any, isError bool) (*mcp.CallToolResult, error) {
-	text, err := api.Marshal(value)
-	if err != nil {
-		return nil, fmt.Errorf("encode a tool's result: %w", err)
-	}
-	return &mcp.CallToolResult{IsError: isError, Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, nil
+	return asked, rest.Decode(joinMembers(own), into)
 }

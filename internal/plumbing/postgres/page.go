@@ -16,7 +16,7 @@ import (
 // Page sizes.
 const (
 	DefaultLimit = 50
-	MaxLimit     = 200
+	MaxLimit     = api.MaxPage
 )
 
 // Position is the last row of a page: its sort key, and its id to break ties.

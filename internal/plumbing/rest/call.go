@@ -103,6 +103,12 @@ func Invoke[C Caller, In, Out any](ctx context.Context, rt *Router[C], caller C,
 	return invoke[Out](ctx, rt, caller, call.Spec, in)
 }
 
+// Spend takes from a caller's rate limit, for work that is no call.
+func (rt *Router[C]) Spend(caller C) error {
+	_, id := caller.Credential()
+	return rt.byCredential.Take(id)
+}
+
 // InvokeLarge is Invoke for a call that HandleLarge serves.
 func InvokeLarge[C Caller, In, Out any](ctx context.Context, rt *Router[C], caller C, call api.Call[In, Out], in In) (Streamed, error) {
 	return invoke[Streamed](ctx, rt, caller, call.Spec, in)

@@ -20,9 +20,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
-// escapedNUL finds \u0000 whose backslash is not itself escaped.
-var escapedNUL = regexp.MustCompile(`[^\\](\\\\)*\\u0000`)
-
 var (
 	wildcards    = regexp.MustCompile(`\{(\w+)\}`)
 	queryDecoder = func() *schema.Decoder {
@@ -62,14 +59,21 @@ func decodeRequest(r *http.Request, spec api.Spec, into any) error {
 }
 
 // Decode reads a call's arguments from JSON. Nothing is no arguments; an unknown one is refused, not ignored.
+// A NUL is refused too, except in raw JSON, where it becomes a visible mark.
 // It uses encoding/json, because callers are shown the words of its errors.
 func Decode(data []byte, into any) error {
-	if !utf8.Valid(data) || (bytes.Contains(data, []byte(`\u0000`)) && escapedNUL.Match(data)) {
+	if !utf8.Valid(data) {
 		return guard.ErrNotText
 	}
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if len(data) == 0 {
 		return nil
+	}
+	if hasNUL(data) {
+		if hasNULInText(data, reflect.TypeOf(into).Elem()) {
+			return guard.ErrNotText
+		}
+		data = markNULs(data)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"net/http"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -21,7 +21,15 @@ type (
 		Info       info                            `json:"info"`
 		Servers    []server                        `json:"servers"`
 		Paths      map[string]map[string]operation `json:"paths"`
-		Components json.RawMessage                 `json:"components"`
+		Components components                      `json:"components"`
+	}
+	components struct {
+		Schemas         map[string]*jsonschema.Schema `json:"schemas"`
+		SecuritySchemes map[string]securityScheme     `json:"securitySchemes"`
+	}
+	securityScheme struct {
+		Type   string `json:"type"`
+		Scheme string `json:"scheme"`
 	}
 	info struct {
 		Title   string `json:"title"`
@@ -41,10 +49,11 @@ type (
 		Responses   map[string]payload    `json:"responses"`
 	}
 	parameter struct {
-		Name     string             `json:"name"`
-		In       string             `json:"in"`
-		Required bool               `json:"required"`
-		Schema   *jsonschema.Schema `json:"schema"`
+		Name        string             `json:"name"`
+		In          string             `json:"in"`
+		Description string             `json:"description,omitempty"`
+		Required    bool               `json:"required"`
+		Schema      *jsonschema.Schema `json:"schema"`
 	}
 	payload struct {
 		Description string           `json:"description"`
@@ -60,7 +69,7 @@ const jsonType = "application/json"
 var credentialNames = []struct {
 	who  api.Who
 	name string
-}{{api.Owner, "owner"}, {api.Tool, "tool"}, {api.Agent, "agent"}, {api.Guest, "guest"}, {api.Nobody, "nobody"}}
+}{{api.Owner, "owner"}, {api.Tool, "tool"}, {api.Machine, "machine"}, {api.Agent, "agent"}, {api.Guest, "guest"}, {api.Nobody, "nobody"}}
 
 func (rt *Router[C]) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
 	if err := rt.writeOpenAPI(w, r); err != nil {
@@ -72,72 +81,91 @@ func (rt *Router[C]) writeOpenAPI(w http.ResponseWriter, r *http.Request) error 
 	if err := rt.byAddress.Take(guard.Address(r.Context())); err != nil {
 		return err
 	}
+	schemas := &describer{components: map[string]*jsonschema.Schema{}, names: map[reflect.Type]string{}}
 	paths := map[string]map[string]operation{}
 	for _, op := range rt.operations {
-		described, err := rt.describe(op)
-		if err != nil {
-			return err
-		}
 		if paths[op.Path] == nil {
 			paths[op.Path] = map[string]operation{}
 		}
-		paths[op.Path][strings.ToLower(op.Method)] = described
+		paths[op.Path][strings.ToLower(op.Method)] = rt.describe(schemas, op)
 	}
 	return WriteJSON(w, http.StatusOK, document{
-		OpenAPI:    "3.1.0",
-		Info:       info{Title: "Meshdeck " + rt.Dialect.Service, Version: rt.Version},
-		Servers:    []server{{URL: rt.Site.Origin}},
-		Paths:      paths,
-		Components: json.RawMessage(`{"securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}}`),
+		OpenAPI: "3.1.0",
+		Info:    info{Title: "Meshdeck " + rt.Dialect.Service, Version: rt.Version},
+		Servers: []server{{URL: rt.Site.Origin}},
+		Paths:   paths,
+		Components: components{
+			Schemas:         schemas.components,
+			SecuritySchemes: map[string]securityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
+		},
 	})
 }
 
+var notInIdentifiers = regexp.MustCompile(`\W+`)
+
+// operationID is a call's name as a generated client can use it: post_ticket_batch for POST /ticket/batch.
+func operationID(name string) string {
+	words := notInIdentifiers.ReplaceAllString(wildcards.ReplaceAllString(name, ""), "_")
+	return strings.ToLower(strings.Trim(words, "_"))
+}
+
 // describe returns a call's entry in the document.
-func (rt *Router[C]) describe(op *Operation[C]) (operation, error) {
-	arguments, err := SchemaOf(cmp.Or(op.In, reflect.TypeFor[api.None]()))
-	if err != nil {
-		return operation{}, err
+func (rt *Router[C]) describe(schemas *describer, op *Operation[C]) operation {
+	out := operation{
+		ID: operationID(op.Name), Description: op.Summary, Ours: op.Ours,
+		Security: []map[string][]string{}, Responses: rt.describeResponses(schemas, op),
 	}
-	responses, err := rt.describeResponses(op)
-	if err != nil {
-		return operation{}, err
+	who := op.Who
+	if who&api.Tool != 0 {
+		who |= api.Machine
 	}
-	out := operation{ID: op.Name, Description: op.Summary, Ours: op.Ours, Security: []map[string][]string{}, Responses: responses}
 	for _, credential := range credentialNames {
-		if op.Who&credential.who != 0 {
+		if who&credential.who != 0 {
 			out.Credentials = append(out.Credentials, credential.name)
 		}
 	}
-	if op.Who&api.Nobody == 0 {
-		out.Security = append(out.Security, map[string][]string{"bearer": {}})
+	out.Parameters, out.Body = describeArguments(schemas, op.Spec, cmp.Or(op.In, reflect.TypeFor[api.None]()))
+	if op.Who&api.Nobody != 0 {
+		return out
 	}
-	for _, name := range arguments.PropertyOrder {
-		schema := arguments.Properties[name]
-		switch {
-		case strings.Contains(op.Path, "{"+name+"}"):
-			out.Parameters = append(out.Parameters, parameter{Name: name, In: "path", Required: true, Schema: schema})
-			// The body need not repeat it.
-			arguments.Required = slices.DeleteFunc(arguments.Required, func(required string) bool { return required == name })
-		case !op.HasBody():
-			required := slices.Contains(arguments.Required, name)
-			out.Parameters = append(out.Parameters, parameter{Name: name, In: "query", Required: required, Schema: schema})
-		}
+	out.Security = append(out.Security, map[string][]string{"bearer": {}})
+	for _, header := range rt.Dialect.Headers {
+		text := &jsonschema.Schema{Type: "string"}
+		out.Parameters = append(out.Parameters, parameter{Name: header.Name, In: "header", Description: header.Description, Schema: text})
 	}
-	if op.HasBody() {
-		out.Body = new(newPayload("The arguments.", jsonType, arguments))
-	}
-	return out, nil
+	return out
 }
 
-func (rt *Router[C]) describeResponses(op *Operation[C]) (map[string]payload, error) {
-	answer, err := SchemaOf(op.Out)
-	if err != nil {
-		return nil, err
+// describeArguments returns those in a call's path and query, and its body if it has one.
+func describeArguments(schemas *describer, spec api.Spec, in reflect.Type) ([]parameter, *payload) {
+	var parameters []parameter
+	arguments := schemas.object(in)
+	for _, name := range arguments.PropertyOrder {
+		schema := arguments.Properties[name]
+		described := parameter{Name: name, In: "query", Description: schema.Description, Schema: schema}
+		switch {
+		case strings.Contains(spec.Path, "{"+name+"}"):
+			described.In, described.Required = "path", true
+			parameters = append(parameters, described)
+			// The body need not repeat it.
+			arguments.Required = slices.DeleteFunc(arguments.Required, func(required string) bool { return required == name })
+		case !spec.HasBody():
+			described.Required = slices.Contains(arguments.Required, name)
+			parameters = append(parameters, described)
+		}
 	}
-	refusal, err := SchemaOf(reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{})))
-	if err != nil {
-		return nil, err
+	if !spec.HasBody() {
+		return parameters, nil
 	}
+	if len(parameters) == 0 {
+		arguments = schemas.component(in)
+	}
+	return parameters, new(newPayload("The arguments. One that is not listed is refused.", jsonType, arguments))
+}
+
+func (rt *Router[C]) describeResponses(schemas *describer, op *Operation[C]) map[string]payload {
+	answer := schemas.describe(op.Out, api.Limit{})
+	refusal := schemas.describe(reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{})), api.Limit{})
 	answerType := jsonType
 	if isStream := op.In == nil; isStream {
 		answerType = "text/event-stream"
@@ -147,7 +175,7 @@ func (rt *Router[C]) describeResponses(op *Operation[C]) (map[string]payload, er
 	return map[string]payload{
 		"200":     newPayload("The answer. Clients accept fields that are not listed.", answerType, answer),
 		"default": newPayload("A refusal.", jsonType, refusal),
-	}, nil
+	}
 }
 
 func newPayload(description, mediaType string, schema *jsonschema.Schema) payload {

@@ -89,18 +89,20 @@ const (
 	Sessionless  = "2026-07-28"
 )
 
-type bearerTransport string
+// callerTransport sends a caller's bearer and headers.
+type callerTransport struct{ Caller }
 
-func (b bearerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c callerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
+	maps.Copy(r.Header, c.Header)
+	r.Header.Set("Authorization", "Bearer "+c.Token)
 	return http.DefaultTransport.RoundTrip(r)
 }
 
 // Connect opens the MCP server at a path, in one version of the protocol.
 func (c Caller) Connect(path, version string) MCP {
 	c.T.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: c.Origin + path, HTTPClient: &http.Client{Transport: bearerTransport(c.Token)}}
+	transport := &mcp.StreamableClientTransport{Endpoint: c.Origin + path, HTTPClient: &http.Client{Transport: callerTransport{c}}}
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil)
 	session, err := client.Connect(c.T.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	Check(c.T, err)
@@ -118,6 +120,18 @@ func (m MCP) Call(tool string, arguments J) (answer gjson.Result, failed bool) {
 		m.t.Fatalf("%s did not answer one line of JSON: %s", tool, text.Text)
 	}
 	return gjson.Parse(text.Text), result.IsError
+}
+
+// Text calls a tool that must succeed, and returns its result as it came, JSON or not.
+func (m MCP) Text(tool string, arguments J) string {
+	m.t.Helper()
+	result, err := m.CallTool(m.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	Check(m.t, err)
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		m.t.Fatalf("%s %v: %s", tool, arguments, text)
+	}
+	return text
 }
 
 // OK calls a tool that must succeed.
