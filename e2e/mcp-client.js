@@ -1,6 +1,7 @@
 // The official TypeScript MCP client, given only a URL. It prints {"signIn": url} when it needs a
 // person, then answers each line {"tool", "arguments", "fresh"} on its input with the tool's result.
 // "fresh" opens a new connection for that call, as some hosts do for every one.
+// The line {"refresh": n} makes n calls at once with the sign-in's first refresh token and no access token that works.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
@@ -48,8 +49,15 @@ async function connect() {
 
 const lasting = await connect();
 say({ tools: (await lasting.listTools()).tools.map((tool) => tool.name) });
+const firstTokens = kept.tokens;
 for await (const line of createInterface({ input: process.stdin })) {
   const call = JSON.parse(line);
+  if (call.refresh) {
+    kept.tokens = { ...firstTokens, access_token: "mdk_at_expired" };
+    const outcomes = await Promise.allSettled(Array.from({ length: call.refresh }, () => lasting.listTools()));
+    say({ succeeded: outcomes.filter((outcome) => outcome.status === "fulfilled").length });
+    continue;
+  }
   const client = call.fresh ? await connect() : lasting;
   const result = await client.callTool({ name: call.tool, arguments: call.arguments ?? {} });
   if (call.fresh) await client.close();

@@ -32,6 +32,11 @@ func TestTheTypeScriptClientSignsInAndTalksToAGoClientWhileTheOwnerWatches(t *te
 	other.OK("tzmesh_send", J{"channel": asked.Get("channel").Str, "text": "Approved.", "reply_to": asked.Get("id").Str})
 	Equal(t, Receive(t, hold), "tzMesh: a message is waiting.\n"+me.Get("hold").Str+"\n")
 
+	// The second round is a terminal that still holds the token which the first has replaced.
+	for range 2 {
+		Equal(t, ts.refreshAtOnce(6), 6)
+	}
+
 	ts.fresh = true
 	as := me.Get("participant.id").Str
 	Equal(t, ts.ok("tzmesh_read", J{"as": as, "ack": true}).Get("messages.0.text").Str, "Approved.")

@@ -64,3 +64,10 @@ func (ts *typescript) ok(tool string, arguments J) gjson.Result {
 	}
 	return result.Get("answer")
 }
+
+// refreshAtOnce has several calls each refresh the sign-in's first token, and counts those that succeed.
+func (ts *typescript) refreshAtOnce(calls int) int {
+	ts.t.Helper()
+	Check(ts.t, json.NewEncoder(ts.input).Encode(J{"refresh": calls}))
+	return int(ts.next().Get("succeeded").Int())
+}

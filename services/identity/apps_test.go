@@ -88,6 +88,7 @@ func TestAToolsTokenHasOneServiceAndNoneOfTheOwnersPowers(t *testing.T) {
 	tool.Refused("not_registered", "send", J{"to": agent.ID, "text": "as the owner in person"})
 	Lacks(t, tool.OK("register", nil).Raw, "mdk_")
 
+	w.SQL(`UPDATE identity.tokens SET spent_at = spent_at - interval '7 days'`)
 	Equal(t, refreshApp(app, first).Get("error").Str, "invalid_grant")
 	tool.Refused("credential_refused", "participants", nil)
 }

@@ -31,6 +31,7 @@ func TestHoweverAnAppEndsItsSessionsWakeURLEndsWithIt(t *testing.T) {
 		"token-used-twice": func(c connected) {
 			for range 2 {
 				c.Token("grant_type", "refresh_token", "refresh_token", c.refresh)
+				c.SQL(`UPDATE identity.tokens SET spent_at = spent_at - interval '7 days'`)
 			}
 		},
 		"expires": func(c connected) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
@@ -36,9 +37,13 @@ type tradeRequest struct {
 
 // offeredToken is that token as it is stored, with its grant.
 type offeredToken struct {
-	Hash               []byte
-	Spent              bool
-	GrantID, AccountID string
+	Hash  []byte
+	Spent bool
+	// InReuseWindow says that it was first spent lately, and SpentFrom from which network address it was last.
+	InReuseWindow bool
+	SpentFrom     string
+
+	GrantID, AccountID, App, ProjectID string
 	// BrowserID is the sign-in that the dashboard's grant lives in.
 	BrowserID string
 	Scopes    []string
@@ -91,7 +96,7 @@ func (s *oauthServer) RefreshToken(ctx context.Context, r *op.ClientRequest[oidc
 	return s.trade(ctx, tradeRequest{kind: secret.RefreshToken, token: r.Data.RefreshToken, clientID: r.Client.GetID(), form: r.Form})
 }
 
-// trade spends a token on a new pair. One that was spent before has been copied, so its whole grant ends.
+// trade spends a token on a new pair. If it turns out to have been copied, its whole grant ends.
 func (s *oauthServer) trade(ctx context.Context, in tradeRequest) (*op.Response, error) {
 	if !in.kind.Is(in.token) {
 		return nil, invalidGrant("this is not a token of that kind")
@@ -119,6 +124,9 @@ func (s *oauthServer) trade(ctx context.Context, in tradeRequest) (*op.Response,
 				return err
 			}
 		}
+		if err := recordOtherAddress(ctx, tx, offered); err != nil {
+			return err
+		}
 		return issueTokens(ctx, tx, offered, out)
 	})
 	if err != nil {
@@ -132,38 +140,15 @@ func (s *oauthServer) trade(ctx context.Context, in tradeRequest) (*op.Response,
 
 func lockOfferedToken(ctx context.Context, tx pgx.Tx, in tradeRequest) (offeredToken, error) {
 	offered, err := postgres.Row[offeredToken](ctx, tx, "find a token to trade", `
-		SELECT t.hash, t.spent, t.request, t.grant_id, g.account_id, coalesce(g.browser_id, '') AS browser_id, g.scopes, g.audiences
+		SELECT t.hash, t.spent, coalesce(t.spent_at > now() - @window::interval, false) AS in_reuse_window, t.spent_from, t.request,
+			t.grant_id, g.account_id, g.name AS app, g.project_id, coalesce(g.browser_id, '') AS browser_id, g.scopes, g.audiences
 		FROM grants g
 		JOIN tokens t ON t.grant_id = g.id
 		JOIN accounts a ON a.id = g.account_id
 		WHERE t.hash = @hash AND g.client_id = @client AND t.expires_at > now() AND NOT a.suspended
 		FOR UPDATE OF g, t`,
-		postgres.Args{"hash": secret.Hash(in.token), "client": in.clientID})
+		postgres.Args{"hash": secret.Hash(in.token), "client": in.clientID, "window": reuseWindow})
 	return offered, postgres.IfMissing(err, invalidGrant("unknown, expired or revoked"))
-}
-
-// isCopy reports whether a token was spent before. But the dashboard, whose secret makes a copied token useless,
-// may repeat a refresh whose answer it never got. The refresh token of that lost answer is then spent in its place.
-func (s *oauthServer) isCopy(ctx context.Context, tx pgx.Tx, in tradeRequest, offered offeredToken) (bool, error) {
-	mayRepeat := in.kind == secret.RefreshToken && in.clientID == s.config.Dashboard.ClientID
-	if !offered.Spent || !mayRepeat {
-		return offered.Spent, nil
-	}
-	lost, err := postgres.Affected(ctx, tx, "spend a lost refresh token", `
-		UPDATE tokens SET spent = true WHERE grant_id = @grant AND parent = @parent AND NOT spent`,
-		postgres.Args{"grant": offered.GrantID, "parent": offered.Hash})
-	if err != nil {
-		return false, err
-	}
-	return lost == 0, nil
-}
-
-func (s *oauthServer) endCopiedGrant(ctx context.Context, tx pgx.Tx, offered offeredToken) error {
-	by := automatic(offered.AccountID)
-	if offered.BrowserID != "" {
-		return signOut(ctx, tx, by, "Signed out a browser whose token was used twice", offered.BrowserID)
-	}
-	return s.endGrants(ctx, tx, revocation{by: by, action: "Disconnected an app whose token was used twice"}, offered.GrantID)
 }
 
 // issueTokens spends the offered token, and puts a new pair in out.
@@ -172,10 +157,16 @@ func issueTokens(ctx context.Context, tx pgx.Tx, offered offeredToken, out *oidc
 	out.AccessToken, accessHash = secret.AccessToken.New()
 	out.RefreshToken, refreshHash = secret.RefreshToken.New()
 	out.Scope = offered.Scopes
+	// The offered token and the new pair take three of the grant's rows.
+	const othersKept = maxGrantTokens - 3
 	// No token outlives the browser's sign-in that its grant lives in, if there is one.
 	return postgres.Exec(ctx, tx, "issue tokens", `
 		WITH traded AS (
-			UPDATE tokens SET spent = true WHERE hash = @offered
+			UPDATE tokens SET spent = true, spent_at = coalesce(spent_at, now()), spent_from = @address WHERE hash = @offered
+		), oldest AS (
+			DELETE FROM tokens WHERE hash = ANY (ARRAY(
+				SELECT hash FROM tokens WHERE grant_id = @grant AND hash <> @offered ORDER BY created_at DESC OFFSET @others_kept
+			))
 		), browser AS (
 			SELECT b.expires_at FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = @grant
 		)
@@ -183,7 +174,7 @@ func issueTokens(ctx context.Context, tx pgx.Tx, offered offeredToken, out *oidc
 			(@access, @grant, least(now() + @access_life, (SELECT expires_at FROM browser)), NULL),
 			(@refresh, @grant, least(now() + @refresh_life, (SELECT expires_at FROM browser)), @offered)`,
 		postgres.Args{
-			"grant": offered.GrantID, "offered": offered.Hash,
+			"grant": offered.GrantID, "offered": offered.Hash, "address": guard.Address(ctx), "others_kept": othersKept,
 			"access": accessHash, "access_life": accessLife, "refresh": refreshHash, "refresh_life": refreshLife,
 		})
 }
