@@ -32,13 +32,13 @@ func setOrUnset(name, value string) error {
 // splitWords reads a list whose items hold no space or comma, so that either may separate them.
 func splitWords(typed []string) []string { return strings.Fields(strings.Join(typed, " ")) }
 
-// parseNetworks reads --trusted-proxy.
-func parseNetworks(typed []string) ([]netip.Prefix, error) {
+// parseNetworks reads the values of a flag.
+func parseNetworks(flag string, typed []string) ([]netip.Prefix, error) {
 	var networks []netip.Prefix
 	for _, text := range splitWords(typed) {
 		network, err := parseNetwork(text)
 		if err != nil {
-			return nil, fmt.Errorf("--trusted-proxy %q must be an address or a network, such as 127.0.0.1 or 10.0.0.0/8", text)
+			return nil, fmt.Errorf("%s %q must be an address or a network, such as 127.0.0.1 or 10.0.0.0/8", flag, text)
 		}
 		networks = append(networks, network)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 	"github.com/meshdeck/meshdeck/internal/wiring/heap"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
@@ -28,6 +29,8 @@ type serverFlags struct {
 	RateLimits      string       `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
 	NameCheckURL    string       `name:"name-check-url" placeholder:"URL" help:"An endpoint that approves each public channel's name and description."`
 	WaitsPerAddress int          `default:"1000" help:"How many wake URLs and listening sockets one network address may hold open."`
+	ClientDocuments string       `enum:"on,off" default:"on" help:"Let an AI tool sign in by a document on its own site. Turn it off if the server cannot reach the internet."`
+	OutboundAllow   []string     `placeholder:"CIDR" help:"Private addresses or networks that a request to an address which a user gave may reach."`
 	Company         companyFlags `embed:"" prefix:"oidc-" group:"Company sign-in"`
 	InviteNewcomers bool         `help:"Let a project's invitation link also make an account. Anyone with an account can lead a project, and so invite."`
 	Parts           partsFlags   `embed:""`
@@ -96,7 +99,11 @@ func (f serverFlags) config(where *storage) (server.Config, error) {
 		return server.Config{}, errors.New("nobody could sign in: add identity to --only, " +
 			"or give the --public-url at which a proxy joins this process to one that runs it")
 	}
-	proxies, err := parseNetworks(f.TrustedProxy)
+	proxies, err := parseNetworks("--trusted-proxy", f.TrustedProxy)
+	if err != nil {
+		return server.Config{}, err
+	}
+	allowed, err := parseNetworks("--outbound-allow", f.OutboundAllow)
 	if err != nil {
 		return server.Config{}, err
 	}
@@ -122,15 +129,17 @@ func (f serverFlags) config(where *storage) (server.Config, error) {
 	}
 
 	config := server.Config{
-		PublicURL:       f.PublicURL,
-		TrustedProxies:  proxies,
-		Key:             key,
-		Log:             slog.Default(),
-		InviteNewcomers: f.InviteNewcomers,
-		NameCheckURL:    nameCheckURL,
-		WaitsPerAddress: f.WaitsPerAddress,
-		Parts:           parts,
-		Company:         company,
+		PublicURL:         f.PublicURL,
+		TrustedProxies:    proxies,
+		Key:               key,
+		Log:               slog.Default(),
+		InviteNewcomers:   f.InviteNewcomers,
+		NameCheckURL:      nameCheckURL,
+		WaitsPerAddress:   f.WaitsPerAddress,
+		Parts:             parts,
+		Company:           company,
+		Outbound:          outbound.Config{Allowed: allowed},
+		NoClientDocuments: f.ClientDocuments == "off",
 	}
 	if f.RateLimits == "on" {
 		config.Rates = limit.Defaults

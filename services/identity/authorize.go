@@ -2,7 +2,9 @@ package identity
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -11,7 +13,6 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
@@ -41,18 +42,18 @@ type accessRequest struct {
 
 // checkAuthorization reads an authorization request. Its refusals are never redirected: anyone can register
 // a client, so a redirect before the person has agreed to anything would be an open one.
-func (s *Service) checkAuthorization(ctx context.Context, query url.Values) (accessRequest, error) {
+func (s *Service) checkAuthorization(ctx context.Context, query url.Values, signedIn *browser) (accessRequest, error) {
 	for _, values := range query {
 		if len(values) > 1 {
 			return accessRequest{}, oidc.ErrInvalidRequest().WithDescription("a parameter is repeated")
 		}
 	}
-	c, err := s.findClient(ctx, query.Get("client_id"))
+	c, err := s.describeClient(ctx, query.Get("client_id"), signedIn)
 	if err != nil {
 		return accessRequest{}, err
 	}
 	if err := op.ValidateAuthReqRedirectURI(c, query.Get("redirect_uri"), oidc.ResponseTypeCode); err != nil {
-		return accessRequest{}, err
+		return accessRequest{}, oidc.ErrInvalidRequest().WithDescription("its redirect_uri is not one that it has declared").WithParent(err)
 	}
 	if err := checkCodeFlow(query); err != nil {
 		return accessRequest{}, err
@@ -76,39 +77,46 @@ func checkCodeFlow(query url.Values) error {
 	return err
 }
 
-func (s *oauthServer) VerifyAuthRequest(ctx context.Context, r *op.Request[oidc.AuthRequest]) (*op.ClientRequest[oidc.AuthRequest], error) {
-	if err := s.byAddress.Take(guard.Address(ctx)); err != nil {
-		return nil, protocolError(err)
-	}
-	// The library insists on a scope, and MCP clients often send none.
-	r.Data.Scopes = append(r.Data.Scopes, oidc.ScopeOfflineAccess)
-	request, err := s.checkAuthorization(ctx, r.Form)
-	if err != nil {
-		return nil, err
-	}
-	return &op.ClientRequest[oidc.AuthRequest]{Request: r, Client: request.client}, nil
-}
-
-// Authorize keeps nothing for a visitor: the request waits in the address of the sign-in page, and then of the consent page.
-func (s *oauthServer) Authorize(ctx context.Context, r *op.ClientRequest[oidc.AuthRequest]) (*op.Redirect, error) {
-	c, _ := r.Client.(client)
-	if !c.dashboard {
-		return op.NewRedirect(consentPath + "?" + r.Form.Encode()), nil
+// authorize keeps nothing for a visitor: the request waits in the address of the sign-in page, and then of the consent page.
+// The library's own handler is not used, because it answers a browser in JSON.
+func (s *Service) authorize(w http.ResponseWriter, r *http.Request) (screen, error) {
+	ctx, wantsNoPage := r.Context(), strings.TrimSpace(r.Form.Get("prompt")) == oidc.PromptNone
+	sendTo := func(address string) (screen, error) {
+		http.Redirect(w, r, address, http.StatusFound)
+		return screen{}, nil
 	}
 	signedIn, err := s.findBrowser(ctx, r.Header)
 	if err != nil {
-		return nil, protocolError(err)
+		return screen{}, err
 	}
-	if signedIn == nil {
-		return op.NewRedirect(loginURL(authorizePath, r.Form)), nil
+	request, err := s.checkAuthorization(ctx, r.Form, signedIn)
+	if errors.Is(err, errSignInFirst) {
+		if wantsNoPage {
+			refuseInPlace(w, string(oidc.LoginRequired))
+			return screen{}, nil
+		}
+		return sendTo(loginURL(authorizePath, r.Form))
 	}
-	// The dashboard needs no consent page.
-	agreed := consent{accessRequest: accessRequest{client: c, scopes: r.Data.Scopes}}
-	target, err := s.issueCode(ctx, signedIn, agreed, r.Form)
 	if err != nil {
-		return nil, protocolError(err)
+		return s.explainRefusal(r, err)
 	}
-	return op.NewRedirect(target), nil
+
+	needsConsent := !request.client.dashboard
+	switch {
+	case wantsNoPage && (needsConsent || signedIn == nil):
+		return screen{}, s.refuseWithoutPage(w, r, signedIn, request.client)
+	case needsConsent:
+		return sendTo(consentPath + "?" + r.Form.Encode())
+	case signedIn == nil:
+		return sendTo(loginURL(authorizePath, r.Form))
+	}
+	// The dashboard's grant is for every service, whichever it named.
+	request.resource = resource{}
+	target, err := s.issueCode(ctx, signedIn, consent{accessRequest: request}, r.Form)
+	if err != nil {
+		return screen{}, err
+	}
+	return sendTo(target)
 }
 
 // issueCode returns the client's redirect, with a code for what was agreed.

@@ -3,6 +3,8 @@ package identity
 import (
 	"context"
 	"crypto/subtle"
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
@@ -15,8 +17,11 @@ import (
 )
 
 var (
-	grantTypes  = []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken, oidc.GrantTypeDeviceCode}
-	authMethods = []oidc.AuthMethod{oidc.AuthMethodNone, oidc.AuthMethodBasic, oidc.AuthMethodPost}
+	grantTypes = []oidc.GrantType{oidc.GrantTypeCode, oidc.GrantTypeRefreshToken, oidc.GrantTypeDeviceCode}
+	// authMethods begins with the one for a registration that names none (RFC 7591).
+	authMethods = []oidc.AuthMethod{oidc.AuthMethodBasic, oidc.AuthMethodPost, oidc.AuthMethodNone}
+
+	errSignInFirst = errors.New("a client's document is fetched only for someone who is signed in")
 )
 
 // client is an OAuth client, in the shape that the library asks for.
@@ -26,18 +31,24 @@ type client struct {
 	// secretHash is nil for a client that can keep no secret.
 	secretHash []byte
 	dashboard  bool
+	// documentHost is set if the id is the address of the client's own metadata.
+	documentHost string
 }
 
 func errUnknownClient() error {
 	return oidc.ErrInvalidClient().WithDescription("no such client: register again")
 }
 
+// findClient fetches nothing, so a client that has a document gets no name or redirects. Its tokens work while its host is down.
 func (s *Service) findClient(ctx context.Context, id string) (client, error) {
 	if dashboard := s.config.Dashboard; id == dashboard.ClientID {
 		return client{
 			id: id, name: "Dashboard", dashboard: true,
 			redirectURIs: []string{dashboard.RedirectURI}, secretHash: secret.Hash(dashboard.ClientSecret),
 		}, nil
+	}
+	if host := documentHost(id); host != "" {
+		return client{id: id, documentHost: host}, nil
 	}
 	// An id from the Authorization header has passed no check yet.
 	if !guard.IsText(id) {
@@ -54,17 +65,46 @@ func (s *Service) findClient(ctx context.Context, id string) (client, error) {
 		return client{}, errUnknownClient()
 	}
 	if err != nil {
-		return client{}, protocolError(err)
+		return client{}, err
 	}
 	return client{id: id, name: row.Name, redirectURIs: row.RedirectURIs, secretHash: row.SecretHash}, nil
 }
 
-func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
-	c, err := s.findClient(ctx, r.Data.ClientID)
+// describeClient is findClient with all that a consent page needs. A visitor cannot have the server fetch anything.
+func (s *Service) describeClient(ctx context.Context, id string, signedIn *browser) (client, error) {
+	c, err := s.findClient(ctx, id)
 	if err != nil {
-		return nil, err
+		return client{}, err
 	}
-	given := secret.Hash(r.Data.ClientSecret)
+	switch {
+	case c.documentHost == "":
+		return c, nil
+	case s.documents == nil:
+		return client{}, errDocumentsOff
+	case signedIn == nil:
+		return client{}, errSignInFirst
+	}
+	return s.documents.describe(ctx, c, signedIn.AccountID)
+}
+
+func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientCredentials]) (op.Client, error) {
+	c, err := s.authenticateClient(ctx, r.Data)
+	// RFC 6749 asks for a 401 where the client used the header.
+	if _, refused := errors.AsType[*oidc.Error](err); refused && r.Header.Get("Authorization") != "" {
+		return nil, op.NewStatusError(err, http.StatusUnauthorized)
+	}
+	if err != nil {
+		return nil, protocolError(err)
+	}
+	return c, nil
+}
+
+func (s *Service) authenticateClient(ctx context.Context, credentials *op.ClientCredentials) (client, error) {
+	c, err := s.findClient(ctx, credentials.ClientID)
+	if err != nil {
+		return client{}, err
+	}
+	given := secret.Hash(credentials.ClientSecret)
 	if c.secretHash == nil || subtle.ConstantTimeCompare(given, c.secretHash) == 1 {
 		return c, nil
 	}
@@ -72,13 +112,13 @@ func (s *oauthServer) VerifyClient(ctx context.Context, r *op.Request[op.ClientC
 	if c.dashboard && other != "" && subtle.ConstantTimeCompare(given, secret.Hash(other)) == 1 {
 		return c, nil
 	}
-	return nil, oidc.ErrInvalidClient().WithDescription("wrong client secret")
+	return client{}, oidc.ErrInvalidClient().WithDescription("wrong client secret")
 }
 
 func (c client) GetID() string          { return c.id }
 func (c client) RedirectURIs() []string { return c.redirectURIs }
 
-// ApplicationType is native for a registered client, which lets its loopback redirect use any port.
+// ApplicationType is native for an app, which lets its loopback redirect use any port.
 func (c client) ApplicationType() op.ApplicationType {
 	if c.dashboard {
 		return op.ApplicationTypeWeb

@@ -9,8 +9,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/zitadel/oidc/v3/pkg/oidc"
-
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
@@ -20,24 +18,32 @@ import (
 
 const consentPath = "/consent"
 
+var errNotInProject = api.Errorf(http.StatusForbidden, "You are not in this project")
+
 // consentPage is what the consent page asks.
 type consentPage struct {
 	accessRequest
 	login string
 	// returnsTo is where the browser goes next, and userCode the code of a device, which has no browser.
 	returnsTo, userCode string
-	projects            []projects.Listing
+	returnsToLoopback   bool
+	// projects is the person's, or of them the one that the request has fixed.
+	projects []projects.Listing
 }
 
 // appConsent serves the consent page of an app that has sent the browser here.
 func (s *Service) appConsent(w http.ResponseWriter, r *http.Request) (screen, error) {
 	ctx, query := r.Context(), r.URL.Query()
-	request, err := s.checkAuthorization(ctx, query)
-	if refusal, ok := errors.AsType[*oidc.Error](err); ok {
-		return screen{}, api.Errorf(http.StatusBadRequest, "This app's request is not valid: %s.", refusal.Description)
-	}
+	signedIn, err := s.findBrowser(ctx, r.Header)
 	if err != nil {
 		return screen{}, err
+	}
+	request, err := s.checkAuthorization(ctx, query, signedIn)
+	if errors.Is(err, errSignInFirst) {
+		return sendToLogin(w, r)
+	}
+	if err != nil {
+		return s.explainRefusal(r, err)
 	}
 	if request.client.dashboard {
 		return screen{}, api.Errorf(http.StatusBadRequest, "The dashboard needs no consent.")
@@ -47,15 +53,11 @@ func (s *Service) appConsent(w http.ResponseWriter, r *http.Request) (screen, er
 		return screen{}, fmt.Errorf("read the client's redirect URI: %w", err)
 	}
 	guard.AllowFormTo(w, target.Scheme)
-	page := consentPage{accessRequest: request, returnsTo: target.Host}
+	page := consentPage{accessRequest: request, returnsTo: target.Host, returnsToLoopback: returnsToLoopback(query)}
 	if target.Scheme != "https" && target.Scheme != "http" {
 		page.returnsTo = target.Scheme + "://" + target.Host
 	}
 
-	signedIn, err := s.findBrowser(ctx, r.Header)
-	if err != nil {
-		return screen{}, err
-	}
 	if signedIn == nil {
 		return sendToLogin(w, r)
 	}
@@ -87,10 +89,15 @@ func (s *Service) askForConsent(
 		if err != nil {
 			return screen{}, err
 		}
-		page.projects = own
+		page.projects = slices.DeleteFunc(own, func(project projects.Listing) bool {
+			return page.fixedProject != "" && project.ID != page.fixedProject
+		})
 	}
 	show := func(refusal error) (screen, error) {
 		form := ui.NewForm(r.URL.RequestURI(), r.PostForm, refusal)
+		if page.fixedProject != "" && len(page.projects) == 0 {
+			return screen{errNotInProject.Message, notInProject(form, page)}, errNotInProject
+		}
 		return screen{"Connect " + ui.Plain(page.client.name) + "?", consentForm(form, page)}, refusal
 	}
 	if r.Method != http.MethodPost {
@@ -113,7 +120,8 @@ func (p consentPage) readConsent(form url.Values) (consent, error) {
 	if p.audience != auth.Projects {
 		return consent{accessRequest: p.accessRequest, access: "Messaging"}, nil
 	}
-	i := slices.IndexFunc(p.projects, func(project projects.Listing) bool { return project.ID == form.Get("project") })
+	chosen := cmp.Or(p.fixedProject, form.Get("project"))
+	i := slices.IndexFunc(p.projects, func(project projects.Listing) bool { return project.ID == chosen })
 	if i < 0 {
 		return consent{}, api.Invalid("project", "Choose one of your projects.")
 	}

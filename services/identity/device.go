@@ -36,8 +36,12 @@ var (
 )
 
 func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientRequest[oidc.DeviceAuthorizationRequest]) (*op.Response, error) {
-	if c, _ := r.Client.(client); c.dashboard {
+	c, _ := r.Client.(client)
+	if c.dashboard {
 		return nil, oidc.ErrUnauthorizedClient()
+	}
+	if c.documentHost != "" && s.documents == nil {
+		return nil, errDocumentsOff
 	}
 	asked, err := s.resourceOf(r.Form)
 	if err != nil {
@@ -52,11 +56,11 @@ func (s *oauthServer) DeviceAuthorization(ctx context.Context, r *op.ClientReque
 	}
 	code, hash := secret.DeviceCode.New()
 	err = postgres.Exec(ctx, s.db, "add a waiting device", `
-		INSERT INTO devices (hash, user_code, client_id, audience, scopes, expires_at)
-		VALUES (@hash, @user_code, @client, @audience, @scopes, now() + @life)`,
+		INSERT INTO devices (hash, user_code, client_id, audience, project_id, scopes, expires_at)
+		VALUES (@hash, @user_code, @client, @audience, @project, @scopes, now() + @life)`,
 		postgres.Args{
-			"hash": hash, "user_code": userCode, "client": r.Client.GetID(),
-			"audience": asked.audience, "scopes": knownScopes(r.Data.Scopes), "life": deviceLife,
+			"hash": hash, "user_code": userCode, "client": c.id,
+			"audience": asked.audience, "project": asked.fixedProject, "scopes": knownScopes(r.Data.Scopes), "life": deviceLife,
 		})
 	if err != nil {
 		return nil, protocolError(err)
@@ -130,12 +134,12 @@ func (s *Service) deviceConsent(w http.ResponseWriter, r *http.Request) (screen,
 	if device.Answered {
 		return deviceOutcome(device.Allowed), nil
 	}
-	c, err := s.findClient(ctx, device.ClientID)
+	c, err := s.describeClient(ctx, device.ClientID, signedIn)
 	if err != nil {
-		return screen{}, err
+		return s.explainRefusal(r, err)
 	}
-	request := accessRequest{client: c, resource: resource{audience: device.Audience}, scopes: device.Scopes}
-	page := consentPage{accessRequest: request, userCode: userCode}
+	asked := resource{audience: device.Audience, fixedProject: device.ProjectID}
+	page := consentPage{accessRequest: accessRequest{client: c, resource: asked, scopes: device.Scopes}, userCode: userCode}
 	return s.askForConsent(r, signedIn, page, func(agreed *consent) (screen, error) {
 		allowed, err := s.answerDevice(ctx, signedIn, userCode, agreed)
 		if err != nil {
@@ -154,16 +158,16 @@ func tidyUserCode(typed string) string {
 
 // waitingDevice is a device's request for access.
 type waitingDevice struct {
-	ClientID          string
-	Audience          auth.Audience
-	Scopes            []string
-	Answered, Allowed bool
+	ClientID, ProjectID string
+	Audience            auth.Audience
+	Scopes              []string
+	Answered, Allowed   bool
 }
 
 // findDevice finds one that has been answered only for the browser that answered it.
 func (s *Service) findDevice(ctx context.Context, signedIn *browser, userCode string) (waitingDevice, error) {
 	device, err := postgres.Row[waitingDevice](ctx, s.db, "find a waiting device", `
-		SELECT client_id, audience, scopes, answered, allowed FROM devices
+		SELECT client_id, project_id, audience, scopes, answered, allowed FROM devices
 		WHERE user_code = @user_code AND expires_at > now() AND (NOT answered OR answered_by = @browser)`,
 		postgres.Args{"user_code": userCode, "browser": signedIn.ID})
 	return device, postgres.IfMissing(err, errNoDevice)

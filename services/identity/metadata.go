@@ -45,11 +45,13 @@ type resourceMetadata struct {
 type serverMetadata struct {
 	oidc.DiscoveryConfiguration
 	IssParameter bool `json:"authorization_response_iss_parameter_supported"`
+	Documents    bool `json:"client_id_metadata_document_supported,omitempty"`
 }
 
 func (s *Service) serverMetadata() serverMetadata {
 	origin := s.config.Site.Origin
-	return serverMetadata{IssParameter: true, DiscoveryConfiguration: oidc.DiscoveryConfiguration{
+	scopes := []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess, auth.ScopeMessaging, auth.ScopeRead, auth.ScopeWrite}
+	return serverMetadata{IssParameter: true, Documents: s.documents != nil, DiscoveryConfiguration: oidc.DiscoveryConfiguration{
 		Issuer:                            origin,
 		AuthorizationEndpoint:             origin + authorizePath,
 		TokenEndpoint:                     origin + tokenPath,
@@ -58,7 +60,7 @@ func (s *Service) serverMetadata() serverMetadata {
 		DeviceAuthorizationEndpoint:       origin + devicePath,
 		EndSessionEndpoint:                origin + logoutPath,
 		JwksURI:                           origin + keysPath,
-		ScopesSupported:                   []string{oidc.ScopeOpenID, oidc.ScopeOfflineAccess, auth.ScopeMessaging, auth.ScopeRead, auth.ScopeWrite},
+		ScopesSupported:                   scopes,
 		ResponseTypesSupported:            []string{string(oidc.ResponseTypeCode)},
 		GrantTypesSupported:               grantTypes,
 		SubjectTypesSupported:             []string{"public"},

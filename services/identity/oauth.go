@@ -51,7 +51,6 @@ func newOAuthServer(s *Service) (http.Handler, error) {
 		return nil, fmt.Errorf("prepare the signing key: %w", err)
 	}
 	endpoints := op.Endpoints{
-		Authorization:       op.NewEndpoint(authorizePath),
 		Token:               op.NewEndpoint(tokenPath),
 		Revocation:          op.NewEndpoint(revokePath),
 		JwksURI:             op.NewEndpoint(keysPath),
@@ -68,12 +67,22 @@ func checkRequest(next http.Handler) http.Handler {
 			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("%s", err), nil)
 			return
 		}
-		if r.Method != http.MethodPost && r.URL.Path != authorizePath && r.URL.Path != keysPath {
+		if r.Method != http.MethodPost && r.URL.Path != keysPath {
 			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("this endpoint takes POST"), nil)
 			return
 		}
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(basicChallenger{w}, r)
 	})
+}
+
+// basicChallenger gives a 401 its challenge, for which the library has no way.
+type basicChallenger struct{ http.ResponseWriter }
+
+func (w basicChallenger) WriteHeader(status int) {
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Meshdeck"`)
+	}
+	w.ResponseWriter.WriteHeader(status)
 }
 
 // protocolError keeps a database's words from the client. A failure of ours is never invalid_grant, which would end its sign-in.

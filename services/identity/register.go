@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	unnamedClient = "An unnamed app"
 	maxClientName = 80
 	maxRedirects  = 10
 	maxRedirect   = 1000
@@ -28,7 +29,7 @@ const (
 	unusedClientLife = 7 * 24 * time.Hour
 )
 
-// registration is a client's metadata (RFC 7591). What else a client sends is ignored, so nothing of its is ever fetched.
+// registration is a client's metadata (RFC 7591). What else a client sends is ignored, so no address in it is ever fetched.
 type registration struct {
 	ID            string           `json:"client_id"`
 	Secret        string           `json:"client_secret,omitempty"`
@@ -64,14 +65,17 @@ func (s *Service) registerClient(r *http.Request) (registration, error) {
 	if err := s.registrations.Take(guard.Address(r.Context())); err != nil {
 		return registration{}, err
 	}
-	in, err := readRegistration(r.Body)
+	in, err := readClientMetadata(r.Body)
 	if err != nil {
+		return registration{}, err
+	}
+	if err := check.OneOf("token_endpoint_auth_method", &in.AuthMethod, authMethods...); err != nil {
 		return registration{}, err
 	}
 	out := registration{
 		ID:            secret.NewID("client_"),
 		IssuedAt:      time.Now().Unix(),
-		Name:          cmp.Or(in.Name, "An unnamed app"),
+		Name:          cmp.Or(in.Name, unnamedClient),
 		RedirectURIs:  append([]string{}, in.RedirectURIs...),
 		AuthMethod:    in.AuthMethod,
 		GrantTypes:    grantTypes,
@@ -95,7 +99,8 @@ func (s *Service) registerClient(r *http.Request) (registration, error) {
 
 var errNotMetadata = api.Errorf(http.StatusBadRequest, "Send the client's metadata as a JSON object.")
 
-func readRegistration(body io.Reader) (registration, error) {
+// readClientMetadata reads a registration or a client's document.
+func readClientMetadata(body io.Reader) (registration, error) {
 	var in registration
 	if err := json.NewDecoder(body).Decode(&in); err != nil {
 		return registration{}, errNotMetadata
@@ -104,9 +109,6 @@ func readRegistration(body io.Reader) (registration, error) {
 		return registration{}, errNotMetadata
 	}
 	if err := check.Line("client_name", &in.Name, maxClientName); err != nil {
-		return registration{}, err
-	}
-	if err := check.OneOf("token_endpoint_auth_method", &in.AuthMethod, authMethods...); err != nil {
 		return registration{}, err
 	}
 	if err := checkRedirects(in); err != nil {

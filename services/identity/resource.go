@@ -2,17 +2,26 @@ package identity
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 )
 
 // bothServices is the audience that a machine asks for. Its grant has the two services' own.
 const bothServices auth.Audience = "machine"
+
+var projectPathPattern = regexp.MustCompile(`^` + projects.MCPPath + `/([\w-]{1,64})$`)
+
+var errOtherProject = &oidc.Error{
+	ErrorType:   "invalid_target",
+	Description: "this token is for another project: sign in at that project's address",
+}
 
 var errWrongResource = &oidc.Error{
 	ErrorType:   "invalid_target",
@@ -22,6 +31,8 @@ var errWrongResource = &oidc.Error{
 // resource is what a client asks to reach (RFC 8707).
 type resource struct {
 	audience auth.Audience
+	// fixedProject is set for a project's own MCP address.
+	fixedProject string
 }
 
 func (r resource) isMachine() bool { return r.audience == bothServices }
@@ -65,6 +76,10 @@ func resourceAt(path string) (resource, error) {
 	case api.MachineResource:
 		return resource{audience: bothServices}, nil
 	}
+	// Whether there is such a project is not said: only the consent page looks, among the person's own.
+	if match := projectPathPattern.FindStringSubmatch(path); match != nil {
+		return resource{audience: auth.Projects, fixedProject: match[1]}, nil
+	}
 	for audience, paths := range auth.Resources {
 		if slices.Contains(paths[:], path) {
 			return resource{audience: audience}, nil
@@ -86,6 +101,9 @@ func (s *Service) checkResource(form url.Values, offered offeredToken) error {
 		if !slices.Contains(offered.Audiences, audience) {
 			return errWrongResource
 		}
+	}
+	if asked.fixedProject != "" && offered.ProjectID != "" && asked.fixedProject != offered.ProjectID {
+		return errOtherProject
 	}
 	return nil
 }

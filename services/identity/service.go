@@ -15,6 +15,7 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -43,6 +44,9 @@ type Config struct {
 	Dashboard Dashboard
 	// Company is nil unless people may sign in through their own provider.
 	Company *Company
+	// Outbound fetches client ID metadata documents, unless NoClientDocuments has every client register.
+	Outbound          *outbound.Client
+	NoClientDocuments bool
 }
 
 // Services is what identity asks of the other services.
@@ -65,6 +69,8 @@ type Service struct {
 	registrations *limit.Limiter
 	oauth         http.Handler
 	company       *provider
+	// documents is nil if they are turned off.
+	documents *clientDocuments
 	// Calls serves the owner's own calls.
 	Calls *rest.Router[caller]
 }
@@ -78,6 +84,9 @@ func New(accounts *Accounts, config Config) (*Service, error) {
 		registrations: limit.New(config.Rates.Registration),
 	}
 	s.Calls = s.newRouter()
+	if !config.NoClientDocuments {
+		s.documents = newClientDocuments(config)
+	}
 	var err error
 	if config.Company != nil {
 		s.company, err = newProvider(*config.Company, config.Site, config.Key)
@@ -105,6 +114,7 @@ func (s *Service) Mount(mux *http.ServeMux) {
 		mux.Handle("GET "+joinPath, s.page(s.join))
 		mux.Handle("POST "+joinPath, s.page(s.join))
 	}
+	mux.Handle(authorizePath, s.page(s.authorize))
 	mux.Handle(consentPath, s.page(s.appConsent))
 	mux.Handle(devicePagePath, s.page(s.deviceConsent))
 	mux.Handle("/oauth/", s.oauth)

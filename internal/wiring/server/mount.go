@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
@@ -35,6 +36,7 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	// Identity and messaging are built even where they serve no calls: see mountSignIn and Server.Messaging.
 	identityService, err := identity.New(s.Accounts, identity.Config{
 		Config: withPool(s.db.Identity), Key: config.Key, Dashboard: config.dashboardAsClient(s.Origin), Company: config.Company,
+		Outbound: outbound.New(config.Outbound), NoClientDocuments: config.NoClientDocuments,
 	})
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -48,6 +49,10 @@ type Config struct {
 	Parts           Parts
 	// Company, if set, lets people in through their own provider.
 	Company *identity.Company
+	// Outbound rules every request to an address that a user gave.
+	Outbound outbound.Config
+	// NoClientDocuments is as in identity.Config.
+	NoClientDocuments bool
 	// Metrics, if set, is a private port for /metrics, /health and /ready.
 	Metrics net.Listener
 	// ReloadBefore is as in web.Config.
