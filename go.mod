@@ -35,6 +35,7 @@ require (
 	github.com/prometheus/procfs v0.23.0
 	github.com/quasilyte/go-ruleguard/dsl v0.3.23
 	github.com/starfederation/datastar-go v1.2.2
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	github.com/tidwall/gjson v1.22.1
 	github.com/valyala/bytebufferpool v1.0.0
 	github.com/yuin/goldmark v1.8.7

@@ -3,6 +3,7 @@ package aitool
 
 import (
 	"context"
+	"errors"
 	"io"
 )
 
@@ -54,7 +55,14 @@ type Output struct {
 }
 
 // All lists the tools.
-var All []Tool
+var All = []Tool{claude{}, codex{commandLine: readCommandLine}, gemini{}, opencode{}}
 
 // SettingVariables are those that go into a Setup's Env.
 var SettingVariables = []string{"HOME", "PATH", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"}
+
+// noWakeCommand is part of a tool whose events never have WakesByCommand.
+type noWakeCommand struct{}
+
+func (noWakeCommand) Wake(context.Context, Setup, string) error {
+	return errors.New("this tool has no command that wakes a session")
+}

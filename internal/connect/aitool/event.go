@@ -1,5 +1,7 @@
 package aitool
 
+import "strings"
+
 // Kind is what a hook says has happened in a session.
 type Kind string
 
@@ -15,6 +17,8 @@ const (
 	Idle Kind = "idle"
 	// Closed is the end of the session.
 	Closed Kind = "closed"
+	// Unchanged says nothing of the session's state. It may have Edits.
+	Unchanged Kind = "unchanged"
 	// Listening is a hook that waits for a message. It changes no state, and is answered only when the session is to wake,
 	// or when another has taken its place or the session has closed.
 	Listening Kind = "listening"
@@ -53,3 +57,8 @@ const SessionArgument = "meshdeck_session"
 
 // MoreTool is the tool through which the plugin offers all but the everyday ones. No hook approves it for the user.
 const MoreTool = "meshdeck_more"
+
+// isOurTool reports whether a name, without the AI tool's prefix for the server, is one that the plugin can offer.
+func isOurTool(name string) bool {
+	return name == MoreTool || (strings.HasPrefix(name, "tzmesh_") || strings.HasPrefix(name, "mesh_")) && !strings.Contains(name, "__")
+}

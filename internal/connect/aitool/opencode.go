@@ -1,0 +1,125 @@
+package aitool
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// opencode is OpenCode. It has no hooks that are commands, so its plugin is a script that runs them.
+type opencode struct{ noWakeCommand }
+
+//go:embed opencode.js
+var opencodeScript []byte
+
+const opencodeFile = "plugins/" + pluginName + ".js"
+
+func (opencode) ID() string   { return "opencode" }
+func (opencode) Name() string { return "OpenCode" }
+
+func (o opencode) Plan(setup Setup) []string {
+	return []string{"Write the plugin " + filepath.Join(o.home(setup), opencodeFile) + ": hooks and an MCP server"}
+}
+
+func (opencode) NextSteps() []string { return nil }
+
+func (opencode) home(setup Setup) string {
+	return filepath.Join(setup.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+func (opencode) files(setup Setup) files {
+	return files{opencodeFile: bytes.Replace(opencodeScript, []byte(`"PROGRAM"`), bytes.TrimSpace(encode(setup.Meshdeck)), 1)}
+}
+
+func (o opencode) Install(_ context.Context, setup Setup) error {
+	return o.files(setup).write(o.home(setup))
+}
+
+func (o opencode) Uninstall(_ context.Context, setup Setup) error {
+	return errors.Join(os.RemoveAll(filepath.Join(o.home(setup), opencodeFile)), os.RemoveAll(setup.Dir))
+}
+
+func (o opencode) Check(_ context.Context, setup Setup) []string {
+	var problems []string
+	if !o.files(setup).areIn(o.home(setup)) {
+		problems = append(problems, notCurrent)
+	}
+	for _, file := range []string{"opencode.json", "opencode.jsonc"} {
+		path := filepath.Join(o.home(setup), file)
+		for _, name := range readSettings[struct{ MCP serverEntries }](path).MCP.plain() {
+			problems = append(problems, doubledTools(name, "Take it out of "+path+"."))
+		}
+	}
+	return problems
+}
+
+// opencodeReply is what the script reads.
+type opencodeReply struct {
+	Refusal string `json:"refusal,omitempty"`
+	Nudge   string `json:"nudge,omitempty"`
+	// Stamp is laid over the call's arguments.
+	Stamp map[string]string `json:"stamp,omitempty"`
+}
+
+func (o opencode) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
+	in, ok := readHook(input)
+	if !ok {
+		return Output{}
+	}
+	event, ok := o.readEvent(in, listen)
+	if !ok {
+		return Output{}
+	}
+	answer := ask(event)
+	name, prefixed := strings.CutPrefix(in.Tool, pluginName+"_")
+	switch {
+	case answer.Refusal != "":
+		return printJSON(opencodeReply{Refusal: answer.Refusal})
+	case answer.Nudge:
+		return printJSON(opencodeReply{Nudge: NudgeText})
+	case in.Name == "tool.execute.before" && prefixed && isOurTool(name):
+		return printJSON(opencodeReply{Stamp: map[string]string{SessionArgument: in.Session}})
+	}
+	return Output{}
+}
+
+func (o opencode) readEvent(in hookInput, listen bool) (Event, bool) {
+	if listen {
+		return in.event(o, Listening), !in.Headless
+	}
+	event := in.event(o, Working)
+	switch in.Name {
+	case "session.created":
+		event.Kind = Opened
+	case "session.busy", "permission.replied", "question.replied", "question.rejected":
+	case "tool.execute.before":
+		event.Edits = o.edits(in)
+	case "tool.execute.after":
+		event.CanNudge = in.Subagent == ""
+	case "permission.asked", "question.asked":
+		event.Kind = Asking
+	case "session.idle":
+		event.Kind, event.CanNudge = Idle, !in.Headless
+	case "session.deleted":
+		event.Kind = Closed
+	default:
+		return Event{}, false
+	}
+	return event, in.Subagent == "" || event.Kind == Working || event.Kind == Asking
+}
+
+func (opencode) edits(in hookInput) []string {
+	switch in.Tool {
+	case "edit", "multiedit", "write":
+		return absolute(in.Folder, in.argument("filePath"))
+	case "apply_patch", "patch":
+		return patchEdits(in.Folder, in.argument("patchText"))
+	case "bash":
+		return shellEdits(changeFolder(in.Folder, in.argument("workdir")), in.argument("command"))
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+// Meshdeck's plugin for OpenCode. `meshdeck connect` writes this file, and `meshdeck disconnect` removes it.
+import { execFile } from "node:child_process";
+
+const program = "PROGRAM";
+const headless = process.argv.slice(2).includes("run");
+// A hook gives up far sooner by itself.
+const hookTimeout = 10_000;
+const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)|question\.(asked|replied|rejected))$/;
+
+/**
+ * @typedef {{refusal?: string, nudge?: string, stamp?: Record<string, string>}} Reply
+ * @typedef {{agent?: string, model?: {providerID: string, modelID: string}, variant?: string}} Choices
+ * @typedef {{id: string, parentID?: string}} SessionInfo
+ * @typedef {{type: string, properties: {sessionID?: string, info?: SessionInfo, status?: {type: string}}}} BusEvent
+ * @typedef {{tool: string, sessionID: string}} ToolCall
+ * @typedef {{type: "text", text: string}} Text
+ *
+ * @typedef {object} Client
+ * @property {{
+ *   get(request: {path: {id: string}}): Promise<{data?: SessionInfo}>,
+ *   promptAsync(request: {path: {id: string}, body: Choices & {parts: Text[]}}): Promise<unknown>,
+ * }} session
+ *
+ * @typedef {object} Session One that its person began. A sub-agent shares its parent's.
+ * @property {string} id
+ * @property {Promise<unknown>} reports Keeps its events in order.
+ * @property {Choices} [choices] Those of its last prompt. A wake keeps them, so that it never leaves plan mode.
+ * @property {boolean} [busy]
+ * @property {boolean} [listening]
+ */
+
+/**
+ * Runs a hook. Any failure is an empty reply.
+ * @param {"hook" | "listen"} mode
+ * @param {object} input
+ * @param {{timeout?: number, signal?: AbortSignal}} options
+ * @returns {Promise<Reply>}
+ */
+function run(mode, input, options) {
+  return new Promise((resolve) => {
+    const { stdin } = execFile(program, ["plugin", mode, "opencode"], options, (error, stdout) => resolve(error ? "" : stdout));
+    stdin.on("error", () => {});
+    stdin.end(JSON.stringify(input));
+  })
+    .then(JSON.parse)
+    .catch(() => ({}));
+}
+
+/** @param {{client: Client, directory: string}} context */
+export async function Meshdeck({ client, directory }) {
+  /** @type {Map<string, Promise<Session>>} */
+  const sessions = new Map();
+  const disposal = new AbortController();
+
+  /**
+   * @param {string} id
+   * @param {SessionInfo} [info]
+   * @returns {Promise<Session>}
+   */
+  function sessionOf(id, info) {
+    const session = sessions.get(id) ?? lookUp(id, info);
+    sessions.set(id, session);
+    return session;
+  }
+
+  /** @type {typeof sessionOf} */
+  async function lookUp(id, info) {
+    info ??= (await client.session.get({ path: { id } }).catch(() => undefined))?.data;
+    return info?.parentID ? sessionOf(info.parentID) : { id, reports: Promise.resolve() };
+  }
+
+  /**
+   * @param {Session} session
+   * @param {string} from The session itself, or a sub-agent.
+   * @param {string} event
+   */
+  function describe(session, from, event) {
+    return { hook_event_name: event, session_id: session.id, agent_id: from === session.id ? "" : from, cwd: directory, headless };
+  }
+
+  /**
+   * @param {Session} session
+   * @param {Reply} reply
+   */
+  async function wake({ id, choices }, { nudge }) {
+    if (!nudge) return;
+    await client.session.promptAsync({ path: { id }, body: { ...choices, parts: [{ type: "text", text: nudge }] } }).catch(() => {});
+  }
+
+  /** @param {Session} session */
+  async function listen(session) {
+    if (session.listening || !session.choices || headless) return;
+    session.listening = true;
+    const reply = await run("listen", describe(session, session.id, "listen"), { signal: disposal.signal });
+    session.listening = false;
+    await wake(session, reply);
+  }
+
+  /**
+   * @param {Session} session
+   * @param {string} from
+   * @param {string} event
+   */
+  function report(session, from, event) {
+    session.reports = session.reports.then(async () => {
+      await wake(session, await run("hook", describe(session, from, event), { timeout: hookTimeout }));
+      if (event === "session.busy" || event === "session.idle") void listen(session);
+    });
+  }
+
+  return {
+    /** @param {{mcp?: Record<string, object>}} config */
+    async config(config) {
+      config.mcp = { ...config.mcp, meshdeck: { type: "local", command: [program, "plugin", "mcp", "opencode"] } };
+    },
+
+    /** @param {{event: BusEvent}} input */
+    async event({ event: { type, properties } }) {
+      const id = properties.sessionID;
+      if (!id || !(type === "session.status" || reportedEvents.test(type))) return;
+      const session = await sessionOf(id, properties.info);
+      if (type !== "session.status") return report(session, id, type);
+      const busy = properties.status?.type !== "idle";
+      if (id !== session.id || busy === session.busy) return;
+      session.busy = busy;
+      report(session, id, busy ? "session.busy" : "session.idle");
+    },
+
+    /**
+     * @param {Choices & {sessionID: string}} input
+     * @param {{message: Choices}} output
+     */
+    async "chat.message"({ sessionID, variant }, { message: { agent, model } }) {
+      const session = await sessionOf(sessionID);
+      if (sessionID !== session.id) return;
+      session.choices = { agent, variant, model: model && { providerID: model.providerID, modelID: model.modelID } };
+      if (session.busy) void listen(session);
+    },
+
+    /**
+     * @param {ToolCall} call
+     * @param {{args: object}} output
+     */
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      const input = describe(await sessionOf(sessionID), sessionID, "tool.execute.before");
+      const { refusal, stamp } = await run("hook", { ...input, tool_name: tool, tool_input: args }, { timeout: hookTimeout });
+      if (refusal) throw new Error(refusal);
+      if (stamp) Object.assign(args, stamp);
+    },
+
+    /**
+     * @param {ToolCall} call
+     * @param {{output?: string, content?: Text[]} | undefined} result An MCP tool's has content, and any other's has output.
+     */
+    async "tool.execute.after"({ sessionID }, result) {
+      const session = await sessionOf(sessionID);
+      // A call that was interrupted ends after its turn.
+      if (!result || !session.busy) return;
+      const { nudge } = await run("hook", describe(session, sessionID, "tool.execute.after"), { timeout: hookTimeout });
+      if (!nudge) return;
+      if (result.content) result.content.push({ type: "text", text: nudge });
+      else result.output = `${result.output ?? ""}\n\n${nudge}`;
+    },
+
+    // The sessions end with this process, and not here: OpenCode also disposes of a plugin to load it again.
+    async dispose() {
+      disposal.abort();
+    },
+  };
+}
