@@ -15,6 +15,7 @@ import (
 
 // explainRefusal is the page for a request for access that cannot go on. Any other error is passed on as it is.
 func (s *Service) explainRefusal(r *http.Request, err error) (screen, error) {
+	const unknownTool = "This server does not know your tool"
 	origin := s.config.Site.Origin
 	if unusable, ok := errors.AsType[documentError](err); ok {
 		refusal := api.Errorf(http.StatusBadRequest, "%s", unusable.Error())
@@ -28,9 +29,12 @@ func (s *Service) explainRefusal(r *http.Request, err error) (screen, error) {
 	switch {
 	case r.Form.Get("client_id") == s.config.Dashboard.ClientID:
 		return screen{}, refusal
+	case invalid == errDocumentsOff:
+		const why = "It names itself by a document on the web, and this server reads none. The tool must register instead."
+		return screen{unknownTool, signInAfresh(why, origin)}, refusal
 	case invalid.ErrorType == oidc.InvalidClient:
 		const why = "Its registration has expired, or was with another server at this address. Trying again sends the same one."
-		return screen{"This server does not know your tool", signInAfresh(why, origin)}, refusal
+		return screen{unknownTool, signInAfresh(why, origin)}, refusal
 	}
 	return screen{"Your tool's request was refused", signInAfresh(refusal.Message, origin)}, refusal
 }

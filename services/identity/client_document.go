@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -34,15 +35,15 @@ const (
 
 var (
 	// documentIDPattern takes only ASCII, so that the consent page shows no look-alike host.
-	documentIDPattern = regexp.MustCompile(`^https://[A-Za-z0-9.:\[\]-]+/[!"$-~]+$`)
-	maxAgePattern     = regexp.MustCompile(`\bmax-age=(\d{1,9})`)
+	documentIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https://[A-Za-z0-9.:\[\]-]+/[!"$-~]+$`) })
+	maxAgePattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bmax-age=(\d{1,9})`) })
 
 	errDocumentsOff = oidc.ErrInvalidClient().WithDescription("this server reads no client ID metadata documents: register instead")
 )
 
 // documentHost is the host of a client id that is the address of the client's own metadata, or else "".
 func documentHost(clientID string) string {
-	if len(clientID) > maxStoredParameter || !documentIDPattern.MatchString(clientID) {
+	if len(clientID) > maxStoredParameter || !documentIDPattern().MatchString(clientID) {
 		return ""
 	}
 	address, err := url.Parse(clientID)
@@ -145,7 +146,7 @@ func documentLife(header http.Header) time.Duration {
 	if strings.Contains(control, "no-store") || strings.Contains(control, "no-cache") {
 		return minDocumentLife
 	}
-	maxAge := maxAgePattern.FindStringSubmatch(control)
+	maxAge := maxAgePattern().FindStringSubmatch(control)
 	if maxAge == nil {
 		return defaultDocumentLife
 	}

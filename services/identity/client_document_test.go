@@ -86,7 +86,7 @@ func TestAClientSignsInByItsDocument(t *testing.T) {
 	off := w.Replica(func(c *server.Config) { c.NoClientDocuments = true })
 	app = site.app(off, "/client.json")
 	Lacks(t, Caller{T: t, Origin: off.Address}.OK(serverMetadata, nil).Raw, "client_id_metadata_document_supported")
-	Has(t, off.Browser().Open(app.AuthorizeURL("/mcp", nil)).Body, "does not know your tool")
+	Has(t, off.Browser().Open(app.AuthorizeURL("/mcp", nil)).Body, "does not know your tool", "must register instead")
 	Has(t, off.Browser().Submit("/oauth/device", "client_id", app.ID).Body, "register instead")
 	acme.With(refreshApp(app, tokens).Get("access_token").Str).OK("participants", nil)
 	Equal(t, site.fetches.Load(), 1)

@@ -209,7 +209,7 @@ func consentForm(f *ui.Form, page consentPage) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "Write as you in person, approve work, change a brief that is filled in, manage a project's people, delete an agent, end a key, remove a message or change your account.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "Write or review as you in person, change a brief that is filled in, manage a project's people, delete an agent, end a key, remove a message or change your account.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -523,7 +523,7 @@ func notInProject(f *ui.Form, page consentPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "</strong>'s. Ask one of its leads for an invitation, then reload this page. Or give the app the address of one of <a href=\"/projects\" target=\"_blank\">your projects</a>.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "</strong>'s. Ask one of its leads for an invitation, then reload this page. Or give the app the address of a project that you are in.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

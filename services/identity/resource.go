@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
@@ -16,7 +17,9 @@ import (
 // bothServices is the audience that a machine asks for. Its grant has the two services' own.
 const bothServices auth.Audience = "machine"
 
-var projectPathPattern = regexp.MustCompile(`^` + projects.MCPPath + `/([\w-]{1,64})$`)
+var projectPathPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^` + projects.MCPPathOf(`([\w-]{1,64})`) + `$`)
+})
 
 var errOtherProject = &oidc.Error{
 	ErrorType:   "invalid_target",
@@ -77,7 +80,7 @@ func resourceAt(path string) (resource, error) {
 		return resource{audience: bothServices}, nil
 	}
 	// Whether there is such a project is not said: only the consent page looks, among the person's own.
-	if match := projectPathPattern.FindStringSubmatch(path); match != nil {
+	if match := projectPathPattern().FindStringSubmatch(path); match != nil {
 		return resource{audience: auth.Projects, fixedProject: match[1]}, nil
 	}
 	for audience, paths := range auth.Resources {
