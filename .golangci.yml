@@ -105,6 +105,13 @@ linters:
               desc: plumbing knows no part of the product
             - pkg: github.com/meshdeck/meshdeck/web
               desc: plumbing knows no part of the product
+        connect:
+          files: ["**/internal/connect/**", "!$test"]
+          deny:
+            - pkg: github.com/meshdeck/meshdeck/services
+              desc: a user's machine reaches a service only over HTTP, through api
+            - pkg: github.com/meshdeck/meshdeck/internal/wiring
+              desc: a user's machine has no database
         product:
           files: ["!**/internal/tools/**", "!**/e2e/**", "!$test"]
           deny:
