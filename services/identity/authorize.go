@@ -52,8 +52,8 @@ func (s *Service) checkAuthorization(ctx context.Context, query url.Values, sign
 	if err != nil {
 		return accessRequest{}, err
 	}
-	if err := op.ValidateAuthReqRedirectURI(c, query.Get("redirect_uri"), oidc.ResponseTypeCode); err != nil {
-		return accessRequest{}, oidc.ErrInvalidRequest().WithDescription("its redirect_uri is not one that it has declared").WithParent(err)
+	if err := c.checkRedirect(query); err != nil {
+		return accessRequest{}, err
 	}
 	if err := checkCodeFlow(query); err != nil {
 		return accessRequest{}, err
@@ -63,6 +63,21 @@ func (s *Service) checkAuthorization(ctx context.Context, query url.Values, sign
 		return accessRequest{}, err
 	}
 	return accessRequest{client: c, resource: asked, scopes: strings.Fields(query.Get("scope"))}, nil
+}
+
+// checkRedirect lets a client whose document is out of reach return to loopback, so that tools can sign in to a server with no way
+// to the internet. That is no more than anyone gets by registering.
+func (c client) checkRedirect(query url.Values) error {
+	if c.documentUnread && returnsToLoopback(query) && isSafeRedirect(query.Get("redirect_uri")) {
+		return nil
+	}
+	if c.documentUnread {
+		return documentError{c.documentHost, "This server could not reach it."}
+	}
+	if err := op.ValidateAuthReqRedirectURI(c, query.Get("redirect_uri"), oidc.ResponseTypeCode); err != nil {
+		return oidc.ErrInvalidRequest().WithDescription("its redirect_uri is not one that it has declared").WithParent(err)
+	}
+	return nil
 }
 
 func checkCodeFlow(query url.Values) error {

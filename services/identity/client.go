@@ -33,6 +33,8 @@ type client struct {
 	dashboard  bool
 	// documentHost is set if the id is the address of the client's own metadata.
 	documentHost string
+	// documentUnread says that this server cannot reach that address.
+	documentUnread bool
 }
 
 func errUnknownClient() error {

@@ -38,6 +38,7 @@ var (
 	documentIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https://[A-Za-z0-9.:\[\]-]+/[!"$-~]+$`) })
 	maxAgePattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bmax-age=(\d{1,9})`) })
 
+	errUnreachable  = errors.New("a client's document is out of reach")
 	errDocumentsOff = oidc.ErrInvalidClient().WithDescription("this server reads no client ID metadata documents: register instead")
 )
 
@@ -91,6 +92,11 @@ func (d *clientDocuments) describe(ctx context.Context, c client, account string
 		return client{}, err
 	}
 	answer, err := d.fetch(ctx, c)
+	if errors.Is(err, errUnreachable) {
+		c.name, c.documentUnread = unnamedClient, true
+		d.cache.Add(c.id, cachedDocument{client: c, expires: time.Now().Add(minDocumentLife)})
+		return c, nil
+	}
 	if err != nil {
 		return client{}, err
 	}
@@ -116,9 +122,8 @@ func (d *clientDocuments) fetch(ctx context.Context, c client) (outbound.Respons
 	}
 	if err != nil {
 		// The page gives no cause, which would tell which names exist inside the operator's network.
-		d.log.WarnContext(ctx, "cannot fetch a client's document: if this server has no way to the internet, set --client-documents=off",
-			"error", err)
-		return outbound.Response{}, documentError{c.documentHost, "This server could not reach it."}
+		d.log.WarnContext(ctx, "cannot fetch a client's document", "error", err)
+		return outbound.Response{}, errUnreachable
 	}
 	if answer.Status != http.StatusOK {
 		return outbound.Response{}, documentError{c.documentHost, fmt.Sprintf("That host answered with status %d.", answer.Status)}

@@ -117,7 +117,15 @@ func TestADocumentThatCannotBeUsedIsExplained(t *testing.T) {
 
 	before := site.fetches.Load()
 	closed := w.Replica(func(c *server.Config) { c.Outbound.Allowed = nil })
-	page := b.Open(closed.Address + site.app(w, "/client.json").AuthorizeURL("/mcp", nil))
+	app := site.app(closed, "/client.json")
+	page := b.Open(closed.Address + app.AuthorizeURL("/mcp", url.Values{"redirect_uri": {"https://other.example/callback"}}))
 	Has(t, page.Body, "could not reach it", "--client-documents=off", "meshdeck connect "+w.Origin)
+
+	// A tool on the person's own computer still gets in, with no name.
+	page = b.Open(closed.Address + app.AuthorizeURL("/mcp", nil))
+	Has(t, page.Body, "An unnamed app", "could be any app")
+	Lacks(t, page.Body, "Its name comes from")
+	b.Origin = closed.Address
+	Caller{T: t, Origin: w.Address, Token: app.SignIn(b, "/mcp").Get("access_token").Str}.OK("participants", nil)
 	Equal(t, site.fetches.Load(), before)
 }

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// quietAfter is when a working session may in truth be idle: some tools fire no hook when their person interrupts them.
+	// quietAfter is when any session may in truth be idle, since Claude Code fires no hook when its person interrupts it.
+	// One that is woken in a long tool call, or at a prompt, hears when that ends.
 	quietAfter  = 5 * time.Second
 	wakeTimeout = 30 * time.Second
 )
@@ -144,11 +145,9 @@ func (s *session) releaseListener(wake bool) {
 // wakeIfDue begins a turn in a session that has a message and is not at work.
 func (s *session) wakeIfDue() {
 	idle := s.facts.State == messaging.Idle
-	quiet := s.facts.State == messaging.Working && !s.inbox.reminded && time.Since(s.facts.LastEvent) > quietAfter
+	quiet := !s.inbox.reminded && time.Since(s.facts.LastEvent) > quietAfter
 	switch {
 	case s.listener != nil && (idle || quiet) && s.inbox.wake():
-		// One that is in a long tool call still hears as soon as that ends.
-		s.inbox.reminded = idle
 		s.releaseListener(true)
 	case s.facts.WakesByCommand && idle && s.inbox.wake():
 		s.daemon.spawn(s.wakeByCommand)

@@ -16,9 +16,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
 )
 
-// threadMeta is where Codex names a call's session.
-const threadMeta = "threadId"
-
 // stdioServer offers the server's tools to one process of an AI tool, which may hold several sessions.
 type stdioServer struct {
 	dir machine.Dir
@@ -81,8 +78,10 @@ func (s *stdioServer) readCall(params *mcp.CallToolParamsRaw) (daemon.Call, erro
 	// A missing stamp leaves it empty.
 	_ = json.Unmarshal(call.Arguments[aitool.SessionArgument], &stamp)
 	delete(call.Arguments, aitool.SessionArgument)
-	thread, _ := params.Meta[threadMeta].(string)
-	call.From.Session = cmp.Or(stamp, thread, s.unstamped.Session)
+	// Codex names the session itself. A sub-agent's thread is not its parent's, but its session is.
+	session, _ := params.Meta["sessionId"].(string)
+	thread, _ := params.Meta["threadId"].(string)
+	call.From.Session = cmp.Or(session, thread, stamp, s.unstamped.Session)
 	return call, nil
 }
 
