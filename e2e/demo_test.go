@@ -47,7 +47,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	p.checkAccessibility("sign-in")
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))
 	p.follow("Open the dashboard")
-	p.sees("Connected", "reported messages to review", "unused for 30 days")
+	p.sees("Connected", "reported messages to review", "unused for 30 days", "1 session waiting for you", "Can be woken")
 
 	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
 	Equal(t, evalAs[bool](p, bars+`.every(Boolean)`), true)

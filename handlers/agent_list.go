@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"slices"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
@@ -20,6 +21,9 @@ func AgentList(ctx context.Context, r *Request) (views.Page, error) {
 		Brief:    true,
 		Paging:   r.paging(),
 	}
+	if state := messaging.SessionState(in.Presence); slices.Contains(views.SessionStates, state) {
+		in.State, in.Presence = state, ""
+	}
 	list, err := messaging.Participants.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return views.Page{}, err
@@ -29,15 +33,16 @@ func AgentList(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	data := views.AgentListData{
-		Agents:  list.Participants,
-		Summary: summary,
-		Filter:  r.queryWith(agentFilters...),
-		Pager:   r.pager(r.Path, list.Paged, len(list.Participants), agentFilters...),
+		Agents:       list.Participants,
+		Summary:      summary,
+		PluginOrigin: r.PluginOrigin(),
+		Filter:       r.queryWith(agentFilters...),
+		Pager:        r.pager(r.Path, list.Paged, len(list.Participants), agentFilters...),
 	}
 
 	// Counts follow every message shortly. Only a list in a fixed order can ignore the agents that are not on it.
 	watch := views.EventsOfKind(messaging.EventCounts)
-	if in.Presence != "" || in.Order != "" {
+	if in.Presence != "" || in.State != "" || in.Order != "" {
 		watch = views.EventsOfKind(messaging.EventCounts, messaging.EventActivity)
 	}
 	for _, agent := range list.Participants {

@@ -20,7 +20,13 @@ func Connect(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	data := views.ConnectData{Origin: r.Origin, ProjectsOrigin: r.ProjectsOrigin, Apps: grants.Apps, Newest: newest.Participants}
+	data := views.ConnectData{
+		Origin:         r.Origin,
+		ProjectsOrigin: r.ProjectsOrigin,
+		PluginOrigin:   r.PluginOrigin(),
+		Apps:           grants.Apps,
+		Newest:         newest.Participants,
+	}
 	return views.Page{
 		Title:   "Connect",
 		Section: views.Connect,

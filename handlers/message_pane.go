@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -57,9 +58,30 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 	}
 	pane.Stream = views.WithQuery(pane.Path(), streamQuery)
 
+	pane.Session, err = r.loadRecipientSession(ctx, pane.HistoryPage)
+	if err != nil {
+		return nil, err
+	}
 	pane.Compose = r.form(newClientID())
 	pane.Compose.Action = pane.Path()
 	return pane, nil
+}
+
+// loadRecipientSession loads the other side of one of the owner's own conversations, if that is a live session of the account.
+func (r *Request) loadRecipientSession(ctx context.Context, history messaging.HistoryPage) (*messaging.Record, error) {
+	i := slices.IndexFunc(history.Parties, func(side messaging.Party) bool { return side.Own && side.Kind == messaging.Session })
+	if !history.Joined || i < 0 || history.Parties[i].Ended {
+		return nil, nil
+	}
+	session, err := r.loadAgent(ctx, history.Parties[i].ID)
+	if messaging.ErrParticipantNotFound.Is(err) {
+		// A service elsewhere forgets a session as it ends.
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &session, nil
 }
 
 // loadChannelInfo loads a conversation or a channel with next to none of its messages.

@@ -55,13 +55,12 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 	sample := api.Paging{Limit: sampleSize}
 	err := inParallel(
 		func() error {
-			in := messaging.ParticipantsRequest{Order: messaging.ByActivity, Brief: true, Activity: true, Paging: sample}
-			list, err := messaging.Participants.Do(ctx, r.Messaging, in)
+			mostActive, err := r.loadMostActive(ctx, "")
 			if err != nil {
 				return err
 			}
-			data.Agents = list.Participants
-			return nil
+			data.Agents, err = r.withoutReported(ctx, mostActive)
+			return err
 		},
 		func() error {
 			list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Uncounted: true, Paging: sample})
@@ -71,10 +70,7 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 			data.Conversations = list.Conversations
 			return nil
 		},
-		func() (err error) {
-			data.Activity, err = messaging.Activity.Do(ctx, r.Messaging, messaging.ActivityRequest{Zone: r.Now.Location().String()})
-			return err
-		},
+		func() error { return r.loadActivityAndSessions(ctx, &data) },
 		func() (err error) {
 			data.Summary, err = r.Summary()
 			if err != nil {
@@ -92,6 +88,7 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 	if err != nil {
 		return views.OverviewData{}, err
 	}
-	data.Needs = slices.Concat(moderatorNeeds, ownerNeeds(data.Summary.Account, data.Activity), leadNeeds)
+	data.PluginOrigin = r.PluginOrigin()
+	data.Needs = slices.Concat(sessionNeeds(data.Activity), moderatorNeeds, ownerNeeds(data.Summary.Account, data.Activity), leadNeeds)
 	return data, nil
 }

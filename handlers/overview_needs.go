@@ -19,6 +19,16 @@ const (
 	removalsShown = 5
 )
 
+// sessionNeeds comes first, since a session that waits for its person does nothing meanwhile.
+func sessionNeeds(activity messaging.Overview) []views.Need {
+	waiting := activity.SessionStates[messaging.Waiting]
+	if waiting == 0 {
+		return nil
+	}
+	text := ui.Count(waiting, "session") + " waiting for you"
+	return []views.Need{{Icon: ui.IconAgent, Text: text, Href: views.SessionListPath(messaging.Waiting)}}
+}
+
 // ownerNeeds is what the overview lists about the account and its agents.
 func ownerNeeds(account messaging.Account, activity messaging.Overview) []views.Need {
 	var needs []views.Need

@@ -23,12 +23,13 @@ func ProjectAgentList(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	data := views.ProjectAgentListData{
-		Project: project,
-		Account: r.Account,
-		Origin:  r.Origin,
-		Agents:  agents.Agents,
-		Claims:  claims.Claims,
-		Pager:   r.projectPager(claims.Total, claims.More, len(claims.Claims)),
+		Project:      project,
+		Account:      r.Account,
+		Origin:       r.Origin,
+		PluginOrigin: r.PluginOrigin(),
+		Agents:       agents.Agents,
+		Claims:       claims.Claims,
+		Pager:        r.projectPager(claims.Total, claims.More, len(claims.Claims)),
 	}
 	return projectWorkPage(project.Project, "Agents", views.ProjectAgentListPage(data)), nil
 }

@@ -36,8 +36,10 @@ type Request struct {
 	// Origin is the public URL of the service that the page is about, for lines that people copy.
 	// ProjectsOrigin is that of the projects service.
 	Origin, ProjectsOrigin string
-	Path                   string
-	Query                  url.Values
+	// PluginOrigin is the URL to give `meshdeck connect`, or "" if that would not work. It knows best after a call to messaging.
+	PluginOrigin func() string
+	Path         string
+	Query        url.Values
 	// Param returns a wildcard of the route.
 	Param func(name string) string
 	// Posted is what a form sent. Refusal is why its action failed, when its page is shown again.

@@ -37,6 +37,9 @@ func Settings(ctx context.Context, r *Request) (views.Page, error) {
 		Partial: data.AccountOutage != "" || data.GrantOutage != "",
 		Watch:   views.EventsOfKind(api.EventAudit, messaging.EventChannel),
 	}
+	if asked := data.Policy.Asked; asked != nil {
+		page.Watch = append(page.Watch, activityOf(asked.ID))
+	}
 	if data.AccountOutage != "" {
 		// The policy has a form, which no update can bring.
 		page.Shape = "no-policy"

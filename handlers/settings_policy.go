@@ -56,6 +56,13 @@ func (r *Request) loadPolicy(ctx context.Context) (views.SettingsPolicyData, err
 	if err != nil {
 		return views.SettingsPolicyData{}, err
 	}
-	data.Asked = in.Sender != ""
+	if in.Sender == "" {
+		return data, nil
+	}
+	session, err := r.loadAgent(ctx, in.Session)
+	if err != nil {
+		return views.SettingsPolicyData{}, err
+	}
+	data.Asked = &session
 	return data, nil
 }

@@ -154,7 +154,7 @@ func ProjectSettingsPage(p projects.Listing, f *ui.Form, account string, people 
 			}
 			templ_7745c5c3_Err = ui.Input(f, ui.Field{
 				Name: "repository", Label: "Repository", Mono: true,
-				Hint: "Optional. An agent that reports another is warned.",
+				Hint: "Its git remote, by which the plugin's sessions find this project. An agent that reports another is warned.",
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

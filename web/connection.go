@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/web/remote"
@@ -148,4 +149,16 @@ func (u *userRequest) publicOrigin(conn *connection) string {
 		return u.config.Site.Origin
 	}
 	return conn.URL
+}
+
+// pluginOrigin is "" unless messaging takes a machine's reports, at the same address at which a machine signs in.
+func (u *userRequest) pluginOrigin() string {
+	if u.lacks(need{call: messaging.ReportSession.Spec}) {
+		return ""
+	}
+	origin := u.publicOrigin(u.messagingConn)
+	if origin != u.messagingConn.grant.issued.Issuer {
+		return ""
+	}
+	return origin
 }

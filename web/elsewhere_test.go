@@ -261,7 +261,7 @@ func TestThePartsOfOneInstallationRunInSeparateProcesses(t *testing.T) {
 	browser := Browser{T: t, Visitor: harness.NewVisitor(front.URL)}
 	Has(t, browser.Submit(messagingHost.Link(acme), "password", Password).Body, "acme/helper", "Apart has no brief")
 	Has(t, browser.Open("/me/settings").Body, "You sign in as acme")
-	Has(t, browser.Open("/me/connect").Body, front.URL+"/mcp")
+	Has(t, browser.Open("/me/connect").Body, front.URL+"/mcp", "meshdeck connect "+front.URL)
 	Has(t, browser.Submit("/auth/sign-out").Body, "You are signed out")
 	Equal(t, browser.Open(Href(browser.Open("/me"), "Sign in")).URL.Path, "/login")
 }

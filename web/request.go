@@ -83,6 +83,7 @@ func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 		Identity:       u.identityClient(),
 		Origin:         u.publicOrigin(u.messagingConn),
 		ProjectsOrigin: u.publicOrigin(u.projectsConn),
+		PluginOrigin:   u.pluginOrigin,
 
 		Account: u.account,
 		Store:   u.config.Store,

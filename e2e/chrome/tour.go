@@ -28,6 +28,7 @@ var ownerTour = []Stop{
 	{Name: "agent", Path: "/me/agents", Clicks: []string{"acme/reviewer"}},
 	{Name: "agent-edit", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Edit"}, Dialog: true},
 	{Name: "agent-delete", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Delete agent"}, Dialog: true},
+	{Name: "session", Path: "/me/agents?show=waiting", Clicks: []string{"acme/sample-shop"}},
 	{Name: "keys", Path: "/me/keys"},
 	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},
 	{Name: "messages", Path: "/me/messages"},

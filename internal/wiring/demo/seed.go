@@ -1,5 +1,5 @@
 // Package demo fills a server with sample data, and runs simulated agents against it.
-// Both go through the public APIs, as any agent would. Only the ageing of timestamps uses the database.
+// Both go through the public APIs, as any agent would. Only the accounts' sign-ins and the ageing of timestamps do not.
 package demo
 
 import (
@@ -53,6 +53,9 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 	if err := w.ageProjects(ctx, db); err != nil {
 		return nil, err
 	}
+	if err := w.seedSessions(ctx, db); err != nil {
+		return nil, err
+	}
 	if err := s.Messaging.Reindex(ctx); err != nil {
 		return nil, err
 	}
@@ -72,6 +75,11 @@ func (w *World) addAccount(ctx context.Context, operator *identity.Accounts, han
 	if handle != Owner {
 		return nil
 	}
+	token, err = operator.MachineToken(ctx, account, laptop)
+	if err != nil {
+		return err
+	}
+	w.addClient(laptop, token)
 	w.SignInLink, err = operator.Link(ctx, account, identity.SignIn)
 	return err
 }

@@ -31,6 +31,14 @@ func (w *World) Simulate(ctx context.Context, log *slog.Logger) {
 			every(10*time.Millisecond, func(ctx context.Context) error { return w.listen(ctx, agent.handle) })
 		}
 	}
+	for i, session := range sampleSessions {
+		if session.connected() {
+			every(10*time.Millisecond, func(ctx context.Context) error { return w.holdSocket(ctx, i) })
+		}
+		if session.takesTurns {
+			every(turnGap, w.takeTurns(i))
+		}
+	}
 	every(chatGap, w.chat)
 	every(90*time.Second, w.postAdvert)
 	every(2*time.Minute, w.editBrief)

@@ -1,0 +1,101 @@
+package web_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+var (
+	sessionRowPattern = regexp.MustCompile(`(?s)<li id="session-.*?</li>`)
+	tagOrTime         = regexp.MustCompile(`<time.*?</time>|<[^>]*>`)
+)
+
+// sessionRows is the words of each of the overview's sessions, without their times.
+func sessionRows(browser Browser) (rows []string) {
+	for _, row := range sessionRowPattern.FindAllString(browser.Open("/me").Body, -1) {
+		rows = append(rows, strings.Join(strings.Fields(tagOrTime.ReplaceAllString(row, " ")), " "))
+	}
+	return rows
+}
+
+func TestSessionsAppearByThemselvesWithTheWaitingFirst(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	browser := w.SignIn(owner)
+	machine := w.Machine(owner)
+	overview := browser.Watch("/me")
+	Has(t, overview.Text(), "meshdeck connect "+w.Origin)
+
+	wakeable := J{"wakeable": true}
+	first := machine.Report("first", "idle", wakeable)
+	socket := w.Listen(first)
+	overview.Await("Can be woken")
+	w.Listen(machine.Report("gemini", "idle", J{"host": "Gemini CLI", "branch": "<b>x</b>\u202e"}))
+	w.Listen(machine.Report("zeta", "working", wakeable, J{"repository": "zeta"}))
+	machine.Report("gone", "idle", J{"repository": "api"})
+	machine.Report("gone", "ended")
+	machine.Report("zeta", "waiting", wakeable, J{"repository": "zeta", "branch": "next"})
+	overview.Await("1 session waiting for you")
+	Equal(t, sessionRows(browser), []string{
+		"zeta next Waiting for you Claude Code Hears once you answer it",
+		"shop &lt;b&gt;x&lt;/b&gt;[U+202E] Idle Gemini CLI Hears at its next turn",
+		"shop main Idle Claude Code Can be woken",
+		"api main Ended Claude Code",
+	})
+	waiting := browser.Open("/me/agents?show=waiting").Body
+	Has(t, waiting, "acme/zeta-main", "zeta · next")
+	Lacks(t, waiting, "acme/shop-main")
+	Has(t, browser.Open("/me/agents?show=ended").Body, "acme/api-main")
+
+	conversation := "/me/messages/" + owner.Say("acme/shop-main", "hello").Get("channel").Str
+	pages := []string{"/me", "/me/agents", "/me/agents/" + first.Get("id").Str, conversation, "/me/settings?session=shop-main&sender=acme"}
+	for _, page := range pages {
+		Has(t, strings.ToLower(browser.Open(page).Body), "can be woken")
+	}
+	Has(t, browser.Open(pages[4]).Body, "Wakes it")
+	w.HangUp(socket)
+	overview.Await("Hears once it is back")
+	for _, page := range pages {
+		body := strings.ToLower(browser.Open(page).Body)
+		Has(t, body, "hears once it is back")
+		Lacks(t, body, "can be woken", ">wakes it")
+	}
+}
+
+func TestTheOverviewShowsOnlySoManySessions(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	browser := w.SignIn(owner)
+	machine := w.Machine(owner)
+	owner.Agent("helper")
+	for i := range 5 {
+		machine.Report(fmt.Sprint("ended", i), "idle")
+		machine.Report(fmt.Sprint("ended", i), "ended")
+	}
+	Equal(t, len(sessionRows(browser)), 3)
+	for i := range 40 {
+		machine.Report(fmt.Sprint(i), "idle")
+	}
+	Equal(t, len(sessionRows(browser)), 24)
+	Has(t, strings.Join(sessionRows(browser), "\n"), "shop main shop-main-40 Offline")
+	Has(t, browser.Open("/me").Body, "And 16 more", "acme/helper")
+	Has(t, browser.Open("/me/agents?show=offline").Body, "acme/shop-main-40")
+}
+
+func TestEachProjectHasItsOwnLineToConnect(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	browser := w.SignIn(owner)
+	connect := browser.Open("/me/connect").Body
+	command, plain := strings.Index(connect, "meshdeck connect "+w.Origin), strings.Index(connect, "--scope user meshdeck "+w.Origin+"/mcp")
+	Equal(t, 0 < command && command < plain, true)
+	Has(t, browser.Open("/me/agents").Body, "meshdeck connect "+w.Origin)
+
+	id := owner.OK("POST /api/mesh/project", J{"name": "Payments", "key": "PAY"}).Get("data.id").Str
+	Has(t, browser.Open("/projects/"+id+"/agents").Body,
+		"meshdeck connect "+w.Origin, "git config meshdeck.project PAY", "--scope local meshdeck-pay "+w.Origin+"/api/mcp/"+id)
+}
