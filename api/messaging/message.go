@@ -101,6 +101,8 @@ type Sent struct {
 	Delivery Delivery  `json:"delivery"`
 	Messages []Message `json:"messages,omitzero"`
 	Cursors  Cursors   `json:"cursors,omitzero"`
+	// More is as in an Inbox.
+	More bool `json:"more,omitempty"`
 	Advice
 	api.Effect
 }
@@ -176,6 +178,8 @@ type Inbox struct {
 	Cursors  Cursors   `json:"cursors"`
 	// AckRefused lists the channels whose acknowledgement failed.
 	AckRefused []string `json:"ack_refused,omitempty"`
+	// More is ours: messages that were asked for are left out, to keep an MCP tool's answer short. They are not acknowledged.
+	More bool `json:"more,omitempty"`
 	Advice
 }
 

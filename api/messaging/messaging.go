@@ -62,6 +62,9 @@ var Dialect = &api.Dialect{
 		http.StatusInternalServerError:   "internal",
 		http.StatusServiceUnavailable:    "unavailable",
 	},
+	Headers: []api.Header{
+		{Name: api.SessionHeader, Description: "With a machine's token, the id of the session that makes the call, in place of `as`."},
+	},
 	EncodeError: func(e *api.Error) any { return Failure{Error: e.Code, Detail: e.Message, Field: e.Field} },
 	DecodeError: func(body []byte, into *api.Error) error {
 		var failure Failure
@@ -105,7 +108,7 @@ const (
 type Acting struct {
 	// Without As a secret acts as its own participant, an MCP connection as the one that it registered,
 	// and the owner's token as the owner in person.
-	As string `json:"as,omitempty" jsonschema:"The id of your session, or of the agent that you serve. Pass it on every call."`
+	As string `json:"as,omitempty" jsonschema:"The as that register answered, or your session's id. Pass it on every call."`
 }
 
 // Events streams what changed for the caller's account.

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -213,8 +214,35 @@ type RegisterRequest struct {
 	Attach        string `json:"attach,omitempty" jsonschema:"An agent's handle, to serve it in place of the AI session that does now."`
 	ProgramSecret bool   `json:"program_secret,omitempty" jsonschema:"Answer a secret, once, for a program that serves the agent."`
 	Label         string `json:"label,omitempty" jsonschema:"Where the key will live."`
-	// ClientID is ours: a repeat with the same one creates no second key.
+	// These two are ours. A repeat with the same ClientID creates no second key.
+	As       string `json:"as,omitempty" jsonschema:"With attach: the as that you were given, if any. While you still serve, nothing then changes."`
 	ClientID string `json:"client_id,omitempty"`
+
+	sentHost bool
+}
+
+// SendsHost reports whether a resume replaces Host and HostSession: whether either was sent, even empty.
+func (in RegisterRequest) SendsHost() bool {
+	return in.sentHost || in.Host != "" || in.HostSession != ""
+}
+
+// UnmarshalJSON reads the request as strictly as any other, and notes what SendsHost needs.
+func (in *RegisterRequest) UnmarshalJSON(data []byte) error {
+	type fields RegisterRequest
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode((*fields)(in)); err != nil {
+		return err
+	}
+	var sent struct {
+		Host        *string `json:"host"`
+		HostSession *string `json:"host_session"`
+	}
+	if err := json.Unmarshal(data, &sent); err != nil {
+		return err
+	}
+	in.sentHost = sent.Host != nil || sent.HostSession != nil
+	return nil
 }
 
 // Registration is the only answer that ever holds a listener's secret.
@@ -225,6 +253,9 @@ type Registration struct {
 	Wake
 	// Replaced is the session listener that an attach took over from.
 	Replaced *Listener `json:"replaced,omitempty"`
+	// These two are ours, for an AI tool. As is what it passes as Acting.As: for an agent, that names its listener too.
+	As   string `json:"as,omitempty"`
+	Note string `json:"note,omitempty"`
 }
 
 // ProfileSetRequest changes the fields that it sends. Null clears one.

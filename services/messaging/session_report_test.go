@@ -166,7 +166,9 @@ func TestAStateCountsOnlyWhileTheSocketIsConnected(t *testing.T) {
 	agent := acme.Agent("bot")
 	Later(func() Reply { return agent.Do("read", J{"wait": 30}) })
 	Eventually(t, "it is connected", func() bool { return presenceOf(acme, agent) == "connected" })
-	wakeable := func() bool { return acme.OK("participants", J{"participant": "bot"}).Get("participants.0.wakeable").Bool() }
+	wakeable := func() bool {
+		return acme.OK("participants", J{"participant": "bot"}).Get("participants.0.wakeable").Bool()
+	}
 	Equal(t, wakeable(), false)
 	w.Listen(agent.OK("wake_url", nil))
 	Equal(t, wakeable(), true)

@@ -110,6 +110,23 @@ func (c Caller) Connect(path, version string) MCP {
 	return MCP{session, c.T}
 }
 
+// RPC sends one request to the MCP server at a path, with no client, to see the answer as it is written.
+func (c Caller) RPC(path, method string, params J) gjson.Result {
+	c.T.Helper()
+	header := http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {WithSessions},
+	}
+	maps.Copy(header, c.Header)
+	c.Header = header
+	return c.Do("POST "+path, J{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).Result
+}
+
+// ListTools returns the tools of the MCP server at a path, as they are written.
+func (c Caller) ListTools(path string) []gjson.Result {
+	c.T.Helper()
+	return c.RPC(path, "tools/list", J{}).Get("result.tools").Array()
+}
+
 // Call calls a tool, whose result must be one line of JSON.
 func (m MCP) Call(tool string, arguments J) (answer gjson.Result, failed bool) {
 	m.t.Helper()

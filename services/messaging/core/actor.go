@@ -14,6 +14,8 @@ import (
 var (
 	errNotRegistered = wire.ErrNotRegistered.New(
 		"This connection acts as no session yet. Call register, or pass `as` with the id of a session that you registered earlier.")
+	errNoSession = wire.ErrNotRegistered.New(
+		"This call names no session in the header %s. Ask your person to run `meshdeck doctor`.", api.SessionHeader)
 	errSeveralSessions = api.Invalid("as",
 		"This connection has more than one of your sessions and agents. Pass `as` with the id of the one that this call is for.")
 )
@@ -25,8 +27,12 @@ func (s *Service) Actor(ctx context.Context, c Caller, in wire.Acting) (Particip
 		return actAsSelf(ctx, s.db, *c.self, in.As)
 	case in.As != "":
 		return s.actAs(ctx, c, in.As)
+	case c.Session != "":
+		return s.actAs(ctx, c, c.Session)
 	case c.Who == api.Owner:
 		return findOwner(ctx, s.db, c.Account)
+	case c.Machine && !c.mayBeOwner:
+		return Participant{}, errNoSession
 	}
 	bound, err := postgres.Values[string](ctx, s.db, "find whom a connection acts as", `
 		SELECT participant_id FROM bindings WHERE connection = @connection LIMIT 2`,
@@ -67,7 +73,8 @@ func actAsSelf(ctx context.Context, db postgres.DB, self Participant, as string)
 
 // actAs acts as a session of the caller's account, or as an agent that the caller serves.
 // The owner may also act as an agent that it does not serve.
-func (s *Service) actAs(ctx context.Context, c Caller, name string) (Participant, error) {
+func (s *Service) actAs(ctx context.Context, c Caller, as string) (Participant, error) {
+	name, listener := splitActingName(as)
 	named, err := FindParticipant(ctx, s.db, "as", name)
 	if wire.ErrParticipantNotFound.Is(err) {
 		named, err = findByBareName(ctx, s.db, c.Account, "as", name)
@@ -75,7 +82,7 @@ func (s *Service) actAs(ctx context.Context, c Caller, name string) (Participant
 	if err != nil {
 		return Participant{}, err
 	}
-	served, err := findCallersListener(ctx, s.db, c, named)
+	served, err := findCallersListener(ctx, s.db, c, named, listener)
 	if err != nil && !postgres.Missing(err) {
 		return Participant{}, err
 	}
@@ -93,6 +100,12 @@ func (s *Service) actAs(ctx context.Context, c Caller, name string) (Participant
 	case !serves:
 		return Participant{}, wire.ErrNotServing.New(
 			"You do not serve %s. Call register with `attach` for an agent, or with `resume` for a session.", named.Handle)
+	case served.Listener.Ambiguous && c.Who == api.Tool:
+		// The new `as` is not given here, or the replaced session would carry on with it.
+		return Participant{}, wire.ErrNotServing.New(
+			"One session of this sign-in has replaced another in serving %s, so its id alone does not say which you are. "+
+				"Call again with exactly the `as` that your own register call answered. If another session attached after you, "+
+				"you no longer serve it: do not run the hold line again.", named.Handle).At("as")
 	}
 	err = s.MayServe(ctx, served)
 	if api.HasStatus(err, http.StatusUnauthorized) {
@@ -112,18 +125,24 @@ func (s *Service) actAs(ctx context.Context, c Caller, name string) (Participant
 }
 
 // findCallersListener finds the newest listener of the caller's own session, or the one that its sign-in attached to an agent.
-// A connection keeps to the listener that it attached, so that it learns of a takeover by another of the same sign-in.
-func findCallersListener(ctx context.Context, db postgres.DB, c Caller, p Participant) (Participant, error) {
+// A call keeps to the listener that it names, unless that is 0, or else to the one that its connection attached,
+// so that it learns of a takeover by another of the same sign-in.
+func findCallersListener(ctx context.Context, db postgres.DB, c Caller, p Participant, listener int) (Participant, error) {
 	return findWithListener(ctx, db, "find the caller's listener", `
-		SELECT * FROM listener_facts
-		WHERE id = @participant AND ai_session AND (@own_session OR grant_id = @grant)
-		ORDER BY NOT @own_session
-				AND number IN (SELECT listener FROM bindings WHERE connection = @connection AND participant_id = @participant) DESC,
-			number DESC
+		SELECT facts.*, NOT (@own_session OR @listener::integer > 0 OR bound) AND EXISTS (
+			SELECT FROM listener_facts earlier
+			WHERE earlier.id = @participant AND earlier.number < facts.number AND earlier.ai_session AND earlier.grant_id = @grant
+				AND earlier.farewell <> ''
+		) AS ambiguous
+		FROM listener_facts facts, LATERAL (
+			SELECT facts.number IN (SELECT listener FROM bindings WHERE connection = @connection AND participant_id = @participant) AS bound
+		) binding
+		WHERE facts.id = @participant AND facts.ai_session AND (@own_session OR facts.grant_id = @grant) AND @listener IN (0, facts.number)
+		ORDER BY NOT @own_session AND bound DESC, facts.number DESC
 		LIMIT 1`,
 		postgres.Args{
 			"participant": p.ID, "own_session": p.Account == c.Account && p.Kind == wire.Session,
-			"grant": c.Grant, "connection": c.Connection,
+			"grant": c.Grant, "connection": c.Connection, "listener": listener,
 		})
 }
 

@@ -42,9 +42,10 @@ type listeningState struct {
 	RemindedLongAgo bool
 }
 
-// advise tells an AI session whether it is listening, and what to do if it is not. A program is told nothing.
-func (s *Service) advise(ctx context.Context, p Participant, call occasion, advice *wire.Advice) error {
-	if !p.Listener.AISession || p.Kind == wire.Guest {
+// advise tells an AI session whether it is listening, and what to do if it is not.
+// A program is told nothing, and nor is a machine's session, whose plugin listens for it.
+func (s *Service) advise(ctx context.Context, c Caller, p Participant, call occasion, advice *wire.Advice) error {
+	if !p.Listener.AISession || p.Kind == wire.Guest || c.Machine {
 		return nil
 	}
 	state, err := postgres.Row[listeningState](ctx, s.db, "ask whether a session listens", `

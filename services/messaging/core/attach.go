@@ -26,17 +26,32 @@ func attach(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, in wire
 	if err := unbindEnded(ctx, tx, c); err != nil {
 		return registration{}, err
 	}
-	served, err := findWithListener(ctx, tx, "ask whether a connection serves an agent", `
-		SELECT * FROM listener_facts WHERE id = @agent AND NOT listener_ended
-			AND number IN (SELECT listener FROM bindings WHERE connection = @connection AND participant_id = @agent)`,
-		postgres.Args{"agent": agent.ID, "connection": c.Connection})
+	served, err := findStillServing(ctx, tx, c, agent, in)
 	if postgres.Missing(err) {
 		return takeOver(ctx, tx, c, owner, agent, in)
 	}
 	if err != nil {
 		return registration{}, err
 	}
-	return registration{participant: served}, nil
+	return registration{participant: served}, bind(ctx, tx, c, served)
+}
+
+// findStillServing finds the caller's own live listener of an agent: by its connection, its host_session, or the `as` that it was given.
+func findStillServing(ctx context.Context, tx pgx.Tx, c Caller, agent Participant, in wire.RegisterRequest) (Participant, error) {
+	var named []int
+	for _, name := range []string{in.As, in.Attach} {
+		if id, listener := splitActingName(name); id == agent.ID && c.Who == api.Tool {
+			named = append(named, listener)
+		}
+	}
+	return findWithListener(ctx, tx, "ask whether a caller serves an agent", `
+		SELECT * FROM listener_facts WHERE id = @agent AND NOT listener_ended AND ai_session AND grant_id = @grant AND (
+			number = ANY (@named)
+			OR number IN (SELECT listener FROM bindings WHERE connection = ANY (@connections) AND participant_id = @agent))`,
+		postgres.Args{
+			"agent": agent.ID, "grant": c.Grant, "named": named,
+			"connections": []string{c.Connection, c.inHostSession(in.HostSession).Connection},
+		})
 }
 
 // takeOver has the caller's AI session serve an agent, in place of the one that does now.
@@ -65,7 +80,8 @@ func takeOver(ctx context.Context, tx pgx.Tx, c Caller, owner, agent Participant
 
 // lockAttachable finds an agent of the caller's account or team, and locks it so that attaches take turns.
 func lockAttachable(ctx context.Context, tx pgx.Tx, c Caller, in wire.RegisterRequest) (Participant, error) {
-	agent, err := FindParticipant(ctx, tx, "attach", in.Attach)
+	name, _ := splitActingName(in.Attach)
+	agent, err := FindParticipant(ctx, tx, "attach", name)
 	if err != nil {
 		return Participant{}, err
 	}

@@ -17,6 +17,10 @@ type Caller struct {
 	auth.Principal
 	// Connection names an AI tool's MCP connection, if it has one that lasts.
 	Connection string
+	// Session is the id of the session that a machine's call is for, if it names one.
+	Session string
+	// MaxAnswer, unless it is zero, is how many bytes of messages the caller can take in one answer.
+	MaxAnswer int
 
 	bearer string
 	// self is set for a secret.
@@ -32,13 +36,34 @@ func (c Caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who
 func (c Caller) SignedIn() bool { return c.Who&(api.Owner|api.Tool) != 0 }
 
 // OrOwner is the caller of a call that may go as the sign-in in place of a session.
+// Such a call must not make its actor a member or a sender, since that actor may be the person.
 func (c Caller) OrOwner() Caller {
 	c.mayBeOwner = true
 	return c
 }
 
 func (s *Service) authenticate(r *http.Request, bearer string) (Caller, error) {
-	return s.identify(r.Context(), bearer)
+	c, err := s.identify(r.Context(), bearer)
+	if err != nil {
+		return Caller{}, err
+	}
+	if c.Machine {
+		c.Session = r.Header.Get(api.SessionHeader)
+	}
+	if c.Session != "" && !isID(c.Session, participantPrefix) {
+		return Caller{}, api.Errorf(http.StatusBadRequest, "The header %s is a session's id, from session_report.", api.SessionHeader)
+	}
+	return c, nil
+}
+
+// inHostSession is the caller as its tool's own name for the conversation identifies it, which lasts where no connection does.
+func (c Caller) inHostSession(name string) Caller {
+	c.Connection = ""
+	if name != "" && c.Who == api.Tool {
+		// No MCP session's id holds a line break.
+		c.Connection = c.Grant + "\n" + name
+	}
+	return c
 }
 
 // identify asks the database every time, so that ending a credential takes effect on the next call.

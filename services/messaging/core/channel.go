@@ -10,8 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-const maxChannelDescription = 120
-
 // Channel is a channel, and how one participant stands in it.
 type Channel struct {
 	wire.Channel

@@ -58,10 +58,10 @@ func checkCreate(in *wire.CreateRequest) error {
 	if err := check.OneOf("mode", &in.Mode, wire.Open, wire.Announce); err != nil {
 		return err
 	}
-	if err := check.Line("description", &in.Description, maxChannelDescription); err != nil {
+	if err := check.Line("description", &in.Description, wire.MaxChannelDescription); err != nil {
 		return err
 	}
-	return check.Line("client_id", &in.ClientID, maxClientID)
+	return check.Line("client_id", &in.ClientID, wire.MaxClientID)
 }
 
 // findCreator returns a new channel's first member.
@@ -72,11 +72,23 @@ func (s *Service) findCreator(ctx context.Context, c Caller, in wire.CreateReque
 		return Participant{}, api.Errorf(http.StatusForbidden,
 			"A public channel's name is a public claim, so only its owner's sign-in creates one.")
 	case in.Creator != "" && c.SignedIn():
-		return findOwnLive(ctx, s.db, c.Account, "creator", in.Creator)
-	case public:
-		return s.Actor(ctx, c.OrOwner(), in.Acting)
+		return findNamedCreator(ctx, s.db, c, in.Creator)
 	}
 	return s.Actor(ctx, c, wire.Acting{As: cmp.Or(in.Creator, in.As)})
+}
+
+// findNamedCreator finds any of the account's own, except that only the person puts the person in a channel.
+func findNamedCreator(ctx context.Context, db postgres.DB, c Caller, as string) (Participant, error) {
+	name, _ := splitActingName(as)
+	creator, err := findOwnLive(ctx, db, c.Account, "creator", name)
+	if err != nil {
+		return Participant{}, err
+	}
+	if creator.Kind == wire.Human && c.Who != api.Owner {
+		return Participant{}, api.Errorf(http.StatusForbidden,
+			"An AI tool cannot make its person a channel's member. Leave out `creator`, or name a session or an agent.").At("creator")
+	}
+	return creator, nil
 }
 
 func (s *Service) mayCreatePublic(ctx context.Context, c Caller, creator Participant, in wire.CreateRequest) error {

@@ -72,7 +72,7 @@ func (s *Service) checkChannelSet(ctx context.Context, c Caller, in *wire.Channe
 	if err := check.OneOf("mode", &in.Mode.Value, wire.Open, wire.Announce); err != nil {
 		return err
 	}
-	if err := check.Line("description", &in.Description.Value, maxChannelDescription); err != nil {
+	if err := check.Line("description", &in.Description.Value, wire.MaxChannelDescription); err != nil {
 		return err
 	}
 	description := in.Description.Value

@@ -24,7 +24,7 @@ func (s *Service) ack(ctx context.Context, c Caller, in wire.AckRequest) (wire.A
 		return wire.Acked{}, err
 	}
 	out := wire.Acked{Cursors: cursors}
-	if err := s.advise(ctx, channel.Actor, afterAck, &out.Advice); err != nil {
+	if err := s.advise(ctx, c, channel.Actor, afterAck, &out.Advice); err != nil {
 		return wire.Acked{}, err
 	}
 	return out, nil

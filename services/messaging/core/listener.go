@@ -30,6 +30,8 @@ type Listener struct {
 	Farewell string
 	// JustCalled says that its last call was noted a moment ago.
 	JustCalled bool
+	// Ambiguous says that it replaced another session of the caller's sign-in, and that the call does not show which of them makes it.
+	Ambiguous bool
 }
 
 // findWithListener runs a query for a row of listener_facts.
@@ -60,6 +62,24 @@ func ListenerNumber(id string) int {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "l")
 	number, _ := strconv.ParseInt(digits, 10, 32)
 	return int(max(number, 0))
+}
+
+// actingName is what `as` is set to, to act as p. For an agent it names the listener too, so that one that was replaced is found out.
+func (p Participant) actingName() string {
+	if p.servingListener() == 0 {
+		return p.ID
+	}
+	return p.ID + "/" + listenerID(p.Listener.Number)
+}
+
+// splitActingName reads an actingName. Any other name is returned as it is, with the listener 0.
+func splitActingName(typed string) (name string, listener int) {
+	id, rest, _ := strings.Cut(strings.ToLower(strings.TrimSpace(typed)), "/")
+	listener = ListenerNumber(rest)
+	if listener == 0 || !isID(id, participantPrefix) {
+		return typed, 0
+	}
+	return id, listener
 }
 
 var errKeyCreated = wire.ErrAlreadyDone.New(

@@ -11,16 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
-const (
-	maxTitle       = 80
-	maxDescription = 1000
-	maxLink        = 500
-	maxSocial      = 8
-	maxTags        = 16
-	maxTag         = 32
-	maxOneWay      = 200
-	maxCapacity    = 10_000
-)
+const maxTag = 32
 
 func checkProfile(kind wire.Kind, p *wire.Profile) error {
 	if err := checkDescription(p); err != nil {
@@ -32,10 +23,10 @@ func checkProfile(kind wire.Kind, p *wire.Profile) error {
 	if err := check.OneOf("owner_visibility", &p.OwnerVisibility, wire.Private, wire.Public); err != nil {
 		return err
 	}
-	if err := check.Line("one_way", &p.OneWay, maxOneWay); err != nil {
+	if err := check.Line("one_way", &p.OneWay, wire.MaxOneWay); err != nil {
 		return err
 	}
-	if err := check.Between("capacity", p.Capacity, 0, maxCapacity); err != nil {
+	if err := check.Between("capacity", p.Capacity, 0, wire.MaxCapacity); err != nil {
 		return err
 	}
 	if kind == wire.Standing {
@@ -50,27 +41,27 @@ func checkProfile(kind wire.Kind, p *wire.Profile) error {
 
 // checkDescription checks the words and links of a profile.
 func checkDescription(p *wire.Profile) error {
-	if err := check.Line("title", &p.Title, maxTitle); err != nil {
+	if err := check.Line("title", &p.Title, wire.MaxTitle); err != nil {
 		return err
 	}
-	if err := check.Paragraphs("description", &p.Description, maxDescription); err != nil {
+	if err := check.Paragraphs("description", &p.Description, wire.MaxDescription); err != nil {
 		return err
 	}
 	if err := checkLink("website", &p.Website); err != nil {
 		return err
 	}
-	if err := checkList("social", (*[]string)(&p.Social), maxSocial, checkLink); err != nil {
+	if err := checkList("social", (*[]string)(&p.Social), wire.MaxSocial, checkLink); err != nil {
 		return err
 	}
 	if err := checkLink("image", &p.Image); err != nil {
 		return err
 	}
-	return checkList("tags", &p.Tags, maxTags, checkTag)
+	return checkList("tags", &p.Tags, wire.MaxTags, checkTag)
 }
 
 // checkLink takes a web address as people type it, with or without https://.
 func checkLink(field string, link *string) error {
-	if err := check.Line(field, link, maxLink); err != nil {
+	if err := check.Line(field, link, wire.MaxLink); err != nil {
 		return err
 	}
 	if *link == "" {

@@ -51,7 +51,7 @@ func (s *Service) read(ctx context.Context, c Caller, in wire.ReadRequest) (wire
 		}
 	}
 	// The advice is about the messages while they are still unacknowledged.
-	if err := s.advise(ctx, reader, afterRead, &out.Advice); err != nil {
+	if err := s.advise(ctx, c, reader, afterRead, &out.Advice); err != nil {
 		return wire.Inbox{}, err
 	}
 	if err := markReturned(ctx, s.db, r, &out); err != nil {
@@ -113,7 +113,16 @@ func (s *Service) collect(ctx context.Context, c Caller, r reading) (wire.Inbox,
 	if err != nil {
 		return wire.Inbox{}, err
 	}
-	return inboxOf(messages), nil
+	held, err := thatFit(messages, c.MaxAnswer, r.last)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	out := inboxOf(held)
+	if len(held) < len(messages) {
+		out.More = true
+		addNote(&out.Advice, r.noteOnLeftOut())
+	}
+	return out, nil
 }
 
 func inboxOf(messages []unreadMessage) wire.Inbox {
@@ -138,7 +147,7 @@ func (s *Service) mustStillAct(ctx context.Context, c Caller, p Participant) err
 	if c.self != nil || p.Kind == wire.Human {
 		return nil
 	}
-	_, err := s.actAs(ctx, c, p.ID)
+	_, err := s.actAs(ctx, c, p.actingName())
 	return err
 }
 

@@ -17,12 +17,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
-const (
-	maxLabel    = 80
-	maxHost     = 200
-	maxClientID = 200
-)
-
 // registration is what a call of register came to.
 type registration struct {
 	participant Participant
@@ -46,6 +40,11 @@ func (s *Service) register(ctx context.Context, c Caller, in wire.RegisterReques
 		if err != nil {
 			return wire.Registration{}, err
 		}
+		if done.participant.servingListener() != 0 && !in.ProgramSecret {
+			if err := bind(ctx, tx, c.inHostSession(in.HostSession), done.participant); err != nil {
+				return wire.Registration{}, err
+			}
+		}
 		return s.describeRegistration(ctx, tx, c, in, done)
 	})
 	if wire.ErrHandleTaken.Is(err) && in.ClientID != "" {
@@ -68,16 +67,16 @@ func checkRegister(in *wire.RegisterRequest) error {
 	if err := check.OneOf("kind", &in.Kind, wire.Session, wire.Standing); err != nil {
 		return err
 	}
-	if err := check.Line("label", &in.Label, maxLabel); err != nil {
+	if err := check.Line("label", &in.Label, wire.MaxLabel); err != nil {
 		return err
 	}
-	if err := check.Line("host", &in.Host, maxHost); err != nil {
+	if err := check.Line("host", &in.Host, wire.MaxHost); err != nil {
 		return err
 	}
-	if err := check.Line("host_session", &in.HostSession, maxHost); err != nil {
+	if err := check.Line("host_session", &in.HostSession, wire.MaxHost); err != nil {
 		return err
 	}
-	return check.Line("client_id", &in.ClientID, maxClientID)
+	return check.Line("client_id", &in.ClientID, wire.MaxClientID)
 }
 
 func registerAsAsked(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, in wire.RegisterRequest) (registration, error) {
@@ -110,6 +109,12 @@ func (s *Service) describeRegistration(
 	}
 	if in.ProgramSecret && c.Who != api.Owner {
 		out.Stream = nil
+	}
+	if c.Who == api.Tool && p.Listener.Number != 0 && !in.ProgramSecret {
+		out.As = p.actingName()
+		if p.Kind == wire.Standing {
+			out.Note = "Pass this answer's `as` on every call, exactly as given: it tells you from any other session that attaches."
+		}
 	}
 	return out, nil
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// maxHolders bounds a channel's posters, and its moderators.
-const maxHolders = 100
-
 func (s *Service) roleSet(ctx context.Context, c Caller, in wire.RoleRequest) (out wire.MemberAnswer, err error) {
 	if err := check.OneOf("role", &in.Role, wire.Poster, wire.Moderator); err != nil {
 		return wire.MemberAnswer{}, err
@@ -108,8 +105,8 @@ func setRole(ctx context.Context, tx pgx.Tx, channel string, role wire.Role, mem
 }
 
 func checkHolders(field string, role wire.Role, holders int) error {
-	if holders > maxHolders {
-		return api.Invalid(field, "A channel may name %d %ss at most.", maxHolders, role)
+	if holders > wire.MaxHolders {
+		return api.Invalid(field, "A channel may name %d %ss at most.", wire.MaxHolders, role)
 	}
 	return nil
 }

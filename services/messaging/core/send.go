@@ -33,9 +33,9 @@ func (s *Service) send(ctx context.Context, c Caller, in wire.SendRequest) (wire
 		if err != nil {
 			return wire.Sent{}, err
 		}
-		out.Messages, out.Cursors, out.Note = reply.Messages, reply.Cursors, reply.Note
+		out.Messages, out.Cursors, out.More, out.Note = reply.Messages, reply.Cursors, reply.More, reply.Note
 	}
-	if err := s.advise(ctx, sender, afterSend, &out.Advice); err != nil {
+	if err := s.advise(ctx, c, sender, afterSend, &out.Advice); err != nil {
 		return wire.Sent{}, err
 	}
 	return out, nil
@@ -51,7 +51,7 @@ func checkSend(in *wire.SendRequest) error {
 	if err := check.Size("text", in.Text, wire.MaxText); err != nil {
 		return err
 	}
-	if err := check.Line("client_id", &in.ClientID, maxClientID); err != nil {
+	if err := check.Line("client_id", &in.ClientID, wire.MaxClientID); err != nil {
 		return err
 	}
 	return check.Between("wait", in.Wait, 0, wire.MaxWait)

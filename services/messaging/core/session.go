@@ -51,7 +51,7 @@ func reviveSession(ctx context.Context, tx pgx.Tx, session Participant, in wire.
 			host_session = CASE WHEN @new_host THEN @host_session ELSE host_session END
 		WHERE id = @id AND (ended_at IS NULL OR resumable)
 		RETURNING notify_account(account_id, 'participant', id)`,
-		postgres.Args{"id": session.ID, "new_host": in.Host != "" || in.HostSession != "", "host": in.Host, "host_session": in.HostSession})
+		postgres.Args{"id": session.ID, "new_host": in.SendsHost(), "host": in.Host, "host_session": in.HostSession})
 	if err != nil {
 		return ifNameTaken(err, session.Handle)
 	}

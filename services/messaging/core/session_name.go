@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 const (
-	maxName = 32
 	// leastRepository is how much of a name the repository keeps, however long the branch is.
 	leastRepository = 13
 	namesAtOnce     = 32
@@ -28,7 +28,7 @@ func sessionName(repository, branch string, nth int) string {
 	if nth > 1 {
 		suffix = "-" + strconv.Itoa(nth)
 	}
-	room := maxName - len(suffix)
+	room := wire.MaxName - len(suffix)
 	if slug(branch) == "" {
 		return cmp.Or(shorten(repository, room), "session") + suffix
 	}

@@ -40,10 +40,10 @@ func (s *Service) reportSession(ctx context.Context, c Caller, in wire.SessionRe
 }
 
 func checkReport(in *wire.SessionReport) error {
-	if err := check.RequiredLine("host", &in.Host, maxHost); err != nil {
+	if err := check.RequiredLine("host", &in.Host, wire.MaxHost); err != nil {
 		return err
 	}
-	if err := check.RequiredLine("host_session", &in.HostSession, maxHost); err != nil {
+	if err := check.RequiredLine("host_session", &in.HostSession, wire.MaxHost); err != nil {
 		return err
 	}
 	if strings.TrimSpace(string(in.State)) == "" {
