@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -9,6 +10,8 @@ import (
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
+
+var identifier = regexp.MustCompile(`^[a-z]+(_[a-z]+)*$`)
 
 func TestTheOpenAPIDocumentsAreValidAndDescribeEveryCall(t *testing.T) {
 	w := Start(t)
@@ -26,6 +29,7 @@ func TestTheOpenAPIDocumentsAreValidAndDescribeEveryCall(t *testing.T) {
 		t.Run(spec.Method+" "+spec.Path, func(t *testing.T) {
 			operation := paths[spec.Path].GetOperation(strings.ToUpper(spec.Method))
 			Equal(t, operation.Extensions["x-meshdeck-ours"], any(spec.Ours))
+			Equal(t, identifier.MatchString(operation.OperationID), true)
 		})
 	}
 
@@ -33,4 +37,24 @@ func TestTheOpenAPIDocumentsAreValidAndDescribeEveryCall(t *testing.T) {
 	Check(t, json.Unmarshal([]byte(acme.OK("register", J{"kind": "standing", "name": "bot"}).Raw), &answer))
 	schema := paths["/api/tzmesh/register"].Post.Responses.Status(200).Value.Content.Get("application/json").Schema
 	Check(t, schema.Value.VisitJSON(answer))
+	answer.(J)["added_later"] = true
+	Check(t, schema.Value.VisitJSON(answer))
+}
+
+func TestTheOpenAPIDocumentsSayWhatAGeneratedClientNeeds(t *testing.T) {
+	nobody := Start(t).Account("acme").With("")
+	messaging, projects := nobody.OK("GET /api/tzmesh/openapi.json", nil), nobody.OK("GET /api/mesh/openapi.json", nil)
+	Lacks(t, messaging.Raw+projects.Raw, `"additionalProperties":false`)
+
+	paths, schemas := messaging.Get("paths").Map(), messaging.Get("components.schemas")
+	Has(t, paths["/api/tzmesh/send"].Get("post.requestBody").Raw, `"$ref":"#/components/schemas/SendRequest"`)
+	Equal(t, paths["/api/tzmesh/session_report"].Get("post.x-meshdeck-credentials").Raw, `["machine"]`)
+	Equal(t, paths["/api/tzmesh/guest"].Get("post.parameters").Exists(), false)
+	Equal(t, schemas.Get("CreateRequest.properties.mode.enum").Raw, `["open","announce"]`)
+	Equal(t, schemas.Get("Message.properties.at.format").Str, "date-time")
+
+	acknowledge := projects.Get("paths").Map()["/api/mesh/ticket/{ticketId}/acknowledge"].Get("post")
+	Equal(t, acknowledge.Get("operationId").Str, "post_ticket_acknowledge")
+	Has(t, acknowledge.Get(`parameters.#(in=="header")#.name`).Raw, "X-Mesh-Project", "X-Mesh-Repo", "X-Mesh-Root", "X-Meshdeck-Session")
+	Has(t, projects.Get("components.schemas.Ticket.properties.type.enum").Raw, "feature")
 }
