@@ -199,7 +199,7 @@ func (f *field) isUnused(value jsontext.Value) bool {
 		return false
 	}
 	// A number is a pointer so that its zero can be sent.
-	return f.Type.Kind() != reflect.Pointer || value.Kind() != numberKind
+	return f.Type.Kind() != reflect.Pointer || f.shape.kind != numberKind || value.Kind() != numberKind
 }
 
 // isEmpty reports whether a value is blank, or an object of blank values.

@@ -128,6 +128,7 @@ func TestALongBriefIsReadInPartsAndLeftOutOfARefusal(t *testing.T) {
 
 func TestANULInAToolResultIsStoredAsAMark(t *testing.T) {
 	lead, agent := withProject(Start(t))
+	lead.OK("PATCH /api/mesh/brief", J{"scope": "Payments."})
 	m := agent.Connect("/api/mcp", Sessionless)
 	for name, handOff := range map[string]func(J){
 		"REST": func(in J) { agent.OK("POST /api/mesh/handoff", in) },
