@@ -1,10 +1,12 @@
 package web_test
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/meshdeck/meshdeck/api"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
@@ -15,10 +17,12 @@ type mcpEndpoint struct {
 }
 
 func (m mcpEndpoint) post(body string) Reply {
+	own := m.Header
 	m.Header = http.Header{
 		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 		"Mcp-Protocol-Version": {WithSessions}, "Mcp-Session-Id": {"the-sweep"},
 	}
+	maps.Copy(m.Header, own)
 	return m.Do("POST "+m.path, body)
 }
 
@@ -48,12 +52,18 @@ func (sweep *inputSweep) mcpEndpoints() []mcpEndpoint {
 func TestEveryArgumentOfEveryToolTakesHostileInput(t *testing.T) {
 	sweep := newInputSweep(t)
 	sweep.signInReaders()
-	endpoints := sweep.mcpEndpoints()
+	plugin := mcpEndpoint{sweep.machine, "/mcp"}
+	plugin.Header = http.Header{api.SessionHeader: {sweep.ids["reported session"]}}
+	endpoints := append(sweep.mcpEndpoints(), plugin)
 	sweep.snapshot()
 	for _, endpoint := range endpoints {
 		tools := endpoint.post(rpc("tools/list", "{}")).Get("result.tools").Array()
 		Equal(t, len(tools) >= 15, true)
 		for _, tool := range tools {
+			// A plugin's other tools are a sign-in's.
+			if endpoint.Token == plugin.Token && !tool.Get("_meta").Exists() {
+				continue
+			}
 			name := tool.Get("name")
 			sweep.sweepArguments(target{
 				name:   name.Str,

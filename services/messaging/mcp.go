@@ -107,7 +107,8 @@ func addMessageTools(server *mcpServer, without ...string) {
 
 func offerProfileSet(server *mcpServer, without ...string) {
 	ownersOnly := []string{"participant", "owner_visibility", "global", "team"}
-	offer(server, wire.ProfileSet, mcpserve.Idempotent, "A field sent as null is cleared.", slices.Concat(ownersOnly, without)...)
+	const advice = "Send only what changes: a field sent as null or empty is cleared."
+	offer(server, wire.ProfileSet, mcpserve.Idempotent, advice, slices.Concat(ownersOnly, without)...)
 }
 
 func addSharedTools(server *mcpServer, without ...string) {

@@ -5,7 +5,11 @@ import (
 	"testing"
 
 	json "github.com/go-json-experiment/json/v1"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
+
+	"github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 func TestEveryPartFitsAndTheyJoinToTheAnswer(t *testing.T) {
@@ -40,6 +44,19 @@ func TestAWritesLongAnswerSaysNotToRepeatIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	if len(text) > MaxAnswer || !strings.Contains(text, "do not repeat it") {
+		t.Errorf("got %d bytes: %.300s", len(text), text)
+	}
+}
+
+func TestALongRefusalKeepsItsCodeAndLeavesOutItsDetails(t *testing.T) {
+	endpoint := &Endpoint[rest.Caller]{Router: &rest.Router[rest.Caller]{Dialect: projects.Dialect}}
+	refusal := projects.ErrConflict.New("Another has it.").With(projects.Details{NextStep: strings.Repeat("x", MaxAnswer)})
+	result, err := endpoint.refusalResult(t.Context(), refusal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := result.Content[0].(*mcp.TextContent).Text
+	if len(text) > MaxAnswer || !strings.Contains(text, `"CONFLICT","message":"Another has it. The details are too long`) {
 		t.Errorf("got %d bytes: %.300s", len(text), text)
 	}
 }

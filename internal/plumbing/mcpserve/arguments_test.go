@@ -129,8 +129,11 @@ func list[T any](items []T, write func(T) string) string {
 }
 
 func (s sloppy) row(row sampleRow) string {
-	return s.perhapsQuoted(`{"title":` + s.quote(row.Title) + "," + s.option("done", row.Done, "true") + "," +
-		s.option("files", len(row.Files) > 0, list(row.Files, s.quote)) + "," + s.option("size", row.Size != 0, strconv.Itoa(row.Size)) + "}")
+	members := []string{
+		`"title":` + s.quote(row.Title), s.option("done", row.Done, "true"),
+		s.option("files", len(row.Files) > 0, list(row.Files, s.quote)), s.option("size", row.Size != 0, strconv.Itoa(row.Size)),
+	}
+	return s.perhapsQuoted("{" + strings.Join(members, ",") + "}")
 }
 
 func TestArgumentsMeanTheSameHoweverSloppilyTheyAreWritten(t *testing.T) {

@@ -106,7 +106,7 @@ func TestAnMCPServerAnswersWhatItDeclaresAndLetsNothingBeShared(t *testing.T) {
 	Equal(t, policy.CacheScope, "private")
 }
 
-func TestALongBriefIsReadInPartsAndLeftOutOfARefusal(t *testing.T) {
+func TestALongBriefIsReadInParts(t *testing.T) {
 	lead, agent := withProject(Start(t))
 	scope := strings.Repeat("A \"line\" of the brief.\n", 5000) + "The end."
 	lead.OK("PATCH /api/mesh/brief", J{"scope": scope})
@@ -119,11 +119,6 @@ func TestALongBriefIsReadInPartsAndLeftOutOfARefusal(t *testing.T) {
 		joined.WriteString(answer.Get("text").Str)
 	}
 	Equal(t, gjson.Get(joined.String(), "brief.scope").Str == scope, true)
-
-	refusal, failed := lead.Connect("/api/mcp", Sessionless).Call("mesh_brief_update", J{"goals": "Ship.", "expectedVersion": 0})
-	Equal(t, failed, true)
-	Equal(t, refusal.Get("error.code").Str, "VERSION_CONFLICT")
-	Has(t, refusal.Get("error.message").Str, "too long to give here")
 }
 
 func TestANULInAToolResultIsStoredAsAMark(t *testing.T) {
