@@ -113,6 +113,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"acknowledgeCriteria": true}
 	case "POST /ledger", "mesh_ledger_add":
 		return J{"type": "PROGRESS"}
+	case "POST /machine/session":
+		return J{"session": ids["reported session"]}
 	case "POST /review":
 		return J{"ticketId": ids["ticket"], "decision": "send_back", "note": "plain"}
 	case "GET /sprint/burndown", "PATCH /sprint", "POST /sprint/start", "POST /sprint/close":

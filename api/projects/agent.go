@@ -132,7 +132,8 @@ type Note struct {
 
 // ContextRequest asks for the context.
 type ContextRequest struct {
-	Compact bool `json:"compact,omitempty" jsonschema:"Leave out the brief's text."`
+	Compact   bool   `json:"compact,omitempty" jsonschema:"Leave out the brief's text."`
+	SessionID string `json:"sessionId,omitempty" jsonschema:"Yours, if you have begun a ticket. It tells you from other sessions under the same sign-in."`
 }
 
 // Context is what an agent reads before it works.
@@ -146,6 +147,8 @@ type Context struct {
 	WorkSurface     WorkSurface `json:"workSurface"`
 	ComplianceScore int         `json:"complianceScore"`
 	SkillVersion    string      `json:"skillVersion"`
+	// ComplianceNote explains a score below 100.
+	ComplianceNote string `json:"complianceNote,omitempty"`
 	// ConflictRisk is other agents' claims on files that the active ticket expects.
 	ConflictRisk []Claim `json:"conflictRisk,omitempty"`
 	// CollisionWarnings is other tickets in progress that expect files which the caller holds.
@@ -169,6 +172,23 @@ type Resume struct {
 	NextAction   string   `json:"nextAction,omitempty"`
 	// BriefChanged says that the brief has moved on since the agent last read it.
 	BriefChanged bool `json:"briefChanged,omitempty"`
+	// OtherSessions is what the same person's AI tools work on elsewhere, starting with those that have ended.
+	OtherSessions []OtherSession `json:"otherSessions,omitempty"`
+}
+
+// The states of an OtherSession. An idle one has made no call for the project's claim timeout.
+const (
+	SessionActive = "active"
+	SessionIdle   = "idle"
+	SessionEnded  = "ended"
+)
+
+// OtherSession is a ticket that the caller can have only by taking it over.
+type OtherSession struct {
+	Ticket   Standing  `json:"ticket"`
+	Agent    string    `json:"agent"`
+	State    string    `json:"state"`
+	LastCall time.Time `json:"lastCall"`
 }
 
 // WorkSurface is what there is to do.

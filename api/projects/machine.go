@@ -35,3 +35,21 @@ type SessionReport struct {
 	Session string `json:"session"`
 	Ended   bool   `json:"ended,omitempty"`
 }
+
+// SessionWork leads from a session of the messaging service to its work.
+var SessionWork = ours[Ref, SessionProjects]("GET /project/session",
+	"Lists the projects in which one of the person's sessions is an agent.")
+
+// SessionProjects is by name. It is empty for a session that is not the caller's.
+type SessionProjects struct {
+	Projects []SessionProject `json:"projects"`
+}
+
+// SessionProject is a session's agent in one project, and the ticket that it works on, if there is one.
+type SessionProject struct {
+	ProjectID   string `json:"projectId"`
+	ProjectName string `json:"projectName"`
+	AgentID     string `json:"agentId"`
+	TicketKey   string `json:"ticketKey,omitempty"`
+	TicketTitle string `json:"ticketTitle,omitempty"`
+}

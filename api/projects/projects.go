@@ -163,8 +163,11 @@ func In(client api.Client, project string) api.Client {
 var (
 	Audit = ours[api.AuditRequest, api.AuditLog]("GET /audit",
 		"Reads the log of what was done in projects under the person's account.")
-	Events = api.Stream{Spec: ours[api.None, api.Event]("GET /events",
-		"Streams what changed in the person's projects: ids, never content.").Spec}
+	Events = func() api.Stream {
+		events := ours[api.None, api.Event]("GET /events", "Streams what changed in the person's projects: ids, never content.")
+		events.Who |= api.Machine
+		return api.Stream{Spec: events.Spec}
+	}()
 )
 
 // The kinds of event. Each has a project's id.

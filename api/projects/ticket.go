@@ -187,6 +187,7 @@ type TicketUpdate struct {
 	AssignToSelf   bool           `json:"assignToSelf,omitempty" jsonschema:"Refused if another agent holds it."`
 	Unassign       bool           `json:"unassign,omitempty" jsonschema:"Not together with assignToSelf."`
 	ReviewHandoff  *ReviewHandoff `json:"reviewHandoff,omitempty" jsonschema:"Required for a move to in_review."`
+	SessionID      string         `json:"sessionId,omitempty" jsonschema:"Yours, if you began the ticket."`
 }
 
 // ReviewHandoff is what a reviewer is told.
@@ -201,6 +202,7 @@ type ReviewHandoff struct {
 type AcknowledgeRequest struct {
 	TicketID           string           `json:"ticketId" jsonschema:"The ticket's UUID or key."`
 	AdditionalCriteria []AddedCriterion `json:"additionalCriteria,omitempty" jsonschema:"Up to 20 to add first. Required if the ticket has none."`
+	SessionID          string           `json:"sessionId,omitempty" jsonschema:"Yours, if you began the ticket."`
 }
 
 // AddedCriterion is one that an agent proposes.

@@ -21,8 +21,11 @@ var (
 // BeginRequest starts a ticket.
 type BeginRequest struct {
 	TicketID            string   `json:"ticketId" jsonschema:"The ticket's UUID or key."`
-	Files               []string `json:"files" jsonschema:"1 to 20 files that you will edit, from the repository's root."`
+	Files               []string `json:"files" jsonschema:"1 to 20 files, folders or globs that you will edit, from the repository's root."`
 	AcknowledgeCriteria bool     `json:"acknowledgeCriteria,omitempty" jsonschema:"True says that you have read the ticket's acceptance criteria."`
+	SessionID           string   `json:"sessionId,omitempty" jsonschema:"Yours, if you have begun a ticket before. Needed to begin the same one again."`
+	TakeOver            bool     `json:"takeOver,omitempty" jsonschema:"Takes the ticket from another session of your person's, which must then stop."`
+	Root                string   `json:"root,omitempty" jsonschema:"The repository's absolute path, if files has absolute paths."`
 }
 
 // Standing is a ticket and its status.
@@ -40,7 +43,7 @@ type Begun struct {
 	NextAction string   `json:"nextAction"`
 }
 
-// Claim is an agent's hold on a file.
+// Claim is an agent's hold on a file, a folder or a glob.
 type Claim struct {
 	File      string    `json:"file"`
 	AgentID   string    `json:"agentId"`
@@ -126,6 +129,7 @@ type Logged struct {
 	NextAction string    `json:"nextAction"`
 	Warnings   []string  `json:"warnings,omitempty"`
 	Result     Result    `json:"result,omitempty"`
+	TicketKey  string    `json:"ticketKey,omitempty"`
 }
 
 // Entry is one line of the ledger, which only grows.

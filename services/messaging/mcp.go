@@ -24,7 +24,7 @@ var (
 type mcpServer = mcpserve.Server[core.Caller]
 
 func (s *Service) mcpHandler() http.Handler {
-	endpoint := &mcpserve.Endpoint[core.Caller]{Router: s.Router, Path: mcpPath}
+	endpoint := &mcpserve.Endpoint[core.Caller]{Router: s.Router}
 
 	signIn := endpoint.NewServer("tzmesh", instructions)
 	addSignInTools(signIn)

@@ -31,6 +31,10 @@ func Rename(ctx context.Context, tx pgx.Tx, account, handle string) error {
 	batch.Queue(`UPDATE agents SET name = @name WHERE account_id = @account AND platform = 'oauth'`,
 		postgres.Args{"account": account, "name": handle + toolSuffix})
 	batch.Queue(`
+		UPDATE agents SET name = @name || substring(name FROM '/.*')
+		WHERE account_id = @account AND platform = 'plugin' AND strpos(name, '/') > 0`,
+		postgres.Args{"account": account, "name": handle})
+	batch.Queue(`
 		SELECT announce(@topic || account_id, @event, project_id::text) FROM members
 		WHERE project_id IN (SELECT project_id FROM members WHERE account_id = @account)`,
 		postgres.Args{"account": account, "topic": accountTopic, "event": wire.EventProject})

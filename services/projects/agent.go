@@ -18,10 +18,10 @@ type agentRow struct {
 	PersonRole wire.Role
 }
 
-func (r agentRow) toWire() wire.Agent {
-	r.Scopes = scopesOf(r.Role, r.PersonRole)
-	setNotesToUTC(r.Notes)
-	return r.Agent
+func (c caller) agentToWire(row agentRow) wire.Agent {
+	row.Scopes, row.Session = scopesOf(row.Role, row.PersonRole), c.ownSession(row.PersonID, row.Session)
+	setNotesToUTC(row.Notes)
+	return row.Agent
 }
 
 func (c *projectCall) listAgents(ctx context.Context, _ api.None) (wire.AgentList, error) {
@@ -31,7 +31,7 @@ func (c *projectCall) listAgents(ctx context.Context, _ api.None) (wire.AgentLis
 	if err != nil {
 		return wire.AgentList{}, err
 	}
-	return wire.AgentList{Agents: convert(rows, agentRow.toWire)}, nil
+	return wire.AgentList{Agents: convert(rows, c.agentToWire)}, nil
 }
 
 func (c *projectCall) findAgent(ctx context.Context, id string) (wire.Agent, error) {
@@ -44,7 +44,7 @@ func (c *projectCall) findAgent(ctx context.Context, id string) (wire.Agent, err
 	if err != nil {
 		return wire.Agent{}, err
 	}
-	return row.toWire(), nil
+	return c.agentToWire(row), nil
 }
 
 // findAgentToStop finds an agent that the caller may suspend or end: any for a lead, and otherwise their own.
@@ -59,9 +59,9 @@ func (c *projectCall) findAgentToStop(ctx context.Context, id string) (wire.Agen
 	return agent, nil
 }
 
-// countAgents counts those whose key has not ended.
+// countAgents counts those that are listed.
 func (c *projectCall) countAgents(ctx context.Context) (int, error) {
-	return postgres.Value[int](ctx, c.db, "count the agents", `SELECT count(*) FROM agents WHERE project_id = @project AND NOT ended`,
+	return postgres.Value[int](ctx, c.db, "count the agents", `SELECT count(*) FROM current_agents WHERE project_id = @project`,
 		postgres.Args{"project": c.project.ID})
 }
 
@@ -70,7 +70,7 @@ func (c *projectCall) suspendAgent(ctx context.Context, in wire.SuspendRequest) 
 	if err != nil {
 		return api.Effect{}, err
 	}
-	if err := check.Line("reason", &in.Reason, maxLine); err != nil {
+	if err := check.Line("reason", &in.Reason, wire.MaxLine); err != nil {
 		return api.Effect{}, err
 	}
 	reason := cmp.Or(in.Reason, agent.Suspension, c.Login+" suspended it.")
@@ -81,12 +81,18 @@ func (c *projectCall) suspendAgent(ctx context.Context, in wire.SuspendRequest) 
 	return api.Effect{}, c.suspend(ctx, agent.ID, reason)
 }
 
-// suspend also releases the agent's files.
+// suspend also releases the agent's files. Those of a person's sessions go with those of their signed-in tools.
 func (c *projectCall) suspend(ctx context.Context, agentID, reason string) error {
 	return postgres.Exec(ctx, c.db, "suspend an agent", `
-		WITH released AS (DELETE FROM claims WHERE agent_id = @agent)
+		WITH released AS (
+			DELETE FROM claims c USING agents holder, agents suspended
+			WHERE c.project_id = @project AND holder.id = c.agent_id AND suspended.id = @agent AND (
+				holder.id = @agent
+				OR suspended.platform = 'oauth' AND holder.platform = 'plugin' AND holder.account_id = suspended.account_id
+			)
+		)
 		UPDATE agents SET suspension = @reason WHERE id = @agent`,
-		postgres.Args{"agent": agentID, "reason": reason})
+		postgres.Args{"project": c.project.ID, "agent": agentID, "reason": reason})
 }
 
 func (c *projectCall) reinstateAgent(ctx context.Context, in wire.Ref) (api.Effect, error) {
@@ -97,7 +103,15 @@ func (c *projectCall) reinstateAgent(ctx context.Context, in wire.Ref) (api.Effe
 	if agent.Suspension == "" {
 		return api.Effect{Unchanged: true}, nil
 	}
-	c.audit(ctx, "Reinstated an agent", agent.Name)
-	return api.Effect{}, postgres.Exec(ctx, c.db, "reinstate an agent", `UPDATE agents SET suspension = '' WHERE id = @agent`,
+	reinstated, err := postgres.Affected(ctx, c.db, "reinstate an agent", `
+		UPDATE agents SET suspension = '' WHERE id = @agent AND suspension <> ''`,
 		postgres.Args{"agent": agent.ID})
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if reinstated == 0 {
+		return api.Effect{}, wire.ErrConflict.New("%s is suspended with %s. Reinstate that agent.", agent.Name, agent.Person+toolSuffix)
+	}
+	c.audit(ctx, "Reinstated an agent", agent.Name)
+	return api.Effect{}, nil
 }

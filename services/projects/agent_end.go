@@ -23,7 +23,7 @@ func (c *projectCall) endAgent(ctx context.Context, in wire.Ref) (api.Effect, er
 	if err != nil {
 		return api.Effect{}, err
 	}
-	if agent.Platform == wire.OAuth {
+	if agent.Platform != wire.Paired {
 		return api.Effect{}, api.Errorf(http.StatusBadRequest,
 			"%s signs in and has no key. Suspend it here, or its person can disconnect the app in their settings.", agent.Name)
 	}
@@ -41,7 +41,7 @@ func (c *projectCall) agentIDsOf(ctx context.Context, account string) ([]string,
 // endAgents ends some agents' keys, and releases their work. One that signs in is not marked as ended, and so keeps any suspension.
 func endAgents(ctx context.Context, db postgres.DB, agentIDs []string) error {
 	err := postgres.Exec(ctx, db, "end the agents' keys", `
-		UPDATE agents SET ended = platform <> 'oauth', hash = NULL WHERE id = ANY (@agents::uuid[])`,
+		UPDATE agents SET ended = platform = 'paired', dormant = platform = 'plugin', hash = NULL WHERE id = ANY (@agents::uuid[])`,
 		postgres.Args{"agents": agentIDs})
 	if err != nil {
 		return err

@@ -1,14 +1,10 @@
 package projects
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
-	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Begun, error) {
@@ -16,7 +12,7 @@ func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Beg
 	if err != nil {
 		return wire.Begun{}, err
 	}
-	if err := checkFiles("files", &in.Files, 1, maxClaimsAtOnce); err != nil {
+	if err := c.checkClaims(&in); err != nil {
 		return wire.Begun{}, err
 	}
 	if ticket.Status != wire.InProgress {
@@ -24,11 +20,19 @@ func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Beg
 			return wire.Begun{}, err
 		}
 	}
-	// A clash over files is reported before one over the ticket, because it lists more.
+	remark := "Began, claiming "
+	takesOver := c.isHeldElsewhere(ticket) && (in.TakeOver || c.mayTakeOver(ticket))
+	if takesOver {
+		remark = "Took over from another session, claiming "
+		if err := c.takeOver(ctx, ticket, in.TakeOver); err != nil {
+			return wire.Begun{}, err
+		}
+	}
+	// A clash over files is reported before one with another agent over the ticket, because it lists more.
 	if err := c.claimFiles(ctx, ticket, in.Files); err != nil {
 		return wire.Begun{}, err
 	}
-	if err := c.assignToCaller(ticket); err != nil {
+	if err := c.assignToCaller(ctx, ticket); err != nil {
 		return wire.Begun{}, err
 	}
 	if in.AcknowledgeCriteria && len(ticket.AcceptanceCriteria) > 0 {
@@ -37,7 +41,7 @@ func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Beg
 	if err := c.criteriaGate(ticket); err != nil {
 		return wire.Begun{}, err
 	}
-	if err := c.move(ctx, ticket, wire.InProgress, shorten("Began, claiming "+strings.Join(in.Files, ", "))); err != nil {
+	if err := c.move(ctx, ticket, wire.InProgress, shorten(remark+strings.Join(in.Files, ", "))); err != nil {
 		return wire.Begun{}, err
 	}
 	ticket.addClaimedFiles(in.Files)
@@ -46,44 +50,18 @@ func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Beg
 	if err != nil {
 		return wire.Begun{}, err
 	}
+	if takesOver {
+		if err := c.restoreClaims(ctx, ticket); err != nil {
+			return wire.Begun{}, err
+		}
+	}
 	if err := c.saveTicket(ctx, ticket, "Began a ticket"); err != nil {
 		return wire.Begun{}, err
 	}
 	nextAction := "Log PROGRESS with mesh_ledger_add as you work on " + ticket.Key +
 		". Then run its verificationCommand, log that as TESTED, and call mesh_handoff."
+	if c.isShared() {
+		nextAction += " Pass this sessionId to every tool that takes one."
+	}
 	return wire.Begun{Ticket: ticket.standing(), SessionID: sessionID, NextAction: nextAction}, nil
-}
-
-// startSession returns the agent's session on a ticket, and sets the ticket's BegunFrom.
-// Beginning again, to claim more or after a lost answer, carries on the same session.
-func (c *projectCall) startSession(ctx context.Context, ticket *ticketState) (string, error) {
-	type startedSession struct {
-		ID          string
-		LatestEntry int64
-	}
-	session, err := postgres.Row[startedSession](ctx, c.db, "start a session", `
-		INSERT INTO sessions (id, agent_id, ticket_id) VALUES (@id, @agent, @ticket)
-		ON CONFLICT (agent_id, ticket_id) DO UPDATE SET id = sessions.id
-		RETURNING id, (SELECT max(position) FROM ledger WHERE ticket_id = @ticket) AS latest_entry`,
-		postgres.Args{"id": secret.NewID("sess_"), "agent": c.agent.ID, "ticket": ticket.ID})
-	if err != nil {
-		return "", err
-	}
-	ticket.BegunFrom = session.LatestEntry
-	return session.ID, nil
-}
-
-// findSessionTicket checks that a session is the caller's, and loads the ticket named, or else the session's.
-func (c *projectCall) findSessionTicket(ctx context.Context, sessionID, namedTicket string) (*ticketState, error) {
-	ticketID, err := postgres.Value[string](ctx, c.db, "find a session", `
-		SELECT ticket_id FROM sessions WHERE id = @id AND agent_id = @agent`,
-		postgres.Args{"id": strings.TrimSpace(sessionID), "agent": c.agent.ID})
-	if postgres.Missing(err) {
-		return nil, withRecovery(api.Invalid("sessionId", "The sessionId must be one that you got by beginning a ticket."),
-			"BEGIN_TICKET", wire.Begin.Spec, "mesh_status gives your active ticket's session, and mesh_ticket_begin starts one.")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return c.findTicket(ctx, cmp.Or(strings.TrimSpace(namedTicket), ticketID))
 }

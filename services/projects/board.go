@@ -103,7 +103,7 @@ func (c *projectCall) getColumns(ctx context.Context, in wire.BoardRequest) (wir
 			FROM sprints WHERE project_id = @project AND (status <> 'closed' OR id = @chosen_sprint)
 		) AS sprints, (
 			SELECT coalesce(json_agg(json_build_object('id', id, 'name', name) ORDER BY lower(name)), '[]')
-			FROM agents WHERE project_id = @project AND NOT ended
+			FROM current_agents WHERE project_id = @project
 		) AS agents`,
 		postgres.Args{"project": c.project.ID, "chosen_sprint": asID(in.SprintID)})
 	if err != nil {

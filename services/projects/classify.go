@@ -46,7 +46,7 @@ type toolRun struct {
 }
 
 // readToolResult takes an object, or a string that is only the output.
-func readToolResult(raw []byte) toolRun {
+func readToolResult(raw []byte, root string) toolRun {
 	var result toolResult
 	if json.Unmarshal(raw, &result.Output) != nil {
 		// A field of another shape is skipped, and the rest are still read.
@@ -56,7 +56,7 @@ func readToolResult(raw []byte) toolRun {
 	run := toolRun{
 		tool:     cmp.Or(result.Tool, result.Name, result.ToolName, result.SnakeName),
 		command:  api.UnixLines(cmp.Or(result.Command, result.Input.Command, result.SnakeInput.Command)),
-		file:     cmp.Or(result.file(), result.Input.file(), result.SnakeInput.file()),
+		file:     relativeTo(root, cmp.Or(result.file(), result.Input.file(), result.SnakeInput.file())),
 		output:   strings.TrimSpace(withoutColour(api.UnixLines(output))),
 		exitCode: cmp.Or(result.ExitCode, result.SnakeExit),
 	}
@@ -80,8 +80,8 @@ func (r toolRun) testResult(line shellLine) wire.Result {
 }
 
 // classify turns a raw tool result into a ledger entry, whose content is empty if it says nothing. Only a test's own output is kept.
-func classify(raw []byte, verification string) wire.Entry {
-	run := readToolResult(raw)
+func classify(raw []byte, verification, root string) wire.Entry {
+	run := readToolResult(raw, root)
 	line := readShellLine(run.command, verification)
 	heading := cmp.Or(line.shown, strings.TrimSpace(run.tool+" "+run.file))
 	entry := wire.Entry{FileRef: run.file}
@@ -115,9 +115,9 @@ func classify(raw []byte, verification string) wire.Entry {
 func shorten(text string) string {
 	const gap = "\n…\n"
 	runes := []rune(text)
-	if len(runes) <= maxText {
+	if len(runes) <= wire.MaxText {
 		return text
 	}
-	half := (maxText - len(gap)) / 2
+	half := (wire.MaxText - len(gap)) / 2
 	return string(runes[:half]) + gap + string(runes[len(runes)-half:])
 }

@@ -76,56 +76,6 @@ func (c *projectCall) markBriefRead(ctx context.Context) error {
 		})
 }
 
-// agentWork is where an agent's own work stands.
-type agentWork struct {
-	ComplianceScore int
-	Notes           []wire.Note
-	HeldFiles       []string
-	// The rest is about its active ticket, and is zero if it has none.
-	wire.Standing
-	SessionID     string
-	ExpectedFiles []string
-	ClaimedFiles  []string
-}
-
-func (c *projectCall) addAgentWork(ctx context.Context, out *wire.Context) error {
-	work, err := postgres.Row[agentWork](ctx, c.db, "read the agent's work", `
-		SELECT compliance_score, notes, ARRAY(SELECT DISTINCT file FROM claims WHERE agent_id = a.id ORDER BY file) AS held_files,
-			coalesce(ticket_id::text, '') AS id, coalesce(ticket_key, '') AS key, coalesce(ticket_title, '') AS title,
-			coalesce(ticket_status, '') AS status, expected_files, claimed_files,
-			coalesce((SELECT s.id FROM sessions s WHERE s.agent_id = a.id AND s.ticket_id = a.ticket_id), '') AS session_id
-		FROM agent_work a WHERE a.id = @agent`,
-		postgres.Args{"agent": c.agent.ID})
-	if err != nil {
-		return err
-	}
-	setNotesToUTC(work.Notes)
-	if err := c.markNotesRead(ctx, work.Notes); err != nil {
-		return err
-	}
-	out.ComplianceScore, out.CoordinatorNotes = work.ComplianceScore, work.Notes
-	out.Resume.SessionID, out.Resume.Files = work.SessionID, work.HeldFiles
-	if work.ID == "" {
-		return nil
-	}
-
-	out.Resume.ActiveTicket = &work.Standing
-	out.Resume.FilesToClaim = filesExcept(work.ClaimedFiles, work.HeldFiles)
-	if len(out.Resume.FilesToClaim) > 0 {
-		out.Resume.NextAction = "You no longer hold filesToClaim. Begin " + work.Key + " again with mesh_ticket_begin before you edit them."
-	}
-	out.ConflictRisk, err = c.othersClaims(ctx, work.ExpectedFiles)
-	if err != nil {
-		return err
-	}
-	out.CollisionWarnings, err = postgres.Rows[wire.Collision](ctx, c.db, "list the tickets that expect the agent's files", `
-		SELECT file, key AS ticket_key FROM tickets, unnest(expected_files) file
-		WHERE project_id = @project AND status = 'in_progress' AND assignee_id <> @agent AND file = ANY (@files)
-		ORDER BY file, key LIMIT @limit`,
-		postgres.Args{"project": c.project.ID, "agent": c.agent.ID, "files": work.HeldFiles, "limit": maxClaimsAtOnce})
-	return err
-}
-
 // repositoryMismatch is nil unless the caller and the project each name a repository, and those differ.
 func (c *projectCall) repositoryMismatch() *wire.RepoMismatch {
 	if c.repository == "" || c.project.Repository == "" || repo.Name(c.repository) == repo.Name(c.project.Repository) {

@@ -12,45 +12,40 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-const (
-	maxArtifacts    = 10
-	maxToolResults  = 100
-	maxChangedFiles = 500
-	pullRequest     = "pull_request"
-)
+const pullRequest = "pull_request"
 
 func checkArtifact(artifact *wire.Artifact) error {
-	if err := requiredOneOf("type", &artifact.Type, []string{pullRequest, "branch", "commit", "deploy"}); err != nil {
+	if err := requiredOneOf("type", &artifact.Type, wire.ArtifactTypes); err != nil {
 		return err
 	}
 	if err := checkURL("url", &artifact.URL); err != nil {
 		return err
 	}
-	if err := check.Line("ref", &artifact.Ref, maxLine); err != nil {
+	if err := check.Line("ref", &artifact.Ref, wire.MaxLine); err != nil {
 		return err
 	}
-	return check.Line("title", &artifact.Title, maxLine)
+	return check.Line("title", &artifact.Title, wire.MaxLine)
 }
 
 func checkReport(report *wire.Report) error {
-	if len(report.Artifacts) > maxArtifacts {
-		return api.Invalid("artifacts", "A handoff takes %d artifacts at most.", maxArtifacts)
+	if len(report.Artifacts) > wire.MaxArtifacts {
+		return api.Invalid("artifacts", "A handoff takes %d artifacts at most.", wire.MaxArtifacts)
 	}
 	for i := range report.Artifacts {
 		if err := checkArtifact(&report.Artifacts[i]); err != nil {
 			return api.Invalid("artifacts", "Artifact %d: %v", i+1, err)
 		}
 	}
-	if err := check.RequiredLine("moduleName", &report.ModuleName, maxName); err != nil {
+	if err := check.RequiredLine("moduleName", &report.ModuleName, wire.MaxName); err != nil {
 		return err
 	}
 	if err := requiredText("summary", &report.Summary); err != nil {
 		return err
 	}
-	if err := check.Paragraphs("testResults", &report.TestResults, maxLine); err != nil {
+	if err := check.Paragraphs("testResults", &report.TestResults, wire.MaxLine); err != nil {
 		return err
 	}
-	return check.Paragraphs("diffStat", &report.DiffStat, maxLine)
+	return check.Paragraphs("diffStat", &report.DiffStat, wire.MaxLine)
 }
 
 // redactTestResults keeps a failure readable as one, even if the words that said so are among those left out.
@@ -63,14 +58,14 @@ func redactTestResults(testResults string) string {
 }
 
 func (c *projectCall) handOff(ctx context.Context, in wire.HandoffRequest) (wire.HandedOff, error) {
-	if len(in.ToolResults) > maxToolResults {
-		return wire.HandedOff{}, api.Invalid("toolResults", "A handoff takes %d tool results at most.", maxToolResults)
+	if len(in.ToolResults) > wire.MaxToolResults {
+		return wire.HandedOff{}, api.Invalid("toolResults", "A handoff takes %d tool results at most.", wire.MaxToolResults)
 	}
 	if err := checkReport(&in.Report); err != nil {
 		return wire.HandedOff{}, err
 	}
 	in.TestResults = redactTestResults(in.TestResults)
-	ticket, err := c.findSessionTicket(ctx, in.SessionID, in.TicketID)
+	ticket, err := c.findSessionTicket(ctx, in.TicketID)
 	if err != nil {
 		return wire.HandedOff{}, err
 	}
@@ -91,6 +86,9 @@ func (c *projectCall) handOff(ctx context.Context, in wire.HandoffRequest) (wire
 	}
 	to := wire.InReview
 	nextAction := "The ticket waits for review. If it is sent back, mesh_status will hold the reviewer's note. Pick your next ticket."
+	if c.isShared() {
+		nextAction += " Keep passing this sessionId until you have another."
+	}
 	if c.project.ReviewMode == wire.Light {
 		to, nextAction = wire.Done, "The ticket is done. Pick your next one."
 	}
@@ -110,6 +108,9 @@ func (c *projectCall) mayHandOff(ticket *ticketState) error {
 		return withRecovery(api.Errorf(http.StatusForbidden, "Only its assignee hands off %s, and that is not you.", ticket.Key),
 			"BEGIN_TICKET", wire.Begin.Spec, "Check the ticket with mesh_ticket_get.")
 	}
+	if c.isHeldElsewhere(ticket) {
+		return c.errHeldElsewhere(ticket)
+	}
 	if ticket.Status != wire.InProgress {
 		return wire.ErrConflict.New("Only a ticket in progress is handed off, and %s is in the column %s.",
 			ticket.Key, c.project.Words(ticket.Status))
@@ -121,7 +122,7 @@ func (c *projectCall) mayHandOff(ticket *ticketState) error {
 func (c *projectCall) logToolResults(ctx context.Context, ticket *ticketState, in wire.HandoffRequest) (int, error) {
 	logged := 0
 	for _, result := range in.ToolResults {
-		entry := classify(result, ticket.VerificationCommand)
+		entry := classify(result, ticket.VerificationCommand, c.root)
 		if entry.Content == "" {
 			continue
 		}
@@ -145,10 +146,10 @@ func checkReviewHandoff(in wire.ReviewHandoff) (wire.Handoff, error) {
 	if err := requiredText("summary", &in.Summary); err != nil {
 		return wire.Handoff{}, err
 	}
-	if err := checkFiles("changedFiles", &in.ChangedFiles, 0, maxChangedFiles); err != nil {
+	if err := checkFiles("changedFiles", &in.ChangedFiles, 0, wire.MaxChangedFiles); err != nil {
 		return wire.Handoff{}, err
 	}
-	if err := check.Line("branch", &in.Branch, maxLine); err != nil {
+	if err := check.Line("branch", &in.Branch, wire.MaxLine); err != nil {
 		return wire.Handoff{}, err
 	}
 	handoff := wire.Handoff{Report: wire.Report{Summary: in.Summary}, ChangedFiles: in.ChangedFiles, Branch: in.Branch}
@@ -168,12 +169,15 @@ func (c *projectCall) submitReviewHandoff(ctx context.Context, ticket *ticketSta
 			"ATTACH_REVIEW_HANDOFF", wire.UpdateTicket.Spec,
 			"Send reviewHandoff with summary, changedFiles and branch, or call mesh_handoff.")
 	}
+	in.ChangedFiles = allRelativeTo(c.root, in.ChangedFiles)
 	handoff, err := checkReviewHandoff(*in)
 	if err != nil {
 		return err
 	}
 	if ticket.AssigneeID == "" && !c.isPerson() {
-		ticket.assign(c.agent)
+		if err := c.assignToCaller(ctx, ticket); err != nil {
+			return err
+		}
 	}
 	_, err = c.submitHandoff(ctx, ticket, handoff)
 	return err

@@ -2,7 +2,6 @@ package projects
 
 import (
 	"net/url"
-	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -14,14 +13,6 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
-	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
-)
-
-const (
-	// maxText bounds a description, an entry, a summary, a comment and a note, and maxLine any shorter text.
-	maxText = 2000
-	maxLine = 500
-	maxURL  = 2000
 )
 
 // lazyRegexp compiles a pattern when it is first used. The binary is also every hook of the plugin, which must start at once.
@@ -56,7 +47,7 @@ func requiredOneOf(field string, value *string, allowed []string) error {
 }
 
 func requiredText(field string, value *string) error {
-	if err := check.Paragraphs(field, value, maxText); err != nil {
+	if err := check.Paragraphs(field, value, wire.MaxText); err != nil {
 		return err
 	}
 	if *value == "" {
@@ -74,7 +65,7 @@ func checkRange(field, label string, value, low, high int) error {
 }
 
 func checkQuery(query *string) error {
-	if err := check.Line("q", query, fold.MaxQuery); err != nil {
+	if err := check.Line("q", query, wire.MaxQuery); err != nil {
 		return err
 	}
 	if utf8.RuneCountInString(*query) < 2 {
@@ -83,53 +74,13 @@ func checkQuery(query *string) error {
 	return nil
 }
 
-// checkFile gives every spelling of a path one form. Empty stays empty.
-func checkFile(field string, file *string) error {
-	typed := strings.TrimSpace(*file)
-	if typed == "" {
-		*file = ""
-		return nil
-	}
-	withSlashes := strings.ReplaceAll(norm.NFC.String(typed), `\`, "/")
-	clean := path.Clean(strings.TrimLeft(withSlashes, "/"))
-	// Folding can lengthen a name, and an index holds the folded one.
-	if len(fold.Text(clean)) > maxLine {
-		return api.Invalid(field, "A path may be %d bytes at most.", maxLine)
-	}
-	if clean == "." || clean == ".." || strings.HasPrefix(clean, "../") || strings.ContainsFunc(clean, unicode.IsControl) {
-		return api.Invalid(field, "%.80q is not a file in the repository. Give its path from the repository's root.", typed)
-	}
-	*file = clean
-	return nil
-}
-
-// checkFiles drops blanks and repeats.
-func checkFiles(field string, files *[]string, least, most int) error {
-	kept, seen := []string{}, map[string]bool{}
-	for _, file := range *files {
-		if err := checkFile(field, &file); err != nil {
-			return err
-		}
-		folded := fold.Text(file)
-		if folded != "" && !seen[folded] {
-			kept = append(kept, file)
-			seen[folded] = true
-		}
-	}
-	if len(kept) < least || len(kept) > most {
-		return api.Invalid(field, "List from %d to %d files. This has %d.", least, most, len(kept))
-	}
-	*files = kept
-	return nil
-}
-
 // checkURL accepts only what is safe to link to.
 func checkURL(field string, address *string) error {
 	*address = strings.TrimSpace(*address)
-	if !isWebAddress(*address) || len(*address) > maxURL {
+	if !isWebAddress(*address) || len(*address) > wire.MaxURL {
 		return api.Invalid(field,
 			"%.80q is not a web address. Give one that starts with https://, holds no password and has %d characters at most.",
-			*address, maxURL)
+			*address, wire.MaxURL)
 	}
 	return nil
 }

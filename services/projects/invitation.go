@@ -33,7 +33,7 @@ func (c *projectCall) invite(ctx context.Context, in wire.InviteRequest) (wire.I
 	if err := checkRole(&in.Role); err != nil {
 		return wire.Invited{}, err
 	}
-	if err := check.Line("clientId", &in.ClientID, maxReplayKey); err != nil {
+	if err := check.Line("clientId", &in.ClientID, wire.MaxReplayKey); err != nil {
 		return wire.Invited{}, err
 	}
 	clientID := cmp.Or(in.ClientID, rand.Text())

@@ -23,14 +23,17 @@ func (c *projectCall) appendEntry(ctx context.Context, ticket *ticketState, entr
 	searchable := strings.Join([]string{ticketKey, author, entry.Content, entry.FileRef, entry.Payload.Rationale}, " ")
 	stored, err := postgres.Row[wire.Entry](ctx, c.db, "add a ledger entry", `
 		INSERT INTO ledger (
-			project_id, ticket_id, ticket_key, agent_id, author, type, content, result, file_ref, rationale, severity, folded
+			project_id, ticket_id, ticket_key, agent_id, author, type, content, result, file_ref, rationale, severity, folded,
+			session_id, session_owner
 		) VALUES (
-			@project, @ticket, @ticket_key, @agent, @author, @type, @content, @result, @file_ref, @rationale, @severity, @folded
+			@project, @ticket, @ticket_key, @agent, @author, @type, @content, @result, @file_ref, @rationale, @severity, @folded,
+			@session, CASE WHEN @session <> '' THEN @account ELSE '' END
 		) RETURNING id, position, created_at`,
 		postgres.Args{
 			"project": c.project.ID, "ticket": asID(ticketID), "ticket_key": ticketKey, "agent": asID(c.agent.ID), "author": author,
 			"type": entry.Type, "content": entry.Content, "result": entry.Result, "file_ref": entry.FileRef,
 			"rationale": entry.Payload.Rationale, "severity": entry.Payload.Severity, "folded": fold.Text(searchable),
+			"session": c.session, "account": c.Account,
 		})
 	if err != nil {
 		return wire.Entry{}, err
@@ -65,11 +68,11 @@ func checkEntry(in *wire.EntryRequest) error {
 	if err := checkFile("fileRef", &in.FileRef); err != nil {
 		return err
 	}
-	if err := check.Paragraphs("rationale", &in.Payload.Rationale, maxText); err != nil {
+	if err := check.Paragraphs("rationale", &in.Payload.Rationale, wire.MaxText); err != nil {
 		return err
 	}
 	in.Payload.Severity = cmp.Or(in.Payload.Severity, in.Severity)
-	if err := optionalOneOf("severity", &in.Payload.Severity, []string{"info", "warning", wire.Critical}); err != nil {
+	if err := optionalOneOf("severity", &in.Payload.Severity, wire.Severities); err != nil {
 		return err
 	}
 	if in.Type == wire.Decision && in.Payload.Rationale == "" {
@@ -80,6 +83,7 @@ func checkEntry(in *wire.EntryRequest) error {
 }
 
 func (c *projectCall) addEntry(ctx context.Context, in wire.EntryRequest) (wire.Logged, error) {
+	in.FileRef = relativeTo(c.root, in.FileRef)
 	if err := checkEntry(&in); err != nil {
 		return wire.Logged{}, err
 	}
@@ -99,6 +103,9 @@ func (c *projectCall) addEntry(ctx context.Context, in wire.EntryRequest) (wire.
 	c.audit(ctx, "Added to the ledger", in.Type+" entry")
 
 	out := wire.Logged{ID: entry.ID, CreatedAt: entry.CreatedAt, Result: entry.Result}
+	if ticket != nil {
+		out.TicketKey = ticket.Key
+	}
 	if in.Type == wire.Alert && in.Payload.Severity == wire.Critical {
 		out.NextAction = "You are suspended and your files are free. Stop, and tell your person. A lead can reinstate you."
 		return out, c.suspend(ctx, c.agent.ID, "It raised a critical alert.")
@@ -112,7 +119,7 @@ func (c *projectCall) addEntry(ctx context.Context, in wire.EntryRequest) (wire.
 func (c *projectCall) findEntryTicket(ctx context.Context, in wire.EntryRequest) (*ticketState, error) {
 	switch {
 	case c.agent.Role == wire.Generator:
-		return c.findSessionTicket(ctx, in.SessionID, in.TicketID)
+		return c.findSessionTicket(ctx, in.TicketID)
 	case in.TicketID != "":
 		return c.findTicket(ctx, in.TicketID)
 	default:
@@ -136,17 +143,21 @@ func nextActionAfter(entry wire.Entry) string {
 // entryWarnings tell an agent that it has logged work on a ticket or a file that is not its own.
 func (c *projectCall) entryWarnings(ctx context.Context, ticket *ticketState, file string) ([]string, error) {
 	var warnings []string
-	if ticket != nil && c.agent.Role == wire.Generator && (ticket.Status != wire.InProgress || ticket.AssigneeID != c.agent.ID) {
-		warnings = append(warnings, ticket.Key+" is not in progress under you.")
+	var ticketID string
+	if ticket != nil {
+		ticketID = ticket.ID
+		if c.agent.Role == wire.Generator && (ticket.Status != wire.InProgress || !c.isOwn(ticket.AssigneeID, ticket.Terminal)) {
+			warnings = append(warnings, ticket.Key+" is not in progress under you.")
+		}
 	}
 	if file == "" {
 		return warnings, nil
 	}
-	claims, err := c.othersClaims(ctx, []string{file})
+	held, err := c.heldClaims(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, claim := range claims {
+	for _, claim := range c.conflicts(held, ticketID, []string{file}) {
 		warnings = append(warnings, claim.File+" is claimed by "+claim.Agent+".")
 	}
 	return warnings, nil

@@ -22,11 +22,13 @@ type entryRow struct {
 	wire.Entry
 	TicketID            pgtype.UUID
 	Rationale, Severity string
+	SessionOwner        string
 }
 
-func (r entryRow) toWire() wire.Entry {
-	r.Payload = wire.Payload{Rationale: r.Rationale, Severity: r.Severity}
-	return r.Entry
+func (c caller) entryToWire(row entryRow) wire.Entry {
+	row.Payload = wire.Payload{Rationale: row.Rationale, Severity: row.Severity}
+	row.Session = c.ownSession(row.SessionOwner, row.Session)
+	return row.Entry
 }
 
 func entryPosition(entry wire.Entry) (int64, string) { return entry.Position, "" }
@@ -42,7 +44,7 @@ func (c *projectCall) checkLedgerFilter(ctx context.Context, in wire.LedgerReque
 	if err := checkEntryType(&in.Type, append([]string{"", wire.Moved}, wire.EntryTypes...)); err != nil {
 		return ledgerFilter{}, err
 	}
-	if err := check.Line("q", &in.Query, fold.MaxQuery); err != nil {
+	if err := check.Line("q", &in.Query, wire.MaxQuery); err != nil {
 		return ledgerFilter{}, err
 	}
 	filter := ledgerFilter{entryType: in.Type, query: in.Query}
@@ -106,7 +108,7 @@ func (c *projectCall) listEntries(ctx context.Context, filter ledgerFilter, befo
 	if err != nil {
 		return nil, err
 	}
-	return convert(rows, entryRow.toWire), nil
+	return convert(rows, c.entryToWire), nil
 }
 
 // countEntries counts all that pass a filter. Newest is the start of that list if it has been read, and is not read again.

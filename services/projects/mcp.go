@@ -17,16 +17,26 @@ import (
 var instructions string
 
 func (s *Service) mcpHandler() http.Handler {
-	endpoint := &mcpserve.Endpoint[caller]{Router: s.Router, Path: wire.MCPPath, Failure: toolFailure}
-	server := endpoint.NewServer("mesh", instructions)
-	endpoint.Pick = func(c caller, _ string) (*mcpserve.Server[caller], caller, error) {
+	endpoint := &mcpserve.Endpoint[caller]{Router: s.Router, Failure: toolFailure}
+	plain, plugin := endpoint.NewServer("mesh", instructions), endpoint.NewServer("mesh", pluginInstructions)
+	endpoint.Pick = func(c caller, session string) (*mcpserve.Server[caller], caller, error) {
 		// Whatever speaks MCP is an AI tool, so even a personal token gets no more than one.
 		if c.Who == api.Owner {
 			c.Who = api.Tool
 		}
-		return server, c, nil
+		c.connection, c.needsSession = "", c.Machine
+		if session != "" {
+			c.connection = "mcp " + session
+		}
+		if c.Machine {
+			return plugin, c, nil
+		}
+		return plain, c, nil
 	}
-	s.addTools(server)
+	s.addWorkTools(plain)
+	s.addPlanningTools(plain)
+	s.addEverydayTools(plugin)
+	s.addPlanningTools(plugin, "sessionId")
 	return endpoint.Handler()
 }
 
@@ -35,29 +45,36 @@ func newTool(name string, effect mcpserve.Effect, description string) mcpserve.T
 	return mcpserve.Tool{Name: name, Effect: effect, Description: description}
 }
 
-func (s *Service) addTools(server *mcpserve.Server[caller]) {
+// addWorkTools adds those that take a ticket from status to handoff. A machine has the everyday tools in their place.
+func (s *Service) addWorkTools(server *mcpserve.Server[caller]) {
 	mcpserve.Add(server, newTool("mesh_status", mcpserve.Reads,
 		"Call this first. Says which project and agent you are, your active ticket, "+
 			"the board's counts, and any notes or warnings for you."), s.toolStatus)
-	mcpserve.Add(server, newTool("mesh_board", mcpserve.Reads,
-		"Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
 	mcpserve.Add(server, newTool("mesh_tickets", mcpserve.Reads,
-		"Lists tickets, the most urgent first, or with q searches them."), s.toolTickets)
+		"Lists tickets, the most urgent first, or with q searches them. If sprint_backlog is empty, the backlog stands in."), s.toolTickets)
 	mcpserve.Add(server, newTool("mesh_brief_get", mcpserve.Reads,
 		"Reads the project's brief and its version."), s.toolBrief)
 	mcpserve.Add(server, newTool("mesh_ledger_add", mcpserve.Writes,
 		"Adds an entry to the ledger, which cannot be edited afterwards."), s.toolLedger)
-	mcpserve.Wrap(server, newTool("mesh_ticket_get", mcpserve.Reads, ""), wire.GetTicket)
-	mcpserve.Wrap(server, newTool("mesh_ticket_create", mcpserve.Writes, ""), wire.CreateTicket)
-	mcpserve.Wrap(server, newTool("mesh_ticket_batch", mcpserve.Writes, ""), wire.CreateBatch)
+	getTicket := newTool("mesh_ticket_get", mcpserve.Reads, "")
+	getTicket.Less = "`includeLedger: false`"
+	mcpserve.Wrap(server, getTicket, wire.GetTicket)
 	mcpserve.Wrap(server, newTool("mesh_ticket_begin", mcpserve.Writes, ""), wire.Begin)
-	mcpserve.Wrap(server, newTool("mesh_ticket_update", mcpserve.Writes, ""), wire.UpdateTicket)
-	mcpserve.Wrap(server, newTool("mesh_ticket_acknowledge", mcpserve.Idempotent, ""), wire.Acknowledge)
+	mcpserve.Wrap(server, newTool("mesh_handoff", mcpserve.Writes, ""), wire.HandOff)
+}
+
+// addPlanningTools adds the rest. Those that change a ticket take the unlisted arguments without offering them.
+func (s *Service) addPlanningTools(server *mcpserve.Server[caller], unlisted ...string) {
+	mcpserve.Add(server, newTool("mesh_board", mcpserve.Reads,
+		"Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
+	mcpserve.Wrap(server, newTool("mesh_ticket_create", mcpserve.Writes, ""), wire.CreateTicket)
+	mcpserve.Add(server, newTool("mesh_ticket_batch", mcpserve.Writes, wire.CreateBatch.Summary), s.toolBatch)
+	mcpserve.Wrap(server, mcpserve.Tool{Name: "mesh_ticket_update", Effect: mcpserve.Writes, Unlisted: unlisted}, wire.UpdateTicket)
+	mcpserve.Wrap(server, mcpserve.Tool{Name: "mesh_ticket_acknowledge", Effect: mcpserve.Idempotent, Unlisted: unlisted}, wire.Acknowledge)
 	mcpserve.Wrap(server, newTool("mesh_sprint_create", mcpserve.Writes, ""), wire.CreateSprint)
 	mcpserve.Wrap(server, newTool("mesh_sprint_assign", mcpserve.Idempotent, ""), wire.AssignSprint)
 	mcpserve.Wrap(server, newTool("mesh_brief_update", mcpserve.Destroys,
 		"Fills in a blank brief. Send every field at once, with expectedVersion: afterwards only a lead can change it."), wire.PatchBrief)
-	mcpserve.Wrap(server, newTool("mesh_handoff", mcpserve.Writes, ""), wire.HandOff)
 }
 
 // failedToolResult is a refusal as a tool's result.
@@ -83,8 +100,33 @@ func toolFailure(refusal *api.Error) any {
 	return out
 }
 
-func (s *Service) toolStatus(ctx context.Context, c caller, _ api.None) (wire.Context, error) {
-	return rest.Invoke(ctx, s.Router, c, wire.GetContext, wire.ContextRequest{Compact: true})
+type statusArguments struct {
+	SessionID string `json:"sessionId,omitempty" jsonschema:"Yours, if you have begun a ticket."`
+}
+
+func (statusArguments) Limits() api.Limits { return wire.ContextRequest{}.Limits() }
+
+func (s *Service) toolStatus(ctx context.Context, c caller, in statusArguments) (wire.Context, error) {
+	return rest.Invoke(ctx, s.Router, c, wire.GetContext, wire.ContextRequest{Compact: true, SessionID: in.SessionID})
+}
+
+// batchResult does not repeat the tickets to the model that has just written them.
+type batchResult struct {
+	Created []createdTicket `json:"created"`
+	Errors  []wire.RowError `json:"errors"`
+}
+
+type createdTicket struct {
+	Key string `json:"key"`
+}
+
+func (s *Service) toolBatch(ctx context.Context, c caller, in wire.BatchRequest) (batchResult, error) {
+	batch, err := rest.Invoke(ctx, s.Router, c, wire.CreateBatch, in)
+	if err != nil {
+		return batchResult{}, err
+	}
+	created := convert(batch.Created, func(ticket wire.Ticket) createdTicket { return createdTicket{Key: ticket.Key} })
+	return batchResult{Created: created, Errors: batch.Errors}, nil
 }
 
 func (s *Service) toolBrief(ctx context.Context, c caller, _ api.None) (wire.AgentBrief, error) {
@@ -100,6 +142,8 @@ type ledgerArguments struct {
 	wire.EntryText
 	Rationale string `json:"rationale,omitempty" jsonschema:"Why. Required for a DECISION."`
 }
+
+func (ledgerArguments) Limits() api.Limits { return api.Limits{"rationale": {Max: wire.MaxText}} }
 
 func (s *Service) toolLedger(ctx context.Context, c caller, in ledgerArguments) (wire.Logged, error) {
 	entry := wire.EntryRequest{EntryText: in.EntryText, Payload: wire.Payload{Rationale: in.Rationale}}

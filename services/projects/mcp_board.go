@@ -25,7 +25,7 @@ type (
 		api.Paging
 	}
 	ticketsArguments struct {
-		Query string `json:"q,omitempty" jsonschema:"Words to search for, 2 characters or more. With it, sprintId is not used."`
+		Query string `json:"q,omitempty" jsonschema:"Words to search for, 2 characters or more. It searches every sprint."`
 		columnArguments
 		Type  string `json:"type,omitempty" jsonschema:"Only this type, such as bug."`
 		Limit int    `json:"limit,omitempty" jsonschema:"The most tickets to list, 20 by default and 200 at most."`
@@ -52,6 +52,14 @@ type (
 		Assignee string `json:"assignee,omitempty"`
 	}
 )
+
+func (columnArguments) Limits() api.Limits {
+	return api.Limits{"sprintId": {Max: wire.MaxID}, "status": {Max: wire.MaxStatus}}
+}
+
+func (ticketsArguments) Limits() api.Limits {
+	return api.Limits{"q": {Max: wire.MaxQuery}, "type": api.OneOf(wire.TicketTypes...), "limit": {Max: api.MaxPage}}
+}
 
 func (s *Service) toolBoard(ctx context.Context, c caller, in boardArguments) (boardResult, error) {
 	request := wire.BoardRequest{Filter: wire.Filter{SprintID: in.SprintID, Status: in.Status}, Paging: in.Paging}
@@ -95,6 +103,11 @@ func (s *Service) toolTickets(ctx context.Context, c caller, in ticketsArguments
 	board, err := rest.Invoke(ctx, s.Router, c, wire.GetBoard, request)
 	if err != nil {
 		return nil, err
+	}
+	// The protocol's agents look for work in the sprint backlog, which a project that plans no sprints never fills.
+	if len(board.Tickets) == 0 && snakeCase(in.Status) == wire.SprintBacklog && in.SprintID == "" {
+		in.Status = wire.Backlog
+		return s.toolTickets(ctx, c, in)
 	}
 	return board.Tickets, nil
 }

@@ -50,7 +50,7 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 		if err := c.loadAgent(ctx); err != nil {
 			return wire.SavedTicket{}, err
 		}
-		if err := c.assignToCaller(ticket); err != nil {
+		if err := c.assignToCaller(ctx, ticket); err != nil {
 			return wire.SavedTicket{}, err
 		}
 	}
@@ -72,25 +72,30 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 	return c.saveIfChanged(ctx, ticket, "Updated a ticket")
 }
 
-func errHeldByAnother(ticket *ticketState) error {
-	return wire.ErrConflict.New("%s is held by %s. Pick another ticket.", ticket.Key, ticket.Assignee)
-}
-
 // assignToCaller assigns a ticket to the caller's agent.
-func (c *projectCall) assignToCaller(ticket *ticketState) error {
-	if ticket.AssigneeID != "" && ticket.AssigneeID != c.agent.ID {
-		return errHeldByAnother(ticket)
+func (c *projectCall) assignToCaller(ctx context.Context, ticket *ticketState) error {
+	if c.isHeldElsewhere(ticket) {
+		return c.errHeldElsewhere(ticket)
 	}
-	ticket.assign(c.agent)
+	if ticket.AssigneeID != "" {
+		return nil
+	}
+	// Another terminal may have had the ticket before it was last put back.
+	if c.isShared() {
+		if err := c.replaceSessions(ctx, ticket); err != nil {
+			return err
+		}
+	}
+	ticket.assign(c.agent, c.session)
 	return nil
 }
 
 // mayChange keeps an agent off another's ticket, unless it is there to coordinate.
 func (c *projectCall) mayChange(ticket *ticketState) error {
-	if c.isPerson() || c.agent.Role == wire.Orchestrator || ticket.AssigneeID == "" || ticket.AssigneeID == c.agent.ID {
+	if c.isPerson() || c.agent.Role == wire.Orchestrator || !c.isHeldElsewhere(ticket) {
 		return nil
 	}
-	return errHeldByAnother(ticket)
+	return c.errHeldElsewhere(ticket)
 }
 
 func (c *projectCall) checkTransition(ticket *ticketState, to wire.Status) error {
@@ -139,7 +144,9 @@ func (c *projectCall) requestMove(ctx context.Context, ticket *ticketState, to w
 			return err
 		}
 		if ticket.AssigneeID == "" && c.agent.Role == wire.Generator {
-			ticket.assign(c.agent)
+			if err := c.assignToCaller(ctx, ticket); err != nil {
+				return err
+			}
 		}
 	}
 	return c.move(ctx, ticket, to, "Moved to "+c.project.Words(to))

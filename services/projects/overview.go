@@ -43,6 +43,6 @@ func (c *projectCall) getOverview(ctx context.Context, _ api.None) (wire.Overvie
 	}
 	return wire.Overview{
 		Project: c.project, Counts: counts, Review: cardsIn(cards, wire.InReview), Blocked: cardsIn(cards, wire.Blocked),
-		Alerts: convert(alerts, entryRow.toWire), Claims: claims, Ledger: entries, Agents: agents,
+		Alerts: convert(alerts, c.entryToWire), Claims: claims, Ledger: entries, Agents: agents,
 	}, nil
 }

@@ -31,7 +31,7 @@ func checkPairRequest(in *wire.PairRequest) error {
 	if err := check.OneOf("role", &in.Role, wire.Generator, wire.Orchestrator, wire.Evaluator, wire.SubAgent); err != nil {
 		return err
 	}
-	return check.Line("clientId", &in.ClientID, maxReplayKey)
+	return check.Line("clientId", &in.ClientID, wire.MaxReplayKey)
 }
 
 // pair creates an agent and its pairing code. A repeat gets the same code, while that is unused.
@@ -112,7 +112,7 @@ func (c *projectCall) createAgent(ctx context.Context, agent wire.Identity, clie
 var errNoPairingCode = api.Errorf(http.StatusUnauthorized, "This pairing code is unknown, used or expired. Ask a lead for a new one.")
 
 // connect trades a pairing code for the agent's key.
-func (s *Service) connect(ctx context.Context, _ caller, in wire.CodeRequest) (wire.Connected, error) {
+func (s *Service) connect(ctx context.Context, c caller, in wire.CodeRequest) (wire.Connected, error) {
 	token, hash := secret.ProjectKey.New()
 	agent, err := postgres.InTx(ctx, s.DB, func(tx pgx.Tx) (agentRow, error) {
 		agent, err := postgres.Row[agentRow](ctx, tx, "trade a pairing code for a key", `
@@ -132,7 +132,7 @@ func (s *Service) connect(ctx context.Context, _ caller, in wire.CodeRequest) (w
 	if err != nil {
 		return wire.Connected{}, err
 	}
-	return wire.Connected{Token: token, Agent: agent.toWire().Identity}, nil
+	return wire.Connected{Token: token, Agent: c.agentToWire(agent).Identity}, nil
 }
 
 // hashCode is the stored form of a pairing code or an invitation's code, as it was typed.

@@ -40,4 +40,18 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	t.Run("a ticket from beginning to handoff", func(t *testing.T) {
 		w.For(t).ReadsAtMost(aPage, func() { agent.For(t).HandIn("PAY-10") })
 	})
+	machine := w.Machine(lead)
+	session := startSession(machine, "one")
+	for name, key := range map[string]string{"a signed-in tool": "PAY-20", "a machine's session": "PAY-30"} {
+		t.Run(name, func(t *testing.T) {
+			tool := map[string]Caller{"PAY-20": machine, "PAY-30": session.Caller}[key].For(t)
+			w.For(t).ReadsAtMost(aPage, func() {
+				tool.OK(begin, beginRequest(key, key))
+				tool.OK(getContext, nil)
+				tool.OK(allClaims, nil)
+				tool.OK(reportSession, J{"session": session.ID})
+				tool.HandIn(key)
+			})
+		})
+	}
 }

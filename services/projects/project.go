@@ -18,11 +18,8 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-const (
-	maxName = 100
-	// maxProjects bounds the list, which is not paged.
-	maxProjects = 500
-)
+// maxProjects bounds the list, which is not paged.
+const maxProjects = 500
 
 var (
 	keyPattern = lazyRegexp(`^[A-Z][A-Z0-9]{1,9}$`)
@@ -68,13 +65,13 @@ func (c *projectCall) getProject(context.Context, api.None) (wire.Listing, error
 }
 
 func checkCreateRequest(in *wire.CreateRequest) error {
-	if err := check.RequiredLine("name", &in.Name, maxName); err != nil {
+	if err := check.RequiredLine("name", &in.Name, wire.MaxName); err != nil {
 		return err
 	}
 	if err := checkReviewMode(&in.ReviewMode); err != nil {
 		return err
 	}
-	if err := check.Line("clientId", &in.ClientID, maxReplayKey); err != nil {
+	if err := check.Line("clientId", &in.ClientID, wire.MaxReplayKey); err != nil {
 		return err
 	}
 	in.Key = strings.ToUpper(strings.TrimSpace(in.Key))

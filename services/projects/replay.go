@@ -19,7 +19,6 @@ const (
 	replayWindow = time.Minute
 	// formReplayWindow allows for a person who sends a form again long after its answer was lost.
 	formReplayWindow = 24 * time.Hour
-	maxReplayKey     = 120
 )
 
 // replay is a write that carried an idempotency key: a hash of its request, and its answer as JSON.
@@ -35,7 +34,7 @@ func runOnce[Out any](
 		return out, false, err
 	}
 	key := keyed.ReplayKey()
-	if err := check.Line("idempotencyKey", &key, maxReplayKey); err != nil {
+	if err := check.Line("idempotencyKey", &key, wire.MaxReplayKey); err != nil {
 		return out, false, err
 	}
 	request, err := hashRequest(call, in)

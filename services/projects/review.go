@@ -69,7 +69,7 @@ func checkReview(in *wire.ReviewRequest) error {
 	if in.Decision == wire.SendBack {
 		return requiredText("note", &in.Note)
 	}
-	return check.Paragraphs("note", &in.Note, maxText)
+	return check.Paragraphs("note", &in.Note, wire.MaxText)
 }
 
 func (c *projectCall) review(ctx context.Context, in wire.ReviewRequest) (wire.SavedTicket, error) {

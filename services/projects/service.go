@@ -2,7 +2,7 @@
 //
 // This file maps each call to its method. A call inside a project is a method of projectCall, which call.go sets up:
 // it loads the caller's role, and for a write locks the project and checks the requirement of access.go.
-// The views and SQL functions that statements share are in migrations/007_shared_rules.sql.
+// The views and SQL functions that statements share are in migrations/007_shared_rules.sql and 008_sessions.sql.
 package projects
 
 import (
@@ -31,7 +31,8 @@ const sweepInterval = 15 * time.Second
 // Config is what the service needs.
 type Config struct {
 	rest.Config
-	Accounts Accounts
+	Accounts      Accounts
+	SessionHandle SessionHandle
 	// InviteNewcomers lets an invitation create an account.
 	InviteNewcomers bool
 }
@@ -40,12 +41,13 @@ type Config struct {
 type Service struct {
 	*rest.Router[caller]
 	accounts        Accounts
+	sessionHandle   SessionHandle
 	inviteNewcomers bool
 }
 
 // New returns the service. Its streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	s := &Service{accounts: config.Accounts, inviteNewcomers: config.InviteNewcomers}
+	s := &Service{accounts: config.Accounts, sessionHandle: config.SessionHandle, inviteNewcomers: config.InviteNewcomers}
 	s.Router = rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.serveWork()
 	s.serveManagement()
@@ -56,6 +58,9 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(s.Router, wire.ReadInvite, s.readInvitation)
 	rest.Handle(s.Router, wire.Join, s.join)
 	rest.Handle(s.Router, wire.Connect, s.connect)
+	rest.Handle(s.Router, wire.SessionWork, s.listSessionWork)
+	rest.Handle(s.Router, wire.AllClaims, s.listAllClaims)
+	rest.Handle(s.Router, wire.ReportSession, s.reportSession)
 	rest.Handle(s.Router, wire.Audit, func(ctx context.Context, c caller, in api.AuditRequest) (api.AuditLog, error) {
 		return audit.Read(ctx, s.DB, c.Account, in)
 	})
@@ -127,7 +132,9 @@ func (s *Service) serveManagement() {
 // Mount adds the service's routes.
 func (s *Service) Mount(mux *http.ServeMux) {
 	mux.Handle(wire.Prefix, s.Router)
-	mux.Handle(wire.MCPPath, s.mcpHandler())
+	tools := s.mcpHandler()
+	mux.Handle(wire.MCPPath, tools)
+	mux.Handle(wire.MCPPathOf("{project}"), tools)
 	mux.Handle("GET "+newcomerPath+"{code}", s.newcomerPage())
 	mux.Handle("POST "+newcomerPath+"{code}", s.newcomerPage())
 }
@@ -145,12 +152,16 @@ func (s *Service) sweep(ctx context.Context) error {
 		WITH unpaired AS (
 			DELETE FROM agents WHERE pair_by < now() RETURNING project_id
 		), lapsed AS (
-			DELETE FROM claims c USING agents a, projects p
-			WHERE a.id = c.agent_id AND p.id = c.project_id AND claims_lapse_at(a.last_call, p.claim_minutes) <= now()
+			DELETE FROM claims c USING timed_claims t
+			WHERE t.lapses_at <= now() AND (c.project_id, c.folded, c.ticket_id) = (t.project_id, t.folded, t.ticket_id)
 			RETURNING c.project_id
+		), idle AS (
+			UPDATE agents SET dormant = true
+			WHERE NOT ended AND NOT dormant AND platform = 'plugin' AND last_call <= now() - interval '1 day'
+			RETURNING project_id
 		)
 		SELECT announce(@topic || account_id, @event, project_id::text) FROM members
-		WHERE project_id IN (TABLE lapsed UNION TABLE unpaired)`,
+		WHERE project_id IN (TABLE lapsed UNION TABLE unpaired UNION TABLE idle)`,
 		postgres.Args{"topic": accountTopic, "event": wire.EventWork})
 	return postgres.Send(ctx, s.DB, "delete what has run out", batch)
 }

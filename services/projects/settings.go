@@ -67,7 +67,7 @@ func (c *projectCall) checkDroppedColumnsEmpty(ctx context.Context, kept []wire.
 }
 
 func checkSettings(project *wire.Project) error {
-	if err := check.RequiredLine("name", &project.Name, maxName); err != nil {
+	if err := check.RequiredLine("name", &project.Name, wire.MaxName); err != nil {
 		return err
 	}
 	if err := checkReviewMode(&project.ReviewMode); err != nil {

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	maxSprintName     = 200
-	maxCapacity       = 9999
 	maxSprintDays     = 366
 	maxPlannedSprints = 50
 	// listedSprints takes in every open one, and the latest closed.
@@ -99,10 +97,10 @@ func daysBetween(from, to string) int {
 }
 
 func checkPlan(plan *wire.Plan) error {
-	if err := check.Line("name", &plan.Name, maxSprintName); err != nil {
+	if err := check.Line("name", &plan.Name, wire.MaxSprintName); err != nil {
 		return err
 	}
-	if err := check.Paragraphs("goal", &plan.Goal, maxText); err != nil {
+	if err := check.Paragraphs("goal", &plan.Goal, wire.MaxText); err != nil {
 		return err
 	}
 	if err := checkDate("startDate", &plan.StartDate); err != nil {
@@ -111,7 +109,7 @@ func checkPlan(plan *wire.Plan) error {
 	if err := checkDate("endDate", &plan.EndDate); err != nil {
 		return err
 	}
-	if err := checkRange("capacityPoints", "The capacity", plan.CapacityPoints, 0, maxCapacity); err != nil {
+	if err := checkRange("capacityPoints", "The capacity", plan.CapacityPoints, 0, wire.MaxCapacity); err != nil {
 		return err
 	}
 	switch {

@@ -32,6 +32,11 @@ type ticketState struct {
 	RoundFrom, BegunFrom int64
 	// HandoffRefused says that a gate has refused a handoff in this round.
 	HandoffRefused bool
+	// These are about its agent, and that agent's session on it, as they were loaded.
+	AssigneeAccount, AssigneePlatform string
+	AssigneeDormant                   bool
+	Terminal                          string
+	LastCall                          time.Time
 
 	// loaded is the ticket before the call changed it.
 	loaded wire.Ticket
@@ -50,12 +55,18 @@ func (t *ticketState) addWorkedBy(agentID string) {
 // addClaimedFiles forgets the oldest, past the number that a handoff can list.
 func (t *ticketState) addClaimedFiles(files []string) {
 	all := append(filesExcept(t.ClaimedFiles, files), files...)
-	t.ClaimedFiles = all[max(0, len(all)-maxChangedFiles):]
+	t.ClaimedFiles = all[max(0, len(all)-wire.MaxChangedFiles):]
 }
 
-func (t *ticketState) assign(agent wire.Identity) { t.AssigneeID, t.Assignee = agent.ID, agent.Name }
+// assign gives the ticket to an agent, which has a messaging session if it is a machine's.
+func (t *ticketState) assign(agent wire.Identity, session string) {
+	t.AssigneeID, t.Assignee, t.AssigneeSession, t.Terminal = agent.ID, agent.Name, session, ""
+}
 
-func (t *ticketState) unassign() { t.AssigneeID, t.Assignee, t.ClaimedFiles = "", "", nil }
+func (t *ticketState) unassign() {
+	t.assign(wire.Identity{}, "")
+	t.ClaimedFiles = nil
+}
 
 // findTicket loads one by its UUID, or by its key in any letter case.
 func (c *projectCall) findTicket(ctx context.Context, idOrKey string) (*ticketState, error) {
@@ -80,6 +91,7 @@ func (c *projectCall) findTicket(ctx context.Context, idOrKey string) (*ticketSt
 	if err != nil {
 		return nil, err
 	}
+	ticket.AssigneeSession = c.ownSession(ticket.AssigneeAccount, ticket.AssigneeSession)
 	ticket.loaded = ticket.Ticket
 	return &ticket, nil
 }

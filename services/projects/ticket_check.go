@@ -10,16 +10,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 )
 
-const (
-	maxTitle          = 100
-	maxExpectedFiles  = 100
-	maxCriteria       = 50
-	maxTags           = 20
-	maxTag            = 40
-	maxPoints         = 100
-	minDoneDefinition = 20
-	minVerification   = 10
-)
+const maxTag = 40
 
 // fieldWords turns the names of a ticket's fields into words, in a sentence that stands beside the field.
 var fieldWords = strings.NewReplacer(
@@ -61,7 +52,7 @@ func (f *fieldFaults) refusal(suggested wire.Suggested) error {
 func checkContent(content *wire.Content, minCriteria int) error {
 	var faults fieldFaults
 	var suggested wire.Suggested
-	faults.add(check.RequiredLine("title", &content.Title, maxTitle))
+	faults.add(check.RequiredLine("title", &content.Title, wire.MaxTitle))
 	if faults.add(requiredOneOf("type", &content.Type, wire.TicketTypes)) {
 		suggested.Type = wire.TicketTypes[0]
 	}
@@ -69,7 +60,7 @@ func checkContent(content *wire.Content, minCriteria int) error {
 	if faults.add(requiredOneOf("riskClass", &content.RiskClass, wire.RiskClasses)) {
 		suggested.RiskClass = wire.RiskClasses[0]
 	}
-	if faults.add(checkFiles("expectedFiles", &content.ExpectedFiles, 1, maxExpectedFiles)) {
+	if faults.add(checkFiles("expectedFiles", &content.ExpectedFiles, 1, wire.MaxExpectedFiles)) {
 		suggested.ExpectedFiles = []string{"path/from/the/root"}
 	}
 	if faults.add(checkCriteria("acceptanceCriteria", &content.AcceptanceCriteria, minCriteria)) {
@@ -83,23 +74,23 @@ func checkContent(content *wire.Content, minCriteria int) error {
 	}
 	faults.add(checkTags(&content.Tags))
 	faults.add(check.OneOf("priority", &content.Priority, wire.Priorities...))
-	faults.add(checkRange("points", "Points", content.Points, 0, maxPoints))
+	faults.add(checkRange("points", "Points", content.Points, 0, wire.MaxPoints))
 	return faults.refusal(suggested)
 }
 
 func checkDoneDefinition(definition *string) error {
-	if err := check.Line("doneDefinition", definition, maxLine); err != nil {
+	if err := check.Line("doneDefinition", definition, wire.MaxLine); err != nil {
 		return err
 	}
-	return checkMinLength("doneDefinition", "The definition of done", *definition, minDoneDefinition)
+	return checkMinLength("doneDefinition", "The definition of done", *definition, wire.MinDoneDefinition)
 }
 
 func checkVerificationCommand(command *string) error {
 	// It is not made one line, since spaces inside a command may matter.
-	if err := check.Paragraphs("verificationCommand", command, maxLine); err != nil {
+	if err := check.Paragraphs("verificationCommand", command, wire.MaxLine); err != nil {
 		return err
 	}
-	return checkMinLength("verificationCommand", "The verification command", *command, minVerification)
+	return checkMinLength("verificationCommand", "The verification command", *command, wire.MinVerification)
 }
 
 func checkMinLength(field, label, value string, least int) error {
@@ -110,8 +101,8 @@ func checkMinLength(field, label, value string, least int) error {
 }
 
 func checkCriteria(field string, criteria *[]wire.Criterion, least int) error {
-	if count := len(*criteria); count < least || count > maxCriteria {
-		return api.Invalid(field, "A ticket has from 1 to %d acceptance criteria. This has %d.", maxCriteria, count)
+	if count := len(*criteria); count < least || count > wire.MaxCriteria {
+		return api.Invalid(field, "A ticket has from 1 to %d acceptance criteria. This has %d.", wire.MaxCriteria, count)
 	}
 	// A copy is tidied, so that the ticket as it was loaded stays as it was.
 	tidied := append([]wire.Criterion{}, *criteria...)
@@ -125,10 +116,10 @@ func checkCriteria(field string, criteria *[]wire.Criterion, least int) error {
 }
 
 func checkCriterion(criterion *wire.Criterion) error {
-	if err := check.RequiredLine("title", &criterion.Title, maxLine); err != nil {
+	if err := check.RequiredLine("title", &criterion.Title, wire.MaxLine); err != nil {
 		return err
 	}
-	if err := check.Paragraphs("description", &criterion.Description, maxText); err != nil {
+	if err := check.Paragraphs("description", &criterion.Description, wire.MaxText); err != nil {
 		return err
 	}
 	return requiredOneOf("evidence", &criterion.Evidence, wire.EvidenceKinds)
@@ -143,8 +134,8 @@ func checkTags(tags *[]string) error {
 		if tag != "" && !slices.Contains(kept, tag) {
 			kept = append(kept, tag)
 		}
-		if len(kept) > maxTags {
-			return api.Invalid("tags", "A ticket takes %d tags at most.", maxTags)
+		if len(kept) > wire.MaxTags {
+			return api.Invalid("tags", "A ticket takes %d tags at most.", wire.MaxTags)
 		}
 	}
 	*tags = kept

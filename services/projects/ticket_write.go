@@ -10,11 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
-const (
-	maxBatch         = 25
-	maxAddedCriteria = 20
-)
-
 func (c *projectCall) requireBrief() error {
 	if !c.briefBlank {
 		return nil
@@ -27,6 +22,7 @@ func (c *projectCall) createTicket(ctx context.Context, in wire.CreateTicketRequ
 	if err := c.requireBrief(); err != nil {
 		return wire.Ticket{}, err
 	}
+	in.ExpectedFiles = allRelativeTo(c.root, in.ExpectedFiles)
 	if err := checkContent(&in.Content, 1); err != nil {
 		return wire.Ticket{}, err
 	}
@@ -43,8 +39,8 @@ func (c *projectCall) createTicket(ctx context.Context, in wire.CreateTicketRequ
 
 // createBatch lists each row that is refused, and creates the rest.
 func (c *projectCall) createBatch(ctx context.Context, in wire.BatchRequest) (wire.Batch, error) {
-	if len(in.Tickets) < 1 || len(in.Tickets) > maxBatch {
-		return wire.Batch{}, api.Invalid("tickets", "A batch has from 1 to %d tickets. This has %d.", maxBatch, len(in.Tickets))
+	if len(in.Tickets) < 1 || len(in.Tickets) > wire.MaxBatch {
+		return wire.Batch{}, api.Invalid("tickets", "A batch has from 1 to %d tickets. This has %d.", wire.MaxBatch, len(in.Tickets))
 	}
 	if err := c.requireBrief(); err != nil {
 		return wire.Batch{}, err
@@ -131,8 +127,8 @@ func (c *projectCall) acknowledge(ctx context.Context, in wire.AcknowledgeReques
 	if err := c.mayChange(ticket); err != nil {
 		return wire.SavedTicket{}, err
 	}
-	if len(in.AdditionalCriteria) > maxAddedCriteria {
-		return wire.SavedTicket{}, api.Invalid(field, "Add %d criteria at most.", maxAddedCriteria)
+	if len(in.AdditionalCriteria) > wire.MaxAddedCriteria {
+		return wire.SavedTicket{}, api.Invalid(field, "Add %d criteria at most.", wire.MaxAddedCriteria)
 	}
 	added := convert(in.AdditionalCriteria, asCriterion)
 	if err := checkCriteria(field, &added, 0); err != nil {

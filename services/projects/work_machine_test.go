@@ -42,13 +42,16 @@ type workMachine struct {
 	world  *World
 	lead   Caller
 	agents [2]*modelAgent
+	// tool is the lead's signed-in tools, and terminals are two of its tokens.
+	tool      *modelAgent
+	terminals [2]Caller
 	// callers and sprintIDs are by name, and sessions by ticket.
 	callers             map[string]Caller
 	sprintIDs, sessions map[string]string
 	notes               int
 }
 
-var machineFiles = rapid.SampledFrom([]string{"a.go", "b.go", "c.go"})
+var machineFiles = rapid.SampledFrom(slices.Sorted(maps.Keys(modelCovers)))
 
 func newWorkMachine(w *World, owner Caller) *workMachine {
 	m := &workMachine{world: w, callers: map[string]Caller{}, sprintIDs: map[string]string{}, sessions: map[string]string{}}
@@ -61,6 +64,8 @@ func newWorkMachine(w *World, owner Caller) *workMachine {
 	for i := range m.agents {
 		m.pair(i)
 	}
+	m.tool = &modelAgent{name: owner.Handle + "'s AI tool", shared: true}
+	m.terminals = [2]Caller{m.lead, w.Machine(m.lead)}
 	return m
 }
 
@@ -161,11 +166,21 @@ func (m *workMachine) startOrClose(t *rapid.T) {
 }
 
 func (m *workMachine) begin(t *rapid.T) {
-	ticket, agent, file := m.ticket(t), m.agents[rapid.IntRange(0, 1).Draw(t, "agent")], machineFiles.Draw(t, "file")
-	begun := m.write(t, m.model.begin(ticket, agent, file), m.callers[agent.name], begin, beginRequest(ticket.key, file))
+	ticket, file, takeOver := m.ticket(t), machineFiles.Draw(t, "file"), rapid.Bool().Draw(t, "take over")
+	agent := []*modelAgent{m.agents[0], m.agents[1], m.tool, m.tool}[rapid.IntRange(0, 3).Draw(t, "agent")]
+	terminal := rapid.IntRange(0, 1).Draw(t, "terminal")
+	want := m.model.begin(ticket, agent, file, terminal, takeOver)
+	begun := m.write(t, want, m.callerOf(agent, terminal), begin, with(beginRequest(ticket.key, file), "takeOver", takeOver))
 	if begun.Exists() {
 		m.sessions[ticket.key] = begun.Get("sessionId").Str
 	}
+}
+
+func (m *workMachine) callerOf(agent *modelAgent, terminal int) Caller {
+	if agent.shared {
+		return m.terminals[terminal]
+	}
+	return m.callers[agent.name]
 }
 
 // underWay draws a ticket whose agent is about to make a call.
@@ -182,14 +197,14 @@ func (m *workMachine) test(t *rapid.T) {
 	ticket := m.underWay(t)
 	ticket.result = rapid.SampledFrom([]string{"passed", "passed", "failed"}).Draw(t, "result")
 	ticket.fresh = ticket.fresh || ticket.result == "passed"
-	m.write(t, changed, m.callers[ticket.agent.name], logEntry,
+	m.write(t, changed, m.callerOf(ticket.agent, ticket.terminal), logEntry,
 		J{"type": "TESTED", "content": ticket.result, "sessionId": m.sessions[ticket.key]})
 }
 
 func (m *workMachine) handOff(t *rapid.T) {
 	ticket := m.underWay(t)
 	report := J{"moduleName": "m", "summary": "s", "sessionId": m.sessions[ticket.key]}
-	if !m.write(t, m.model.move(ticket, "in_review"), m.callers[ticket.agent.name], handoff, report).Exists() {
+	if !m.write(t, m.model.move(ticket, "in_review"), m.callerOf(ticket.agent, ticket.terminal), handoff, report).Exists() {
 		return
 	}
 	listed := stringsOf(m.lead.OK(getTicket+ticket.key, nil).Get("data.handoff.changedFiles"))

@@ -31,6 +31,8 @@ type modelTicket struct {
 	// result is this round's latest test, and fresh says that one has passed since it was begun.
 	result         string
 	fresh, ownWork bool
+	// terminal is where a shared agent began it.
+	terminal int
 }
 
 type modelSprint struct {
@@ -45,6 +47,8 @@ type sprintFigures struct{ tickets, points, ticketsDone, pointsDone int }
 type modelAgent struct {
 	name              string
 	suspended, silent bool
+	// shared marks the agent of a person's signed-in tools, whose claims are each one ticket's.
+	shared bool
 }
 
 var modelMoves = map[string]string{
@@ -76,13 +80,20 @@ func (t *modelTicket) release() {
 	}
 }
 
-func (m *workModel) holder(file string) *modelAgent {
+// modelCovers is the files that each claim takes in.
+var modelCovers = map[string]string{"a.go": "a", "web/b.go": "b", "web/c.ts": "c", "web/": "bc", "**/*.go": "ab"}
+
+// isFree reports whether an agent may claim a file for a ticket.
+func (m *workModel) isFree(file string, agent *modelAgent, wanting *modelTicket) bool {
 	for _, ticket := range m.tickets {
-		if ticket.files[file] {
-			return ticket.agent
+		isOwn := ticket.agent == agent && (!agent.shared || ticket == wanting)
+		for claim, held := range ticket.files {
+			if held && !isOwn && strings.ContainsAny(modelCovers[claim], modelCovers[file]) {
+				return false
+			}
 		}
 	}
-	return nil
+	return true
 }
 
 func (m *workModel) first(status string) *modelSprint {
@@ -107,8 +118,7 @@ func (m *workModel) enter(ticket *modelTicket, to string) string {
 	case to == "in_progress" && (from.waiting() || from.status == "in_review"):
 		ticket.result, ticket.fresh, ticket.ownWork = "", false, false
 		for file := range ticket.files {
-			isFree := m.holder(file) == nil || m.holder(file) == ticket.agent
-			ticket.files[file] = isFree && !ticket.agent.suspended && !ticket.agent.silent
+			ticket.files[file] = m.isFree(file, ticket.agent, ticket) && !ticket.agent.suspended && !ticket.agent.silent
 		}
 	case ticket.closed() || to == "in_review":
 		ticket.release()
@@ -150,19 +160,26 @@ func (m *workModel) sendBack(ticket *modelTicket) string {
 	return m.enter(ticket, "in_progress")
 }
 
-func (m *workModel) begin(ticket *modelTicket, agent *modelAgent, file string) string {
+func (m *workModel) begin(ticket *modelTicket, agent *modelAgent, file string, terminal int, takeOver bool) string {
 	if agent.suspended {
 		return refused
 	}
 	agent.silent = false
-	if holder := m.holder(file); (holder != nil && holder != agent) || (ticket.agent != nil && ticket.agent != agent) {
+	takesOver := agent.shared && ticket.agent == agent && ticket.terminal != terminal
+	if takesOver && !takeOver {
+		return refused
+	}
+	if !m.isFree(file, agent, ticket) || (ticket.agent != nil && ticket.agent != agent) {
 		return refused
 	}
 	if ticket.status != "in_progress" && !ticket.canMove("in_progress") {
 		return refused
 	}
-	ticket.agent = agent
+	ticket.agent, ticket.terminal = agent, terminal
 	m.enter(ticket, "in_progress")
+	for claimed := range ticket.files {
+		ticket.files[claimed] = ticket.files[claimed] || takesOver && m.isFree(claimed, agent, ticket)
+	}
 	ticket.files[file], ticket.fresh = true, false
 	return changed
 }

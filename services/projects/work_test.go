@@ -93,7 +93,7 @@ func TestTwentyAgentsRaceForOneFile(t *testing.T) {
 	}
 	var races []<-chan Reply
 	for i, agent := range agents {
-		spelling := []string{"lib/send.go", "./lib//send.go", `lib\Send.go`, " /lib/x/../send.go"}[i%4]
+		spelling := []string{"lib/send.go", "./lib//send.go", `lib\Send.go`, " lib/x/../send.go"}[i%4]
 		request := beginRequest(fmt.Sprint("PAY-", i+1), fmt.Sprint("own", i), spelling)
 		races = append(races, Later(func() Reply { return agent.Do(begin, request) }))
 	}

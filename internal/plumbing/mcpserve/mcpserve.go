@@ -32,10 +32,9 @@ const (
 	maxSessionID = 64
 )
 
-// Endpoint is one MCP address.
+// Endpoint is one MCP server, which may be mounted at several addresses.
 type Endpoint[C rest.Caller] struct {
 	Router *rest.Router[C]
-	Path   string
 	// Pick returns the tools for a caller, and the caller as they see it. Session is "" if the client has none.
 	Pick func(caller C, session string) (*Server[C], C, error)
 	// Failure, if set, is what a refusal's result holds in place of the REST error.
@@ -129,12 +128,12 @@ func (e *Endpoint[C]) Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current, err := e.accept(r)
 		if err != nil {
-			e.Router.Refuse(w, r, e.Path, err)
+			e.Router.Refuse(w, r, r.URL.Path, err)
 			return
 		}
 		if r.Method == http.MethodDelete {
 			if err := e.deleteSession(r.Context(), current.caller, r.Header.Get(sessionHeader)); err != nil {
-				e.Router.Refuse(w, r, e.Path, err)
+				e.Router.Refuse(w, r, r.URL.Path, err)
 				return
 			}
 			w.WriteHeader(http.StatusNoContent)

@@ -58,6 +58,11 @@ func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) er
 	return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.EndKeysOf(ctx, tx, grant, keepPrograms) })
 }
 
+// sessionHandle is a projects.SessionHandle.
+func (db *Database) sessionHandle(ctx context.Context, account, session string) (string, error) {
+	return core.SessionHandle(ctx, db.Messaging, account, session)
+}
+
 // accountsForProjects implements projects.Accounts.
 type accountsForProjects struct{ *identity.Accounts }
 

@@ -73,7 +73,7 @@ func TestALapsedClaimIsAnnouncedOnceHoweverManyReplicasLook(t *testing.T) {
 		if err != nil {
 			break
 		}
-		announced += strings.Count(heard.Payload, project)
+		announced += strings.Count(heard.Payload, " work "+project)
 	}
 	Equal(t, announced, 1)
 	Equal(t, w.Count(`SELECT count(*) FROM projects.claims`), 1)

@@ -1,0 +1,136 @@
+package projects
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// SessionHandle asks the messaging service for the handle of an account's live session. It is empty if there is no such session.
+type SessionHandle func(ctx context.Context, account, session string) (string, error)
+
+// findSession returns the handle of one of the caller's live sessions.
+func (s *Service) findSession(ctx context.Context, account, session string) (string, error) {
+	handle, err := s.sessionHandle(ctx, account, session)
+	if err != nil {
+		return "", err
+	}
+	if handle == "" {
+		return "", api.Errorf(http.StatusNotFound,
+			"This session has ended, or is not yours. Start a new one in your AI tool, or run `meshdeck doctor`.")
+	}
+	return handle, nil
+}
+
+// ownSession is a session's id if the caller is its person or one of their tools, and otherwise empty.
+func (c caller) ownSession(owner, session string) string {
+	if c.Who == api.Agent || owner != c.Account {
+		return ""
+	}
+	return session
+}
+
+func (s *Service) listAllClaims(ctx context.Context, c caller, _ api.None) (wire.ClaimsByProject, error) {
+	projects, err := postgres.Rows[wire.ProjectClaims](ctx, s.DB, "list the claims of an account's projects", `
+		SELECT p.id, p.name, p.key, p.repository, (
+			SELECT coalesce(json_agg(json_build_object(
+				'file', file, 'agentId', agent_id, 'agent', agent, 'ticketKey', ticket_key, 'person', person,
+				'session', CASE account_id WHEN @account THEN session ELSE '' END, 'claimedAt', claimed_at, 'lapsesAt', lapses_at
+			) ORDER BY folded, ticket_key), '[]')
+			FROM held_claims WHERE project_id = p.id
+		) AS claims
+		FROM members m JOIN projects p ON p.id = m.project_id WHERE m.account_id = @account ORDER BY lower(p.name), p.key`,
+		postgres.Args{"account": c.Account})
+	if err != nil {
+		return wire.ClaimsByProject{}, err
+	}
+	for _, project := range projects {
+		for i, claim := range project.Claims {
+			// PostgreSQL gives times in JSON its own zone.
+			project.Claims[i].ClaimedAt, project.Claims[i].LapsesAt = claim.ClaimedAt.UTC(), claim.LapsesAt.UTC()
+		}
+	}
+	return wire.ClaimsByProject{Projects: projects}, nil
+}
+
+func (s *Service) reportSession(ctx context.Context, c caller, in wire.SessionReport) (api.None, error) {
+	if err := check.RequiredLine("session", &in.Session, wire.MaxID); err != nil {
+		return api.None{}, err
+	}
+	if in.Ended {
+		return api.None{}, s.endSession(ctx, c.Account, in.Session)
+	}
+	return api.None{}, s.renewSession(ctx, c.Account, in.Session)
+}
+
+// renewSession counts as a call in each project in which the session has an agent.
+func (s *Service) renewSession(ctx context.Context, account, session string) error {
+	handle, err := s.findSession(ctx, account, session)
+	if err != nil {
+		return err
+	}
+	agents, err := postgres.Rows[struct{ ID, ProjectID string }](ctx, s.DB, "list a session's agents", `
+		SELECT a.id, a.project_id FROM agents a JOIN members m USING (project_id, account_id)
+		WHERE a.platform = 'plugin' AND a.account_id = @account AND a.session_id = @session
+			AND (a.last_call <= now() - @precision::interval OR a.dormant OR a.name <> @handle)
+		ORDER BY a.project_id`,
+		postgres.Args{"account": account, "session": session, "handle": handle, "precision": lastCallPrecision})
+	if err != nil {
+		return err
+	}
+	if len(agents) == 0 {
+		return nil
+	}
+	return postgres.Retry(func() error {
+		batch := &pgx.Batch{}
+		for _, agent := range agents {
+			queueRenewal(batch, agent.ProjectID, agent.ID, handle)
+		}
+		return postgres.Send(ctx, s.DB, "renew a session's claims", batch)
+	})
+}
+
+// endSession releases a session's files. Its tickets wait for it to be resumed, or for another of its person's to take them over.
+func (s *Service) endSession(ctx context.Context, account, session string) error {
+	args := postgres.Args{"account": account, "session": session}
+	return postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		err := postgres.Exec(ctx, tx, "lock a session's projects", `
+			SELECT FROM projects WHERE id IN (
+				SELECT project_id FROM agents WHERE platform = 'plugin' AND account_id = @account AND session_id = @session
+			) ORDER BY id FOR NO KEY UPDATE`, args)
+		if err != nil {
+			return err
+		}
+		return postgres.Exec(ctx, tx, "end a session's agents", `
+			WITH ended AS (
+				UPDATE agents SET dormant = true WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND NOT dormant
+				RETURNING id, project_id
+			), released AS (
+				DELETE FROM claims WHERE agent_id IN (SELECT id FROM ended)
+			)
+			SELECT announce(@topic || account_id, @event, project_id::text) FROM members JOIN ended USING (project_id)`,
+			postgres.With(args, postgres.Args{"topic": accountTopic, "event": wire.EventWork}))
+	})
+}
+
+func (s *Service) listSessionWork(ctx context.Context, c caller, in wire.Ref) (wire.SessionProjects, error) {
+	projects, err := postgres.Rows[wire.SessionProject](ctx, s.DB, "list a session's projects", `
+		SELECT p.id AS project_id, p.name AS project_name, a.id AS agent_id,
+			coalesce(work.ticket_key, '') AS ticket_key, coalesce(work.ticket_title, '') AS ticket_title
+		FROM agents a
+		JOIN members m USING (project_id, account_id)
+		JOIN projects p ON p.id = a.project_id
+		JOIN agent_work work ON work.id = a.id
+		WHERE a.platform = 'plugin' AND a.account_id = @account AND a.session_id = @session ORDER BY lower(p.name), p.key`,
+		postgres.Args{"account": c.Account, "session": in.ID})
+	if err != nil {
+		return wire.SessionProjects{}, err
+	}
+	return wire.SessionProjects{Projects: projects}, nil
+}
