@@ -108,6 +108,9 @@ func (sweep *inputSweep) signInReaders() {
 		r.Transport.(*http.Transport).DisableCompression = true
 		sweep.readers = append(sweep.readers, r)
 	}
+	// Signing in chose a new password, which signed the owner's machine out.
+	sweep.machine = sweep.Machine(sweep.owner)
+	sweep.machine.Report("reported", "idle")
 }
 
 // loadAllPages loads every page and download of every reader, and those of anything new that they link to. It returns what failed.
