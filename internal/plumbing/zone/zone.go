@@ -19,20 +19,20 @@ import (
 var names string
 
 // zones loads each zone's rules once, on first use. Its keys are folded names.
-var zones = func() map[string]func() (*time.Location, error) {
+var zones = sync.OnceValue(func() map[string]func() (*time.Location, error) {
 	all := map[string]func() (*time.Location, error){}
 	for name := range strings.FieldsSeq(names) {
 		all[fold(name)] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(name) })
 	}
 	all[""] = all["utc"]
 	return all
-}()
+})
 
 func fold(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "_")) }
 
 // Find returns the zone with a name such as "America/New_York", which may be typed "america/new york". Empty is UTC.
 func Find(field, name string) (*time.Location, error) {
-	load, known := zones[fold(name)]
+	load, known := zones()[fold(name)]
 	if !known {
 		return nil, api.Invalid(field, "That is not a time zone. Write one such as Europe/Berlin or America/New_York.")
 	}

@@ -120,6 +120,9 @@ func (f *fixture) measure(ctx context.Context) error {
 		all = append(all, targets...)
 	}
 	f.checkCoverage(s, all)
+	if f.only.MatchString("plugin") {
+		s.try(func() error { return f.measurePlugin(ctx) })
+	}
 	if f.wants("idle") {
 		s.try(func() error { return f.measureIdle(ctx) })
 	}
