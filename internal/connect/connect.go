@@ -70,7 +70,7 @@ func (c Command) Connect(ctx context.Context, options Options) error {
 	}
 	c.sayPlan(server.origin, current.Server, tools)
 	if !options.Yes {
-		if err := c.confirm(); err != nil {
+		if err := c.confirm(ctx); err != nil {
 			return err
 		}
 	}
@@ -148,16 +148,25 @@ func (c Command) sayPlan(server, formerServer string, tools []foundTool) {
 	c.say("It gets no prompt, transcript or file. `meshdeck disconnect` undoes all of this.\n")
 }
 
-func (c Command) confirm() error {
+func (c Command) confirm(ctx context.Context) error {
 	if c.Terminal == nil {
 		return errors.New("nothing was changed: run this in a terminal, or agree with --yes")
 	}
 	_, _ = fmt.Fprint(c.Out, "Go ahead? [Y/n] ")
-	answer, err := bufio.NewReader(c.Terminal.In).ReadString('\n')
-	if err != nil || !slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was changed")
+	agreed := make(chan bool, 1)
+	go func() {
+		answer, err := bufio.NewReader(c.Terminal.In).ReadString('\n')
+		agreed <- err == nil && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case yes := <-agreed:
+		if !yes {
+			return errors.New("nothing was changed")
+		}
+		return nil
 	}
-	return nil
 }
 
 // installProgram puts in place what every plugin needs, and has open sessions start a daemon of this version.

@@ -30,7 +30,6 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == plugin.Command {
 		os.Exit(plugin.Main(os.Args[2:], "test"))
 	}
-	// PostgreSQL is downloaded on first use, which `make test` has done.
 	if err := harness.Isolate(); err != nil {
 		fmt.Fprintln(os.Stderr, "The tests run outside a network namespace:", err)
 	}

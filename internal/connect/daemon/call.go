@@ -58,7 +58,7 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 	client.Header = http.Header{api.SessionHeader: {reported.ID}}
 	service := machine.ServiceOf(call.Name)
 	if service == machine.Projects {
-		if err := d.addProject(ctx, client.Header, s.snapshot().Folder); err != nil {
+		if err := d.addProject(ctx, client.Header, s.lastCheckout()); err != nil {
 			return nil, err
 		}
 		// The next edit on this machine must see what the call claimed, even if the server's event is slower than its answer.
@@ -74,14 +74,13 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 	return result, nil
 }
 
-// addProject adds the headers that name a folder's project and its root.
-func (d *daemon) addProject(ctx context.Context, header http.Header, folder string) error {
-	worktree := checkout.Read(ctx, folder)
-	// With no copy nothing matches, and the server is asked.
+// addProject adds the headers that name a worktree's project and its root.
+func (d *daemon) addProject(ctx context.Context, header http.Header, worktree checkout.Checkout) error {
+	// Where nothing matches, as with no copy, git and the server are asked again.
 	all, _ := d.claims.current()
 	project, err := worktree.Project(all)
 	if err != nil {
-		project, err = d.fetchProject(ctx, worktree)
+		project, err = d.fetchProject(ctx, checkout.Read(ctx, worktree.Root))
 	}
 	if err != nil {
 		return err

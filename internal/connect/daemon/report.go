@@ -89,6 +89,13 @@ func (s *session) reportAfresh() {
 	s.reports.sent = messaging.SessionReport{}
 }
 
+// lastCheckout is the worktree as the last report found it.
+func (s *session) lastCheckout() checkout.Checkout {
+	s.reports.Lock()
+	defer s.reports.Unlock()
+	return s.reports.checkout
+}
+
 // describe is all that leaves this machine about a session. It needs the reports' lock.
 func (s *session) describe(ctx context.Context) messaging.SessionReport {
 	s.mu.Lock()

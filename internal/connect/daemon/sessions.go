@@ -121,7 +121,8 @@ func (d *daemon) saveSessions(saved []sessionFacts) []sessionFacts {
 	for _, s := range d.allSessions() {
 		current = append(current, s.snapshot())
 	}
-	if saved != nil && slices.Equal(current, saved) {
+	// With no sign-in, the folder is being deleted.
+	if (saved != nil && slices.Equal(current, saved)) || !d.dir.SignedIn() {
 		return saved
 	}
 	if err := sessionsFile.Write(d.dir, current); err != nil {

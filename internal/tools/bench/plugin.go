@@ -235,7 +235,7 @@ func (f *fixture) pluginTargets(s *script, m *pluginMachine) []target {
 			}
 			return nil
 		}),
-		f.wakeTarget(s, m.sessions[2]),
+		f.sessionWakeTarget(s, m.sessions[2]),
 		tool("mesh_status", `{}`),
 		tool("mesh_ticket_get", `{"ticketId": "`+ticket+`"}`),
 		tool("mesh_ledger_add", `{"type": "PROGRESS", "content": "Moved the retry into the sender."}`),
@@ -245,7 +245,7 @@ func (f *fixture) pluginTargets(s *script, m *pluginMachine) []target {
 	}
 }
 
-func (f *fixture) wakeTarget(s *script, idle *pluginSession) target {
+func (f *fixture) sessionWakeTarget(s *script, idle *pluginSession) target {
 	var id string
 	s.try(func() (err error) {
 		id, err = postgres.Value[string](s.ctx, f.db.Messaging, "find a session", `
