@@ -47,6 +47,8 @@ func TestEveryPageOfADocumentedServiceWorksOrIsNotOffered(t *testing.T) {
 			shown := followEveryLink(browser, fix.path("/projects/{project}"), "/me")
 			Has(t, shown, secrets...)
 			Lacks(t, shown, "Stop all", "New project", "Personal tokens", "Would this wake it?", "Claimed files", "Add a comment")
+			Lacks(t, shown, "meshdeck connect", "Waiting for you", "/api/mcp/")
+			Has(t, shown, "--scope user meshdeck", "--scope local meshdeck-projects")
 			for _, route := range web.Routes {
 				if route.Page != nil || route.Download != nil {
 					if page := browser.Open(fix.path(route.Pattern)); page.Status >= http.StatusInternalServerError {
