@@ -5,6 +5,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
 )
 
@@ -16,6 +17,10 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 	err := inParallel(
 		func() (err error) {
 			data.Agent, err = r.loadAgent(ctx, id)
+			if err != nil {
+				return err
+			}
+			data.WorkOutage, err = tolerateOutage(r.loadSessionWork(ctx, &data))
 			return err
 		},
 		func() (err error) {
@@ -32,10 +37,27 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	watch := views.EventsOfKind(messaging.EventMessage, messaging.EventCounts, messaging.EventChannel)
+	if data.Agent.State != "" {
+		watch = append(watch, views.EventsOfKind(projects.EventProject, projects.EventWork)...)
+	}
 	return views.Page{
 		Title:   data.Agent.Handle,
 		Section: views.Agents,
 		Body:    views.AgentShowPage(data),
+		Partial: data.WorkOutage != "",
 		Watch:   append(watch, activityOf(data.Agent.ID)),
 	}, nil
+}
+
+// loadSessionWork asks only about a reported session, since no other is an agent of its own in a project.
+func (r *Request) loadSessionWork(ctx context.Context, data *views.AgentShowData) error {
+	if data.Agent.State == "" {
+		return nil
+	}
+	work, err := projects.SessionWork.Do(ctx, r.Projects, projects.Ref{ID: data.Agent.ID})
+	if err != nil {
+		return err
+	}
+	data.Work = work.Projects
+	return nil
 }

@@ -99,3 +99,30 @@ func TestEachProjectHasItsOwnLineToConnect(t *testing.T) {
 	Has(t, browser.Open("/projects/"+id+"/agents").Body,
 		"meshdeck connect "+w.Origin, "git config meshdeck.project PAY", "--scope local meshdeck-pay "+w.Origin+"/api/mcp/"+id)
 }
+
+func TestASessionAndItsWorkLeadToEachOtherForItsOwnerAlone(t *testing.T) {
+	w := Start(t)
+	owner, colleague := w.Account("acme"), w.Account("globex")
+	own, theirs := w.SignIn(owner), w.SignIn(colleague)
+	project := owner.OK("POST /api/mesh/project", J{"name": "Payments", "key": "PAY"}).Get("data.id").Str
+	lead := owner.In(project)
+	lead.OK("PATCH /api/mesh/brief", J{"scope": "Payments"})
+	lead.OK("POST /api/mesh/ticket", Ticket())
+	lead.Admit(colleague, "member")
+
+	agent := w.Machine(owner).In(project)
+	session := agent.Report("a", "working").Get("id").Str
+	stream := own.Watch("/me/agents/" + session)
+	agent.Header.Set("X-Meshdeck-Session", session)
+	begun := agent.OK("POST /api/mesh/begin", J{"ticketId": "PAY-1", "files": []string{"a.go"}, "acknowledgeCriteria": true})
+	agent.OK("POST /api/mesh/ledger", J{"type": "PROGRESS", "content": "Begun.", "sessionId": begun.Get("data.sessionId").Str})
+	stream.Await("/projects/" + project + "/tickets/PAY-1")
+
+	for _, page := range []string{"", "/agents", "/ledger", "/tickets/PAY-1"} {
+		Has(t, own.Open("/projects/"+project+page).Body, `href="/me/agents/`+session+`"`)
+		seen := theirs.Open("/projects/" + project + page).Body
+		Has(t, seen, "shop-main")
+		Lacks(t, seen, session)
+	}
+	Equal(t, Href(own.Open("/projects/"+project+"/tickets/PAY-1"), "Conversations"), "/me/messages?agent="+session)
+}

@@ -47,7 +47,7 @@ var (
 	// panelCalls are the reads that fill part of a page, and leave it out when they have nothing.
 	panelCalls = newCallSet(
 		messaging.Audit.Spec, projects.Audit.Spec, identity.Audit.Spec,
-		identity.Grants.Spec, messaging.PolicyPreview.Spec, projects.Agents.Spec,
+		identity.Grants.Spec, messaging.PolicyPreview.Spec, projects.Agents.Spec, projects.SessionWork.Spec,
 	)
 	// listOrChangeCalls only list, unless they are given something.
 	listOrChangeCalls = newCallSet(messaging.Block.Spec, messaging.SavedReasons.Spec)

@@ -42,7 +42,7 @@ func (w *World) seedProjects(ctx context.Context) error {
 		step(s, projects.PatchBrief, projects.In(owner, id), patch)
 		ids = append(ids, id)
 	}
-	w.editedProject = ids[len(ids)-1]
+	w.mainProject, w.editedProject = ids[0], ids[len(ids)-1]
 
 	lead := projects.In(owner, ids[0])
 	w.seedTeam(s, lead)

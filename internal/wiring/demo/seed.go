@@ -22,8 +22,8 @@ type World struct {
 	clients   map[string]api.Client
 	transport http.RoundTripper
 	origin    string
-	// editedProject is the id of the project whose brief keeps changing.
-	editedProject string
+	// mainProject is the id of the project with tickets, and editedProject of the one whose brief keeps changing.
+	mainProject, editedProject string
 	// The past that each service's data is given.
 	messagingTimes, projectTimes timeline
 }

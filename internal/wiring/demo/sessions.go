@@ -9,7 +9,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
@@ -66,6 +68,11 @@ func (w *World) seedSessions(ctx context.Context, db *server.Database) error {
 				return err
 			}
 		}
+		if sample.state == messaging.Waiting {
+			if err := w.beginTicketAs(ctx, session.ID); err != nil {
+				return err
+			}
+		}
 		err = postgres.Exec(ctx, db.Messaging, "age a session", `
 			WITH reported AS (UPDATE reported_sessions SET state_since = state_since - @ago::interval WHERE participant_id = @id),
 			served AS (
@@ -79,6 +86,17 @@ func (w *World) seedSessions(ctx context.Context, db *server.Database) error {
 		}
 	}
 	return nil
+}
+
+// beginTicketAs has a session file a ticket in the main project, and begin it.
+func (w *World) beginTicketAs(ctx context.Context, session string) error {
+	s, agent := &script{ctx: ctx}, w.clients[laptop]
+	agent.Header = http.Header{}
+	agent.Header.Set(projects.ProjectHeader, w.mainProject)
+	agent.Header.Set(api.SessionHeader, session)
+	ticket := sampleTicket{"Show partial refunds on the receipt", "feature", "receipt/refunds.go", "normal", 2}
+	s.begin(agent, step(s, projects.CreateTicket, agent, ticket.request("")).Key)
+	return s.err
 }
 
 func (s sampleSession) connected() bool {
