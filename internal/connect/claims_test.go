@@ -34,7 +34,7 @@ func TestAnEditOfAnotherSessionsFileIsRefusedUntilItHandsOff(t *testing.T) {
 	Equal(t, holder.edit("cmd/cart.go"), "")
 
 	holder.ok("mesh_ledger_add", J{"type": "TESTED", "content": "go test ./...", "result": "passed"})
-	holder.ok("mesh_handoff", J{"moduleName": "cart", "summary": "It retries."})
+	holder.ok("mesh_handoff", J{"summary": "It retries."})
 	other.awaitAllowed("cart.go")
 	Equal(t, o.lead.OK(`GET /api/mesh/ledger?type=TESTED`, nil).Get("data.entries.0.author").Str, "acme/shop-main")
 }

@@ -59,6 +59,8 @@ func newHome(t *testing.T) home {
 	}
 	t.Setenv("HOME", path)
 	t.Setenv("PATH", programs)
+	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	dir, err := machine.DefaultDir()
 	Check(t, err)
@@ -194,52 +196,49 @@ func TestAMachineFromConnectToDisconnect(t *testing.T) {
 		return J{"session_id": session, "cwd": folder, "hook_event_name": name, "prompt": "A private prompt."}
 	}
 
-	t.Run("few tools are listed, and the rest are within reach", func(t *testing.T) {
-		listed, err := tools.ListTools(t.Context(), nil)
-		Check(t, err)
-		Equal(t, len(listed.Tools) <= 12, true)
-		Equal(t, slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool { return tool.Name == "mesh_board" }), false)
-		Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board"}), "sprintId")
-		Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board", "arguments": J{"limit": "5"}}), "SHOP-2")
-		Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board", "arguments": "{}"}), "SHOP-2")
+	// Few tools are listed, and the rest are within reach.
+	listed, err := tools.ListTools(t.Context(), nil)
+	Check(t, err)
+	Equal(t, len(listed.Tools) <= 12, true)
+	Equal(t, slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool { return tool.Name == "mesh_board" }), false)
+	Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board"}), "sprintId")
+	Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board", "arguments": J{"limit": "5"}}), "SHOP-2")
+	Has(t, call("holder", aitool.MoreTool, J{"tool": "mesh_board", "arguments": "{}"}), "SHOP-2")
+
+	// A hook refuses an edit, and another wakes the holder.
+	call("holder", "mesh_ticket_begin", J{"ticketId": "SHOP-1", "files": []string{"cart.go"}, "acknowledgeCriteria": true})
+	edit := event("asker", "PreToolUse")
+	edit["tool_name"], edit["tool_input"] = "Edit", J{"file_path": filepath.Join(folder, "cart.go"), "new_string": "Private code."}
+	Eventually(t, "the edit is refused", func() bool {
+		return h.hook("hook", edit).stdout.Get("hookSpecificOutput.permissionDecision").Str == "deny"
 	})
+	h.hook("hook", event("holder", "UserPromptSubmit"))
+	h.hook("hook", event("holder", "Stop"))
+	listening := Later(func() hookEnd { return h.hook("listen", event("holder", "Stop")) })
+	o.awaitSession("shop-main", "idle", true)
 
-	t.Run("a hook refuses an edit, and another wakes the holder", func(t *testing.T) {
-		call("holder", "mesh_ticket_begin", J{"ticketId": "SHOP-1", "files": []string{"cart.go"}, "acknowledgeCriteria": true})
-		edit := event("asker", "PreToolUse")
-		edit["tool_name"], edit["tool_input"] = "Edit", J{"file_path": filepath.Join(folder, "cart.go"), "new_string": "Private code."}
-		Eventually(t, "the edit is refused", func() bool {
-			return h.hook("hook", edit).stdout.Get("hookSpecificOutput.permissionDecision").Str == "deny"
-		})
-		h.hook("hook", event("holder", "UserPromptSubmit"))
-		h.hook("hook", event("holder", "Stop"))
-		listening := Later(func() hookEnd { return h.hook("listen", event("holder", "Stop")) })
-		o.awaitSession("shop-main", "idle", true)
+	// The hook and the tools find the next daemon by themselves, which must first refresh the token.
+	daemon.Stop(t.Context(), h.dir)
+	o.SQL(`UPDATE identity.tokens SET expires_at = now() WHERE hash = sha256($1)`, []byte(h.signIn().Token.AccessToken))
+	call("asker", "tzmesh_send", J{"to": "acme/shop-main", "text": "Hand it over."})
+	woken := Receive(t, listening)
+	Equal(t, woken.exitCode, 2)
+	Equal(t, strings.TrimSpace(woken.stderr), aitool.NudgeText)
+	Has(t, call("holder", "tzmesh_read", J{}), "Hand it over.", "acme/shop-main-2")
+	Lacks(t, o.network.allSent(), "A private prompt.", "Private code.")
 
-		// The hook and the tools find the next daemon by themselves, which must first refresh the token.
-		daemon.Stop(t.Context(), h.dir)
-		o.SQL(`UPDATE identity.tokens SET expires_at = now() WHERE hash = sha256($1)`, []byte(h.signIn().Token.AccessToken))
-		call("asker", "tzmesh_send", J{"to": "acme/shop-main", "text": "Hand it over."})
-		woken := Receive(t, listening)
-		Equal(t, woken.exitCode, 2)
-		Equal(t, strings.TrimSpace(woken.stderr), aitool.NudgeText)
-		Has(t, call("holder", "tzmesh_read", J{}), "Hand it over.", "acme/shop-main-2")
-		Lacks(t, o.network.allSent(), "A private prompt.", "Private code.")
-	})
+	// Doctor names what is wrong.
+	t.Chdir(folder)
+	command, out := h.command()
+	Check(t, command.Doctor(t.Context()))
+	Has(t, out.String(), "acme/shop-main-2", "(SHOP)", "OpenCode has its plugin")
 
-	t.Run("doctor names what is wrong", func(t *testing.T) {
-		t.Chdir(folder)
-		command, out := h.command()
-		Check(t, command.Doctor(t.Context()))
-		Has(t, out.String(), "acme/shop-main-2", "(SHOP)", "OpenCode has its plugin")
-
-		o.network.setDown(true)
-		defer o.network.setDown(false)
-		Check(t, os.Chmod(string(h.dir), 0o755))
-		Has(t, command.Doctor(t.Context()).Error(), "problems found")
-		Has(t, out.String(), "PROBLEM  Other users can read", "PROBLEM  "+o.Origin)
-		Equal(t, h.hook("hook", event("asker", "PostToolUse")).exitCode, 0)
-	})
+	o.network.setDown(true)
+	Check(t, os.Chmod(string(h.dir), 0o755))
+	Has(t, command.Doctor(t.Context()).Error(), "problems found")
+	Has(t, out.String(), "PROBLEM  Other users can read", "PROBLEM  "+o.Origin)
+	Equal(t, h.hook("hook", event("asker", "PostToolUse")).exitCode, 0)
+	o.network.setDown(false)
 
 	log, err := os.ReadFile(h.dir.Log())
 	Check(t, err)

@@ -237,7 +237,7 @@ func (f *fixture) pluginTargets(s *script, m *pluginMachine) []target {
 		}),
 		f.sessionWakeTarget(s, m.sessions[2]),
 		tool("mesh_status", `{}`),
-		tool("mesh_ticket_get", `{"ticketId": "`+ticket+`"}`),
+		tool("mesh_ticket_get", `{"key": "`+ticket+`"}`),
 		tool("mesh_ledger_add", `{"type": "PROGRESS", "content": "Moved the retry into the sender."}`),
 		tool("tzmesh_participants", `{}`),
 		tool("tzmesh_send", `{"to": "acme", "text": "The cart is done."}`),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/services/identity"
 )
 
@@ -31,12 +32,15 @@ func (f *fixture) sessionTargets(s *script) []target {
 	for i := range sideBySide {
 		do(s, messaging.ReportSession, machine, report(fmt.Sprint(i), messaging.Idle))
 	}
+	renewal := projects.SessionReport{Session: do(s, messaging.ReportSession, machine, report("1", messaging.Idle)).ID}
 	idle, working, ended := report("0", messaging.Idle), report("0", messaging.Working), report("0", messaging.Closed)
 	reporting := func(next input[messaging.SessionReport]) target { return write(messaging.ReportSession, machine, next) }
 	byState := messaging.ParticipantsRequest{State: messaging.AnyState, Order: messaging.ByState, Brief: true, Paging: api.Paging{Limit: 24}}
 	return []target{
 		page(s, f.browser, "page /me, with 15 sessions", "/me"),
 		read(messaging.Participants, f.owner, byState).with("by state"),
+		read(projects.AllClaims, machine, api.None{}),
+		write(projects.ReportSession, machine, always(renewal)),
 		read(messaging.ReportSession, machine, idle).with("unchanged"),
 		reporting(after(undo(messaging.ReportSession, machine, idle), working)).with("a new state"),
 		reporting(after(undo(messaging.ReportSession, machine, idle), ended)).with("an end"),
