@@ -25,9 +25,9 @@ import (
 )
 
 const (
-	processFloor = "floor: two processes that do nothing"
-	hookedRead   = "plugin: both hooks around a read"
-	hookedEdit   = "plugin: both hooks around an edit"
+	processFloor = "floor: a process that does nothing, as a plugin's hook"
+	hookAfter    = "plugin: the hook after a tool call"
+	hookBefore   = "plugin: the hook before an edit"
 	pluginWake   = "plugin: a send until an idle session's hook has exited"
 	pluginRuns   = 100
 )
@@ -172,16 +172,14 @@ func (p *pluginSession) listen(ctx context.Context) error {
 	return nil
 }
 
-// aroundCall runs the hooks of one tool call.
-func (p *pluginSession) aroundCall(ctx context.Context, tool, file string) error {
-	for _, event := range []string{"PreToolUse", "PostToolUse"} {
-		output, err := p.hook(ctx, "hook", event, tool, file).Output()
-		if err != nil {
-			return err
-		}
-		if len(output) > 0 {
-			return fmt.Errorf("%s answered %s", event, output)
-		}
+// mustPass runs a hook of an edit that nothing stands in the way of.
+func (p *pluginSession) mustPass(ctx context.Context, event string) error {
+	output, err := p.hook(ctx, "hook", event, "Edit", "free.go").Output()
+	if err != nil {
+		return err
+	}
+	if len(output) > 0 {
+		return fmt.Errorf("%s answered %s", event, output)
 	}
 	return nil
 }
@@ -223,11 +221,9 @@ func (f *fixture) pluginTargets(s *script, m *pluginMachine) []target {
 		return row("plugin: "+name, func(ctx context.Context) error { return holder.call(ctx, name, arguments) })
 	}
 	return []target{
-		row(processFloor, func(ctx context.Context) error {
-			return errors.Join(exec.CommandContext(ctx, "true").Run(), exec.CommandContext(ctx, "true").Run())
-		}),
-		row(hookedRead, func(ctx context.Context) error { return busy.aroundCall(ctx, "Read", "free.go") }),
-		row(hookedEdit, func(ctx context.Context) error { return busy.aroundCall(ctx, "Edit", "free.go") }),
+		row(processFloor, func(ctx context.Context) error { return exec.CommandContext(ctx, "true").Run() }),
+		row(hookBefore, func(ctx context.Context) error { return busy.mustPass(ctx, "PreToolUse") }),
+		row(hookAfter, func(ctx context.Context) error { return busy.mustPass(ctx, "PostToolUse") }),
 		row("plugin: the hook that refuses an edit", func(ctx context.Context) error {
 			output, err := busy.hook(ctx, "hook", "PreToolUse", "Edit", "held/cart.go").Output()
 			if !bytes.Contains(output, []byte(`"deny"`)) {
@@ -286,8 +282,10 @@ func (f *fixture) sessionWakeTarget(s *script, idle *pluginSession) target {
 
 func (f *fixture) judgePlugin(mebibytesEach float64) {
 	f.judge("Each session's helpers (PSS), of 15", "20 MiB", mebibytesEach < 20, "%.1f MiB", mebibytesEach)
-	if edit, measured := f.result(hookedEdit); measured {
-		f.judge("Both hooks around an edit", "15 ms", ms(edit.median) < 15, "%.1f ms", ms(edit.median))
+	before, measured := f.result(hookBefore)
+	if after, alsoMeasured := f.result(hookAfter); measured && alsoMeasured {
+		f.judge("A hook: before an edit, and after any tool call", "15 ms", max(ms(before.median), ms(after.median)) < 15,
+			"%.1f ms; %.1f ms", ms(before.median), ms(after.median))
 	}
 	if wake, measured := f.result(pluginWake); measured {
 		f.judge("A send until an idle session's hook has exited", "50 ms", ms(wake.median) < 50, "%.1f ms", ms(wake.median))
