@@ -92,7 +92,7 @@ func (g gemini) Check(_ context.Context, setup Setup) []string {
 	rules := readSettings[map[string]struct{ Overrides []string }](g.path(setup, "extensions/extension-enablement.json"))
 	for _, rule := range rules[pluginName].Overrides {
 		if folder, disabled := strings.CutPrefix(rule, "!"); disabled {
-			problems = append(problems, fmt.Sprintf("Its extension is disabled in %s. Run `gemini extensions enable %s`.", folder, pluginName))
+			problems = append(problems, "Its extension is disabled in "+folder+". Run `gemini extensions enable "+pluginName+"`.")
 		}
 	}
 	servers := readSettings[map[string]struct{ Enabled bool }](g.path(setup, "mcp-server-enablement.json"))
