@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test test-with-race test-without-race cover faults fuzz fixtures bench dist screenshots
+.PHONY: help dev generate lint test test-with-race test-without-race cover faults fuzz fixtures bench clients dist screenshots
 
 BIN := node_modules/.bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -68,6 +68,9 @@ fixtures: ## Write the dump and the backup that later versions must open: make f
 
 bench: ## Time every page and call against floors measured in the same run
 	go run ./internal/tools/bench $(BENCHFLAGS)
+
+clients: ## Run the four AI tools in terminals against a scripted model, and the MCP conformance suite and inspector
+	sh tools/clients/run.sh
 
 screenshots: ## Retake the README's pictures from the demo
 	go run ./e2e/screenshots docs/images

@@ -164,7 +164,10 @@ func TestCodexsHooks(t *testing.T) {
 	checkHooks(t, codexRunAs("codex app-server --listen unix:// --managed-daemon"), []hookCase{
 		{name: "start", input: hook("SessionStart", object{"source": "startup"}), event: wakeable(Event{Kind: Opened})},
 		{name: "prompt", input: hook("UserPromptSubmit"), event: wakeable(Event{Kind: Working, CanNudge: true})},
-		{name: "patch", input: hook("PreToolUse", patch), answer: refused, event: wakeable(Event{Kind: Working, Edits: editsA}), output: denied},
+		{
+			name: "patch", input: hook("PreToolUse", patch), answer: refused,
+			event: wakeable(Event{Kind: Working, Edits: editsA}), output: denied,
+		},
 		{
 			name:  "shell",
 			input: hook("PreToolUse", call("Bash", object{"command": "rm a.go"})), event: wakeable(Event{Kind: Working, Edits: editsA}),
@@ -221,7 +224,7 @@ func TestGeminiCLIsHooks(t *testing.T) {
 			name: "our tool", input: mcpCall(object{"server_name": "meshdeck", "args": []string{"plugin", "mcp", "gemini"}}),
 			event: &Event{Kind: Working}, output: specific("BeforeTool", `"tool_input":{"meshdeck_session":"s1","text":"Hi"}`),
 		},
-		{name: "the plain address", input: mcpCall(object{"server_name": "meshdeck", "url": "http://localhost/mcp"}), event: &Event{Kind: Working}},
+		{name: "the plain address", input: mcpCall(object{"server_name": "meshdeck", "url": "/mcp"}), event: &Event{Kind: Working}},
 		{name: "permission", input: hook("Notification", object{"notification_type": "ToolPermission"}), event: &Event{Kind: Asking}},
 		{name: "question", input: hook("BeforeTool", call("ask_user", object{})), event: &Event{Kind: Asking}},
 		{name: "turn's end", input: hook("AfterAgent"), answer: nudged, event: &Event{Kind: Idle, CanNudge: true}, output: nextTurn},

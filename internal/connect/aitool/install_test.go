@@ -114,7 +114,8 @@ func TestCodexsPlugin(t *testing.T) {
 	testkit.Has(t, check(`[{"name": "meshdeck", "transport": {"url": "x"}}]`, ""), "codex mcp remove meshdeck", "loads none")
 
 	const before, after = "model = \"a\"\n\n", "# Mine\n[plugins.\"meshdeck@other\"]\nenabled = true\n"
-	put(t, home, ".codex/config.toml", before+"[marketplaces.meshdeck]\nsource = \"x\"\n\n[plugins.\"meshdeck@meshdeck\"]\nenabled = true\n"+
+	put(t, home, ".codex/config.toml", before+"[marketplaces.meshdeck]\nsource = \"x\"\n\n"+
+		"[plugins.\"meshdeck@meshdeck\"]\nenabled = true\n"+
 		after+"[hooks.state.\"meshdeck@meshdeck:hooks/hooks.json:stop:0:0\"]\ntrusted_hash = \"x\"\n")
 	testkit.Check(t, os.Remove(setup.Program))
 	testkit.Check(t, tool.Uninstall(t.Context(), setup))

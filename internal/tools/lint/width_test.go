@@ -15,7 +15,7 @@ const maxColumns = 140
 
 func TestNoLineOfATemplateAScriptOrAQueryIsTooLong(t *testing.T) {
 	// A migration is never edited, and dist is generated.
-	skipped := []string{".git", "node_modules", "migrations", "dist"}
+	skipped := []string{".git", ".tools", "node_modules", "migrations", "dist"}
 	repository := os.DirFS("../../..")
 	checked := 0
 	err := fs.WalkDir(repository, ".", func(name string, entry fs.DirEntry, err error) error {
