@@ -162,6 +162,8 @@ func TestASessionsWorkOutlastsItsEnd(t *testing.T) {
 	Equal(t, lead.OK(getTicket+"PAY-2", nil).Get("data.assignee").Str, resumed.Handle)
 	tools.OK(beginTool, with(beginRequest("PAY-2", "b.go"), "takeOver", true))
 	Has(t, resumed.Refused("CONFLICT", logEntry, J{"type": "PROGRESS", "content": "x"}), "took over PAY-2")
+	resumed.OK(begin, with(beginRequest("PAY-2", "b.go"), "takeOver", true))
+	Lacks(t, resumed.OK(getContext, nil).Raw, "took over PAY-2")
 }
 
 func TestOnlyLiveSessionsCountTowardsTheLimit(t *testing.T) {

@@ -118,7 +118,9 @@ func (c *projectCall) takeOver(ctx context.Context, ticket *ticketState, onPurpo
 	if err := c.replaceSessions(ctx, ticket); err != nil {
 		return err
 	}
+	// A session that takes a ticket back must not go on being told that it lost it.
 	err := postgres.Exec(ctx, c.db, "pass on the ticket's notes", `
+		WITH outdated AS (DELETE FROM notes WHERE agent_id = @agent AND agent_id <> @holder AND ticket_key = @ticket_key)
 		UPDATE notes SET agent_id = @agent WHERE agent_id = @holder AND ticket_key = @ticket_key`,
 		postgres.Args{"agent": c.agent.ID, "holder": ticket.AssigneeID, "ticket_key": ticket.Key})
 	if err != nil {
