@@ -77,6 +77,7 @@ func TestNoCallShowsOrChangesAnotherAccountsThings(t *testing.T) {
 func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
+	machine := w.Machine(acme)
 	before := w.Dump()
 	for _, spec := range w.Calls {
 		if spec.Method == http.MethodGet {
@@ -85,6 +86,9 @@ func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
 		call := spec.Method + " " + spec.Path
 		t.Run(call, func(t *testing.T) {
 			acme := acme.For(t)
+			if spec.Who == api.Machine {
+				acme = machine.For(t)
+			}
 			for _, body := range []string{
 				`{`, `[]`, `"x"`, `{} {}`, `{"nmae": 1}`, "{\"name\": \"\xff\"}", `{"name": "\u0000"}`, strings.Repeat("[", 100_000),
 			} {
