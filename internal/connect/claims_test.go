@@ -75,7 +75,7 @@ func TestAColleaguesClaimHoldsOnASlowNetworkAndNoPathIsSent(t *testing.T) {
 	o.lead.Admit(colleague, "member")
 	mine := o.laptop(o.owner).open("claude", "mine", clone(t, shopRemote))
 	theirs := o.laptop(colleague).open("gemini", "theirs", clone(t, shopRemote))
-	theirs.begin("SHOP-1", "web/")
+	theirs.begin("SHOP-2", "web/")
 
 	// No answer can arrive within a hook's time.
 	o.network.change(func() { o.network.delay = 400 * time.Millisecond })

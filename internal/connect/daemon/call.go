@@ -32,10 +32,10 @@ func (d *daemon) answerCall(ctx context.Context, call Call) *mcp.CallToolResult 
 		return result
 	}
 	refusal := api.AsError(err)
-	switch {
-	case refusal.Status == http.StatusServiceUnavailable:
+	switch refusal.Status {
+	case http.StatusServiceUnavailable:
 		err = api.Errorf(refusal.Status, "%s Nothing was done. Carry on with your work, and try again later.", refusal.Message)
-	case refusal.Status == http.StatusGatewayTimeout:
+	case http.StatusGatewayTimeout:
 		err = api.Errorf(refusal.Status, "%s The call may have been carried out: look before you repeat it.", refusal.Message)
 	}
 	return Failure(err)

@@ -120,15 +120,18 @@ func (d *daemon) serveConnection(running context.Context, conn net.Conn) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
+	var reply Reply
 	err := guard.Contain(func() error {
-		reply := d.answer(ctx, request)
-		if ctx.Err() != nil {
-			return nil
-		}
-		return json.NewEncoder(conn).Encode(reply)
+		reply = d.answer(ctx, request)
+		return nil
 	})
 	if err != nil {
-		slog.Warn("cannot answer a plugin", "error", err)
+		slog.Error("cannot answer a plugin", "error", err)
+		return
+	}
+	// With no reply, a hook that listens asks the next daemon. A write fails only if its reader has gone.
+	if ctx.Err() == nil {
+		_ = json.NewEncoder(conn).Encode(reply)
 	}
 }
 

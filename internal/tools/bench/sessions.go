@@ -35,7 +35,9 @@ func (f *fixture) sessionTargets(s *script) []target {
 	renewal := projects.SessionReport{Session: do(s, messaging.ReportSession, machine, report("1", messaging.Idle)).ID}
 	idle, working, ended := report("0", messaging.Idle), report("0", messaging.Working), report("0", messaging.Closed)
 	reporting := func(next input[messaging.SessionReport]) target { return write(messaging.ReportSession, machine, next) }
-	byState := messaging.ParticipantsRequest{State: messaging.AnyState, Order: messaging.ByState, Brief: true, Paging: api.Paging{Limit: 24}}
+	byState := messaging.ParticipantsRequest{
+		State: messaging.AnyState, Order: messaging.ByState, Brief: true, Paging: api.Paging{Limit: 24},
+	}
 	return []target{
 		page(s, f.browser, "page /me, with 15 sessions", "/me"),
 		read(messaging.Participants, f.owner, byState).with("by state"),

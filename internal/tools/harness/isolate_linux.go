@@ -34,7 +34,7 @@ func raiseLoopback() error {
 	if err != nil {
 		return fmt.Errorf("open a socket: %w", err)
 	}
-	defer unix.Close(socket) //nolint:errcheck // Nothing was written.
+	defer unix.Close(socket)
 	loopback, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err
