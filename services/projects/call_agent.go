@@ -138,7 +138,9 @@ func (c *projectCall) recordAgentCall(ctx context.Context) error {
 		batch.Queue(`
 			UPDATE sessions SET terminal = @terminal, last_call = now()
 			WHERE agent_id = @agent AND replaced_at IS NULL
-				AND id = ANY (ARRAY(SELECT session_id FROM held_tickets WHERE agent_id = @agent AND terminal = @terminal) || @session::text)`,
+				AND id = ANY (
+					ARRAY(SELECT session_id FROM held_tickets WHERE agent_id = @agent AND terminal = @terminal) || @session::text
+				)`,
 			postgres.Args{"agent": c.agent.ID, "terminal": c.terminal, "session": c.sessionID})
 	}
 	return postgres.Send(ctx, c.db, "record the agent's call", batch)
@@ -148,16 +150,19 @@ func (c *projectCall) recordAgentCall(ctx context.Context) error {
 func queueRenewal(batch *pgx.Batch, project, agent, handle string) {
 	batch.Queue(`
 		DELETE FROM claims c USING timed_claims t
-		WHERE t.agent_id = @agent AND t.lapses_at <= now() AND (c.project_id, c.folded, c.ticket_id) = (t.project_id, t.folded, t.ticket_id)`,
+		WHERE t.agent_id = @agent AND t.lapses_at <= now()
+			AND (c.project_id, c.folded, c.ticket_id) = (t.project_id, t.folded, t.ticket_id)`,
 		postgres.Args{"agent": agent})
 	// Claims show their agent's name, so a new one is a change to them.
 	batch.Queue(`
 		WITH called AS (
-			UPDATE agents SET last_call = now(), dormant = false, name = coalesce(nullif(@handle, ''), name) WHERE id = @agent RETURNING name
+			UPDATE agents SET last_call = now(), dormant = false, name = coalesce(nullif(@handle, ''), name)
+			WHERE id = @agent RETURNING name
 		)
 		SELECT announce(@topic || m.account_id, CASE called.name WHEN earlier.name THEN @work ELSE @renamed END, m.project_id::text)
 		FROM members m, called, agents earlier WHERE m.project_id = @project AND earlier.id = @agent`,
 		postgres.Args{
-			"agent": agent, "handle": handle, "project": project, "topic": accountTopic, "work": wire.EventWork, "renamed": wire.EventProject,
+			"agent": agent, "handle": handle, "project": project, "topic": accountTopic,
+			"work": wire.EventWork, "renamed": wire.EventProject,
 		})
 }

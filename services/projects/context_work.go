@@ -36,7 +36,8 @@ type agentWork struct {
 
 func (c *projectCall) addAgentWork(ctx context.Context, out *wire.Context) error {
 	work, err := postgres.Row[agentWork](ctx, c.db, "read the agent's work", `
-		SELECT compliance_score, notes, (SELECT count(*) FROM (SELECT FROM handoffs WHERE agent_id = a.id LIMIT @scored) latest) AS handoffs,
+		SELECT compliance_score, notes,
+			(SELECT count(*) FROM (SELECT FROM handoffs WHERE agent_id = a.id LIMIT @scored) latest) AS handoffs,
 			coalesce(ticket_id::text, '') AS id, coalesce(ticket_key, '') AS key, coalesce(ticket_title, '') AS title,
 			coalesce(ticket_status, '') AS status, expected_files, claimed_files,
 			coalesce((

@@ -109,7 +109,8 @@ func (s *Service) endSession(ctx context.Context, account, session string) error
 		}
 		return postgres.Exec(ctx, tx, "end a session's agents", `
 			WITH ended AS (
-				UPDATE agents SET dormant = true WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND NOT dormant
+				UPDATE agents SET dormant = true
+				WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND NOT dormant
 				RETURNING id, project_id
 			), released AS (
 				DELETE FROM claims WHERE agent_id IN (SELECT id FROM ended)

@@ -78,7 +78,8 @@ func TestASessionDoesATicketInFewWords(t *testing.T) {
 		Equal(t, tools.OK("mesh_ledger_add", entry).Raw, `{"logged":"PAY-1"}`)
 	}
 	for range 2 {
-		Equal(t, tools.OK("mesh_handoff", J{"summary": "Done.", "idempotencyKey": "handoff"}).Raw, `{"ticket":"PAY-1","status":"in_review"}`)
+		report := J{"summary": "Done.", "idempotencyKey": "handoff"}
+		Equal(t, tools.OK("mesh_handoff", report).Raw, `{"ticket":"PAY-1","status":"in_review"}`)
 	}
 	ticket := tools.OK("mesh_ticket_get", J{"key": "PAY-1"})
 	Equal(t, stringsOf(ticket.Get("ledger")), []string{"TESTED failed: FAIL", "TESTED passed: ok"})

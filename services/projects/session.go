@@ -140,7 +140,8 @@ func (c *projectCall) takeOver(ctx context.Context, ticket *ticketState, onPurpo
 func (c *projectCall) replaceSessions(ctx context.Context, ticket *ticketState) error {
 	return postgres.Exec(ctx, c.db, "end the ticket's other sessions", `
 		UPDATE sessions SET replaced_at = now()
-		WHERE agent_id IN (@agent, @holder) AND ticket_id = @ticket AND replaced_at IS NULL AND (agent_id, terminal) <> (@agent, @terminal)`,
+		WHERE agent_id IN (@agent, @holder) AND ticket_id = @ticket AND replaced_at IS NULL
+			AND (agent_id, terminal) <> (@agent, @terminal)`,
 		postgres.Args{"agent": c.agent.ID, "holder": asID(ticket.AssigneeID), "ticket": ticket.ID, "terminal": c.terminal})
 }
 
