@@ -159,8 +159,6 @@ func (EntryText) Limits() api.Limits {
 }
 
 // Limits is for schemas.
-//
-//nolint:misspell // The protocol spells it so.
 func (Artifact) Limits() api.Limits {
 	return api.Limits{"type": api.OneOf(ArtifactTypes...), "url": urlLimit, "ref": lineLimit, "title": lineLimit}
 }

@@ -166,7 +166,7 @@ var (
 	Events = func() api.Stream {
 		events := ours[api.None, api.Event]("GET /events", "Streams what changed in the person's projects: ids, never content.")
 		events.Who |= api.Machine
-		return api.Stream{Spec: events.Spec}
+		return api.Stream(events)
 	}()
 )
 

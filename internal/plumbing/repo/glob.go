@@ -30,7 +30,8 @@ func patternsOf(claim string) []pattern {
 	texts := expandBraces(key)
 	if len(texts) > maxChoices {
 		// A glob for whatever follows the first brace stands for them all.
-		texts = []string{key[:strings.Index(key, "{")] + "*/**"}
+		before, _, _ := strings.Cut(key, "{")
+		texts = []string{before + "*/**"}
 	}
 	// A file may have braces in its name.
 	if !slices.Contains(texts, key) {

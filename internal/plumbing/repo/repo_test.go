@@ -14,7 +14,7 @@ import (
 func TestARepositoryHasOneName(t *testing.T) {
 	const shop = "example.com/acme/shop"
 	for address, want := range map[string]string{
-		"https://example.com/acme/shop": shop, " HTTPS://Example.com/Acme/shop.git/ ": shop, "git@example.com:acme/shop.git": shop,
+		"https://example.com/acme/shop": shop, "HTTPS://Example.com/Acme/shop.git/\n": shop, "git@example.com:acme/shop.git": shop,
 		"ssh://git@example.com:2222/acme/shop.git": shop, "git+ssh://example.com/acme/shop": shop, "example.com:3000/acme/shop": shop,
 		"https://me:p@ss@example.com:8443/acme/shop": shop, "ssh://git@example.com:acme/shop": shop, "example.com:/acme/shop": shop,
 		shop: shop, "git@example.com:1234/shop": "example.com/1234/shop", "example.com:shop.git": "example.com/shop",
