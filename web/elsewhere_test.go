@@ -210,7 +210,7 @@ func TestAnAuthorizationServerNeedNotSpeakOpenID(t *testing.T) {
 		}))
 	browser := browserKnownTo(dashboard, map[*World]Caller{fix.World: fix.owner})
 	consent := browser.Open("/me/keys")
-	Equal(t, consent.URL.Query().Get("scope"), "offline_access")
+	Equal(t, consent.URL.Query().Get("scope"), "messaging offline_access")
 	keys := browser.Submit(consent.URL.String(), "decision", "allow")
 	Has(t, keys.Body, "secret label", `data-account="`+fix.Origin+"/api/tzmesh "+fix.owner.ID)
 }
