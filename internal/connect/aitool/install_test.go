@@ -117,9 +117,12 @@ func TestCodexsPlugin(t *testing.T) {
 	put(t, home, ".codex/config.toml", before+"[marketplaces.meshdeck]\nsource = \"x\"\n\n"+
 		"[plugins.\"meshdeck@meshdeck\"]\nenabled = true\n"+
 		after+"[hooks.state.\"meshdeck@meshdeck:hooks/hooks.json:stop:0:0\"]\ntrusted_hash = \"x\"\n")
+	link, target := filepath.Join(home, ".codex/config.toml"), filepath.Join(home, "dotfile")
+	testkit.Check(t, os.Rename(link, target))
+	testkit.Check(t, os.Symlink(target, link))
 	testkit.Check(t, os.Remove(setup.Program))
 	testkit.Check(t, tool.Uninstall(t.Context(), setup))
-	testkit.Equal(t, read(t, home, ".codex/config.toml"), before+after)
+	testkit.Equal(t, read(t, target), before+after)
 }
 
 func TestGeminiCLIsExtension(t *testing.T) {

@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
+	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 )
 
@@ -49,7 +51,7 @@ func doubledTools(entry, remedy string) string {
 	return fmt.Sprintf("The MCP server %q doubles or hides the plugin's tools. %s", entry, remedy)
 }
 
-// editSettings rewrites a file that exists, if edit changes it. A link to it stays a link.
+// editSettings rewrites a file that exists, if edit changes it. A running tool never sees half of it, and a link to it stays a link.
 func editSettings(path string, edit func([]byte) ([]byte, error)) error {
 	before, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +70,11 @@ func editSettings(path string, edit func([]byte) ([]byte, error)) error {
 	if bytes.Equal(before, after) {
 		return nil
 	}
-	return os.WriteFile(path, after, 0o600)
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(target, after, 0o600, renameio.WithTempDir(filepath.Dir(target)))
 }
 
 // removeSetting takes a member out of a JSON file, and keeps the order, layout and comments of the rest.
