@@ -67,6 +67,7 @@ func TestClients(t *testing.T) {
 		step(fmt.Sprintf("%s asks %s for a file", asker.id, holder.id), func(t *testing.T) { w.contend(t, holder, asker) })
 	}
 	forEachTool("a busy session hears after its tool call", w.tellBusy)
+	forEachTool("a session hears of a message that came during its last words", w.tellAtTurnsEnd)
 	forEachTool("a sub-agent is its parent's session", w.delegate)
 	forEachTool("an interrupted session is wakeable only if it wakes", w.interrupt)
 	forEachTool("a session claims a file", w.claimOwnFile)
@@ -75,6 +76,7 @@ func TestClients(t *testing.T) {
 	forEachTool("a tool carries on without it", w.workOffline)
 	step("the server starts", func(*testing.T) { w.startServer(t) })
 	forEachTool("a session comes back", w.comeBack)
+	step("claude is another session after /clear", func(t *testing.T) { w.clear(t, w.sessions[0]) })
 	forEachTool("a tool quits", func(t *testing.T, s *session) { s.quit(t) })
 	// These need no session, and fill the minute for which Codex keeps one.
 	t.Run("the conformance suite passes", w.runConformance)

@@ -4,6 +4,7 @@ package clients_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -38,17 +39,17 @@ func (w *world) showStates(t *testing.T, s *session) {
 	// What the model says of its session counts for nothing.
 	text := "Hello from " + s.id
 	s.use(t, "tzmesh_send", J{"to": w.recipient.Handle, "text": text, aitool.SessionArgument: "another"})
-	w.checkSender(t, text, s)
+	Has(t, w.received(t, text), strconv.Quote(s.handle()))
 	s.finish(t)
 	Has(t, Browser{T: t, Visitor: w.browser}.Open("/me").Body, s.participant())
 }
 
-// checkSender looks at a message that the recipient has been sent.
-func (w *world) checkSender(t *testing.T, text string, sender *session) {
+// received is the JSON of a message that the recipient has been sent.
+func (w *world) received(t *testing.T, text string) string {
 	t.Helper()
 	recipient := w.recipient
 	recipient.T = t
-	Has(t, recipient.OK("read", nil).Get(`messages.#(text=="`+text+`")`).Raw, `"`+sender.handle()+`"`)
+	return recipient.OK("read", nil).Get(`messages.#(text=="` + text + `")`).Raw
 }
 
 // beginTicket has a session begin a new ticket on a file, in a turn that is under way.
@@ -73,6 +74,7 @@ func (s *session) readAfterNudge(t *testing.T, news, message string) {
 	t.Helper()
 	Has(t, news, aitool.NudgeText)
 	Lacks(t, s.pending.body, message)
+	Has(t, s.pending.body, s.systemPrompt)
 	s.use(t, "tzmesh_read", J{}, message)
 }
 
@@ -113,6 +115,16 @@ func (w *world) tellBusy(t *testing.T, s *session) {
 	s.finish(t)
 }
 
+func (w *world) tellAtTurnsEnd(t *testing.T, s *session) {
+	const message = "One more thing"
+	s.prompt(t, "Sum up")
+	w.owner(t).Say(s.handle(), message)
+	time.Sleep(deliveryTime)
+	s.endTurn()
+	s.readAfterNudge(t, s.awaitRequest(t), message)
+	s.finish(t)
+}
+
 // delegate answers the requests of a parent and its sub-agent, which some tools run side by side, until both are done.
 func (w *world) delegate(t *testing.T, s *session) {
 	const prompt, task = "Get some help", "Say hello"
@@ -132,7 +144,7 @@ func (w *world) delegate(t *testing.T, s *session) {
 			s.endTurn()
 		}
 	}
-	w.checkSender(t, text, s)
+	Has(t, w.received(t, text), strconv.Quote(s.handle()))
 	await(t, patience, "both have ended their turns", func() (string, bool) {
 		select {
 		case s.pending = <-s.model.requests:
@@ -166,6 +178,7 @@ func (s *session) ownFile() string { return "own_" + s.id + ".go" }
 func (w *world) claimOwnFile(t *testing.T, s *session) {
 	s.prompt(t, "Begin another ticket")
 	w.beginTicket(t, s, s.ownFile())
+	Has(t, w.owner(t).OK("GET /api/mesh/claim", nil).Raw, s.ownFile())
 	s.finish(t)
 }
 
@@ -196,6 +209,24 @@ func (w *world) comeBack(t *testing.T, s *session) {
 	w.owner(t).Say(s.handle(), message)
 	s.hear(t, s.wakes, message)
 	s.finish(t)
+}
+
+// clear begins a new session in the same process, with the same MCP server.
+func (w *world) clear(t *testing.T, s *session) {
+	const text = "Hello after clearing"
+	former := w.record(t, s.participant()).Get("id").Str
+	s.terminal.enter(t, "/clear")
+	await(t, patience, "the former session ends", func() (string, bool) {
+		ended := w.owner(t).OK("participants", J{"state": "ended"}).Raw
+		return ended, strings.Contains(ended, former)
+	})
+	s.prompt(t, "Start afresh")
+	s.use(t, "tzmesh_send", J{"to": w.recipient.Handle, "text": text})
+	current := w.owner(t).OK("participants", J{"state": "working"}).Get("participants.0")
+	Has(t, w.received(t, text), current.Get("id").Str)
+	Lacks(t, w.received(t, text), former)
+	s.endTurn()
+	w.awaitState(t, current.Get("name").Str, "idle", true)
 }
 
 func (w *world) end(t *testing.T, s *session) {

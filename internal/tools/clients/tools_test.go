@@ -20,6 +20,8 @@ type tool struct {
 	env      []string
 	// interactive and headless are its arguments. They let it edit files without asking, and no more.
 	interactive, headless []string
+	// systemPrompt is part of the one that its person has chosen, which a wake must keep.
+	systemPrompt string
 	// firstStart is what it asks before it shows ready.
 	firstStart []dialog
 	ready      string
@@ -145,12 +147,15 @@ var opencode = tool{
 	settings: map[string]string{".config/opencode/opencode.json": `{
   "model": "anthropic/claude-sonnet-4-5",
   "provider": {"anthropic": {"options": {"baseURL": "MODEL/v1", "apiKey": "made-up"}}},
+  "agent": {"careful": {"mode": "primary", "prompt": "You are the careful agent."}},
   "permission": {"*_more": "ask"}
 }`},
 	env: []string{
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
 	},
+	interactive:   []string{"--agent", "careful"},
+	systemPrompt:  "You are the careful agent.",
 	headless:      []string{"run"},
 	ready:         "1 MCP",
 	permission:    dialog{"Permission required", []string{"Enter"}},
