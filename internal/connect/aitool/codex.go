@@ -15,6 +15,9 @@ type codex struct {
 	commandLine func(process int) ([]byte, error)
 }
 
+// codexWatchedTools matches the tools that edit or ask the person.
+const codexWatchedTools = "^(apply_patch|Bash|request_user_input)$"
+
 // codexLastHookTimeout is the most, in seconds, that Codex allows a hook at an interrupt or at a session's end.
 const codexLastHookTimeout = 3
 
@@ -34,8 +37,9 @@ func (codex) NextSteps() []string {
 
 func (c codex) files(setup Setup) files {
 	var hooks hooksFile
-	hooks.add(newHook(c, setup, "hook", hookTimeout),
-		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop")
+	hook := newHook(c, setup, "hook", hookTimeout)
+	hooks.addForTools(hook, "PreToolUse", codexWatchedTools)
+	hooks.add(hook, "SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop")
 	hooks.add(newHook(c, setup, "hook", codexLastHookTimeout), "Interrupt", "SessionEnd")
 	server := stdioServer(c, setup)
 	server.Approval, server.Tools = "approve", map[string]toolApproval{MoreTool: {Approval: "auto"}}

@@ -13,6 +13,9 @@ import (
 // gemini is Gemini CLI.
 type gemini struct{ noWakeCommand }
 
+// geminiWatchedTools matches the tools that edit, ask the person or are ours.
+const geminiWatchedTools = "^(write_file|replace|run_shell_command|ask_user|mcp_" + pluginName + "_.+)$"
+
 func (gemini) ID() string   { return "gemini" }
 func (gemini) Name() string { return "Gemini CLI" }
 
@@ -29,7 +32,8 @@ func (g gemini) files(setup Setup) files {
 	hook := newHook(g, setup, "hook", hookTimeout*milliseconds)
 	hook.Name = pluginName
 	var hooks hooksFile
-	hooks.add(hook, "SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd")
+	hooks.addForTools(hook, "BeforeTool", geminiWatchedTools)
+	hooks.add(hook, "SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgent", "SessionEnd")
 	extension := pluginManifest()
 	extension.Servers = map[string]mcpServer{pluginName: stdioServer(g, setup)}
 	return files{"gemini-extension.json": encode(extension), "hooks/hooks.json": encode(hooks)}

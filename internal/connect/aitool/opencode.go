@@ -1,7 +1,6 @@
 package aitool
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -14,9 +13,12 @@ import (
 type opencode struct{ noWakeCommand }
 
 //go:embed opencode.js
-var opencodeScript []byte
+var opencodeScript string
 
 const opencodeFile = "plugins/" + pluginName + ".js"
+
+// opencodeWatchedTools matches the tools that edit or are ours.
+const opencodeWatchedTools = "^(edit|multiedit|write|apply_patch|patch|bash|" + pluginName + "_.+)$"
 
 func (opencode) ID() string   { return "opencode" }
 func (opencode) Name() string { return "OpenCode" }
@@ -32,7 +34,9 @@ func (opencode) home(setup Setup) string {
 }
 
 func (opencode) files(setup Setup) files {
-	return files{opencodeFile: bytes.Replace(opencodeScript, []byte(`"PROGRAM"`), bytes.TrimSpace(encode(setup.Meshdeck)), 1)}
+	program := strings.TrimSpace(string(encode(setup.Meshdeck)))
+	script := strings.NewReplacer(`"PROGRAM"`, program, "WATCHED_TOOLS", opencodeWatchedTools).Replace(opencodeScript)
+	return files{opencodeFile: []byte(script)}
 }
 
 func (o opencode) Install(_ context.Context, setup Setup) error {

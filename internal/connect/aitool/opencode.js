@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 
 const program = "PROGRAM";
+const watchedTools = /WATCHED_TOOLS/;
 const headless = process.argv.slice(2).includes("run");
 // A hook gives up far sooner by itself.
 const hookTimeout = 10_000;
@@ -142,6 +143,7 @@ export async function Meshdeck({ client, directory }) {
      * @param {{args: object}} output
      */
     async "tool.execute.before"({ tool, sessionID }, { args }) {
+      if (!watchedTools.test(tool)) return;
       const input = describe(await sessionOf(sessionID), sessionID, "tool.execute.before");
       const { refusal, stamp } = await run("hook", { ...input, tool_name: tool, tool_input: args }, { timeout: hookTimeout });
       if (refusal) throw new Error(refusal);
