@@ -3,6 +3,8 @@
 package clients_test
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +17,8 @@ const keyPause = 500 * time.Millisecond
 type terminal struct {
 	world *world
 	name  string
+	// statusFile gets the program's exit status.
+	statusFile string
 }
 
 func (w *world) tmux(t *testing.T, args ...string) string {
@@ -24,8 +28,12 @@ func (w *world) tmux(t *testing.T, args ...string) string {
 
 func (w *world) openTerminal(t *testing.T, name, folder string, command ...string) terminal {
 	t.Helper()
-	w.tmux(t, append([]string{"new-session", "-d", "-s", name, "-x", "160", "-y", "80", "-c", folder, "env"}, command...)...)
-	return terminal{world: w, name: "=" + name + ":"}
+	term := terminal{world: w, name: "=" + name + ":", statusFile: w.path(name + ".status")}
+	window := []string{"new-session", "-d", "-s", name, "-x", "160", "-y", "80", "-c", folder}
+	// A shell waits for the program, as it would for a person, so that its end does not depend on tmux noticing.
+	shell := []string{"sh", "-c", `"$@"; echo $? > "$0"`, term.statusFile}
+	w.tmux(t, slices.Concat(window, shell, command)...)
+	return term
 }
 
 // screen has no empty lines and no frames.
@@ -81,7 +89,9 @@ func (term terminal) awaitSuccess(t *testing.T) {
 	t.Helper()
 	var status string
 	await(t, patience, "the program exits", func() (string, bool) {
-		status = strings.TrimSpace(term.world.tmux(t, "display-message", "-p", "-t", term.name, "#{pane_dead_status}#{pane_dead_signal}"))
+		// There is no such file until then.
+		text, _ := os.ReadFile(term.statusFile)
+		status = strings.TrimSpace(string(text))
 		return term.screen(t), status != ""
 	})
 	if status != "0" {
