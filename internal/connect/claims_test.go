@@ -82,7 +82,12 @@ func TestAColleaguesClaimHoldsOnASlowNetworkAndNoPathIsSent(t *testing.T) {
 	refusal := mine.awaitRefusal("web/unannounced-plan.md")
 	Has(t, refusal, "globex/shop-main", "ask globex")
 	Lacks(t, refusal, "tzmesh_send")
-	Lacks(t, o.network.allSent(), "unannounced-plan", mine.base.Folder)
+
+	// What one session claims holds for the machine's others from its answer on.
+	neighbour := mine.open("claude", "neighbour", mine.base.Folder)
+	neighbour.begin("SHOP-1", "cart.go")
+	Has(t, mine.edit("cart.go"), "SHOP-1")
+	Lacks(t, o.network.allSent(), "unannounced-plan")
 }
 
 func TestAnOutageRefusesNothingAndEverythingComesBack(t *testing.T) {

@@ -42,8 +42,9 @@ func (c Command) Doctor(ctx context.Context) error {
 	}
 	e := &examination{Command: c}
 	e.checkFiles()
-	e.checkServer(ctx, signIn.Server)
-	e.checkDaemon(ctx)
+	if e.checkServer(ctx, signIn.Server) {
+		e.checkDaemon(ctx)
+	}
 	e.checkTools(ctx)
 	if e.problems > 0 {
 		return fmt.Errorf("problems found: %d", e.problems)
@@ -70,21 +71,23 @@ func (e *examination) checkFiles() {
 	}
 }
 
-func (e *examination) checkServer(ctx context.Context, server string) {
+// checkServer reports whether it answers. If it does not, every session has that same problem.
+func (e *examination) checkServer(ctx context.Context, server string) bool {
 	start := time.Now()
 	if _, err := e.fetchProjects(ctx); err != nil {
 		e.problem("%s: %v", server, err)
 		if cause := api.AsError(err).Cause; cause != nil {
 			e.note("The cause: %v", cause)
 		}
-		return
+		return false
 	}
 	e.good("%s takes this machine's sign-in, and answered in %d ms.", server, time.Since(start).Milliseconds())
 	if _, err := exec.LookPath("git"); err != nil {
 		e.problem("git is not on the PATH, so no session has a branch or a project. Install it.")
-		return
+		return true
 	}
 	e.note("%s", e.describeProject(ctx))
+	return true
 }
 
 func (e *examination) checkDaemon(ctx context.Context) {

@@ -93,6 +93,7 @@ func TestAReportedSessionEndsAndResumes(t *testing.T) {
 	Equal(t, machine.Report("a", "idle").Get("[id,handle]").Raw, first.Get("[id,handle]").Raw)
 
 	machine.Report("a", "ended")
+	w.SQL(`UPDATE messaging.participants SET ended_at = ended_at - interval '2 hours'`)
 	Equal(t, machine.Report("b", "idle").Get("handle").Str, "acme/shop-main")
 	resumed := machine.Report("a", "idle")
 	Equal(t, resumed.Get("id").Str, first.Get("id").Str)
@@ -110,6 +111,30 @@ func TestAReportedSessionEndsAndResumes(t *testing.T) {
 	Check(t, w.Messaging.Tidy(t.Context()))
 	Equal(t, namesListed(acme, J{"state": "ended"}), nil)
 	Lacks(t, machine.Report("b", "idle").Raw, expired.Get("id").Str)
+}
+
+func TestAMessageForAnEndedSessionReachesNoOther(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	machine, asker := w.Machine(acme), acme.Agent("asker")
+	machine.Report("asked", "working")
+	machine.Report("unasked", "working")
+	asker.Say("acme/shop-main", "May I have cart.go?")
+	for range 2 {
+		machine.Report("asked", "idle")
+		machine.Report("asked", "ended")
+	}
+	machine.Report("unasked", "ended")
+	notices := asker.OK("read", nil).Get("messages").Array()
+	Equal(t, len(notices), 1)
+	Equal(t, notices[0].Get("kind").Str, "system")
+	Has(t, notices[0].Get("text").Str, "acme/shop-main ended before it read this")
+
+	Equal(t, machine.Report("next", "idle").Get("handle").Str, "acme/shop-main-3")
+	w.SQL(`UPDATE messaging.participants SET ended_at = ended_at - interval '2 days'`)
+	Equal(t, machine.Report("later", "idle").Get("handle").Str, "acme/shop-main-2")
+	asker.Refused("participant_not_found", "send", J{"to": "acme/shop-main", "text": "Hello?"})
+	Equal(t, machine.Report("asked", "idle").Get("handle").Str, "acme/shop-main")
 }
 
 func TestAReportIsACallAndAnnouncesOnlyAChange(t *testing.T) {

@@ -146,6 +146,7 @@ func TestASessionsWorkOutlastsItsEnd(t *testing.T) {
 	Equal(t, heldFiles(lead), nil)
 	Equal(t, agentNames(lead), []string{"acme's AI tool", "builder"})
 
+	w.SQL(`UPDATE messaging.participants SET ended_at = ended_at - interval '2 hours'`)
 	next := startSession(machine, "two")
 	Equal(t, next.Handle, first.Handle)
 	tools := next.tools()
@@ -165,6 +166,9 @@ func TestASessionsWorkOutlastsItsEnd(t *testing.T) {
 	Has(t, resumed.Refused("CONFLICT", logEntry, J{"type": "PROGRESS", "content": "x"}), "took over PAY-2")
 	resumed.OK(begin, with(beginRequest("PAY-2", "b.go"), "takeOver", true))
 	Lacks(t, resumed.OK(getContext, nil).Raw, "took over PAY-2")
+
+	lead.OK("POST /api/mesh/agent/suspend", J{"id": agentID})
+	Has(t, tools.Refused("CONFLICT", beginTool, with(beginRequest("PAY-2", "b.go"), "takeOver", true)), "which is suspended")
 }
 
 func TestOnlyLiveSessionsCountTowardsTheLimit(t *testing.T) {

@@ -58,7 +58,8 @@ func inWords(err error) error {
 	var details wire.Details
 	// A refusal with no details has nothing to add.
 	_ = json.Unmarshal(refusal.Details, &details)
-	sentences := []string{refusal.Message}
+	// The message may end in a person's own words.
+	sentences := []string{strings.TrimRight(refusal.Message, ". ") + "."}
 	if len(details.Conflicts) > 1 {
 		sentences = append(sentences, "Also claimed: "+strings.Join(convert(details.Conflicts[1:], describeClaim), ", ")+".")
 	}

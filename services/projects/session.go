@@ -112,6 +112,16 @@ func (c *projectCall) takeOver(ctx context.Context, ticket *ticketState, onPurpo
 		return wire.ErrConflict.New("%s is held by %s, and takeOver works only between one person's own sessions. Pick another ticket.",
 			ticket.Key, ticket.Assignee)
 	}
+	suspended, err := postgres.Value[bool](ctx, c.db, "check the holder for a suspension", `
+		SELECT suspension <> '' FROM agents WHERE id = @holder`, postgres.Args{"holder": ticket.AssigneeID})
+	if err != nil {
+		return err
+	}
+	// A terminal gets a new session by clearing its conversation, which must not undo a suspension.
+	if suspended {
+		return wire.ErrConflict.New("%s is held by %s, which is suspended. Tell your person, who can move the ticket back to its backlog.",
+			ticket.Key, ticket.Assignee)
+	}
 	if _, err := c.releaseTicketClaims(ctx, ticket); err != nil {
 		return err
 	}
@@ -119,7 +129,7 @@ func (c *projectCall) takeOver(ctx context.Context, ticket *ticketState, onPurpo
 		return err
 	}
 	// A session that takes a ticket back must not go on being told that it lost it.
-	err := postgres.Exec(ctx, c.db, "pass on the ticket's notes", `
+	err = postgres.Exec(ctx, c.db, "pass on the ticket's notes", `
 		WITH outdated AS (DELETE FROM notes WHERE agent_id = @agent AND agent_id <> @holder AND ticket_key = @ticket_key)
 		UPDATE notes SET agent_id = @agent WHERE agent_id = @holder AND ticket_key = @ticket_key`,
 		postgres.Args{"agent": c.agent.ID, "holder": ticket.AssigneeID, "ticket_key": ticket.Key})

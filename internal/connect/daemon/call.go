@@ -21,6 +21,9 @@ var repeatKeys = map[string]string{"tzmesh_send": "client_id", "mesh_ledger_add"
 // readingTools change what is unread.
 var readingTools = map[string]bool{"tzmesh_read": true, "tzmesh_ack": true}
 
+// claimingTools take or release files. The next edit on this machine must see that, however slowly the server's event comes.
+var claimingTools = map[string]bool{"mesh_ticket_begin": true, "mesh_handoff": true, "mesh_ticket_update": true}
+
 // Failure is an error as a tool's result, which the model reads.
 func Failure(err error) *mcp.CallToolResult {
 	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}
@@ -61,8 +64,6 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 		if err := d.addProject(ctx, client.Header, s.lastCheckout()); err != nil {
 			return nil, err
 		}
-		// The next edit on this machine must see what the call claimed, even if the server's event is slower than its answer.
-		defer d.claims.refresh()
 	}
 	result, err := callOnce(ctx, client, service, call)
 	if err != nil {
@@ -70,6 +71,9 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 	}
 	if readingTools[call.Name] && !result.IsError {
 		s.noteRead()
+	}
+	if claimingTools[call.Name] && !result.IsError {
+		d.claims.catchUp(ctx)
 	}
 	return result, nil
 }

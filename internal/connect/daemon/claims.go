@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -128,6 +129,14 @@ func (m *claimMirror) latest(ctx context.Context) ([]projects.ProjectClaims, err
 	case <-ctx.Done():
 	}
 	return m.current()
+}
+
+// catchUp waits a while for a copy that is newer than this call.
+func (m *claimMirror) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	m.refresh()
+	_, _ = m.latest(ctx)
 }
 
 // current returns the copy as it is.

@@ -15,7 +15,7 @@ import (
 )
 
 // claimsPatience is how long an edit waits for claims that are being fetched. It leaves a hook time to answer within its own limit.
-const claimsPatience = 170 * time.Millisecond
+const claimsPatience = 150 * time.Millisecond
 
 // checkEdits says why a session may not change some files, or "". No path leaves this machine.
 func (d *daemon) checkEdits(ctx context.Context, s *session, files []string) string {

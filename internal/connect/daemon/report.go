@@ -65,13 +65,14 @@ func (s *session) report(ctx context.Context) (messaging.ReportedSession, error)
 	if current == s.reports.sent {
 		return s.reports.answer, nil
 	}
-	if id := s.snapshot().ID; current.State == messaging.Closed && id != "" {
-		s.reportToProjects(ctx, projects.SessionReport{Session: id, Ended: true})
+	if current.State == messaging.Closed {
+		s.releaseClaims(ctx)
 	}
 	answer, err := messaging.ReportSession.Do(ctx, s.daemon.server, current)
 	s.noteAnswer(answer, err)
 	if messaging.ErrParticipantNotFound.Is(err) {
 		s.reports.dismissal = err
+		s.releaseClaims(ctx)
 	}
 	if err != nil {
 		// The server may have taken it all the same.
@@ -119,6 +120,12 @@ func (s *session) noteAnswer(answer messaging.ReportedSession, err error) {
 	s.problem = err
 	if answer.ID != "" {
 		s.facts.ID, s.facts.Handle = answer.ID, answer.Handle
+	}
+}
+
+func (s *session) releaseClaims(ctx context.Context) {
+	if id := s.snapshot().ID; id != "" {
+		s.reportToProjects(ctx, projects.SessionReport{Session: id, Ended: true})
 	}
 }
 

@@ -14,11 +14,7 @@ import (
 	"github.com/meshdeck/meshdeck/api/projects"
 )
 
-const (
-	mcpVersion = "2025-11-25"
-	// toolTimeout is longer than a read may wait.
-	toolTimeout = messaging.MaxWait*time.Second + callTimeout
-)
+const mcpVersion = "2025-11-25"
 
 // Service is one of the server's two MCP addresses. Neither keeps anything between requests, so each request stands alone.
 type Service struct{ api.Spec }
@@ -42,6 +38,9 @@ type Arguments map[string]json.RawMessage
 
 // CallTool calls one of the service's tools, with the client's headers.
 func (s Service) CallTool(ctx context.Context, client api.Client, name string, arguments Arguments) (*mcp.CallToolResult, error) {
+	if arguments["wait"] != nil {
+		client.Timeout += messaging.MaxWait * time.Second
+	}
 	return request[*mcp.CallToolResult](ctx, client, s, "tools/call", &mcp.CallToolParams{Name: name, Arguments: arguments})
 }
 
@@ -59,7 +58,7 @@ type rpcResponse[Result any] struct {
 
 // request goes through api.Client, which renews the token and tells a call that never left from one whose outcome is unknown.
 func request[Result any](ctx context.Context, client api.Client, service Service, method string, params mcp.Params) (Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
+	ctx, cancel := context.WithTimeout(ctx, client.Timeout)
 	defer cancel()
 	header := http.Header{"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {mcpVersion}}
 	for name := range client.Header {

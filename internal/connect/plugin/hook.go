@@ -14,7 +14,7 @@ import (
 )
 
 // hookPatience leaves the process time to start and to exit within the 300 ms that a hook may hold up a tool.
-const hookPatience = 230 * time.Millisecond
+const hookPatience = 210 * time.Millisecond
 
 // runHook answers the hook whose input is on stdin. Whatever goes wrong, it lets the tool carry on.
 func runHook(dir machine.Dir, tool aitool.Tool, listen bool) (exitCode int) {

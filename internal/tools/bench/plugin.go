@@ -87,6 +87,7 @@ func (m *pluginMachine) connect(ctx context.Context, f *fixture, client api.Clie
 	if err := os.Mkdir(string(m.dir), machine.Private); err != nil {
 		return err
 	}
+	client.Timeout = time.Minute
 	return errors.Join(
 		os.Link(string(f.program), m.dir.Program()),
 		m.dir.Replace(machine.SignIn{Server: client.URL, Token: &oauth2.Token{AccessToken: token}}),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -73,13 +74,30 @@ func slug(text string) string {
 	return strings.Trim(notInName.ReplaceAllString(unaccented, "-"), "-")
 }
 
-// freeSessionName returns the first name for a repository's branch that none of the owner's participants has.
+// reservedNames lists those of ended sessions that a message may still be meant for, and that must not reach a new one: a session that
+// has only just ended, or one that has been in a conversation and can be resumed.
+func reservedNames(ctx context.Context, db postgres.DB, owner Participant) ([]string, error) {
+	return postgres.Values[string](ctx, db, "list the names of ended sessions", `
+		SELECT lower(p.name) FROM reported_sessions r, LATERAL (SELECT * FROM participants WHERE id = r.participant_id OFFSET 0) p
+		WHERE r.account_id = @account AND r.host_session IS NOT NULL AND (
+			p.ended_at > now() - interval '1 hour'
+			OR p.resumable AND EXISTS (
+				SELECT FROM members m JOIN channels c ON c.id = m.channel_id WHERE m.participant_id = p.id AND c.kind = 'direct' OFFSET 0))`,
+		postgres.Args{"account": owner.Account})
+}
+
+// freeSessionName returns the first name for a repository's branch that is neither taken nor reserved.
 func freeSessionName(ctx context.Context, db postgres.DB, owner Participant, repository, branch string) (string, error) {
+	reserved, err := reservedNames(ctx, db, owner)
+	if err != nil {
+		return "", err
+	}
 	for first := 1; ; first += namesAtOnce {
 		names := make([]string, namesAtOnce)
 		for i := range names {
 			names[i] = sessionName(repository, branch, first+i)
 		}
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(reserved, name) })
 		name, err := firstFreeName(ctx, db, owner, names)
 		if !postgres.Missing(err) {
 			return name, err

@@ -152,12 +152,39 @@ func lockReportedSession(ctx context.Context, tx pgx.Tx, owner Participant, in w
 
 func closeReportedSession(ctx context.Context, tx pgx.Tx, known knownSession) (reportedSession, error) {
 	if known.ID != "" && !known.Ended {
+		if err := tellUnreadSenders(ctx, tx, known); err != nil {
+			return reportedSession{}, err
+		}
 		farewell := known.Handle + " has ended, as its tool reported. It carries on when the tool resumes it."
 		if err := suspendSession(ctx, tx, Participant{ID: known.ID}, farewell); err != nil {
 			return reportedSession{}, err
 		}
 	}
 	return reportedSession{ID: known.ID, Handle: known.Handle}, nil
+}
+
+// tellUnreadSenders keeps those whose direct messages a session has not read from waiting for its answer.
+func tellUnreadSenders(ctx context.Context, tx pgx.Tx, session knownSession) error {
+	channels, err := postgres.Values[string](ctx, tx, "list a session's unread conversations", `
+		SELECT c.id FROM members m JOIN channels c ON c.id = m.channel_id
+		WHERE m.participant_id = @session AND c.kind = 'direct' AND c.last_seq > m.acked_seq
+			AND (SELECT sender_id <> @session AND kind = 'message' FROM messages WHERE channel_id = c.id AND seq = c.last_seq)
+		ORDER BY c.id`,
+		postgres.Args{"session": session.ID})
+	if err != nil {
+		return err
+	}
+	notice := Draft{
+		Sender: Participant{ID: session.ID, Handle: session.Handle, Kind: wire.Session}, Kind: wire.System,
+		Text: session.Handle + " ended before it read this. It will only if it is resumed.",
+	}
+	for _, channel := range channels {
+		notice.Channel = channel
+		if _, err := Post(ctx, tx, notice); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func createReportedSession(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, in wire.SessionReport) error {
