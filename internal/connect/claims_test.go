@@ -36,6 +36,7 @@ func TestAnEditOfAnotherSessionsFileIsRefusedUntilItHandsOff(t *testing.T) {
 	holder.ok("mesh_ledger_add", J{"type": "TESTED", "content": "go test ./...", "result": "passed"})
 	holder.ok("mesh_handoff", J{"summary": "It retries."})
 	other.awaitAllowed("cart.go")
+	other.awaitAllowed("../web/new/page.go")
 	Equal(t, o.lead.OK(`GET /api/mesh/ledger?type=TESTED`, nil).Get("data.entries.0.author").Str, "acme/shop-main")
 }
 

@@ -126,7 +126,7 @@ func (w *world) withoutSignIn(t *testing.T, server string) http.Handler {
 	}}
 }
 
-// stdioBridge passes each posted message, unchanged, to a stdio server that it starts at each initialize.
+// stdioBridge passes each posted message, unchanged, to a stdio server that it starts for each new client.
 type stdioBridge struct {
 	t     *testing.T
 	world *world

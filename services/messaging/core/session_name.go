@@ -82,7 +82,8 @@ func reservedNames(ctx context.Context, db postgres.DB, owner Participant) ([]st
 		WHERE r.account_id = @account AND r.host_session IS NOT NULL AND (
 			p.ended_at > now() - interval '1 hour'
 			OR p.resumable AND EXISTS (
-				SELECT FROM members m JOIN channels c ON c.id = m.channel_id WHERE m.participant_id = p.id AND c.kind = 'direct' OFFSET 0))`,
+				SELECT FROM members m JOIN channels c ON c.id = m.channel_id
+				WHERE m.participant_id = p.id AND c.kind = 'direct' OFFSET 0))`,
 		postgres.Args{"account": owner.Account})
 }
 
