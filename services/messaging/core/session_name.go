@@ -78,8 +78,8 @@ func slug(text string) string {
 // has only just ended, or one that has been in a conversation and can be resumed.
 func reservedNames(ctx context.Context, db postgres.DB, owner Participant) ([]string, error) {
 	return postgres.Values[string](ctx, db, "list the names of ended sessions", `
-		SELECT lower(p.name) FROM reported_sessions r, LATERAL (SELECT * FROM participants WHERE id = r.participant_id OFFSET 0) p
-		WHERE r.account_id = @account AND r.host_session IS NOT NULL AND (
+		SELECT lower(p.name) FROM participants p
+		WHERE p.account_id = @account AND p.kind = 'session' AND p.ended_at > now() - interval '8 days' AND (
 			p.ended_at > now() - interval '1 hour'
 			OR p.resumable AND EXISTS (
 				SELECT FROM members m JOIN channels c ON c.id = m.channel_id
