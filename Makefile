@@ -1,11 +1,18 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test test-with-race test-without-race cover faults fuzz fixtures bench clients dist screenshots
+.PHONY: help dev generate lint test test-in-browser test-with-race test-without-race race cover faults fuzz fixtures bench clients dist screenshots
 
 BIN := node_modules/.bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME := 20s
 # These send thousands of requests, one after another. The race detector would make them several times slower.
 SWEEPS := TakesHostileInput|WhoseCallFails|TestEveryRouteIs|TestEveryFormIs|TestInputThatIsNotText
+# The race detector doubles a test's time. So `make test` uses it for all of THREADED, and in SERVERS, whose state is in PostgreSQL,
+# for the tests that are named for doing several things at once.
+THREADED := ./internal/connect ./internal/plumbing/fanout ./internal/plumbing/limit ./web/remote
+SERVERS := ./web ./services/messaging ./services/projects ./services/identity ./internal/wiring/server
+CONCURRENT := Wait|Wake|Socket|Stream|Live|Replica|AtOnce|Concurrent|Together|Poll
+PACKAGES = $(subst $(shell go list -m),.,$(shell go list ./...))
+TEST := RAPID_SEED=1 go test -vet=off -timeout 20m
 COVER := $(CURDIR)/.cover
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
@@ -34,16 +41,21 @@ lint: node_modules ## Run go vet, golangci-lint and tsc
 
 test: node_modules ## Install what the tests need, then run them all
 	sh tools/setup.sh
-	@$(MAKE) --no-print-directory -j 2 test-with-race test-without-race
+	@$(MAKE) --no-print-directory --keep-going -j 2 test-in-browser test-without-race test-with-race
+
+test-in-browser:
+	$(TEST) ./e2e
+
+test-without-race:
+	$(TEST) -skip '$(CONCURRENT)' $(SERVERS)
+	$(TEST) $(filter-out $(SERVERS) $(THREADED) ./e2e,$(PACKAGES))
 
 test-with-race:
-	RAPID_SEED=1 go test -race -timeout 20m $$(go list ./... | grep -Ev '/(e2e|web)$$')
-	RAPID_SEED=1 go test -race -timeout 20m -skip '$(SWEEPS)' ./web
+	$(TEST) -race -run '$(CONCURRENT)' $(SERVERS)
+	$(TEST) -race $(THREADED)
 
-# The browser's tests drive a program of their own, which the race detector would not see.
-test-without-race:
-	go test -timeout 20m ./e2e
-	go test -timeout 20m -run '$(SWEEPS)' ./web
+race: ## Run all but the browser's tests and the sweeps under the race detector
+	$(TEST) -race -skip '$(SWEEPS)' $(filter-out ./e2e,$(PACKAGES))
 
 cover: ## Report how much of each package the tests of all packages run, the browser's apart
 	rm -rf $(COVER) && mkdir $(COVER)
