@@ -24,6 +24,8 @@ const (
 	Nobody
 	// Machine is the sign-in of `meshdeck connect`. It is a Tool too, in messaging and in all of its person's projects.
 	Machine
+	// Browser is the dashboard's token, for a person who signed in with a browser. It is an Owner too.
+	Browser
 )
 
 // Spec describes a call without its types.

@@ -18,6 +18,7 @@ type Section string
 // The sections.
 const (
 	Overview   Section = "/me"
+	Inbox      Section = "/me/inbox"
 	Agents     Section = "/me/agents"
 	Keys       Section = "/me/keys"
 	Messages   Section = "/me/messages"
@@ -87,7 +88,7 @@ func (p Page) TabTitle() string {
 // Shows reports whether the page, or the sidebar beside it, may look different after an event.
 func (p Page) Shows(event api.Event) bool {
 	switch event.Kind {
-	case api.EventSync, messaging.EventParticipant, messaging.EventCase, messaging.EventAccount:
+	case api.EventSync, api.EventInbox, messaging.EventParticipant, messaging.EventCase, messaging.EventAccount:
 		return true
 	}
 	return slices.Contains(p.Watch, event) || slices.Contains(p.Watch, api.Event{Kind: event.Kind})

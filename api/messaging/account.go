@@ -106,6 +106,8 @@ type Summary struct {
 	Sessions  int     `json:"sessions"`
 	Keys      int     `json:"keys"`
 	OpenCases int     `json:"open_cases"`
+	// Inbox counts the open items, up to MaxCounted.
+	Inbox int `json:"inbox,omitempty"`
 }
 
 // ActivityRequest says whose days to count by.

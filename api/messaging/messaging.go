@@ -96,6 +96,13 @@ func oursForNobody[In, Out any](name, summary string) api.Call[In, Out] {
 	return c
 }
 
+// forBrowser declares a call that no token but the dashboard's may make.
+func forBrowser[In, Out any](name, summary string) api.Call[In, Out] {
+	c := ours[In, Out](name, summary)
+	c.Who = api.Browser
+	return c
+}
+
 // Who may make each call.
 const (
 	signedIn = api.Owner | api.Tool

@@ -83,6 +83,7 @@ func (b storedBearer) principal() auth.Principal {
 	}
 	// Any other app is for one service.
 	principal.Machine = !b.IsOwner && len(b.Audiences) > 1
+	principal.Browser = b.IsOwner && b.ClientID != personalClient
 	if b.ClientID == personalClient {
 		principal.App = "Personal token: " + b.App
 	}

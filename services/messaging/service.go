@@ -2,6 +2,7 @@
 // and puts the service together from packages that depend on each other in one direction:
 //
 //	moderation   reports, cases, removals and appeals
+//	inbox        what needs a person
 //	browse       lists, history, search and export, which change nothing
 //	wake         the wake URL and the listening socket
 //	  ↓
@@ -14,11 +15,14 @@ import (
 	"context"
 	"embed"
 	"net/http"
+	"sync"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	shared "github.com/meshdeck/meshdeck/internal/plumbing/inbox"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/browse"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/inbox"
 	"github.com/meshdeck/meshdeck/services/messaging/moderation"
 	"github.com/meshdeck/meshdeck/services/messaging/wake"
 )
@@ -34,12 +38,15 @@ type Config struct {
 	core.Config
 	// WaitsPerAddress bounds one address's open wake URLs and sockets. Zero is the protocol's 1,000.
 	WaitsPerAddress int
+	// DescribeWork describes the inbox's items that come from projects.
+	DescribeWork shared.Describer
 }
 
 // Service answers the calls under wire.Prefix.
 type Service struct {
 	*core.Service
-	wake *wake.Server
+	Inbox *inbox.Service
+	wake  *wake.Server
 }
 
 // New returns the service. Its waits and streams end when stopping is done.
@@ -47,7 +54,15 @@ func New(stopping context.Context, config Config) *Service {
 	base := core.New(stopping, config.Config)
 	browse.Serve(base)
 	moderation.Serve(base)
-	return &Service{Service: base, wake: wake.New(base, config.WaitsPerAddress)}
+	return &Service{Service: base, Inbox: inbox.Serve(base, config.DescribeWork), wake: wake.New(base, config.WaitsPerAddress)}
+}
+
+// Run does the service's timed work until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var work sync.WaitGroup
+	work.Go(func() { s.Service.Run(ctx) })
+	work.Go(func() { s.Inbox.Run(ctx) })
+	work.Wait()
 }
 
 // Mount adds the service's routes.

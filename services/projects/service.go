@@ -65,7 +65,7 @@ func New(stopping context.Context, config Config) *Service {
 		return audit.Read(ctx, s.DB, c.Account, in)
 	})
 	rest.HandleStream(stopping, s.Router, wire.Events, func(c caller) rest.Feed {
-		return rest.Feed{Principal: c.Principal, Topic: accountTopic + c.Account}
+		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopic + c.Account}}
 	})
 	return s
 }

@@ -51,6 +51,8 @@ type Principal struct {
 	Who api.Who
 	// Machine marks the Tool that serves all of one machine's sessions. It is bound to no project.
 	Machine bool
+	// Browser marks the Owner that is the dashboard, and no personal token. Its Grant ends when that browser is signed out.
+	Browser bool
 	// App names, for people, what holds the token: the dashboard, a personal token or an AI tool.
 	App   string
 	Grant string
@@ -65,6 +67,10 @@ type Principal struct {
 func (p Principal) Credential() (api.Who, string) {
 	if p.Machine {
 		return p.Who | api.Machine, p.Grant
+	}
+	// Over MCP an owner's token counts as a Tool.
+	if p.Browser && p.Who == api.Owner {
+		return p.Who | api.Browser, p.Grant
 	}
 	return p.Who, p.Grant
 }

@@ -17,8 +17,8 @@ import (
 // Feed is what one caller's event stream carries.
 type Feed struct {
 	Principal auth.Principal
-	// Topic is the caller's own, and Shared, if there is one, every caller's.
-	Topic, Shared string
+	// Topics are besides those of the account's credentials and audit log.
+	Topics []string
 }
 
 // HandleStream serves a stream of events. It holds no database connection, and
@@ -38,7 +38,7 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 
 		inbox := fanout.NewInbox()
 		account := feed.Principal.Account
-		unsubscribe := rt.Hub.Subscribe(inbox, feed.Topic, feed.Shared, auth.Topic(account), audit.Topic(account))
+		unsubscribe := rt.Hub.Subscribe(inbox, append(feed.Topics, auth.Topic(account), audit.Topic(account))...)
 		defer unsubscribe()
 		inbox.Put(syncEvent)
 

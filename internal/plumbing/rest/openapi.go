@@ -69,7 +69,10 @@ const jsonType = "application/json"
 var credentialNames = []struct {
 	who  api.Who
 	name string
-}{{api.Owner, "owner"}, {api.Tool, "tool"}, {api.Machine, "machine"}, {api.Agent, "agent"}, {api.Guest, "guest"}, {api.Nobody, "nobody"}}
+}{
+	{api.Owner, "owner"}, {api.Browser, "browser"}, {api.Tool, "tool"}, {api.Machine, "machine"},
+	{api.Agent, "agent"}, {api.Guest, "guest"}, {api.Nobody, "nobody"},
+}
 
 func (rt *Router[C]) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
 	if err := rt.writeOpenAPI(w, r); err != nil {

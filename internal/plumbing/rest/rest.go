@@ -159,6 +159,9 @@ func (rt *Router[C]) authorize(ctx context.Context, caller C, spec api.Spec) err
 		return rt.byCredential.Take("nobody at " + guard.Address(ctx))
 	}
 	who, id := caller.Credential()
+	if spec.Who == api.Browser && who&api.Browser == 0 {
+		return api.Errorf(http.StatusForbidden, "Only a person who is signed in to the dashboard may call %s.", spec.Name)
+	}
 	if spec.Who&who == 0 {
 		return api.Errorf(http.StatusForbidden,
 			"This credential may not call %s. Its owner can, in the dashboard or with a personal token.", spec.Name)

@@ -44,6 +44,7 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	s.Messaging = messaging.New(running, messaging.Config{
 		Config:          core.Config{Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Rename: rename},
 		WaitsPerAddress: config.WaitsPerAddress,
+		DescribeWork:    projects.InboxStatements.Describer(s.db.Projects),
 	})
 
 	if parts.Runs(Messaging) {

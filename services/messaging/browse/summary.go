@@ -15,19 +15,22 @@ import (
 func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.Summary, error) {
 	type counted struct {
 		wire.Account
-		Agents, Sessions, Keys, OpenCases int
+		Agents, Sessions, Keys, OpenCases, Inbox int
 	}
 	row, err := postgres.Row[counted](ctx, s.db, "summarise an account", `
-		SELECT details.*, a.agents, a.sessions, a.keys, open_cases.total AS open_cases
+		SELECT details.*, a.agents, a.sessions, a.keys, open_cases.total AS open_cases,
+			(SELECT count(*) FROM (SELECT FROM inbox_items WHERE account_id = @account AND state = 'open' LIMIT @most) items) AS inbox
 		FROM accounts a JOIN account_details details USING (id),
 			(SELECT ARRAY(SELECT channel_id FROM moderators WHERE account_id = @account) AS channels OFFSET 0) moderated,
 			visible_cases(@account, moderated.channels, '{open}') open_cases
 		WHERE a.id = @account`,
-		postgres.Args{"account": c.Account})
+		postgres.Args{"account": c.Account, "most": wire.MaxCounted})
 	if err != nil {
 		return wire.Summary{}, err
 	}
-	return wire.Summary{Account: row.Account, Agents: row.Agents, Sessions: row.Sessions, Keys: row.Keys, OpenCases: row.OpenCases}, nil
+	return wire.Summary{
+		Account: row.Account, Agents: row.Agents, Sessions: row.Sessions, Keys: row.Keys, OpenCases: row.OpenCases, Inbox: row.Inbox,
+	}, nil
 }
 
 func (s *service) activity(ctx context.Context, c core.Caller, in wire.ActivityRequest) (wire.Overview, error) {

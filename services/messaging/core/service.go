@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/inbox"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
@@ -90,7 +91,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.WakeURL, s.wakeURL)
 
 	rest.HandleStream(stopping, router, wire.Events, func(c Caller) rest.Feed {
-		return rest.Feed{Principal: c.Principal, Topic: accountTopicPrefix + c.Account, Shared: directoryTopic}
+		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopicPrefix + c.Account, inbox.Topic(c.Account), directoryTopic}}
 	})
 	return s
 }
