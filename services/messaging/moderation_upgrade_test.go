@@ -57,6 +57,10 @@ func TestAnUpgradeMendsWhatModerationHadStored(t *testing.T) {
 			[]string{"p_sage:", "p_sage:2030", "p_sage:", "p_sage:"},
 		},
 		{"counts of cases", `SELECT whose || cases FROM case_counts ORDER BY 1`, []string{"3", "a_hush3", "p_sage3"}},
+		{
+			"the moderator's inbox, with no alert due", `SELECT concat(account_id, ':', id, alert_due) FROM inbox_items ORDER BY 1`,
+			[]string{"a_acme:appeal-case_1", "a_acme:appeal-case_2", "a_acme:report-case_0"},
+		},
 		{"senders of cases", `SELECT DISTINCT sender_id FROM cases`, []string{"p_sage"}},
 		{
 			"the audit log", `SELECT concat_ws(', ', service, object, folded) FROM audit_log`,
