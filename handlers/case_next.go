@@ -13,6 +13,9 @@ import (
 // It is chosen now, since this decision and others' may have closed what followed when the page was drawn.
 // Undo names a dismissal to offer back, or is "".
 func (r *Request) nextCasePath(ctx context.Context, decided messaging.Case, undo string) string {
+	if position := views.ParseInboxPosition(r.Query.Get(views.InboxField)); position.Item != "" {
+		return r.nextInboxPath(ctx, position)
+	}
 	in := r.queueRequest()
 	if cmp.Or(in.State, messaging.CaseOpen) != messaging.CaseOpen {
 		return r.casePath(decided.ID)

@@ -16,16 +16,20 @@ import (
 )
 
 var (
-	// queueFilters are the parts of an address that choose and order cases, and queueParts those with its page.
+	// queueFilters are the parts of an address that choose and order cases, and queueParts those with its page,
+	// or with the place in the inbox from which a case is decided.
 	queueFilters = []string{"state", "channel", "sender", "order"}
-	queueParts   = slices.Concat(queueFilters, []string{"page"})
+	queueParts   = slices.Concat(queueFilters, []string{"page", views.InboxField})
 )
 
 // queueQuery keeps the queue as it is, from one case and action to the next.
 func (r *Request) queueQuery() url.Values { return r.queryWith(queueParts...) }
 
-// casePath is the address of a case, beside the queue as it is.
+// casePath is the address of a case, beside the queue as it is, or in the inbox if it was opened there.
 func (r *Request) casePath(id string) string {
+	if position := views.ParseInboxPosition(r.Query.Get(views.InboxField)); position.Item != "" {
+		return position.Path(position.Item)
+	}
 	return views.WithQuery(views.Moderation.Path(id), r.queueQuery())
 }
 

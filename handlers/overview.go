@@ -27,11 +27,12 @@ func Overview(ctx context.Context, r *Request) (views.Page, error) {
 }
 
 func (r *Request) overviewWithoutMessaging(ctx context.Context, messagingOutage string) (views.Page, error) {
-	needs, err := r.projectNeeds(ctx)
+	list, err := projects.List.Do(ctx, r.Projects, api.None{})
 	projectsOutage, err := tolerateOutage(err)
 	if err != nil {
 		return views.Page{}, err
 	}
+	needs := append(reviewNeeds(list.Projects), briefNeeds(list.Projects)...)
 	data := views.OverviewData{Needs: needs, Outage: strings.TrimSpace(messagingOutage + " " + projectsOutage)}
 	return overviewPage(data, views.OverviewWithoutMessagingPage(data)), nil
 }
@@ -51,7 +52,8 @@ func overviewPage(data views.OverviewData, body templ.Component) views.Page {
 
 func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) {
 	var data views.OverviewData
-	var moderatorNeeds, leadNeeds []views.Need
+	var caseNeeds, removalNeeds []views.Need
+	var joined []projects.Listing
 	sample := api.Paging{Limit: sampleSize}
 	err := inParallel(
 		func() error {
@@ -76,11 +78,20 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 			if err != nil {
 				return err
 			}
-			moderatorNeeds, err = r.moderationNeeds(ctx, data.Summary.OpenCases)
+			if r.hasInbox() {
+				data.Inbox, err = r.loadInboxSample(ctx, data.Summary.Inbox)
+				return err
+			}
+			caseNeeds, err = r.openCaseNeeds(ctx, data.Summary.OpenCases)
 			return err
 		},
 		func() (err error) {
-			leadNeeds, err = r.projectNeeds(ctx)
+			removalNeeds, err = r.ownRemovalNeeds(ctx)
+			return err
+		},
+		func() error {
+			list, err := projects.List.Do(ctx, r.Projects, api.None{})
+			joined = list.Projects
 			data.Outage, err = tolerateOutage(err)
 			return err
 		},
@@ -89,6 +100,28 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 		return views.OverviewData{}, err
 	}
 	data.PluginOrigin = r.PluginOrigin()
-	data.Needs = slices.Concat(sessionNeeds(data.Activity), moderatorNeeds, ownerNeeds(data.Summary.Account, data.Activity), leadNeeds)
+	// What the inbox lists is not counted again. It holds no work from another installation's projects.
+	if !r.hasInbox() {
+		data.Needs = append(sessionNeeds(data.Activity), caseNeeds...)
+	}
+	if !r.hasInbox() || r.Projects.URL != r.Messaging.URL {
+		data.Needs = append(data.Needs, reviewNeeds(joined)...)
+	}
+	data.Needs = slices.Concat(data.Needs, removalNeeds, ownerNeeds(data.Summary.Account, data.Activity), briefNeeds(joined))
 	return data, nil
+}
+
+// hasInbox is false for a vendor's messaging service. It knows best after a call to that.
+func (r *Request) hasInbox() bool { return r.Offers(string(views.Inbox)) }
+
+func (r *Request) loadInboxSample(ctx context.Context, open int) ([]api.InboxItem, error) {
+	const shown = 4
+	if open == 0 {
+		return nil, nil
+	}
+	list, err := messaging.InboxList.Do(ctx, r.Messaging, messaging.InboxListRequest{Paging: api.Paging{Limit: shown}})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }

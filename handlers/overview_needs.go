@@ -55,19 +55,7 @@ func ownerNeeds(account messaging.Account, activity messaging.Overview) []views.
 	return needs
 }
 
-// moderationNeeds is what the overview lists for a moderator, and for an owner whose account was removed from a channel.
-func (r *Request) moderationNeeds(ctx context.Context, openCases int) ([]views.Need, error) {
-	removals, err := r.ownRemovalNeeds(ctx)
-	if err != nil {
-		return nil, err
-	}
-	cases, err := r.openCaseNeeds(ctx, openCases)
-	if err != nil {
-		return nil, err
-	}
-	return append(cases, removals...), nil
-}
-
+// ownRemovalNeeds is what the overview lists for an owner whose account was removed from a channel.
 func (r *Request) ownRemovalNeeds(ctx context.Context) ([]views.Need, error) {
 	own, err := messaging.Removals.Do(ctx, r.Messaging, messaging.RemovalsRequest{Own: true})
 	if err != nil {
@@ -120,18 +108,22 @@ func (r *Request) openCaseNeeds(ctx context.Context, openCases int) ([]views.Nee
 	return needs, nil
 }
 
-// projectNeeds is what the overview lists for a project's members and leads.
-func (r *Request) projectNeeds(ctx context.Context) ([]views.Need, error) {
-	list, err := projects.List.Do(ctx, r.Projects, api.None{})
-	if err != nil {
-		return nil, err
-	}
+// reviewNeeds counts the tickets that wait for a project's members and leads.
+func reviewNeeds(joined []projects.Listing) []views.Need {
 	var needs []views.Need
-	for _, project := range list.Projects {
+	for _, project := range joined {
 		if project.InReview > 0 && project.Role != projects.Viewer {
 			text := ui.Count(project.InReview, "ticket") + " to review in " + project.Name
 			needs = append(needs, views.Need{Icon: ui.IconCheck, Text: text, Href: views.Projects.Path(project.ID)})
 		}
+	}
+	return needs
+}
+
+// briefNeeds lists the briefs that wait for their leads.
+func briefNeeds(joined []projects.Listing) []views.Need {
+	var needs []views.Need
+	for _, project := range joined {
 		if project.Role != projects.Lead {
 			continue
 		}
@@ -144,5 +136,5 @@ func (r *Request) projectNeeds(ctx context.Context) ([]views.Need, error) {
 			needs = append(needs, views.Need{Icon: ui.IconEdit, Text: text, Href: brief})
 		}
 	}
-	return needs, nil
+	return needs
 }

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"net/url"
 	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -35,9 +36,11 @@ func (page Page) Load(ctx context.Context, r *Request) (views.Page, error) {
 }
 
 // paging asks for the page that the address names. The address holds the cursor of every page so far, which gives the way back.
-func (r *Request) paging() api.Paging {
+func (r *Request) paging() api.Paging { return pagingOf(r.Query) }
+
+func pagingOf(query url.Values) api.Paging {
 	paging := api.Paging{Limit: pageSize}
-	if cursors := r.Query["page"]; len(cursors) > 0 {
+	if cursors := query["page"]; len(cursors) > 0 {
 		paging.Cursor = cursors[len(cursors)-1]
 	}
 	return paging

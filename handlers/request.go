@@ -45,6 +45,8 @@ type Request struct {
 	// Posted is what a form sent. Refusal is why its action failed, when its page is shown again.
 	Posted  url.Values
 	Refusal error
+	// Offers is false for an address that the services cannot serve.
+	Offers func(href string) bool
 	// Summary asks for the account's totals once, for the page and its sidebar.
 	Summary func() (messaging.Summary, error)
 

@@ -2,6 +2,7 @@
 package views
 
 import (
+	"context"
 	"net/url"
 	"slices"
 
@@ -63,7 +64,7 @@ type Page struct {
 	Title   string
 	Section Section
 	Body    templ.Component
-	// Count, unless zero, goes before the title in the browser's tab.
+	// Count, unless zero, goes before the title in the browser's tab, where the messaging service has no inbox.
 	Count int
 	// Dialog says that it opens as a dialog over the page that links to it.
 	Dialog bool
@@ -77,12 +78,20 @@ type Page struct {
 	Stream string
 }
 
-// TabTitle is the title with its count.
-func (p Page) TabTitle() string {
-	if p.Count == 0 {
+// name is the page's title, after its own count if there is no inbox to count.
+func (p Page) name(ctx context.Context) string {
+	if p.Count == 0 || ui.Offered(ctx, string(Inbox)) {
 		return p.Title
 	}
 	return "(" + ui.Number(p.Count) + ") " + p.Title
+}
+
+// tabTitle is the page's name, after the number of things in the inbox. static/src/title.js keeps it so.
+func tabTitle(ctx context.Context, frame Frame, page Page) string {
+	if frame.Summary == nil || frame.Summary.Inbox == 0 {
+		return page.name(ctx)
+	}
+	return "(" + inboxCount(frame.Summary.Inbox) + ") " + page.name(ctx)
 }
 
 // Shows reports whether the page, or the sidebar beside it, may look different after an event.

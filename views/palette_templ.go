@@ -88,6 +88,7 @@ func PalettePage(query string, hits []Hit) templ.Component {
 // PaletteDestinations are the pages that the palette goes to.
 var PaletteDestinations = []Hit{
 	{ui.IconHome, "Overview", "", string(Overview)},
+	{ui.IconInbox, "Inbox", "What needs you", string(Inbox)},
 	{ui.IconAgent, "Agents", "", string(Agents)},
 	{ui.IconKey, "Keys", "", string(Keys)},
 	{ui.IconMessages, "Messages", "", string(Messages)},

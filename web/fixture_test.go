@@ -55,6 +55,7 @@ func (fix fixture) addCases() {
 	said := fix.spam.Say("#tavern", "snake oil")
 	fix.agent.OK("report_message", J{"channel": "#tavern", "message": said.Get("id").Str, "note": "secret note"})
 	fix.ids["case"] = fix.owner.OK("cases", nil).Get("cases.0.id").Str
+	fix.ids["item"] = "report-" + fix.ids["case"]
 	fix.ids["moderated channel"] = said.Get("channel").Str
 	fix.ids["seq"] = said.Get("seq").Raw
 

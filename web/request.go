@@ -84,6 +84,7 @@ func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 		Origin:         u.publicOrigin(u.messagingConn),
 		ProjectsOrigin: u.publicOrigin(u.projectsConn),
 		PluginOrigin:   u.pluginOrigin,
+		Offers:         u.offers,
 
 		Account: u.account,
 		Store:   u.config.Store,

@@ -82,6 +82,7 @@ func (s *Server) mount() http.Handler {
 		}
 	}
 	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(u *userRequest) { u.stream(sidebarOnly) }))
+	mux.Handle("GET "+countsPath, s.private((*userRequest).writeCounts))
 	missing := s.private(func(u *userRequest) { u.show(notFound) })
 	mux.HandleFunc(anyPath, func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.

@@ -12,6 +12,13 @@ var ownerRoutes = []Route{
 	page("/me/search", handlers.Search),
 	page("/me/jump", handlers.Palette),
 
+	page("/me/inbox", handlers.InboxList).
+		needs(messaging.InboxList.Spec),
+	page("/me/inbox/keys", handlers.InboxShortcuts).
+		needs(messaging.InboxList.Spec),
+	form("/me/inbox/{item}", handlers.InboxList, handlers.InboxAnswer).
+		needs(messaging.InboxList.Spec),
+
 	page("/me/agents", handlers.AgentList).
 		needsInFull(messaging.Participants.Spec).onlyWith("show=unattended"),
 	form("/me/agents/new", handlers.AgentCreateForm, handlers.AgentCreate),

@@ -90,7 +90,7 @@ func (u *userRequest) stream(handler handlers.Page) {
 
 	// These have a panel of projects, which says by itself when they cannot be reached.
 	hasProjectsPanel := r.Path == string(views.Overview) || r.Path == string(views.Search) ||
-		r.Path == views.Agents.Path(r.Param("agent"))
+		r.Path == views.Agents.Path(r.Param("agent")) || r.Param("item") != ""
 	if isProjectsPage(r.Path) || hasProjectsPanel {
 		projectsFeed := u.feeds.subscribe(u.account, projects.Events, r.Projects, s.inbox)
 		defer projectsFeed.cancel()

@@ -2,6 +2,7 @@
 import "./copy.js";
 import "./forms.js";
 import "./composer.js";
+import "./inbox.js";
 import "./keys.js";
 import "./live.js";
 import "./moderation.js";
@@ -10,3 +11,4 @@ import "./brief.js";
 import "./scroll.js";
 import "./selection.js";
 import "./time.js";
+import "./title.js";

@@ -31,7 +31,7 @@ document.addEventListener("keydown", (event) => {
   if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "k") {
     event.preventDefault();
     if (!document.querySelector("dialog[open]")) document.getElementById("palette")?.click();
-  } else if (target.matches(".composer > form textarea") && isEnter(event) && !event.shiftKey) {
+  } else if (target.matches(":is(.composer, .inbox-reply) > form textarea") && isEnter(event) && !event.shiftKey) {
     event.preventDefault();
     target.closest("form")?.requestSubmit();
   } else if (query && !event.isComposing && (event.key === "ArrowDown" || event.key === "ArrowUp")) {

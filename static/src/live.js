@@ -88,8 +88,6 @@ addEventListener("pagehide", () => stream.abort());
 document.addEventListener("arrived", () => (showState("connecting"), connect()));
 addEventListener("pageshow", (event) => event.persisted && connect());
 document.addEventListener("afterpatch", () => {
-  const title = document.querySelector("#stream a")?.textContent?.trim();
-  if (title) document.title = `${title} · Meshdeck`;
   // The rest of the update that moved the stream arrives first.
   if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && !stream.signal.aborted && connect());
 });

@@ -1,13 +1,9 @@
-// The moderation queue's shortcuts. Each presses a control that is on the page, so the keys do nothing that a click could not.
-import { explain } from "./dialog.js";
+// The moderation queue's shortcuts.
 import "./moderation-dialogs.js";
+import { addShortcuts, all, keyedControls } from "./shortcuts.js";
 
-const KEYS_OFF = "moderation keys off";
 const PICKS = "moderation picks";
-const NO_SUCH_SHORTCUT = "It is not a shortcut, or its action is no longer available for this case.";
 
-/** @param {string} selector */
-const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
 const currentRow = () => document.querySelector(".queue [aria-current]");
 /** @type {Element | null | undefined} */
 let lastRow = null;
@@ -40,7 +36,7 @@ function neighbouringPage(step) {
 
 /** @param {string} key */
 function controlFor(key) {
-  const keyed = all("[data-key]").filter((control) => control.dataset.key === key && control.checkVisibility());
+  const keyed = keyedControls(key);
   // While cases are selected, an action is for all of them.
   const control = keyed.find((each) => each.closest("#selection")) ?? keyed[0];
   if (key === "j" || key === "k") return control ?? neighbour(key === "j" ? 1 : -1);
@@ -48,26 +44,11 @@ function controlFor(key) {
   return key === "*" ? document.getElementById("pick-all") : control;
 }
 
-document.addEventListener(
-  "keydown",
-  (event) => {
-    const typing = /** @type {Element} */ (event.target).closest("input:not([type=checkbox]), textarea, select");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (!document.getElementById("moderation") || document.querySelector("dialog[open]") || localStorage.getItem(KEYS_OFF)) return;
-    const control = controlFor(event.key);
-    // A letter whose action is not available, perhaps since a colleague has just done it, may be followed by a reason.
-    if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    if (!control) return explain(`“${event.key}” does nothing here`, NO_SUCH_SHORTCUT);
-    // A key that is held down must not decide one case after another.
-    if (event.repeat && !"jk".includes(event.key)) return;
-    if (control.matches("summary")) control.focus();
-    control.click();
-    if (control.matches("#filters[open] > summary")) document.getElementById("field-sender")?.focus();
-  },
-  true,
-);
+addShortcuts("moderation", "case", controlFor, (control) => {
+  if (control.matches("summary")) control.focus();
+  control.click();
+  if (control.matches("#filters[open] > summary")) document.getElementById("field-sender")?.focus();
+});
 
 // Moving replaces the page, and the selection comes along.
 document.addEventListener(
@@ -104,7 +85,6 @@ function arrive() {
   // Has the selection counted again.
   document.querySelector("#moderation ~ #selection")?.dispatchEvent(new Event("change", { bubbles: true }));
   currentRow()?.scrollIntoView({ block: "nearest" });
-  showKeysOff();
 }
 
 // It captures, so that it comes before "select all" does its work.
@@ -114,15 +94,5 @@ document.addEventListener("beforepatch", () => {
   lastRow = currentRow()?.parentElement?.nextElementSibling?.querySelector("a") ?? lastRow;
 });
 
-document.addEventListener("change", (event) => {
-  const input = /** @type {HTMLInputElement} */ (event.target);
-  if (input.id === "keys-off") localStorage.setItem(KEYS_OFF, input.checked ? "yes" : "");
-});
-
-function showKeysOff() {
-  const input = document.getElementById("keys-off");
-  if (input instanceof HTMLInputElement) input.checked = Boolean(localStorage.getItem(KEYS_OFF));
-}
-document.addEventListener("afterpatch", showKeysOff);
 document.addEventListener("arrived", arrive);
 arrive();

@@ -62,8 +62,10 @@ function notePosition() {
 }
 
 // These are the links that keys lead to, and that more keys follow.
+const KEYED_LINKS = ":is(#inbox, #moderation, #palette-hits) a[href]:not([aria-haspopup], [download])";
+
 document.addEventListener("click", (event) => {
-  const link = /** @type {Element} */ (event.target).closest(":is(#moderation, #palette-hits) a[href]:not([aria-haspopup], [download])");
+  const link = /** @type {Element} */ (event.target).closest(KEYED_LINKS);
   if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(link.href);

@@ -1,0 +1,123 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views"
+)
+
+// inboxAnswers are the actions of the subjects' own pages, each with the words for an outcome that its page needs none for.
+var inboxAnswers = map[views.InboxAction]struct {
+	action Action
+	toast  string
+}{
+	views.Reply:          {MessageSendInChannel, "Sent"},
+	views.Choose:         {MessageSendInChannel, "Your answer is sent"},
+	views.DismissReport:  {CaseSetState, "The case is dismissed"},
+	views.Comment:        {action: TicketComment},
+	views.ApproveHandoff: {action: TicketApprove},
+	views.SendBack:       {action: TicketSendBack},
+	views.Reinstate:      {action: ProjectAgentReinstate},
+}
+
+// InboxAnswer does what the address says about an item, and goes on to the next.
+// The form names the subject as its page showed it, so the subject's own service judges one that has changed or is settled.
+func InboxAnswer(ctx context.Context, r *Request) (Outcome, error) {
+	position := views.ParseInboxPosition(r.Posted.Get(views.InboxField))
+	position.Item = r.Param("item")
+	// A refusal shows the list as it was.
+	maps.Copy(r.Query, position.List)
+	r.Query.Set("next", position.Next)
+
+	what := views.InboxAction(r.Query.Get("what"))
+	if what == views.MarkDone || what == views.Snooze || what == views.Reopen {
+		return r.setInboxState(ctx, position, what)
+	}
+	answer, known := inboxAnswers[what]
+	if !known {
+		return Outcome{}, api.Errorf(http.StatusNotFound, "There is no such action.")
+	}
+	outcome, err := answer.action(ctx, r.aboutSubject())
+	if err != nil {
+		return Outcome{}, err
+	}
+	// Some items outlast their answer, as a blocker does until its agent goes on. The answer stands whether or not this works.
+	if seen := r.postedSeen(); seen != nil {
+		done := messaging.InboxSetRequest{Items: []string{position.Item}, State: api.InboxDone, Seen: seen}
+		_, _ = messaging.InboxSet.Do(ctx, r.Messaging, done)
+	}
+	return Outcome{To: r.nextInboxPath(ctx, position), Toast: cmp.Or(outcome.Toast, answer.toast)}, nil
+}
+
+// aboutSubject is the request as the subject's own page would make it, with the form's fields in place of that page's address.
+func (r *Request) aboutSubject() *Request {
+	subject := *r
+	subject.Posted = maps.Clone(r.Posted)
+	// These follow the live page, and must not make a second try look like another request.
+	subject.Posted.Del(views.InboxField)
+	subject.Posted.Del(views.InboxSeenField)
+	subject.Param, subject.Query = subject.Posted.Get, subject.Posted
+	return &subject
+}
+
+// postedSeen is the time of the latest news that the item's page showed, or nil.
+func (r *Request) postedSeen() *time.Time {
+	seen, err := time.Parse(time.RFC3339Nano, r.Posted.Get(views.InboxSeenField))
+	if err != nil {
+		return nil
+	}
+	return &seen
+}
+
+// setInboxState marks an item as done, snoozes it or opens it again.
+func (r *Request) setInboxState(ctx context.Context, position views.InboxPosition, what views.InboxAction) (Outcome, error) {
+	in := messaging.InboxSetRequest{Items: []string{position.Item}, State: api.InboxOpen}
+	switch what {
+	case views.MarkDone:
+		in.State, in.Seen = api.InboxDone, r.postedSeen()
+	case views.Snooze:
+		until, err := snoozeEnd(r.Now, r.Posted.Get("when"))
+		if err != nil {
+			return Outcome{}, err
+		}
+		in.State, in.Seen, in.Until = api.InboxSnoozed, r.postedSeen(), until.UTC().Format(time.RFC3339)
+	}
+	changed, err := messaging.InboxSet.Do(ctx, r.Messaging, in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	switch {
+	case changed.Newer > 0:
+		return Outcome{To: position.Path(position.Item), Toast: "This has news since you saw it, so it stays as it was"}, nil
+	case what == views.Reopen:
+		return Outcome{To: views.Inbox.Path(position.Item), Toast: doneOrAlready(changed.Effect, "It is open again", "Nothing changed")}, nil
+	case changed.Unchanged:
+		return Outcome{To: r.nextInboxPath(ctx, position), Toast: "That was already " + string(in.State) + ", or is settled"}, nil
+	}
+	// It needs no toast, since the offer to undo it says that it is done.
+	return Outcome{To: r.nextInboxPath(ctx, position, "undo", position.Item)}, nil
+}
+
+func snoozeEnd(now time.Time, when string) (time.Time, error) {
+	for _, choice := range views.SnoozeChoices(now) {
+		if when != "" && choice.Value == when {
+			return choice.Until, nil
+		}
+	}
+	return time.Time{}, api.Invalid("when", "That time has passed, or is not on offer. Choose another.")
+}
+
+// nextInboxPath is where an action on an item leads: to the one that followed it, or to the first if that has gone too.
+func (r *Request) nextInboxPath(ctx context.Context, position views.InboxPosition, pairs ...string) string {
+	// The action stands whether or not this answers, and the list's own page says if it does not.
+	list, _ := r.loadInboxPage(ctx, position)
+	others := slices.DeleteFunc(list.Items, func(item api.InboxItem) bool { return item.ID == position.Item })
+	return position.Path(views.NextItem(others, position.Item, position.Next), pairs...)
+}
