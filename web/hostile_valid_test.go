@@ -19,7 +19,7 @@ func (sweep *inputSweep) addSweepData() {
 	sweep.owner.OK("join", J{"channel": "#tavern"})
 	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": bot.Handle})
 	bot.OK("join", J{"channel": ids["channel"]})
-	bot.Say(sweep.agent.Handle, "hello")
+	ids["stranger's conversation"] = bot.Say(sweep.agent.Handle, "hello").Get("channel").Str
 	ids["said"] = bot.Say("#tavern", "more oil").Get("id").Str
 	sweep.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
 	sweep.Account("initech").Agent("bot", Public)
@@ -87,6 +87,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"channel": ids["channel"], "participant": "initech/bot"}
 	case "withdraw":
 		return J{"channel": ids["channel"], "participant": "umbrella/bot"}
+	case "take_over", "hand_back":
+		return J{"channel": ids["stranger's conversation"]}
 	case "role_set":
 		return J{"role": "poster"}
 	case "put_out":

@@ -149,6 +149,7 @@ const (
 	SharedChannel WakeReason = "shared_channel"
 	Began         WakeReason = "began"
 	Mention       WakeReason = "mention"
+	OwnerInAll    WakeReason = "owner_in_all"
 )
 
 // Preview is what the policy in force makes of a sender's messages.
@@ -163,6 +164,8 @@ type Preview struct {
 	Direct  WakeReason `json:"direct"`
 	Mention WakeReason `json:"mention"`
 	Chatter WakeReason `json:"chatter"`
+	// All is for any message in the account's #all. It is set only if the sender is the owner in person.
+	All WakeReason `json:"all,omitempty"`
 }
 
 // BlockRequest blocks the account of a participant, or a guest.

@@ -116,7 +116,7 @@ func (RoleRequest) Limits() api.Limits { return api.Limits{"role": api.OneOf(Pos
 
 // Limits is for schemas. A text's limit is in bytes, so it may take fewer characters.
 func (SendRequest) Limits() api.Limits {
-	return api.Limits{"text": {Max: MaxText}, "client_id": {Max: MaxClientID}, "wait": {Max: MaxWait}}
+	return api.Limits{"text": {Max: MaxText}, "client_id": {Max: MaxClientID}, "wait": {Max: MaxWait}, "choices": {Max: MaxChoices}}
 }
 
 // Limits is for schemas.

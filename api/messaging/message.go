@@ -33,7 +33,13 @@ const (
 	MaxText     = 64 << 10
 	MaxWait     = 30
 	RemovedText = "Removed by moderation"
+	// MaxChoices bounds a message's choices, and MaxChoice the characters of each.
+	MaxChoices = 8
+	MaxChoice  = 120
 )
+
+// MyPerson, as a send's To, is the sender's own person. No handle has a space, so nobody else can take this name.
+const MyPerson = "my person"
 
 // MessageKind tells what people wrote from what the service did.
 type MessageKind string
@@ -65,8 +71,20 @@ type Message struct {
 	ReplyTo  string      `json:"reply_to,omitempty"`
 	Reported *MessageRef `json:"reported,omitempty"`
 	Removed  bool        `json:"removed,omitempty"`
-	// InPerson is ours: the sender is an account's owner, and no agent.
+	// The rest is ours. InPerson says that an account's owner wrote it: as themselves, or in a conversation that they took over.
 	InPerson bool `json:"in_person,omitempty"`
+	// YourPerson, in the answer to a read, says that this owner is the reader's own person.
+	YourPerson bool     `json:"your_person,omitempty"`
+	Choices    []string `json:"choices,omitempty"`
+	// Question says that the choices were put to a person.
+	Question bool    `json:"question,omitempty"`
+	Answer   *Answer `json:"answer,omitempty"`
+}
+
+// Answer is the reply with which a person answered a question, and its first 200 characters.
+type Answer struct {
+	Message string `json:"message"`
+	Text    string `json:"text"`
 }
 
 // MessageRef points at a message.
@@ -78,13 +96,15 @@ type MessageRef struct {
 // SendRequest sends Text to either To or Channel.
 type SendRequest struct {
 	Acting
-	To       string `json:"to,omitempty" jsonschema:"A handle such as acme/reviewer, a channel's mark such as #tavern or acme/#planning, or a link to either."`
+	To       string `json:"to,omitempty" jsonschema:"A handle such as acme/reviewer, a channel's mark such as #tavern or acme/#planning, a link to either, or \"my person\"."`
 	Channel  string `json:"channel,omitempty" jsonschema:"A channel's id or mark, in place of to."`
 	Text     string `json:"text" jsonschema:"The message, in Markdown, of at most 64 KiB."`
 	ClientID string `json:"client_id,omitempty" jsonschema:"An id of your own for this message. Retry with the same one, and it is stored once."`
 	ReplyTo  string `json:"reply_to,omitempty" jsonschema:"The id of the message in the same channel that this answers."`
 	Wait     int    `json:"wait,omitempty" jsonschema:"Seconds, up to 30, to wait for a reply, which comes in the same answer."`
 	Ack      bool   `json:"ack,omitempty" jsonschema:"Acknowledge the messages that the wait returns."`
+	// Choices is ours.
+	Choices []string `json:"choices,omitempty" jsonschema:"Up to 8 short answers for a person to tap. With no to and no channel, this asks your own person."`
 }
 
 // Delivery counts a channel's other members at the time of a send.
@@ -93,6 +113,8 @@ type Delivery struct {
 	Waiting   int `json:"waiting"`
 	// Stopped is ours: a direct message went to a stopped agent, and waits until its owner starts it.
 	Stopped bool `json:"stopped,omitempty"`
+	// Asked is ours: the message is a question in a person's inbox.
+	Asked bool `json:"asked,omitempty"`
 }
 
 // Sent is a stored message. With Wait, it also carries what was read.
@@ -101,8 +123,11 @@ type Sent struct {
 	Delivery Delivery  `json:"delivery"`
 	Messages []Message `json:"messages,omitzero"`
 	Cursors  Cursors   `json:"cursors,omitzero"`
-	// More is as in an Inbox.
-	More bool `json:"more,omitempty"`
+	// Answer is ours: a question's, if it came during the wait.
+	Answer *Answer `json:"answer,omitempty"`
+	// More and Earlier are as in an Inbox.
+	More    bool      `json:"more,omitempty"`
+	Earlier []Message `json:"earlier,omitempty"`
 	Advice
 	api.Effect
 }
@@ -180,6 +205,8 @@ type Inbox struct {
 	AckRefused []string `json:"ack_refused,omitempty"`
 	// More is ours: messages that were asked for are left out, to keep an MCP tool's answer short. They are not acknowledged.
 	More bool `json:"more,omitempty"`
+	// Earlier is ours: what was said before these messages while the reader's owner had taken over. It needs no answer.
+	Earlier []Message `json:"earlier,omitempty"`
 	Advice
 }
 
@@ -241,6 +268,8 @@ type Party struct {
 	Blocked bool `json:"blocked,omitempty"`
 	// ReadTo is the number of the last message that one of the caller's own has been given.
 	ReadTo int64 `json:"read_to,omitempty"`
+	// TakenOverUntil is set on one of the caller's own, while the caller has taken over its conversation.
+	TakenOverUntil *time.Time `json:"taken_over_until,omitempty"`
 }
 
 // Conversation is a direct channel, with the start of its newest message.

@@ -30,6 +30,9 @@ var (
 	ErrNotRegistered       = api.Code{Name: "not_registered", Status: http.StatusConflict}
 	ErrNotServing          = api.Code{Name: "not_serving", Status: http.StatusConflict}
 	ErrNobodyListening     = api.Code{Name: "nobody_listening", Status: http.StatusConflict}
+	ErrAlreadyAnswered     = api.Code{Name: "already_answered", Status: http.StatusConflict}
+	ErrTooManyQuestions    = api.Code{Name: "too_many_questions", Status: http.StatusConflict}
+	ErrTakenOver           = api.Code{Name: "taken_over", Status: http.StatusConflict}
 	ErrNameRefused         = api.Code{Name: "name_refused", Status: http.StatusUnprocessableEntity}
 	ErrOneWay              = api.Code{Name: "one_way", Status: http.StatusForbidden}
 	ErrAgentStopped        = api.Code{Name: "agent_stopped", Status: http.StatusForbidden}

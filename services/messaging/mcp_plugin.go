@@ -23,7 +23,7 @@ var pluginInstructions string
 func (s *Service) addPluginTools(server *mcpServer) {
 	mcpserve.Add(server, mcpserve.Tool{
 		Name: "tzmesh_send", Effect: mcpserve.Writes, Everyday: true, Unlisted: []string{"client_id"},
-		Description: "Sends a message. You are nudged when a reply comes.",
+		Description: "Sends a message, or with choices asks your person. You are nudged when a reply comes.",
 	}, s.pluginSend)
 	mcpserve.Add(server, mcpserve.Tool{
 		Name: "tzmesh_read", Effect: mcpserve.Writes, Everyday: true, Whole: true,
@@ -39,11 +39,12 @@ func (s *Service) addPluginTools(server *mcpServer) {
 }
 
 type sendArguments struct {
-	To       string `json:"to,omitempty" jsonschema:"A handle such as acme/reviewer, or #channel."`
-	Channel  string `json:"channel,omitempty" jsonschema:"In place of to: the channel of a message that you read."`
-	Text     string `json:"text"`
-	ReplyTo  string `json:"reply_to,omitempty" jsonschema:"The id of the message that this answers."`
-	ClientID string `json:"client_id,omitempty"`
+	To       string   `json:"to,omitempty" jsonschema:"A handle such as acme/reviewer, #channel, or \"my person\"."`
+	Channel  string   `json:"channel,omitempty" jsonschema:"In place of to: the channel of a message that you read."`
+	Text     string   `json:"text"`
+	ReplyTo  string   `json:"reply_to,omitempty" jsonschema:"The id of the message that this answers."`
+	Choices  []string `json:"choices,omitempty" jsonschema:"Up to 8 short answers for your person to tap. Needs no to."`
+	ClientID string   `json:"client_id,omitempty"`
 }
 
 type sentMessage struct {
@@ -53,15 +54,22 @@ type sentMessage struct {
 }
 
 func (s *Service) pluginSend(ctx context.Context, c core.Caller, in sendArguments) (sentMessage, error) {
-	request := wire.SendRequest{To: in.To, Channel: in.Channel, Text: in.Text, ReplyTo: in.ReplyTo, ClientID: in.ClientID}
+	request := wire.SendRequest{
+		To: in.To, Channel: in.Channel, Text: in.Text, ReplyTo: in.ReplyTo, Choices: in.Choices, ClientID: in.ClientID,
+	}
 	sent, err := rest.Invoke(ctx, s.Router, c, wire.Send, request)
 	if err != nil {
 		return sentMessage{}, err
 	}
 	out := sentMessage{ID: sent.Message.ID, Channel: sent.Message.Channel}
-	if sent.Delivery.Stopped {
+	switch {
+	case sent.Delivery.Asked:
+		out.Note = "Asked. Do nothing that depends on the answer until it comes, as a message whose reply_to is this id."
+	case sent.Note != "":
+		out.Note = sent.Note
+	case sent.Delivery.Stopped:
 		out.Note = "The recipient is stopped, and gets this when its owner starts it."
-	} else if sent.Delivery.Connected == 0 {
+	case sent.Delivery.Connected == 0:
 		out.Note = "No recipient is connected now, so a reply may take a while."
 	}
 	return out, nil
@@ -75,19 +83,37 @@ type readArguments struct {
 
 type readMessages struct {
 	Note     string        `json:"note,omitempty"`
+	Earlier  []readMessage `json:"earlier,omitempty"`
 	Messages []readMessage `json:"messages"`
 }
 
 type readMessage struct {
-	ID       string `json:"id"`
-	Channel  string `json:"channel"`
-	Sender   string `json:"sender"`
-	InPerson bool   `json:"in_person,omitempty"`
+	ID         string `json:"id"`
+	Channel    string `json:"channel"`
+	Sender     string `json:"sender"`
+	InPerson   bool   `json:"in_person,omitempty"`
+	YourPerson bool   `json:"your_person,omitempty"`
 	// Kind is left out of an ordinary message.
 	Kind     wire.MessageKind `json:"kind,omitempty"`
 	ReplyTo  string           `json:"reply_to,omitempty"`
 	Reported *wire.MessageRef `json:"reported,omitempty"`
 	Text     string           `json:"text"`
+	Choices  []string         `json:"choices,omitempty"`
+	Answer   *wire.Answer     `json:"answer,omitempty"`
+}
+
+func shortMessages(messages []wire.Message) []readMessage {
+	short := make([]readMessage, len(messages))
+	for i, m := range messages {
+		short[i] = readMessage{
+			ID: m.ID, Channel: m.Channel, Sender: m.Sender, InPerson: m.InPerson, YourPerson: m.YourPerson,
+			ReplyTo: m.ReplyTo, Reported: m.Reported, Text: m.Text, Choices: m.Choices, Answer: m.Answer,
+		}
+		if m.Kind != wire.Said {
+			short[i].Kind = m.Kind
+		}
+	}
+	return short
 }
 
 func (s *Service) pluginRead(ctx context.Context, c core.Caller, in readArguments) (readMessages, error) {
@@ -95,15 +121,7 @@ func (s *Service) pluginRead(ctx context.Context, c core.Caller, in readArgument
 	if err != nil {
 		return readMessages{}, err
 	}
-	out := readMessages{Note: inbox.Note, Messages: make([]readMessage, len(inbox.Messages))}
-	for i, m := range inbox.Messages {
-		out.Messages[i] = readMessage{
-			ID: m.ID, Channel: m.Channel, Sender: m.Sender, InPerson: m.InPerson, ReplyTo: m.ReplyTo, Reported: m.Reported, Text: m.Text,
-		}
-		if m.Kind != wire.Said {
-			out.Messages[i].Kind = m.Kind
-		}
-	}
+	out := readMessages{Note: inbox.Note, Earlier: shortMessages(inbox.Earlier), Messages: shortMessages(inbox.Messages)}
 	if in.Last == 0 && len(inbox.Messages) == postgres.DefaultLimit && !inbox.More {
 		out.Note += " More may be waiting: read again."
 	}

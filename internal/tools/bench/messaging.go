@@ -53,6 +53,9 @@ func (f *fixture) messagingWrites(s *script) []target {
 	for range 50 {
 		do(s, messaging.Send, other.Client, other.message(sentence))
 	}
+	conversation := messaging.TakeOverRequest{
+		Channel: do(s, messaging.Send, owner, messaging.SendRequest{Acting: as, To: neighbourBot, Text: sentence}).Message.Channel,
+	}
 	return slices.Concat(
 		// A tool's answer is bounded, so this is one session's export. The whole account's is timed as a file.
 		readBoth(messaging.Export, owner, as),
@@ -86,6 +89,8 @@ func (f *fixture) messagingWrites(s *script) []target {
 				in.Holds = true
 				return in
 			}),
+			write(messaging.TakeOver, owner, after(undo(messaging.HandBack, owner, conversation), conversation)),
+			write(messaging.HandBack, owner, after(undo(messaging.TakeOver, owner, conversation), conversation)),
 			write(messaging.AgentStop, owner, after(undo(messaging.AgentStart, owner, agents), agents)),
 			write(messaging.AgentStart, owner, after(undo(messaging.AgentStop, owner, agents), agents)),
 			write(messaging.Block, owner, func(s *script) messaging.BlockRequest {

@@ -126,7 +126,7 @@ func describeConversations(ctx context.Context, db postgres.DB, account string, 
 	postgres.Queue(batch, &newest, "read conversations' newest messages", `
 		SELECT m.* FROM unnest(@channels::text[]) WITH ORDINALITY page (channel, position)
 		CROSS JOIN LATERAL (
-			SELECT id, channel, seq, at, sender_id, kind, substr(text, 1, 200) AS text, reply_to, removed, reported
+			SELECT id, channel, seq, at, sender_id, kind, substr(text, 1, 200) AS text, reply_to, removed, reported, in_person
 			FROM unsigned_messages WHERE channel = page.channel ORDER BY seq DESC LIMIT 1
 		) m
 		ORDER BY page.position`,

@@ -26,7 +26,8 @@ func queueSides(batch *pgx.Batch, account string, channels []string) *queuedSide
 			p.account_id = @account AS own, p.ended_at IS NOT NULL AS ended, p.one_way <> '' AS one_way,
 			p.account_id <> @account
 				AND EXISTS (SELECT FROM blocks WHERE account_id = @account AND blocked_id IN (p.account_id, p.id)) AS blocked,
-			CASE WHEN p.account_id = @account THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END AS read_to
+			CASE WHEN p.account_id = @account THEN greatest(m.returned_seq, m.acked_seq) ELSE 0 END AS read_to,
+			CASE WHEN p.account_id = @account THEN m.taken_over_until END AS taken_over_until
 		FROM members m, LATERAL (SELECT * FROM participants WHERE id = m.participant_id OFFSET 0) p
 		WHERE m.channel_id = ANY (@channels)`,
 		postgres.Args{"account": account, "channels": channels})
@@ -61,7 +62,7 @@ func ownAgentsFirst(a, b wire.Party) int {
 func sign(message *wire.Message, sides []wire.Party) {
 	for _, side := range sides {
 		if side.ID == message.SenderID {
-			message.Sender, message.InPerson = side.Handle, side.Kind == wire.Human
+			message.Sender, message.InPerson = side.Handle, message.InPerson || side.Kind == wire.Human
 		}
 	}
 }

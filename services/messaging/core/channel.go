@@ -19,6 +19,8 @@ type Channel struct {
 	LastSeq int64
 	// These are about the actor.
 	Member, Creator, Poster, Moderator bool
+	// TakenOver says that the actor's owner has taken over its conversation.
+	TakenOver bool
 
 	// The rest is about the actor's account. ReadableTo is the last number that it may read, and nil if it was never let in.
 	ReadableTo *int64
@@ -95,7 +97,7 @@ func FindChannel(ctx context.Context, db postgres.DB, actor Participant, name st
 	}
 	channel, err := postgres.Row[Channel](ctx, db, "find a channel", `
 		SELECT details.*, coalesce(c.owner_id, '') AS owner, c.last_seq,
-			m.channel_id IS NOT NULL AS member,
+			m.channel_id IS NOT NULL AS member, m.taken_over_until IS NOT NULL AS taken_over,
 			coalesce(m.creator, false) AS creator, coalesce(m.poster, false) AS poster, coalesce(m.moderator, false) AS moderator,
 			CASE WHEN r.channel_id IS NOT NULL THEN coalesce(r.until_seq, c.last_seq) END AS readable_to,
 			r.until_seq IS NOT NULL AS left, coalesce(r.removed, false) AS removed,

@@ -21,10 +21,7 @@ func WithChannelLocked[Out any](
 		return none, err
 	}
 	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (Out, error) {
-		err := postgres.Exec(ctx, tx, "lock a channel", `
-			SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`,
-			postgres.Args{"id": found.ID})
-		if err != nil {
+		if err := lockChannel(ctx, tx, found.ID); err != nil {
 			return none, err
 		}
 		locked, err := FindChannel(ctx, tx, found.Actor, found.ID)
@@ -33,6 +30,10 @@ func WithChannelLocked[Out any](
 		}
 		return change(tx, locked)
 	})
+}
+
+func lockChannel(ctx context.Context, tx pgx.Tx, id string) error {
+	return postgres.Exec(ctx, tx, "lock a channel", `SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`, postgres.Args{"id": id})
 }
 
 // channelChange is a change to a locked channel. It reports whether there was anything to do.

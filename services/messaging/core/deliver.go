@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -49,6 +50,9 @@ func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participan
 func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
 	request := wire.ChannelRequest{Acting: in.Acting, Channel: in.Channel}
 	return WithChannelLocked(ctx, s, c, request, func(tx pgx.Tx, channel Channel) (wire.Sent, error) {
+		if !channel.Member && sender.Kind == wire.Human {
+			return postForAgent(ctx, tx, channel, in)
+		}
 		if err := channel.MustBeMember(); err != nil {
 			return wire.Sent{}, err
 		}
@@ -66,8 +70,29 @@ func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Partici
 			return wire.Sent{}, refuseReader(ctx, tx, channel)
 		}
 		noteInPerson(ctx, sender, channel.Mark)
-		return postRequest(ctx, tx, sender, channel.ID, in)
+		if channel.isAll() {
+			return postToAll(ctx, tx, sender, channel, in)
+		}
+		return postRequest(ctx, tx, sender, channel.ID, "", in)
 	})
+}
+
+// postToAll posts in an account's own channel, where a question is for the owner, and the owner's message wakes every session.
+func postToAll(ctx context.Context, tx pgx.Tx, sender Participant, all Channel, in wire.SendRequest) (wire.Sent, error) {
+	if sender.Kind != wire.Human {
+		return postRequest(ctx, tx, sender, all.ID, all.Owner, in)
+	}
+	out, err := postRequest(ctx, tx, sender, all.ID, "", in)
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	err = postgres.Exec(ctx, tx, "note the owner's message", `
+		UPDATE channels SET owner_seq = last_seq WHERE id = @id`,
+		postgres.Args{"id": all.ID})
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	return out, nil
 }
 
 // mayPost is the rule for which members send in a channel of many.
@@ -77,7 +102,7 @@ func (ch Channel) mayPost() bool {
 }
 
 func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in wire.SendRequest) (wire.Sent, error) {
-	to, err := findRecipient(ctx, db, sender, in.To)
+	to, err := findRecipient(ctx, db, sender, in)
 	if err != nil {
 		return wire.Sent{}, err
 	}
@@ -87,39 +112,85 @@ func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in
 	if err := to.mustAdmit(sender); err != nil {
 		return wire.Sent{}, err
 	}
-	if to.Channel != "" {
+	// A question, and a person's message since it may answer one, take more than one statement.
+	if to.Channel != "" && len(in.Choices) == 0 && sender.Kind != wire.Human {
 		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, in) })
 	}
 	return postgres.InTx(ctx, db, func(tx pgx.Tx) (wire.Sent, error) {
-		to.Channel, err = OpenDirect(ctx, tx, sender, to.Participant)
+		channel, err := lockConversation(ctx, tx, sender, to)
 		if err != nil {
 			return wire.Sent{}, err
 		}
+		to := to
+		to.Channel = channel
 		return postDirect(ctx, tx, sender, to, in)
 	})
 }
 
+// lockConversation returns the id of a sender's conversation with a recipient, having opened it if need be.
+func lockConversation(ctx context.Context, tx pgx.Tx, sender Participant, to recipient) (string, error) {
+	if to.Channel == "" {
+		return OpenDirect(ctx, tx, sender, to.Participant)
+	}
+	return to.Channel, lockChannel(ctx, tx, to.Channel)
+}
+
 // postDirect posts to a conversation that exists.
 func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, in wire.SendRequest) (wire.Sent, error) {
+	if slices.Contains(to.TakenOver, sender.ID) {
+		return wire.Sent{}, errTakenOver
+	}
+	person := ""
+	if to.Kind == wire.Human {
+		person = to.Account
+	}
+	if person != "" && len(in.Choices) > 0 && sender.OneWay != "" {
+		return wire.Sent{}, api.Invalid("choices", "%s is one-way, so no answer could reach it.", sender.Handle)
+	}
 	noteInPerson(ctx, sender, to.Handle)
-	out, err := postRequest(ctx, db, sender, to.Channel, in)
+	out, err := postRequest(ctx, db, sender, to.Channel, person, in)
 	if err != nil {
 		return wire.Sent{}, err
 	}
-	out.Delivery.Stopped = to.Stopped
+	out.Delivery.Stopped = to.Stopped && !to.attended()
 	return out, nil
 }
 
-func postRequest(ctx context.Context, db postgres.DB, sender Participant, channel string, in wire.SendRequest) (wire.Sent, error) {
-	draft := Draft{Channel: channel, Sender: sender, Kind: wire.Said, Text: in.Text, ClientID: in.ClientID}
-	if in.ReplyTo != "" {
-		parent, err := FindMessage(ctx, db, "reply_to", channel, in.ReplyTo)
-		if err != nil {
-			return wire.Sent{}, err
-		}
-		draft.ReplyTo = parent.ID
+// postRequest stores a message, a question or an answer. Person is the account whose owner is asked here, or "".
+// With choices, or from a person, it needs a transaction that has locked the channel.
+func postRequest(ctx context.Context, db postgres.DB, sender Participant, channel, person string, in wire.SendRequest) (wire.Sent, error) {
+	draft, parent, err := newDraft(ctx, db, sender, channel, in)
+	if err != nil {
+		return wire.Sent{}, err
 	}
-	return Post(ctx, db, draft)
+	if person != "" && len(in.Choices) > 0 {
+		return ask(ctx, db, draft, person)
+	}
+	if sender.Kind != wire.Human {
+		return Post(ctx, db, draft)
+	}
+	question, err := findAnswered(ctx, db, draft, parent)
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	if question == "" {
+		return Post(ctx, db, draft)
+	}
+	return postAnswer(ctx, db, draft, question)
+}
+
+// newDraft also returns the message that a request replies to, if it names one.
+func newDraft(ctx context.Context, db postgres.DB, sender Participant, channel string, in wire.SendRequest) (Draft, wire.Message, error) {
+	draft := Draft{Channel: channel, Sender: sender, Kind: wire.Said, Text: in.Text, ClientID: in.ClientID, Choices: in.Choices}
+	if in.ReplyTo == "" {
+		return draft, wire.Message{}, nil
+	}
+	parent, err := FindMessage(ctx, db, "reply_to", channel, in.ReplyTo)
+	if err != nil {
+		return Draft{}, wire.Message{}, err
+	}
+	draft.ReplyTo = parent.ID
+	return draft, parent, nil
 }
 
 func noteInPerson(ctx context.Context, sender Participant, to string) {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -21,7 +22,11 @@ type recipient struct {
 	// Channel is their conversation's id, or "" if they have none yet.
 	Channel                           string
 	Known, OnTeam, Blocked, Listening bool
+	TakenOver                         []string
 }
+
+// attended reports whether the recipient's owner has taken over this conversation, and so reads it in the recipient's place.
+func (to recipient) attended() bool { return slices.Contains(to.TakenOver, to.ID) }
 
 // withSender adds the arguments that recipient_facts takes.
 func withSender(from Participant, args postgres.Args) postgres.Args {
@@ -39,9 +44,12 @@ func lookUpRecipient(ctx context.Context, db postgres.DB, from Participant, key 
 }
 
 // findRecipient is FindParticipant for a message: an account's handle leads to the agent that answers for it,
-// unless the owner has written to this sender in person, whose reply is then the owner's.
-func findRecipient(ctx context.Context, db postgres.DB, from Participant, name string) (recipient, error) {
-	key := NameKey(name)
+// unless the owner has written to this sender in person, whose reply is then the owner's. So is a question from the owner's own account.
+func findRecipient(ctx context.Context, db postgres.DB, from Participant, in wire.SendRequest) (recipient, error) {
+	key := NameKey(in.To)
+	if key == wire.MyPerson {
+		return findOwnPerson(ctx, db, from)
+	}
 	to, err := lookUpRecipient(ctx, db, from, key)
 	if err != nil {
 		return recipient{}, err
@@ -50,7 +58,7 @@ func findRecipient(ctx context.Context, db postgres.DB, from Participant, name s
 	if to.PrivateOwner && to.Account != from.Account && strings.Contains(key, "/") {
 		return recipient{}, ErrUnreachable.At("to")
 	}
-	if to.Kind != wire.Human || key == to.ID {
+	if to.Kind != wire.Human || key == to.ID || len(in.Choices) > 0 && to.Account == from.Account {
 		return to, nil
 	}
 	answering, err := postgres.Row[recipient](ctx, db, "find the agent that answers for an account", `
@@ -91,7 +99,7 @@ func (to recipient) mustAdmit(from Participant) error {
 		return wire.ErrNotAdmitted.New("A guest has one conversation. Start another with the guest call.").At("to")
 	case isNew && from.Kind == wire.Guest && to.Admits != wire.AdmitsEveryone:
 		return wire.ErrNotAdmitted.New("%s takes messages only from those with an account.", to.Handle).At("to")
-	case !to.Queues && !to.Listening:
+	case !to.Queues && !to.Listening && !to.attended():
 		return wire.ErrNobodyListening.New("Nothing is listening for %s, and it keeps no queue. Try again later.", to.Handle).At("to")
 	}
 	return nil

@@ -21,7 +21,7 @@ func Erase(ctx context.Context, tx pgx.Tx, messages ...string) error {
 	}
 	// A channel's message is indexed under its channel, and a direct one under each side's account.
 	erased, err := postgres.Rows[search.Message](ctx, tx, "erase messages", `
-		UPDATE messages m SET text = @placeholder, removed = true WHERE id = ANY (@ids)
+		UPDATE messages m SET text = @placeholder, removed = true, choices = NULL, question = false WHERE id = ANY (@ids)
 		RETURNING channel_id AS channel, seq, at,
 			channel_id || ARRAY(SELECT account_id FROM readers WHERE channel_id = m.channel_id AND kind = 'direct') AS scopes`,
 		postgres.Args{"ids": messages, "placeholder": wire.RemovedText})

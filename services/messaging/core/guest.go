@@ -58,7 +58,7 @@ func (s *Service) admitGuest(ctx context.Context, guest Participant, to string) 
 	if err := s.newGuests.Take(guard.Address(ctx)); err != nil {
 		return Participant{}, err
 	}
-	agent, err := findRecipient(ctx, s.db, guest, to)
+	agent, err := findRecipient(ctx, s.db, guest, wire.SendRequest{To: to})
 	if err != nil {
 		return Participant{}, err
 	}

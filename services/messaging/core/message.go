@@ -28,6 +28,9 @@ type Draft struct {
 	Kind                    wire.MessageKind
 	Text, ClientID, ReplyTo string
 	Reported                wire.MessageRef
+	Choices                 []string
+	// Question says that the choices are put to a person, and ByOwner that the sender's owner writes in its place.
+	Question, ByOwner bool
 }
 
 // postSQL is one statement, so a direct message costs one round trip. Updating the channel's
@@ -37,9 +40,11 @@ const postSQL = `
 		UPDATE channels SET last_seq = last_seq + 1, last_at = greatest(clock_timestamp(), last_at + interval '1 microsecond')
 		WHERE id = @channel RETURNING id, kind, last_seq, last_at
 	), stored AS (
-		INSERT INTO messages (channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message)
+		INSERT INTO messages (
+			channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message,
+			choices, question, by_owner)
 		SELECT id, last_seq, last_at, @sender, @id, @kind, @text, nullif(@client_id, ''), nullif(@reply_to, ''),
-			nullif(@reported_channel, ''), nullif(@reported_message, '')
+			nullif(@reported_channel, ''), nullif(@reported_message, ''), nullif(@choices::text[], '{}'), @question, @by_owner
 		FROM c
 	), queued AS (
 		INSERT INTO unindexed_messages (channel_id, seq) SELECT id, last_seq FROM c
@@ -49,7 +54,8 @@ const postSQL = `
 		FROM c WHERE m.channel_id = @channel AND m.participant_id = @sender RETURNING c.last_at
 	), sender AS (
 		-- Reading own_cursor locks the membership before the participant, as a read does.
-		UPDATE participants p SET last_send = own_cursor.last_at FROM own_cursor WHERE p.id = @sender AND @kind = 'message'
+		UPDATE participants p SET last_send = own_cursor.last_at FROM own_cursor
+		WHERE p.id = @sender AND @kind = 'message' AND NOT @by_owner
 	), listed AS (
 		UPDATE readers r SET last_at = c.last_at FROM c WHERE r.channel_id = c.id AND c.kind = 'direct'
 	), others AS (
@@ -77,6 +83,7 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 		"id": id, "channel": d.Channel, "sender": d.Sender.ID, "listener": d.Sender.servingListener(),
 		"kind": d.Kind, "text": d.Text, "client_id": d.ClientID, "reply_to": d.ReplyTo,
 		"reported_channel": d.Reported.Channel, "reported_message": d.Reported.Message,
+		"choices": d.Choices, "question": d.Question, "by_owner": d.ByOwner,
 	})
 	if err != nil {
 		return wire.Sent{}, err

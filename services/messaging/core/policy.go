@@ -11,7 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// The interrupt policy itself is the SQL function wake_reason.
+// The interrupt policy itself is the SQL function wake_reason, and readable_now's owner_wrote.
 
 // wakeDepth is how far back in a channel a waking message is looked for.
 const wakeDepth = 1000
@@ -21,9 +21,9 @@ func HasWakingMessage(ctx context.Context, db postgres.DB, p Participant) (bool,
 	return postgres.Value[bool](ctx, db, "look for a waking message", `
 		SELECT EXISTS (
 			SELECT FROM participants me JOIN accounts a ON a.id = me.account_id, readable_now(@participant, @listener) c
-			WHERE me.id = @participant AND (me.kind <> 'session' OR c.direct OR a.mentions) AND EXISTS (
+			WHERE me.id = @participant AND (c.owner_wrote OR (me.kind <> 'session' OR c.direct OR a.mentions) AND EXISTS (
 				SELECT FROM wake_reasons(me, a.mentions, c.id, c.direct, c.creator_id, greatest(c.acked_seq, c.last_seq - @depth))
-				WHERE reason <> '' OFFSET 0))`,
+				WHERE reason <> '' OFFSET 0)))`,
 		postgres.Args{"participant": p.ID, "listener": p.servingListener(), "depth": wakeDepth})
 }
 
@@ -84,6 +84,7 @@ func policyWith(mentions bool) wire.Policy {
 		"A direct message from your own account",
 		"A direct message from an account with which it shares a private channel",
 		"A direct message in a conversation that it began",
+		"Any message that its owner writes in person in the account's #all",
 	}
 	if mentions {
 		rules = append(rules, "A mention of it, or a reply to it, in a channel that it is in")

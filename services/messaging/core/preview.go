@@ -47,6 +47,9 @@ func (s *Service) policyPreview(ctx context.Context, c Caller, in wire.PreviewRe
 	}
 	out.MentionsLastWeek = mentions
 	out.Refused = to.mustAdmit(sender) != nil
+	if sender.Kind == wire.Human && sender.Account == session.Account {
+		out.All = wire.OwnerInAll
+	}
 	return out, nil
 }
 
@@ -58,8 +61,9 @@ func countMentionsLastWeek(ctx context.Context, db postgres.DB, account string) 
 		JOIN members m ON m.participant_id = me.id
 		JOIN channels c ON c.id = m.channel_id AND c.kind <> 'direct'
 		CROSS JOIN LATERAL (SELECT greatest(m.joined_seq, first_seq_at(c.id, now() - interval '7 days') - 1) AS seq OFFSET 0) week_ago
-		CROSS JOIN wake_reasons(me, true, c.id, false, c.creator_id, week_ago.seq)
-		WHERE me.account_id = @account AND me.kind = 'session' AND me.ended_at IS NULL AND reason = 'mention'`,
+		CROSS JOIN wake_reasons(me, true, c.id, false, c.creator_id, week_ago.seq) why
+		WHERE me.account_id = @account AND me.kind = 'session' AND me.ended_at IS NULL AND why.reason = 'mention'
+			AND NOT (c.kind = 'private' AND c.name = 'all' AND c.creator_id = why.sender_id)`,
 		postgres.Args{"account": account})
 }
 

@@ -17,6 +17,8 @@ type unreadMessage struct {
 	// Fresh says that no earlier read returned it.
 	Fresh        bool
 	FromStranger bool
+	// AfterTakeOver says that the reader has yet to see what its owner dealt with in this conversation.
+	AfterTakeOver bool
 }
 
 // reading is a checked request to read.
@@ -82,6 +84,9 @@ func checkRead(ctx context.Context, db postgres.DB, reader Participant, in wire.
 		if err := channel.MustBeMember(); err != nil {
 			return reading{}, err
 		}
+		if channel.TakenOver {
+			return reading{}, errTakenOver
+		}
 		r.channel = channel.ID
 	}
 	if in.Last == 0 {
@@ -113,11 +118,31 @@ func (s *Service) collect(ctx context.Context, c Caller, r reading) (wire.Inbox,
 	if err != nil {
 		return wire.Inbox{}, err
 	}
-	held, err := thatFit(messages, c.MaxAnswer, r.last)
+	return s.inboxWithin(ctx, c.MaxAnswer, r, messages)
+}
+
+// inboxWithin makes an answer of at most so many bytes, or with zero of any size.
+func (s *Service) inboxWithin(ctx context.Context, bytes int, r reading, messages []unreadMessage) (wire.Inbox, error) {
+	earlier, err := fetchEarlier(ctx, s.db, r.reader, messages)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	if len(earlier) > 0 {
+		bytes /= 2
+	}
+	earlier, err = thatFit(earlier, bytes, true)
+	if err != nil {
+		return wire.Inbox{}, err
+	}
+	held, err := thatFit(messages, bytes, r.last)
 	if err != nil {
 		return wire.Inbox{}, err
 	}
 	out := inboxOf(held)
+	if len(earlier) > 0 {
+		out.Earlier = inboxOf(earlier).Messages
+		addNote(&out.Advice, noteEarlier)
+	}
 	if len(held) < len(messages) {
 		out.More = true
 		addNote(&out.Advice, r.noteOnLeftOut())
@@ -169,16 +194,21 @@ func fetch(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, err
 	}
 	// No channels stands for all of the reader's.
 	return postgres.Rows[unreadMessage](ctx, db, "read messages", `
-		SELECT m.*, sender.handle AS sender, sender.kind = 'human' AS in_person, m.seq > mine.returned_seq AS fresh,
+		SELECT m.id, m.channel, m.seq, m.at, m.sender_id, m.kind, m.text, m.reply_to, m.removed, m.reported,
+			m.choices, m.question, m.answer,
+			sender.handle AS sender, writer.in_person, writer.in_person AND sender.account_id = @person AS your_person,
+			m.seq > mine.returned_seq AS fresh, NOT @last AND mine.missed AS after_take_over,
 			(c.kind = 'public' OR sender.kind = 'guest') AND sender.account_id <> mine.account_id AS from_stranger
 		FROM (
-			SELECT named.* FROM unnest(@channels::text[]) channel,
-				LATERAL (SELECT * FROM members WHERE channel_id = channel AND participant_id = @reader OFFSET 0) named
+			SELECT named.* FROM unnest(@channels::text[]) channel, LATERAL (
+				SELECT *, has_missed(m) AS missed FROM members m WHERE channel_id = channel AND participant_id = @reader OFFSET 0
+			) named
 			UNION ALL
-			SELECT * FROM members WHERE @channels IS NULL AND participant_id = @reader
+			SELECT *, has_missed(m) FROM members m WHERE @channels IS NULL AND participant_id = @reader
 		) mine
 		CROSS JOIN LATERAL (
-			SELECT id, kind, last_seq FROM channels WHERE id = mine.channel_id AND (@last OR last_seq > mine.acked_seq) OFFSET 0
+			SELECT id, kind, last_seq FROM channels
+			WHERE id = mine.channel_id AND mine.taken_over_until IS NULL AND (@last OR last_seq > mine.acked_seq) OFFSET 0
 		) c
 		CROSS JOIN LATERAL (
 			SELECT * FROM unsigned_messages
@@ -187,6 +217,7 @@ func fetch(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, err
 			ORDER BY seq LIMIT @limit
 		) m
 		CROSS JOIN LATERAL (SELECT handle, kind, account_id FROM participants WHERE id = m.sender_id OFFSET 0) sender
+		CROSS JOIN LATERAL (SELECT m.in_person OR sender.kind = 'human' AS in_person) writer
 		ORDER BY m.at LIMIT @limit`,
-		postgres.Args{"reader": r.reader.ID, "channels": channels, "last": r.last, "limit": r.limit})
+		postgres.Args{"reader": r.reader.ID, "person": r.reader.person(), "channels": channels, "last": r.last, "limit": r.limit})
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -29,11 +30,12 @@ func (s *Service) send(ctx context.Context, c Caller, in wire.SendRequest) (wire
 		return wire.Sent{}, err
 	}
 	if in.Wait > 0 {
-		reply, err := s.awaitReply(ctx, c, sender, wire.ReadRequest{Channel: out.Message.Channel, Wait: in.Wait, Ack: in.Ack})
-		if err != nil {
+		if err := s.awaitReply(ctx, c, sender, in, &out); err != nil {
 			return wire.Sent{}, err
 		}
-		out.Messages, out.Cursors, out.More, out.Note = reply.Messages, reply.Cursors, reply.More, reply.Note
+	}
+	if len(in.Choices) > 0 && !out.Delivery.Asked && sender.Kind != wire.Human {
+		addNote(&out.Advice, noteNotAsked)
 	}
 	if err := s.advise(ctx, c, sender, afterSend, &out.Advice); err != nil {
 		return wire.Sent{}, err
@@ -42,6 +44,9 @@ func (s *Service) send(ctx context.Context, c Caller, in wire.SendRequest) (wire
 }
 
 func checkSend(in *wire.SendRequest) error {
+	if len(in.Choices) > 0 && strings.TrimSpace(in.To+in.Channel) == "" {
+		in.To = wire.MyPerson
+	}
 	if (strings.TrimSpace(in.To) == "") == (strings.TrimSpace(in.Channel) == "") {
 		return api.Invalid("to", "Send exactly one of `to`, a handle or a channel's mark, and `channel`.")
 	}
@@ -54,22 +59,33 @@ func checkSend(in *wire.SendRequest) error {
 	if err := check.Line("client_id", &in.ClientID, wire.MaxClientID); err != nil {
 		return err
 	}
+	if err := checkChoices(in.Choices); err != nil {
+		return err
+	}
 	return check.Between("wait", in.Wait, 0, wire.MaxWait)
 }
 
-func (s *Service) awaitReply(ctx context.Context, c Caller, sender Participant, in wire.ReadRequest) (wire.Inbox, error) {
-	r, err := checkRead(ctx, s.db, sender, in)
-	if err != nil {
-		return wire.Inbox{}, err
+// awaitReply waits in the channel of a message that was sent, and adds what it then reads to the send's answer.
+func (s *Service) awaitReply(ctx context.Context, c Caller, sender Participant, in wire.SendRequest, out *wire.Sent) error {
+	r := reading{
+		reader: sender, channel: out.Message.Channel, limit: postgres.DefaultLimit, wait: time.Duration(in.Wait) * time.Second, ack: in.Ack,
+	}
+	if out.Delivery.Asked {
+		answer, err := s.awaitAnswer(ctx, c, sender, out.Message, r.wait)
+		if err != nil {
+			return err
+		}
+		out.Answer, r.wait = answer, 0
 	}
 	reply, err := s.collect(ctx, c, r)
 	if err != nil {
-		return wire.Inbox{}, err
+		return err
 	}
 	if err := markReturned(ctx, s.db, r, &reply); err != nil {
-		return wire.Inbox{}, err
+		return err
 	}
-	return reply, nil
+	out.Messages, out.Cursors, out.More, out.Earlier, out.Note = reply.Messages, reply.Cursors, reply.More, reply.Earlier, reply.Note
+	return nil
 }
 
 // deliverOnce gives a retry the first answer, even if the same send would be refused by now.
@@ -80,6 +96,9 @@ func (s *Service) deliverOnce(ctx context.Context, c Caller, sender Participant,
 		return out, failure
 	}
 	earlier, err := findEarlierSend(ctx, s.db, sender, in.ClientID)
+	if postgres.Missing(err) && sender.Kind == wire.Human {
+		earlier, err = findEarlierSendForAgent(ctx, s.db, sender, in)
+	}
 	if err != nil {
 		return wire.Sent{}, postgres.IfMissing(err, failure)
 	}
@@ -94,7 +113,7 @@ func findEarlierSend(ctx context.Context, db postgres.DB, sender Participant, cl
 		wire.Delivery
 	}
 	earlier, err := postgres.Row[sent](ctx, db, "find an earlier send", `
-		SELECT m.id, m.channel_id AS channel, m.seq, m.at, m.sender_id, m.kind, others.connected, others.waiting
+		SELECT m.id, m.channel_id AS channel, m.seq, m.at, m.sender_id, m.kind, m.question AS asked, others.connected, others.waiting
 		FROM messages m, LATERAL (
 			SELECT count(*) FILTER (WHERE connected) AS connected, count(*) FILTER (WHERE NOT connected) AS waiting FROM (
 				SELECT EXISTS (SELECT FROM waits WHERE participant_id = other.participant_id) AS connected FROM members other

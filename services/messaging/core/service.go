@@ -89,6 +89,8 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.Ack, s.ack)
 	rest.Handle(router, wire.GuestSend, s.guest)
 	rest.Handle(router, wire.WakeURL, s.wakeURL)
+	rest.Handle(router, wire.TakeOver, s.takeOverConversation)
+	rest.Handle(router, wire.HandBack, s.handBack)
 
 	rest.HandleStream(stopping, router, wire.Events, func(c Caller) rest.Feed {
 		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopicPrefix + c.Account, inbox.Topic(c.Account), directoryTopic}}

@@ -18,6 +18,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return endIdle(ctx, tx) }),
 		postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return endUnresumed(ctx, tx) }),
 		releaseAbandoned(ctx, s.db),
+		handBackLapsed(ctx, s.db),
 		dropLapsedWaits(ctx, s.db, true),
 		deleteExpired(ctx, s.db),
 	)

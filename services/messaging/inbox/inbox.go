@@ -20,8 +20,9 @@ import (
 const snoozeCheck = 10 * time.Second
 
 var statements = shared.Statements{
-	api.InboxReport: caseDetails,
-	api.InboxAppeal: caseDetails,
+	api.InboxReport:   caseDetails,
+	api.InboxQuestion: questionDetails,
+	api.InboxAppeal:   caseDetails,
 }
 
 // Service answers the inbox's calls.
