@@ -65,6 +65,8 @@ type Dialect struct {
 	NoCredential string
 	// Headers are those that a call with a credential may send, for the OpenAPI document.
 	Headers []Header
+	// Postscript, if set, is a struct whose members may come beside an agent's result or error, for the same document.
+	Postscript any
 	// EncodeError returns the JSON body of a failure.
 	EncodeError func(*Error) any
 	// DecodeError fills in an Error from such a body.

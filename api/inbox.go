@@ -27,16 +27,19 @@ const (
 	// InboxConsent is an irreversible ticket that an agent asks to begin: the ticket's id.
 	InboxConsent InboxKind = "consent"
 	// InboxBlocker is a ticket that is blocked, and InboxHandoff one that waits for review: the ticket's id.
+	// A blocker that is about no ticket has its agent's.
 	InboxBlocker InboxKind = "blocker"
 	InboxHandoff InboxKind = "handoff"
 	// InboxAlert is an ALERT in a ledger: the entry's id.
 	InboxAlert InboxKind = "alert"
+	// InboxComment is a ticket on which an agent has commented: the ticket's id.
+	InboxComment InboxKind = "comment"
 )
 
 // InboxKinds lists them all.
 var InboxKinds = []InboxKind{
 	InboxMessage, InboxMention, InboxQuestion, InboxWaiting, InboxApproval, InboxReport, InboxAppeal,
-	InboxConsent, InboxBlocker, InboxHandoff, InboxAlert,
+	InboxConsent, InboxBlocker, InboxHandoff, InboxAlert, InboxComment,
 }
 
 // InboxState is what a person has made of an item. One that is settled has no state: it is gone.
@@ -96,6 +99,13 @@ type InboxDetails struct {
 	// Agent is a project agent's id, and Suspended says that it is suspended.
 	Agent     string `json:"agent,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`
+	// Role is the person's own in the project.
+	Role string `json:"role,omitempty"`
+	// Tests is what a handoff says of its tests, and Result how the latest came out: passed, failed or not_stated.
+	Tests  string `json:"tests,omitempty"`
+	Result string `json:"result,omitempty"`
+	// Version is what an agreement to the ticket, as Text gives it, must name.
+	Version int `json:"version,omitempty"`
 }
 
 // Limits is for schemas.

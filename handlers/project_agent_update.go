@@ -23,10 +23,11 @@ func ProjectAgentNoteForm(ctx context.Context, r *Request) (views.Page, error) {
 // ProjectAgentNote leaves a coordinator note.
 func ProjectAgentNote(ctx context.Context, r *Request) (Outcome, error) {
 	in := projects.NoteRequest{AgentID: r.Param("agent"), Text: r.Posted.Get("text"), Once: r.idempotencyKey()}
-	if _, err := projects.AddNote.Do(ctx, r.projectClient(), in); err != nil {
+	delivery, err := projects.AddNote.Do(ctx, r.projectClient(), in)
+	if err != nil {
 		return Outcome{}, err
 	}
-	return r.stayInProject("The agent will get your note with its next status", "agents"), nil
+	return r.stayInProject(delivery.Toast("Note left"), "agents"), nil
 }
 
 // ProjectAgentSuspendForm asks before an agent is suspended.

@@ -30,12 +30,13 @@ func ProjectSettingsSave(ctx context.Context, r *Request) (Outcome, error) {
 		columns = append(columns, projects.Status(name))
 	}
 	saved, err := projects.Configure.Do(ctx, r.projectClient(), projects.Settings{
-		Expected:     r.expectedVersions(),
-		Name:         edited[string](r, "name"),
-		ReviewMode:   edited[projects.ReviewMode](r, "reviewMode"),
-		Repository:   edited[string](r, "repository"),
-		Columns:      ifEdited(r, "columns", columns),
-		ClaimMinutes: editedAs(r, "claimTimeoutMinutes", wholeNumber),
+		Expected:       r.expectedVersions(),
+		Name:           edited[string](r, "name"),
+		ReviewMode:     edited[projects.ReviewMode](r, "reviewMode"),
+		Repository:     edited[string](r, "repository"),
+		Columns:        ifEdited(r, "columns", columns),
+		ClaimMinutes:   editedAs(r, "claimTimeoutMinutes", wholeNumber),
+		RequireConsent: editedAs(r, "requireConsent", isTicked),
 	})
 	if err != nil {
 		return Outcome{}, err

@@ -44,7 +44,7 @@ func TicketSendBack(ctx context.Context, r *Request) (Outcome, error) {
 		done = " waits for another agent, with your note"
 	}
 	toast := ticket.Key + doneOrAlready(ticket.Effect, done, " was already sent back with this note")
-	return r.stayInProject(toast, "tickets", ticket.Key), nil
+	return r.stayInProject(ticket.Toast(toast), "tickets", ticket.Key), nil
 }
 
 func (r *Request) reviewTicket(ctx context.Context, decision string) (projects.SavedTicket, error) {

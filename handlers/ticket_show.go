@@ -24,8 +24,9 @@ func TicketShow(ctx context.Context, r *Request) (views.Page, error) {
 // TicketComment adds a comment.
 func TicketComment(ctx context.Context, r *Request) (Outcome, error) {
 	in := projects.CommentRequest{TicketID: r.Param("ticket"), Text: r.Posted.Get("text"), Once: r.idempotencyKey()}
-	if _, err := projects.AddComment.Do(ctx, r.projectClient(), in); err != nil {
+	comment, err := projects.AddComment.Do(ctx, r.projectClient(), in)
+	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{To: r.Path, Toast: "Comment added"}, nil
+	return Outcome{To: r.Path, Toast: comment.Toast("Comment added")}, nil
 }

@@ -40,6 +40,7 @@ func (sweep *inputSweep) addSweepData() {
 		return lead.OK("POST /api/mesh/ticket", Ticket(J{"sprintId": ids["closed"], "points": 3})).Get("data.key").Str
 	}
 	ids["waiting"], ids["begun"] = createTicket(), createTicket()
+	ids["irreversible"] = lead.OK("POST /api/mesh/ticket", Ticket(J{"riskClass": "irreversible"})).Get("data.key").Str
 	lead.OK("POST /api/mesh/sprint/start", J{"id": ids["closed"]})
 	lead.OK("POST /api/mesh/sprint/close", J{"id": ids["closed"], "carryTo": ids["running"]})
 	lead.OK("POST /api/mesh/sprint/start", J{"id": ids["running"]})
@@ -58,7 +59,7 @@ func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 		return sweep.machine
 	}
 	switch spec.Name {
-	case "POST /ledger", "POST /handoff":
+	case "POST /ledger", "POST /handoff", "POST /note/seen":
 		return sweep.projectAgent
 	case "wake_url":
 		return sweep.agent
@@ -117,6 +118,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"type": "PROGRESS"}
 	case "POST /machine/session":
 		return J{"session": ids["reported session"]}
+	case "POST /consent":
+		return J{"ticketId": ids["irreversible"], "decision": "agree", "version": 1}
 	case "POST /review":
 		return J{"ticketId": ids["ticket"], "decision": "send_back", "note": "plain"}
 	case "GET /sprint/burndown", "PATCH /sprint", "POST /sprint/start", "POST /sprint/close":

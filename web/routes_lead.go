@@ -38,6 +38,10 @@ var leadRoutes = []Route{
 		needs(projects.Review.Spec),
 	form("/projects/{project}/tickets/{ticket}/send-back", handlers.TicketSendBackForm, handlers.TicketSendBack).
 		needs(projects.Review.Spec),
+	form("/projects/{project}/tickets/{ticket}/agree", handlers.TicketAgreeForm, handlers.TicketAgree).
+		needs(projects.DecideConsent.Spec),
+	form("/projects/{project}/tickets/{ticket}/decline", handlers.TicketDeclineForm, handlers.TicketDecline).
+		needs(projects.DecideConsent.Spec),
 
 	page("/projects/{project}/sprints", handlers.SprintList),
 	form("/projects/{project}/sprints/new", handlers.SprintCreateForm, handlers.SprintCreate),

@@ -20,7 +20,6 @@ var (
 		"Refuses an agent's calls until it is reinstated, and frees its files.")
 	Reinstate = ours[Ref, api.Effect]("POST /agent/reinstate", "Lifts a suspension.")
 	EndAgent  = ours[Ref, api.Effect]("POST /agent/end", "Ends a paired agent's key for good, and frees its files and tickets.")
-	AddNote   = ours[NoteRequest, api.None]("POST /note", "Leaves a coordinator note, which the agent gets with its status.")
 )
 
 // AgentRole is what an agent is for.
@@ -112,22 +111,6 @@ type Connected struct {
 type SuspendRequest struct {
 	ID     string `json:"id"`
 	Reason string `json:"reason,omitempty" jsonschema:"The agent is told this."`
-}
-
-// NoteRequest leaves a note.
-type NoteRequest struct {
-	AgentID string `json:"agentId"`
-	Text    string `json:"text"`
-	Once
-}
-
-// Note is a person's word to an agent.
-type Note struct {
-	Author    string     `json:"author"`
-	Text      string     `json:"text"`
-	TicketKey string     `json:"ticketKey,omitempty"`
-	CreatedAt time.Time  `json:"createdAt"`
-	ReadAt    *time.Time `json:"readAt,omitempty"`
 }
 
 // ContextRequest asks for the context.

@@ -43,7 +43,7 @@ const (
 // The words that an artifact's type and an alert's severity take.
 var (
 	ArtifactTypes = []string{"pull_request", "branch", "commit", "deploy"}
-	Severities    = []string{"info", "warning", Critical}
+	Severities    = []string{Info, Warning, Critical}
 )
 
 var (

@@ -28,6 +28,8 @@ type ProjectClaims struct {
 	Key        string  `json:"key"`
 	Repository string  `json:"repository,omitempty"`
 	Claims     []Claim `json:"claims"`
+	// Notes has the id of the newest unconfirmed note of each of the person's sessions that has one, by the session's id.
+	Notes map[string]int64 `json:"notes,omitempty"`
 }
 
 // SessionReport names a session of the messaging service.

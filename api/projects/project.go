@@ -68,6 +68,8 @@ type Project struct {
 	ColumnNames  map[Status]string `json:"columnNames,omitempty"`
 	ClaimMinutes int               `json:"claimTimeoutMinutes"`
 	Repository   string            `json:"repository,omitempty"`
+	// RequireConsent says that an agent works on an irreversible ticket only after a person agrees.
+	RequireConsent bool `json:"requireConsent"`
 }
 
 // Fields is the text of each of the project's settings.
@@ -78,7 +80,7 @@ func (p Project) Fields() api.Fields {
 	}
 	return api.Fields{
 		"name": p.Name, "reviewMode": string(p.ReviewMode), "columns": strings.Join(columns, ", "),
-		"claimTimeoutMinutes": strconv.Itoa(p.ClaimMinutes), "repository": p.Repository,
+		"claimTimeoutMinutes": strconv.Itoa(p.ClaimMinutes), "repository": p.Repository, "requireConsent": api.Ticked(p.RequireConsent),
 	}
 }
 
@@ -98,12 +100,13 @@ type Created struct {
 
 // Settings changes a project.
 type Settings struct {
-	Name         api.Field[string]     `json:"name,omitzero"`
-	ReviewMode   api.Field[ReviewMode] `json:"reviewMode,omitzero"`
-	Columns      api.Field[[]Status]   `json:"columns,omitzero" jsonschema:"Every added column, in order. One that holds tickets cannot be dropped."`
-	ClaimMinutes api.Field[int]        `json:"claimTimeoutMinutes,omitzero"`
-	Repository   api.Field[string]     `json:"repository,omitzero"`
-	Expected     api.Versions          `json:"expectedVersions,omitempty" jsonschema:"Each field's version, as last read. Replacing another is refused."`
+	Name           api.Field[string]     `json:"name,omitzero"`
+	ReviewMode     api.Field[ReviewMode] `json:"reviewMode,omitzero"`
+	Columns        api.Field[[]Status]   `json:"columns,omitzero" jsonschema:"Every added column, in order. One that holds tickets cannot be dropped."`
+	ClaimMinutes   api.Field[int]        `json:"claimTimeoutMinutes,omitzero"`
+	Repository     api.Field[string]     `json:"repository,omitzero"`
+	RequireConsent api.Field[bool]       `json:"requireConsent,omitzero"`
+	Expected       api.Versions          `json:"expectedVersions,omitempty" jsonschema:"Each field's version, as last read. Replacing another is refused."`
 }
 
 // Listing is a project in a list.

@@ -78,6 +78,7 @@ type Details struct {
 // Failure is the body of a refusal.
 type Failure struct {
 	Error Problem `json:"error"`
+	Postscript
 }
 
 // Problem is the error inside a Failure.
@@ -120,7 +121,8 @@ var Dialect = &api.Dialect{
 		{Name: RootHeader, Description: "The repository's folder, percent-encoded, so that absolute paths can be claimed."},
 		{Name: api.SessionHeader, Description: "With a machine's token, the id of the session that makes the call."},
 	},
-	EncodeError: func(e *api.Error) any { return Failure{ProblemOf(e)} },
+	Postscript:  Postscript{},
+	EncodeError: func(e *api.Error) any { return Failure{Error: ProblemOf(e)} },
 	DecodeError: decodeError,
 }
 
@@ -164,8 +166,9 @@ var (
 	Audit = ours[api.AuditRequest, api.AuditLog]("GET /audit",
 		"Reads the log of what was done in projects under the person's account.")
 	Events = func() api.Stream {
-		events := ours[api.None, api.Event]("GET /events", "Streams what changed in the person's projects: ids, never content.")
-		events.Who |= api.Machine
+		events := ours[api.None, api.Event]("GET /events",
+			"Streams what changed in the person's projects: ids, never content. A paired agent's key gets only its own note events.")
+		events.Who |= api.Machine | api.Agent
 		return api.Stream(events)
 	}()
 )
@@ -178,6 +181,8 @@ const (
 	EventWork = "work"
 	// EventClaim is a claim that was taken, released or has lapsed.
 	EventClaim = "claim"
+	// EventNote is a person's note that was left for one of the caller's agents, or that no longer waits.
+	EventNote = "note"
 )
 
 // Once makes a write safe to repeat.

@@ -21,13 +21,12 @@ var (
 	EditTicket = ours[TicketEdit, EditedTicket]("PATCH /ticket/content", "Rewrites the parts of a ticket that it is sent.")
 	Review     = ours[ReviewRequest, SavedTicket]("POST /review",
 		"Approves a ticket in review, or sends it back with a note for its agent.")
-	AddComment = ours[CommentRequest, Comment]("POST /comment", "Comments on a ticket.")
 )
 
 // The words that a ticket's fields take. The first priority is the default, and the list's order is not the board's.
 var (
 	TicketTypes   = []string{"feature", "bug", "chore", "refactor", "spike", "docs"}
-	RiskClasses   = []string{"local", "shared-state", "irreversible"}
+	RiskClasses   = []string{"local", "shared-state", Irreversible}
 	Priorities    = []string{"normal", "critical", "high", "low"}
 	EvidenceKinds = []string{"ledger", "pr", "screenshot", "log", "none"}
 )
@@ -87,6 +86,7 @@ type SavedTicket struct {
 	Ticket
 	// Column is the heading of its status.
 	Column string `json:"column,omitempty"`
+	Delivery
 	api.Effect
 }
 
@@ -117,6 +117,8 @@ type TicketDetail struct {
 	OwnWork bool `json:"ownWork,omitempty"`
 	// SprintName is the name of its sprint, if it is in one.
 	SprintName string `json:"sprintName,omitempty"`
+	// Consent is absent if an agent needs none to begin it.
+	Consent *Consent `json:"consent,omitempty"`
 }
 
 // Proof is what an agent offered for a criterion.
@@ -242,19 +244,4 @@ type ReviewRequest struct {
 	Decision  string `json:"decision" jsonschema:"approve or send_back."`
 	Note      string `json:"note,omitempty" jsonschema:"Required to send back."`
 	HandoffID string `json:"handoffId,omitempty" jsonschema:"Refuse if this is no longer the latest handoff."`
-}
-
-// CommentRequest comments on a ticket.
-type CommentRequest struct {
-	TicketID string `json:"ticketId"`
-	Text     string `json:"text"`
-	Once
-}
-
-// Comment is a person's remark on a ticket.
-type Comment struct {
-	ID        string    `json:"id"`
-	Author    string    `json:"author"`
-	Text      string    `json:"text"`
-	CreatedAt time.Time `json:"createdAt"`
 }

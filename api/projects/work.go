@@ -95,8 +95,12 @@ const (
 	NotStated Result = "not_stated"
 )
 
-// Critical is the severity of an ALERT that suspends its agent.
-const Critical = "critical"
+// The severities of an ALERT. Info reaches no inbox, and Critical suspends its agent.
+const (
+	Info     = "info"
+	Warning  = "warning"
+	Critical = "critical"
+)
 
 // Payload is the structured part of an entry.
 type Payload struct {
@@ -106,7 +110,7 @@ type Payload struct {
 
 // EntryText is what every way of logging takes.
 type EntryText struct {
-	Type      string `json:"type" jsonschema:"PROGRESS (what changed), DECISION, TESTED (the command and its output), BLOCKED (the blocker and its cure), ALERT, FOUND or CHANGED."`
+	Type      string `json:"type" jsonschema:"PROGRESS (what changed), DECISION, TESTED (the command and its output), BLOCKED (the blocker and its cure), ALERT (harm that a person must hear of now), FOUND or CHANGED."`
 	Content   string `json:"content" jsonschema:"Up to 2,000 characters."`
 	SessionID string `json:"sessionId" jsonschema:"From beginning the ticket. An agent that is not a generator has none, and sends it empty."`
 	TicketID  string `json:"ticketId,omitempty" jsonschema:"A ticket's UUID or key. The session's by default."`

@@ -15,14 +15,16 @@ func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
 	viewer, second := lead.Admit(w.Account("globex"), "viewer"), lead.Admit(w.Account("initech"), "lead")
 	anyRole := []string{
 		"POST /project", "POST /invitation/read", "POST /invitation/accept", "POST /pair/connect", "POST /agent/suspend", "POST /agent/end",
+		"POST /note/seen",
 	}
+	forAgentsToo := []string{"POST /comment", "POST /note/seen", "GET /events"}
 	for _, spec := range w.Calls {
 		call := spec.Method + " " + strings.ReplaceAll(spec.Path, "{ticketId}", "PAY-1")
 		if spec.Dialect.Service != "projects" {
 			continue
 		}
 		t.Run(spec.Name, func(t *testing.T) {
-			if spec.Ours {
+			if spec.Ours && !slices.Contains(forAgentsToo, spec.Name) {
 				agent.For(t).Refused("FORBIDDEN", call, nil)
 			}
 			if spec.HasBody() && !slices.Contains(anyRole, spec.Name) {

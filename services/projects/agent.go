@@ -113,5 +113,5 @@ func (c *projectCall) reinstateAgent(ctx context.Context, in wire.Ref) (api.Effe
 		return api.Effect{}, wire.ErrConflict.New("%s is suspended with %s. Reinstate that agent.", agent.Name, agent.Person+toolSuffix)
 	}
 	c.audit(ctx, "Reinstated an agent", agent.Name)
-	return api.Effect{}, nil
+	return api.Effect{}, c.settleAlerts(ctx, agent.ID)
 }

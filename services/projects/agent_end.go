@@ -27,6 +27,9 @@ func (c *projectCall) endAgent(ctx context.Context, in wire.Ref) (api.Effect, er
 		return api.Effect{}, api.Errorf(http.StatusBadRequest,
 			"%s signs in and has no key. Suspend it here, or its person can disconnect the app in their settings.", agent.Name)
 	}
+	if err := c.settleAlerts(ctx, agent.ID); err != nil {
+		return api.Effect{}, err
+	}
 	c.audit(ctx, "Ended an agent's key", agent.Name)
 	return api.Effect{}, endAgents(ctx, c.db, []string{agent.ID})
 }
@@ -38,11 +41,13 @@ func (c *projectCall) agentIDsOf(ctx context.Context, account string) ([]string,
 		postgres.Args{"project": c.project.ID, "account": account})
 }
 
-// endAgents ends some agents' keys, and releases their work. One that signs in is not marked as ended, and so keeps any suspension.
+// endAgents ends some agents' keys and streams, and releases their work.
+// One that signs in is not marked as ended, and so keeps any suspension.
 func endAgents(ctx context.Context, db postgres.DB, agentIDs []string) error {
 	err := postgres.Exec(ctx, db, "end the agents' keys", `
-		UPDATE agents SET ended = platform = 'paired', dormant = platform = 'plugin', hash = NULL WHERE id = ANY (@agents::uuid[])`,
-		postgres.Args{"agents": agentIDs})
+		UPDATE agents SET ended = platform = 'paired', dormant = platform = 'plugin', hash = NULL WHERE id = ANY (@agents::uuid[])
+		RETURNING announce(@topic || id::text, @event, '')`,
+		postgres.Args{"agents": agentIDs, "topic": agentTopic, "event": api.EventSync})
 	if err != nil {
 		return err
 	}
@@ -57,6 +62,10 @@ func releaseWork(ctx context.Context, db postgres.DB, agentIDs []string) error {
 			DELETE FROM claims WHERE agent_id = ANY (@agents::uuid[])
 		), withdrawn AS (
 			DELETE FROM notes WHERE agent_id = ANY (@agents::uuid[]) AND ticket_key <> ''
+		), unasked AS (
+			DELETE FROM consent_requests WHERE agent_id = ANY (@agents::uuid[])
+		), unblocked AS (
+			DELETE FROM open_items WHERE kind = 'blocker' AND subject = ANY (@agents::uuid[])
 		), unassigned AS (
 			UPDATE tickets SET assignee_id = NULL, claimed_files = '{}'
 			WHERE assignee_id = ANY (@agents::uuid[]) AND status IN ('backlog', 'sprint_backlog', 'in_review')

@@ -41,6 +41,9 @@ func (c *projectCall) begin(ctx context.Context, in wire.BeginRequest) (wire.Beg
 	if err := c.criteriaGate(ticket); err != nil {
 		return wire.Begun{}, err
 	}
+	if err := c.consentGate(ctx, ticket); err != nil {
+		return wire.Begun{}, err
+	}
 	if err := c.move(ctx, ticket, wire.InProgress, shorten(remark+strings.Join(in.Files, ", "))); err != nil {
 		return wire.Begun{}, err
 	}

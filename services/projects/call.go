@@ -36,6 +36,10 @@ type projectCall struct {
 	terminal string
 	// refusedHandoff is the id of the ticket whose handoff a gate refused. It is recorded though the call is undone.
 	refusedHandoff string
+	// wantsConsent is the id of the ticket that consentGate refused. People are asked though the call is undone.
+	wantsConsent string
+	// hasNotes says that the agent may have notes to confirm.
+	hasNotes bool
 }
 
 // handler is the method of projectCall that answers a call.
@@ -43,11 +47,11 @@ type handler[In, Out any] = func(*projectCall, context.Context, In) (Out, error)
 
 // read serves a call that anyone in the project may make.
 func read[In, Out any](s *Service, call api.Call[In, Out], handle handler[In, Out]) {
-	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (Out, error) {
+	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (out Out, err error) {
 		c := &projectCall{caller: who, service: s, db: s.DB, sessionID: sessionIDIn(in)}
+		defer c.attachNotes(ctx, &out)
 		if err := c.load(ctx, requirement{}); err != nil {
-			var none Out
-			return none, err
+			return out, err
 		}
 		return handle(c, ctx, in)
 	})
@@ -57,9 +61,9 @@ func read[In, Out any](s *Service, call api.Call[In, Out], handle handler[In, Ou
 // One whose answer says that it changed nothing is neither announced nor audited.
 func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, handle handler[In, Out]) {
 	event := cmp.Or(needs.event, wire.EventProject)
-	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (Out, error) {
-		var out Out
+	rest.Handle(s.Router, call, func(ctx context.Context, who caller, in In) (out Out, err error) {
 		c := &projectCall{caller: who, service: s, db: s.DB, sessionID: sessionIDIn(in)}
+		defer c.attachNotes(ctx, &out)
 		// Loading before the lock keeps strangers off it, and counts a refused call as a sign of life.
 		if err := c.load(ctx, needs); err != nil {
 			return out, err
@@ -81,6 +85,11 @@ func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, h
 		})
 		if c.refusedHandoff != "" {
 			if err := recordRefusedHandoff(ctx, s.DB, c.refusedHandoff); err != nil {
+				return out, err
+			}
+		}
+		if c.wantsConsent != "" {
+			if err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error { return c.askForConsent(ctx, tx, needs) }); err != nil {
 				return out, err
 			}
 		}

@@ -21,6 +21,7 @@ type callingAgent struct {
 	wire.Identity
 	Suspension string
 	BriefRead  int
+	HasNotes   bool
 	// CalledRecently says that recording this call would change nothing that matters.
 	CalledRecently bool
 	// Terminal and LostTicketID are as in projectCall.
@@ -37,6 +38,7 @@ func (c *projectCall) loadAgent(ctx context.Context) error {
 		return postgres.IfMissing(err, auth.ErrRefused)
 	}
 	c.agent, c.briefRead, c.terminal, c.lostTicketID = agent.Identity, agent.BriefRead, agent.Terminal, agent.LostTicketID
+	c.hasNotes = agent.HasNotes
 	c.agent.Scopes = []wire.Scope{}
 	if c.CanWrite {
 		c.agent.Scopes = scopesOf(agent.Role, c.project.Role)
@@ -58,13 +60,13 @@ func (c *projectCall) findCallingAgent(ctx context.Context) (callingAgent, error
 	switch {
 	case c.keyAgentID != "":
 		return postgres.Row[callingAgent](ctx, c.db, "find the key's agent", `
-			SELECT id, name, platform, role, suspension, brief_read,
+			SELECT id, name, platform, role, suspension, brief_read, has_notes,
 				coalesce(last_call > now() - @precision::interval, false) AS called_recently
 			FROM calling_agents WHERE project_id = @project AND id = @agent`,
 			postgres.Args{"project": c.project.ID, "agent": c.keyAgentID, "precision": lastCallPrecision})
 	case c.session != "":
 		return postgres.Row[callingAgent](ctx, c.db, "find the session's agent", `
-			SELECT id, @handle::text AS name, platform, role, suspension, brief_read,
+			SELECT id, @handle::text AS name, platform, role, suspension, brief_read, has_notes,
 				coalesce(last_call > now() - @precision::interval, false) AND NOT dormant AND name = @handle AS called_recently
 			FROM calling_agents WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND project_id = @project`,
 			postgres.Args{
@@ -72,7 +74,7 @@ func (c *projectCall) findCallingAgent(ctx context.Context) (callingAgent, error
 			})
 	}
 	return postgres.Row[callingAgent](ctx, c.db, "find the person's agent", `
-		SELECT a.id, a.name, a.platform, a.role, a.suspension, a.brief_read, caller.terminal,
+		SELECT a.id, a.name, a.platform, a.role, a.suspension, a.brief_read, a.has_notes, caller.terminal,
 			coalesce(CASE WHEN given.replaced_at IS NOT NULL THEN given.ticket_id::text END, '') AS lost_ticket_id,
 			coalesce(a.last_call > now() - @precision::interval, false)
 				AND coalesce(known.terminal = caller.terminal, true)

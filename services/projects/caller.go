@@ -30,6 +30,8 @@ type caller struct {
 	needsSession bool
 	// connection tells the caller from others that share its agent. It is empty if nothing does.
 	connection string
+	// pending is what will follow the answer to its request. It is nil for nobody.
+	pending *pendingPostscript
 }
 
 func (c caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
@@ -47,6 +49,7 @@ func (s *Service) authenticate(r *http.Request, bearer string) (caller, error) {
 	}
 	// Over REST a token is one program. MCP replaces this, since one sign-in serves every terminal.
 	c.connection = "grant " + c.Grant
+	c.pending = &pendingPostscript{}
 	return c, nil
 }
 

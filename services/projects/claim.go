@@ -124,7 +124,7 @@ func (c *projectCall) releaseClaim(ctx context.Context, in wire.ReleaseRequest) 
 		return api.Effect{}, wire.ErrConflict.New("%s has meanwhile passed to %s, and was left alone.", claim.File, claim.Agent)
 	}
 	note := "Your claim on " + claim.File + " was released. Begin the ticket again before you edit that file."
-	if err := c.leaveNote(ctx, claim.AgentID, claim.TicketKey, note); err != nil {
+	if err := c.leaveNotice(ctx, claim.AgentID, claim.TicketKey, note); err != nil {
 		return api.Effect{}, err
 	}
 	c.audit(ctx, "Released a claim", claim.File)

@@ -72,6 +72,9 @@ func (c *projectCall) handOff(ctx context.Context, in wire.HandoffRequest) (wire
 	if err := c.mayHandOff(ticket); err != nil {
 		return wire.HandedOff{}, err
 	}
+	if err := c.consentGate(ctx, ticket); err != nil {
+		return wire.HandedOff{}, err
+	}
 	logged, err := c.logToolResults(ctx, ticket, in)
 	if err != nil {
 		return wire.HandedOff{}, err
@@ -85,7 +88,7 @@ func (c *projectCall) handOff(ctx context.Context, in wire.HandoffRequest) (wire
 		return wire.HandedOff{}, err
 	}
 	to := wire.InReview
-	nextAction := "The ticket waits for review. If it is sent back, mesh_status will hold the reviewer's note. Pick your next ticket."
+	nextAction := "The ticket waits for review. If it is sent back, you get the reviewer's note. Pick your next ticket."
 	if c.isShared() {
 		nextAction += " Keep passing this sessionId until you have another."
 	}
@@ -205,11 +208,11 @@ func (c *projectCall) submitHandoff(ctx context.Context, ticket *ticketState, ha
 		slices.Sort(handoff.ChangedFiles)
 	}
 	return postgres.Value[string](ctx, c.db, "record a handoff", `
-		INSERT INTO handoffs (ticket_id, agent_id, author, report, changed_files, branch, clean)
-		VALUES (@ticket, @agent, @author, @report, @changed_files, @branch, @clean)
+		INSERT INTO handoffs (ticket_id, agent_id, account_id, author, report, changed_files, branch, clean)
+		VALUES (@ticket, @agent, CASE WHEN @agent::uuid IS NULL THEN @account ELSE '' END, @author, @report, @changed_files, @branch, @clean)
 		RETURNING id`,
 		postgres.Args{
-			"ticket": ticket.ID, "agent": asID(c.agent.ID), "author": c.author().Name, "report": handoff.Report,
+			"ticket": ticket.ID, "agent": asID(c.agent.ID), "account": c.Account, "author": c.author().Name, "report": handoff.Report,
 			"changed_files": handoff.ChangedFiles, "branch": handoff.Branch, "clean": !ticket.HandoffRefused,
 		})
 }

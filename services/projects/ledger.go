@@ -100,6 +100,9 @@ func (c *projectCall) addEntry(ctx context.Context, in wire.EntryRequest) (wire.
 	if err != nil {
 		return wire.Logged{}, err
 	}
+	if err := c.followEntry(ctx, ticket, entry); err != nil {
+		return wire.Logged{}, err
+	}
 	c.audit(ctx, "Added to the ledger", in.Type+" entry")
 
 	out := wire.Logged{ID: entry.ID, CreatedAt: entry.CreatedAt, Result: entry.Result}
@@ -134,9 +137,9 @@ func nextActionAfter(entry wire.Entry) string {
 	case entry.Type == wire.Tested:
 		return "If every criterion holds, call mesh_handoff."
 	case entry.Type == wire.Blocker:
-		return "If you cannot go on, set the ticket's status to blocked with mesh_ticket_update."
+		return "People have been told. If you cannot go on, set the ticket's status to blocked with mesh_ticket_update."
 	default:
-		return "Carry on, and log the next step."
+		return carryOn
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
@@ -14,6 +15,31 @@ import (
 
 // SessionHandle asks the messaging service for the handle of an account's live session. It is empty if there is no such session.
 type SessionHandle func(ctx context.Context, account, session string) (string, error)
+
+// SessionState asks the messaging service what an account's session is doing, and whether its machine can wake it.
+type SessionState func(ctx context.Context, account, session string) (state messaging.SessionState, wakeable bool, err error)
+
+// hearing says when an agent will get a note. Only a machine's has a session, and so anything that can wake it.
+func (s *Service) hearing(ctx context.Context, account, session string) (wire.Hearing, error) {
+	if session == "" {
+		return wire.HearsAtNextCall, nil
+	}
+	state, wakeable, err := s.sessionState(ctx, account, session)
+	if err != nil {
+		return "", err
+	}
+	switch {
+	case state == messaging.Idle && wakeable:
+		return wire.HearsNow, nil
+	case state == messaging.Working:
+		return wire.HearsAfterToolCall, nil
+	case state == messaging.Waiting:
+		return wire.HearsAfterPrompt, nil
+	case state == messaging.Closed:
+		return wire.HearsIfResumed, nil
+	}
+	return wire.HearsAtNextCall, nil
+}
 
 // findSession returns the handle of one of the caller's live sessions.
 func (s *Service) findSession(ctx context.Context, account, session string) (string, error) {
@@ -44,7 +70,13 @@ func (s *Service) listAllClaims(ctx context.Context, c caller, _ api.None) (wire
 				'session', CASE account_id WHEN @account THEN session ELSE '' END, 'claimedAt', claimed_at, 'lapsesAt', lapses_at
 			) ORDER BY folded, ticket_key), '[]')
 			FROM held_claims WHERE project_id = p.id
-		) AS claims
+		) AS claims, (
+			SELECT json_object_agg(session_id, latest) FROM (
+				SELECT a.session_id, max(n.id) AS latest
+				FROM notes n, LATERAL (SELECT session_id, project_id FROM agents WHERE id = n.agent_id OFFSET 0) a
+				WHERE n.owner_id = @account AND NOT n.confirmed AND a.project_id = p.id AND a.session_id <> '' GROUP BY a.session_id
+			) waiting
+		) AS notes
 		FROM members m JOIN projects p ON p.id = m.project_id WHERE m.account_id = @account ORDER BY lower(p.name), p.key`,
 		postgres.Args{"account": c.Account})
 	if err != nil {

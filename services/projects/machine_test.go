@@ -58,8 +58,9 @@ func TestASessionDoesATicketInFewWords(t *testing.T) {
 			Lacks(t, listed[name].Raw, "sessionId", "idempotencyKey")
 		}
 	}
-	Equal(t, everyday,
-		[]string{"mesh_brief_get", "mesh_handoff", "mesh_ledger_add", "mesh_status", beginTool, "mesh_ticket_get", "mesh_tickets"})
+	Equal(t, everyday, []string{
+		"mesh_brief_get", "mesh_comment", "mesh_handoff", "mesh_ledger_add", "mesh_status", beginTool, "mesh_ticket_get", "mesh_tickets",
+	})
 	Has(t, bare.Refused(invalid, "mesh_status", nil), "git config meshdeck.project")
 	Has(t, machine.Connect("/api/mcp", Sessionless).Refused(invalid, "mesh_status", nil), "X-Meshdeck-Session")
 
@@ -153,7 +154,8 @@ func TestASessionsWorkOutlastsItsEnd(t *testing.T) {
 	Equal(t, tools.OK("mesh_status", nil).Get("left.0").Str, "PAY-1: Add retry (acme/shop-main, ended)")
 	Has(t, tools.Refused("CONFLICT", beginTool, beginRequest("PAY-1", "a.go")), "has ended", "takeOver: true")
 	tools.OK(beginTool, with(beginRequest("PAY-1", "a.go"), "takeOver", true))
-	Equal(t, tools.OK("mesh_status", nil).Get("[claimed,notes]").Raw, `[["PAY-1","a.go"],["acme on PAY-1: Add jitter"]]`)
+	seen := J{"seen": tools.FromPeople("mesh_status", nil).Get("notes.#.id").Value()}
+	Equal(t, tools.OK("mesh_status", seen).Get("[claimed,notes]").Raw, `[["PAY-1","a.go"],["Person acme on PAY-1: Add jitter"]]`)
 
 	resumed := startSession(machine, "one")
 	status := resumed.OK(getContext, nil).Get("data")

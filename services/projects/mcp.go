@@ -61,6 +61,8 @@ func (s *Service) addWorkTools(server *mcpserve.Server[caller]) {
 	mcpserve.Wrap(server, getTicket, wire.GetTicket)
 	mcpserve.Wrap(server, newTool("mesh_ticket_begin", mcpserve.Writes, ""), wire.Begin)
 	mcpserve.Wrap(server, newTool("mesh_handoff", mcpserve.Writes, ""), wire.HandOff)
+	mcpserve.Wrap(server, newTool("mesh_comment", mcpserve.Writes,
+		"Comments on a ticket, to answer a person or to ask them something. It goes to their inbox, and wakes no agent."), wire.AddComment)
 }
 
 // addPlanningTools adds the rest. Those that change a ticket take the unlisted arguments without offering them.
@@ -101,12 +103,20 @@ func toolFailure(refusal *api.Error) any {
 }
 
 type statusArguments struct {
-	SessionID string `json:"sessionId,omitempty" jsonschema:"Yours, if you have begun a ticket."`
+	Seen      []int64 `json:"seen,omitempty" jsonschema:"The ids of the notes that you have read."`
+	SessionID string  `json:"sessionId,omitempty" jsonschema:"Yours, if you have begun a ticket."`
 }
 
-func (statusArguments) Limits() api.Limits { return wire.ContextRequest{}.Limits() }
+func (statusArguments) Limits() api.Limits {
+	return api.Limits{"seen": {Max: wire.MaxSeen}, "sessionId": {Max: wire.MaxID}}
+}
 
 func (s *Service) toolStatus(ctx context.Context, c caller, in statusArguments) (wire.Context, error) {
+	if len(in.Seen) > 0 {
+		if _, err := rest.Invoke(ctx, s.Router, c, wire.ConfirmNotes, wire.SeenRequest(in)); err != nil {
+			return wire.Context{}, err
+		}
+	}
 	return rest.Invoke(ctx, s.Router, c, wire.GetContext, wire.ContextRequest{Compact: true, SessionID: in.SessionID})
 }
 

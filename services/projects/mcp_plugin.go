@@ -22,7 +22,7 @@ var pluginInstructions string
 
 func (s *Service) addEverydayTools(server *mcpserve.Server[caller]) {
 	addEveryday(server, newTool("mesh_status", mcpserve.Reads,
-		"Your project, your ticket or those that are ready, and notes for you."), s.everydayStatus)
+		"Your project, your ticket or those that are ready, and notes for you."), s.everydayStatus, "sessionId")
 	addEveryday(server, newTool("mesh_brief_get", mcpserve.Reads, "Reads the project's brief."), s.everydayBrief)
 	addEveryday(server, newTool("mesh_tickets", mcpserve.Reads, "Lists or searches tickets, the most urgent first."),
 		s.everydayTickets, "sprintId")
@@ -33,6 +33,8 @@ func (s *Service) addEverydayTools(server *mcpserve.Server[caller]) {
 		s.everydayLedger, "sessionId", "idempotencyKey")
 	addEveryday(server, newTool("mesh_handoff", mcpserve.Writes, "Hands in your ticket, and releases its files."),
 		s.everydayHandoff, "sessionId", "idempotencyKey", "moduleName", "testResults", "diffStat", "toolResults")
+	addEveryday(server, newTool("mesh_comment", mcpserve.Writes, "Answers or asks people on a ticket."),
+		s.everydayComment, "sessionId", "idempotencyKey")
 }
 
 // addEveryday offers a tool that also takes some arguments which it does not list.
@@ -137,4 +139,15 @@ func (s *Service) everydayHandoff(ctx context.Context, c caller, in wire.Handoff
 		return handedOffBriefly{}, err
 	}
 	return handedOffBriefly{Ticket: handed.Ticket.Key, Status: handed.Ticket.Status}, nil
+}
+
+type commentedBriefly struct {
+	Commented bool `json:"commented"`
+}
+
+func (s *Service) everydayComment(ctx context.Context, c caller, in wire.CommentRequest) (commentedBriefly, error) {
+	if _, err := rest.Invoke(ctx, s.Router, c, wire.AddComment, in); err != nil {
+		return commentedBriefly{}, err
+	}
+	return commentedBriefly{Commented: true}, nil
 }

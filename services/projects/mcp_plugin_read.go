@@ -55,15 +55,21 @@ type statusBriefly struct {
 	Next         string             `json:"next,omitempty"`
 }
 
-func (s *Service) everydayStatus(ctx context.Context, c caller, _ api.None) (statusBriefly, error) {
-	status, err := s.toolStatus(ctx, c, statusArguments{})
+func (s *Service) everydayStatus(ctx context.Context, c caller, in statusArguments) (statusBriefly, error) {
+	status, err := s.toolStatus(ctx, c, in)
 	if err != nil {
 		return statusBriefly{}, err
 	}
 	resume := status.Resume
+	notes := status.CoordinatorNotes
+	if fromPeople := c.pending.fromPeople; fromPeople != nil {
+		notes = slices.DeleteFunc(notes, func(note wire.Note) bool {
+			return slices.ContainsFunc(fromPeople.Notes, func(attached wire.Note) bool { return attached.ID == note.ID })
+		})
+	}
 	out := statusBriefly{
 		Project: status.Project.Name, Claimed: resume.Files, FilesToClaim: resume.FilesToClaim, RepoMismatch: status.RepoMismatch,
-		HeldByOthers: convert(status.ConflictRisk, describeClaim), Notes: convert(status.CoordinatorNotes, describeNote),
+		HeldByOthers: convert(status.ConflictRisk, describeClaim), Notes: convert(notes, describeNote),
 	}
 	var next []string
 	if resume.BriefChanged {
@@ -87,10 +93,22 @@ func (s *Service) everydayStatus(ctx context.Context, c caller, _ api.None) (sta
 }
 
 func describeNote(note wire.Note) string {
-	if note.TicketKey == "" {
-		return note.Author + ": " + note.Text
+	author := "Meshdeck"
+	if note.ByPerson {
+		author = "Person " + note.Author
 	}
-	return note.Author + " on " + note.TicketKey + ": " + note.Text
+	if note.TicketKey == "" {
+		return author + ": " + note.Text
+	}
+	return author + " on " + note.TicketKey + ": " + note.Text
+}
+
+// describeComment puts the kind of author first, where no name or text can forge it.
+func describeComment(comment wire.Comment) string {
+	if comment.ByAgent {
+		return "Agent " + comment.Author + ": " + comment.Text
+	}
+	return "Person " + comment.Author + ": " + comment.Text
 }
 
 func describeLeft(others []wire.OtherSession) []string {
@@ -154,17 +172,18 @@ func (everydayTicketArguments) Limits() api.Limits { return wire.TicketRequest{}
 
 type ticketBriefly struct {
 	cardBriefly
-	Type        string   `json:"type"`
-	Risk        string   `json:"risk,omitempty"`
-	Description string   `json:"description"`
-	Files       []string `json:"files"`
-	Criteria    []string `json:"criteria"`
-	Done        string   `json:"done"`
-	Verify      string   `json:"verify"`
-	Claimed     []string `json:"claimed,omitempty"`
-	Handoff     string   `json:"handoff,omitempty"`
-	Comments    []string `json:"comments,omitempty"`
-	Ledger      []string `json:"ledger,omitempty"`
+	Type        string            `json:"type"`
+	Risk        string            `json:"risk,omitempty"`
+	Consent     wire.ConsentState `json:"consent,omitempty"`
+	Description string            `json:"description"`
+	Files       []string          `json:"files"`
+	Criteria    []string          `json:"criteria"`
+	Done        string            `json:"done"`
+	Verify      string            `json:"verify"`
+	Claimed     []string          `json:"claimed,omitempty"`
+	Handoff     string            `json:"handoff,omitempty"`
+	Comments    []string          `json:"comments,omitempty"`
+	Ledger      []string          `json:"ledger,omitempty"`
 	// Older counts the entries that includeLedger would add.
 	Older int `json:"olderEntries,omitempty"`
 }
@@ -184,7 +203,10 @@ func (s *Service) everydayTicket(ctx context.Context, c caller, in everydayTicke
 		Files: ticket.ExpectedFiles, Done: ticket.DoneDefinition, Verify: ticket.VerificationCommand,
 		Criteria: convert(ticket.AcceptanceCriteria, describeCriterion),
 		Claimed:  convert(ticket.Claims, func(claim wire.Claim) string { return claim.File }),
-		Comments: convert(ticket.Comments, func(comment wire.Comment) string { return comment.Author + ": " + comment.Text }),
+		Comments: convert(ticket.Comments, describeComment),
+	}
+	if ticket.Consent != nil {
+		out.Consent = ticket.Consent.State
 	}
 	if ticket.Handoff != nil {
 		out.Handoff = ticket.Handoff.Summary

@@ -53,6 +53,11 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 		if err := c.assignToCaller(ctx, ticket); err != nil {
 			return wire.SavedTicket{}, err
 		}
+		if ticket.loaded.AssigneeID == "" {
+			if err := c.consentGate(ctx, ticket); err != nil {
+				return wire.SavedTicket{}, err
+			}
+		}
 	}
 	if in.Status != "" && in.Status != ticket.Status {
 		if err := c.requestMove(ctx, ticket, in.Status, in.ReviewHandoff); err != nil {
@@ -149,7 +154,23 @@ func (c *projectCall) requestMove(ctx context.Context, ticket *ticketState, to w
 			}
 		}
 	}
+	if !c.isPerson() {
+		if err := c.followAgentsMove(ctx, ticket, to); err != nil {
+			return err
+		}
+	}
 	return c.move(ctx, ticket, to, "Moved to "+c.project.Words(to))
+}
+
+// followAgentsMove brings in people where a move needs them: to unblock the ticket, or to agree to its work.
+func (c *projectCall) followAgentsMove(ctx context.Context, ticket *ticketState, to wire.Status) error {
+	switch {
+	case to == wire.Blocked:
+		return c.raiseBlockedTicket(ctx, ticket)
+	case isWork(ticket.Status, to):
+		return c.consentGate(ctx, ticket)
+	}
+	return nil
 }
 
 // move puts a ticket in a column, with all that follows from that. The caller saves it.
@@ -183,12 +204,13 @@ func (c *projectCall) move(ctx context.Context, ticket *ticketState, to wire.Sta
 	return nil
 }
 
-// stopWork releases a ticket's files, and withdraws the notes about it.
+// stopWork releases a ticket's files, and withdraws the notes about it. A comment or a decision stays until it is confirmed.
 func (c *projectCall) stopWork(ctx context.Context, ticket *ticketState) error {
 	if _, err := c.releaseTicketClaims(ctx, ticket); err != nil {
 		return err
 	}
 	return postgres.Exec(ctx, c.db, "withdraw the ticket's notes", `
-		DELETE FROM notes n USING agents a WHERE a.id = n.agent_id AND a.project_id = @project AND n.ticket_key = @ticket_key`,
+		DELETE FROM notes n USING agents a
+		WHERE a.id = n.agent_id AND a.project_id = @project AND n.ticket_key = @ticket_key AND (n.confirmed OR n.kind = 'send_back')`,
 		postgres.Args{"project": c.project.ID, "ticket_key": ticket.Key})
 }

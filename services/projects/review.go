@@ -86,13 +86,13 @@ func (c *projectCall) review(ctx context.Context, in wire.ReviewRequest) (wire.S
 	if ticket.Status != wire.InReview {
 		return c.decidedAlready(ctx, ticket, in)
 	}
+	if in.Decision == wire.SendBack {
+		return c.sendBack(ctx, ticket, in.Note)
+	}
 	if in.Note != "" {
 		if _, err := c.insertComment(ctx, ticket, in.Note); err != nil {
 			return wire.SavedTicket{}, err
 		}
-	}
-	if in.Decision == wire.SendBack {
-		return c.sendBack(ctx, ticket, in.Note)
 	}
 	if err := c.mayApprove(ticket); err != nil {
 		return wire.SavedTicket{}, err
@@ -104,16 +104,27 @@ func (c *projectCall) review(ctx context.Context, in wire.ReviewRequest) (wire.S
 }
 
 func (c *projectCall) sendBack(ctx context.Context, ticket *ticketState, note string) (wire.SavedTicket, error) {
+	comment, err := c.insertComment(ctx, ticket, note)
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
 	// The ledger holds the note too, for any other agent that takes the ticket over.
 	if err := c.move(ctx, ticket, ticket.reworkColumn(), shorten("Sent back: "+note)); err != nil {
 		return wire.SavedTicket{}, err
 	}
-	if ticket.AssigneeID != "" {
-		if err := c.leaveNote(ctx, ticket.AssigneeID, ticket.Key, note); err != nil {
-			return wire.SavedTicket{}, err
-		}
+	saved, err := c.saveIfChanged(ctx, ticket, "Sent a ticket back")
+	if err != nil {
+		return wire.SavedTicket{}, err
 	}
-	return c.saveIfChanged(ctx, ticket, "Sent a ticket back")
+	if ticket.AssigneeID == "" {
+		return saved, nil
+	}
+	words := personsNote{kind: wire.SendBackNote, ticket: ticket, commentID: comment.ID, text: note}
+	saved.Delivery, err = c.deliver(ctx, words, noteRecipient{AgentID: ticket.AssigneeID})
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	return saved, nil
 }
 
 // decidedAlready refuses a review of a ticket that has left review, unless it went that very way with that very note.
@@ -124,7 +135,8 @@ func (c *projectCall) decidedAlready(ctx context.Context, ticket *ticketState, i
 		isRepeat, err = postgres.Value[bool](ctx, c.db, "look for the review's note", `
 			SELECT EXISTS (
 				SELECT FROM comments
-				WHERE ticket_id = @ticket AND text = @note AND created_at >= (SELECT created_at FROM latest_handoff(@ticket))
+				WHERE ticket_id = @ticket AND NOT by_agent AND text = @note
+					AND created_at >= (SELECT created_at FROM latest_handoff(@ticket))
 			)`,
 			postgres.Args{"ticket": ticket.ID, "note": in.Note})
 		if err != nil {

@@ -2,7 +2,7 @@
 //
 // This file maps each call to its method. A call inside a project is a method of projectCall, which call.go sets up:
 // it loads the caller's role, and for a write locks the project and checks the requirement of access.go.
-// The views and SQL functions that statements share are in migrations/007_shared_rules.sql and 008_sessions.sql.
+// The views and SQL functions that statements share are in migrations/007_shared_rules.sql and those after it.
 package projects
 
 import (
@@ -33,6 +33,7 @@ type Config struct {
 	rest.Config
 	Accounts      Accounts
 	SessionHandle SessionHandle
+	SessionState  SessionState
 	// InviteNewcomers lets an invitation create an account.
 	InviteNewcomers bool
 }
@@ -42,13 +43,18 @@ type Service struct {
 	*rest.Router[caller]
 	accounts        Accounts
 	sessionHandle   SessionHandle
+	sessionState    SessionState
 	inviteNewcomers bool
 }
 
 // New returns the service. Its streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
-	s := &Service{accounts: config.Accounts, sessionHandle: config.SessionHandle, inviteNewcomers: config.InviteNewcomers}
+	s := &Service{
+		accounts: config.Accounts, sessionHandle: config.SessionHandle, sessionState: config.SessionState,
+		inviteNewcomers: config.InviteNewcomers,
+	}
 	s.Router = rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
+	s.Postscript = s.postscript
 	s.serveWork()
 	s.serveManagement()
 
@@ -65,12 +71,15 @@ func New(stopping context.Context, config Config) *Service {
 		return audit.Read(ctx, s.DB, c.Account, in)
 	})
 	rest.HandleStream(stopping, s.Router, wire.Events, func(c caller) rest.Feed {
+		if c.keyAgentID != "" {
+			return rest.Feed{Principal: c.Principal, Topics: []string{agentTopic + c.keyAgentID}, NoAudit: true}
+		}
 		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopic + c.Account}}
 	})
 	return s
 }
 
-// serveWork serves the protocol's own calls.
+// serveWork serves the calls that agents make too.
 func (s *Service) serveWork() {
 	read(s, wire.GetContext, (*projectCall).getContext)
 	read(s, wire.GetBoard, (*projectCall).getBoard)
@@ -89,6 +98,8 @@ func (s *Service) serveWork() {
 	write(s, wire.Begin, requirement{scope: wire.WriteTicket, asAgent: true, generator: true}, (*projectCall).begin)
 	write(s, wire.AddEntry, requirement{scope: wire.WriteLedger, asAgent: true, event: wire.EventWork}, (*projectCall).addEntry)
 	write(s, wire.HandOff, requirement{scope: wire.WriteHandoff, asAgent: true, generator: true}, (*projectCall).handOff)
+	write(s, wire.AddComment, tickets, (*projectCall).addComment)
+	write(s, wire.ConfirmNotes, requirement{asAgent: true, event: wire.EventWork}, (*projectCall).confirmNotes)
 }
 
 // serveManagement serves the calls that only people make.
@@ -108,7 +119,7 @@ func (s *Service) serveManagement() {
 	member, lead := requirement{scope: wire.WriteTicket}, requirement{lead: true}
 	write(s, wire.EditTicket, member, (*projectCall).editTicket)
 	write(s, wire.Review, member, (*projectCall).review)
-	write(s, wire.AddComment, member, (*projectCall).addComment)
+	write(s, wire.DecideConsent, member, (*projectCall).decideConsent)
 	write(s, wire.AddNote, member, (*projectCall).addNote)
 	write(s, wire.ReleaseClaim, member, (*projectCall).releaseClaim)
 	write(s, wire.EditSprint, member, (*projectCall).editSprint)
@@ -147,7 +158,10 @@ func (s *Service) sweep(ctx context.Context) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`DELETE FROM replays WHERE expires_at < now()`)
 	batch.Queue(`DELETE FROM invitations WHERE expires_at < now()`)
-	batch.Queue(`DELETE FROM notes WHERE NOT note_is_kept(read_at, ticket_key)`)
+	batch.Queue(sweepNotes)
+	batch.Queue(`
+		DELETE FROM open_items i WHERE kind IN ('alert', 'comment') AND at < now() - interval '30 days'
+			AND NOT EXISTS (SELECT FROM calling_agents WHERE id = i.agent_id AND suspension <> '')`)
 	batch.Queue(`
 		WITH unpaired AS (
 			DELETE FROM agents WHERE pair_by < now() RETURNING project_id
@@ -168,6 +182,9 @@ func (s *Service) sweep(ctx context.Context) error {
 
 // accountTopic, with an account's id after it, is where changes to that account's projects are announced.
 const accountTopic = "projects:"
+
+// agentTopic, with an agent's id after it, is where its notes and the end of its key are announced.
+const agentTopic = "project-agent:"
 
 // announceToMembers tells a project's people of a change to it.
 func announceToMembers(ctx context.Context, db postgres.DB, project, event string) error {

@@ -32,6 +32,10 @@ func sessionIDIn(request any) string {
 		id = in.SessionID
 	case wire.EntryRequest:
 		id = in.SessionID
+	case wire.CommentRequest:
+		id = in.SessionID
+	case wire.SeenRequest:
+		id = in.SessionID
 	case wire.HandoffRequest:
 		id = in.SessionID
 	}
@@ -128,17 +132,19 @@ func (c *projectCall) takeOver(ctx context.Context, ticket *ticketState, onPurpo
 	if err := c.replaceSessions(ctx, ticket); err != nil {
 		return err
 	}
-	// A session that takes a ticket back must not go on being told that it lost it.
+	// A session that takes a ticket back must not go on being told that it lost it. What people said is news to the new holder.
+	c.hasNotes = true
 	err = postgres.Exec(ctx, c.db, "pass on the ticket's notes", `
 		WITH outdated AS (DELETE FROM notes WHERE agent_id = @agent AND agent_id <> @holder AND ticket_key = @ticket_key)
-		UPDATE notes SET agent_id = @agent WHERE agent_id = @holder AND ticket_key = @ticket_key`,
+		UPDATE notes SET agent_id = @agent, confirmed = kind = 'notice', confirmed_by = '{}'
+		WHERE agent_id = @holder AND ticket_key = @ticket_key`,
 		postgres.Args{"agent": c.agent.ID, "holder": ticket.AssigneeID, "ticket_key": ticket.Key})
 	if err != nil {
 		return err
 	}
 	// A terminal of the shared agent learns it from its sessionId. A note would reach all of them.
 	if ticket.AssigneePlatform == wire.Plugin {
-		if err := c.leaveNote(ctx, ticket.AssigneeID, ticket.Key, takenOver(ticket.Key)); err != nil {
+		if err := c.leaveNotice(ctx, ticket.AssigneeID, ticket.Key, takenOver(ticket.Key)); err != nil {
 			return err
 		}
 	}
@@ -155,7 +161,7 @@ func (c *projectCall) replaceSessions(ctx context.Context, ticket *ticketState) 
 		postgres.Args{"agent": c.agent.ID, "holder": asID(ticket.AssigneeID), "ticket": ticket.ID, "terminal": c.terminal})
 }
 
-// startSession returns the agent's session on a ticket, and sets the ticket's BegunFrom.
+// startSession returns the agent's session on a ticket, and sets the ticket's BegunFrom and the caller's terminal.
 // Beginning again, to claim more or after a lost answer, carries on the same session.
 func (c *projectCall) startSession(ctx context.Context, ticket *ticketState) (string, error) {
 	type startedSession struct {
@@ -175,7 +181,7 @@ func (c *projectCall) startSession(ctx context.Context, ticket *ticketState) (st
 	if err != nil {
 		return "", err
 	}
-	ticket.BegunFrom = session.LatestEntry
+	ticket.BegunFrom, c.terminal = session.LatestEntry, terminal
 	return session.ID, nil
 }
 

@@ -25,6 +25,7 @@ func (c *projectCall) editSettings(ctx context.Context, in wire.Settings) (api.E
 	in.Columns.Apply(&project.Columns)
 	in.ClaimMinutes.Apply(&project.ClaimMinutes)
 	in.Repository.Apply(&project.Repository)
+	in.RequireConsent.Apply(&project.RequireConsent)
 	if err := checkSettings(&project); err != nil {
 		return api.Edited{}, err
 	}
@@ -42,14 +43,20 @@ func (c *projectCall) editSettings(ctx context.Context, in wire.Settings) (api.E
 	if err := c.dropLapsedClaims(ctx); err != nil {
 		return api.Edited{}, err
 	}
+	if !project.RequireConsent {
+		if err := c.dropConsentRequests(ctx); err != nil {
+			return api.Edited{}, err
+		}
+	}
 	c.audit(ctx, "Changed the settings", "project "+project.Key)
 	return edited, postgres.Exec(ctx, c.db, "save the settings", `
 		UPDATE projects SET name = @name, review_mode = @review_mode, columns = @columns, column_names = @column_names,
-			claim_minutes = @claim_minutes, repository = @repository
+			claim_minutes = @claim_minutes, repository = @repository, require_consent = @require_consent
 		WHERE id = @id`,
 		postgres.Args{
 			"id": project.ID, "name": project.Name, "review_mode": project.ReviewMode, "columns": project.Columns,
 			"column_names": project.ColumnNames, "claim_minutes": project.ClaimMinutes, "repository": project.Repository,
+			"require_consent": project.RequireConsent,
 		})
 }
 

@@ -31,6 +31,10 @@ func (c *projectCall) getTicket(ctx context.Context, in wire.TicketRequest) (wir
 	if err != nil {
 		return wire.TicketDetail{}, err
 	}
+	out.Consent, err = c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return wire.TicketDetail{}, err
+	}
 	out.Claims, err = c.ticketClaims(ctx, ticket)
 	if err != nil {
 		return wire.TicketDetail{}, err

@@ -102,8 +102,15 @@ func (c *projectCall) editTicket(ctx context.Context, in wire.TicketEdit) (wire.
 	if !slices.Equal(ticket.loaded.AcceptanceCriteria, ticket.AcceptanceCriteria) {
 		ticket.Acknowledged = false
 	}
+	consent, err := c.findConsent(ctx, ticket.loaded)
+	if err != nil {
+		return wire.EditedTicket{}, err
+	}
 	saved, err := c.saveIfChanged(ctx, ticket, "Edited a ticket")
 	if err != nil {
+		return wire.EditedTicket{}, err
+	}
+	if err := c.followConsent(ctx, ticket, consent); err != nil {
 		return wire.EditedTicket{}, err
 	}
 	edited.Effect = saved.Effect

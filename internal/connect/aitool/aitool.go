@@ -26,7 +26,7 @@ type Tool interface {
 	// With listen, it is the hook that waits in the background for a message.
 	Hook(input []byte, listen bool, ask func(Event) Answer) Output
 	// Wake nudges an idle session whose last event had WakesByCommand.
-	Wake(ctx context.Context, setup Setup, session string) error
+	Wake(ctx context.Context, setup Setup, session, text string) error
 }
 
 // Setup is where one tool and its plugin are.
@@ -63,6 +63,6 @@ var SettingVariables = []string{"HOME", "PATH", "XDG_CONFIG_HOME", "CLAUDE_CONFI
 // noWakeCommand is part of a tool whose events never have WakesByCommand.
 type noWakeCommand struct{}
 
-func (noWakeCommand) Wake(context.Context, Setup, string) error {
+func (noWakeCommand) Wake(context.Context, Setup, string, string) error {
 	return errors.New("this tool has no command that wakes a session")
 }

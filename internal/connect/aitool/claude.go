@@ -154,7 +154,7 @@ func (c claude) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	case answer.Refusal != "":
 		return denial(in, answer.Refusal)
 	case answer.Nudge:
-		return nudge(in, event.Kind)
+		return nudge(in, event.Kind, answer.Text())
 	case in.Name == "PreToolUse":
 		return c.stamp(in)
 	}
@@ -164,8 +164,11 @@ func (c claude) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 // listen waits only in a terminal. Elsewhere Claude Code would wait for it, and not run it in the background.
 func (c claude) listen(in hookInput, ask func(Event) Answer) Output {
 	inTerminal := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli"
-	if inTerminal && in.Subagent == "" && ask(in.event(c, Listening)).Nudge {
-		return Output{Stderr: NudgeText, ExitCode: claudeWakeCode}
+	if !inTerminal || in.Subagent != "" {
+		return Output{}
+	}
+	if answer := ask(in.event(c, Listening)); answer.Nudge {
+		return Output{Stderr: answer.Text(), ExitCode: claudeWakeCode}
 	}
 	return Output{}
 }

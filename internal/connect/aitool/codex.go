@@ -90,8 +90,8 @@ func (c codex) Uninstall(ctx context.Context, setup Setup) error {
 	)
 }
 
-func (codex) Wake(ctx context.Context, setup Setup, session string) error {
-	_, err := setup.run(ctx, "queue", "--thread="+session, "--message="+NudgeText)
+func (codex) Wake(ctx context.Context, setup Setup, session, text string) error {
+	_, err := setup.run(ctx, "queue", "--thread="+session, "--message="+text)
 	return err
 }
 
@@ -109,7 +109,7 @@ func (c codex) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	case answer.Refusal != "":
 		return denial(in, answer.Refusal)
 	case answer.Nudge:
-		return nudge(in, event.Kind)
+		return nudge(in, event.Kind, answer.Text())
 	}
 	return Output{}
 }

@@ -45,12 +45,23 @@ type Event struct {
 type Answer struct {
 	// Refusal says why the edit may not be made.
 	Refusal string
-	// Nudge has the hook pass on NudgeText.
-	Nudge bool
+	// Nudge has the hook pass on the answer's Text, and Notes says that it is about a project's notes and not a message.
+	Nudge, Notes bool
 }
 
-// NudgeText is all that a wake ever says. Some tools show it to the model as the person's own words.
-const NudgeText = "Meshdeck: a message is waiting. Read it with the tool tzmesh_read."
+// These are all that a wake ever says. Some tools show it to the model as the person's own words.
+const (
+	NudgeText      = "Meshdeck: a message is waiting. Read it with the tool tzmesh_read."
+	NotesNudgeText = "Meshdeck: a person has written to you about your work. Read it now with the tool mesh_status."
+)
+
+// Text is what a nudge says.
+func (a Answer) Text() string {
+	if a.Notes {
+		return NotesNudgeText
+	}
+	return NudgeText
+}
 
 // SessionArgument is the argument that a hook adds to each call of a Meshdeck tool, to say which session makes it.
 const SessionArgument = "meshdeck_session"

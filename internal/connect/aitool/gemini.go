@@ -134,7 +134,7 @@ func (g gemini) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	case answer.Refusal != "":
 		return printJSON(hookOutput{Decision: "deny", Reason: answer.Refusal})
 	case answer.Nudge:
-		return nudge(in, event.Kind)
+		return nudge(in, event.Kind, answer.Text())
 	case in.Name == "BeforeTool" && slices.Equal(in.MCPContext.Args, serverArguments(g)):
 		return printJSON(hookOutput{Specific: specificOutput{Event: in.Name, ToolInput: in.stamped()}})
 	}

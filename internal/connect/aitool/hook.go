@@ -103,9 +103,9 @@ func denial(in hookInput, reason string) Output {
 }
 
 // nudge adds to what the model reads next. At the end of a turn that takes another.
-func nudge(in hookInput, kind Kind) Output {
+func nudge(in hookInput, kind Kind, text string) Output {
 	if kind == Idle {
-		return printJSON(hookOutput{Decision: "block", Reason: NudgeText})
+		return printJSON(hookOutput{Decision: "block", Reason: text})
 	}
-	return printJSON(hookOutput{Specific: specificOutput{Event: in.Name, Context: NudgeText}})
+	return printJSON(hookOutput{Specific: specificOutput{Event: in.Name, Context: text}})
 }

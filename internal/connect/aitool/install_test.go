@@ -99,7 +99,7 @@ func TestCodexsPlugin(t *testing.T) {
 	tool := Find("codex")
 	testkit.Check(t, tool.Install(t.Context(), setup))
 	testkit.Equal(t, read(t, home, "calls"), "plugin marketplace add "+setup.Dir+"\nplugin add meshdeck@meshdeck\n")
-	testkit.Check(t, tool.Wake(t.Context(), setup, "-s1"))
+	testkit.Check(t, tool.Wake(t.Context(), setup, "-s1", NudgeText))
 	testkit.Has(t, read(t, home, "calls"), "queue --thread=-s1 --message="+NudgeText+"\n")
 
 	check := func(servers, hook string) string {

@@ -84,7 +84,7 @@ func (o opencode) Hook(input []byte, listen bool, ask func(Event) Answer) Output
 	case answer.Refusal != "":
 		return printJSON(opencodeReply{Refusal: answer.Refusal})
 	case answer.Nudge:
-		return printJSON(opencodeReply{Nudge: NudgeText})
+		return printJSON(opencodeReply{Nudge: answer.Text()})
 	case in.Name == "tool.execute.before" && prefixed && isOurTool(name):
 		return printJSON(opencodeReply{Stamp: map[string]string{SessionArgument: in.Session}})
 	}

@@ -16,7 +16,9 @@ import (
 )
 
 // repeatKeys names the argument that makes each everyday write safe to send twice.
-var repeatKeys = map[string]string{"tzmesh_send": "client_id", "mesh_ledger_add": "idempotencyKey", "mesh_handoff": "idempotencyKey"}
+var repeatKeys = map[string]string{
+	"tzmesh_send": "client_id", "mesh_ledger_add": "idempotencyKey", "mesh_handoff": "idempotencyKey", "mesh_comment": "idempotencyKey",
+}
 
 // readingTools change what is unread.
 var readingTools = map[string]bool{"tzmesh_read": true, "tzmesh_ack": true}
@@ -75,6 +77,7 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 	if claimingTools[call.Name] && !result.IsError {
 		d.claims.catchUp(ctx)
 	}
+	d.awaitConfirmation(ctx, call)
 	return result, nil
 }
 

@@ -28,6 +28,8 @@ type claimMirror struct {
 	settled chan struct{}
 }
 
+var mirroredEvents = []string{api.EventSync, projects.EventClaim, projects.EventProject, projects.EventNote}
+
 var errNotFollowing = api.Errorf(http.StatusServiceUnavailable, "The projects service cannot be reached.")
 
 func newClaimMirror(server api.Client) *claimMirror {
@@ -39,7 +41,7 @@ func (m *claimMirror) follow(ctx context.Context) {
 	retry := newRetry("follow the projects' claims")
 	for {
 		err := projects.Events.Follow(ctx, m.server, func(event api.Event) {
-			if event.Kind == api.EventSync || event.Kind == projects.EventClaim || event.Kind == projects.EventProject {
+			if slices.Contains(mirroredEvents, event.Kind) {
 				m.setFollowing(true)
 				m.refresh()
 			}
@@ -75,13 +77,14 @@ func (m *claimMirror) refresh() {
 	m.wanted.send()
 }
 
-// keepFresh does the fetching until ctx ends. Changes that come during one fetch share the next.
-func (m *claimMirror) keepFresh(ctx context.Context) {
+// keepFresh does the fetching until ctx ends, and calls fetched after each. Changes that come during one fetch share the next.
+func (m *claimMirror) keepFresh(ctx context.Context, fetched func()) {
 	retry := newRetry("fetch the projects' claims")
 	for m.wanted.wait(ctx) {
 		if retry.after(ctx, m.fetch(ctx)) {
 			m.wanted.send()
 		}
+		fetched()
 	}
 }
 

@@ -88,7 +88,7 @@ func serve(ctx context.Context, dir machine.Dir, server api.Client, listener net
 
 	d.restoreSessions()
 	d.spawn(d.claims.follow)
-	d.spawn(d.claims.keepFresh)
+	d.spawn(func(ctx context.Context) { d.claims.keepFresh(ctx, d.wakeForNotes) })
 	d.spawn(d.updateCatalog)
 	d.spawn(d.keepUp)
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
@@ -159,9 +159,11 @@ func (d *daemon) answerEvent(ctx context.Context, event aitool.Event) aitool.Ans
 		return aitool.Answer{}
 	}
 	if event.Kind == aitool.Listening {
-		return aitool.Answer{Nudge: s.awaitWake(ctx)}
+		return s.awaitWake(ctx)
 	}
-	return aitool.Answer{Nudge: s.note(event), Refusal: d.checkEdits(ctx, s, event.Edits)}
+	answer := s.note(event)
+	answer.Refusal = d.checkEdits(ctx, s, event.Edits)
+	return answer
 }
 
 // updateCatalog gives sessions that start from now on the tools of the server as it is now.

@@ -60,9 +60,11 @@ type session struct {
 
 	mu    sync.Mutex
 	facts sessionFacts
-	inbox inbox
+	// inbox is for messages, and notes for a project's, of which latestNote is the newest that is known.
+	inbox, notes inbox
+	latestNote   int64
 	// listener takes whether its hook is to wake the session. It is nil if no hook listens.
-	listener chan bool
+	listener chan aitool.Answer
 	// hangUp closes the session's socket to the server, which is then opened again.
 	hangUp context.CancelFunc
 	// problem is why the last report failed.
@@ -75,22 +77,25 @@ func (s *session) snapshot() sessionFacts {
 	return s.facts
 }
 
-// note takes in a hook's event, and reports whether that hook is to nudge the model.
-func (s *session) note(event aitool.Event) (nudge bool) {
+// note takes in a hook's event, and says whether that hook is to nudge the model. A person's notes go before messages.
+func (s *session) note(event aitool.Event) aitool.Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.changed.send()
 	s.facts.note(event)
 	if s.facts.closed() {
-		s.releaseListener(false)
-		return false
+		s.releaseListener(aitool.Answer{})
+		return aitool.Answer{}
 	}
-	nudge = s.inbox.nudgeAt(event)
+	s.checkNotes()
+	forNotes := s.notes.nudgeAt(event)
+	event.CanNudge = event.CanNudge && !forNotes
+	nudge := s.inbox.nudgeAt(event) || forNotes
 	if nudge {
 		s.facts.State = messaging.Working
 	}
 	s.wakeIfDue()
-	return nudge
+	return aitool.Answer{Nudge: nudge, Notes: forNotes}
 }
 
 // check does the session's timed work, and reports whether it is still open.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/connect/aitool"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
 )
 
@@ -109,11 +110,11 @@ func (s *session) noteRead() {
 	s.changed.send()
 }
 
-// awaitWake is a listening hook's wait. It reports whether the hook is to wake the session.
-func (s *session) awaitWake(ctx context.Context) bool {
-	listener := make(chan bool, 1)
+// awaitWake is a listening hook's wait. It says whether the hook is to wake the session.
+func (s *session) awaitWake(ctx context.Context) aitool.Answer {
+	listener := make(chan aitool.Answer, 1)
 	s.mu.Lock()
-	s.releaseListener(false)
+	s.releaseListener(aitool.Answer{})
 	s.listener = listener
 	s.wakeIfDue()
 	s.mu.Unlock()
@@ -129,28 +130,34 @@ func (s *session) awaitWake(ctx context.Context) bool {
 		if s.listener == listener {
 			s.listener = nil
 		}
-		return false
+		return aitool.Answer{}
 	}
 }
 
 // The rest need s.mu.
 
-func (s *session) releaseListener(wake bool) {
+func (s *session) releaseListener(wake aitool.Answer) {
 	if s.listener != nil {
 		s.listener <- wake
 		s.listener = nil
 	}
 }
 
-// wakeIfDue begins a turn in a session that has a message and is not at work.
+// wakeIfDue begins a turn in a session that has a note or a message, and is not at work.
 func (s *session) wakeIfDue() {
+	s.checkNotes()
+	s.wakeFor(&s.notes, aitool.Answer{Nudge: true, Notes: true})
+	s.wakeFor(&s.inbox, aitool.Answer{Nudge: true})
+}
+
+func (s *session) wakeFor(waiting *inbox, wake aitool.Answer) {
 	idle := s.facts.State == messaging.Idle
-	quiet := !s.inbox.reminded && time.Since(s.facts.LastEvent) > quietAfter
+	quiet := !waiting.reminded && time.Since(s.facts.LastEvent) > quietAfter
 	switch {
-	case s.listener != nil && (idle || quiet) && s.inbox.wake():
-		s.releaseListener(true)
-	case s.facts.WakesByCommand && idle && s.inbox.wake():
-		s.daemon.spawn(s.wakeByCommand)
+	case s.listener != nil && (idle || quiet) && waiting.wake():
+		s.releaseListener(wake)
+	case s.facts.WakesByCommand && idle && waiting.wake():
+		s.daemon.spawn(func(ctx context.Context) { s.wakeByCommand(ctx, waiting, wake.Text()) })
 	}
 }
 
@@ -161,24 +168,24 @@ func (s *session) wakeable() bool {
 }
 
 // wakeByCommand takes s.mu itself.
-func (s *session) wakeByCommand(ctx context.Context) {
-	err := s.runWakeCommand(ctx)
+func (s *session) wakeByCommand(ctx context.Context, waiting *inbox, text string) {
+	err := s.runWakeCommand(ctx, text)
 	if err == nil {
 		return
 	}
 	slog.Warn("cannot wake a session", "tool", s.tool.ID(), "error", err)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.facts.WakesByCommand, s.inbox.woken, s.inbox.reminded = false, false, false
+	s.facts.WakesByCommand, waiting.woken, waiting.reminded = false, false, false
 	s.changed.send()
 }
 
-func (s *session) runWakeCommand(ctx context.Context) error {
+func (s *session) runWakeCommand(ctx context.Context, text string) error {
 	plugins, err := machine.Plugins.Read(s.daemon.dir)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, wakeTimeout)
 	defer cancel()
-	return s.tool.Wake(ctx, plugins[s.tool.ID()], s.snapshot().Session)
+	return s.tool.Wake(ctx, plugins[s.tool.ID()], s.snapshot().Session, text)
 }

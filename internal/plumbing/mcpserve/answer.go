@@ -127,6 +127,26 @@ func (b *boundedAnswer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// result is a tool's answer or its failure. Any postscript is a block of its own, which leaves the first as programs expect it.
+func (e *Endpoint[C]) result(ctx context.Context, caller C, answer string, failure error) (*mcp.CallToolResult, error) {
+	result := textResult(answer, false)
+	if failure != nil {
+		var err error
+		result, err = e.refusalResult(ctx, failure)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if postscript := e.Router.PostscriptFor(ctx, caller, failure); postscript != nil {
+		text, err := encode(postscript)
+		if err != nil {
+			return nil, err
+		}
+		result.Content = append(result.Content, &mcp.TextContent{Text: text})
+	}
+	return result, nil
+}
+
 // refusalResult answers an error as a tool's result, which the model reads, and not as the protocol's error.
 func (e *Endpoint[C]) refusalResult(ctx context.Context, failure error) (*mcp.CallToolResult, error) {
 	refusal := e.Router.Explain(ctx, failure)

@@ -91,10 +91,7 @@ func Add[C rest.Caller, In, Out any](s *Server[C], tool Tool, do func(context.Co
 	s.AddTool(tool.declare(reflect.TypeFor[In]()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, caller := Caller[C](ctx)
 		text, err := answer(ctx, caller, req.Params.Arguments)
-		if err != nil {
-			return s.endpoint.refusalResult(ctx, err)
-		}
-		return textResult(text, false), nil
+		return s.endpoint.result(ctx, caller, text, err)
 	})
 }
 

@@ -25,9 +25,9 @@ type Streamed func(io.Writer) error
 
 // Handle serves a call with its implementation.
 func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Out, error)) {
-	handle(rt, call, do, func(w http.ResponseWriter, out Out) error {
+	handle(rt, call, do, func(w http.ResponseWriter, out Out, postscript any) error {
 		if rt.Dialect.Enveloped {
-			return WriteJSON(w, http.StatusOK, api.Envelope[Out]{Data: out})
+			return WriteJSON(w, http.StatusOK, withPostscript(api.Envelope[Out]{Data: out}, postscript))
 		}
 		return WriteJSON(w, http.StatusOK, out)
 	})
@@ -35,7 +35,7 @@ func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do fun
 
 // HandleLarge serves a call whose answer, an Out in JSON, is written as it is read.
 func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Streamed, error)) {
-	handle(rt, call, do, func(w http.ResponseWriter, write Streamed) error {
+	handle(rt, call, do, func(w http.ResponseWriter, write Streamed, _ any) error {
 		w.Header().Set("Content-Type", "application/json")
 		Unbuffer(w)
 		// Breaking the connection is the only way left to keep half an answer from looking whole.
@@ -63,7 +63,7 @@ func handle[C Caller, In, Out, Result any](
 	rt *Router[C],
 	call api.Call[In, Out],
 	do func(context.Context, C, In) (Result, error),
-	answer func(http.ResponseWriter, Result) error,
+	answer func(w http.ResponseWriter, result Result, postscript any) error,
 ) {
 	audited := func(ctx context.Context, caller C, in In) (Result, error) {
 		ctx, act := audit.Watch(ctx)
@@ -84,7 +84,7 @@ func handle[C Caller, In, Out, Result any](
 		if err != nil {
 			return err
 		}
-		return answer(w, out)
+		return answer(w, out, rt.PostscriptFor(r.Context(), caller, nil))
 	})
 }
 

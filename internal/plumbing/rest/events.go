@@ -19,6 +19,8 @@ type Feed struct {
 	Principal auth.Principal
 	// Topics are besides those of the account's credentials and audit log.
 	Topics []string
+	// NoAudit leaves out the audit log's, for a caller who is not to know when its person acts.
+	NoAudit bool
 }
 
 // HandleStream serves a stream of events. It holds no database connection, and
@@ -38,7 +40,11 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 
 		inbox := fanout.NewInbox()
 		account := feed.Principal.Account
-		unsubscribe := rt.Hub.Subscribe(inbox, append(feed.Topics, auth.Topic(account), audit.Topic(account))...)
+		topics := append(slices.Clone(feed.Topics), auth.Topic(account))
+		if !feed.NoAudit {
+			topics = append(topics, audit.Topic(account))
+		}
+		unsubscribe := rt.Hub.Subscribe(inbox, topics...)
 		defer unsubscribe()
 		inbox.Put(syncEvent)
 

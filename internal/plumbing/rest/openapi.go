@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -174,6 +175,9 @@ func (rt *Router[C]) describeResponses(schemas *describer, op *Operation[C]) map
 		answerType = "text/event-stream"
 	} else if rt.Dialect.Enveloped {
 		answer = &jsonschema.Schema{Type: "object", Required: []string{"data"}, Properties: map[string]*jsonschema.Schema{"data": answer}}
+		if rt.Dialect.Postscript != nil && op.Who&api.Agent != 0 {
+			maps.Copy(answer.Properties, schemas.object(reflect.TypeOf(rt.Dialect.Postscript)).Properties)
+		}
 	}
 	return map[string]payload{
 		"200":     newPayload("The answer. Clients accept fields that are not listed.", answerType, answer),

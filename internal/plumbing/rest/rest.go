@@ -45,6 +45,8 @@ type Config struct {
 type Router[C Caller] struct {
 	Config
 	Dialect *api.Dialect
+	// Postscript, if set, gives what PostscriptFor returns: a value of the type of the dialect's Postscript.
+	Postscript func(ctx context.Context, caller C, refusal error) any
 
 	authenticate func(r *http.Request, bearer string) (C, error)
 	byCredential *limit.Limiter
@@ -89,19 +91,21 @@ func (rt *Router[C]) Specs() []api.Spec {
 // add routes a call to serve, which is reached only by a caller who may make it.
 func (rt *Router[C]) add(op *Operation[C], serve func(http.ResponseWriter, *http.Request, C) error) {
 	rt.operations = append(rt.operations, op)
-	checkAndServe := func(w http.ResponseWriter, r *http.Request) error {
-		caller, err := rt.identify(r, op.Spec)
-		if err != nil {
-			return err
-		}
+	resource := strings.TrimSuffix(rt.prefix, "/")
+	checkAndServe := func(w http.ResponseWriter, r *http.Request, caller C) error {
 		if err := rt.authorize(r.Context(), caller, op.Spec); err != nil {
 			return err
 		}
 		return serve(w, r, caller)
 	}
 	rt.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
-		if err := checkAndServe(w, r); err != nil {
-			rt.Refuse(w, r, strings.TrimSuffix(rt.prefix, "/"), err)
+		caller, err := rt.identify(r, op.Spec)
+		if err != nil {
+			rt.Refuse(w, r, resource, err)
+			return
+		}
+		if err := checkAndServe(w, r, caller); err != nil {
+			rt.refuse(w, r, resource, err, rt.PostscriptFor(r.Context(), caller, err))
 		}
 	})
 }
@@ -181,12 +185,16 @@ func (rt *Router[C]) Explain(ctx context.Context, err error) *api.Error {
 
 // Refuse answers with an error. A 401 says where to sign in for the resource at this path.
 func (rt *Router[C]) Refuse(w http.ResponseWriter, r *http.Request, resource string, err error) {
+	rt.refuse(w, r, resource, err, nil)
+}
+
+func (rt *Router[C]) refuse(w http.ResponseWriter, r *http.Request, resource string, err error, postscript any) {
 	refusal := rt.Explain(r.Context(), err)
 	refusal.SetRetryAfter(w.Header())
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", rt.challenge(r, resource))
 	}
-	if err := WriteJSON(w, refusal.Status, rt.Dialect.EncodeError(refusal)); err != nil {
+	if err := WriteJSON(w, refusal.Status, withPostscript(rt.Dialect.EncodeError(refusal), postscript)); err != nil {
 		rt.Log.ErrorContext(r.Context(), "cannot encode a refusal", "error", err)
 	}
 }

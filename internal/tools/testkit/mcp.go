@@ -127,16 +127,32 @@ func (c Caller) ListTools(path string) []gjson.Result {
 	return c.RPC(path, "tools/list", J{}).Get("result.tools").Array()
 }
 
-// Call calls a tool, whose result must be one line of JSON.
+// Call calls a tool, whose result must be one line of JSON, and may be followed by a project's postscript.
 func (m MCP) Call(tool string, arguments J) (answer gjson.Result, failed bool) {
 	m.t.Helper()
 	result, err := m.CallTool(m.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	Check(m.t, err)
 	text, _ := result.Content[0].(*mcp.TextContent)
-	if len(result.Content) != 1 || !gjson.Valid(text.Text) || strings.Contains(text.Text, "\n") {
+	isOneAnswer := len(result.Content) == 1 || len(result.Content) == 2 && fromPeople(result).Exists()
+	if !isOneAnswer || !gjson.Valid(text.Text) || strings.Contains(text.Text, "\n") {
 		m.t.Fatalf("%s did not answer one line of JSON: %s", tool, text.Text)
 	}
 	return gjson.Parse(text.Text), result.IsError
+}
+
+// FromPeople calls a project's tool, and returns what people have said with its result, whether or not that is a refusal.
+func (m MCP) FromPeople(tool string, arguments J) gjson.Result {
+	m.t.Helper()
+	result, err := m.CallTool(m.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	Check(m.t, err)
+	return fromPeople(result)
+}
+
+func fromPeople(result *mcp.CallToolResult) gjson.Result {
+	if len(result.Content) < 2 {
+		return gjson.Result{}
+	}
+	return gjson.Get(result.Content[1].(*mcp.TextContent).Text, "fromPeople")
 }
 
 // Text calls a tool that must succeed, and returns its result as it came, JSON or not.

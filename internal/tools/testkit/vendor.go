@@ -42,7 +42,7 @@ var documentedArguments = map[string]string{
 var ourResults = []string{
 	"mark", "in_person", "removed", "own", "invited", "next_cursor", "field", "reason", "unchanged", "versions",
 	"earlier", "outcome", "no_moderator", "because", "poster_ids", "moderator_ids", "invitations", "stopped", "last_wait",
-	"column", "columnNames", "result", "faults", "filesToClaim", "carriedTo",
+	"column", "columnNames", "result", "faults", "filesToClaim", "carriedTo", "consent", "requireConsent", "byAgent",
 	"role", "scopes", "columns", "claimTimeoutMinutes", "briefUpdatedBy", "briefUpdatedAt", "briefUnread",
 }
 

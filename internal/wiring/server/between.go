@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	messagingwire "github.com/meshdeck/meshdeck/api/messaging"
 	projectswire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/identity"
@@ -61,6 +62,11 @@ func endKeys(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) er
 // sessionHandle is a projects.SessionHandle.
 func (db *Database) sessionHandle(ctx context.Context, account, session string) (string, error) {
 	return core.SessionHandle(ctx, db.Messaging, account, session)
+}
+
+// sessionState is a projects.SessionState.
+func (db *Database) sessionState(ctx context.Context, account, session string) (messagingwire.SessionState, bool, error) {
+	return core.SessionState(ctx, db.Messaging, account, session)
 }
 
 // accountsForProjects implements projects.Accounts.

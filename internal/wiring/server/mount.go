@@ -55,7 +55,7 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	if parts.Runs(Projects) {
 		projectsService := projects.New(running, projects.Config{
 			Config: withPool(s.db.Projects), Accounts: accountsForProjects{s.Accounts}, InviteNewcomers: config.InviteNewcomers,
-			SessionHandle: s.db.sessionHandle,
+			SessionHandle: s.db.sessionHandle, SessionState: s.db.sessionState,
 		})
 		projectsService.Mount(mux)
 		s.Calls = append(s.Calls, projectsService.Specs()...)

@@ -1,0 +1,229 @@
+package projects
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+// Where a project requires consent, an agent works on an irreversible ticket only once a person has agreed to it as it reads.
+// The trigger lapse_consent forgets a decision when the ticket's content changes, or it closes.
+
+// maxConsentRequests is how many tickets one agent may wait for, since each request is urgent for several people.
+const maxConsentRequests = 10
+
+// findConsent is nil for a ticket that needs none.
+func (c *projectCall) findConsent(ctx context.Context, ticket wire.Ticket) (*wire.Consent, error) {
+	if !c.project.RequireConsent || ticket.RiskClass != wire.Irreversible || ticket.Status.Closed() {
+		return nil, nil
+	}
+	consent, err := postgres.Row[wire.Consent](ctx, c.db, "read the ticket's consent", `
+		SELECT coalesce(d.state, 'undecided') AS state, t.consent_version AS version,
+			coalesce(d.author, '') AS by, coalesce(d.note, '') AS note, d.decided_at AS at,
+			ARRAY(
+				SELECT DISTINCT (SELECT name FROM agents WHERE id = agent_id) FROM consent_requests WHERE ticket_id = @ticket ORDER BY 1
+			) AS asked_by
+		FROM tickets t LEFT JOIN consents d ON d.ticket_id = t.id WHERE t.id = @ticket`,
+		postgres.Args{"ticket": ticket.ID})
+	if err != nil {
+		return nil, err
+	}
+	return &consent, nil
+}
+
+func allowsWork(consent *wire.Consent) bool { return consent == nil || consent.State == wire.Agreed }
+
+// isWork reports whether an agent's move is work on a ticket. Stopping is not, and nor is approving what was handed in.
+func isWork(from, to wire.Status) bool {
+	isApproval := from == wire.InReview && to == wire.Done
+	return !to.Waiting() && to != wire.Blocked && to != wire.Cancelled && !isApproval
+}
+
+// consentGate is checked wherever an agent takes a ticket, works on it or hands it in.
+func (c *projectCall) consentGate(ctx context.Context, ticket *ticketState) error {
+	consent, err := c.findConsent(ctx, ticket.loaded)
+	if err != nil {
+		return err
+	}
+	if allowsWork(consent) {
+		return nil
+	}
+	if consent.State == wire.Declined {
+		message := strings.TrimSpace(consent.By + " declined to have an agent do " + ticket.Key + ". " + consent.Note)
+		return withRecovery(wire.ErrConsentDeclined.New("%s", message), "PICK_ANOTHER", wire.Begin.Spec,
+			"Do none of its work, and take another ticket. To make your case, use mesh_comment.")
+	}
+	c.wantsConsent = ticket.ID
+	refusal := wire.ErrConsentRequired.New("%s is irreversible, so a person must agree first. They have been asked.", ticket.Key)
+	return withRecovery(refusal, "AWAIT_CONSENT", wire.GetContext.Spec,
+		"Do none of its work yet, and do not retry. Take another ticket, or wait: their decision comes to you as a note.")
+}
+
+// askForConsent records the request of a call that consentGate refused, after that call has been undone.
+func (c *projectCall) askForConsent(ctx context.Context, tx pgx.Tx, needs requirement) error {
+	if err := c.lockAndAuthorise(ctx, tx, needs); err != nil {
+		return err
+	}
+	ticket, err := c.findTicket(ctx, c.wantsConsent)
+	if err != nil {
+		return err
+	}
+	consent, err := c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return err
+	}
+	// The agent must not wait for a decision that has been made since its call.
+	if consent == nil || consent.State != wire.Undecided {
+		return wire.ErrConflict.New("%s changed while you called. Try again.", ticket.Key)
+	}
+	others, err := postgres.Value[int](ctx, tx, "count the agent's requests for consent", `
+		SELECT count(DISTINCT ticket_id) FROM consent_requests WHERE agent_id = @agent AND ticket_id <> @ticket`,
+		postgres.Args{"agent": c.agent.ID, "ticket": ticket.ID})
+	if err != nil {
+		return err
+	}
+	if others >= maxConsentRequests {
+		refusal := wire.ErrConsentRequired.New("%s is irreversible, so a person must agree first. "+
+			"Nobody was asked, since you already wait for %d decisions.", ticket.Key, others)
+		return withRecovery(refusal, "AWAIT_CONSENT", wire.GetContext.Spec, "Do none of its work. Try again once one of those has come.")
+	}
+	if err := c.insertConsentRequest(ctx, ticket, c.agent.ID, c.terminal); err != nil {
+		return err
+	}
+	return announceToMembers(ctx, tx, c.project.ID, wire.EventWork)
+}
+
+func (c *projectCall) insertConsentRequest(ctx context.Context, ticket *ticketState, agentID, terminal string) error {
+	return postgres.Exec(ctx, c.db, "ask for consent", `
+		INSERT INTO consent_requests (ticket_id, agent_id, terminal) VALUES (@ticket, @agent, @terminal) ON CONFLICT DO NOTHING`,
+		postgres.Args{"ticket": ticket.ID, "agent": agentID, "terminal": terminal})
+}
+
+func (c *projectCall) decideConsent(ctx context.Context, in wire.ConsentRequest) (wire.ConsentDecided, error) {
+	ticket, err := c.findTicket(ctx, in.TicketID)
+	if err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	if err := requiredOneOf("decision", &in.Decision, []string{wire.Agree, wire.Decline}); err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	if err := check.Paragraphs("note", &in.Note, wire.MaxText); err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	consent, err := c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	state, words := wire.Agreed, "Agreed: an agent may work on "+ticket.Key+"."
+	if in.Decision == wire.Decline {
+		state, words = wire.Declined, "Declined: no agent may work on "+ticket.Key+"."
+	}
+	out := wire.ConsentDecided{Ticket: ticket.standing()}
+	switch {
+	case consent == nil:
+		return out, wire.ErrConflict.New("%s needs no agreement now, so nothing was decided.", ticket.Key)
+	case consent.State == state && (in.Note == "" || in.Note == consent.Note):
+		out.Unchanged = true
+		return out, nil
+	case consent.State == state:
+		return out, wire.ErrConflict.New("%s has already %s. Add your note as a comment.", consent.By, state)
+	case state == wire.Agreed && in.Version == 0:
+		return out, api.Invalid("version", "To agree, send the ticket's consent.version as you read it.")
+	case state == wire.Agreed && in.Version != consent.Version:
+		return out, wire.ErrConflict.New("%s was changed or decided after you looked. Read it again before you agree.", ticket.Key)
+	}
+	words = strings.TrimSpace(words + " " + in.Note)
+	if err := c.saveConsent(ctx, ticket, state, words, in.Note); err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	out.Delivery, err = c.answerConsentRequests(ctx, ticket, words)
+	if err != nil {
+		return wire.ConsentDecided{}, err
+	}
+	return out, nil
+}
+
+// saveConsent also puts the decision in the ledger, which outlasts it.
+func (c *projectCall) saveConsent(ctx context.Context, ticket *ticketState, state wire.ConsentState, words, note string) error {
+	if _, err := c.appendEntry(ctx, ticket, wire.Entry{Type: wire.Moved, Content: shorten(words)}); err != nil {
+		return err
+	}
+	action := "Agreed to an irreversible ticket"
+	if state == wire.Declined {
+		action = "Declined an irreversible ticket"
+	}
+	c.audit(ctx, action, ticket.Key)
+	return postgres.Exec(ctx, c.db, "save the decision", `
+		WITH versioned AS (UPDATE tickets SET consent_version = consent_version + 1 WHERE id = @ticket)
+		INSERT INTO consents (ticket_id, state, author, note) VALUES (@ticket, @state, @author, @note)
+		ON CONFLICT (ticket_id) DO UPDATE SET state = @state, author = @author, note = @note, decided_at = now()`,
+		postgres.Args{"ticket": ticket.ID, "state": state, "author": c.author().Name, "note": note})
+}
+
+// answerConsentRequests tells the agents that asked, and the one that has the ticket. It replaces what they were told before.
+func (c *projectCall) answerConsentRequests(ctx context.Context, ticket *ticketState, text string) (wire.Delivery, error) {
+	recipients, err := postgres.Rows[noteRecipient](ctx, c.db, "take the ticket's requests for consent", `
+		WITH asked AS (
+			DELETE FROM consent_requests WHERE ticket_id = @ticket RETURNING agent_id, terminal
+		), told AS (
+			DELETE FROM notes WHERE ticket_id = @ticket AND kind = 'consent' RETURNING agent_id, terminal
+		)
+		SELECT agent_id, terminal FROM (TABLE asked UNION TABLE told) waiting WHERE agent_id IS DISTINCT FROM @assignee
+		UNION SELECT @assignee, '' WHERE @assignee::uuid IS NOT NULL`,
+		postgres.Args{"ticket": ticket.ID, "assignee": asID(ticket.AssigneeID)})
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	return c.deliver(ctx, personsNote{kind: wire.ConsentNote, ticket: ticket, text: text}, recipients...)
+}
+
+// followConsent follows a person's edit, which may have taken away a ticket's consent or its need for one.
+func (c *projectCall) followConsent(ctx context.Context, ticket *ticketState, before *wire.Consent) error {
+	after, err := c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return err
+	}
+	isUnderWay := ticket.AssigneeID != "" && ticket.Status != wire.InReview
+	switch {
+	case !allowsWork(before) && allowsWork(after):
+		_, err := c.answerConsentRequests(ctx, ticket, noConsentNeeded(ticket))
+		return err
+	case allowsWork(before) && !allowsWork(after) && isUnderWay:
+		text := ticket.Key + " was changed, and now needs a person's agreement. They have been asked. Stop work on it until they decide."
+		if _, err := c.answerConsentRequests(ctx, ticket, text); err != nil {
+			return err
+		}
+		return c.insertConsentRequest(ctx, ticket, ticket.AssigneeID, ticket.Terminal)
+	}
+	return nil
+}
+
+func noConsentNeeded(ticket *ticketState) string {
+	return ticket.Key + " no longer needs a person's agreement."
+}
+
+// dropConsentRequests answers them all, in a project that has stopped requiring consent.
+func (c *projectCall) dropConsentRequests(ctx context.Context) error {
+	ticketIDs, err := postgres.Values[string](ctx, c.db, "list the tickets that wait for consent", `
+		SELECT subject FROM open_items WHERE project_id = @project AND kind = 'consent'`,
+		postgres.Args{"project": c.project.ID})
+	if err != nil {
+		return err
+	}
+	for _, id := range ticketIDs {
+		ticket, err := c.findTicket(ctx, id)
+		if err != nil {
+			return err
+		}
+		if _, err := c.answerConsentRequests(ctx, ticket, noConsentNeeded(ticket)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
