@@ -97,7 +97,7 @@ func tabTitle(ctx context.Context, frame Frame, page Page) string {
 // Shows reports whether the page, or the sidebar beside it, may look different after an event.
 func (p Page) Shows(event api.Event) bool {
 	switch event.Kind {
-	case api.EventSync, api.EventInbox, messaging.EventParticipant, messaging.EventCase, messaging.EventAccount:
+	case api.EventSync, api.EventInbox, messaging.EventParticipant, messaging.EventCase, messaging.EventAccount, messaging.EventUnread:
 		return true
 	}
 	return slices.Contains(p.Watch, event) || slices.Contains(p.Watch, api.Event{Kind: event.Kind})

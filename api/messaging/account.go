@@ -108,6 +108,9 @@ type Summary struct {
 	OpenCases int     `json:"open_cases"`
 	// Inbox counts the open items, up to MaxCounted.
 	Inbox int `json:"inbox,omitempty"`
+	// These count, up to MaxCounted, those that are not muted and have an unread message for the person, or were marked unread.
+	UnreadConversations int `json:"unread_conversations,omitempty"`
+	UnreadChannels      int `json:"unread_channels,omitempty"`
 }
 
 // ActivityRequest says whose days to count by.

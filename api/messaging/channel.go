@@ -206,6 +206,7 @@ func (s ChannelStanding) MayJoin() bool { return !s.NeedsInvitation && !s.Remove
 type OwnChannel struct {
 	Channel
 	ChannelStanding
+	ReadPosition
 }
 
 // ChannelList is a page of channels.

@@ -226,6 +226,7 @@ type Acked struct {
 type ConversationsRequest struct {
 	Participant string `json:"participant,omitempty"`
 	Query       string `json:"query,omitempty" jsonschema:"Part of either side's handle."`
+	ForYou      bool   `json:"for_you,omitempty" jsonschema:"Only those that the summary counts as unread. It takes no other filter."`
 	Uncounted   bool   `json:"uncounted,omitempty" jsonschema:"Lets total be 0, which spares a long list its count."`
 	api.Paging
 }
@@ -277,6 +278,7 @@ type Conversation struct {
 	Channel string  `json:"channel"`
 	Parties []Party `json:"parties"`
 	Last    Message `json:"last"`
+	ReadPosition
 }
 
 // ConversationList is a page of conversations.
@@ -301,6 +303,7 @@ type HistoryRequest struct {
 type HistoryPage struct {
 	Channel Channel `json:"channel"`
 	ChannelStanding
+	ReadPosition
 	// Joined says that the owner in person is a member, and Moderates that the account moderates the channel.
 	Joined    bool `json:"joined,omitempty"`
 	Moderates bool `json:"moderates,omitempty"`

@@ -141,6 +141,10 @@ const (
 	EventChannel = "channel"
 	// EventCounts: the account's messages per day, or who has unread ones, moved.
 	EventCounts = "counts"
+	// EventRead: one of the person's read positions changed, or what is unread for them there, or whether it is muted.
+	EventRead = "read"
+	// EventUnread: the summary's counts of unread conversations and channels moved.
+	EventUnread = "unread"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
 	// EventDirectory: something public, of any account, was created, edited or withdrawn.

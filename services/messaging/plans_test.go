@@ -62,12 +62,28 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		{"an ack", bot, "ack", J{"channel": "c_3", "seq": 1}, aPage},
 		{"a read of all", bot, "read", J{"ack": true}, onceOrSo},
 		{"a session's read", session, "read", J{"ack": true}, aPage},
+		{"conversations for the person", v.owner, "conversations", J{"for_you": true}, aPage},
+		{"the inbox", v.owner, "inbox", nil, aPage},
+		{"a long run of mentions", v.owner, "inbox", J{"item": "mention-" + v.tavernID()}, aPage},
+		{"marking unread", v.owner, "mark_unread", J{"channel": "c_1", "seq": 2}, aPage},
+		{"marking read", v.owner, "mark_read", J{"channel": "c_1"}, aPage},
+		{"muting", v.owner, "mute", J{"channel": "c_1", "muted": true}, aPage},
+		{"a mention", v.spam, "send", J{"to": "#tavern", "text": "@acme"}, aPage},
+		{"writing in person", v.owner, "send", J{"to": "acme/bot", "text": "hello"}, aPage},
+		{"marking all read", v.owner, "mark_all_read", nil, onceOrSo},
 		{"a preview", v.owner, "policy_preview", J{"session": "task", "sender": "bot"}, aPage},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			v.For(t).ReadsAtMost(c.limit, func() { c.by.For(t).OK(c.call, c.body) })
 		})
 	}
+	t.Run("catching up", func(t *testing.T) {
+		v.For(t).ReadsAtMost(aPage, func() {
+			v.spam.For(t).Say("#tavern", "@acme again")
+			session.For(t).Say("acme", "done")
+			v.For(t).CatchUp()
+		})
+	})
 	t.Run("a wake", func(t *testing.T) {
 		v.For(t).ReadsAtMost(aPage, func() { Has(t, get(t, wakeURL(bot)+"?seconds=1").Raw, waitingSentence) })
 	})

@@ -48,6 +48,21 @@ SELECT c.id, seq, 'm_' || rank || '_' || seq, c.last_at - (c.last_seq - seq) * i
 FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq,
     (SELECT words || '{}'::text[] AS words FROM vocabulary OFFSET 0) unpacked;
 
+-- Up to 150 agents have each written five messages to the owner in person, who has read none. That is more than the sidebar counts.
+CREATE TEMP TABLE writers ON COMMIT DROP AS
+SELECT 'c_owner_' || i AS channel, 'p_' || i AS agent, p.id AS owner
+FROM generate_series(1, least(150, :agents)) i, participants p WHERE p.account_id = :account AND p.kind = 'human';
+INSERT INTO channels (id, kind, mark, creator_id, last_seq, last_at)
+SELECT channel, 'direct', least(agent COLLATE "C", owner) || ' ' || greatest(agent COLLATE "C", owner), agent, 5,
+    now() - random() * interval '30 days' FROM writers;
+INSERT INTO members (channel_id, participant_id, account_id, acked_seq, wrote)
+SELECT channel, agent, :account, 5, true FROM writers UNION ALL SELECT channel, owner, :account, 0, false FROM writers;
+INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account, kind, last_at FROM writers JOIN channels ON id = channel;
+INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
+SELECT id, seq, 'm_' || id || '_' || seq, last_at - (5 - seq) * interval '1 minute', agent, 'message', 'Step ' || seq || ' is done.'
+FROM writers JOIN channels ON id = channel, generate_series(1, 5) seq;
+UPDATE read_positions SET read_seq = 0 WHERE channel_id IN (SELECT channel FROM writers);
+
 INSERT INTO audit_log (service, account_id, id, at, who, app, action, object, folded)
 SELECT 'messaging', :account, lpad(i::text, 20, '0'), now() - interval '1 day', 'acme', 'App ' || i % 5, 'Changed a profile',
     'acme/agent-' || i, 'acme app changed a profile acme/agent-' || i

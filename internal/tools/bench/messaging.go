@@ -102,6 +102,7 @@ func (f *fixture) messagingWrites(s *script) []target {
 			write(messaging.GuestSend, withToken(owner, ""), always(messaging.GuestRequest{To: neighbourBot, Text: sentence})),
 			write(messaging.End, owner, func(s *script) messaging.EndRequest { return messaging.EndRequest{Participant: session(s)} }),
 		},
+		f.readingWrites(s),
 		writeBoth(messaging.Create, owner, func(*script) messaging.CreateRequest {
 			return messaging.CreateRequest{Acting: as, Name: newName()}
 		}),

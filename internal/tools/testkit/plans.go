@@ -65,7 +65,7 @@ func (p *Plan) add(node gjson.Result) {
 }
 
 // rowSources are the functions that a statement is meant to call for rows.
-var rowSources = []string{"unnest", "json_each_text", "json_populate_recordset", "generate_series", "first_seq_at"}
+var rowSources = []string{"unnest", "json_each_text", "json_populate_recordset", "json_to_recordset", "generate_series", "first_seq_at"}
 
 // ReadsAtMost fails if one of work's statements reads more rows than a limit, or calls a function that it should have inlined.
 func (w *World) ReadsAtMost(limit int64, work func()) {

@@ -166,10 +166,16 @@ func (w *World) DatabaseLog() string {
 	return string(log[w.logStart:])
 }
 
+// CatchUp does now what follows each message within half a second: the search index, the counts and the inbox's items.
+func (w *World) CatchUp() {
+	w.T.Helper()
+	Check(w.T, w.Messaging.CatchUp(w.T.Context()))
+}
+
 // Dump is every row of every table, as text.
 func (w *World) Dump() string {
 	w.T.Helper()
-	Check(w.T, w.Messaging.CatchUp(w.T.Context()))
+	w.CatchUp()
 	tables, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "list the tables", `
 		SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`, nil)
 	Check(w.T, err)

@@ -26,13 +26,20 @@ func (s *service) channels(ctx context.Context, c core.Caller, in wire.ChannelsR
 	filter := postgres.Args{"account": c.Account, "words": fold.Patterns(in.Query), "members": members}
 	channels, err := postgres.Rows[wire.OwnChannel](ctx, s.db, "list channels", `
 		SELECT channel.*, standing.invited, standing.left, standing.put_out, standing.owns, standing.needs_invitation,
-			standing.removed, standing.removed_until
+			standing.removed, standing.removed_until, reading.*
 		FROM (
 			SELECT id, name_key COLLATE "C" AS name_key FROM channels_of(@account, @words, @members)
 			WHERE name_key COLLATE "C" > @after ORDER BY 2 LIMIT @limit
 		) page
 		CROSS JOIN LATERAL (SELECT * FROM channel_details WHERE id = page.id OFFSET 0) channel
 		CROSS JOIN account_in_channel(@account, page.id) standing
+		CROSS JOIN LATERAL (
+			SELECT coalesce(
+				(SELECT until_seq FROM readers WHERE channel_id = page.id AND account_id = @account),
+				(SELECT last_seq FROM channels WHERE id = page.id)) AS seq
+			OFFSET 0
+		) newest
+		CROSS JOIN read_position(@account, page.id, newest.seq) reading
 		ORDER BY page.name_key`,
 		postgres.With(filter, postgres.Args{"after": page.After.Key, "limit": page.Fetch()}))
 	if err != nil {

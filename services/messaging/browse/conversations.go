@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
@@ -58,6 +59,12 @@ func (s *service) conversations(ctx context.Context, c core.Caller, in wire.Conv
 const fewNamed = 300
 
 func chooseConversations(ctx context.Context, db postgres.DB, account string, in wire.ConversationsRequest) (conversationList, error) {
+	if in.ForYou && in.Participant+in.Query != "" {
+		return conversationList{}, api.Invalid("for_you", "Send `for_you` without `participant` and `query`.")
+	}
+	if in.ForYou {
+		return conversationsForYou(account), nil
+	}
 	own, err := participantFilter(ctx, db, account, in.Participant)
 	if err != nil {
 		return conversationList{}, err
@@ -92,6 +99,18 @@ func allConversations(account string) conversationList {
 	}
 }
 
+func conversationsForYou(account string) conversationList {
+	return conversationList{
+		pageSQL: `
+			SELECT p.channel_id, r.last_at FROM read_positions p
+			CROSS JOIN LATERAL (SELECT last_at FROM readers WHERE channel_id = p.channel_id AND account_id = @account OFFSET 0) r
+			WHERE p.account_id = @account AND p.direct AND p.counted AND (r.last_at, p.channel_id) < (@before_at, @before_id)
+			ORDER BY r.last_at DESC, p.channel_id DESC LIMIT @limit`,
+		countSQL: `SELECT count(*) FROM read_positions WHERE account_id = @account AND direct AND counted`,
+		args:     postgres.Args{"account": account},
+	}
+}
+
 // conversationsOf starts from some participants, since the account may have far more conversations than they do.
 func conversationsOf(account string, participants []string) conversationList {
 	return conversationList{
@@ -115,31 +134,37 @@ func conversationsByHandle(account, part string) conversationList {
 	}
 }
 
-// describeConversations gives each its two sides and the start of its newest message.
+// describeConversations gives each its two sides, the start of its newest message and the person's read position.
 func describeConversations(ctx context.Context, db postgres.DB, account string, page []conversationPosition) ([]wire.Conversation, error) {
 	channels := make([]string, len(page))
 	for i, position := range page {
 		channels[i] = position.ChannelID
 	}
-	var newest []wire.Message
+	var newest []struct {
+		wire.Message
+		wire.ReadPosition
+	}
 	batch := &pgx.Batch{}
 	postgres.Queue(batch, &newest, "read conversations' newest messages", `
-		SELECT m.* FROM unnest(@channels::text[]) WITH ORDINALITY page (channel, position)
+		SELECT m.*, reading.* FROM unnest(@channels::text[]) WITH ORDINALITY page (channel, position)
 		CROSS JOIN LATERAL (
 			SELECT id, channel, seq, at, sender_id, kind, substr(text, 1, 200) AS text, reply_to, removed, reported, in_person
 			FROM unsigned_messages WHERE channel = page.channel ORDER BY seq DESC LIMIT 1
 		) m
+		CROSS JOIN read_position(@account, page.channel, m.seq) reading
 		ORDER BY page.position`,
-		postgres.Args{"channels": channels})
+		postgres.Args{"account": account, "channels": channels})
 	queued := queueSides(batch, account, channels)
 	if err := postgres.Send(ctx, db, "describe conversations", batch); err != nil {
 		return nil, err
 	}
 	sides := queued.byChannel()
 	conversations := make([]wire.Conversation, len(newest))
-	for i, message := range newest {
-		sign(&message, sides[message.Channel])
-		conversations[i] = wire.Conversation{Channel: message.Channel, Parties: sides[message.Channel], Last: message}
+	for i, row := range newest {
+		sign(&row.Message, sides[row.Channel])
+		conversations[i] = wire.Conversation{
+			Channel: row.Channel, Parties: sides[row.Channel], Last: row.Message, ReadPosition: row.ReadPosition,
+		}
 	}
 	return conversations, nil
 }

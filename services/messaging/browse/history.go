@@ -27,8 +27,7 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 		return wire.HistoryPage{}, err
 	}
 	if channel.ReadableTo == nil && !channel.Welcome() {
-		return wire.HistoryPage{}, wire.ErrNotAMember.New("None of your agents or sessions is in %s. Join it first.", channel.Mark).
-			At("channel")
+		return wire.HistoryPage{}, channel.NobodyInside()
 	}
 	var total int64
 	if channel.ReadableTo != nil {
@@ -42,7 +41,7 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 		read = directHistory
 	}
 	first, last := window(in, total)
-	out, err := read(ctx, s.db, c.Account, channel.ID, first, last)
+	out, err := read(ctx, s.db, c.Account, channel.ID, first, last, total)
 	if err != nil {
 		return wire.HistoryPage{}, err
 	}
@@ -50,17 +49,17 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 	return out, nil
 }
 
-func channelHistory(ctx context.Context, db postgres.DB, account, channel string, first, last int64) (wire.HistoryPage, error) {
+func channelHistory(ctx context.Context, db postgres.DB, account, channel string, first, last, total int64) (wire.HistoryPage, error) {
 	out, err := postgres.Row[wire.HistoryPage](ctx, db, "read how an account stands in a channel", `
-		SELECT standing.*,
+		SELECT standing.*, reading.*,
 			EXISTS (SELECT FROM moderators WHERE channel_id = @channel AND account_id = @account) AS moderates,
 			ARRAY(
 				SELECT sender_id
 				FROM (SELECT DISTINCT sender_id FROM messages WHERE channel_id = @channel AND seq BETWEEN @first AND @last OFFSET 0) page
 				WHERE (SELECT account_id FROM participants WHERE id = page.sender_id) = @account
 			) AS own_senders
-		FROM account_in_channel(@account, @channel) standing`,
-		postgres.Args{"account": account, "channel": channel, "first": first, "last": last})
+		FROM account_in_channel(@account, @channel) standing, read_position(@account, @channel, @total) reading`,
+		postgres.Args{"account": account, "channel": channel, "first": first, "last": last, "total": total})
 	if err != nil {
 		return wire.HistoryPage{}, err
 	}
@@ -75,17 +74,18 @@ func messagesBetween(ctx context.Context, db postgres.DB, channel string, first,
 }
 
 // directHistory reads the two sides once, in place of each message's sender.
-func directHistory(ctx context.Context, db postgres.DB, account, channel string, first, last int64) (wire.HistoryPage, error) {
+func directHistory(ctx context.Context, db postgres.DB, account, channel string, first, last, total int64) (wire.HistoryPage, error) {
 	var out wire.HistoryPage
 	batch := &pgx.Batch{}
 	sides := queueSides(batch, account, []string{channel})
+	position := core.QueuePosition(batch, account, channel, total)
 	postgres.Queue(batch, &out.Messages, "read a conversation's messages", `
 		SELECT * FROM unsigned_messages WHERE channel = @channel AND seq BETWEEN @first AND @last ORDER BY seq`,
 		postgres.Args{"channel": channel, "first": first, "last": last})
 	if err := postgres.Send(ctx, db, "read a conversation", batch); err != nil {
 		return wire.HistoryPage{}, err
 	}
-	out.Parties = sides.byChannel()[channel]
+	out.Parties, out.ReadPosition = sides.byChannel()[channel], position()
 	for i := range out.Messages {
 		sign(&out.Messages[i], out.Parties)
 	}

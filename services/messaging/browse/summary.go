@@ -16,10 +16,15 @@ func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.
 	type counted struct {
 		wire.Account
 		Agents, Sessions, Keys, OpenCases, Inbox int
+		UnreadConversations, UnreadChannels      int
 	}
 	row, err := postgres.Row[counted](ctx, s.db, "summarise an account", `
 		SELECT details.*, a.agents, a.sessions, a.keys, open_cases.total AS open_cases,
-			(SELECT count(*) FROM (SELECT FROM inbox_items WHERE account_id = @account AND state = 'open' LIMIT @most) items) AS inbox
+			(SELECT count(*) FROM (SELECT FROM inbox_items WHERE account_id = @account AND state = 'open' LIMIT @most) items) AS inbox,
+			(SELECT count(*) FROM (SELECT FROM read_positions WHERE account_id = @account AND direct AND counted LIMIT @most) unread)
+				AS unread_conversations,
+			(SELECT count(*) FROM (SELECT FROM read_positions WHERE account_id = @account AND NOT direct AND counted LIMIT @most) unread)
+				AS unread_channels
 		FROM accounts a JOIN account_details details USING (id),
 			(SELECT ARRAY(SELECT channel_id FROM moderators WHERE account_id = @account) AS channels OFFSET 0) moderated,
 			visible_cases(@account, moderated.channels, '{open}') open_cases
@@ -30,6 +35,7 @@ func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.
 	}
 	return wire.Summary{
 		Account: row.Account, Agents: row.Agents, Sessions: row.Sessions, Keys: row.Keys, OpenCases: row.OpenCases, Inbox: row.Inbox,
+		UnreadConversations: row.UnreadConversations, UnreadChannels: row.UnreadChannels,
 	}, nil
 }
 

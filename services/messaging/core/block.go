@@ -59,6 +59,11 @@ func setBlock(ctx context.Context, db *pgxpool.Pool, account string, in wire.Blo
 			return false, nil
 		}
 		audit.Note(ctx, action, sender.Handle)
+		if !in.Lift {
+			if err := dropAddressedBy(ctx, tx, account, sender.blockKey()); err != nil {
+				return false, err
+			}
+		}
 		if err := notifyOfWakeRules(ctx, tx, account); err != nil {
 			return false, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/search"
 )
@@ -25,6 +26,13 @@ type queuedMessage struct {
 	Text                        string
 	Sender, SenderAccount       string
 	Recipient, RecipientAccount string
+	Kind                        wire.MessageKind
+	// IsNew is false for one that has been removed, or is only indexed again.
+	IsNew, Question bool
+	// ToPerson says that the recipient is a person, or has been taken over by one.
+	ToPerson bool
+	// RepliesToPerson is the handle of the person, if any, whose message it answers.
+	RepliesToPerson string
 }
 
 // accounts are those whose direct message it is, or for a channel's the sender's.
@@ -43,7 +51,7 @@ func (m queuedMessage) searchable() search.Message {
 	return search.Message{Location: m.Location, Scopes: scopes, Text: m.Text, Sender: m.Sender, Recipient: m.Recipient}
 }
 
-// CatchUp brings the search index, the activity counts and the news up to date with every message sent before it was called.
+// CatchUp brings the search index, the activity counts, the news and the inboxes up to date with every message sent before it.
 func (s *Service) CatchUp(ctx context.Context) error {
 	newest, err := postgres.Value[int64](ctx, s.db, "look for unindexed messages", `
 		SELECT coalesce(max(id), 0) FROM unindexed_messages`, nil)
@@ -88,6 +96,9 @@ func catchUpOnce(ctx context.Context, tx pgx.Tx, through int64) (bool, error) {
 	if err := addNews(ctx, tx, batch); err != nil {
 		return false, err
 	}
+	if err := addAddressed(ctx, tx, batch); err != nil {
+		return false, err
+	}
 	return true, addActivity(ctx, tx, batch)
 }
 
@@ -95,10 +106,10 @@ func takeQueued(ctx context.Context, tx pgx.Tx, through int64) ([]queuedMessage,
 	return postgres.Rows[queuedMessage](ctx, tx, "take unindexed messages", `
 		WITH batch AS MATERIALIZED (
 			SELECT * FROM (
-				SELECT queued.id AS queue_id, m.*, sum(octet_length(m.text)) OVER (ORDER BY queued.id) AS bytes
+				SELECT queued.id AS queue_id, queued.is_new, m.*, sum(octet_length(m.text)) OVER (ORDER BY queued.id) AS bytes
 				FROM (SELECT * FROM unindexed_messages WHERE id <= @through ORDER BY id LIMIT @rows) queued
 				CROSS JOIN LATERAL (
-					SELECT channel_id, seq, at, text, removed, sender_id FROM messages
+					SELECT channel_id, seq, at, text, removed, sender_id, kind, reply_to, question FROM messages
 					WHERE channel_id = queued.channel_id AND seq = queued.seq OFFSET 0
 				) m
 			) sized WHERE bytes <= @bytes
@@ -107,9 +118,15 @@ func takeQueued(ctx context.Context, tx pgx.Tx, through int64) ([]queuedMessage,
 		)
 		SELECT m.channel_id AS channel, m.seq, m.at, CASE WHEN m.removed THEN '' ELSE m.text END AS text,
 			m.sender_id AS sender, (SELECT account_id FROM participants WHERE id = m.sender_id) AS sender_account,
-			coalesce(recipient.participant_id, '') AS recipient, coalesce(recipient.account_id, '') AS recipient_account
+			coalesce(recipient.participant_id, '') AS recipient, coalesce(recipient.account_id, '') AS recipient_account,
+			m.kind, m.question, m.is_new AND NOT m.removed AS is_new, coalesce(recipient.is_person, false) AS to_person,
+			CASE WHEN m.reply_to IS NULL THEN '' ELSE coalesce((
+				SELECT handle FROM participants WHERE id = (SELECT sender_id FROM messages WHERE id = m.reply_to) AND kind = 'human'
+			), '') END AS replies_to_person
 		FROM batch m LEFT JOIN LATERAL (
-			SELECT * FROM members
+			SELECT participant_id, account_id,
+				taken_over_until IS NOT NULL OR (SELECT kind FROM participants WHERE id = participant_id) = 'human' AS is_person
+			FROM members
 			WHERE channel_id = m.channel_id AND participant_id <> m.sender_id
 				AND (SELECT kind FROM channels WHERE id = m.channel_id) = 'direct'
 			OFFSET 0
@@ -173,8 +190,10 @@ func (s *Service) Reindex(ctx context.Context) error {
 			return err
 		}
 		return postgres.Exec(ctx, tx, "queue every message again", `
-			TRUNCATE unindexed_messages, activity, daily_counts;
-			INSERT INTO unindexed_messages (channel_id, seq) SELECT channel_id, seq FROM messages ORDER BY at`, nil)
+			TRUNCATE activity, daily_counts;
+			WITH waiting AS (DELETE FROM unindexed_messages RETURNING *)
+			INSERT INTO unindexed_messages (channel_id, seq, is_new)
+			SELECT channel_id, seq, (channel_id, seq) IN (SELECT channel_id, seq FROM waiting WHERE is_new) FROM messages ORDER BY at`, nil)
 	})
 	if err != nil {
 		return err

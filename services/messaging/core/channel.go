@@ -73,6 +73,11 @@ func (ch Channel) MustBeMember() error {
 	return wire.ErrNotAMember.New("%s is not in %s. Join it first.", ch.Actor.Handle, ch.Label()).At("channel")
 }
 
+// NobodyInside is the refusal for an account that has never been in the channel.
+func (ch Channel) NobodyInside() error {
+	return wire.ErrNotAMember.New("None of your agents or sessions is in %s. Join it first.", ch.Mark).At("channel")
+}
+
 // mustTakePart is MustBeMember, but an owner takes part wherever one of the account's participants does.
 func (ch Channel) mustTakePart(c Caller) error {
 	if ch.ownedBy(c) || c.Who == api.Owner && ch.inside() {

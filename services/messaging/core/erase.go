@@ -31,6 +31,12 @@ func Erase(ctx context.Context, tx pgx.Tx, messages ...string) error {
 	if err := search.Remove(ctx, tx, erased); err != nil {
 		return err
 	}
+	err = postgres.Exec(ctx, tx, "take erased messages out of inboxes", `
+		DELETE FROM addressed_messages a USING messages m WHERE m.id = ANY (@ids) AND a.channel_id = m.channel_id AND a.seq = m.seq`,
+		postgres.Args{"ids": messages})
+	if err != nil {
+		return err
+	}
 	// Accounts that have left a channel can still read it, so they are told too.
 	return postgres.Exec(ctx, tx, "announce erased messages", `
 		SELECT notify_account(account_id, 'message', channel_id) FROM readers

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
@@ -79,15 +81,22 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 		AccountsNotified int
 	}
 	id := secret.NewID(messagePrefix)
-	stored, err := postgres.Row[posted](ctx, db, "store a message", postSQL, postgres.Args{
+	var rows []posted
+	batch := &pgx.Batch{}
+	postgres.Queue(batch, &rows, "store a message", postSQL, postgres.Args{
 		"id": id, "channel": d.Channel, "sender": d.Sender.ID, "listener": d.Sender.servingListener(),
 		"kind": d.Kind, "text": d.Text, "client_id": d.ClientID, "reply_to": d.ReplyTo,
 		"reported_channel": d.Reported.Channel, "reported_message": d.Reported.Message,
 		"choices": d.Choices, "question": d.Question, "by_owner": d.ByOwner,
 	})
-	if err != nil {
+	if d.Sender.Kind == wire.Human || d.ByOwner {
+		queueReadByWriting(batch, d)
+	}
+	if err := postgres.Send(ctx, db, "post", batch); err != nil {
 		return wire.Sent{}, err
 	}
+	// A channel is never deleted, so there is a row.
+	stored := rows[0]
 	receipt := wire.Receipt{
 		ID: id, Channel: d.Channel, Seq: stored.Seq, At: stored.At, Sender: d.Sender.Handle, SenderID: d.Sender.ID, Kind: d.Kind,
 	}

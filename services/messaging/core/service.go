@@ -89,6 +89,11 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.Ack, s.ack)
 	rest.Handle(router, wire.GuestSend, s.guest)
 	rest.Handle(router, wire.WakeURL, s.wakeURL)
+
+	rest.Handle(router, wire.MarkRead, s.markRead)
+	rest.Handle(router, wire.MarkUnread, s.markUnread)
+	rest.Handle(router, wire.MarkAllRead, s.markAllRead)
+	rest.Handle(router, wire.Mute, s.mute)
 	rest.Handle(router, wire.TakeOver, s.takeOverConversation)
 	rest.Handle(router, wire.HandBack, s.handBack)
 

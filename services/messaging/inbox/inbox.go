@@ -20,6 +20,8 @@ import (
 const snoozeCheck = 10 * time.Second
 
 var statements = shared.Statements{
+	api.InboxMessage:  messageDetails,
+	api.InboxMention:  messageDetails,
 	api.InboxReport:   caseDetails,
 	api.InboxQuestion: questionDetails,
 	api.InboxAppeal:   caseDetails,

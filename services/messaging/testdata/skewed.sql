@@ -30,6 +30,9 @@ FROM channels, generate_series(2, 3001) seq WHERE mark = '#tavern';
 INSERT INTO cases (id, channel_id, message_id, sender_id, sender_account, hidden, report_count)
 SELECT 'case_' || m.seq, m.channel_id, m.id, p.id, p.account_id, true, 1
 FROM messages m JOIN participants p ON p.id = m.sender_id WHERE m.id LIKE 'm\_spam%';
+-- Each of them also mentions the owner.
+INSERT INTO addressed_messages (account_id, channel_id, seq, sender_id, question, stranger)
+SELECT :acme, channel_id, seq, sender_id, false, true FROM messages WHERE id LIKE 'm\_spam%';
 
 -- Its machines have reported 3,000 sessions, of which 100 are live and the rest ended weeks ago.
 INSERT INTO participants (id, account_id, kind, name, path, last_listener, ended_at)
