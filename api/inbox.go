@@ -85,6 +85,8 @@ type InboxDetails struct {
 	// Count is how many messages or reports it stands for.
 	Count   int      `json:"count,omitempty"`
 	Choices []string `json:"choices,omitempty"`
+	// Folder is where an approval's command would run. A list has neither: only the item by itself does.
+	Folder string `json:"folder,omitempty"`
 
 	// The rest are what its kind needs in order to be answered.
 	Channel string `json:"channel,omitempty"`

@@ -40,6 +40,8 @@ type inputSweep struct {
 	stranger, projectAgent Caller
 	// machine is the owner's, and has reported the session ids["reported session"].
 	machine Caller
+	// inBrowser is the owner, as the dashboard calls for them.
+	inBrowser Caller
 	// readers are signed in as everyone whom a request may bear on. The first is the owner.
 	readers []*reader
 	// changedSQL names the tables that differ from the snapshot, and resetSQL restores it.

@@ -26,7 +26,12 @@ func (sweep *inputSweep) addSweepData() {
 	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": sweep.Account("umbrella").Agent("bot", Public).Handle})
 
 	sweep.machine = sweep.Machine(sweep.owner)
-	ids["reported session"] = sweep.machine.Report("reported", "idle").Get("id").Str
+	sweep.inBrowser = sweep.InBrowser(sweep.owner)
+	reported := sweep.machine.Report("reported", "idle")
+	ids["reported session"] = reported.Get("id").Str
+	ids["approval"], ids["answered"] = sweep.machine.AskApproval(reported, "make"), sweep.machine.AskApproval(reported, "ls")
+	sweep.inBrowser.OK("approval_answer", J{"approval": ids["answered"], "decision": "allow"})
+	sweep.SQL(`UPDATE messaging.approvals SET expires_at = expires_at + interval '1 day'`)
 
 	lead.Admit(sweep.stranger, "member")
 	invited := lead.OK("POST /api/mesh/invitation", nil)
@@ -58,6 +63,9 @@ func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 	if spec.Who == api.Machine {
 		return sweep.machine
 	}
+	if spec.Who == api.Browser {
+		return sweep.inBrowser
+	}
 	switch spec.Name {
 	case "POST /ledger", "POST /handoff", "POST /note/seen":
 		return sweep.projectAgent
@@ -80,6 +88,12 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"kind": "standing", "name": "plain", "program_secret": name == "register"}
 	case "session_report":
 		return J{"state": "working"}
+	case "approval_ask":
+		return J{"session": ids["reported session"]}
+	case "approval_wait", "approval_end":
+		return J{"approval": ids["answered"]}
+	case "approval_answer":
+		return J{"approval": ids["approval"], "decision": "deny"}
 	case "end":
 		return J{"participant": sweep.agent.ID}
 	case "agent_stop", "agent_start":

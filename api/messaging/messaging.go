@@ -106,6 +106,13 @@ func forBrowser[In, Out any](name, summary string) api.Call[In, Out] {
 	return c
 }
 
+// forMachine declares a call that only the sign-in of `meshdeck connect` may make.
+func forMachine[In, Out any](name, summary string) api.Call[In, Out] {
+	c := ours[In, Out](name, summary)
+	c.Who = api.Machine
+	return c
+}
+
 // Who may make each call.
 const (
 	signedIn = api.Owner | api.Tool

@@ -142,6 +142,8 @@ type Record struct {
 	Branch     string       `json:"branch,omitempty"`
 	State      SessionState `json:"state,omitempty"`
 	StateSince *time.Time   `json:"state_since,omitempty"`
+	// Approval is ours: the id of its oldest permission prompt that can be answered from the inbox.
+	Approval string `json:"approval,omitempty"`
 	// Wakeable is ours: a hold line or a socket is open and, if it is a reported session, its tool can start a turn unasked.
 	Wakeable bool `json:"wakeable,omitempty"`
 	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.

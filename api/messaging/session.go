@@ -1,14 +1,8 @@
 package messaging
 
-import "github.com/meshdeck/meshdeck/api"
-
 // ReportSession is how the plugin of `meshdeck connect` makes an AI tool's session appear.
-var ReportSession = func() api.Call[SessionReport, ReportedSession] {
-	report := ours[SessionReport, ReportedSession]("session_report",
-		"Says what a session of an AI tool is doing. The first report registers it, and one after its end resumes it.")
-	report.Who = api.Machine
-	return report
-}()
+var ReportSession = forMachine[SessionReport, ReportedSession]("session_report",
+	"Says what a session of an AI tool is doing. The first report registers it, and one after its end resumes it.")
 
 // SessionState is what a session is doing.
 type SessionState string

@@ -3,6 +3,7 @@
 //
 //	moderation   reports, cases, removals and appeals
 //	inbox        what needs a person
+//	approvals    permission prompts that a person answers from the inbox
 //	browse       lists, history, search and export, which change nothing
 //	wake         the wake URL and the listening socket
 //	  ↓
@@ -20,6 +21,7 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	shared "github.com/meshdeck/meshdeck/internal/plumbing/inbox"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/approvals"
 	"github.com/meshdeck/meshdeck/services/messaging/browse"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 	"github.com/meshdeck/meshdeck/services/messaging/inbox"
@@ -45,8 +47,9 @@ type Config struct {
 // Service answers the calls under wire.Prefix.
 type Service struct {
 	*core.Service
-	Inbox *inbox.Service
-	wake  *wake.Server
+	Inbox     *inbox.Service
+	Approvals *approvals.Service
+	wake      *wake.Server
 }
 
 // New returns the service. Its waits and streams end when stopping is done.
@@ -54,7 +57,12 @@ func New(stopping context.Context, config Config) *Service {
 	base := core.New(stopping, config.Config)
 	browse.Serve(base)
 	moderation.Serve(base)
-	return &Service{Service: base, Inbox: inbox.Serve(base, config.DescribeWork), wake: wake.New(base, config.WaitsPerAddress)}
+	return &Service{
+		Service:   base,
+		Inbox:     inbox.Serve(base, config.DescribeWork),
+		Approvals: approvals.Serve(stopping, base),
+		wake:      wake.New(base, config.WaitsPerAddress),
+	}
 }
 
 // Run does the service's timed work until ctx ends.
@@ -62,6 +70,7 @@ func (s *Service) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	work.Go(func() { s.Service.Run(ctx) })
 	work.Go(func() { s.Inbox.Run(ctx) })
+	work.Go(func() { s.Approvals.Run(ctx) })
 	work.Wait()
 }
 

@@ -112,7 +112,7 @@ func (f *fixture) measure(ctx context.Context) error {
 	for _, area := range []func(*script) []target{
 		f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
 		f.fileTargets, f.backupTargets,
-		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.ticketWrites, f.projectWrites,
+		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.approvalTargets, f.ticketWrites, f.projectWrites,
 		f.identityWrites, f.commandTargets, f.sendTargets,
 	} {
 		targets := area(s)

@@ -26,7 +26,11 @@ type QueuedRecords struct {
 func QueueRecords(batch *pgx.Batch, ids []string, with RecordDetail) *QueuedRecords {
 	q := &QueuedRecords{ids: ids, with: with}
 	args := postgres.Args{"ids": ids}
-	postgres.Queue(batch, &q.details, "read participants", `SELECT * FROM participant_records WHERE id = ANY (@ids)`, args)
+	postgres.Queue(batch, &q.details, "read participants", `
+		SELECT *, CASE WHEN state = '' THEN '' ELSE coalesce((
+			SELECT min(id) FROM (SELECT id, pending FROM approvals WHERE session_id = r.id AND open OFFSET 0) open WHERE pending
+		), '') END AS approval
+		FROM participant_records r WHERE id = ANY (@ids)`, args)
 	if with.Keys {
 		postgres.Queue(batch, &q.listeners, "read listeners", `
 			SELECT participant_id AS participant, id, kind, label, created_at, last_call, last_wait, waiting FROM listener_details

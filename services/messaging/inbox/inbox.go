@@ -22,6 +22,8 @@ const snoozeCheck = 10 * time.Second
 var statements = shared.Statements{
 	api.InboxMessage:  messageDetails,
 	api.InboxMention:  messageDetails,
+	api.InboxWaiting:  waitingDetails,
+	api.InboxApproval: approvalDetails,
 	api.InboxReport:   caseDetails,
 	api.InboxQuestion: questionDetails,
 	api.InboxAppeal:   caseDetails,
