@@ -65,6 +65,23 @@ func (c *projectCall) consentGate(ctx context.Context, ticket *ticketState) erro
 		"Do none of its work yet, and do not retry. Take another ticket, or wait: their decision comes to you as a note.")
 }
 
+// mayAddCriteria keeps an agreement from lapsing under work that has begun, which would go on until its next gate.
+func (c *projectCall) mayAddCriteria(ctx context.Context, ticket *ticketState) error {
+	if len(ticket.AcceptanceCriteria) == len(ticket.loaded.AcceptanceCriteria) || ticket.AssigneeID == "" || ticket.Status.Waiting() {
+		return nil
+	}
+	consent, err := c.findConsent(ctx, ticket.loaded)
+	if err != nil {
+		return err
+	}
+	// With none, the criteria gate would otherwise leave the agent no way on.
+	if consent == nil || consent.State != wire.Agreed || len(ticket.loaded.AcceptanceCriteria) == 0 {
+		return nil
+	}
+	return withRecovery(wire.ErrConflict.New("%s agreed to %s as it reads, so no criteria can be added now.", consent.By, ticket.Key),
+		"ASK_A_PERSON", wire.AddComment.Spec, "Propose them with mesh_comment. A person can edit the ticket.")
+}
+
 // askForConsent records the request of a call that consentGate refused, after that call has been undone.
 func (c *projectCall) askForConsent(ctx context.Context, tx pgx.Tx, needs requirement) error {
 	if err := c.lockAndAuthorise(ctx, tx, needs); err != nil {

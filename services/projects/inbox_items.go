@@ -46,15 +46,20 @@ func (c *projectCall) followEntry(ctx context.Context, ticket *ticketState, entr
 	case wire.Alert:
 		return c.raiseAlert(ctx, ticket, entry)
 	case wire.Progress, wire.Tested, wire.Changed:
-		subjects := []string{c.agent.ID}
-		if ticket != nil && ticket.Status != wire.Blocked {
-			subjects = append(subjects, ticket.ID)
-		}
-		return postgres.Exec(ctx, c.db, "settle the agent's blocker", `
-			DELETE FROM open_items WHERE kind = 'blocker' AND subject = ANY (@subjects::uuid[]) AND agent_id = @agent`,
-			postgres.Args{"subjects": subjects, "agent": c.agent.ID})
+		return c.settleBlockers(ctx, ticket)
 	}
 	return nil
+}
+
+// settleBlockers follows an agent's sign of work. It settles the agent's own, and any of a ticket that it has, unless that is in blocked.
+func (c *projectCall) settleBlockers(ctx context.Context, ticket *ticketState) error {
+	subjects, isAssignee := []string{c.agent.ID}, false
+	if ticket != nil && ticket.Status != wire.Blocked {
+		subjects, isAssignee = append(subjects, ticket.ID), ticket.AssigneeID == c.agent.ID
+	}
+	return postgres.Exec(ctx, c.db, "settle the agent's blockers", `
+		DELETE FROM open_items WHERE kind = 'blocker' AND subject = ANY (@subjects::uuid[]) AND (agent_id = @agent OR @is_assignee)`,
+		postgres.Args{"subjects": subjects, "agent": c.agent.ID, "is_assignee": isAssignee})
 }
 
 func (c *projectCall) raiseBlocker(ctx context.Context, ticket *ticketState, text string) error {

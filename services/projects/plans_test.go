@@ -40,6 +40,24 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	t.Run("a ticket from beginning to handoff", func(t *testing.T) {
 		w.For(t).ReadsAtMost(aPage, func() { agent.For(t).HandIn("PAY-10") })
 	})
+	t.Run("people's words and the inbox", func(t *testing.T) {
+		lead, agent := lead.For(t), agent.For(t)
+		lead.OK(editTicket, J{"ticketId": "PAY-40", "riskClass": "irreversible", "description": "x",
+			"doneDefinition": "The table has been dropped."})
+		w.For(t).ReadsAtMost(aPage, func() {
+			agent.Refused(consentRequired, begin, beginRequest("PAY-40", "a"))
+			Equal(t, inboxOf(lead).Get("0.kind").Str, "consent")
+			lead.OK(consent, agreement(lead, "PAY-40"))
+			session := agent.OK(begin, beginRequest("PAY-40", "a")).Get("data.sessionId").Str
+			agent.OK(logEntry, J{"type": "ALERT", "content": "x", "sessionId": session})
+			agent.OK(updateTicket, J{"ticketId": "PAY-40", "status": "blocked"})
+			seen := agent.OK(addComment, J{"ticketId": "PAY-40", "text": "x"}).Get("fromPeople.notes.#.id").Value()
+			Equal(t, stringsOf(inboxOf(lead).Get("#.kind"))[:4], []string{"alert", "comment", "blocker", "handoff"})
+			agent.OK(notesSeen, J{"seen": seen})
+			lead.OK(addComment, J{"ticketId": "PAY-40", "text": "x"})
+			lead.OK(addNote, J{"agentId": agent.ID, "text": "x"})
+		})
+	})
 	machine := w.Machine(lead)
 	session := startSession(machine, "one")
 	for name, key := range map[string]string{"a signed-in tool": "PAY-20", "a machine's session": "PAY-30"} {

@@ -153,6 +153,9 @@ func (c *projectCall) acknowledge(ctx context.Context, in wire.AcknowledgeReques
 	if err := checkCriteria(field, &ticket.AcceptanceCriteria, 1); err != nil {
 		return wire.SavedTicket{}, err
 	}
+	if err := c.mayAddCriteria(ctx, ticket); err != nil {
+		return wire.SavedTicket{}, err
+	}
 	ticket.Acknowledged = true
 	return c.saveIfChanged(ctx, ticket, "Acknowledged a ticket's criteria")
 }

@@ -69,4 +69,9 @@ SELECT id, assignee_id, author, jsonb_build_object('moduleName', expected_files[
     random() < 0.9, created_at
 FROM worked WHERE status IN ('in_review', 'done') ORDER BY number;
 
+INSERT INTO open_items (kind, subject, project_id, ticket_id, agent_id, people, text, at)
+SELECT 'blocker', id, project_id, id, assignee_id, '{}', title, created_at FROM worked WHERE status = 'blocked';
+-- Its people heard of all this long ago.
+UPDATE inbox_items SET alert_due = NULL WHERE kind IN ('blocker', 'handoff');
+
 DROP FUNCTION pg_temp.prose;

@@ -77,10 +77,10 @@ func (f *fixture) ticketWrites(s *script) []target {
 			write(projects.EditTicket, lead, func(*script) projects.TicketEdit {
 				return projects.TicketEdit{TicketID: key, Title: api.Set(rand.Text())}
 			}),
-			write(projects.AddComment, lead, always(projects.CommentRequest{TicketID: key, Text: sentence})),
 		},
 		writeAs("mesh_ticket_create", projects.CreateTicket, agent, always(projects.CreateTicketRequest{NewTicket: newTicket})),
 		f.batchTargets(),
+		f.noteWrites(s),
 	)
 }
 

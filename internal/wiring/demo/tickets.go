@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -24,6 +25,8 @@ const (
 	firstBlocked    = 5
 	firstInProgress = 6
 	firstInBacklog  = 10
+	// irreversible waits for whoever tries the demo to agree.
+	irreversible = 11
 )
 
 var sampleTickets = []sampleTicket{
@@ -108,7 +111,11 @@ func (w *World) seedSprint(s *script, lead api.Client) {
 		if i == firstInBacklog {
 			sprint = ""
 		}
-		keys = append(keys, step(s, projects.CreateTicket, lead, ticket.request(sprint)).Key)
+		request := ticket.request(sprint)
+		if i == irreversible {
+			request.RiskClass = projects.Irreversible
+		}
+		keys = append(keys, step(s, projects.CreateTicket, lead, request).Key)
 	}
 
 	w.projectTimes.at(history - time.Hour)
@@ -128,15 +135,51 @@ func (w *World) seedSprint(s *script, lead api.Client) {
 			step(s, projects.UpdateTicket, agent, projects.TicketUpdate{TicketID: key, Status: projects.Blocked})
 		}
 	}
+	w.seedRequests(s, lead, keys)
+}
+
+// seedRequests has an agent answer a question on its ticket, and ask to begin the irreversible one.
+func (w *World) seedRequests(s *script, lead api.Client, keys []string) {
+	agent, key := w.clients[coders[firstInProgress%len(coders)]], keys[firstInProgress]
+	step(s, projects.AddComment, lead, projects.CommentRequest{TicketID: key, Text: "Can one charge be refunded in several parts?"})
+	s.confirmNotes(agent, step(s, projects.GetContext, agent, projects.ContextRequest{Compact: true}))
+	step(s, projects.AddComment, agent, projects.CommentRequest{TicketID: key, Text: "Yes, until they add up to the amount captured."})
+	if s.err != nil {
+		return
+	}
+	in := projects.BeginRequest{TicketID: keys[irreversible], Files: []string{sampleTickets[irreversible].file}, AcknowledgeCriteria: true}
+	if _, err := projects.Begin.Do(s.ctx, agent, in); !projects.ErrConsentRequired.Is(err) {
+		s.err = err
+	}
+}
+
+func (s *script) confirmNotes(agent api.Client, state projects.Context) {
+	var seen []int64
+	for _, note := range state.CoordinatorNotes {
+		if note.ByPerson && !note.Seen {
+			seen = append(seen, note.ID)
+		}
+	}
+	if seen != nil {
+		step(s, projects.ConfirmNotes, agent, projects.SeenRequest{Seen: seen})
+	}
+}
+
+// needsConsent reports whether a ticket waits for a person to agree.
+func (s *script) needsConsent(agent api.Client, key string) bool {
+	consent := step(s, projects.GetTicket, agent, projects.TicketRequest{Key: key, IncludeLedger: new(false)}).Consent
+	return consent != nil && consent.State != projects.Agreed
 }
 
 // workOnTicket takes a coder one step on: it hands in its ticket, or begins the next, or files one if few are ready.
 func (w *World) workOnTicket(ctx context.Context, coder string) error {
 	s, agent := &script{ctx: ctx}, w.clients[coder]
 	state := step(s, projects.GetContext, agent, projects.ContextRequest{})
-	active, ready := state.Resume.ActiveTicket, state.WorkSurface.Ready
+	s.confirmNotes(agent, state)
+	active := state.Resume.ActiveTicket
+	ready := slices.DeleteFunc(state.WorkSurface.Ready, func(card projects.Card) bool { return s.needsConsent(agent, card.Key) })
 	switch {
-	case active != nil && active.Status == projects.InProgress:
+	case active != nil && active.Status == projects.InProgress && !s.needsConsent(agent, active.Key):
 		s.handOff(agent, state.Resume.SessionID)
 	case len(ready) > 2:
 		s.begin(agent, ready[0].Key)

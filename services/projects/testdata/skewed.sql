@@ -15,3 +15,6 @@ SELECT project_id, id, key, assignee_id, 'bot', 'PROGRESS', 'A step.', '', '', '
 
 INSERT INTO handoffs (ticket_id, agent_id, author, report, changed_files, branch, clean)
 SELECT id, assignee_id, 'bot', '{}', '{}', '', true FROM tickets WHERE assignee_id IS NOT NULL;
+
+INSERT INTO open_items (kind, subject, project_id, ticket_id, agent_id, people)
+SELECT 'comment', id, project_id, id, NULL, '{a_other}' FROM tickets WHERE status = 'done';

@@ -1,0 +1,147 @@
+package projects_test
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+const (
+	consent         = "POST /api/mesh/consent"
+	consentRequired = "CONSENT_REQUIRED"
+)
+
+func fileIrreversible(lead Caller) string {
+	return lead.OK(createTicket, Ticket(J{"riskClass": "irreversible", "description": "Drop the table."})).Get("data.key").Str
+}
+
+// agreement agrees to a ticket as it now reads.
+func agreement(person Caller, key string) J {
+	return J{"ticketId": key, "decision": "agree", "version": person.OK(getTicket+key, nil).Get("data.consent.version").Int()}
+}
+
+func TestAnIrreversibleTicketWaitsForAPerson(t *testing.T) {
+	w, lead, agent := projectWithAgent(t, 0)
+	key := fileIrreversible(lead)
+	refusal := agent.Do(begin, beginRequest(key, "a")).Get("error")
+	Equal(t, refusal.Get("code").Str, consentRequired)
+	Has(t, refusal.Get("details.recovery.hint").Str, "Take another ticket, or wait")
+	Equal(t, heldFiles(lead), nil)
+	item := inboxOf(lead).Get("0")
+	Equal(t, item.Get("[kind,urgent,from,ticket,place]").Raw, `["consent",true,"builder","PAY-1","Payments"]`)
+	Has(t, item.Get("text").Str, "Drop the table.", "send.go", "It retries", "go test ./...")
+
+	// Asking again is no news.
+	lead.OK("inbox_set", J{"items": []string{item.Get("id").Str}, "state": "done"})
+	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
+	Equal(t, inboxOf(lead).Raw, "[]")
+
+	agreeing := J{"ticketId": key, "decision": "agree", "version": item.Get("version").Int()}
+	machine := w.Machine(lead)
+	for name, other := range map[string]Caller{
+		"a generator": agent, "an orchestrator": lead.Pair("boss", "orchestrator"), "a machine": machine,
+		"a session": startSession(machine, "one").Caller,
+	} {
+		t.Run(name, func(t *testing.T) {
+			other.For(t).Refused("FORBIDDEN", consent, agreeing)
+			other.For(t).Refused("FORBIDDEN", settings, J{"requireConsent": false})
+			other.For(t).Refused("FORBIDDEN", editTicket, J{"ticketId": key, "riskClass": "local"})
+		})
+	}
+
+	declined := lead.OK(consent, J{"ticketId": key, "decision": "decline", "note": "Back it up first."})
+	Equal(t, declined.Get("data.recipients").Raw, `[{"agent":"builder","hears":"next_call"}]`)
+	Has(t, agent.OK(listSprints, nil).Get("fromPeople.notes.0.text").Str, "Declined", "Back it up first.")
+	Has(t, agent.Refused("CONSENT_DECLINED", begin, beginRequest(key, "a")), "acme declined", "Back it up first.")
+	Equal(t, w.Count(`SELECT count(*) FROM common.inbox_items`), 0)
+
+	Has(t, lead.Refused("CONFLICT", consent, agreeing), "after you looked")
+	lead.Refused(invalid, consent, J{"ticketId": key, "decision": "agree"})
+	agreeing = agreement(lead, key)
+	lead.OK(consent, agreeing)
+	Equal(t, lead.OK(consent, agreeing).Get("data.unchanged").Bool(), true)
+	Equal(t, stringsOf(agent.OK(listSprints, nil).Get("fromPeople.notes.#.text")), []string{"Agreed: an agent may work on PAY-1."})
+	agent.HandIn(key)
+}
+
+func TestNoOtherCallStartsIrreversibleWork(t *testing.T) {
+	w, lead, agent := projectWithAgent(t, 0)
+	lead.OK(settings, J{"columns": []string{"staging"}, "reviewMode": "light"})
+	boss := lead.Pair("boss", "orchestrator")
+	waiting, started := fileIrreversible(lead), fileIrreversible(lead)
+	lead.OK(updateTicket, J{"ticketId": started, "status": "in_progress"})
+	for name, change := range map[string]J{
+		"to in progress": {"ticketId": waiting, "status": "in_progress"}, "assigning": {"ticketId": waiting, "assignToSelf": true},
+		"to an added column": {"ticketId": started, "status": "staging"}, "to done": {"ticketId": started, "status": "done"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			agent.For(t).Refused(consentRequired, updateTicket, change)
+			boss.For(t).Refused(consentRequired, updateTicket, change)
+		})
+	}
+	agent.Refused(consentRequired, begin, beginRequest(started, "a"))
+	lead.Refused(consentRequired, begin, beginRequest(waiting, "a"))
+
+	lead.OK(consent, agreement(lead, waiting))
+	criterion := J{"additionalCriteria": []J{{"title": "The backups are dropped too"}}}
+	agent.OK("POST /api/mesh/ticket/"+waiting+"/acknowledge", criterion)
+	agent.Refused(consentRequired, begin, beginRequest(waiting, "a"))
+
+	machine := w.Machine(lead)
+	first, second := startSession(machine, "one"), startSession(machine, "two")
+	lead.OK(consent, agreement(lead, waiting))
+	first.OK(begin, beginRequest(waiting, "a"))
+	first.Refused("CONFLICT", "POST /api/mesh/ticket/"+waiting+"/acknowledge", J{"additionalCriteria": []J{{"title": "And the logs"}}})
+	lead.OK(editTicket, J{"ticketId": waiting, "priority": "high"})
+	Equal(t, lead.OK(getTicket+waiting, nil).Get("data.consent.state").Str, "agreed")
+	lead.OK(editTicket, J{"ticketId": waiting, "description": "Drop both tables."})
+	Has(t, first.OK(logEntry, J{"type": "PROGRESS", "content": "x"}).Get("fromPeople.notes.0.text").Str, "Stop work")
+	first.Refused(consentRequired, handoff, J{"moduleName": "m", "summary": "s"})
+	second.Refused(consentRequired, begin, with(beginRequest(waiting, "a"), "takeOver", true))
+
+	agreeing := agreement(lead, waiting)
+	lead.OK(consent, agreeing)
+	first.OK(handoff, J{"moduleName": "m", "summary": "s"})
+	first.OK(updateTicket, J{"ticketId": waiting, "status": "backlog"})
+	first.Refused(consentRequired, begin, beginRequest(waiting, "a"))
+	lead.Refused("CONFLICT", consent, agreeing)
+
+	lead.OK(settings, J{"requireConsent": false})
+	Equal(t, inboxOf(lead).Raw, "[]")
+	Has(t, agent.OK(begin, beginRequest(started, "b")).Get("fromPeople.notes").Raw, started+" no longer needs")
+}
+
+func TestAnAgentWaitsForTenDecisionsAtMost(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 0)
+	for range 10 {
+		Has(t, agent.Refused(consentRequired, begin, beginRequest(fileIrreversible(lead), "a")), "have been asked")
+	}
+	Has(t, agent.Refused(consentRequired, begin, beginRequest(fileIrreversible(lead), "a")), "Nobody was asked")
+	Equal(t, inboxOf(lead).Get("#").Int(), 10)
+}
+
+func TestAnUpgradeKeepsAProjectsRulesAndListsWhatIsOpen(t *testing.T) {
+	entry := func(key, kind, severity, content string) string {
+		return fmt.Sprintf(`
+			INSERT INTO ledger (project_id, ticket_id, ticket_key, agent_id, author, type, content, file_ref, rationale, severity, folded)
+			SELECT project_id, id, key, (SELECT id FROM agents WHERE name = 'builder'), 'builder', '%s', '%s', '', '', '%s', ''
+			FROM tickets WHERE key = '%s'`, kind, content, severity, key)
+	}
+	w, lead := withReleasedWork(t,
+		entry("PAY-8", "BLOCKED", "", "No key."), entry("PAY-2", "BLOCKED", "", "Solved."), entry("PAY-2", "PROGRESS", "", "On."),
+		entry("PAY-8", "ALERT", "critical", "Reinstated since."), entry("PAY-8", "ALERT", "critical", "A key leaked."),
+		`UPDATE agents SET suspension = 'It raised a critical alert.' WHERE name = 'builder'`,
+		`INSERT INTO notes (agent_id, author, text, ticket_key, read_at, created_at)
+		SELECT id, 'acme', text, '', read_at, now() - interval '1 hour'
+		FROM agents, (VALUES ('Old.', now()), ('New.', NULL)) n (text, read_at) WHERE name = 'builder'`)
+	Equal(t, lead.OK("GET /api/mesh/project/settings", nil).Get("data.requireConsent").Bool(), false)
+	items := inboxOf(lead)
+	Equal(t, items.Get("#").Int(), 3)
+	Equal(t, items.Get("0.[kind,text,suspended]").Raw, `["alert","A key leaked.",true]`)
+	Equal(t, items.Get(`#(kind=="blocker").[ticket,text]`).Raw, `["PAY-8","No key."]`)
+	Equal(t, items.Get(`#(kind=="handoff").ticket`).Str, "PAY-6")
+	Equal(t, w.Count(`SELECT count(*) FROM common.inbox_items WHERE alert_due IS NOT NULL`), 0)
+	Equal(t, w.Count(`SELECT count(*) FROM projects.unconfirmed_notes WHERE text = 'New.'`), 1)
+	Equal(t, w.Count(`SELECT count(*) FROM projects.unconfirmed_notes`), 1)
+}
