@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -20,11 +21,14 @@ func ConversationExportCSV(ctx context.Context, r *Request) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	header := []string{"Number", "Time (UTC)", "Sender", "Kind", "Text", "Id", "In reply to"}
+	header := []string{"Number", "Time (UTC)", "Sender", "Kind", "Text", "Id", "In reply to", "In person", "Choices"}
 	return csvFile(r.exportName(views.ChannelName(info)), header, func(add addRow) error {
 		return r.eachMessage(ctx, info, func(message messaging.Message) error {
 			number := strconv.FormatInt(message.Seq, 10)
-			return add(number, csvTime(&message.At), message.Sender, string(message.Kind), message.Text, message.ID, message.ReplyTo)
+			return add(
+				number, csvTime(&message.At), message.Sender, string(message.Kind), message.Text, message.ID, message.ReplyTo,
+				api.Ticked(message.InPerson), strings.Join(message.Choices, "\n"),
+			)
 		})
 	}), nil
 }
@@ -52,6 +56,9 @@ var backticks = regexp.MustCompile("`+")
 // writeFencedMessage puts the text in a code fence, so that whatever opens the file shows the words and neither loads nor runs anything.
 func writeFencedMessage(w io.Writer, message messaging.Message, readerZone *time.Location) error {
 	text := ui.Plain(api.UnixLines(message.Text))
+	if len(message.Choices) > 0 {
+		text += ui.Plain("\n\nChoices:\n- " + strings.Join(message.Choices, "\n- "))
+	}
 	fence := "```"
 	for _, run := range backticks.FindAllString(text, -1) {
 		if len(run) >= len(fence) {
@@ -59,6 +66,9 @@ func writeFencedMessage(w io.Writer, message messaging.Message, readerZone *time
 		}
 	}
 	sentAt := message.At.In(readerZone).Format("2006-01-02 15:04:05 MST")
+	if message.InPerson {
+		sentAt += " · in person"
+	}
 	if _, err := fmt.Fprintf(w, "\n**`%s`** · %s\n\n%s\n%s\n%s\n", message.Sender, sentAt, fence, text, fence); err != nil {
 		return fmt.Errorf("write a message: %w", err)
 	}

@@ -20,10 +20,11 @@ var dist embed.FS
 
 // The files' addresses change with their content, so browsers may keep them permanently.
 var (
-	Stylesheet = address("app.css")
-	Script     = address("app.js")
-	Icons      = address("icons.svg")
-	Logo       = address("logo.svg")
+	Stylesheet  = address("app.css")
+	Script      = address("app.js")
+	GuestScript = address("guest.js")
+	Icons       = address("icons.svg")
+	Logo        = address("logo.svg")
 )
 
 func address(name string) string {

@@ -539,7 +539,7 @@ func agentFacts(a messaging.Record) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(publicPath(a.Handle))).ResolveURL(ctx)
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(PublicPath(a.Handle))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_show.templ`, Line: 140, Col: 58}
 				}
@@ -552,7 +552,7 @@ func agentFacts(a messaging.Record) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var18 string
-				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(publicPath(a.Handle))
+				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(PublicPath(a.Handle))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_show.templ`, Line: 140, Col: 83}
 				}

@@ -170,6 +170,7 @@ func (r MessagePane) thread() thread {
 		messages: r.Messages, path: r.Path(), target: r.Target, readers: r.Parties, typed: r.typed(),
 		public: r.Channel.Kind == messaging.PublicChannel && !r.Left, moderates: r.Moderates, own: append([]string{}, r.OwnSenders...),
 	}
+	t.canAnswer = r.Joined && r.closed() == ""
 	for _, side := range r.Parties {
 		if side.Own {
 			t.own = append(t.own, side.ID)

@@ -20,6 +20,7 @@ func (sweep *inputSweep) addSweepData() {
 	sweep.agent.OK("invite", J{"channel": ids["channel"], "participant": bot.Handle})
 	bot.OK("join", J{"channel": ids["channel"]})
 	ids["stranger's conversation"] = bot.Say(sweep.agent.Handle, "hello").Get("channel").Str
+	ids["guest's secret"] = sweep.agent.OK("guest", J{"to": sweep.agent.Handle, "text": "hello"}).Get("secret").Str
 	ids["said"] = bot.Say("#tavern", "more oil").Get("id").Str
 	sweep.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
 	sweep.Account("initech").Agent("bot", Public)
@@ -67,6 +68,8 @@ func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 		return sweep.inBrowser
 	}
 	switch spec.Name {
+	case "guest_history":
+		return sweep.agent.With(sweep.ids["guest's secret"])
 	case "POST /ledger", "POST /handoff", "POST /note/seen":
 		return sweep.projectAgent
 	case "wake_url":

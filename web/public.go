@@ -46,25 +46,41 @@ func (s *Server) writeStandalonePage(w http.ResponseWriter, r *http.Request, sta
 	render.Page(w, r, status, ui.StandalonePage(title, render.Theme(s.config.Site, r), body))
 }
 
-// publicPage shows a public agent, account or channel. It asks with no credential, so it can show nothing private.
+// publicPage shows a public agent, account or channel, and a guest their own conversation with that agent.
 func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
-	if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
-		return err
-	}
 	handle, isHandle := strings.CutPrefix(r.URL.Path, "/@")
 	if !isHandle {
 		handle = "#" + r.PathValue("name")
 	}
-	found, err := messaging.Lookup.Do(r.Context(), s.anonymousClient(), messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
-	if remote.IsMissing(err) || remote.ErrLacking.Is(err) {
-		s.writeStandalonePage(w, r, http.StatusNotFound, "Not found", explainWithHomeLink("Nothing public has this name."))
-		return nil
-	}
+	page, found, err := s.lookUpPublic(w, r, handle)
 	if err != nil {
 		return err
 	}
-	s.writeStandalonePage(w, r, http.StatusOK, found.Handle, views.PublicPage(found, s.config.Site.Origin))
+	if !found {
+		return nil
+	}
+	chat, err := s.loadChat(w, r, page)
+	if err != nil {
+		return err
+	}
+	s.writeStandalonePage(w, r, http.StatusOK, page.Handle, views.PublicPage(page, s.config.Site.Origin, chat))
 	return nil
+}
+
+// lookUpPublic asks with no credential, so it can find nothing private. If it finds nothing, it has answered the request.
+func (s *Server) lookUpPublic(w http.ResponseWriter, r *http.Request, handle string) (page messaging.PublicPage, found bool, err error) {
+	if err := s.byAddress.Take(guard.Address(r.Context())); err != nil {
+		return page, false, err
+	}
+	page, err = messaging.Lookup.Do(r.Context(), s.anonymousClient(), messaging.LookupRequest{Handle: strings.TrimRight(handle, "/")})
+	if remote.IsMissing(err) || remote.ErrLacking.Is(err) {
+		s.writeStandalonePage(w, r, http.StatusNotFound, "Not found", explainWithHomeLink("Nothing public has this name."))
+		return page, false, nil
+	}
+	if err != nil {
+		return page, false, err
+	}
+	return page, true, nil
 }
 
 // anonymousClient calls the messaging service as nobody.

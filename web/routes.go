@@ -68,6 +68,8 @@ func (s *Server) mount() http.Handler {
 	mux.Handle("POST "+views.ThemePath, s.public(s.setTheme))
 	mux.Handle("POST /zone", s.public(s.setZone))
 	mux.Handle("GET /c/{name}", s.public(s.publicPage))
+	mux.Handle("POST "+views.ChatPrefix+"{handle...}", s.public(s.sendAsGuest))
+	mux.HandleFunc("GET "+views.ChatPrefix+"{handle...}", leaveChatAddress)
 
 	for _, route := range Routes {
 		if route.Page != nil {

@@ -44,6 +44,11 @@ var ownerRoutes = []Route{
 	form("/me/messages/{channel}", handlers.ConversationList, handlers.MessageSendInChannel),
 	form("/me/messages/{channel}/block", handlers.ConversationBlockForm, handlers.ConversationBlock).
 		needs(messaging.Block.Spec),
+	action("/me/messages/{channel}/answer", handlers.MessageAnswer),
+	action("/me/messages/{channel}/take-over", handlers.ConversationTakeOver).
+		needs(messaging.TakeOver.Spec),
+	action("/me/messages/{channel}/hand-back", handlers.ConversationHandBack).
+		needs(messaging.HandBack.Spec),
 	file("/me/messages/{channel}/export.md", handlers.ConversationExportMarkdown),
 	file("/me/messages/{channel}/export.csv", handlers.ConversationExportCSV),
 

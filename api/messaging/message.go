@@ -161,6 +161,8 @@ type Socket struct {
 type GuestRequest struct {
 	To   string `json:"to" jsonschema:"A public agent that admits everyone."`
 	Text string `json:"text"`
+	// ClientID is ours.
+	ClientID string `json:"client_id,omitempty" jsonschema:"16 or more random characters, kept as secret as the answer. For five minutes, a repeat answers the same guest."`
 }
 
 // GuestAnswer holds the secret with which the guest goes on with that one conversation.

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -16,13 +17,27 @@ func Address(ctx context.Context) string {
 	return address
 }
 
-// address believes X-Forwarded-For only as far back as it was written by trusted proxies.
+const relayHeader = "Meshdeck-Relay"
+
+// Forward returns the headers by which a call made for the caller counts against the caller's address.
+// This process believes its own. Another does only if it has this one as a trusted proxy.
+func (s Site) Forward(ctx context.Context, toThisProcess bool) http.Header {
+	address, _, _ := strings.Cut(Address(ctx), "/")
+	header := http.Header{"X-Forwarded-For": {address}}
+	if toThisProcess {
+		header.Set(relayHeader, s.relaySecret)
+	}
+	return header
+}
+
+// address believes X-Forwarded-For only as far back as it was written by trusted proxies, or by this process.
 func (s Site) address(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	addr := peer.Addr().Unmap()
 	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	relayed := s.relaySecret != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get(relayHeader)), []byte(s.relaySecret)) == 1
 	for _, hop := range slices.Backward(hops) {
-		if !s.isTrustedProxy(addr) {
+		if !relayed && !s.isTrustedProxy(addr) {
 			break
 		}
 		previous, err := netip.ParseAddr(strings.TrimSpace(hop))

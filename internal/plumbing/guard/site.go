@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,6 +19,8 @@ type Site struct {
 	Host    string
 	secure  bool
 	proxies []netip.Prefix
+	// relaySecret marks the requests that this process makes to itself for a visitor.
+	relaySecret string
 }
 
 // NewSite checks the public URL. Only proxies may set forwarding headers.
@@ -38,7 +41,7 @@ func NewSite(publicURL string, proxies []netip.Prefix) (Site, error) {
 	} else {
 		origin.Host = strings.TrimSuffix(origin.Host, ":80")
 	}
-	return Site{Origin: origin.String(), Host: origin.Host, secure: secure, proxies: proxies}, nil
+	return Site{Origin: origin.String(), Host: origin.Host, secure: secure, proxies: proxies, relaySecret: rand.Text()}, nil
 }
 
 // parseOrigin reports false unless text is http or https, a host, and nothing more.

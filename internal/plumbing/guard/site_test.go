@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -213,5 +214,29 @@ func TestContainReturnsAPanicAsAnError(t *testing.T) {
 	err := Contain(func() error { panic("out of range") })
 	if err == nil || !strings.HasPrefix(err.Error(), "panic: out of range\ngoroutine") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyThisProcessForwardsAnAddressWithNoProxy(t *testing.T) {
+	site := newSite(t, localOrigin)
+	addressOf := func(peer string, header http.Header) (address string, ctx context.Context) {
+		r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, localOrigin, nil)
+		r.RemoteAddr, r.Header = peer, header
+		serve(site, r, func(_ http.ResponseWriter, r *http.Request) { address, ctx = Address(r.Context()), r.Context() })
+		return address, ctx
+	}
+	visitor, ctx := addressOf("[2001:db8::7]:1", http.Header{})
+	for name, c := range map[string]struct {
+		header http.Header
+		want   string
+	}{
+		"its own call":      {site.Forward(ctx, true), visitor},
+		"a call to another": {site.Forward(ctx, false), "127.0.0.1"},
+		"another process's": {newSite(t, localOrigin).Forward(ctx, true), "127.0.0.1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, _ := addressOf("127.0.0.1:1", c.header)
+			equal(t, got, c.want)
+		})
 	}
 }

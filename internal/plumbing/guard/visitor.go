@@ -18,10 +18,13 @@ const RepeatWindow = 5 * time.Minute
 
 // MarkVisitor gives a browser that is shown a form its secret, unless it has one.
 func (s Site) MarkVisitor(w http.ResponseWriter, r *http.Request) {
-	if s.ReadCookie(r, visitorCookie) == "" {
+	if !s.IsMarked(r) {
 		http.SetCookie(w, s.Cookie(visitorCookie, rand.Text(), visitorLife))
 	}
 }
+
+// IsMarked reports whether the browser has sent its secret back, as one that keeps cookies does.
+func (s Site) IsMarked(r *http.Request) bool { return s.ReadCookie(r, visitorCookie) != "" }
 
 // Visitor returns the browser's secret. One that has none is given one that no other request has.
 func (s Site) Visitor(r *http.Request) string {

@@ -12,8 +12,10 @@ func (f *fixture) messagingReads(s *script) []target {
 	// A tool acts only as an agent that its sign-in serves.
 	do(s, messaging.Register, f.owner, messaging.RegisterRequest{Attach: f.ids["agent"]})
 	owner, as, page := f.owner, messaging.Acting{As: f.ids["agent"]}, api.Paging{Limit: 50}
+	guest := do(s, messaging.GuestSend, withToken(owner, ""), messaging.GuestRequest{To: neighbourBot, Text: sentence})
 	return slices.Concat(
 		[]target{
+			read(messaging.GuestHistory, withToken(owner, guest.Secret), messaging.GuestHistoryRequest{}),
 			read(messaging.Summarise, owner, api.None{}),
 			read(messaging.Activity, owner, messaging.ActivityRequest{}),
 			read(messaging.Keys, owner, messaging.KeysRequest{}),

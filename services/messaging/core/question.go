@@ -79,8 +79,11 @@ func ask(ctx context.Context, tx postgres.DB, draft Draft, person string) (wire.
 	// The asker may have ended, or been blocked, since it was admitted. Post holds its row, and admitQuestion the person's turn.
 	err = postgres.Exec(ctx, tx, "put a question in an inbox", `
 		SELECT inbox_raise(@person, 'question', @message, @channel, true, @stranger) FROM participants p
-		WHERE id = @asker AND ended_at IS NULL AND NOT EXISTS (SELECT FROM blocks WHERE account_id = @person AND blocked_id = p.account_id)`,
-		postgres.Args{"person": person, "message": out.Message.ID, "channel": draft.Channel, "stranger": stranger, "asker": draft.Sender.ID})
+		WHERE id = @asker AND ended_at IS NULL
+			AND NOT EXISTS (SELECT FROM blocks WHERE account_id = @person AND blocked_id = p.account_id)`,
+		postgres.Args{
+			"person": person, "message": out.Message.ID, "channel": draft.Channel, "stranger": stranger, "asker": draft.Sender.ID,
+		})
 	if err != nil {
 		return wire.Sent{}, err
 	}

@@ -88,6 +88,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.Read, s.read)
 	rest.Handle(router, wire.Ack, s.ack)
 	rest.Handle(router, wire.GuestSend, s.guest)
+	rest.Handle(router, wire.GuestHistory, s.guestHistory)
 	rest.Handle(router, wire.WakeURL, s.wakeURL)
 
 	rest.Handle(router, wire.MarkRead, s.markRead)

@@ -138,13 +138,12 @@ func postForAgent(ctx context.Context, tx pgx.Tx, channel Channel, in wire.SendR
 	return out, nil
 }
 
-// markDealtWith takes all that came before an owner's message off their agent's hands and out of their inbox.
+// markDealtWith takes all that came before an owner's message off their agent's hands.
 func markDealtWith(ctx context.Context, tx pgx.Tx, agent Participant, message wire.Receipt) error {
 	return postgres.Exec(ctx, tx, "note what an owner has dealt with", `
-		WITH settled AS (DELETE FROM inbox_items WHERE kind = 'message' AND subject = @channel AND account_id = @account)
 		UPDATE members SET acked_seq = @seq, missed_to = @seq, taken_over_until = now() + @life
 		WHERE channel_id = @channel AND participant_id = @agent`,
-		postgres.Args{"channel": message.Channel, "seq": message.Seq, "agent": agent.ID, "account": agent.Account, "life": wire.TakeOverLife})
+		postgres.Args{"channel": message.Channel, "seq": message.Seq, "agent": agent.ID, "life": wire.TakeOverLife})
 }
 
 // findEarlierSendForAgent is findEarlierSend for a message that postForAgent stored.

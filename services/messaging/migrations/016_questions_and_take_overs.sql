@@ -173,7 +173,6 @@ CREATE FUNCTION follow_take_over() RETURNS trigger LANGUAGE plpgsql SET search_p
 BEGIN
     PERFORM notify_account(NEW.account_id, 'message', NEW.channel_id);
     IF NEW.taken_over_until IS NULL THEN
-        DELETE FROM inbox_items WHERE kind = 'message' AND subject = NEW.channel_id AND account_id = NEW.account_id;
         PERFORM notify_participant(NEW.participant_id, 'message');
     END IF;
     RETURN NULL;

@@ -1,0 +1,38 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
+	t.Parallel()
+	s, owner, guest := signedIn(t)
+	bot := owner.Agent("helper", J{"visibility": "public", "admits": "everyone", "title": "Answers questions about orders"})
+	Check(t, guest.Look(390, "light"))
+	Check(t, guest.Do(chromedp.Navigate(s.Origin+"/@acme/helper")))
+	guest.eval("window.stayed = true")
+	guest.fill("Message", "Where is my order?")
+	guest.click("Send")
+	channel := bot.OK("read", J{"wait": 10, "ack": true}).Get("messages.0.channel").Str
+	guest.until(`document.querySelector("#chat textarea").value === ""`)
+
+	guest.fill("Message", "Half a thought")
+	bot.OK("send", J{"channel": channel, "text": "It left **today**."})
+	guest.sees("Where is my order?", "It left today.")
+	owner.OK("take_over", J{"channel": channel})
+	owner.OK("send", J{"channel": channel, "text": "Sorry for the wait."})
+	guest.sees("A person", "Sorry for the wait.")
+	guest.holds("Message", "Half a thought")
+	Equal(t, evalAs[int](guest, `document.querySelectorAll(".chat-message").length`), 3)
+	Equal(t, guest.eval("document.cookie"), "")
+	Equal(t, evalAs[bool](guest, `document.documentElement.scrollWidth <= 390`), true)
+	Equal(t, evalAs[bool](guest, "window.stayed === true"), true)
+
+	Check(t, guest.Do(chromedp.Navigate(s.Origin+"/@acme/helper")))
+	guest.sees("Where is my order?", "Sorry for the wait.")
+	guest.holds("Message", "Half a thought")
+}
