@@ -13,10 +13,11 @@ import (
 )
 
 type connectCommand struct {
-	URL    string   `arg:"" optional:"" help:"The server's address. By default the one that this machine is connected to, or else http://127.0.0.1:8080."`
-	Tools  []string `placeholder:"TOOL" help:"Connect only some of claude, codex, gemini and opencode."`
-	Yes    bool     `short:"y" help:"Make the changes without asking."`
-	Device bool     `help:"Open no browser, and only print the address and the code to sign in with."`
+	URL       string   `arg:"" optional:"" help:"The server's address. By default the one that this machine is connected to, or else http://127.0.0.1:8080."`
+	Tools     []string `placeholder:"TOOL" help:"Connect only some of claude, codex, gemini and opencode."`
+	Yes       bool     `short:"y" help:"Make the changes without asking."`
+	Device    bool     `help:"Open no browser, and only print the address and the code to sign in with."`
+	Approvals *bool    `negatable:"" help:"Send permission prompts, with their whole commands, to your inbox to be answered there. Off until you turn it on."`
 }
 
 func (c connectCommand) Run(ctx context.Context) error {
@@ -25,7 +26,7 @@ func (c connectCommand) Run(ctx context.Context) error {
 		return err
 	}
 	tools := strings.Fields(strings.ToLower(strings.Join(c.Tools, " ")))
-	return command.Connect(ctx, connect.Options{Server: c.URL, Tools: tools, Yes: c.Yes, NoBrowser: c.Device})
+	return command.Connect(ctx, connect.Options{Server: c.URL, Tools: tools, Yes: c.Yes, NoBrowser: c.Device, Approvals: c.Approvals})
 }
 
 type doctorCommand struct{}

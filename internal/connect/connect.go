@@ -44,6 +44,8 @@ type Options struct {
 	Tools []string
 	// Yes agrees to the changes beforehand, and NoBrowser only prints where to sign in.
 	Yes, NoBrowser bool
+	// Approvals turns them on or off. Nil leaves them as they were for this server, and off for another.
+	Approvals *bool
 }
 
 // foundTool is a tool that is installed on this machine.
@@ -68,13 +70,21 @@ func (c Command) Connect(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	approvals := current.Server == server.origin && c.Dir.SendsApprovals()
+	if options.Approvals != nil {
+		approvals = *options.Approvals
+	}
 	c.sayPlan(server.origin, current.Server, tools)
+	c.sayWhatIsSent(approvals)
 	if !options.Yes {
 		if err := c.confirm(ctx); err != nil {
 			return err
 		}
 	}
 	if err := c.ensureSignedIn(ctx, server, current, options.NoBrowser); err != nil {
+		return err
+	}
+	if err := c.saveSettings(server.origin, approvals); err != nil {
 		return err
 	}
 	if err := c.installProgram(ctx); err != nil {
@@ -144,8 +154,27 @@ func (c Command) sayPlan(server, formerServer string, tools []foundTool) {
 			c.say("  - %s", change)
 		}
 	}
+}
+
+func (c Command) sayWhatIsSent(approvals bool) {
 	c.say("\nThe server learns each session's tool, repository, branch and state, and what it sends with Meshdeck's tools.")
-	c.say("It gets no prompt, transcript or file. `meshdeck disconnect` undoes all of this.\n")
+	if approvals {
+		c.say("Approvals are on. When Claude Code or OpenCode asks your permission, the server also gets the working folder and the")
+		c.say("whole command or input, with any secret or file's text in it, and keeps them until the prompt is over.")
+		c.say("Whoever is signed in to your account in a browser, or runs the server, can then allow that call on this machine.")
+		c.say("`meshdeck connect --no-approvals` turns them off.")
+	} else {
+		c.say("It gets no prompt, transcript, command or file. With --approvals, you can answer permission prompts from your inbox.")
+	}
+	c.say("`meshdeck disconnect` undoes all of this.\n")
+}
+
+func (c Command) saveSettings(server string, approvals bool) error {
+	var settings machine.Settings
+	if approvals {
+		settings.ApprovalsAt = server
+	}
+	return machine.SettingsFile.Write(c.Dir, settings)
 }
 
 func (c Command) confirm(ctx context.Context) error {

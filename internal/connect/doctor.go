@@ -46,10 +46,20 @@ func (c Command) Doctor(ctx context.Context) error {
 		e.checkDaemon(ctx)
 	}
 	e.checkTools(ctx)
+	e.noteApprovals()
 	if e.problems > 0 {
 		return fmt.Errorf("problems found: %d", e.problems)
 	}
 	return nil
+}
+
+func (e *examination) noteApprovals() {
+	if e.Dir.SendsApprovals() {
+		e.note("Approvals are on: the commands that Claude Code and OpenCode ask about go to the server. " +
+			"`meshdeck connect --no-approvals` turns them off.")
+		return
+	}
+	e.note("Approvals are off: no command leaves this machine. `meshdeck connect --approvals` turns them on.")
 }
 
 func (e *examination) checkFiles() {

@@ -23,7 +23,7 @@ type Tool interface {
 	Check(context.Context, Setup) []string
 
 	// Hook reads a hook's input, tells the daemon through ask, and returns what the hook answers.
-	// With listen, it is the hook that waits in the background for a message.
+	// With listen, it is a hook that waits: for a message, or for the answer to a permission prompt.
 	Hook(input []byte, listen bool, ask func(Event) Answer) Output
 	// Wake nudges an idle session whose last event had WakesByCommand.
 	Wake(ctx context.Context, setup Setup, session, text string) error

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // claude is Claude Code.
@@ -47,6 +48,8 @@ func (c claude) files(setup Setup) files {
 	listener.Wakes, listener.WakePrefix, listener.WakeSummary = true, "From a hook:", "Meshdeck: a message is waiting"
 	// Esc fires no hook, so a listener must be there from the start of each turn. A wake counts as a prompt.
 	hooks.add(listener, "SessionStart", "UserPromptSubmit", "Stop")
+	// With approvals off, this one ends at once. It gives up before Claude Code would end it, which would pass for an answer there.
+	hooks.add(newHook(c, setup, "listen", int((DecisionTimeout+time.Minute).Seconds())), "PermissionRequest")
 
 	type entry struct {
 		Name   string `json:"name"`
@@ -67,6 +70,13 @@ func (c claude) files(setup Setup) files {
 }
 
 func (c claude) Install(ctx context.Context, setup Setup) error {
+	// Claude Code keeps a copy of the plugin, which it does not replace while the version stays the same.
+	if _, err := os.Stat(setup.Dir); err == nil && !c.files(setup).areIn(setup.Dir) {
+		setup.tryToRun(ctx, "plugin", "uninstall", pluginID)
+		if err := os.RemoveAll(filepath.Join(c.home(setup), "plugins", "cache", pluginName)); err != nil {
+			return fmt.Errorf("remove the older plugin: %w", err)
+		}
+	}
 	if err := c.files(setup).write(setup.Dir); err != nil {
 		return err
 	}
@@ -162,10 +172,14 @@ func (c claude) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 }
 
 // listen waits only in a terminal. Elsewhere Claude Code would wait for it, and not run it in the background.
+// It also holds back the prompt of a sub-agent in the background until the hook has ended.
 func (c claude) listen(in hookInput, ask func(Event) Answer) Output {
 	inTerminal := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli"
 	if !inTerminal || in.Subagent != "" {
 		return Output{}
+	}
+	if in.Name == "PermissionRequest" {
+		return c.decide(in, ask)
 	}
 	if answer := ask(in.event(c, Listening)); answer.Nudge {
 		return Output{Stderr: answer.Text(), ExitCode: claudeWakeCode}
@@ -180,7 +194,9 @@ func (c claude) readEvent(in hookInput) (Event, bool) {
 	case "SessionStart":
 		event.Kind = in.startKind()
 	case "UserPromptSubmit", "PostToolUse", "PostToolUseFailure":
-		event.CanNudge = in.Subagent == ""
+		if in.Subagent == "" {
+			event.CanNudge, event.Call = true, callKey(in.Tool, in.Arguments)
+		}
 	case "PreToolUse":
 		event.Edits = c.edits(in)
 		if in.Tool == "AskUserQuestion" {
@@ -188,6 +204,9 @@ func (c claude) readEvent(in hookInput) (Event, bool) {
 		}
 	case "PermissionRequest":
 		event.Kind = Asking
+		if in.Subagent == "" {
+			event.Call, event.Transcript = callKey(in.Tool, in.Arguments), in.Transcript
+		}
 	case "Notification":
 		event.Kind = map[string]Kind{"permission_prompt": Asking, "elicitation_dialog": Asking, "idle_prompt": Idle}[in.Notification]
 	case "Stop":

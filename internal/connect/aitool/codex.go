@@ -128,6 +128,7 @@ func (c codex) readEvent(in hookInput) (Event, bool) {
 			event.Kind = Asking
 		}
 	case "PermissionRequest":
+		// Codex shows its own prompt only once the hook has ended, so this one cannot wait for an answer from the inbox.
 		event.Kind = Asking
 	case "Stop":
 		event.Kind, event.CanNudge = Idle, true

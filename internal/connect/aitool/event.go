@@ -1,6 +1,10 @@
 package aitool
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+)
 
 // Kind is what a hook says has happened in a session.
 type Kind string
@@ -13,6 +17,8 @@ const (
 	Working Kind = "working"
 	// Asking is a prompt that only its person can answer.
 	Asking Kind = "asking"
+	// Deciding is a hook that waits, beside the terminal's own prompt, for its person to allow or deny a Request from the inbox.
+	Deciding Kind = "deciding"
 	// Idle is the end of a turn.
 	Idle Kind = "idle"
 	// Closed is the end of the session.
@@ -24,7 +30,7 @@ const (
 	Listening Kind = "listening"
 )
 
-// Event is one hook's news, in the same form for every tool. It goes to the daemon on this machine and no further.
+// Event is one hook's news, in the same form for every tool. It goes to the daemon on this machine, and only its Request may go further.
 type Event struct {
 	// Tool is a Tool's ID, and Session that tool's own id for the session.
 	Tool, Session string
@@ -39,6 +45,11 @@ type Event struct {
 	CanNudge bool
 	// WakesByCommand says that Tool.Wake would now reach the session.
 	WakesByCommand bool
+	// Call names the tool call that a prompt is about, or that has ended, where the daemon must match the two.
+	Call string
+	// Transcript is a file in which a PromptWatch can find the prompt's end.
+	Transcript string
+	Request    *messaging.ToolCall `json:",omitempty"`
 }
 
 // Answer is the daemon's reply. The zero value lets the tool carry on.
@@ -47,6 +58,9 @@ type Answer struct {
 	Refusal string
 	// Nudge has the hook pass on the answer's Text, and Notes says that it is about a project's notes and not a message.
 	Nudge, Notes bool
+	// Decision is the person's answer to a Request, if they gave one. Reason may go with a denial.
+	Decision messaging.ApprovalDecision
+	Reason   string
 }
 
 // These are all that a wake ever says. Some tools show it to the model as the person's own words.

@@ -9,9 +9,10 @@ import (
 
 // hookInput is what the tools give a hook. They agree on these names, and OpenCode's plugin uses them too.
 type hookInput struct {
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Folder  string `json:"cwd"`
+	Name       string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	Folder     string `json:"cwd"`
+	Transcript string `json:"transcript_path"`
 	// Subagent is set if one is at work. Session is still its parent's.
 	Subagent     string          `json:"agent_id"`
 	Source       string          `json:"source"`
@@ -22,8 +23,9 @@ type hookInput struct {
 	// Claude Code names an MCP tool's server in one way, and Gemini CLI in another.
 	MCPServer  struct{ Name string }   `json:"mcp_server"`
 	MCPContext struct{ Args []string } `json:"mcp_context"`
-	// Headless is from OpenCode's plugin.
-	Headless bool `json:"headless"`
+	// These two are from OpenCode's plugin. Permission is the kind that a prompt asks for.
+	Headless   bool   `json:"headless"`
+	Permission string `json:"permission"`
 }
 
 // readHook reports false for input that names no session in a folder.
@@ -85,6 +87,7 @@ type specificOutput struct {
 	Context          string                     `json:"additionalContext,omitempty"`
 	Permission       string                     `json:"permissionDecision,omitempty"`
 	PermissionReason string                     `json:"permissionDecisionReason,omitempty"`
+	Decision         permissionDecision         `json:"decision,omitzero"`
 	UpdatedInput     map[string]json.RawMessage `json:"updatedInput,omitempty"`
 	ToolInput        map[string]json.RawMessage `json:"tool_input,omitempty"`
 }

@@ -102,7 +102,11 @@ func TestClaudeCodesStates(t *testing.T) {
 		{name: "start", input: hook("SessionStart", object{"source": "startup"}), event: &Event{Kind: Opened}},
 		{name: "compaction", input: hook("SessionStart", object{"source": "compact"}), event: &Event{Kind: Unchanged}},
 		{name: "prompt", input: hook("UserPromptSubmit", object{"prompt": "Hello"}), event: &Event{Kind: Working, CanNudge: true}},
-		{name: "permission", input: hook("PermissionRequest", call("Bash", object{"command": "rm a.go"})), event: &Event{Kind: Asking}},
+		{
+			name: "permission", input: hook("PermissionRequest", call("Bash", makeCommand)), answer: allowed,
+			event: &Event{Kind: Asking, Call: keyOf("Bash", makeCommand), Transcript: "/home/dev/s1.jsonl"},
+		},
+		{name: "a sub-agent asks", input: hook("PermissionRequest", subagent, call("Bash", makeCommand)), event: &Event{Kind: Asking}},
 		{name: "question", input: hook("PreToolUse", call("AskUserQuestion", object{})), event: &Event{Kind: Asking}},
 		{name: "a server's question", input: notification("elicitation_dialog"), event: &Event{Kind: Asking}},
 		{name: "idle for a while", input: notification("idle_prompt"), event: &Event{Kind: Idle}},

@@ -67,6 +67,11 @@ func TestClaudeCodesPlugin(t *testing.T) {
 	setup, home := newSetup(t, `[ "$2" != list ] || cat "$HOME/list"`)
 	testkit.Check(t, claude{}.Install(t.Context(), setup))
 	testkit.Equal(t, read(t, home, "calls"), "plugin marketplace add "+setup.Dir+"\nplugin install meshdeck@meshdeck\n")
+	testkit.Check(t, claude{}.Install(t.Context(), setup))
+	testkit.Lacks(t, read(t, home, "calls"), "uninstall")
+	put(t, setup.Dir, "plugin/hooks/hooks.json", "older hooks")
+	testkit.Check(t, claude{}.Install(t.Context(), setup))
+	testkit.Has(t, read(t, home, "calls"), "plugin uninstall meshdeck@meshdeck\nplugin marketplace add")
 
 	put(t, home, "list", `[{"id": "other@elsewhere", "enabled": true}]`)
 	testkit.Has(t, problems(t, claude{}, setup), "is missing")

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
 )
 
 // opencode is OpenCode. It has no hooks that are commands, so its plugin is a script that runs them.
@@ -67,12 +69,22 @@ type opencodeReply struct {
 	Nudge   string `json:"nudge,omitempty"`
 	// Stamp is laid over the call's arguments.
 	Stamp map[string]string `json:"stamp,omitempty"`
+	// Permission is the body of OpenCode's own call that answers a prompt.
+	Permission opencodePermission `json:"permission,omitzero"`
+}
+
+type opencodePermission struct {
+	Reply   string `json:"reply"`
+	Message string `json:"message,omitempty"`
 }
 
 func (o opencode) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	in, ok := readHook(input)
 	if !ok {
 		return Output{}
+	}
+	if listen && in.Name == "permission.asked" {
+		return o.decide(in, ask)
 	}
 	event, ok := o.readEvent(in, listen)
 	if !ok {
@@ -87,6 +99,24 @@ func (o opencode) Hook(input []byte, listen bool, ask func(Event) Answer) Output
 		return printJSON(opencodeReply{Nudge: answer.Text()})
 	case in.Name == "tool.execute.before" && prefixed && isOurTool(name):
 		return printJSON(opencodeReply{Stamp: map[string]string{SessionArgument: in.Session}})
+	}
+	return Output{}
+}
+
+// decide runs while the terminal shows the same prompt. One call may have several, such as for a folder and then for its command.
+func (o opencode) decide(in hookInput, ask func(Event) Answer) Output {
+	if in.Headless || in.Tool == "" {
+		return Output{}
+	}
+	name := in.Tool
+	if in.Permission != in.Tool {
+		name += " (" + in.Permission + ")"
+	}
+	switch answer := in.askPermission(in.event(o, Deciding), name, ask); answer.Decision {
+	case messaging.Allow:
+		return printJSON(opencodeReply{Permission: opencodePermission{Reply: "once"}})
+	case messaging.Deny:
+		return printJSON(opencodeReply{Permission: opencodePermission{Reply: "reject", Message: answer.denialText()}})
 	}
 	return Output{}
 }

@@ -9,11 +9,12 @@ const hookTimeout = 10_000;
 const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)|question\.(asked|replied|rejected))$/;
 
 /**
- * @typedef {{refusal?: string, nudge?: string, stamp?: Record<string, string>}} Reply
+ * @typedef {{refusal?: string, nudge?: string, stamp?: Record<string, string>, permission?: object}} Reply
  * @typedef {{agent?: string, model?: {providerID: string, modelID: string}, variant?: string}} Choices
  * @typedef {{id: string, parentID?: string}} SessionInfo
- * @typedef {{type: string, properties: {sessionID?: string, info?: SessionInfo, status?: {type: string}}}} BusEvent
- * @typedef {{tool: string, sessionID: string}} ToolCall
+ * @typedef {{id?: string, requestID?: string, permission?: string, tool?: {callID: string}}} Prompt
+ * @typedef {{type: string, properties: Prompt & {sessionID?: string, info?: SessionInfo, status?: {type: string}}}} BusEvent
+ * @typedef {{tool: string, sessionID: string, callID: string}} ToolCall
  * @typedef {{type: "text", text: string}} Text
  *
  * @typedef {object} Client
@@ -21,6 +22,7 @@ const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)
  *   get(request: {path: {id: string}}): Promise<{data?: SessionInfo}>,
  *   promptAsync(request: {path: {id: string}, body: Choices & {parts: Text[]}}): Promise<unknown>,
  * }} session
+ * @property {{post(request: {url: string, path: {id: string}, body: object}): Promise<unknown>}} _client
  *
  * @typedef {object} Session One that its person began. A sub-agent shares its parent's.
  * @property {string} id
@@ -52,6 +54,13 @@ export async function Meshdeck({ client, directory }) {
   /** @type {Map<string, Promise<Session>>} */
   const sessions = new Map();
   const disposal = new AbortController();
+  /**
+   * The calls under way, by session and call, since a prompt does not hold its call's arguments. Null is an id that two calls have.
+   * @type {Map<string, Map<string, {tool_name: string, tool_input: object} | null>>}
+   */
+  const calls = new Map();
+  /** @type {Map<string, {from: string, hook: AbortController}>} The permission prompts that are open. */
+  const prompts = new Map();
 
   /**
    * @param {string} id
@@ -109,6 +118,37 @@ export async function Meshdeck({ client, directory }) {
     });
   }
 
+  /**
+   * Waits for an answer from the inbox, until the terminal has one.
+   * @param {string} from
+   * @param {Prompt} prompt
+   */
+  async function decide(from, { id, permission, tool }) {
+    const call = tool && calls.get(from)?.get(tool.callID);
+    if (!id || !call) return;
+    const hook = new AbortController();
+    prompts.set(id, { from, hook });
+    const session = await sessionOf(from);
+    const input = { ...describe(session, from, "permission.asked"), ...call, permission };
+    const reply = await run("listen", input, { signal: hook.signal });
+    prompts.delete(id);
+    if (!reply.permission) return;
+    // The client's own method for this cannot pass on a reason.
+    await client._client.post({ url: "/permission/{id}/reply", path: { id }, body: reply.permission });
+  }
+
+  /**
+   * @param {string} from
+   * @param {BusEvent} event
+   */
+  function followPrompts(from, { type, properties }) {
+    if (type === "permission.asked") decide(from, properties).catch(() => {});
+    if (type === "permission.replied") prompts.get(properties.requestID ?? "")?.hook.abort();
+    if (type !== "session.deleted" && properties.status?.type !== "idle") return;
+    calls.delete(from);
+    for (const prompt of prompts.values()) if (prompt.from === from) prompt.hook.abort();
+  }
+
   return {
     /** @param {{mcp?: Record<string, object>}} config */
     async config(config) {
@@ -119,6 +159,7 @@ export async function Meshdeck({ client, directory }) {
     async event({ event: { type, properties } }) {
       const id = properties.sessionID;
       if (!id || !(type === "session.status" || reportedEvents.test(type))) return;
+      followPrompts(id, { type, properties });
       const session = await sessionOf(id, properties.info);
       if (type !== "session.status") return report(session, id, type);
       const busy = properties.status?.type !== "idle";
@@ -142,7 +183,9 @@ export async function Meshdeck({ client, directory }) {
      * @param {ToolCall} call
      * @param {{args: object}} output
      */
-    async "tool.execute.before"({ tool, sessionID }, { args }) {
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      const running = calls.get(sessionID) ?? new Map();
+      calls.set(sessionID, running.set(callID, running.has(callID) ? null : { tool_name: tool, tool_input: args }));
       if (!watchedTools.test(tool)) return;
       const input = describe(await sessionOf(sessionID), sessionID, "tool.execute.before");
       const { refusal, stamp } = await run("hook", { ...input, tool_name: tool, tool_input: args }, { timeout: hookTimeout });
@@ -154,7 +197,8 @@ export async function Meshdeck({ client, directory }) {
      * @param {ToolCall} call
      * @param {{output?: string, content?: Text[]} | undefined} result An MCP tool's has content, and any other's has output.
      */
-    async "tool.execute.after"({ sessionID }, result) {
+    async "tool.execute.after"({ sessionID, callID }, result) {
+      if (calls.get(sessionID)?.get(callID)) calls.get(sessionID)?.delete(callID);
       const session = await sessionOf(sessionID);
       // A call that was interrupted ends after its turn.
       if (!result || !session.busy) return;
@@ -167,6 +211,7 @@ export async function Meshdeck({ client, directory }) {
     // The sessions end with this process, and not here: OpenCode also disposes of a plugin to load it again.
     async dispose() {
       disposal.abort();
+      for (const { hook } of prompts.values()) hook.abort();
     },
   };
 }

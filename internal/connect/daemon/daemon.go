@@ -39,7 +39,9 @@ type daemon struct {
 	dir    machine.Dir
 	server api.Client
 	claims *claimMirror
-	stop   context.CancelFunc
+	// running ends when the daemon stops.
+	running context.Context
+	stop    context.CancelFunc
 	// spawn runs work that lasts until the daemon stops.
 	spawn       func(work func(context.Context))
 	connections atomic.Int32
@@ -83,7 +85,7 @@ func serve(ctx context.Context, dir machine.Dir, server api.Client, listener net
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var running sync.WaitGroup
-	d := &daemon{dir: dir, server: server, claims: newClaimMirror(server), stop: stop, sessions: map[sessionKey]*session{}}
+	d := &daemon{dir: dir, server: server, claims: newClaimMirror(server), running: ctx, stop: stop, sessions: map[sessionKey]*session{}}
 	d.spawn = func(work func(context.Context)) { running.Go(func() { work(ctx) }) }
 
 	d.restoreSessions()
@@ -160,6 +162,9 @@ func (d *daemon) answerEvent(ctx context.Context, event aitool.Event) aitool.Ans
 	}
 	if event.Kind == aitool.Listening {
 		return s.awaitWake(ctx)
+	}
+	if event.Kind == aitool.Deciding {
+		return s.awaitDecision(ctx, event)
 	}
 	answer := s.note(event)
 	answer.Refusal = d.checkEdits(ctx, s, event.Edits)

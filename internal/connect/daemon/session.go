@@ -31,11 +31,12 @@ type sessionFacts struct {
 }
 
 var stateAfter = map[aitool.Kind]messaging.SessionState{
-	aitool.Opened:  messaging.Idle,
-	aitool.Working: messaging.Working,
-	aitool.Asking:  messaging.Waiting,
-	aitool.Idle:    messaging.Idle,
-	aitool.Closed:  messaging.Closed,
+	aitool.Opened:   messaging.Idle,
+	aitool.Working:  messaging.Working,
+	aitool.Asking:   messaging.Waiting,
+	aitool.Deciding: messaging.Waiting,
+	aitool.Idle:     messaging.Idle,
+	aitool.Closed:   messaging.Closed,
 }
 
 func (f *sessionFacts) note(event aitool.Event) {
@@ -63,6 +64,7 @@ type session struct {
 	// inbox is for messages, and notes for a project's, of which latestNote is the newest that is known.
 	inbox, notes inbox
 	latestNote   int64
+	prompts      prompts
 	// listener takes whether its hook is to wake the session. It is nil if no hook listens.
 	listener chan aitool.Answer
 	// hangUp closes the session's socket to the server, which is then opened again.
@@ -82,6 +84,7 @@ func (s *session) note(event aitool.Event) aitool.Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.changed.send()
+	s.notePrompts(event)
 	s.facts.note(event)
 	if s.facts.closed() {
 		s.releaseListener(aitool.Answer{})
@@ -93,6 +96,9 @@ func (s *session) note(event aitool.Event) aitool.Answer {
 	nudge := s.inbox.nudgeAt(event) || forNotes
 	if nudge {
 		s.facts.State = messaging.Working
+	}
+	if len(s.prompts.held) > 0 {
+		s.facts.State = messaging.Waiting
 	}
 	s.wakeIfDue()
 	return aitool.Answer{Nudge: nudge, Notes: forNotes}

@@ -24,6 +24,9 @@ func runHook(dir machine.Dir, tool aitool.Tool, listen bool) (exitCode int) {
 		if event.Kind == aitool.Listening {
 			return askUntilAnswered(context.Background(), dir, daemon.Request{Event: &event}).Answer
 		}
+		if event.Kind == aitool.Deciding {
+			return awaitDecision(dir, event)
+		}
 		reply, _ := daemon.Ask(ctx, dir, daemon.Request{Event: &event})
 		return reply.Answer
 	}
@@ -41,4 +44,18 @@ func runHook(dir machine.Dir, tool aitool.Tool, listen bool) (exitCode int) {
 	fmt.Fprint(os.Stdout, output.Stdout)
 	fmt.Fprint(os.Stderr, output.Stderr)
 	return output.ExitCode
+}
+
+// awaitDecision asks no second daemon, which might have missed that the terminal has answered.
+func awaitDecision(dir machine.Dir, event aitool.Event) aitool.Answer {
+	if !dir.SendsApprovals() {
+		return aitool.Answer{}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), aitool.DecisionTimeout+time.Second)
+	defer cancel()
+	reply, err := daemon.Ask(ctx, dir, daemon.Request{Event: &event})
+	if err != nil {
+		return aitool.Answer{}
+	}
+	return reply.Answer
 }

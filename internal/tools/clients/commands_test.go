@@ -35,13 +35,16 @@ func (w *world) connect(t *testing.T) {
 	output, err := w.command(t.Context(), string(w.program), "doctor").Output()
 	Equal(t, err != nil, true)
 	Equal(t, strings.Count(string(output), "PROBLEM"), 1)
-	Has(t, string(output), "Codex: The plugin's hooks need your review")
+	Has(t, string(output), "Codex: The plugin's hooks need your review", "Approvals are off")
 }
 
 // connectAgain has no terminal, so it passes only if no tool has anything to ask.
 func (w *world) connectAgain(t *testing.T) {
-	w.run(t, string(w.program), "connect", "--yes", "--device")
+	// This stands for an older version's plugin, which is replaced under the open session.
+	writeFile(t, w.machineDir().Path("plugins/claude/plugin/hooks/hooks.json"), "{}")
+	w.run(t, string(w.program), "connect", "--yes", "--device", "--approvals")
 	findings := w.run(t, string(w.program), "doctor")
+	Has(t, findings, "Approvals are on")
 	for _, s := range w.sessions {
 		Has(t, findings, s.name+" has its plugin.", s.handle())
 		s.awaitState(t, "idle")

@@ -61,7 +61,9 @@ func TestClients(t *testing.T) {
 
 	step("connect installs a plugin in each tool", w.connect)
 	forEachTool("a session appears, works, waits for its person and is idle", w.showStates)
-	step("doctor finds nothing wrong, even after connecting again", w.connectAgain)
+	step("claude stops waiting at Esc", func(t *testing.T) { w.escapePrompt(t, w.sessions[0]) })
+	step("doctor finds nothing wrong, even after connecting again with approvals", w.connectAgain)
+	forEachTool("a prompt is allowed, denied, answered in the terminal first, and escaped", w.answerPrompts)
 	for i, holder := range w.sessions {
 		asker := w.sessions[(i+1)%len(w.sessions)]
 		step(fmt.Sprintf("%s asks %s for a file", asker.id, holder.id), func(t *testing.T) { w.contend(t, holder, asker) })
@@ -71,6 +73,7 @@ func TestClients(t *testing.T) {
 	forEachTool("a sub-agent is its parent's session", w.delegate)
 	forEachTool("an interrupted session is wakeable only if it wakes", w.interrupt)
 	forEachTool("a session claims a file", w.claimOwnFile)
+	forEachTool("a lead's comment reaches an idle session", w.hearLead)
 	forEachTool("a headless run is another session, and ends", w.runHeadless)
 	step("the server stops", w.stopServer)
 	forEachTool("a tool carries on without it", w.workOffline)

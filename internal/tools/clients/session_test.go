@@ -3,6 +3,7 @@
 package clients_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,8 @@ type session struct {
 	terminal terminal
 	// pending is the request that the model has yet to answer.
 	pending request
+	// ticket is the key of the one that holds its own file, and nameAfterClear that of the session that has taken its place.
+	ticket, nameAfterClear string
 }
 
 func (w *world) newSession(t *testing.T, tool tool) *session {
@@ -39,7 +42,7 @@ func (w *world) newSession(t *testing.T, tool tool) *session {
 }
 
 // participant is its name at the server.
-func (s *session) participant() string { return "shop-" + s.id }
+func (s *session) participant() string { return cmp.Or(s.nameAfterClear, "shop-"+s.id) }
 func (s *session) handle() string      { return "acme/" + s.participant() }
 
 func (s *session) open(t *testing.T, name string, args ...string) terminal {

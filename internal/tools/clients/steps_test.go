@@ -3,6 +3,7 @@
 package clients_test
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,7 @@ func (s *session) askForMore(t *testing.T) {
 	s.pending.answer <- s.call(aitool.MoreTool, J{"tool": "mesh_sprint_create"})
 	s.terminal.awaitText(t, s.permission.text)
 	s.awaitState(t, "waiting")
+	s.awaitItem(t, "waiting")
 }
 
 func (w *world) showStates(t *testing.T, s *session) {
@@ -177,8 +179,27 @@ func (s *session) ownFile() string { return "own_" + s.id + ".go" }
 
 func (w *world) claimOwnFile(t *testing.T, s *session) {
 	s.prompt(t, "Begin another ticket")
-	w.beginTicket(t, s, s.ownFile())
+	s.ticket = w.beginTicket(t, s, s.ownFile())
 	Has(t, w.owner(t).OK("GET /api/mesh/claim", nil).Raw, s.ownFile())
+	s.finish(t)
+}
+
+var noteID = regexp.MustCompile(`(?s)fromPeople.*?"id\\?":\s*(\d+)`)
+
+func (w *world) hearLead(t *testing.T, s *session) {
+	const comment = "Stop work on the cart"
+	w.owner(t).OK("POST /api/mesh/comment", J{"ticketId": s.ticket, "text": comment})
+	if !s.wakes {
+		time.Sleep(deliveryTime)
+		s.terminal.enter(t, "Look once more")
+	}
+	Has(t, s.awaitRequest(t), aitool.NotesNudgeText)
+	Lacks(t, s.pending.body, comment)
+	s.use(t, "mesh_status", J{}, comment, "fromPeople")
+	id, err := strconv.Atoi(noteID.FindStringSubmatch(s.pending.news)[1])
+	Check(t, err)
+	s.use(t, "mesh_status", J{"seen": []int{id}})
+	Lacks(t, s.pending.news, comment)
 	s.finish(t)
 }
 
@@ -188,8 +209,23 @@ func (w *world) runHeadless(t *testing.T, s *session) {
 	s.awaitRequest(t)
 	w.awaitState(t, name, "working", false)
 	Has(t, s.do(t, s.write(s.file(s.ownFile()))), "is claimed by "+s.handle())
-	s.endTurn()
+	if s.takesApprovals {
+		// With nobody to ask, a tool refuses the call. Some then end the turn themselves.
+		s.pending.answer <- s.guardedShell("sh -c 'echo > headless.txt'")
+		await(t, patience, "the run goes on or ends", func() (string, bool) {
+			select {
+			case s.pending = <-s.model.requests:
+				s.endTurn()
+				return "", true
+			default:
+				return run.screen(t), run.status() != ""
+			}
+		})
+	} else {
+		s.endTurn()
+	}
 	run.awaitSuccess(t)
+	Equal(t, s.has("headless.txt"), false)
 	w.awaitState(t, name, "ended", false)
 }
 
@@ -226,7 +262,8 @@ func (w *world) clear(t *testing.T, s *session) {
 	Has(t, w.received(t, text), current.Get("id").Str)
 	Lacks(t, w.received(t, text), former)
 	s.endTurn()
-	w.awaitState(t, current.Get("name").Str, "idle", true)
+	s.nameAfterClear = current.Get("name").Str
+	s.awaitState(t, "idle")
 }
 
 func (w *world) end(t *testing.T, s *session) {

@@ -84,17 +84,17 @@ func (term terminal) enter(t *testing.T, line string) {
 	term.press(t, "Enter")
 }
 
+// status is "" until the program has exited.
+func (term terminal) status() string {
+	text, _ := os.ReadFile(term.statusFile)
+	return strings.TrimSpace(string(text))
+}
+
 // awaitSuccess waits for the program to exit.
 func (term terminal) awaitSuccess(t *testing.T) {
 	t.Helper()
-	var status string
-	await(t, patience, "the program exits", func() (string, bool) {
-		// There is no such file until then.
-		text, _ := os.ReadFile(term.statusFile)
-		status = strings.TrimSpace(string(text))
-		return term.screen(t), status != ""
-	})
-	if status != "0" {
+	await(t, patience, "the program exits", func() (string, bool) { return term.screen(t), term.status() != "" })
+	if status := term.status(); status != "0" {
 		t.Fatalf("the program ended with %s:\n%s", status, term.screen(t))
 	}
 }

@@ -27,6 +27,9 @@ type tool struct {
 	ready      string
 	// permission is its question about meshdeck_more, with the answer that allows it.
 	permission dialog
+	// shellPermission is its question about a guardedShell, and takesApprovals says that the inbox can answer it.
+	shellPermission dialog
+	takesApprovals  bool
 	// interruptKeys stop a turn.
 	interruptKeys []string
 	quitCommand   string
@@ -37,6 +40,16 @@ type tool struct {
 	write      func(path string) move
 	shell      func(command string) move
 	delegation func(task string) move
+	// escalated is a command that it asks about, if a plain `sh -c` is not one.
+	escalated func(command string) move
+}
+
+// guardedShell runs a command that begins with `sh -c`, which needs its person's permission.
+func (t tool) guardedShell(command string) move {
+	if t.escalated != nil {
+		return t.escalated(command)
+	}
+	return t.shell(command)
 }
 
 // npmPlatform ends the names of the packages that hold native programs.
@@ -50,15 +63,17 @@ var claude = tool{
 	env: []string{
 		"ANTHROPIC_BASE_URL=MODEL", "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 	},
-	interactive:   []string{"--permission-mode", "acceptEdits"},
-	headless:      []string{"--permission-mode", "acceptEdits", "-p"},
-	firstStart:    []dialog{{"Trust this folder?", []string{"Down", "Enter"}}, {"use this API key?", []string{"Up", "Enter"}}},
-	ready:         "accept edits on",
-	permission:    dialog{"Do you want to proceed?", []string{"Enter"}},
-	interruptKeys: []string{"Escape"},
-	quitCommand:   "/exit",
-	wakes:         true,
-	wakesAfterEsc: true,
+	interactive:     []string{"--permission-mode", "acceptEdits"},
+	headless:        []string{"--permission-mode", "acceptEdits", "-p"},
+	firstStart:      []dialog{{"Trust this folder?", []string{"Down", "Enter"}}, {"use this API key?", []string{"Up", "Enter"}}},
+	ready:           "accept edits on",
+	permission:      dialog{"Do you want to proceed?", []string{"Enter"}},
+	shellPermission: dialog{"Do you want to proceed?", []string{"Enter"}},
+	takesApprovals:  true,
+	interruptKeys:   []string{"Escape"},
+	quitCommand:     "/exit",
+	wakes:           true,
+	wakesAfterEsc:   true,
 
 	call: func(name string, arguments J) move {
 		return move{name: "mcp__plugin_meshdeck_meshdeck__" + name, arguments: arguments}
@@ -93,20 +108,24 @@ base_url = "MODEL/v1"
 env_key = "MADE_UP_KEY"
 wire_api = "responses"
 `},
-	env:           []string{"MADE_UP_KEY=made-up"},
-	headless:      []string{"exec"},
-	firstStart:    []dialog{{"Trust this folder?", []string{"Enter"}}, {"Hooks need review", []string{"Down", "Enter"}}},
-	ready:         "Ask Codex to do anything",
-	permission:    dialog{`run tool "meshdeck_more"?`, []string{"Enter"}},
-	interruptKeys: []string{"Escape"},
-	quitCommand:   "/quit",
-	wakes:         true,
+	env:             []string{"MADE_UP_KEY=made-up"},
+	headless:        []string{"exec"},
+	firstStart:      []dialog{{"Trust this folder?", []string{"Enter"}}, {"Hooks need review", []string{"Down", "Enter"}}},
+	ready:           "Ask Codex to do anything",
+	permission:      dialog{`run tool "meshdeck_more"?`, []string{"Enter"}},
+	shellPermission: dialog{"Would you like to run", []string{"Enter"}},
+	interruptKeys:   []string{"Escape"},
+	quitCommand:     "/quit",
+	wakes:           true,
 
 	call: func(name string, arguments J) move { return codexCall("mcp__meshdeck__"+name, arguments) },
 	write: func(path string) move {
 		return codexCall("apply_patch", "*** Begin Patch\n*** Add File: "+path+"\n+new\n*** End Patch\n")
 	},
 	shell: func(command string) move { return codexCall("exec_command", J{"cmd": command}) },
+	escalated: func(command string) move {
+		return codexCall("exec_command", J{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "To try it"})
+	},
 	delegation: func(task string) move {
 		arguments := J{"task_name": "help", "message": task, "fork_turns": "none"}
 		return move{namespace: "collaboration", name: "spawn_agent", arguments: arguments}
@@ -127,9 +146,10 @@ var gemini = tool{
 	firstStart:  []dialog{{"Do you trust the files in this folder?", []string{"Enter"}}},
 	ready:       "1 MCP server",
 	// This allows all of the server's tools, which an extension cannot do itself.
-	permission:    dialog{"Allow all server tools", []string{"3"}},
-	interruptKeys: []string{"Escape"},
-	quitCommand:   "/quit",
+	permission:      dialog{"Allow all server tools", []string{"3"}},
+	shellPermission: dialog{"Allow once", []string{"1"}},
+	interruptKeys:   []string{"Escape"},
+	quitCommand:     "/quit",
 
 	call: func(name string, arguments J) move { return move{name: "mcp_meshdeck_" + name, arguments: arguments} },
 	write: func(path string) move {
@@ -148,21 +168,23 @@ var opencode = tool{
   "model": "anthropic/claude-sonnet-4-5",
   "provider": {"anthropic": {"options": {"baseURL": "MODEL/v1", "apiKey": "made-up"}}},
   "agent": {"careful": {"mode": "primary", "prompt": "You are the careful agent."}},
-  "permission": {"*_more": "ask"}
+  "permission": {"*_more": "ask", "bash": {"*": "allow", "sh -c *": "ask"}}
 }`},
 	env: []string{
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
 	},
-	interactive:   []string{"--agent", "careful"},
-	systemPrompt:  "You are the careful agent.",
-	headless:      []string{"run"},
-	ready:         "1 MCP",
-	permission:    dialog{"Permission required", []string{"Enter"}},
-	interruptKeys: []string{"Escape", "Escape"},
-	quitCommand:   "/exit",
-	wakes:         true,
-	wakesAfterEsc: true,
+	interactive:     []string{"--agent", "careful"},
+	systemPrompt:    "You are the careful agent.",
+	headless:        []string{"run"},
+	ready:           "1 MCP",
+	permission:      dialog{"Permission required", []string{"Enter"}},
+	shellPermission: dialog{"Permission required", []string{"Enter"}},
+	takesApprovals:  true,
+	interruptKeys:   []string{"Escape", "Escape"},
+	quitCommand:     "/exit",
+	wakes:           true,
+	wakesAfterEsc:   true,
 
 	call:  func(name string, arguments J) move { return move{name: "meshdeck_" + name, arguments: arguments} },
 	write: func(path string) move { return move{name: "write", arguments: J{"filePath": path, "content": "new\n"}} },
