@@ -85,7 +85,7 @@ func TestAnIdleSessionWakesOnlyUnderTheInterruptPolicy(t *testing.T) {
 	listening := session.listen()
 	Equal(t, Receive(t, replaced), false)
 
-	o.owner.Say("acme/#all", "Chatter wakes nobody.")
+	o.owner.Agent("talker").Say("acme/#all", "Chatter wakes nobody.")
 	Equal(t, session.event(aitool.Working), false)
 	session.event(aitool.Idle)
 	o.awaitSession("shop-main", "idle", true)
