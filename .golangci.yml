@@ -92,6 +92,8 @@ linters:
               desc: this is above the core, and only services/messaging itself uses it
             - pkg: github.com/meshdeck/meshdeck/services/messaging/approvals
               desc: this is above the core, and only services/messaging itself uses it
+            - pkg: github.com/meshdeck/meshdeck/services/messaging/alerts
+              desc: this is above the core, and only services/messaging itself uses it
             - pkg: github.com/meshdeck/meshdeck/services/messaging/wake
               desc: this is above the core, and only services/messaging itself uses it
         search-index:

@@ -154,6 +154,8 @@ const (
 	EventUnread = "unread"
 	// EventAccount: the account's settings changed.
 	EventAccount = "account"
+	// EventAlerts: a webhook, its log or a browser's subscription changed, or with no id the quiet hours did.
+	EventAlerts = "alerts"
 	// EventDirectory: something public, of any account, was created, edited or withdrawn.
 	EventDirectory = "directory"
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
@@ -38,6 +39,15 @@ func (s *Service) findBrowser(ctx context.Context, header http.Header) (*browser
 		return nil, postgres.IfMissing(err, nil)
 	}
 	return &found, nil
+}
+
+// SignIns returns those of the dashboard's grants that still work, in browsers that are still signed in.
+func (s *Service) SignIns(ctx context.Context, grants []string) ([]auth.SignIn, error) {
+	return postgres.Rows[auth.SignIn](ctx, s.db, "find signed-in browsers", `
+		SELECT g.id AS "grant", b.id AS browser, b.name FROM grants g JOIN browsers b ON b.id = g.browser_id
+		WHERE g.id = ANY (@grants) AND b.key_id = ANY (@keys) AND b.expires_at > now()
+			AND EXISTS (SELECT FROM tokens WHERE grant_id = g.id AND coalesce(expires_at > now(), true) OFFSET 0)`,
+		postgres.Args{"grants": grants, "keys": s.config.Key.IDs()})
 }
 
 // visitorHash stands for the browser that sent a request, signed in or not. It changes with the secret key, as a sign-in's cookie does.

@@ -2,6 +2,7 @@
 // and puts the service together from packages that depend on each other in one direction:
 //
 //	moderation   reports, cases, removals and appeals
+//	alerts       Web Push and webhooks
 //	inbox        what needs a person
 //	approvals    permission prompts that a person answers from the inbox
 //	browse       lists, history, search and export, which change nothing
@@ -21,6 +22,7 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	shared "github.com/meshdeck/meshdeck/internal/plumbing/inbox"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/alerts"
 	"github.com/meshdeck/meshdeck/services/messaging/approvals"
 	"github.com/meshdeck/meshdeck/services/messaging/browse"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
@@ -42,6 +44,7 @@ type Config struct {
 	WaitsPerAddress int
 	// DescribeWork describes the inbox's items that come from projects.
 	DescribeWork shared.Describer
+	Alerts       alerts.Config
 }
 
 // Service answers the calls under wire.Prefix.
@@ -49,7 +52,9 @@ type Service struct {
 	*core.Service
 	Inbox     *inbox.Service
 	Approvals *approvals.Service
-	wake      *wake.Server
+	// Alerts needs Prepare before the service is mounted or run.
+	Alerts *alerts.Service
+	wake   *wake.Server
 }
 
 // New returns the service. Its waits and streams end when stopping is done.
@@ -57,9 +62,11 @@ func New(stopping context.Context, config Config) *Service {
 	base := core.New(stopping, config.Config)
 	browse.Serve(base)
 	moderation.Serve(base)
+	items := inbox.Serve(base, config.DescribeWork)
 	return &Service{
 		Service:   base,
-		Inbox:     inbox.Serve(base, config.DescribeWork),
+		Inbox:     items,
+		Alerts:    alerts.Serve(base, items.Describe, config.Alerts),
 		Approvals: approvals.Serve(stopping, base),
 		wake:      wake.New(base, config.WaitsPerAddress),
 	}
@@ -71,6 +78,7 @@ func (s *Service) Run(ctx context.Context) {
 	work.Go(func() { s.Service.Run(ctx) })
 	work.Go(func() { s.Inbox.Run(ctx) })
 	work.Go(func() { s.Approvals.Run(ctx) })
+	work.Go(func() { s.Alerts.Run(ctx) })
 	work.Wait()
 }
 

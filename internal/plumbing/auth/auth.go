@@ -75,6 +75,13 @@ func (p Principal) Credential() (api.Who, string) {
 	return p.Who, p.Grant
 }
 
+// SignIn is a browser that is signed in, with one of the dashboard's grants there.
+type SignIn struct {
+	Grant, Browser string
+	// Name is the browser's, such as Firefox on Android.
+	Name string
+}
+
 // The refusals that a Verifier gives.
 var (
 	ErrRefused = api.Errorf(http.StatusUnauthorized,

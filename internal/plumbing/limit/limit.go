@@ -33,6 +33,8 @@ type Rates struct {
 	GuestSend Rate
 	// Registration limits the OAuth clients that one address registers.
 	Registration Rate
+	// AlertTest limits the tests that one account sends to its browsers and webhooks.
+	AlertTest Rate
 }
 
 // Defaults are far above what a person or a busy agent does.
@@ -42,6 +44,7 @@ var Defaults = Rates{
 	Guest:        Rate{PerSecond: 1.0 / 60, Burst: 30},
 	GuestSend:    Rate{PerSecond: 0.5, Burst: 60},
 	Registration: Rate{PerSecond: 1.0 / 10, Burst: 100},
+	AlertTest:    Rate{PerSecond: 1.0 / 5, Burst: 20},
 }
 
 // Limiter keeps one allowance for each caller, in this process.

@@ -6,6 +6,7 @@ package outbound
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -34,10 +35,15 @@ type Config struct {
 	Roots *x509.CertPool
 	// Timeout covers a whole request, and is five seconds by default.
 	Timeout time.Duration
+	// Offline resolves no name and reaches only the allowed networks, so that no input of a test can lead anywhere else.
+	Offline bool
 }
 
 // Client makes requests under the package's rules.
-type Client struct{ http *http.Client }
+type Client struct {
+	http    *http.Client
+	allowed []netip.Prefix
+}
 
 // New returns a client.
 func New(config Config) *Client {
@@ -49,11 +55,17 @@ func New(config Config) *Client {
 		}
 		return CheckAddress(target.Addr(), config.Allowed)
 	}}
-	return &Client{http: &http.Client{
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if config.Offline && !isKnownIn(address, config.Allowed) {
+			return nil, ErrNotPublic
+		}
+		return dialer.DialContext(ctx, network, address)
+	}
+	return &Client{allowed: config.Allowed, http: &http.Client{
 		Timeout:       timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			DialContext:            dialer.DialContext,
+			DialContext:            dial,
 			TLSClientConfig:        &tls.Config{RootCAs: config.Roots},
 			TLSHandshakeTimeout:    timeout,
 			MaxResponseHeaderBytes: maxHeaders,
@@ -86,4 +98,23 @@ func (c *Client) Do(req *http.Request, maxBody int) (Response, error) {
 		return Response{}, ErrTooLarge
 	}
 	return Response{Status: res.StatusCode, Header: res.Header, Body: body}, nil
+}
+
+// Deliver is Do for a request whose answer's body does not matter, and is not read. Its error may also quote the URL.
+func (c *Client) Deliver(req *http.Request) (Response, error) {
+	res, err := c.http.Do(req)
+	if err != nil {
+		return Response{}, fmt.Errorf("send a request: %w", err)
+	}
+	defer res.Body.Close()
+	return Response{Status: res.StatusCode, Header: res.Header}, nil
+}
+
+// isKnownIn reports whether a host and port is an address of some networks as it stands, with no name to resolve.
+func isKnownIn(hostAndPort string, networks []netip.Prefix) bool {
+	target, err := netip.ParseAddrPort(hostAndPort)
+	if err != nil {
+		return false
+	}
+	return isInAny(target.Addr(), networks)
 }

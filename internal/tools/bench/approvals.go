@@ -9,16 +9,17 @@ import (
 	"github.com/meshdeck/meshdeck/services/identity"
 )
 
-// inBrowser has a token of the owner's like the one that the dashboard keeps for a signed-in browser.
-func (f *fixture) inBrowser(s *script) api.Client {
+// inBrowser has a token of an account's like the one that the dashboard keeps for a signed-in browser.
+func (f *fixture) inBrowser(s *script, account string) api.Client {
 	var token string
 	s.try(func() (err error) {
-		token, err = f.db.Accounts().PersonalToken(s.ctx, identity.Account{ID: f.account})
+		token, err = f.db.Accounts().PersonalToken(s.ctx, identity.Account{ID: account})
 		return err
 	})
 	s.try(func() error {
 		return postgres.Exec(s.ctx, f.db.Identity, "give a token to the dashboard", `
-			UPDATE grants SET client_id = 'dashboard' WHERE id = (SELECT grant_id FROM tokens WHERE hash = sha256(@token))`,
+			UPDATE grants SET client_id = 'dashboard', browser_id = (SELECT min(id) FROM browsers WHERE account_id = grants.account_id)
+			WHERE id = (SELECT grant_id FROM tokens WHERE hash = sha256(@token))`,
 			postgres.Args{"token": []byte(token)})
 	})
 	return withToken(f.owner, token)
@@ -43,7 +44,7 @@ func (f *fixture) approvalTargets(s *script) []target {
 		write(messaging.AwaitApproval, machine, func(s *script) messaging.AwaitApprovalRequest {
 			return messaging.AwaitApprovalRequest{Approval: ask(s)}
 		}),
-		write(messaging.AnswerApproval, f.inBrowser(s), func(s *script) messaging.AnswerApprovalRequest {
+		write(messaging.AnswerApproval, f.inBrowser(s, f.account), func(s *script) messaging.AnswerApprovalRequest {
 			return messaging.AnswerApprovalRequest{Approval: ask(s), Decision: messaging.Allow}
 		}),
 		write(messaging.EndApproval, machine, func(s *script) messaging.EndApprovalRequest {

@@ -22,11 +22,12 @@ import (
 type fixture struct {
 	options
 	outcome
-	db      *server.Database
-	process *harness.Process
-	program harness.Program
-	dataDir string
-	bare    *httptest.Server
+	db       *server.Database
+	process  *harness.Process
+	program  harness.Program
+	dataDir  string
+	bare     *httptest.Server
+	receiver *receiver
 
 	person
 	neighbour neighbour
@@ -60,6 +61,8 @@ func measureSize(ctx context.Context, program harness.Program, dir string, s siz
 		return outcome{}, err
 	}
 	defer f.db.Close()
+	f.receiver = newReceiver()
+	defer f.receiver.Close()
 	f.bare = httptest.NewServer(f.barePage())
 	defer f.bare.Close()
 	if f.person, err = f.signIn(ctx, "acme", identity.SignIn); err != nil {
@@ -82,7 +85,7 @@ func (f *fixture) start(ctx context.Context) error {
 	serve := func() (seconds float64, err error) {
 		began := time.Now()
 		f.process, err = f.program.Start(ctx, "serve", "--listen", "127.0.0.1:0",
-			"--data-dir", f.dataDir, "--rate-limits=off", "--waits-per-address=10000")
+			"--data-dir", f.dataDir, "--rate-limits=off", "--waits-per-address=10000", "--outbound-allow=127.0.0.1/32")
 		return time.Since(began).Seconds(), err
 	}
 	cold, err := serve()
@@ -113,7 +116,7 @@ func (f *fixture) measure(ctx context.Context) error {
 		f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
 		f.fileTargets, f.backupTargets,
 		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.approvalTargets, f.ticketWrites, f.projectWrites,
-		f.identityWrites, f.commandTargets, f.sendTargets,
+		f.alertTargets, f.identityWrites, f.commandTargets, f.sendTargets,
 	} {
 		targets := area(s)
 		s.try(func() error { return f.measureAll(ctx, targets) })

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"text/tabwriter"
+	"time"
 )
 
 // outcome is all that was measured on one set.
@@ -16,6 +17,8 @@ type outcome struct {
 	verdicts []verdict
 	// exportGrowth is how many MiB the server grew by while it exported the account.
 	exportGrowth float64
+	// firstPush is how long the first question took to reach the push service, which has to start the job queue.
+	firstPush time.Duration
 }
 
 func (o *outcome) result(name string) (result, bool) {

@@ -25,6 +25,7 @@ func (o *outcome) judge(name, target string, met bool, format string, figures ..
 func printVerdicts(table io.Writer, small, large *outcome) {
 	small.judgeRates()
 	small.judgePages()
+	small.judgePush()
 	var slower []result
 	if large != nil {
 		slower = small.judgeGrowth(large)

@@ -13,8 +13,14 @@ func (w *World) InBrowser(owner Caller) Caller {
 	w.T.Helper()
 	token, err := w.Accounts.PersonalToken(w.T.Context(), identity.Account{ID: owner.ID, Login: owner.Handle})
 	Check(w.T, err)
-	w.SQL(`UPDATE identity.grants SET client_id = 'dashboard' WHERE id = (SELECT grant_id FROM identity.tokens WHERE hash = sha256($1))`,
-		[]byte(token))
+	w.SQL(`
+		WITH browser AS (
+			INSERT INTO identity.browsers (id, hash, key_id, account_id, name, expires_at)
+			VALUES ('b_' || md5($1::bytea), sha256($1), $2, $3, 'A browser', now() + interval '1 day') RETURNING id
+		)
+		UPDATE identity.grants SET client_id = 'dashboard', browser_id = (SELECT id FROM browser)
+		WHERE id = (SELECT grant_id FROM identity.tokens WHERE hash = sha256($1))`,
+		[]byte(token), w.config.Key.ID(), owner.ID)
 	return owner.With(token)
 }
 

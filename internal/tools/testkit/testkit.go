@@ -102,6 +102,7 @@ func newWorld(t *testing.T, template string) *World {
 	Check(t, err)
 	t.Cleanup(func() { Check(t, drop()) })
 	w := &World{T: t, databaseURL: url, config: server.Config{Key: NewKey(t), Log: slog.New(slog.NewTextHandler(failOnError{t}, nil))}}
+	w.config.Outbound.Offline = true
 	w.logStart = len(w.DatabaseLog())
 	return w
 }
@@ -177,13 +178,14 @@ func (w *World) Dump() string {
 	w.T.Helper()
 	w.CatchUp()
 	tables, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "list the tables", `
-		SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`, nil)
+		SELECT schemaname || '.' || tablename FROM pg_tables
+		WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND tablename NOT IN ('river_leader', 'river_queue') ORDER BY 1`, nil)
 	Check(w.T, err)
 	var dump strings.Builder
 	for _, table := range tables {
-		// When a grant was last used moves with any call, even one that is refused.
+		// When a grant was last used moves with any call, even one that is refused. The dispatcher clears alert_due by itself.
 		rows, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "dump "+table,
-			`SELECT (to_jsonb(t) - 'last_used')::text FROM `+table+` t ORDER BY 1`, nil)
+			`SELECT (to_jsonb(t) - 'last_used' - 'alert_due')::text FROM `+table+` t ORDER BY 1`, nil)
 		Check(w.T, err)
 		fmt.Fprintln(&dump, table, rows)
 	}

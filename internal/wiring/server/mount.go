@@ -12,6 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
+	"github.com/meshdeck/meshdeck/services/messaging/alerts"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 	"github.com/meshdeck/meshdeck/services/projects"
 	"github.com/meshdeck/meshdeck/static"
@@ -32,11 +33,12 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 		return own
 	}
 	var timed []timedWork
+	client := outbound.New(config.Outbound)
 
 	// Identity and messaging are built even where they serve no calls: see mountSignIn and Server.Messaging.
 	identityService, err := identity.New(s.Accounts, identity.Config{
 		Config: withPool(s.db.Identity), Key: config.Key, Dashboard: config.dashboardAsClient(s.Origin), Company: config.Company,
-		Outbound: outbound.New(config.Outbound), NoClientDocuments: config.NoClientDocuments,
+		Outbound: client, NoClientDocuments: config.NoClientDocuments,
 	})
 	if err != nil {
 		return nil, err
@@ -45,9 +47,13 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 		Config:          core.Config{Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Rename: rename},
 		WaitsPerAddress: config.WaitsPerAddress,
 		DescribeWork:    projects.InboxStatements.Describer(s.db.Projects),
+		Alerts:          alerts.Config{Key: config.Key, Outbound: client, SignIns: identityService.SignIns},
 	})
 
 	if parts.Runs(Messaging) {
+		if err := s.Messaging.Alerts.Prepare(running); err != nil {
+			return nil, err
+		}
 		s.Messaging.Mount(mux)
 		s.Calls = append(s.Calls, s.Messaging.Specs()...)
 		timed = append(timed, s.Messaging.Run)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/services/messaging/alerts"
 	"github.com/meshdeck/meshdeck/store"
 )
 
@@ -110,6 +111,9 @@ func (db *Database) moveToKey(ctx context.Context, key secret.Key) error {
 		return err
 	}
 	if err := dashboardStore.Reseal(ctx); err != nil {
+		return err
+	}
+	if err := alerts.Reseal(ctx, db.Messaging, key); err != nil {
 		return err
 	}
 	return db.Accounts().Rekey(ctx, key)

@@ -1,0 +1,195 @@
+package alerts
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/inbox"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
+)
+
+// defaultSchedule is that of a person who has no row yet, and has the table's defaults.
+var defaultSchedule = schedule{quietHours: quietHours{QuietFrom: 22 * 60, QuietUntil: 7 * 60, Zone: "UTC"}}
+
+func readSchedule(ctx context.Context, db postgres.DB, account string) (schedule, error) {
+	stored, err := postgres.Row[schedule](ctx, db, "read when a person may be alerted", `
+		SELECT quiet, quiet_from, quiet_until, zone, allow_urgent, looking_until, next_urgent, next_ordinary, next_stranger, stranger_refill
+		FROM alert_schedules WHERE account_id = @account`,
+		postgres.Args{"account": account})
+	if postgres.Missing(err) {
+		return defaultSchedule, nil
+	}
+	return stored, err
+}
+
+func (s *Service) quietHours(ctx context.Context, c core.Caller, in wire.QuietHoursRequest) (wire.QuietHoursAnswer, error) {
+	if in == (wire.QuietHoursRequest{}) {
+		stored, err := readSchedule(ctx, s.db, c.Account)
+		if err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
+		return stored.answer(), nil
+	}
+	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.QuietHoursAnswer, error) {
+		if _, err := lockDispatch(ctx, tx); err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
+		before, err := readSchedule(ctx, tx, c.Account)
+		if err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
+		after, err := before.changed(in)
+		if err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
+		out := after.answer()
+		out.Unchanged = after == before.quietHours
+		if out.Unchanged {
+			return out, nil
+		}
+		if err := saveQuietHours(ctx, tx, c.Account, after); err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
+		audit.Note(ctx, "Set quiet hours", after.String())
+		return out, reconsider(ctx, tx, c.Account)
+	})
+}
+
+func (q quietHours) changed(in wire.QuietHoursRequest) (quietHours, error) {
+	if in.On != nil {
+		q.Quiet = *in.On
+	}
+	if in.AllowUrgent != nil {
+		q.AllowUrgent = *in.AllowUrgent
+	}
+	if err := setTimeOfDay("from", in.From, &q.QuietFrom); err != nil {
+		return quietHours{}, err
+	}
+	if err := setTimeOfDay("until", in.Until, &q.QuietUntil); err != nil {
+		return quietHours{}, err
+	}
+	if q.QuietFrom == q.QuietUntil {
+		return quietHours{}, api.Invalid("until", "Quiet hours must end at another time than they begin.")
+	}
+	if strings.TrimSpace(in.Zone) == "" {
+		return q, nil
+	}
+	location, err := zone.Find("zone", in.Zone)
+	if err != nil {
+		return quietHours{}, err
+	}
+	q.Zone = location.String()
+	return q, nil
+}
+
+// setTimeOfDay leaves minutes as it is if nothing was typed.
+func setTimeOfDay(field, typed string, minutes *int) error {
+	typed = strings.TrimSpace(typed)
+	if typed == "" {
+		return nil
+	}
+	clock, err := time.Parse("15:04", typed)
+	if err != nil {
+		return api.Invalid(field, "Write a time of day from 00:00 to 23:59, such as 22:00.")
+	}
+	*minutes = clock.Hour()*60 + clock.Minute()
+	return nil
+}
+
+func timeOfDay(minutes int) string { return fmt.Sprintf("%02d:%02d", minutes/60, minutes%60) }
+
+func (q quietHours) String() string {
+	if !q.Quiet {
+		return "off"
+	}
+	return timeOfDay(q.QuietFrom) + " to " + timeOfDay(q.QuietUntil) + ", " + q.Zone
+}
+
+func (q quietHours) answer() wire.QuietHoursAnswer {
+	out := wire.QuietHoursAnswer{QuietHours: wire.QuietHours{
+		On: q.Quiet, From: timeOfDay(q.QuietFrom), Until: timeOfDay(q.QuietUntil), Zone: q.Zone, AllowUrgent: q.AllowUrgent,
+	}}
+	now := time.Now().UTC()
+	if end := q.end(now); end.After(now) {
+		out.EndsAt = &end
+	}
+	return out
+}
+
+func saveQuietHours(ctx context.Context, tx pgx.Tx, account string, q quietHours) error {
+	return postgres.Exec(ctx, tx, "save quiet hours", `
+		INSERT INTO alert_schedules (account_id, quiet, quiet_from, quiet_until, zone, allow_urgent)
+		VALUES (@account, @quiet, @from, @until, @zone, @allow_urgent)
+		ON CONFLICT (account_id) DO UPDATE SET
+			quiet = @quiet, quiet_from = @from, quiet_until = @until, zone = @zone, allow_urgent = @allow_urgent
+		RETURNING notify_account(account_id, 'alerts', '')`,
+		postgres.Args{
+			"account": account, "quiet": q.Quiet, "from": q.QuietFrom, "until": q.QuietUntil, "zone": q.Zone, "allow_urgent": q.AllowUrgent,
+		})
+}
+
+// reconsider has the dispatcher look again at all that it holds for a person. The caller has lockDispatch.
+func reconsider(ctx context.Context, tx pgx.Tx, account string) error {
+	return postgres.Exec(ctx, tx, "release held alerts", `
+		UPDATE pending_alerts SET due_at = now() WHERE account_id = @account RETURNING announce(@topic, 'due', '')`,
+		postgres.Args{"account": account, "topic": inbox.AlertsTopic})
+}
+
+func (s *Service) looking(ctx context.Context, c core.Caller, in wire.LookingRequest) (api.None, error) {
+	if len(in.Items) > api.MaxPage {
+		return api.None{}, api.Invalid("items", "Name %d items at most.", api.MaxPage)
+	}
+	if err := markSeen(ctx, s.db, c.Account, in.Items); err != nil {
+		return api.None{}, err
+	}
+	if in.Away {
+		return api.None{}, postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return stopLooking(ctx, tx, c) })
+	}
+	// This is not worth waiting for the disk.
+	return api.None{}, postgres.Exec(ctx, s.db, "note that a person is looking", `
+		INSERT INTO alert_schedules (account_id, looking_until, looking_grant) VALUES (@account, now() + @hold, @grant)
+		ON CONFLICT (account_id) DO UPDATE SET looking_until = excluded.looking_until, looking_grant = @grant
+		RETURNING set_config('synchronous_commit', 'off', true)`,
+		postgres.Args{"account": c.Account, "hold": wire.LookingSeconds * time.Second, "grant": c.Grant})
+}
+
+// markSeen cancels the alerts that some items have yet to get. Later news of one alerts again.
+func markSeen(ctx context.Context, db postgres.DB, account string, items []string) error {
+	if len(items) == 0 {
+		return nil
+	}
+	return postgres.Retry(func() error {
+		return postgres.Exec(ctx, db, "cancel the alerts of items that were seen", `
+			WITH undispatched AS (
+				UPDATE inbox_items SET alert_due = NULL WHERE account_id = @account AND id = ANY (@items) AND alert_due IS NOT NULL
+			)
+			DELETE FROM pending_alerts WHERE account_id = @account AND item_id = ANY (@items)`,
+			postgres.Args{"account": account, "items": items})
+	})
+}
+
+// stopLooking changes nothing if the person has used another browser since.
+func stopLooking(ctx context.Context, tx pgx.Tx, c core.Caller) error {
+	if _, err := lockDispatch(ctx, tx); err != nil {
+		return err
+	}
+	stopped, err := postgres.Affected(ctx, tx, "note that a person has left", `
+		UPDATE alert_schedules SET looking_until = now() WHERE account_id = @account AND looking_grant = @grant AND looking_until > now()`,
+		postgres.Args{"account": c.Account, "grant": c.Grant})
+	if err != nil {
+		return err
+	}
+	if stopped == 0 {
+		return nil
+	}
+	return reconsider(ctx, tx, c.Account)
+}
