@@ -147,6 +147,8 @@ func headline(item api.InboxItem) string {
 		text = ticket + " is blocked"
 	case api.InboxHandoff:
 		text = ticket + " is ready for review"
+	case api.InboxComment:
+		text = who + " commented on " + cmp.Or(item.Ticket, "a ticket")
 	case api.InboxAlert:
 		text = who + " raised an alert"
 	}
