@@ -104,6 +104,7 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	for i := 1; i <= 120; i++ {
 		bot.Say("acme", fmt.Sprintf("line %d.", i))
 	}
+	owner.OK("mark_all_read", nil)
 	line := func(text string) string {
 		return `[...document.querySelectorAll(".message")].find((m) => m.textContent.includes("` + text + `"))?.getBoundingClientRect()`
 	}

@@ -22,7 +22,10 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 		ListQuery: r.queryWith("agent", "page"),
 		Chosen:    channel != "",
 	}
-	page := views.Page{Title: "Channels", Section: views.Channels, Watch: views.EventsOfKind(messaging.EventChannel)}
+	page := views.Page{Title: "Channels", Section: views.Channels, Watch: views.EventsOfKind(messaging.EventChannel, messaging.EventRead)}
+	for _, listed := range list.Channels {
+		page.Watch = append(page.Watch, messagesIn(listed.ID))
+	}
 	if channel == "" && len(list.Channels) == 0 {
 		page.Body = views.ChannelListPage(data)
 		page.Shape = emptyPaneShape
@@ -36,7 +39,7 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	data.Open.Muted, err = r.isMuted(ctx, data.Open.HistoryPage)
+	data.Open.ReadOnly, err = r.isReadOnly(ctx, data.Open.HistoryPage)
 	if err != nil {
 		return views.Page{}, err
 	}
@@ -49,9 +52,9 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 	return page, nil
 }
 
-// isMuted reports whether only posters send in the channel, and the owner in person is not one.
+// isReadOnly reports whether only posters send in the channel, and the owner in person is not one.
 // It asks who the posters are only where that decides it.
-func (r *Request) isMuted(ctx context.Context, history messaging.HistoryPage) (bool, error) {
+func (r *Request) isReadOnly(ctx context.Context, history messaging.HistoryPage) (bool, error) {
 	if !history.Joined || history.Owns || history.Channel.Mode != messaging.Announce {
 		return false, nil
 	}

@@ -37,8 +37,8 @@ func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 
 	data := views.ConversationListData{
 		Conversations: list.Conversations,
-		Pager:         r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent"),
-		ListQuery:     r.queryWith("agent", "page"),
+		Pager:         r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent", "show"),
+		ListQuery:     r.queryWith("agent", "show", "page"),
 		Open:          open,
 		Chosen:        channel != "",
 	}
@@ -46,7 +46,7 @@ func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 		Title:   "Messages",
 		Section: views.Messages,
 		Body:    views.ConversationListPage(data),
-		Watch:   views.EventsOfKind(messaging.EventMessage),
+		Watch:   views.EventsOfKind(messaging.EventMessage, messaging.EventRead),
 	}
 	if open == nil {
 		page.Shape = emptyPaneShape
@@ -64,6 +64,9 @@ func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 
 // loadConversations filters by one of the account's own participants, or failing that by part of a handle.
 func (r *Request) loadConversations(ctx context.Context) (messaging.ConversationList, error) {
+	if r.Query.Get("show") == views.ShowForYou {
+		return messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{ForYou: true, Paging: r.paging()})
+	}
 	filter := strings.TrimSpace(r.Query.Get("agent"))
 	list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Participant: filter, Paging: r.paging()})
 	if messaging.ErrParticipantNotFound.Is(err) {

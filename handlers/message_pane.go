@@ -34,24 +34,35 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 		Limit:   pageSize,
 	}
 	pane := &views.MessagePane{
-		BaseQuery: r.queryWith("agent", "page", "typed"),
-		Query:     r.queryWith("agent", "page", "typed", "before", "after", "message", "date"),
+		BaseQuery: r.queryWith("agent", "show", "page", "typed"),
+		Query:     r.queryWith("agent", "show", "page", "typed", "before", "after", "message", "date", "newest"),
 		Forwards:  in.After != nil || in.From != "",
 		Target:    in.Message,
 		Wrote:     r.Query.Has("wrote"),
 	}
 
-	// Live updates hold on to this channel and to the first message shown, so that the reader loses neither.
-	streamQuery := maps.Clone(pane.Query)
 	since := r.number("since")
 	if since != nil {
-		streamQuery.Set("since", r.Query.Get("since"))
 		in = messaging.HistoryRequest{Channel: channel, After: since, Before: new(int64(math.MaxInt64)), Limit: maxLiveMessages}
 	}
 	pane.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return nil, err
 	}
+	namesPlace := views.HasValues(r.queryWith("before", "after", "message", "date", "newest", "since", "new"))
+	if !namesPlace && opensAtFirstUnread(pane.HistoryPage) {
+		in.After, pane.Forwards = new(max(0, pane.ReadTo-readContext)), true
+		pane.Query.Set("after", strconv.FormatInt(*in.After, 10))
+		pane.HistoryPage, err = messaging.History.Do(ctx, r.Messaging, in)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	// Live updates hold on to this channel and to the first message shown, so that the reader loses neither.
+	streamQuery := maps.Clone(pane.Query)
+	streamQuery.Set("since", r.Query.Get("since"))
+	pane.AboveNewLine = r.placeNewLine(pane.ReadPosition, streamQuery)
 	// However the reader came to the newest message, the run grows from there.
 	if since == nil && pane.ShowsNewest() {
 		streamQuery.Set("since", strconv.FormatInt(pane.Messages[0].Seq-1, 10))

@@ -45,7 +45,8 @@ func overviewPage(data views.OverviewData, body templ.Component) views.Page {
 		Body:    body,
 		Partial: data.Outage != "",
 		Watch: views.EventsOfKind(
-			messaging.EventActivity, messaging.EventMessage, messaging.EventCounts, messaging.EventChannel, projects.EventProject,
+			messaging.EventActivity, messaging.EventMessage, messaging.EventCounts, messaging.EventChannel, messaging.EventRead,
+			projects.EventProject,
 		),
 	}
 }

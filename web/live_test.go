@@ -94,6 +94,7 @@ func TestALongConversationOpensAtItsNewestAndPagesBackToItsFirst(t *testing.T) {
 	for i := 1 + fix.owner.OK("history", J{"channel": fix.ids["conversation"]}).Get("total").Int(); i <= 130; i++ {
 		fix.agent.Say("acme", fmt.Sprintf("(%d)", i))
 	}
+	fix.owner.OK("mark_all_read", nil)
 	browser := fix.SignIn(fix.owner)
 	page := browser.Open(fix.path("/me/messages/{channel}"))
 	Has(t, page.Body, "130 messages", "(130)", "(81)")

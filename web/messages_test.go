@@ -22,6 +22,7 @@ func TestFiftyThousandMessagesAreAllWithinReach(t *testing.T) {
 		SELECT $1, n, 'm_' || n, '2026-01-01Z'::timestamptz + n * interval '1 minute', $2, 'message', '(' || n || ')'
 		FROM generate_series(2, 50000) n`,
 		channel, first.Get("sender_id").Str)
+	owner.OK("mark_read", J{"channel": channel})
 	browser, path := w.SignIn(owner), "/me/messages/"+channel
 
 	newest := browser.Open(path)

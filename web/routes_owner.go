@@ -38,7 +38,8 @@ var ownerRoutes = []Route{
 	form("/me/agents/{agent}/keys/{key}/end", handlers.KeyEndForm, handlers.KeyEnd),
 	form("/me/agents/{agent}/keys/{key}/rotate", handlers.KeyRotateForm, handlers.KeyRotate),
 
-	page("/me/messages", handlers.ConversationList),
+	page("/me/messages", handlers.ConversationList).
+		needs(messaging.MarkRead.Spec).onlyWith("show=for-you"),
 	form("/me/messages/new", handlers.MessageSendForm, handlers.MessageSend).
 		needs(messaging.Send.Spec),
 	form("/me/messages/{channel}", handlers.ConversationList, handlers.MessageSendInChannel),
@@ -49,6 +50,14 @@ var ownerRoutes = []Route{
 		needs(messaging.TakeOver.Spec),
 	action("/me/messages/{channel}/hand-back", handlers.ConversationHandBack).
 		needs(messaging.HandBack.Spec),
+	action("/me/messages/read", handlers.ReadingMarkAllRead).
+		needs(messaging.MarkAllRead.Spec),
+	action("/me/messages/{channel}/read", handlers.ReadingMarkRead).
+		needs(messaging.MarkRead.Spec),
+	action("/me/messages/{channel}/unread", handlers.ReadingMarkUnread).
+		needs(messaging.MarkUnread.Spec),
+	action("/me/messages/{channel}/mute", handlers.ReadingMute).
+		needs(messaging.Mute.Spec),
 	file("/me/messages/{channel}/export.md", handlers.ConversationExportMarkdown),
 	file("/me/messages/{channel}/export.csv", handlers.ConversationExportCSV),
 
@@ -57,6 +66,14 @@ var ownerRoutes = []Route{
 	form("/me/channels/join", handlers.ChannelJoinForm, handlers.ChannelJoin).
 		needs(messaging.Join.Spec),
 	form("/me/channels/{channel}", handlers.ChannelList, handlers.MessageSendInChannel),
+	action("/me/channels/read", handlers.ReadingMarkAllRead).
+		needs(messaging.MarkAllRead.Spec),
+	action("/me/channels/{channel}/read", handlers.ReadingMarkRead).
+		needs(messaging.MarkRead.Spec),
+	action("/me/channels/{channel}/unread", handlers.ReadingMarkUnread).
+		needs(messaging.MarkUnread.Spec),
+	action("/me/channels/{channel}/mute", handlers.ReadingMute).
+		needs(messaging.Mute.Spec),
 	page("/me/channels/{channel}/members", handlers.ChannelMemberList),
 	form("/me/channels/{channel}/edit", handlers.ChannelEditForm, handlers.ChannelEdit),
 	form("/me/channels/{channel}/invite", handlers.ChannelInviteForm, handlers.ChannelInvite).

@@ -8,6 +8,7 @@ import "./live.js";
 import "./moderation.js";
 import "./board.js";
 import "./brief.js";
+import "./reading.js";
 import "./scroll.js";
 import "./selection.js";
 import "./time.js";

@@ -3,6 +3,9 @@ package ui
 // The icons that only one area's pages use.
 const (
 	IconMore        Icon = "ellipsis"
+	IconMuted       Icon = "bell-off"
+	IconReadAll     Icon = "check-check"
+	IconUnread      Icon = "message-square-dot"
 	IconText        Icon = "type"
 	IconQueueFilter Icon = "list-filter"
 	IconTicket      Icon = "ticket"

@@ -5,7 +5,7 @@ import "github.com/meshdeck/meshdeck/api/messaging"
 // readingWrites times the calls on the person's read position.
 func (f *fixture) readingWrites(s *script) []target {
 	owner, agent := f.owner, f.newSender(s, "chatty", "acme")
-	channel := do(s, messaging.Send, agent.Client, agent.message(sentence)).Message.Channel
+	channel := agent.first.Channel
 	toEnd, back := messaging.MarkReadRequest{Channel: channel}, messaging.MarkUnreadRequest{Channel: channel}
 	everyone := messaging.MarkUnreadRequest{Channel: "acme/#all"}
 	do(s, messaging.Send, agent.Client, messaging.SendRequest{To: everyone.Channel, Text: sentence})

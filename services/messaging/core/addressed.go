@@ -24,7 +24,8 @@ type addressedMessage struct {
 
 func (m queuedMessage) addressedTo(account string, bare bool) addressedMessage {
 	return addressedMessage{
-		Account: account, Channel: m.Channel, Seq: m.Seq, Sender: m.Sender, SenderAccount: m.SenderAccount, Question: m.Question, Bare: bare,
+		Account: account, Channel: m.Channel, Seq: m.Seq, Sender: m.Sender, SenderAccount: m.SenderAccount,
+		Question: m.Question, Bare: bare,
 	}
 }
 
