@@ -47,7 +47,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	p.checkAccessibility("sign-in")
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))
 	p.follow("Open the dashboard")
-	p.sees("Connected", "reported messages to review", "unused for 30 days", "1 session waiting for you", "Can be woken")
+	p.sees("Connected", "in your inbox", "unused for 30 days", "Waiting for you", "Can be woken")
 
 	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
 	Equal(t, evalAs[bool](p, bars+`.every(Boolean)`), true)
@@ -75,7 +75,7 @@ func TestEmptyPagesAreAccessible(t *testing.T) {
 	t.Parallel()
 	_, owner, p := signedIn(t)
 	for _, path := range []string{
-		"/me", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect",
+		"/me", "/me/inbox", "/me/agents", "/me/keys", "/me/messages", "/me/channels", "/me/directory", "/me/search", "/me/connect",
 		"/me/settings", "/me/moderation", "/projects",
 	} {
 		t.Run(path, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -21,7 +22,11 @@ var inboxAnswers = map[views.InboxAction]struct {
 	views.Reply:          {MessageSendInChannel, "Sent"},
 	views.Choose:         {MessageSendInChannel, "Your answer is sent"},
 	views.DismissReport:  {CaseSetState, "The case is dismissed"},
-	views.Comment:        {action: TicketComment},
+	views.Allow:          {action: approvalAnswer(messaging.Allow)},
+	views.Deny:           {action: approvalAnswer(messaging.Deny)},
+	views.Agree:          {action: TicketAgree},
+	views.Decline:        {action: TicketDecline},
+	views.Comment:        {action: writeToProjectAgent},
 	views.ApproveHandoff: {action: TicketApprove},
 	views.SendBack:       {action: TicketSendBack},
 	views.Reinstate:      {action: ProjectAgentReinstate},
@@ -48,11 +53,6 @@ func InboxAnswer(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	// Some items outlast their answer, as a blocker does until its agent goes on. The answer stands whether or not this works.
-	if seen := r.postedSeen(); seen != nil {
-		done := messaging.InboxSetRequest{Items: []string{position.Item}, State: api.InboxDone, Seen: seen}
-		_, _ = messaging.InboxSet.Do(ctx, r.Messaging, done)
-	}
 	return Outcome{To: r.nextInboxPath(ctx, position), Toast: cmp.Or(outcome.Toast, answer.toast)}, nil
 }
 
@@ -60,11 +60,37 @@ func InboxAnswer(ctx context.Context, r *Request) (Outcome, error) {
 func (r *Request) aboutSubject() *Request {
 	subject := *r
 	subject.Posted = maps.Clone(r.Posted)
-	// These follow the live page, and must not make a second try look like another request.
+	// This follows the live page, and must not make a second try look like another request.
 	subject.Posted.Del(views.InboxField)
-	subject.Posted.Del(views.InboxSeenField)
 	subject.Param, subject.Query = subject.Posted.Get, subject.Posted
 	return &subject
+}
+
+// writeToProjectAgent comments on the item's ticket, or with none leaves its agent a note.
+func writeToProjectAgent(ctx context.Context, r *Request) (Outcome, error) {
+	if r.Param("ticket") == "" {
+		return ProjectAgentNote(ctx, r)
+	}
+	return TicketComment(ctx, r)
+}
+
+// approvalAnswer allows or denies a tool's call. An approval has no page but its item's.
+func approvalAnswer(decision messaging.ApprovalDecision) Action {
+	return func(ctx context.Context, r *Request) (Outcome, error) {
+		// A reason is one line, and its box takes several.
+		reason := strings.Join(strings.Fields(r.Posted.Get("note")), " ")
+		in := messaging.AnswerApprovalRequest{Approval: r.Param("approval"), Decision: decision, Reason: reason}
+		answered, err := messaging.AnswerApproval.Do(ctx, r.Messaging, in)
+		if err != nil {
+			return Outcome{}, err
+		}
+		decided := "denied"
+		if decision == messaging.Allow {
+			decided = "allowed"
+		}
+		verb := doneOrAlready(answered.Effect, " is ", " was already ")
+		return Outcome{Toast: answered.Tool + verb + decided + " for " + answered.Session}, nil
+	}
 }
 
 // postedSeen is the time of the latest news that the item's page showed, or nil.
@@ -97,7 +123,8 @@ func (r *Request) setInboxState(ctx context.Context, position views.InboxPositio
 	case changed.Newer > 0:
 		return Outcome{To: position.Path(position.Item), Toast: "This has news since you saw it, so it stays as it was"}, nil
 	case what == views.Reopen:
-		return Outcome{To: views.Inbox.Path(position.Item), Toast: doneOrAlready(changed.Effect, "It is open again", "Nothing changed")}, nil
+		toast := doneOrAlready(changed.Effect, "It is open again", "That was already open, or is settled")
+		return Outcome{To: views.Inbox.Path(position.Item), Toast: toast}, nil
 	case changed.Unchanged:
 		return Outcome{To: r.nextInboxPath(ctx, position), Toast: "That was already " + string(in.State) + ", or is settled"}, nil
 	}

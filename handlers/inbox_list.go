@@ -37,12 +37,13 @@ func InboxList(ctx context.Context, r *Request) (views.Page, error) {
 
 	// A tab that has had the item keeps its form, and its place in the list, once the item is settled.
 	data.Position.Next = views.NextItem(data.Items, id, r.Query.Get("next"))
-	if data.Item == nil && !r.Query.Has("kept") && r.Refusal == nil {
-		page.Shape, page.Stream = settledShape, data.Position.Path(id)
-	} else if r.Query.Has("kept") {
+	switch {
+	case r.Query.Has("kept"):
 		page.Stream = data.Position.Path(id, "kept", "1", "next", r.Query.Get("next"))
-	} else {
+	case data.Item != nil || r.Refusal != nil:
 		page.Stream = data.Position.Path(id, "kept", "1", "next", data.Position.Next)
+	default:
+		page.Shape, page.Stream = settledShape, data.Position.Path(id)
 	}
 	r.addAnswerForm(&data)
 	page.Title = views.InboxLabel(views.InboxKindOf(id)) + " · Inbox"
@@ -134,23 +135,19 @@ func (r *Request) loadContextOfKind(ctx context.Context, item api.InboxItem) (vi
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: min(item.Count+1, maxInboxMessages)})
 	case api.InboxMention:
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Message: item.Message, Limit: contextSize})
-	case api.InboxWaiting:
-		session, err := r.loadAgent(ctx, item.Subject)
-		if err != nil {
-			return views.InboxContext{}, err
-		}
-		return views.InboxContext{Session: &session}, nil
 	case api.InboxReport, api.InboxAppeal:
 		return r.loadInboxCase(ctx, item.Subject)
-	case api.InboxConsent, api.InboxBlocker, api.InboxHandoff:
-		in := projects.TicketRequest{Key: item.Ticket, IncludeLedger: new(false), IncludeComments: item.Kind == api.InboxBlocker}
-		ticket, err := projects.GetTicket.Do(ctx, projects.In(r.Projects, item.Project), in)
-		if err != nil {
-			return views.InboxContext{}, err
-		}
-		return views.InboxContext{Ticket: &ticket}, nil
 	}
-	return views.InboxContext{}, nil
+	// A request for consent has all of its ticket in its text.
+	if item.Ticket == "" || item.Kind == api.InboxConsent {
+		return views.InboxContext{}, nil
+	}
+	in := projects.TicketRequest{Key: item.Ticket, IncludeLedger: new(false), IncludeComments: item.Kind != api.InboxHandoff}
+	ticket, err := projects.GetTicket.Do(ctx, projects.In(r.Projects, item.Project), in)
+	if err != nil {
+		return views.InboxContext{}, err
+	}
+	return views.InboxContext{Ticket: &ticket}, nil
 }
 
 func (r *Request) loadInboxMessages(ctx context.Context, in messaging.HistoryRequest) (views.InboxContext, error) {

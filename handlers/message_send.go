@@ -42,9 +42,10 @@ func MessageSendInChannel(ctx context.Context, r *Request) (Outcome, error) {
 }
 
 func (r *Request) postedMessage() messaging.SendRequest {
-	text := api.UnixLines(r.Posted.Get("text"))
+	text, replyTo := api.UnixLines(r.Posted.Get("text")), r.Posted.Get("reply_to")
 	// The same words from the same form are one message. Other words are another, even after a time-out.
-	return messaging.SendRequest{Text: text, ClientID: api.Fingerprint(r.Posted.Get("client_id") + r.Posted.Get("to") + text)}
+	id := api.Fingerprint(r.Posted.Get("client_id") + r.Posted.Get("to") + replyTo + text)
+	return messaging.SendRequest{Text: text, ReplyTo: replyTo, ClientID: id}
 }
 
 // findRecipient returns whom a typed name means. As in a search, a bare name is one of the account's own if it has one.

@@ -1,11 +1,11 @@
 package views
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -37,7 +37,6 @@ type InboxContext struct {
 	Messages []messaging.Message
 	Case     *messaging.Case
 	Ticket   *projects.TicketDetail
-	Session  *messaging.Record
 	// Outage says why they could not be loaded.
 	Outage string
 }
@@ -110,29 +109,36 @@ const (
 	Reinstate      InboxAction = "reinstate"
 )
 
+// saysNo reports whether an action that takes text is one of two decisions, and so has its button beside the other's.
+func (a InboxAction) saysNo() bool { return a == Deny || a == Decline || a == SendBack }
+
+// field is the name under which an action's handler reads its text.
+func (a InboxAction) field() string { return labelFor(a.saysNo(), "note", "text") }
+
 // inboxKind is how one kind of item is shown.
 type inboxKind struct {
 	label string
 	icon  ui.Icon
 	// context names the page that has all of the item's subject.
 	context string
-	// typed is the action that takes text, if one does, with the words of its box and its button.
-	typed       InboxAction
-	box, button string
+	// typed is the action that takes text, if one does, and box the words on its box.
+	typed InboxAction
+	box   string
 }
 
 var inboxKinds = map[api.InboxKind]inboxKind{
-	api.InboxMessage:  {"Message", ui.IconMessages, "Conversation", Reply, "Reply in person", "Send"},
-	api.InboxMention:  {"Mention", ui.IconMention, "Channel", Reply, "Reply in person", "Send"},
-	api.InboxQuestion: {"Question", ui.IconQuestion, "Conversation", Reply, "Or write your own answer", "Send"},
+	api.InboxMessage:  {"Message", ui.IconMessages, "Conversation", Reply, "Reply in person"},
+	api.InboxMention:  {"Mention", ui.IconMention, "Channel", Reply, "Reply in person"},
+	api.InboxQuestion: {"Question", ui.IconQuestion, "Conversation", Reply, "Or write your own answer"},
 	api.InboxWaiting:  {label: "Waiting at a prompt", icon: ui.IconTerminal, context: "Session"},
-	api.InboxApproval: {label: "Permission", icon: ui.IconPermission, context: "Session"},
+	api.InboxApproval: {"Permission", ui.IconPermission, "Session", Deny, "If you deny it, you can say why"},
 	api.InboxReport:   {label: "Reported message", icon: ui.IconReport, context: "Case"},
 	api.InboxAppeal:   {label: "Appeal", icon: ui.IconShield, context: "Case"},
-	api.InboxConsent:  {"Irreversible ticket", ui.IconWarning, "Ticket", Decline, "Or say why not", "Decline"},
-	api.InboxBlocker:  {"Blocked ticket", ui.IconBlock, "Ticket", Comment, "Tell the agent what to do", "Comment"},
-	api.InboxHandoff:  {"Ready for review", ui.IconMet, "Ticket", SendBack, "Or say what must change", "Send back"},
-	api.InboxAlert:    {label: "Alert", icon: ui.IconAlert, context: "Ledger"},
+	api.InboxConsent:  {"Irreversible ticket", ui.IconWarning, "Ticket", Decline, "If you decline, you can say why"},
+	api.InboxBlocker:  {"Blocked", ui.IconBlock, "Ticket", Comment, "Tell the agent what to do"},
+	api.InboxHandoff:  {"Ready for review", ui.IconMet, "Ticket", SendBack, "To send it back, say what must change"},
+	api.InboxAlert:    {"Alert", ui.IconAlert, "Ticket", Comment, "Write to the agent"},
+	api.InboxComment:  {"Comment", ui.IconReply, "Ticket", Comment, "Comment in return"},
 }
 
 // InboxKindOf reads the kind in an item's id, which is all that is known of one that is settled. It is empty for no item's id.
@@ -168,12 +174,10 @@ func AnswerFields(item api.InboxItem) url.Values {
 		add("approval", item.Subject)
 	case api.InboxReport:
 		add("case", item.Subject)
-	case api.InboxAlert:
-		add("project", item.Project)
-		add("agent", item.Agent)
-	case api.InboxConsent, api.InboxBlocker, api.InboxHandoff:
+	default:
 		add("project", item.Project)
 		add("ticket", item.Ticket)
+		add("agent", item.Agent)
 		add("handoff", item.Handoff)
 	}
 	return fields
@@ -192,26 +196,23 @@ func contextPath(item api.InboxItem) string {
 		return Agents.Path(item.Participant)
 	case api.InboxReport, api.InboxAppeal:
 		return Moderation.Path(item.Subject)
-	case api.InboxAlert:
-		return WithQuery(Projects.Path(item.Project, "ledger"), url.Values{"ticket": {item.Ticket}})
+	}
+	if item.Ticket == "" {
+		return Projects.Path(item.Project, "ledger")
 	}
 	return Projects.Path(item.Project, "tickets", item.Ticket)
 }
 
-// index is the open item's place in the list, or -1.
-func (d InboxData) index() int {
-	return slices.IndexFunc(d.Items, func(item api.InboxItem) bool { return item.ID == d.Position.Item })
+func indexOfItem(items []api.InboxItem, id string) int {
+	return slices.IndexFunc(items, func(item api.InboxItem) bool { return item.ID == id })
 }
 
 // NextItem is the id of the item that follows the open one: the one below it, or for the last the one above.
 // For one that has left the list it is the one that followed it before, or failing that the first.
 func NextItem(items []api.InboxItem, open, followedBefore string) string {
-	has := func(id string) func(api.InboxItem) bool {
-		return func(item api.InboxItem) bool { return item.ID == id }
-	}
-	at := slices.IndexFunc(items, has(open))
+	at := indexOfItem(items, open)
 	switch {
-	case at < 0 && slices.ContainsFunc(items, has(followedBefore)):
+	case at < 0 && indexOfItem(items, followedBefore) >= 0:
 		return followedBefore
 	case at+1 < len(items):
 		return items[at+1].ID
@@ -223,10 +224,10 @@ func NextItem(items []api.InboxItem, open, followedBefore string) string {
 
 // neighbours are the addresses one step up and down the list. Either is empty at the list's end.
 func (d InboxData) neighbours() (above, below string) {
-	at := d.index()
+	at := indexOfItem(d.Items, d.Position.Item)
 	if at < 0 {
 		// The item has left the list, where it stood just above the one that followed it.
-		next := slices.IndexFunc(d.Items, func(item api.InboxItem) bool { return item.ID == d.Position.Next })
+		next := indexOfItem(d.Items, d.Position.Next)
 		if next < 0 {
 			return "", ""
 		}
@@ -247,7 +248,7 @@ func (d InboxData) version() string {
 	if d.Item == nil {
 		return ""
 	}
-	return d.Item.ID + " " + d.Item.Handoff + " " + strconv.FormatInt(d.Item.At.UnixMicro(), 10)
+	return fmt.Sprintln(d.Item.ID, d.Item.At.UnixMicro(), d.Item.Handoff, d.Item.Version)
 }
 
 // inboxCount writes a count that stops where the summary's does.
@@ -258,38 +259,3 @@ func inboxCount(n int) string {
 	return strconv.Itoa(n)
 }
 
-// SnoozeChoice is a time until which an item can be snoozed.
-type SnoozeChoice struct {
-	Value, Label string
-	Until        time.Time
-}
-
-// The hours at which a snooze ends, on the reader's clock.
-const (
-	morningHour = 9
-	eveningHour = 18
-)
-
-// SnoozeChoices are those that there are at a time, in its zone. Each keeps its place, which is its key. One that has passed is zero.
-func SnoozeChoices(now time.Time) []SnoozeChoice {
-	onDay := func(daysLater, hour int) time.Time {
-		return time.Date(now.Year(), now.Month(), now.Day()+daysLater, hour, 0, 0, 0, now.Location())
-	}
-	const week = 7
-	sinceMonday := (int(now.Weekday()-time.Monday) + week) % week
-	evening := SnoozeChoice{"evening", "This evening", onDay(0, eveningHour)}
-	if !evening.Until.After(now) {
-		evening = SnoozeChoice{}
-	}
-	return []SnoozeChoice{
-		{"hour", "For an hour", now.Add(time.Hour).Truncate(time.Minute)},
-		evening,
-		{"tomorrow", "Tomorrow morning", onDay(1, morningHour)},
-		{"week", "Next week", onDay(week-sinceMonday, morningHour)},
-	}
-}
-
-// SnoozeEnd writes when a snooze ends, on the reader's clock.
-func SnoozeEnd(now, until time.Time) string {
-	return until.In(now.Location()).Format("Mon 2 Jan, 15:04")
-}

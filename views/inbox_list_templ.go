@@ -10,10 +10,10 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
@@ -468,7 +468,7 @@ func inboxRow(item api.InboxItem, href string, current bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if words := cmp.Or(rowTitle(item), item.Text); words != "" {
+		if words := rowWords(item); words != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<span class=\"inbox-words\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -498,15 +498,19 @@ func inboxRow(item api.InboxItem, href string, current bool) templ.Component {
 	})
 }
 
-// rowTitle is what a row says in place of an item's text, if anything.
-func rowTitle(item api.InboxItem) string {
-	switch item.Kind {
-	case api.InboxConsent, api.InboxBlocker, api.InboxHandoff:
+// rowWords is what a row says of its item.
+func rowWords(item api.InboxItem) string {
+	switch {
+	case item.Kind == api.InboxApproval:
+		return "Wants to use " + item.Title
+	case item.Kind == api.InboxWaiting:
+		return item.Title + " needs an answer in its terminal"
+	case item.Ticket == "":
+		return item.Text
+	case item.Kind == api.InboxConsent, item.Kind == api.InboxHandoff, item.Text == "":
 		return item.Ticket + " " + item.Title
-	case api.InboxApproval:
-		return item.Title + ": " + item.Text
 	}
-	return ""
+	return item.Ticket + ": " + item.Text
 }
 
 // inboxSource says whom an item is from, and where.
@@ -546,6 +550,12 @@ func inboxBadges(item api.InboxItem) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if projects.Result(item.Result) == projects.Failed {
+			templ_7745c5c3_Err = ui.Badge(ui.Danger, "Tests failed").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if item.Count > 1 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<span class=\"count\">")
 			if templ_7745c5c3_Err != nil {
@@ -554,7 +564,7 @@ func inboxBadges(item api.InboxItem) templ.Component {
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs("×" + inboxCount(item.Count))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 148, Col: 53}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 155, Col: 53}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {
@@ -622,7 +632,7 @@ func inboxStart(d InboxData) templ.Component {
 				var templ_7745c5c3_Var22 string
 				templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(d.Position.Path(d.Items[0].ID))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 164, Col: 66}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 171, Col: 66}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 				if templ_7745c5c3_Err != nil {
@@ -681,7 +691,7 @@ func inboxUndo(d InboxData, item api.InboxItem) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(SnoozeEnd(ui.Now(ctx), *item.SnoozedUntil))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 176, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 183, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -736,7 +746,7 @@ func inboxLink(frame Frame, attributes templ.OrderedAttributes) templ.Component 
 				var templ_7745c5c3_Var26 string
 				templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(string(Inbox))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 189, Col: 34}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 196, Col: 34}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var26)
 				if templ_7745c5c3_Err != nil {
@@ -758,7 +768,7 @@ func inboxLink(frame Frame, attributes templ.OrderedAttributes) templ.Component 
 					var templ_7745c5c3_Var27 string
 					templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(strconv.Itoa(frame.Summary.Inbox)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 192, Col: 56}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 199, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var27)
 					if templ_7745c5c3_Err != nil {
@@ -799,7 +809,7 @@ func inboxLink(frame Frame, attributes templ.OrderedAttributes) templ.Component 
 				var templ_7745c5c3_Var28 string
 				templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(inboxCount(frame.Summary.Inbox))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 198, Col: 69}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/inbox_list.templ`, Line: 205, Col: 69}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 				if templ_7745c5c3_Err != nil {
@@ -826,7 +836,7 @@ var inboxShortcuts = []shortcutGroup{
 	}},
 	{"Answer", []shortcut{
 		{"1", "Pick a choice, by its digit"}, {"r", "Write a reply"}, {"y", "Go to Allow, Agree or Approve"},
-		{"d", "Deny, or dismiss"}, {"m", "Remove a reported message"},
+		{"d", "Deny, decline, dismiss or send back"}, {"m", "Remove a reported message"},
 	}},
 }
 

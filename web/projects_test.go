@@ -109,7 +109,7 @@ func TestADraftFollowsItsAuthorAndOutlivesARefusal(t *testing.T) {
 func TestALeadRunsAProjectWithScriptsOff(t *testing.T) {
 	fix := newFixture(t)
 	browser, projectPath := fix.SignIn(fix.owner), fix.path("/projects/{project}")
-	Has(t, browser.Open("/me").Body, "1 ticket to review in Secret project")
+	Has(t, browser.Open("/me").Body, "Ready for review", "builder in Secret project")
 	Has(t, browser.Open("/me/search?q=of+a+ticket").Body, "/tickets/SEC-1")
 	Has(t, browser.Submit(projectPath+"/tickets/SEC-1/drop", "status", "backlog").Body, "It can move to: in progress, done, cancelled")
 	Has(t, browser.Fill(browser.Open(projectPath+"/tickets/SEC-1/send-back"), "note", "Add jitter").Body, "Add jitter", "In progress")

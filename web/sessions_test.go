@@ -39,7 +39,7 @@ func TestSessionsAppearByThemselvesWithTheWaitingFirst(t *testing.T) {
 	machine.Report("gone", "idle", J{"repository": "api"})
 	machine.Report("gone", "ended")
 	machine.Report("zeta", "waiting", wakeable, J{"repository": "zeta", "branch": "next"})
-	overview.Await("1 session waiting for you")
+	overview.Await("Claude Code needs an answer in its terminal")
 	Equal(t, sessionRows(browser), []string{
 		"zeta next Waiting for you Claude Code Hears once you answer it",
 		"shop &lt;b&gt;x&lt;/b&gt;[U+202E] Idle Gemini CLI Hears at its next turn",

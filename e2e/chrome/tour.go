@@ -21,6 +21,7 @@ var Tour = slices.Concat(ownerTour, moderatorTour, leadTour)
 
 var ownerTour = []Stop{
 	{Name: "overview", Path: "/me"},
+	{Name: "inbox", Path: "/me/inbox", Clicks: []string{"Question"}},
 	{Name: "agents", Path: "/me/agents"},
 	{Name: "agents-none-match", Path: "/me/agents?q=nothing"},
 	{Name: "agent-new", Path: "/me/agents", Clicks: []string{"New agent"}, Dialog: true},

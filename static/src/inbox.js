@@ -61,7 +61,7 @@ function controlFor(key) {
   const keyed = keyedControls(key);
   // While the snoozes are open, a digit is one of theirs and never a choice.
   if (document.querySelector("#inbox-snoozes:popover-open") && /\d/.test(key)) return keyed.find((each) => each.closest("[popover]"));
-  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility()) ?? keyed[0];
+  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility());
   const opensFirst = (key === "j" || key === "Enter") && !document.getElementById("inbox-item");
   return opensFirst ? all("#inbox-list a.row")[0] : keyed[0];
 }

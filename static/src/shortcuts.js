@@ -2,6 +2,7 @@
 import { explain } from "./dialog.js";
 
 const KEYS_OFF = "moderation keys off";
+const NO_SUCH_SHORTCUT = "It is not a shortcut, or its action is no longer available for this";
 
 /** @param {string} selector */
 export const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
@@ -27,9 +28,7 @@ export function addShortcuts(page, subject, controlFor, press) {
       if (!control && (!/^\p{L}$/u.test(event.key) || "jk".includes(event.key))) return;
       event.preventDefault();
       event.stopImmediatePropagation();
-      if (!control) {
-        return explain(`“${event.key}” does nothing here`, `It is not a shortcut, or its action is no longer available for this ${subject}.`);
-      }
+      if (!control) return explain(`“${event.key}” does nothing here`, `${NO_SUCH_SHORTCUT} ${subject}.`);
       // A key that is held down must not decide one thing after another.
       if (!event.repeat || "jk".includes(event.key)) press(control);
     },

@@ -10,6 +10,8 @@ import (
 
 // Form is what a form holds, and why it was refused if it was.
 type Form struct {
+	// ID is needed only by a form that has a button outside it.
+	ID      string
 	Action  string
 	Values  url.Values
 	Refusal *api.Error

@@ -58,6 +58,7 @@ func (f *fixture) generate(ctx context.Context) error {
 	f.addNeighbour(s)
 	f.addRemovals(s)
 	f.addProject(s)
+	f.addInbox(s)
 	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 		s.try(func() error {
 			_, err := f.db.Messaging.Exec(ctx, statement)

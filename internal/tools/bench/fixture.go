@@ -113,7 +113,7 @@ func (f *fixture) measure(ctx context.Context) error {
 	}
 	var all []target
 	for _, area := range []func(*script) []target{
-		f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
+		f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads, f.inboxTargets,
 		f.fileTargets, f.backupTargets,
 		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.approvalTargets, f.ticketWrites, f.projectWrites,
 		f.alertTargets, f.identityWrites, f.commandTargets, f.sendTargets,

@@ -85,6 +85,7 @@ func (f *fixture) pageTargets(s *script) []target {
 		}
 	}
 	add(f.browser, "/me/channels/{moderated channel}", "")
+	add(f.browser, "/me/inbox/{question item}", "")
 	for _, pattern := range signInPages {
 		add(f.browser, pattern, "")
 	}

@@ -31,6 +31,7 @@ func printVerdicts(table io.Writer, small, large *outcome) {
 		slower = small.judgeGrowth(large)
 		small.judgeSearch(large)
 		small.judgeExport(large)
+		small.judgeInbox(large)
 	}
 	if len(slower) > 0 {
 		_, _ = fmt.Fprintln(table, "\nMore than twice as slow on the large set:")

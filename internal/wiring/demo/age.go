@@ -54,7 +54,7 @@ func (t *timeline) stretch(columns ...string) *pgx.Batch {
 func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
 	batch := w.messagingTimes.stretch(
 		"messages.at", "channels.last_at", "readers.last_at", "participants.last_read", "participants.last_send",
-		"listeners.last_call", "listeners.ended_at",
+		"listeners.last_call", "listeners.ended_at", "inbox_items.at",
 		"cases.opened_at", "cases.changed_at", "reports.at", "case_notes.at", "decisions.at", "removals.at")
 	batch.Queue(`
 		UPDATE participants SET created_at = created_at - @history::interval * CASE kind WHEN 'session' THEN 1.2 ELSE 8 END`,
@@ -75,6 +75,6 @@ func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
 func (w *World) ageProjects(ctx context.Context, db *server.Database) error {
 	batch := w.projectTimes.stretch(
 		"briefs.saved_at", "sprints.started_at", "tickets.created_at", "tickets.updated_at", "tickets.closed_at",
-		"ledger.created_at", "handoffs.created_at")
+		"ledger.created_at", "handoffs.created_at", "inbox_items.at")
 	return postgres.Send(ctx, db.Projects, "age the projects", batch)
 }

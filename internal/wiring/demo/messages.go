@@ -67,6 +67,7 @@ func (w *World) seedToday(ctx context.Context) error {
 	w.seedFlood(s)
 	times.at(5 * time.Minute)
 	w.say(s, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
+	w.seedInbox(s)
 	times.at(0)
 	w.converse(s, 499, routine[0])
 	return s.err

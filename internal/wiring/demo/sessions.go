@@ -75,6 +75,7 @@ func (w *World) seedSessions(ctx context.Context, db *server.Database) error {
 		}
 		err = postgres.Exec(ctx, db.Messaging, "age a session", `
 			WITH reported AS (UPDATE reported_sessions SET state_since = state_since - @ago::interval WHERE participant_id = @id),
+			raised AS (UPDATE inbox_items SET at = at - @ago::interval WHERE scope = @id),
 			served AS (
 				UPDATE listeners SET created_at = created_at - @ago::interval, last_call = last_call - @ago::interval
 				WHERE participant_id = @id

@@ -39,6 +39,7 @@ func (w *World) Simulate(ctx context.Context, log *slog.Logger) {
 			every(turnGap, w.takeTurns(i))
 		}
 	}
+	every(time.Second, w.askPermission)
 	every(chatGap, w.chat)
 	every(90*time.Second, w.postAdvert)
 	every(2*time.Minute, w.editBrief)
