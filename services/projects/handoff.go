@@ -209,8 +209,10 @@ func (c *projectCall) submitHandoff(ctx context.Context, ticket *ticketState, ha
 	}
 	return postgres.Value[string](ctx, c.db, "record a handoff", `
 		INSERT INTO handoffs (ticket_id, agent_id, account_id, author, report, changed_files, branch, clean)
-		VALUES (@ticket, @agent, CASE WHEN @agent::uuid IS NULL THEN @account ELSE '' END, @author, @report, @changed_files, @branch, @clean)
-		RETURNING id`,
+		VALUES (
+			@ticket, @agent, CASE WHEN @agent::uuid IS NULL THEN @account ELSE '' END,
+			@author, @report, @changed_files, @branch, @clean
+		) RETURNING id`,
 		postgres.Args{
 			"ticket": ticket.ID, "agent": asID(c.agent.ID), "account": c.Account, "author": c.author().Name, "report": handoff.Report,
 			"changed_files": handoff.ChangedFiles, "branch": handoff.Branch, "clean": !ticket.HandoffRefused,

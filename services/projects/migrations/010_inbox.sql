@@ -126,13 +126,14 @@ FROM tickets t LEFT JOIN LATERAL latest_handoff(t.id) h ON true WHERE t.status =
 
 -- A blocker stands if an agent's word on it is the ticket's latest news, and no person has written to it since.
 INSERT INTO open_items (kind, subject, project_id, ticket_id, agent_id, people, text, at)
-SELECT 'blocker', t.id, t.project_id, t.id, a.id, ARRAY(SELECT account_id FROM agents WHERE id IN (a.id, t.assignee_id)), coalesce((
-    SELECT content FROM ledger WHERE ticket_id = t.id AND position > t.round_from AND type IN ('BLOCKED', 'ALERT')
-    ORDER BY position DESC LIMIT 1
-), ''), latest.created_at
+SELECT 'blocker', t.id, t.project_id, t.id, a.id, ARRAY(SELECT account_id FROM agents WHERE id IN (a.id, t.assignee_id)),
+    CASE WHEN latest.type = 'BLOCKED' THEN latest.content ELSE coalesce((
+        SELECT content FROM ledger WHERE ticket_id = t.id AND position > t.round_from AND type IN ('BLOCKED', 'ALERT')
+        ORDER BY position DESC LIMIT 1
+    ), '') END, latest.created_at
 FROM tickets t
 CROSS JOIN LATERAL (
-    SELECT type, agent_id, created_at FROM ledger
+    SELECT type, content, agent_id, created_at FROM ledger
     WHERE ticket_id = t.id AND (type IN ('STATUS', 'BLOCKED') OR t.status <> 'blocked' AND type IN ('PROGRESS', 'TESTED', 'CHANGED'))
     ORDER BY position DESC LIMIT 1
 ) latest
