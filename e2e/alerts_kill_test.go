@@ -12,7 +12,7 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
-func TestADeliveryThatAKillInterruptsIsMadeAgain(t *testing.T) {
+func TestKillsLoseNoDeliveryThatIsUnderWay(t *testing.T) {
 	s := &site{t: t, dir: t.TempDir()}
 	start := func(address string) {
 		process, err := program.Start(t.Context(), "serve", "--listen", address, "--data-dir", s.dir, "--outbound-allow", "127.0.0.1/32")

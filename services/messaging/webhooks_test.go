@@ -298,7 +298,8 @@ func TestRiversTablesAreAsItsOwnMigratorCreatesThem(t *testing.T) {
 				FROM tables t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0
 				LEFT JOIN pg_attrdef ON adrelid = t.oid AND adnum = attnum
 				UNION ALL
-				SELECT conname || pg_get_constraintdef(k.oid, true) FROM tables t JOIN pg_constraint k ON conrelid = t.oid AND contype <> 'n'
+				SELECT conname || pg_get_constraintdef(k.oid, true)
+				FROM tables t JOIN pg_constraint k ON conrelid = t.oid AND contype <> 'n'
 				UNION ALL
 				SELECT pg_get_indexdef(indexrelid, 0, true) FROM tables t JOIN pg_index ON indrelid = t.oid
 				UNION ALL

@@ -144,7 +144,8 @@ func TestTextStaysTextInEveryFormat(t *testing.T) {
 			t.Fatalf("ntfy shows the title %q as %q", what.title, title)
 		}
 
-		push, err := json.Marshal(wire.PushAlert{Title: what.title, Body: what.body, URL: what.path, Tag: what.tag, Open: 100, Urgent: true})
+		payload := wire.PushAlert{Title: what.title, Body: what.body, URL: what.path, Tag: what.tag, Open: 100, Urgent: true}
+		push, err := json.Marshal(payload)
 		if err != nil {
 			t.Fatal(err)
 		}
