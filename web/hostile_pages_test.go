@@ -108,7 +108,8 @@ func (sweep *inputSweep) signInReaders() {
 		r.Transport.(*http.Transport).DisableCompression = true
 		sweep.readers = append(sweep.readers, r)
 	}
-	// Signing in chose a new password, which signed the owner's machine out.
+	// Signing in chose a new password, which signed the owner's machine and other browser out.
+	sweep.inBrowser = sweep.InBrowser(sweep.owner)
 	sweep.machine = sweep.Machine(sweep.owner)
 	sweep.machine.Report("reported", "idle")
 }

@@ -30,8 +30,8 @@ var (
 // A refusal counts a wrong password, leaves a toast, and keeps a draft.
 var keptOnRefusal = []string{"identity.attempts", "dashboard.sessions", "dashboard.drafts"}
 
-// movesByItself matches the columns that note that a caller was here, or that it has not been for a while.
-const movesByItself = `^(last_(used|call|wait|seen)|served_by)`
+// movesByItself matches the columns that note that a caller was here, that it has not been for a while, or that an alert is due.
+const movesByItself = `^(last_(used|call|wait|seen)|served_by|alert_due)`
 
 // inputSweep runs hostile requests against a fixture, each on the same data.
 type inputSweep struct {
@@ -42,6 +42,9 @@ type inputSweep struct {
 	machine Caller
 	// inBrowser is the owner, as the dashboard calls for them.
 	inBrowser Caller
+	// subscriber is another account's browser, which has the subscription.
+	subscriber   Caller
+	subscription J
 	// readers are signed in as everyone whom a request may bear on. The first is the owner.
 	readers []*reader
 	// changedSQL names the tables that differ from the snapshot, and resetSQL restores it.
@@ -70,6 +73,7 @@ func (sweep *inputSweep) snapshot() {
 		JOIN information_schema.tables USING (table_schema, table_name)
 		WHERE table_type = 'BASE TABLE'
 			AND table_schema IN ('common', 'identity', 'messaging', 'projects', 'dashboard')
+			AND table_name NOT IN ('river_leader', 'river_queue')
 			AND is_generated = 'NEVER'
 		GROUP BY 1, 2`,
 		postgres.Args{"moving": movesByItself})

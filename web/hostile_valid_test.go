@@ -34,6 +34,8 @@ func (sweep *inputSweep) addSweepData() {
 	sweep.inBrowser.OK("approval_answer", J{"approval": ids["answered"], "decision": "allow"})
 	sweep.SQL(`UPDATE messaging.approvals SET expires_at = expires_at + interval '1 day'`)
 
+	sweep.addSweepAlerts()
+
 	lead.Admit(sweep.stranger, "member")
 	invited := lead.OK("POST /api/mesh/invitation", nil)
 	ids["invitation"], ids["code"] = invited.Get("data.id").Str, invited.Get("data.code").Str
@@ -59,10 +61,24 @@ func (sweep *inputSweep) addSweepData() {
 	lead.Do("POST /api/mesh/begin", J{"ticketId": "none", "files": []string{}})
 }
 
+// addSweepAlerts subscribes an account whose inbox stays empty, so that no delivery changes rows in the background.
+// A test's server resolves no name, so nothing is dialled.
+func (sweep *inputSweep) addSweepAlerts() {
+	sweep.ids["webhook"] = sweep.owner.OK("webhook_create", J{"url": "https://hooks.invalid/swept"}).Get("webhook.id").Str
+	sweep.owner.OK("webhook_set", J{"webhook": sweep.ids["webhook"], "paused": true})
+	sweep.subscriber = sweep.InBrowser(sweep.Account("subscriber"))
+	sweep.subscription = NewReceiver(sweep.T).Subscription()
+	sweep.subscription["endpoint"] = "https://push.invalid/swept"
+	sweep.subscriber.OK("push_subscribe", sweep.subscription)
+}
+
 // callerOf returns someone who may make a call.
 func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 	if spec.Who == api.Machine {
 		return sweep.machine
+	}
+	if strings.HasPrefix(spec.Name, "push_") {
+		return sweep.subscriber
 	}
 	if spec.Who == api.Browser {
 		return sweep.inBrowser
@@ -97,6 +113,14 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"approval": ids["answered"]}
 	case "approval_answer":
 		return J{"approval": ids["approval"], "decision": "deny"}
+	case "push_subscribe":
+		return sweep.subscription
+	case "webhook_create":
+		return J{"url": "https://hooks.invalid/created"}
+	case "webhook_set", "webhook_rotate", "webhook_delete", "webhook_test", "webhook_log":
+		return J{"webhook": ids["webhook"]}
+	case "inbox_set":
+		return J{"state": "done"}
 	case "end":
 		return J{"participant": sweep.agent.ID}
 	case "agent_stop", "agent_start":
