@@ -31,7 +31,7 @@ func TestOnlyWhatWasOnScreenIsReadAndAnotherDeviceFollows(t *testing.T) {
 	laptop.open("/me/messages/" + channel)
 	phone.stopsSeeing("35 for you")
 	lastOnScreen := evalAs[int64](laptop, `[...document.querySelectorAll(".message")]
-		.filter((m) => m.getBoundingClientRect().bottom <= document.querySelector(".pane-body").getBoundingClientRect().bottom + 10).length`)
+		.filter((m) => m.getBoundingClientRect().bottom <= m.closest(".pane-body").getBoundingClientRect().bottom + 10).length`)
 	Equal(t, lastOnScreen < 30, true)
 	Equal(t, readTo(), lastOnScreen)
 
