@@ -21,6 +21,7 @@ var inboxAnswers = map[views.InboxAction]struct {
 }{
 	views.Reply:          {MessageSendInChannel, "Sent"},
 	views.Choose:         {MessageSendInChannel, "Your answer is sent"},
+	views.MarkRead:       {action: ReadingMarkRead},
 	views.DismissReport:  {CaseSetState, "The case is dismissed"},
 	views.Allow:          {action: approvalAnswer(messaging.Allow)},
 	views.Deny:           {action: approvalAnswer(messaging.Deny)},

@@ -98,6 +98,7 @@ const (
 
 	Reply          InboxAction = "reply"
 	Choose         InboxAction = "choose"
+	MarkRead       InboxAction = "read"
 	Allow          InboxAction = "allow"
 	Deny           InboxAction = "deny"
 	DismissReport  InboxAction = "dismiss"
@@ -258,4 +259,3 @@ func inboxCount(n int) string {
 	}
 	return strconv.Itoa(n)
 }
-

@@ -836,7 +836,7 @@ var inboxShortcuts = []shortcutGroup{
 	}},
 	{"Answer", []shortcut{
 		{"1", "Pick a choice, by its digit"}, {"r", "Write a reply"}, {"y", "Go to Allow, Agree or Approve"},
-		{"d", "Deny, decline, dismiss or send back"}, {"m", "Remove a reported message"},
+		{"d", "Deny, decline, dismiss or send back"}, {"m", "Mark as read, or remove a reported message"},
 	}},
 }
 

@@ -138,6 +138,11 @@ func TestAMessageAndAMentionAreRepliedToAndNewsIsNotSetAsideUnseen(t *testing.T)
 	mention := fix.agent.Say("acme/#plans", "@acme which day?")
 	Has(t, fix.press(fix.open("mention"), "reply", "text", "Thursday").Body, "Nothing needs you")
 	Equal(t, fix.agent.OK("read", nil).Get(`messages.#(text=="Thursday").reply_to`).Str, mention.Get("id").Str)
+
+	fix.agent.Say("acme/#plans", "@acme noted")
+	page = fix.open("mention")
+	Has(t, fix.press(page, "read").Body, "Marked as read", "Nothing needs you")
+	Has(t, fix.press(page, "read").Body, "It was read already")
 }
 
 func TestAQuestionIsAnsweredOnceAndALateAnswerKeepsItsText(t *testing.T) {

@@ -8,6 +8,9 @@ const PAUSE_MS = 500;
 const inbox = () => document.getElementById("inbox");
 const shownVersion = () => document.querySelector("#inbox [data-version]")?.getAttribute("data-version");
 
+/** @param {EventTarget | null} target */
+const isSnoozes = (target) => target === document.getElementById("inbox-snoozes");
+
 let version = shownVersion();
 let readyAt = 0;
 /** When the pointer or the key that is now acting went down. */
@@ -30,6 +33,9 @@ document.addEventListener("arrived", () => {
   document.querySelector("#inbox-list .row[aria-current]")?.scrollIntoView({ block: "nearest" });
 });
 document.addEventListener("afterpatch", () => version === shownVersion() || pause());
+
+// The tap that closes the snoozes must not go on to the button below them.
+document.addEventListener("beforetoggle", (event) => event.newState === "closed" && isSnoozes(event.target) && pause(), true);
 
 // A finger that went down before the item appeared was not meant for it, however late it lifts.
 addEventListener("pointerdown", () => (pressedAt = performance.now()), true);
@@ -61,7 +67,7 @@ function controlFor(key) {
   const keyed = keyedControls(key);
   // While the snoozes are open, a digit is one of theirs and never a choice.
   if (document.querySelector("#inbox-snoozes:popover-open") && /\d/.test(key)) return keyed.find((each) => each.closest("[popover]"));
-  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility());
+  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility()) ?? keyed[0];
   const opensFirst = (key === "j" || key === "Enter") && !document.getElementById("inbox-item");
   return opensFirst ? all("#inbox-list a.row")[0] : keyed[0];
 }

@@ -69,6 +69,10 @@ func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
 		UPDATE listeners SET created_at = now() - @history::interval * 7, last_call = now() - @history::interval * 5
 		WHERE label = ANY (@labels)`,
 		postgres.Args{"history": history, "labels": unusedKeys})
+	// These are raised a moment after their messages are sent.
+	batch.Queue(`
+		UPDATE inbox_items item SET at = c.last_at
+		FROM channels c WHERE item.kind IN ('message', 'mention') AND c.id = item.subject`)
 	return postgres.Retry(func() error { return postgres.Send(ctx, db.Messaging, "age the messages", batch) })
 }
 
