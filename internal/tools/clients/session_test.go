@@ -3,7 +3,6 @@
 package clients_test
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,8 +22,8 @@ type session struct {
 	terminal terminal
 	// pending is the request that the model has yet to answer.
 	pending request
-	// ticket is the key of the one that holds its own file, and nameAfterClear that of the session that has taken its place.
-	ticket, nameAfterClear string
+	// participant is its name at the server, and ticket the key of the one that holds its own file.
+	participant, ticket string
 }
 
 func (w *world) newSession(t *testing.T, tool tool) *session {
@@ -41,9 +40,20 @@ func (w *world) newSession(t *testing.T, tool tool) *session {
 	return s
 }
 
-// participant is its name at the server.
-func (s *session) participant() string { return cmp.Or(s.nameAfterClear, "shop-"+s.id) }
-func (s *session) handle() string      { return "acme/" + s.participant() }
+func (s *session) handle() string { return "acme/" + s.participant }
+
+// awaitNewName finds another session at work on its branch. Ended ones keep their names for a while, such as the one that
+// Gemini CLI opens before it restarts in a folder that it has just been told to trust.
+func (s *session) awaitNewName(t *testing.T) (name string) {
+	t.Helper()
+	await(t, patience, "a new session works on the branch "+s.id, func() (string, bool) {
+		working := s.world.owner(t).OK("participants", J{"state": "working"}).Get("participants")
+		name = working.Get(`#(branch=="` + s.id + `")#|#(name!="` + s.participant + `").name`).Str
+		return working.Raw, name != ""
+	})
+	Has(t, name, "shop-"+s.id)
+	return name
+}
 
 func (s *session) open(t *testing.T, name string, args ...string) terminal {
 	return s.world.openTerminal(t, name, s.folder, slices.Concat([]string{s.world.path("bin/" + s.id)}, args)...)
@@ -65,7 +75,7 @@ func (s *session) quit(t *testing.T) {
 
 func (s *session) awaitState(t *testing.T, state string) {
 	t.Helper()
-	s.world.awaitState(t, s.participant(), state, s.wakes && state != "ended")
+	s.world.awaitState(t, s.participant, state, s.wakes && state != "ended")
 }
 
 // awaitRequest returns what the tool has added for the model to read.

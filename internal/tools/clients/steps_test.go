@@ -29,8 +29,9 @@ func (s *session) askForMore(t *testing.T) {
 func (w *world) showStates(t *testing.T, s *session) {
 	s.start(t)
 	Lacks(t, s.prompt(t, "Look around"), aitool.NudgeText)
+	s.participant = s.awaitNewName(t)
 	s.awaitState(t, "working")
-	record := w.record(t, s.participant())
+	record := w.record(t, s.participant)
 	Equal(t, record.Get("repository").Str, "shop")
 	Equal(t, record.Get("branch").Str, s.id)
 	Has(t, record.Raw, s.name)
@@ -43,7 +44,7 @@ func (w *world) showStates(t *testing.T, s *session) {
 	s.use(t, "tzmesh_send", J{"to": w.recipient.Handle, "text": text, aitool.SessionArgument: "another"})
 	Has(t, w.received(t, text), strconv.Quote(s.handle()))
 	s.finish(t)
-	Has(t, Browser{T: t, Visitor: w.browser}.Open("/me").Body, s.participant())
+	Has(t, Browser{T: t, Visitor: w.browser}.Open("/me").Body, s.participant)
 }
 
 // received is the JSON of a message that the recipient has been sent.
@@ -153,7 +154,7 @@ func (w *world) delegate(t *testing.T, s *session) {
 			s.endTurn()
 			return s.pending.news, false
 		case <-time.After(3 * time.Second):
-			record := w.record(t, s.participant())
+			record := w.record(t, s.participant)
 			return record.Raw, record.Get("state").Str == "idle"
 		}
 	})
@@ -167,7 +168,7 @@ func (w *world) interrupt(t *testing.T, s *session) {
 	s.terminal.press(t, s.interruptKeys...)
 	time.Sleep(keyPause)
 	await(t, patience, "wakeable is as the tool is", func() (string, bool) {
-		record := w.record(t, s.participant())
+		record := w.record(t, s.participant)
 		return record.Raw, record.Get("wakeable").Bool() == s.wakesAfterEsc
 	})
 	w.owner(t).Say(s.handle(), message)
@@ -204,9 +205,9 @@ func (w *world) hearLead(t *testing.T, s *session) {
 }
 
 func (w *world) runHeadless(t *testing.T, s *session) {
-	name := s.participant() + "-2"
 	run := s.open(t, s.id+"-headless", slices.Concat(s.headless, []string{"Work alone"})...)
 	s.awaitRequest(t)
+	name := s.awaitNewName(t)
 	w.awaitState(t, name, "working", false)
 	Has(t, s.do(t, s.write(s.file(s.ownFile()))), "is claimed by "+s.handle())
 	if s.takesApprovals {
@@ -250,7 +251,7 @@ func (w *world) comeBack(t *testing.T, s *session) {
 // clear begins a new session in the same process, with the same MCP server.
 func (w *world) clear(t *testing.T, s *session) {
 	const text = "Hello after clearing"
-	former := w.record(t, s.participant()).Get("id").Str
+	former := w.record(t, s.participant).Get("id").Str
 	s.terminal.enter(t, "/clear")
 	await(t, patience, "the former session ends", func() (string, bool) {
 		ended := w.owner(t).OK("participants", J{"state": "ended"}).Raw
@@ -258,11 +259,10 @@ func (w *world) clear(t *testing.T, s *session) {
 	})
 	s.prompt(t, "Start afresh")
 	s.use(t, "tzmesh_send", J{"to": w.recipient.Handle, "text": text})
-	current := w.owner(t).OK("participants", J{"state": "working"}).Get("participants.0")
-	Has(t, w.received(t, text), current.Get("id").Str)
+	s.participant = s.awaitNewName(t)
+	Has(t, w.received(t, text), w.record(t, s.participant).Get("id").Str)
 	Lacks(t, w.received(t, text), former)
 	s.endTurn()
-	s.nameAfterClear = current.Get("name").Str
 	s.awaitState(t, "idle")
 }
 
