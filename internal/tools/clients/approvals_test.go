@@ -112,7 +112,7 @@ func (w *world) answerPrompts(t *testing.T, s *session) {
 	s.finish(t)
 }
 
-// escapePrompt leaves Claude Code's prompt with approvals off, when only its transcript tells.
+// escapePrompt leaves a prompt with approvals off. Of that, only Claude Code's transcript tells.
 func (w *world) escapePrompt(t *testing.T, s *session) {
 	s.prompt(t, "Try a command")
 	s.pending.answer <- s.guardedShell("sh -c 'echo > escaped.txt'")

@@ -61,7 +61,9 @@ func TestClients(t *testing.T) {
 
 	step("connect installs a plugin in each tool", w.connect)
 	forEachTool("a session appears, works, waits for its person and is idle", w.showStates)
-	step("claude stops waiting at Esc", func(t *testing.T) { w.escapePrompt(t, w.sessions[0]) })
+	for _, s := range w.sessions[:2] {
+		step(s.id+" stops waiting at Esc", func(t *testing.T) { w.escapePrompt(t, s) })
+	}
 	step("doctor finds nothing wrong, even after connecting again with approvals", w.connectAgain)
 	forEachTool("a prompt is allowed, denied, answered in the terminal first, and escaped", w.answerPrompts)
 	for i, holder := range w.sessions {

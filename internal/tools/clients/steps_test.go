@@ -200,7 +200,7 @@ func (w *world) hearLead(t *testing.T, s *session) {
 	id, err := strconv.Atoi(noteID.FindStringSubmatch(s.pending.news)[1])
 	Check(t, err)
 	s.use(t, "mesh_status", J{"seen": []int{id}})
-	Lacks(t, s.pending.news, comment)
+	Lacks(t, s.pending.news, "fromPeople")
 	s.finish(t)
 }
 
