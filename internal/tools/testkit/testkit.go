@@ -183,9 +183,9 @@ func (w *World) Dump() string {
 	Check(w.T, err)
 	var dump strings.Builder
 	for _, table := range tables {
-		// When a grant was last used moves with any call, even one that is refused. The dispatcher clears alert_due by itself.
+		// When a grant or a key was last used moves with any call, even one that is refused. The dispatcher clears alert_due by itself.
 		rows, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "dump "+table,
-			`SELECT (to_jsonb(t) - 'last_used' - 'alert_due')::text FROM `+table+` t ORDER BY 1`, nil)
+			`SELECT (to_jsonb(t) - 'last_used' - 'last_call' - 'alert_due')::text FROM `+table+` t ORDER BY 1`, nil)
 		Check(w.T, err)
 		fmt.Fprintln(&dump, table, rows)
 	}

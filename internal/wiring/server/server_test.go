@@ -77,7 +77,9 @@ func TestNoCallShowsOrChangesAnotherAccountsThings(t *testing.T) {
 func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
-	machine := w.Machine(acme)
+	support := acme.Agent("support", Public, J{"admits": "everyone"})
+	guest := acme.With(acme.OK("guest", J{"to": support.Handle, "text": "Hello"}).Get("secret").Str)
+	callers := map[api.Who]Caller{api.Machine: w.Machine(acme), api.Browser: w.InBrowser(acme), api.Guest: guest}
 	before := w.Dump()
 	for _, spec := range w.Calls {
 		if spec.Method == http.MethodGet {
@@ -86,8 +88,8 @@ func TestAMalformedBodyIsRefusedAndChangesNothing(t *testing.T) {
 		call := spec.Method + " " + spec.Path
 		t.Run(call, func(t *testing.T) {
 			acme := acme.For(t)
-			if spec.Who == api.Machine {
-				acme = machine.For(t)
+			if only, ok := callers[spec.Who]; ok {
+				acme = only.For(t)
 			}
 			for _, body := range []string{
 				`{`, `[]`, `"x"`, `{} {}`, `{"nmae": 1}`, "{\"name\": \"\xff\"}", `{"name": "\u0000"}`, strings.Repeat("[", 100_000),

@@ -20,8 +20,6 @@ const (
 	passGap = 20 * time.Millisecond
 	// One pass is bounded in items, people and agents.
 	passItems, passPeople, passAgents = 2000, 100, 200
-	// dispatchLock is the advisory lock under which one replica at a time dispatches.
-	dispatchLock = 0x616c657274
 )
 
 func (s *Service) runDispatcher(ctx context.Context) {
@@ -73,9 +71,7 @@ func (s *Service) dispatchIfDue(ctx context.Context) (time.Duration, error) {
 
 // lockDispatch keeps every dispatcher out until tx ends. It returns the database's time, which is the one that replicas share.
 func lockDispatch(ctx context.Context, tx pgx.Tx) (time.Time, error) {
-	return postgres.Value[time.Time](ctx, tx, "wait for other dispatchers", `
-		SELECT clock_timestamp() FROM pg_advisory_xact_lock(@lock)`,
-		postgres.Args{"lock": int64(dispatchLock)})
+	return postgres.Value[time.Time](ctx, tx, "lock the dispatcher", `SELECT clock_timestamp() WHERE take_turn('dispatch alerts')`, nil)
 }
 
 // dispatch turns what is due into jobs, and counts them.
