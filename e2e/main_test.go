@@ -53,19 +53,20 @@ func run(m *testing.M) error {
 // site is a running program with a data folder of its own.
 type site struct {
 	*harness.Process
-	t   *testing.T
-	dir string
+	t     *testing.T
+	dir   string
+	flags []string
 }
 
-func serve(t *testing.T) *site {
-	s := &site{t: t, dir: t.TempDir()}
+func serve(t *testing.T, flags ...string) *site {
+	s := &site{t: t, dir: t.TempDir(), flags: flags}
 	s.start("127.0.0.1:0")
 	return s
 }
 
 func (s *site) start(address string) {
 	s.t.Helper()
-	process, err := program.Start(s.t.Context(), "serve", "--listen", address, "--data-dir", s.dir)
+	process, err := program.Start(s.t.Context(), append([]string{"serve", "--listen", address, "--data-dir", s.dir}, s.flags...)...)
 	Check(s.t, err)
 	s.Process = process
 	s.t.Cleanup(func() {

@@ -20,6 +20,9 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 			if err != nil {
 				return err
 			}
+			if err := r.loadAgentWebhook(ctx, &data); err != nil {
+				return err
+			}
 			data.WorkOutage, err = tolerateOutage(r.loadSessionWork(ctx, &data))
 			return err
 		},
@@ -37,6 +40,7 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	watch := views.EventsOfKind(messaging.EventMessage, messaging.EventCounts, messaging.EventChannel)
+	watch = append(watch, alertEvents...)
 	if data.Agent.State != "" {
 		watch = append(watch, views.EventsOfKind(projects.EventProject, projects.EventWork)...)
 	}
@@ -47,6 +51,18 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 		Partial: data.WorkOutage != "",
 		Watch:   append(watch, activityOf(data.Agent.ID)),
 	}, nil
+}
+
+func (r *Request) loadAgentWebhook(ctx context.Context, data *views.AgentShowData) error {
+	if !views.CanHaveWebhook(data.Agent) || !r.Offers(views.Agents.Path(data.Agent.ID, "webhook")) {
+		return nil
+	}
+	list, err := messaging.Webhooks.Do(ctx, r.Messaging, messaging.WebhooksRequest{Participant: data.Agent.ID})
+	if err != nil {
+		return err
+	}
+	data.Webhooks = list.Webhooks
+	return nil
 }
 
 // loadSessionWork asks only about a reported session, since no other is an agent of its own in a project.

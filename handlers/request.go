@@ -29,6 +29,8 @@ type Request struct {
 	// Account is the signed-in account's id, and Store the dashboard's own tables.
 	Account string
 	Store   *store.Store
+	// SignIn stands for this browser's sign-in, and opens nothing. Only the handlers of its alerts are given it.
+	SignIn string
 	// Now is the current time, in the reader's zone: the account's Zone, or with none the browser's.
 	Now   time.Time
 	Zone  string

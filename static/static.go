@@ -1,13 +1,16 @@
 // Package static embeds the built CSS, JavaScript and icons. Their sources are in src, and `make generate` builds them into dist.
+// It also serves what makes the dashboard a web app: its manifest, and icons that are drawn from the logo.
 package static
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"path"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 )
@@ -15,23 +18,34 @@ import (
 // Prefix is the path under which the files are served.
 const Prefix = "/static/"
 
+// workerName is the service worker's file. Its address never changes, since a browser looks there for a newer one.
+const workerName = "service-worker.js"
+
 //go:embed dist
 var dist embed.FS
 
 // The files' addresses change with their content, so browsers may keep them permanently.
 var (
-	Stylesheet  = address("app.css")
-	Script      = address("app.js")
-	GuestScript = address("guest.js")
-	Icons       = address("icons.svg")
-	Logo        = address("logo.svg")
+	Stylesheet  = fileAddress("app.css")
+	Script      = fileAddress("app.js")
+	Icons       = fileAddress("icons.svg")
+	Logo        = fileAddress("logo.svg")
+	Manifest    = address(manifestName, manifestJSON)
+	TouchIcon   = touchIcon.address()
+	GuestScript = fileAddress("guest.js")
 )
 
-func address(name string) string {
+func embedded(name string) []byte {
 	content, err := dist.ReadFile(path.Join("dist", name))
 	if err != nil {
 		panic(err)
 	}
+	return content
+}
+
+func fileAddress(name string) string { return address(name, embedded(name)) }
+
+func address(name string, content []byte) string {
 	return fmt.Sprintf("%s%s?%.4x", Prefix, name, sha256.Sum256(content))
 }
 
@@ -39,8 +53,36 @@ func address(name string) string {
 func Handler() http.Handler {
 	files, _ := fs.Sub(dist, "dist")
 	server := http.StripPrefix(Prefix, http.FileServerFS(files))
+	mux := http.NewServeMux()
+	mux.Handle("/", server)
+	mux.HandleFunc(Prefix+workerName, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("Service-Worker-Allowed", "/")
+		server.ServeHTTP(w, r)
+	})
+	mux.Handle(Prefix+manifestName, serve("application/manifest+json", func() ([]byte, error) { return manifestJSON, nil }))
+	for _, icon := range appIcons {
+		mux.Handle(Prefix+icon.name, serve("image/png", icon.png))
+	}
 	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-		server.ServeHTTP(w, r)
+		// The worker names its icons with no version.
+		if r.URL.RawQuery == "" {
+			w.Header().Set("Cache-Control", "public, max-age=86400")
+		}
+		mux.ServeHTTP(w, r)
 	}))
+}
+
+func serve(contentType string, content func() ([]byte, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		data, err := content()
+		if err != nil {
+			w.Header().Set("Cache-Control", "no-store")
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", contentType)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+	})
 }

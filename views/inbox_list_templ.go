@@ -104,7 +104,7 @@ func InboxPage(d InboxData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Link(Settings.Path("alerts"), ui.Button{
+		templ_7745c5c3_Err = ui.Link(string(Alerts), ui.Button{
 			Label: "Get alerts on this device", Icon: ui.IconAlerts, Weight: ui.Quiet + " inbox-alerts",
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

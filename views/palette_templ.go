@@ -99,6 +99,7 @@ var PaletteDestinations = []Hit{
 	{ui.IconConnect, "Connect", "", string(Connect)},
 	{ui.IconActivity, "Activity", "The audit log", string(Activity)},
 	{ui.IconSettings, "Settings", "Policy, password, apps, tokens, export", string(Settings)},
+	{ui.IconAlerts, "Alerts", "Push notifications, quiet hours, webhooks", string(Alerts)},
 	{ui.IconSearch, "Search", "", string(Search)},
 	{ui.IconPlus, "New agent", "", Agents.Path("new")},
 }

@@ -40,6 +40,7 @@ func newFixture(t *testing.T, adjust ...func(*server.Config)) fixture {
 		"conversation": fix.agent.Say("acme", "secret words").Get("channel").Str,
 		"grant":        fix.owner.OK("POST /api/identity/grants", nil).Get("tokens.0.id").Str,
 	}
+	fix.addWebhook()
 	fix.addCases()
 	fix.addProject()
 	return fix
@@ -48,6 +49,15 @@ func newFixture(t *testing.T, adjust ...func(*server.Config)) fixture {
 // For returns the same fixture, reporting to a subtest.
 func (fix fixture) For(t *testing.T) fixture {
 	return fixture{World: fix.World.For(t), owner: fix.owner.For(t), agent: fix.agent.For(t), spam: fix.spam.For(t), ids: fix.ids}
+}
+
+// sampleWebhookURL is never dialled, since a test's server resolves no name.
+const sampleWebhookURL = "https://hooks.invalid/secret"
+
+// addWebhook adds one that is paused, so that no delivery changes rows in the background.
+func (fix fixture) addWebhook() {
+	fix.ids["webhook"] = fix.owner.OK("webhook_create", J{"url": sampleWebhookURL, "name": "secret label"}).Get("webhook.id").Str
+	fix.owner.OK("webhook_set", J{"webhook": fix.ids["webhook"], "paused": true})
 }
 
 // addCases adds a reported message, a removal of the owner's account, and a removal by it with an answered appeal.

@@ -67,6 +67,7 @@ func sampleField(name string) string {
 		"password":          Password + "!",
 		"to":                "globex/bot",
 		"participant":       "initech/bot",
+		"url":               sampleWebhookURL,
 		"channel":           "#tavern",
 		"expectedFiles":     "send.go",
 		"criterion-0-title": "It retries",

@@ -64,8 +64,6 @@ func (sweep *inputSweep) addSweepData() {
 // addSweepAlerts subscribes an account whose inbox stays empty, so that no delivery changes rows in the background.
 // A test's server resolves no name, so nothing is dialled.
 func (sweep *inputSweep) addSweepAlerts() {
-	sweep.ids["webhook"] = sweep.owner.OK("webhook_create", J{"url": "https://hooks.invalid/swept"}).Get("webhook.id").Str
-	sweep.owner.OK("webhook_set", J{"webhook": sweep.ids["webhook"], "paused": true})
 	sweep.subscriber = sweep.InBrowser(sweep.Account("subscriber"))
 	sweep.subscription = NewReceiver(sweep.T).Subscription()
 	sweep.subscription["endpoint"] = "https://push.invalid/swept"

@@ -43,7 +43,7 @@ func form(pattern string, p handlers.Page, a handlers.Action) Route {
 }
 
 // Routes is the map of the product. Every one of them is private.
-var Routes = slices.Concat(ownerRoutes, moderatorRoutes, leadRoutes)
+var Routes = slices.Concat(ownerRoutes, alertRoutes, moderatorRoutes, leadRoutes)
 
 // newPatterns returns a mux that only names the route of an address.
 func newPatterns() *http.ServeMux {
@@ -85,6 +85,7 @@ func (s *Server) mount() http.Handler {
 	}
 	mux.Handle("GET "+livePrefix+"/{$}", s.private(func(u *userRequest) { u.stream(sidebarOnly) }))
 	mux.Handle("GET "+countsPath, s.private((*userRequest).writeCounts))
+	s.mountDevice(mux)
 	missing := s.private(func(u *userRequest) { u.show(notFound) })
 	mux.HandleFunc(anyPath, func(w http.ResponseWriter, r *http.Request) {
 		// A pattern cannot match part of a segment.

@@ -14,6 +14,10 @@ func TestEveryFormIsSafeToSubmitTwice(t *testing.T) {
 	sweep.snapshot()
 	owner := sweep.readers[0]
 	for _, form := range postedForms(owner.pages) {
+		// A second test is a second attempt, and the webhook's log must say so.
+		if addressKind(form.Action) == "/me/webhooks/{webhook}/test" {
+			continue
+		}
 		first := pressAndConfirm(owner.Browser, form)
 		if first.Status < http.StatusBadRequest {
 			t.Run(addressKind(form.Action), func(t *testing.T) {

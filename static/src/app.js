@@ -12,4 +12,6 @@ import "./reading.js";
 import "./scroll.js";
 import "./selection.js";
 import "./time.js";
+import "./notifications.js";
+import "./looking.js";
 import "./title.js";

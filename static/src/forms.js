@@ -39,7 +39,7 @@ export const postInBackground = (form, unanswered) => post(form, actionOf(form),
  * @param {HTMLFormElement} form
  * @param {string} text
  */
-function showProblem(form, text) {
+export function showProblem(form, text) {
   const slot = form.isConnected ? form.querySelector(".refusal") : null;
   const note = document.createElement("p");
   note.className = slot ? "notice tone-danger" : "toast";

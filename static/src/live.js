@@ -1,5 +1,5 @@
 // Keeps one stream open while the page is in view, and says so when it is not.
-import { draw, request } from "./datastar.js";
+import { draw, emit, request } from "./datastar.js";
 
 const SILENCE_MS = 40_000;
 const FIRST_RETRY_MS = 250;
@@ -12,6 +12,7 @@ let timer = 0;
 
 /** @param {"connecting" | "live" | "stale" | "signed-out"} state */
 export function showState(state) {
+  if (state === "signed-out") emit("signedout", null);
   document.documentElement.dataset.live = state;
   for (const element of document.querySelectorAll("[data-when]")) {
     element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/tools/harness"
 	"github.com/meshdeck/meshdeck/web"
 )
@@ -68,6 +69,7 @@ func searchesFor(names ...string) (all []string) {
 }
 
 func (f *fixture) pageTargets(s *script) []target {
+	f.addWebhook(s)
 	floors := f.pageFloors(s)
 	all := slices.Clone(floors)
 	add := func(browser *harness.Visitor, pattern, query string) {
@@ -93,6 +95,17 @@ func (f *fixture) pageTargets(s *script) []target {
 		add(harness.NewVisitor(f.process.Origin), pattern, "")
 	}
 	return all
+}
+
+// addWebhook adds one with a full log. It is paused, so that nothing that is timed causes a delivery.
+func (f *fixture) addWebhook(s *script) {
+	in := messaging.WebhookCreateRequest{WebhookOptions: messaging.WebhookOptions{URL: f.receiver.URL}}
+	webhook := messaging.WebhookRequest{Webhook: do(s, messaging.WebhookCreate, f.owner, in).Webhook.ID}
+	do(s, messaging.WebhookSet, f.owner, messaging.WebhookSetRequest{WebhookRequest: webhook, Paused: new(true)})
+	for range messaging.MaxLogged {
+		do(s, messaging.WebhookTest, f.owner, webhook)
+	}
+	f.ids["webhook"] = webhook.Webhook
 }
 
 var wildcard = regexp.MustCompile(`\{[^}]+\}`)
