@@ -43,7 +43,10 @@ func (f *fixture) generate(ctx context.Context) error {
 	var last int
 	s.try(func() error {
 		return f.db.Messaging.QueryRow(ctx, `
-			SELECT (SELECT participant_id FROM members GROUP BY 1 ORDER BY count(*) DESC LIMIT 1),
+			SELECT (
+					SELECT participant_id FROM members JOIN participants p ON p.id = participant_id
+					WHERE p.kind = 'standing' GROUP BY 1 ORDER BY count(*) DESC LIMIT 1
+				),
 				(SELECT id FROM channels WHERE mark = 'acme/#all'), id, last_seq
 			FROM channels WHERE kind = 'direct' ORDER BY last_seq DESC LIMIT 1`).Scan(&agent, &everyone, &longest, &last)
 	})
