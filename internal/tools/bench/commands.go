@@ -25,7 +25,7 @@ func (f *fixture) commandTarget(name string, last input[[]string]) target {
 }
 
 func (f *fixture) commandTargets(s *script) []target {
-	const login = "umbrella"
+	const login = "soylent"
 	f.command(s, "account", "add", login)
 	none, who := always([]string{}), []string{login}
 	account := func(verb string) func(*script) { return func(s *script) { f.command(s, "account", verb, login) } }
