@@ -13,7 +13,7 @@ import (
 // Palette goes to any page, agent, conversation or ticket, or on to a search of the messages.
 func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	query := strings.TrimSpace(r.Query.Get("q"))
-	hits := matchingDestinations(query)
+	hits := r.matchingDestinations(query)
 	if query == "" {
 		return dialog(views.Search, "Go to", views.PalettePage(query, hits)), nil
 	}
@@ -36,11 +36,11 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	return dialog(views.Search, "Go to", views.PalettePage(query, hits)), nil
 }
 
-func matchingDestinations(query string) []views.Hit {
+func (r *Request) matchingDestinations(query string) []views.Hit {
 	words := fold.Words(query)
 	var hits []views.Hit
 	for _, destination := range views.PaletteDestinations {
-		if fold.Holds(destination.Title+" "+destination.Detail, words) {
+		if fold.Holds(destination.Title+" "+destination.Detail, words) && r.Offers(destination.Href) {
 			hits = append(hits, destination)
 		}
 	}
