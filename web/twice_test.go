@@ -14,10 +14,6 @@ func TestEveryFormIsSafeToSubmitTwice(t *testing.T) {
 	sweep.snapshot()
 	owner := sweep.readers[0]
 	for _, form := range postedForms(owner.pages) {
-		// A second test is a second attempt, and the webhook's log must say so.
-		if addressKind(form.Action) == "/me/webhooks/{webhook}/test" {
-			continue
-		}
 		first := pressAndConfirm(owner.Browser, form)
 		if first.Status < http.StatusBadRequest {
 			t.Run(addressKind(form.Action), func(t *testing.T) {
@@ -44,6 +40,7 @@ func TestAFormWhoseIDIsSpentSaysSoAndCanThenBeUsedAgain(t *testing.T) {
 }
 
 // rowCounts says how many rows each of the services' tables has, where that is not what it began with.
+// It leaves out deliveries, which are made in the background. A second press of Test is also a second attempt.
 func (sweep *inputSweep) rowCounts() string {
 	var counts string
 	sweep.catchUp()
@@ -52,7 +49,8 @@ func (sweep *inputSweep) rowCounts() string {
 			SELECT schemaname || '.' || tablename AS name, (xpath('//added/text()', query_to_xml(format(
 				'SELECT (SELECT count(*) FROM %1$I.%2$I) - (SELECT count(*) FROM kept.%1$s_%2$s) AS added', schemaname, tablename
 			), false, true, '')))[1]::text AS added
-			FROM pg_tables WHERE schemaname IN ('identity', 'messaging', 'projects') AND tablename <> 'attempts'
+			FROM pg_tables WHERE schemaname IN ('identity', 'messaging', 'projects')
+				AND tablename NOT IN ('attempts', 'delivery_attempts', 'river_job', 'river_leader', 'river_queue')
 		) tables WHERE added <> '0'`).Scan(&counts))
 	return counts
 }
