@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
@@ -26,15 +24,15 @@ func TestAnAgentAsksAndIsAnsweredFromAPhone(t *testing.T) {
 	owner, link := s.account("acme")
 	p := newPhone(t, s.Origin)
 	Check(t, p.Do(chromedp.Navigate(link)))
+	// A page with no manifest shows that Chromium does check.
+	Has(t, p.whyNotInstallable(), "no-manifest")
 	p.paste("Password", Password)
 	p.follow("Save and sign in")
 
 	p.permit(cdpbrowser.PermissionSettingDenied)
 	p.open(alertsPage)
 	p.sees("Notifications are blocked for this site")
-	installing, err := chromedp.Call(p.Context, page.GetInstallabilityErrors, cdp.Empty{})
-	Check(t, err)
-	Equal(t, installing.InstallabilityErrors, nil)
+	Equal(t, p.whyNotInstallable(), "")
 
 	p.permit(cdpbrowser.PermissionSettingGranted)
 	p.open(alertsPage)

@@ -98,6 +98,18 @@ func (p phone) permit(setting cdpbrowser.PermissionSetting) {
 	Check(p.t, err)
 }
 
+// whyNotInstallable lists Chromium's objections to installing the page as an app.
+func (p phone) whyNotInstallable() string {
+	p.t.Helper()
+	found, err := chromedp.Call(p.Context, page.GetInstallabilityErrors, cdp.Empty{})
+	Check(p.t, err)
+	var objections []string
+	for _, objection := range found.InstallabilityErrors {
+		objections = append(objections, objection.ErrorID)
+	}
+	return strings.Join(objections, " ")
+}
+
 // setWindow takes the page out of sight, or brings it back.
 func (p phone) setWindow(state cdpbrowser.WindowState) {
 	p.t.Helper()
