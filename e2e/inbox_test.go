@@ -39,7 +39,7 @@ func TestTheInboxIsAnsweredByKeyboardAndNoKeyLandsOnAnUnseenItem(t *testing.T) {
 
 	p.press(kb.Escape + "j")
 	isReadyFor("Third?")
-	p.press("e")
+	p.pressAndLeave("e")
 	p.sees("Nothing needs you", "Marked as done")
 	Equal(t, p.eval("document.title"), "Inbox · Meshdeck")
 }
