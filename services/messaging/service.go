@@ -35,7 +35,7 @@ import (
 var migrations embed.FS
 
 // Schema is the service's own tables.
-var Schema = postgres.Schema{Name: "messaging", Migrations: migrations, MaxConns: 16}
+var Schema = postgres.Schema{Name: "messaging", Migrations: migrations, MaxConns: 16, Library: alerts.JobTables{}}
 
 // Config is what the service needs.
 type Config struct {

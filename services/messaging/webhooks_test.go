@@ -3,15 +3,11 @@ package messaging_test
 import (
 	"bytes"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/tidwall/gjson"
 
@@ -226,22 +222,21 @@ func TestAnAgentsWebhookFollowsTheWakeRules(t *testing.T) {
 	Equal(t, h.Count(`SELECT count(*) FROM destinations`), 0)
 }
 
-func TestDeliveriesSurviveARestoreAndARotationAndALostKeyIsMended(t *testing.T) {
+func TestANoticeSurvivesARestoreAndARotationAndALostKeyIsMended(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "key")
 	key, err := secret.EnsureKey(path)
 	Check(t, err)
-	h := startHooked(t, J{}, func(c *server.Config) { c.Key = key })
+	h := startHooked(t, J{"participant": "bot"}, func(c *server.Config) { c.Key = key })
 	page := h.InBrowser(h.owner)
 	pushKey := page.OK("push_subscriptions", nil).Get("key").Str
 	h.Answer(http.StatusServiceUnavailable)
-	askOwner(h.bot, "Anyone?")
-	failed := h.Next()
+	waiting := h.owner.Say(h.bot.Handle, "Anyone?").Get("id").Str
+	h.Next()
 	awaitJobs(h.World)
 	Check(t, h.Close())
 	for len(h.Got) > 0 {
 		h.Next()
 	}
-	h.SQL(`UPDATE river_job SET state = 'available', scheduled_at = now()`)
 
 	job := backup.Job{URL: h.DB.Dashboard.Config().ConnString(), Schemas: server.Schemas, Progress: func(int64, int64) {}}
 	var saved bytes.Buffer
@@ -260,7 +255,7 @@ func TestDeliveriesSurviveARestoreAndARotationAndALostKeyIsMended(t *testing.T) 
 	h.Answer(http.StatusOK)
 	page.Origin = h.Replica(func(c *server.Config) { c.Key = rotated }).Address
 	got := h.Next()
-	Equal(t, got.Header.Get("Webhook-Id"), failed.Header.Get("Webhook-Id"))
+	Equal(t, got.JSON().Get("data.messages.0.id").Str, waiting)
 	Equal(t, isSigned(t, got, h.secret), true)
 	Equal(t, page.OK("push_subscriptions", nil).Get("key").Str, pushKey)
 
@@ -270,46 +265,4 @@ func TestDeliveriesSurviveARestoreAndARotationAndALostKeyIsMended(t *testing.T) 
 	mended := h.owner.OK("webhook_set", J{"webhook": h.id, "url": h.URL})
 	h.owner.OK("webhook_test", J{"webhook": h.id})
 	Equal(t, isSigned(t, h.Next(), mended.Get("secret").Str), true)
-}
-
-// If this fails after River is upgraded, add a migration with what `river migrate-get` prints for the new versions.
-func TestRiversTablesAreAsItsOwnMigratorCreatesThem(t *testing.T) {
-	t.Parallel()
-	w, ctx := Start(t), t.Context()
-	w.SQL(`CREATE SCHEMA theirs`)
-	migrator, err := rivermigrate.New(riverpgxv5.New(w.DB.Messaging), &rivermigrate.Config{Schema: "theirs", Logger: slog.Default()})
-	Check(t, err)
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	Check(t, err)
-	describe := func(schema string) []string {
-		facts, err := postgres.InTx(ctx, w.DB.Messaging, func(tx pgx.Tx) ([]string, error) {
-			err := postgres.Exec(ctx, tx, "enter a schema", `SELECT set_config('search_path', @name, true)`, postgres.Args{"name": schema})
-			if err != nil {
-				return nil, err
-			}
-			return postgres.Values[string](ctx, tx, "describe River's tables", `
-				WITH tables AS (
-					SELECT oid, relname, relpersistence FROM pg_class
-					WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r'
-						AND relname LIKE 'river%' AND relname <> 'river_migration'
-				)
-				SELECT concat_ws(' ', relname, relpersistence, attname, format_type(atttypid, atttypmod), attnotnull,
-					pg_get_expr(adbin, adrelid))
-				FROM tables t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0
-				LEFT JOIN pg_attrdef ON adrelid = t.oid AND adnum = attnum
-				UNION ALL
-				SELECT conname || pg_get_constraintdef(k.oid, true)
-				FROM tables t JOIN pg_constraint k ON conrelid = t.oid AND contype <> 'n'
-				UNION ALL
-				SELECT pg_get_indexdef(indexrelid, 0, true) FROM tables t JOIN pg_index ON indrelid = t.oid
-				UNION ALL
-				SELECT concat_ws(' ', place, state, (
-					SELECT bit FROM generate_series(0, 7) bit WHERE river_job_state_in_bitmask((1 << bit)::bit(8), state)))
-				FROM unnest(enum_range(NULL::river_job_state)) WITH ORDINALITY states (state, place)
-				ORDER BY 1`, nil)
-		})
-		Check(t, err)
-		return facts
-	}
-	Equal(t, describe("messaging"), describe("theirs"))
 }

@@ -49,6 +49,12 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, schema Schema) error {
 	var behind bool
 	err := whileHeld(ctx, pool, true, func(db DB) (err error) {
 		behind, err = schema.isBehind(ctx, db)
+		if err != nil {
+			return err
+		}
+		if !behind && schema.Library != nil {
+			behind, err = schema.Library.IsBehind(ctx, pool)
+		}
 		return err
 	})
 	if err != nil {
@@ -65,7 +71,13 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, schema Schema) error {
 		if err := Exec(ctx, db, "create the schema", "CREATE SCHEMA IF NOT EXISTS "+schema.Name, nil); err != nil {
 			return err
 		}
-		return schema.runGoose(ctx, pool)
+		if err := schema.runGoose(ctx, pool); err != nil {
+			return err
+		}
+		if schema.Library == nil {
+			return nil
+		}
+		return schema.Library.Migrate(ctx, pool)
 	})
 }
 

@@ -41,6 +41,16 @@ type Schema struct {
 	Migrations fs.FS
 	// MaxConns sizes the part's pool. Each part has its own, so that none can starve another.
 	MaxConns int32
+	// Library, if set, keeps tables of its own in the schema.
+	Library Library
+}
+
+// Library is another module's tables, which its own migrator creates after ours. A backup leaves them out.
+type Library interface {
+	// Prefix begins the name of each of its tables and sequences.
+	Prefix() string
+	IsBehind(ctx context.Context, pool *pgxpool.Pool) (bool, error)
+	Migrate(ctx context.Context, pool *pgxpool.Pool) error
 }
 
 //go:embed migrations

@@ -179,7 +179,7 @@ func (w *World) Dump() string {
 	w.CatchUp()
 	tables, err := postgres.Values[string](w.T.Context(), w.DB.Messaging, "list the tables", `
 		SELECT schemaname || '.' || tablename FROM pg_tables
-		WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND tablename NOT IN ('river_leader', 'river_queue') ORDER BY 1`, nil)
+		WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND tablename NOT LIKE 'river%' ORDER BY 1`, nil)
 	Check(w.T, err)
 	var dump strings.Builder
 	for _, table := range tables {

@@ -84,6 +84,17 @@ func (j Job) schemaNames() []string {
 	return names
 }
 
+// libraryPrefixes begin the qualified names of what a backup leaves to its library.
+func (j Job) libraryPrefixes() []string {
+	prefixes := []string{}
+	for _, schema := range j.Schemas {
+		if schema.Library != nil {
+			prefixes = append(prefixes, schema.Name+"."+schema.Library.Prefix())
+		}
+	}
+	return prefixes
+}
+
 // transact runs work in one transaction, while no migration or restore does.
 func (j Job) transact(ctx context.Context, options pgx.TxOptions, work func(pgx.Tx) error) error {
 	conn, err := postgres.Connect(ctx, j.URL)

@@ -46,16 +46,16 @@ func (j Job) describe(ctx context.Context, tx pgx.Tx, version string) (Manifest,
 	}
 	sequences, err := postgres.Rows[Sequence](ctx, tx, "list the sequences", `
 		SELECT schemaname AS schema, sequencename AS name, last_value AS value FROM pg_sequences
-		WHERE schemaname = ANY(@schemas) AND last_value IS NOT NULL
+		WHERE schemaname = ANY(@schemas) AND last_value IS NOT NULL AND NOT (schemaname || '.' || sequencename) ^@ ANY(@libraries)
 		ORDER BY 1, 2`,
-		postgres.Args{"schemas": j.schemaNames()})
+		postgres.Args{"schemas": j.schemaNames(), "libraries": j.libraryPrefixes()})
 	if err != nil {
 		return Manifest{}, err
 	}
 	return Manifest{Format: format, Version: version, Created: created, Schemas: schemas, Tables: tables, Sequences: sequences}, nil
 }
 
-// listTables leaves out unlogged tables, which hold only what a crash may lose, and computed columns.
+// listTables leaves out unlogged tables, which hold only what a crash may lose, libraries' tables, and computed columns.
 func (j Job) listTables(ctx context.Context, tx pgx.Tx) ([]Table, error) {
 	tables, err := postgres.Rows[Table](ctx, tx, "list the tables", `
 		SELECT n.nspname AS schema, c.relname AS name, array_agg(a.attname::text ORDER BY a.attnum) AS columns
@@ -64,8 +64,9 @@ func (j Job) listTables(ctx context.Context, tx pgx.Tx) ([]Table, error) {
 		JOIN pg_attribute a ON a.attrelid = c.oid
 		WHERE n.nspname = ANY(@schemas) AND c.relkind = 'r' AND c.relpersistence = 'p'
 			AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
+			AND NOT (n.nspname || '.' || c.relname) ^@ ANY(@libraries)
 		GROUP BY 1, 2 ORDER BY 1, 2`,
-		postgres.Args{"schemas": j.schemaNames()})
+		postgres.Args{"schemas": j.schemaNames(), "libraries": j.libraryPrefixes()})
 	if err != nil {
 		return nil, err
 	}

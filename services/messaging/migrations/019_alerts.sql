@@ -1,75 +1,5 @@
 -- +goose Up
 
--- RIVER
-
--- The tables that the job queue River expects at its schema version 8 (github.com/riverqueue/river, MPL-2.0).
--- They are created here so that they share our lock, backup and restore. A test compares them with what its own migrator creates.
-CREATE TYPE river_job_state AS ENUM ('available', 'cancelled', 'completed', 'discarded', 'pending', 'retryable', 'running', 'scheduled');
-
-CREATE TABLE river_job (
-    id            bigserial PRIMARY KEY,
-    state         river_job_state NOT NULL DEFAULT 'available',
-    attempt       smallint NOT NULL DEFAULT 0,
-    max_attempts  smallint NOT NULL DEFAULT 25 CONSTRAINT max_attempts_is_positive CHECK (max_attempts > 0),
-    attempted_at  timestamptz,
-    created_at    timestamptz NOT NULL DEFAULT now(),
-    finalized_at  timestamptz,
-    scheduled_at  timestamptz NOT NULL DEFAULT now(),
-    priority      smallint NOT NULL DEFAULT 1 CONSTRAINT priority_in_range CHECK (priority >= 1 AND priority <= 4),
-    args          jsonb NOT NULL,
-    attempted_by  text[],
-    errors        jsonb[],
-    kind          text NOT NULL CONSTRAINT kind_length CHECK (char_length(kind) > 0 AND char_length(kind) < 128),
-    metadata      jsonb NOT NULL DEFAULT '{}',
-    queue         text NOT NULL DEFAULT 'default' CONSTRAINT queue_length CHECK (char_length(queue) > 0 AND char_length(queue) < 128),
-    tags          varchar(255)[] NOT NULL DEFAULT '{}',
-    unique_key    bytea,
-    unique_states bit(8),
-    CONSTRAINT finalized_or_finalized_at_null CHECK (
-        finalized_at IS NULL AND state NOT IN ('cancelled', 'completed', 'discarded')
-        OR finalized_at IS NOT NULL AND state IN ('cancelled', 'completed', 'discarded'))
-);
-
--- Each state has a bit, from the last one down.
-CREATE FUNCTION river_job_state_in_bitmask(bitmask bit(8), state river_job_state) RETURNS boolean LANGUAGE sql IMMUTABLE
-    RETURN 1 = get_bit(bitmask, CASE state
-        WHEN 'available' THEN 7 WHEN 'cancelled' THEN 6 WHEN 'completed' THEN 5 WHEN 'discarded' THEN 4
-        WHEN 'pending' THEN 3 WHEN 'retryable' THEN 2 WHEN 'running' THEN 1 WHEN 'scheduled' THEN 0 END);
-
-CREATE INDEX river_job_kind ON river_job (kind);
-CREATE INDEX river_job_state_and_finalized_at_index ON river_job (state, finalized_at) WHERE finalized_at IS NOT NULL;
-CREATE INDEX river_job_prioritized_fetching_index ON river_job (state, queue, priority, scheduled_at, id);
-CREATE INDEX river_job_args_index ON river_job USING gin (args);
-CREATE INDEX river_job_metadata_index ON river_job USING gin (metadata);
-CREATE UNIQUE INDEX river_job_unique_idx ON river_job (unique_key)
-    WHERE unique_key IS NOT NULL AND unique_states IS NOT NULL AND river_job_state_in_bitmask(unique_states, state);
-
-CREATE UNLOGGED TABLE river_leader (
-    elected_at timestamptz NOT NULL,
-    expires_at timestamptz NOT NULL,
-    leader_id  text NOT NULL CONSTRAINT leader_id_length CHECK (char_length(leader_id) > 0 AND char_length(leader_id) < 128),
-    name       text PRIMARY KEY DEFAULT 'default' CONSTRAINT name_length CHECK (name = 'default')
-);
-
-CREATE TABLE river_queue (
-    name       text PRIMARY KEY,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    metadata   jsonb NOT NULL DEFAULT '{}',
-    paused_at  timestamptz,
-    updated_at timestamptz NOT NULL DEFAULT CURRENT_TIMESTAMP
-);
-
-CREATE TABLE river_notification (
-    id         bigserial PRIMARY KEY,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    payload    text NOT NULL,
-    topic      text NOT NULL CONSTRAINT topic_length CHECK (length(topic) > 0 AND length(topic) < 128)
-);
-CREATE INDEX river_notification_created_at_idx ON river_notification (created_at);
-CREATE INDEX river_notification_topic_id_idx ON river_notification (topic, id);
-
--- ALERTS
-
 -- The server's VAPID key, sealed. The first that opens is the one in use, so there is a second only after the secret key was lost.
 CREATE TABLE push_keys (
     id     text COLLATE "C" PRIMARY KEY,
@@ -111,7 +41,7 @@ CREATE TABLE destinations (
 );
 CREATE INDEX destinations_of_people ON destinations (account_id, id) WHERE participant_id IS NULL;
 CREATE UNIQUE INDEX destinations_client_id ON destinations (account_id, client_id) WHERE client_id IS NOT NULL;
-CREATE INDEX destinations_due ON destinations (id) WHERE notice_due;
+CREATE INDEX destinations_due ON destinations (id) WHERE notice_due OR notice_job IS NOT NULL;
 
 CREATE TABLE delivery_attempts (
     destination_id text COLLATE "C" NOT NULL REFERENCES destinations ON DELETE CASCADE,
@@ -152,12 +82,18 @@ CREATE TABLE pending_alerts (
 );
 CREATE INDEX pending_alerts_due ON pending_alerts (due_at);
 
--- The agents' webhooks that are to be given a job now.
-CREATE VIEW due_notices AS
-    SELECT id FROM destinations d
-    WHERE notice_due AND NOT EXISTS (SELECT FROM river_job WHERE id = d.notice_job AND finalized_at IS NULL OFFSET 0);
-
 -- +goose StatementBegin
+
+-- River creates its tables after ours, so only PL/pgSQL can name them here.
+CREATE FUNCTION has_unfinished_job(d destinations) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM messaging.river_job WHERE id = d.notice_job AND finalized_at IS NULL AND args ->> 'destination' = d.id);
+END $$;
+
+-- The agents' webhooks that are to be given a job now. That includes one whose job a restore has left behind.
+CREATE VIEW due_notices AS
+    SELECT id FROM (SELECT * FROM destinations WHERE notice_due OR notice_job IS NOT NULL OFFSET 0) due
+    WHERE NOT has_unfinished_job(due);
 
 CREATE FUNCTION announce_destination() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
 BEGIN
