@@ -38,7 +38,7 @@ const (
 	MaxChoice  = 120
 )
 
-// MyPerson, as a send's To, is the sender's own person. No handle has a space, so nobody else can take this name.
+// MyPerson is the To of a send to the sender's own person. No handle has a space, so nobody else can take this name.
 const MyPerson = "my person"
 
 // MessageKind tells what people wrote from what the service did.

@@ -43,10 +43,10 @@ func TestDoneAndSnoozeAreEachPersonsOwnAndADecisionSettlesForAll(t *testing.T) {
 	Equal(t, inboxTexts(colleague, "open"), []string{"second", "first"})
 	Equal(t, v.spamOwner.OK("inbox", J{"item": first}).Get("items").Raw, "[]")
 
-	Check(t, v.Server.Messaging.Inbox.EndSnoozes(t.Context()))
+	Check(t, v.Messaging.Inbox.EndSnoozes(t.Context()))
 	Equal(t, v.owner.OK("summary", nil).Get("inbox").Int(), 0)
 	v.SQL(`UPDATE common.inbox_items SET snoozed_until = now() WHERE state = 'snoozed'`)
-	Check(t, v.Server.Messaging.Inbox.EndSnoozes(t.Context()))
+	Check(t, v.Messaging.Inbox.EndSnoozes(t.Context()))
 	Equal(t, v.owner.OK("summary", nil).Get("inbox").Int(), 1)
 
 	colleague.OK("case_update", J{"case": items.Get("1.subject").Str, "state": "dismissed"})

@@ -3,6 +3,7 @@ package messaging_test
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"path/filepath"
 	"testing"
@@ -34,6 +35,8 @@ func startHooked(t *testing.T, options J, adjust ...func(*server.Config)) hooked
 	options["url"] = h.URL
 	created := h.owner.OK("webhook_create", options)
 	h.id, h.secret = created.Get("webhook.id").Str, created.Get("secret").Str
+	// An agent's new webhook looks for what already waits, and must not find the test's first message.
+	awaitJobs(w)
 	return h
 }
 

@@ -56,7 +56,7 @@ func (c *projectCall) attachNotes(ctx context.Context, answer any) {
 	}
 	fromPeople, err := c.findFromPeople(ctx)
 	if err != nil {
-		c.service.Explain(ctx, err)
+		_ = c.service.Explain(ctx, err) // This logs it.
 		return
 	}
 	c.pending.fromPeople = fromPeople
