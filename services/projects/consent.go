@@ -55,8 +55,7 @@ func (c *projectCall) consentGate(ctx context.Context, ticket *ticketState) erro
 		return nil
 	}
 	if consent.State == wire.Declined {
-		message := strings.TrimSpace(consent.By + " declined to have an agent do " + ticket.Key + ". " + consent.Note)
-		return withRecovery(wire.ErrConsentDeclined.New("%s", message), "PICK_ANOTHER", wire.Begin.Spec,
+		return withRecovery(wire.ErrConsentDeclined.New("%s", describeDecline(consent, ticket.Key)), "PICK_ANOTHER", wire.Begin.Spec,
 			"Do none of its work, and take another ticket. To make your case, use mesh_comment.")
 	}
 	c.wantsConsent = ticket.ID
@@ -212,13 +211,26 @@ func (c *projectCall) followConsent(ctx context.Context, ticket *ticketState, be
 		_, err := c.answerConsentRequests(ctx, ticket, noConsentNeeded(ticket))
 		return err
 	case allowsWork(before) && !allowsWork(after) && isUnderWay:
-		text := ticket.Key + " was changed, and now needs a person's agreement. They have been asked. Stop work on it until they decide."
-		if _, err := c.answerConsentRequests(ctx, ticket, text); err != nil {
-			return err
-		}
-		return c.insertConsentRequest(ctx, ticket, ticket.AssigneeID, ticket.Terminal)
+		return c.stopForConsent(ctx, ticket, after)
 	}
 	return nil
+}
+
+// stopForConsent tells a ticket's agent that it may not go on, and asks people unless they have declined.
+func (c *projectCall) stopForConsent(ctx context.Context, ticket *ticketState, consent *wire.Consent) error {
+	if consent.State == wire.Declined {
+		_, err := c.answerConsentRequests(ctx, ticket, describeDecline(consent, ticket.Key))
+		return err
+	}
+	text := ticket.Key + " now needs a person's agreement. They have been asked. Stop work on it until they decide."
+	if _, err := c.answerConsentRequests(ctx, ticket, text); err != nil {
+		return err
+	}
+	return c.insertConsentRequest(ctx, ticket, ticket.AssigneeID, ticket.Terminal)
+}
+
+func describeDecline(consent *wire.Consent, ticketKey string) string {
+	return strings.TrimSpace(consent.By + " declined to have an agent do " + ticketKey + ". " + consent.Note)
 }
 
 func noConsentNeeded(ticket *ticketState) string {

@@ -112,6 +112,34 @@ func TestNoOtherCallStartsIrreversibleWork(t *testing.T) {
 	Has(t, agent.OK(begin, beginRequest(started, "b")).Get("fromPeople.notes").Raw, started+" no longer needs")
 }
 
+// latestNote is the text of the newest note that comes with an agent's answers.
+func latestNote(agent Caller) string {
+	return agent.OK(listSprints, nil).Get("fromPeople.notes.@reverse.0.text").Str
+}
+
+func TestATicketThatComesBackFromReviewWakesItsAgentAndNeedsItsConsent(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 0)
+	key := fileIrreversible(lead)
+	lead.OK(consent, agreement(lead, key))
+	agent.HandIn(key)
+	lead.OK(editTicket, J{"ticketId": key, "description": "Drop both tables."})
+	lead.OK("POST /api/mesh/review", J{"ticketId": key, "decision": "send_back", "note": "See the new description."})
+	Has(t, latestNote(agent), "Stop work")
+	Equal(t, stringsOf(inboxOf(lead).Get("#.kind")), []string{"consent"})
+
+	lead.OK(consent, agreement(lead, key))
+	agent.HandIn(key)
+	moveBack := J{"ticketId": key, "status": "in_progress"}
+	Equal(t, lead.OK(updateTicket, moveBack).Get("data.recipients.0.agent").Str, "builder")
+	Has(t, latestNote(agent), "moved back from review")
+
+	agent.HandIn(key)
+	lead.OK(consent, J{"ticketId": key, "decision": "decline", "note": "Not again."})
+	lead.OK(updateTicket, moveBack)
+	Has(t, latestNote(agent), "declined", "Not again.")
+	Equal(t, inboxOf(lead).Raw, "[]")
+}
+
 func TestAnAgentWaitsForTenDecisionsAtMost(t *testing.T) {
 	_, lead, agent := projectWithAgent(t, 0)
 	for range 10 {

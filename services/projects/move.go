@@ -74,7 +74,20 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 		}
 	}
 	ticket.Priority = cmp.Or(in.Priority, ticket.Priority)
-	return c.saveIfChanged(ctx, ticket, "Updated a ticket")
+	isSentBack := c.isPerson() && ticket.loaded.Status == wire.InReview && ticket.Status == wire.InProgress
+	saved, err := c.saveIfChanged(ctx, ticket, "Updated a ticket")
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	if !isSentBack {
+		return saved, nil
+	}
+	text := ticket.Key + " was moved back from review, with no note. Read it again, and ask with mesh_comment if nothing says why."
+	saved.Delivery, err = c.deliverSendBack(ctx, ticket, "", text)
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	return saved, nil
 }
 
 // assignToCaller assigns a ticket to the caller's agent.

@@ -116,15 +116,34 @@ func (c *projectCall) sendBack(ctx context.Context, ticket *ticketState, note st
 	if err != nil {
 		return wire.SavedTicket{}, err
 	}
-	if ticket.AssigneeID == "" {
-		return saved, nil
-	}
-	words := personsNote{kind: wire.SendBackNote, ticket: ticket, commentID: comment.ID, text: note}
-	saved.Delivery, err = c.deliver(ctx, words, noteRecipient{AgentID: ticket.AssigneeID})
+	saved.Delivery, err = c.deliverSendBack(ctx, ticket, comment.ID, note)
 	if err != nil {
 		return wire.SavedTicket{}, err
 	}
 	return saved, nil
+}
+
+// deliverSendBack wakes the agent of a ticket that a person has returned from review. Its consent may have gone while it was there.
+func (c *projectCall) deliverSendBack(ctx context.Context, ticket *ticketState, commentID, text string) (wire.Delivery, error) {
+	if ticket.AssigneeID == "" {
+		return wire.Delivery{}, nil
+	}
+	note := personsNote{kind: wire.SendBackNote, ticket: ticket, commentID: commentID, text: text}
+	delivery, err := c.deliver(ctx, note, noteRecipient{AgentID: ticket.AssigneeID})
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	consent, err := c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	if allowsWork(consent) {
+		return delivery, nil
+	}
+	if err := c.stopForConsent(ctx, ticket, consent); err != nil {
+		return wire.Delivery{}, err
+	}
+	return delivery, nil
 }
 
 // decidedAlready refuses a review of a ticket that has left review, unless it went that very way with that very note.
