@@ -23,18 +23,49 @@ func (c *projectCall) findConsent(ctx context.Context, ticket wire.Ticket) (*wir
 	if !c.project.RequireConsent || ticket.RiskClass != wire.Irreversible || ticket.Status.Closed() {
 		return nil, nil
 	}
+	return c.readConsent(ctx, ticket.ID)
+}
+
+// readConsent is nil unless the ticket is irreversible.
+func (c *projectCall) readConsent(ctx context.Context, ticketID string) (*wire.Consent, error) {
 	consent, err := postgres.Row[wire.Consent](ctx, c.db, "read the ticket's consent", `
 		SELECT coalesce(d.state, 'undecided') AS state, t.consent_version AS version,
 			coalesce(d.author, '') AS by, coalesce(d.note, '') AS note, d.decided_at AS at,
 			ARRAY(
 				SELECT DISTINCT (SELECT name FROM agents WHERE id = agent_id) FROM consent_requests WHERE ticket_id = @ticket ORDER BY 1
 			) AS asked_by
-		FROM tickets t LEFT JOIN consents d ON d.ticket_id = t.id WHERE t.id = @ticket`,
-		postgres.Args{"ticket": ticket.ID})
+		FROM tickets t LEFT JOIN consents d ON d.ticket_id = t.id WHERE t.id = @ticket AND t.risk_class = @irreversible`,
+		postgres.Args{"ticket": ticketID, "irreversible": wire.Irreversible})
 	if err != nil {
-		return nil, err
+		return nil, postgres.IfMissing(err, nil)
 	}
 	return &consent, nil
+}
+
+// nextActionWithout is what to do about work under way that consent does not allow. A note says it once, and this for as long as it holds.
+func nextActionWithout(consent *wire.Consent, ticketKey string) string {
+	switch {
+	case consent.State == wire.Declined:
+		return "Do no more of " + ticketKey + ", and take another ticket. " + describeDecline(consent, ticketKey)
+	case len(consent.AskedBy) > 0:
+		return "Do no more of " + ticketKey + " until a person agrees. Their decision comes to you as a note."
+	}
+	return "Do no more of " + ticketKey + " until a person agrees. To ask them, begin it again with mesh_ticket_begin."
+}
+
+// nextActionOn is next, unless the caller's agent has a ticket in hand that consent does not allow. The ticket may be nil.
+func (c *projectCall) nextActionOn(ctx context.Context, ticket *ticketState, next string) (string, error) {
+	if ticket == nil || ticket.AssigneeID != c.agent.ID || ticket.Status == wire.InReview {
+		return next, nil
+	}
+	consent, err := c.findConsent(ctx, ticket.Ticket)
+	if err != nil {
+		return "", err
+	}
+	if allowsWork(consent) {
+		return next, nil
+	}
+	return nextActionWithout(consent, ticket.Key), nil
 }
 
 func allowsWork(consent *wire.Consent) bool { return consent == nil || consent.State == wire.Agreed }

@@ -140,6 +140,28 @@ func TestATicketThatComesBackFromReviewWakesItsAgentAndNeedsItsConsent(t *testin
 	Equal(t, inboxOf(lead).Raw, "[]")
 }
 
+func TestNoAnswerSaysToCarryOnWithoutConsent(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 0)
+	lead.OK(settings, J{"requireConsent": false})
+	key := fileIrreversible(lead)
+	session := agent.OK(begin, beginRequest(key, "a")).Get("data.sessionId").Str
+	progress := J{"type": "PROGRESS", "content": "Halfway.", "sessionId": session}
+	bothSay := func(words string) {
+		t.Helper()
+		Has(t, agent.OK(logEntry, progress).Get("data.nextAction").Str, words)
+		Has(t, agent.OK("GET /api/mesh/context", nil).Get("data.resume.nextAction").Str, words)
+	}
+	lead.OK(settings, J{"requireConsent": true})
+	bothSay("To ask them")
+	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
+	bothSay("Their decision comes")
+	lead.OK(consent, J{"ticketId": key, "decision": "decline", "note": "Not today."})
+	bothSay("Not today.")
+	lead.OK(consent, agreement(lead, key))
+	agent.OK("POST /api/mesh/note/seen", J{"seen": agent.OK(listSprints, nil).Get("fromPeople.notes.#.id").Value()})
+	Has(t, agent.OK(logEntry, progress).Get("data.nextAction").Str, "Carry on")
+}
+
 func TestAnAgentWaitsForTenDecisionsAtMost(t *testing.T) {
 	_, lead, agent := projectWithAgent(t, 0)
 	for range 10 {

@@ -156,6 +156,15 @@ func (c *projectCall) addActiveTicket(ctx context.Context, ticket activeTicket, 
 		out.Resume.NextAction = strings.TrimSpace(out.Resume.NextAction +
 			" You no longer hold filesToClaim. Begin " + ticket.Key + " again with mesh_ticket_begin before you edit them.")
 	}
+	if c.project.RequireConsent {
+		consent, err := c.readConsent(ctx, ticket.ID)
+		if err != nil {
+			return err
+		}
+		if !allowsWork(consent) {
+			out.Resume.NextAction = nextActionWithout(consent, ticket.Key)
+		}
+	}
 	out.ConflictRisk = c.conflicts(held, ticket.ID, ticket.ExpectedFiles)
 	if len(files) == 0 {
 		return nil

@@ -113,7 +113,10 @@ func (c *projectCall) addEntry(ctx context.Context, in wire.EntryRequest) (wire.
 		out.NextAction = "You are suspended and your files are free. Stop, and tell your person. A lead can reinstate you."
 		return out, c.suspend(ctx, c.agent.ID, "It raised a critical alert.")
 	}
-	out.NextAction = nextActionAfter(entry)
+	out.NextAction, err = c.nextActionOn(ctx, ticket, nextActionAfter(entry))
+	if err != nil {
+		return wire.Logged{}, err
+	}
 	out.Warnings, err = c.entryWarnings(ctx, ticket, in.FileRef)
 	return out, err
 }
