@@ -13,7 +13,7 @@ import (
 )
 
 // Where a project requires consent, an agent works on an irreversible ticket only once a person has agreed to it as it reads.
-// The trigger lapse_consent forgets a decision when the ticket's content changes, or it closes.
+// The trigger lapse_consent forgets a decision when the ticket's content changes, and an agreement also when it closes.
 
 // maxConsentRequests is how many tickets one agent may wait for, since each request is urgent for several people.
 const maxConsentRequests = 10
@@ -86,8 +86,7 @@ func (c *projectCall) consentGate(ctx context.Context, ticket *ticketState) erro
 		return nil
 	}
 	if consent.State == wire.Declined {
-		return withRecovery(wire.ErrConsentDeclined.New("%s", describeDecline(consent, ticket.Key)), "PICK_ANOTHER", wire.Begin.Spec,
-			"Do none of its work, and take another ticket. To make your case, use mesh_comment.")
+		return errDeclined(consent, ticket.Key)
 	}
 	c.wantsConsent = ticket.ID
 	refusal := wire.ErrConsentRequired.New("%s is irreversible, so a person must agree first. They have been asked.", ticket.Key)
@@ -95,17 +94,26 @@ func (c *projectCall) consentGate(ctx context.Context, ticket *ticketState) erro
 		"Do none of its work yet, and do not retry. Take another ticket, or wait: their decision comes to you as a note.")
 }
 
-// mayAddCriteria keeps an agreement from lapsing under work that has begun, which would go on until its next gate.
+func errDeclined(consent *wire.Consent, ticketKey string) error {
+	return withRecovery(wire.ErrConsentDeclined.New("%s", describeDecline(consent, ticketKey)), "PICK_ANOTHER", wire.Begin.Spec,
+		"Do none of its work, and take another ticket. To make your case, use mesh_comment.")
+}
+
+// mayAddCriteria keeps an agent from undoing a decline, and an agreement from lapsing under work that has begun.
 func (c *projectCall) mayAddCriteria(ctx context.Context, ticket *ticketState) error {
-	if len(ticket.AcceptanceCriteria) == len(ticket.loaded.AcceptanceCriteria) || ticket.AssigneeID == "" || ticket.Status.Waiting() {
+	if len(ticket.AcceptanceCriteria) == len(ticket.loaded.AcceptanceCriteria) || !c.project.RequireConsent {
 		return nil
 	}
-	consent, err := c.findConsent(ctx, ticket.loaded)
+	consent, err := c.readConsent(ctx, ticket.ID)
 	if err != nil {
 		return err
 	}
+	if consent != nil && consent.State == wire.Declined && !c.isPerson() {
+		return errDeclined(consent, ticket.Key)
+	}
+	hasBegun := ticket.AssigneeID != "" && !ticket.Status.Waiting()
 	// With none, the criteria gate would otherwise leave the agent no way on.
-	if consent == nil || consent.State != wire.Agreed || len(ticket.loaded.AcceptanceCriteria) == 0 {
+	if consent == nil || consent.State != wire.Agreed || !hasBegun || len(ticket.loaded.AcceptanceCriteria) == 0 {
 		return nil
 	}
 	return withRecovery(wire.ErrConflict.New("%s agreed to %s as it reads, so no criteria can be added now.", consent.By, ticket.Key),

@@ -162,6 +162,21 @@ func TestNoAnswerSaysToCarryOnWithoutConsent(t *testing.T) {
 	Has(t, agent.OK(logEntry, progress).Get("data.nextAction").Str, "Carry on")
 }
 
+func TestNoAgentCanUndoADecline(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 0)
+	key := fileIrreversible(lead)
+	lead.OK(consent, J{"ticketId": key, "decision": "decline", "note": "Never."})
+	for _, status := range []string{"cancelled", "backlog"} {
+		agent.OK(updateTicket, J{"ticketId": key, "status": status})
+		agent.Refused("CONSENT_DECLINED", "POST /api/mesh/ticket/"+key+"/acknowledge", J{"additionalCriteria": []J{{"title": "Please"}}})
+	}
+	Has(t, agent.Refused("CONSENT_DECLINED", begin, beginRequest(key, "a")), "Never.")
+	Equal(t, inboxOf(lead).Raw, "[]")
+
+	lead.OK(editTicket, J{"ticketId": key, "description": "Back it up, then drop it."})
+	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
+}
+
 func TestAnAgentWaitsForTenDecisionsAtMost(t *testing.T) {
 	_, lead, agent := projectWithAgent(t, 0)
 	for range 10 {

@@ -31,7 +31,9 @@ CREATE TABLE consents (
 -- +goose StatementBegin
 CREATE FUNCTION lapse_consent() RETURNS trigger LANGUAGE plpgsql SET search_path = projects, common AS $$
 BEGIN
-    DELETE FROM consents WHERE ticket_id = NEW.id;
+    -- An agent can cancel a ticket and reopen it, which must not undo a decline.
+    DELETE FROM consents WHERE ticket_id = NEW.id
+        AND (state = 'agreed' OR NEW.status NOT IN ('done', 'cancelled') OR NEW.status = OLD.status);
     NEW.consent_version := OLD.consent_version + 1;
     RETURN NEW;
 END $$;
