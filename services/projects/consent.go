@@ -272,6 +272,22 @@ func describeDecline(consent *wire.Consent, ticketKey string) string {
 	return strings.TrimSpace(consent.By + " declined to have an agent do " + ticketKey + ". " + consent.Note)
 }
 
+// closeConsentRequests tells the agents that wait for a decision that a person has closed the ticket in place of one.
+func (c *projectCall) closeConsentRequests(ctx context.Context, ticket *ticketState) error {
+	if ticket.RiskClass != wire.Irreversible {
+		return nil
+	}
+	recipients, err := postgres.Rows[noteRecipient](ctx, c.db, "close the ticket's requests for consent", `
+		DELETE FROM consent_requests WHERE ticket_id = @ticket RETURNING agent_id, terminal`,
+		postgres.Args{"ticket": ticket.ID})
+	if err != nil {
+		return err
+	}
+	text := ticket.Key + " is " + string(ticket.Status) + ". Do none of its work, and wait no longer for a decision."
+	_, err = c.deliver(ctx, personsNote{kind: wire.ConsentNote, ticket: ticket, text: text}, recipients...)
+	return err
+}
+
 func noConsentNeeded(ticket *ticketState) string {
 	return ticket.Key + " no longer needs a person's agreement."
 }

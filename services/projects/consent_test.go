@@ -177,6 +177,15 @@ func TestNoAgentCanUndoADecline(t *testing.T) {
 	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
 }
 
+func TestAnAgentThatWaitsHearsThatItsTicketWasCancelled(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 0)
+	key := fileIrreversible(lead)
+	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
+	lead.OK(updateTicket, J{"ticketId": key, "status": "cancelled"})
+	Has(t, latestNote(agent), "PAY-1 is cancelled")
+	Equal(t, inboxOf(lead).Raw, "[]")
+}
+
 func TestAnAgentWaitsForTenDecisionsAtMost(t *testing.T) {
 	_, lead, agent := projectWithAgent(t, 0)
 	for range 10 {

@@ -208,6 +208,11 @@ func (c *projectCall) move(ctx context.Context, ticket *ticketState, to wire.Sta
 	if err := c.setSprintFromColumn(ctx, ticket); err != nil {
 		return err
 	}
+	if to.Closed() && c.isPerson() {
+		if err := c.closeConsentRequests(ctx, ticket); err != nil {
+			return err
+		}
+	}
 	switch {
 	case to.Waiting() || to.Closed() || to == wire.InReview:
 		return c.stopWork(ctx, ticket)
