@@ -15,7 +15,7 @@ func TicketApprove(ctx context.Context, r *Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	toast := ticket.Key + doneOrAlready(ticket.Effect, " is approved", " was already approved")
-	return r.stayInProject(toast, "tickets", ticket.Key), nil
+	return r.stayInProject(ticket.Toast(toast), "tickets", ticket.Key), nil
 }
 
 // TicketSendBackForm asks for the note that the agent will get.

@@ -102,3 +102,11 @@ func TestAnAgentsCommentReachesWhoAskedAndNoAgent(t *testing.T) {
 		"if_resumed")
 	Equal(t, inboxOf(member).Raw, "[]")
 }
+
+func TestAnApprovalsNoteReachesTheAgent(t *testing.T) {
+	_, lead, agent := projectWithAgent(t, 1)
+	agent.HandIn("PAY-1")
+	approved := lead.OK("POST /api/mesh/review", J{"ticketId": "PAY-1", "decision": "approve", "note": "Add docs next time."})
+	Equal(t, approved.Get("data.recipients.0.agent").Str, "builder")
+	Equal(t, latestNote(agent), "Add docs next time.")
+}

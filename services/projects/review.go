@@ -89,18 +89,29 @@ func (c *projectCall) review(ctx context.Context, in wire.ReviewRequest) (wire.S
 	if in.Decision == wire.SendBack {
 		return c.sendBack(ctx, ticket, in.Note)
 	}
-	if in.Note != "" {
-		if _, err := c.insertComment(ctx, ticket, in.Note); err != nil {
-			return wire.SavedTicket{}, err
-		}
-	}
+	return c.approve(ctx, ticket, in.Note)
+}
+
+func (c *projectCall) approve(ctx context.Context, ticket *ticketState, note string) (wire.SavedTicket, error) {
 	if err := c.mayApprove(ticket); err != nil {
 		return wire.SavedTicket{}, err
 	}
 	if err := c.move(ctx, ticket, wire.Done, "Approved"); err != nil {
 		return wire.SavedTicket{}, err
 	}
-	return c.saveIfChanged(ctx, ticket, "Approved a ticket")
+	saved, err := c.saveIfChanged(ctx, ticket, "Approved a ticket")
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	if note == "" {
+		return saved, nil
+	}
+	commented, err := c.commentAsPerson(ctx, ticket, wire.CommentRequest{Text: note})
+	if err != nil {
+		return wire.SavedTicket{}, err
+	}
+	saved.Delivery = commented.Delivery
+	return saved, nil
 }
 
 func (c *projectCall) sendBack(ctx context.Context, ticket *ticketState, note string) (wire.SavedTicket, error) {
