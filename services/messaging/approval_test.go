@@ -216,3 +216,15 @@ func TestPromptsThatChangeAtOnceLeaveTheRightItems(t *testing.T) {
 		Equal(t, p.kinds(), map[string][]string{"waiting": {"waiting"}}[state])
 	}
 }
+
+func TestAnAnswerIsNeverTakenForAnotherCommandUnderTheSameClientID(t *testing.T) {
+	p := newPrompt(t)
+	request := J{"session": p.session.Get("id").Str, "client_id": "one", "tool": "Bash", "text": "ls", "folder": "/home/dev/shop"}
+	id := p.machine.OK("approval_ask", request).Get("id").Str
+	p.browser.OK("approval_answer", allow(id))
+	Equal(t, p.machine.OK("approval_ask", request).Get("id").Str, id)
+	request["text"] = dropTable
+	Has(t, p.machine.Refused("invalid_request", "approval_ask", request), "another tool call")
+	p.machine.OK("approval_end", J{"approval": id})
+	Equal(t, p.Count(`SELECT count(call_hash) FROM messaging.approvals`), 0)
+}

@@ -27,15 +27,15 @@ func (s *Service) ask(ctx context.Context, c core.Caller, in wire.AskApprovalReq
 	// The update changes nothing, and gives a repeat the first call's row.
 	row, err := postgres.Retrying(func() (asked, error) {
 		return postgres.Row[asked](ctx, s.db, "add an approval", `
-			INSERT INTO approvals AS a (id, account_id, session_id, grant_id, client_id, tool, text, folder, expires_at)
-			SELECT @id, account_id, participant_id, @grant, @client_id, @tool, @text, @folder, now() + @lease
+			INSERT INTO approvals AS a (id, account_id, session_id, grant_id, client_id, tool, text, folder, call_hash, expires_at)
+			SELECT @id, account_id, participant_id, @grant, @client_id, @tool, @text, @folder, @hash, now() + @lease
 			FROM (SELECT account_id, participant_id FROM reported_sessions WHERE participant_id = @session OFFSET 0) r
 			WHERE account_id = @account AND (SELECT ended_at IS NULL FROM participants WHERE id = @session)
 			ON CONFLICT (session_id, grant_id, client_id) DO UPDATE SET tool = a.tool
-			RETURNING id, tool = @tool AND coalesce(text = @text AND folder = @folder, true) AS is_same`,
+			RETURNING id, tool = @tool AND coalesce(call_hash = @hash, true) AS is_same`,
 			postgres.Args{
 				"id": secret.NewID("ap_"), "account": c.Account, "grant": c.Grant, "session": in.Session, "client_id": in.ClientID,
-				"tool": in.Tool, "text": in.Text, "folder": in.Folder, "lease": lease,
+				"tool": in.Tool, "text": in.Text, "folder": in.Folder, "hash": secret.Hash(in.Folder + "\n" + in.Text), "lease": lease,
 			})
 	})
 	if err != nil {

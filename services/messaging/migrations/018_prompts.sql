@@ -12,6 +12,8 @@ CREATE UNLOGGED TABLE approvals (
     tool       text NOT NULL,
     text       text,
     folder     text,
+    -- Tells a repeat of the request from another call, once an answer has removed the words.
+    call_hash  bytea,
     -- allow or deny.
     decision   text,
     reason     text NOT NULL DEFAULT '',
@@ -36,7 +38,10 @@ END $$;
 
 CREATE FUNCTION end_approvals(ids text[]) RETURNS bigint LANGUAGE sql VOLATILE
 BEGIN ATOMIC
-    WITH ended AS (UPDATE approvals SET open = false, text = NULL, folder = NULL, reason = '' WHERE id = ANY (ids) AND open RETURNING id)
+    WITH ended AS (
+        UPDATE approvals SET open = false, text = NULL, folder = NULL, call_hash = NULL, reason = ''
+        WHERE id = ANY (ids) AND open RETURNING id
+    )
     SELECT count(*) FROM ended;
 END;
 
