@@ -48,11 +48,16 @@ func (expected Versions) Check(conflict Code, before, after Fields) (Edited, err
 		const message = "Not saved: someone else has changed this since you read it. Look at their version, then save again to replace it."
 		return Edited{}, conflict.New(message).At(names[0])
 	}
-	edited := Edited{Effect: Effect{Unchanged: maps.Equal(before, after)}, Versions: Versions{}}
-	for name, text := range after {
-		edited.Versions[name] = Fingerprint(text)
+	return Edited{Effect: Effect{Unchanged: maps.Equal(before, after)}, Versions: after.Versions()}, nil
+}
+
+// Versions is the version of each field.
+func (fields Fields) Versions() Versions {
+	versions := Versions{}
+	for name, text := range fields {
+		versions[name] = Fingerprint(text)
 	}
-	return edited, nil
+	return versions
 }
 
 // Ticked is a yes or a no as a field's text.

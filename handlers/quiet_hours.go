@@ -1,8 +1,8 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -19,13 +19,11 @@ func QuietHoursSetForm(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	hours := saved.QuietHours
-	if !hours.On {
-		hours.Zone = r.Now.Location().String()
+	form := r.editForm(saved.QuietHours.Fields())
+	if !saved.QuietHours.On && r.Refusal == nil {
+		form.Values.Set("zone", r.Now.Location().String())
 	}
-	initial := url.Values{"from": {hours.From}, "until": {hours.Until}, "zone": {hours.Zone}}
-	initial.Set("allow_urgent", api.Ticked(hours.AllowUrgent))
-	return dialog(views.Settings, "Quiet hours", views.QuietHoursForm(r.form(initial), zone.Suggestions())), nil
+	return dialog(views.Settings, "Quiet hours", views.QuietHoursForm(form, zone.Suggestions())), nil
 }
 
 // QuietHoursSet saves the quiet hours, and turns them on.
@@ -40,13 +38,11 @@ func QuietHoursSet(ctx context.Context, r *Request) (Outcome, error) {
 	}
 	in := messaging.QuietHoursRequest{
 		On:          new(true),
-		From:        from,
-		Until:       until,
-		Zone:        strings.TrimSpace(r.Posted.Get("zone")),
-		AllowUrgent: new(isTicked(r.Posted.Get("allow_urgent"))),
-	}
-	if in.Zone == "" {
-		in.Zone = r.Now.Location().String()
+		From:        ifEdited(r, "from", from).Value,
+		Until:       ifEdited(r, "until", until).Value,
+		Zone:        ifEdited(r, "zone", cmp.Or(strings.TrimSpace(r.Posted.Get("zone")), r.Now.Location().String())).Value,
+		AllowUrgent: ifEdited(r, "allow_urgent", new(isTicked(r.Posted.Get("allow_urgent")))).Value,
+		Expected:    r.expectedVersions(),
 	}
 	saved, err := messaging.QuietHoursSet.Do(ctx, r.Messaging, in)
 	if err != nil {

@@ -10,36 +10,18 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// webhookFields are those that can be edited. The URL is not among them, since it is never shown again.
-func webhookFields(webhook messaging.Webhook) api.Fields {
-	return api.Fields{
-		"name":         webhook.Name,
-		"format":       string(webhook.Format),
-		"level":        string(webhook.Level),
-		"include_text": api.Ticked(webhook.IncludeText),
-	}
-}
-
 // WebhookEditForm shows a webhook for editing.
 func WebhookEditForm(ctx context.Context, r *Request) (views.Page, error) {
 	webhook, err := r.loadWebhook(ctx)
 	if err != nil {
 		return views.Page{}, err
 	}
-	form := views.WebhookEditForm(r.editForm(webhookFields(webhook)), webhook)
+	form := views.WebhookEditForm(r.editForm(webhook.Fields()), webhook)
 	return dialog(views.WebhookSection(webhook), "Edit “"+webhook.Name+"”", form), nil
 }
 
 // WebhookEdit saves the fields that were edited.
 func WebhookEdit(ctx context.Context, r *Request) (Outcome, error) {
-	webhook, err := r.loadWebhook(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if names := r.conflictingFields(webhookFields(webhook)); len(names) > 0 {
-		const changed = "Not saved: this has been changed since you opened it. Look at that version, then save again to replace it."
-		return Outcome{}, messaging.ErrStale.New(changed).At(names[0])
-	}
 	options := messaging.WebhookOptions{
 		URL:         strings.TrimSpace(r.Posted.Get("url")),
 		Name:        edited[string](r, "name").Value,
@@ -47,13 +29,13 @@ func WebhookEdit(ctx context.Context, r *Request) (Outcome, error) {
 		Level:       edited[messaging.AlertLevel](r, "level").Value,
 		IncludeText: editedAs(r, "include_text", func(text string) *bool { return new(isTicked(text)) }).Value,
 	}
-	in := messaging.WebhookSetRequest{WebhookRequest: r.addressedWebhook(), WebhookOptions: options}
+	in := messaging.WebhookSetRequest{WebhookRequest: r.addressedWebhook(), WebhookOptions: options, Expected: r.expectedVersions()}
 	saved, err := messaging.WebhookSet.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if saved.Secret != "" {
-		return showWebhookSecret("Its new secret", saved), nil
+		return showWebhookSecret("Its new secret", messaging.WebhookAnswer{Webhook: saved.Webhook, Secret: saved.Secret}), nil
 	}
 	return r.stayOnWebhook(doneOrAlready(saved.Effect, "Saved the webhook", "Nothing changed in the webhook")), nil
 }

@@ -89,24 +89,36 @@ func TestQuietHoursAreReadAsPeopleTypeThem(t *testing.T) {
 	owner := w.Account("acme")
 	browser := w.SignIn(owner)
 	browser.Fill(browser.Open("/me/settings/zone"), "zone", "Asia/Tokyo")
-	form := browser.Open(alertsPage + "/quiet")
+	form := func() harness.Answer { return browser.Open(alertsPage + "/quiet") }
 	for typed, want := range map[string]string{
 		"22:00": "22:00", "7": "07:00", "730": "07:30", "0730": "07:30", " 9.15 ": "09:15", "22h": "22:00", "22h30": "22:30",
 		"10pm": "22:00", "10:30 P.M.": "22:30", "12 am": "00:00", "12pm": "12:00", "6a": "06:00", "Midnight": "00:00", "24:00": "00:00",
 		"noon": "12:00",
 	} {
 		t.Run(typed, func(t *testing.T) {
-			Has(t, browser.For(t).Fill(form, "from", typed, "until", "05:01").Body, want+" to 05:01, Asia/Tokyo")
+			Has(t, browser.For(t).Fill(form(), "from", typed, "until", "05:01").Body, want+" to 05:01, Asia/Tokyo")
 		})
 	}
 	for _, typed := range []string{"", "25", "7:60", "13 pm", "7:5", "-1", "late", "22:00:00", "05:01"} {
 		t.Run("not "+typed, func(t *testing.T) {
-			Has(t, browser.For(t).Fill(form, "from", "05:01", "until", typed).Body, `id="field-until-error"`, `value="`+typed+`"`)
+			Has(t, browser.For(t).Fill(form(), "from", "05:01", "until", typed).Body, `id="field-until-error"`, `value="`+typed+`"`)
 		})
 	}
 
-	saved := browser.Fill(form, "zone", "europe/berlin", "allow_urgent", "true")
+	saved := browser.Fill(form(), "from", "22", "until", "7", "zone", "europe/berlin", "allow_urgent", "true")
 	Has(t, saved.Body, "22:00 to 07:00, Europe/Berlin", "Urgent items still alert you", "Your own time zone is Asia/Tokyo")
 	Has(t, browser.Submit(alertsPage+"/quiet/off").Body, "Quiet hours are turned off", "Alerts come at any hour")
 	Equal(t, owner.OK("quiet_hours", nil).Get("quiet_hours.on").Bool(), false)
+}
+
+func TestAnOldFormOfQuietHoursReplacesNothingUnseen(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	browser := w.SignIn(owner)
+	old := browser.Open(alertsPage + "/quiet")
+	owner.OK("quiet_hours", J{"from": "21:00", "allow_urgent": true})
+	Has(t, browser.Fill(old, "until", "6 am").Body, "21:00 to 06:00", "Urgent items still alert you")
+	clash := browser.Fill(old, "from", "11 pm")
+	Has(t, clash.Body, `id="field-from-error"`, "Someone else has saved this meanwhile", "21:00", `value="11 pm"`)
+	Has(t, browser.Fill(clash).Body, "23:00 to 06:00")
 }

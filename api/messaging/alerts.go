@@ -54,6 +54,11 @@ type QuietHours struct {
 	AllowUrgent bool `json:"allow_urgent"`
 }
 
+// Fields is what quiet_hours can expect a version of.
+func (q QuietHours) Fields() api.Fields {
+	return api.Fields{"on": api.Ticked(q.On), "from": q.From, "until": q.Until, "zone": q.Zone, "allow_urgent": api.Ticked(q.AllowUrgent)}
+}
+
 // QuietHoursRequest changes what it sends.
 type QuietHoursRequest struct {
 	On          *bool  `json:"on,omitempty"`
@@ -61,6 +66,13 @@ type QuietHoursRequest struct {
 	Until       string `json:"until,omitempty" jsonschema:"A time of day, such as 07:00."`
 	Zone        string `json:"zone,omitempty" jsonschema:"A time zone such as Europe/Berlin. At first it is UTC."`
 	AllowUrgent *bool  `json:"allow_urgent,omitempty" jsonschema:"Whether urgent items alert in quiet hours."`
+
+	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"From an earlier answer. Replacing another version is refused."`
+}
+
+// OnlyReads reports whether it sends no field.
+func (in QuietHoursRequest) OnlyReads() bool {
+	return in.On == nil && in.From == "" && in.Until == "" && in.Zone == "" && in.AllowUrgent == nil
 }
 
 // QuietHoursAnswer is the quiet hours as they now are.
@@ -68,7 +80,7 @@ type QuietHoursAnswer struct {
 	QuietHours QuietHours `json:"quiet_hours"`
 	// EndsAt is set while it is quiet.
 	EndsAt *time.Time `json:"ends_at,omitempty"`
-	api.Effect
+	api.Edited
 }
 
 // LookingRequest follows a key, a tap or a scroll. A tab that is merely open must not send it.

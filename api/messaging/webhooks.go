@@ -12,7 +12,7 @@ var (
 		"Lists the person's webhooks, or one agent's.")
 	WebhookCreate = ours[WebhookCreateRequest, WebhookAnswer]("webhook_create",
 		"Creates a webhook for the person's alerts, or for an agent. Its signing secret is answered once.")
-	WebhookSet = ours[WebhookSetRequest, WebhookAnswer]("webhook_set",
+	WebhookSet = ours[WebhookSetRequest, WebhookEdited]("webhook_set",
 		"Changes, pauses or resumes a webhook.")
 	WebhookRotate = ours[WebhookRotateRequest, WebhookAnswer]("webhook_rotate",
 		"Gives a webhook a new signing secret, answered once. The old one also signs for a day.")
@@ -74,6 +74,11 @@ type Webhook struct {
 	LastSent    *time.Time `json:"last_sent,omitempty"`
 }
 
+// Fields is what webhook_set can expect a version of. The URL is not among them, since it is never shown again.
+func (w Webhook) Fields() api.Fields {
+	return api.Fields{"name": w.Name, "format": string(w.Format), "level": string(w.Level), "include_text": api.Ticked(w.IncludeText)}
+}
+
 // WebhooksRequest says whose webhooks to list.
 type WebhooksRequest struct {
 	Participant string `json:"participant,omitempty" jsonschema:"An agent. By default, the person's own are listed."`
@@ -110,6 +115,8 @@ type WebhookSetRequest struct {
 	WebhookRequest
 	WebhookOptions
 	Paused *bool `json:"paused,omitempty" jsonschema:"False also resumes one that was paused because it kept failing."`
+
+	Expected api.Versions `json:"expected_versions,omitempty" jsonschema:"From an earlier answer. Replacing another version is refused."`
 }
 
 // WebhookRotateRequest asks for a new secret.
@@ -121,9 +128,17 @@ type WebhookRotateRequest struct {
 // WebhookAnswer is a webhook after a change.
 type WebhookAnswer struct {
 	Webhook Webhook `json:"webhook"`
-	// Secret is set when there is a new one: on creating, on rotating, and on giving an unreadable webhook a URL.
+	// Secret is set when there is a new one: on creating and on rotating.
 	Secret string `json:"secret,omitempty"`
 	api.Effect
+}
+
+// WebhookEdited is a webhook after an edit.
+type WebhookEdited struct {
+	Webhook Webhook `json:"webhook"`
+	// Secret is set if an unreadable webhook was given a URL.
+	Secret string `json:"secret,omitempty"`
+	api.Edited
 }
 
 // Outcome is how an attempt to deliver ended.

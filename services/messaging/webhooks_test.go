@@ -147,6 +147,20 @@ func TestAWebhookThatKeepsFailingIsPausedAndItsLogIsBounded(t *testing.T) {
 	Lacks(t, log.String(), SecretPath)
 }
 
+func TestAWebhooksEditAndQuietHoursExpectVersions(t *testing.T) {
+	h := startHooked(t, J{})
+	versions := h.owner.OK("webhook_set", J{"webhook": h.id}).Get("versions").Value()
+	h.owner.OK("webhook_set", J{"webhook": h.id, "name": "First", "expected_versions": versions})
+	h.owner.Refused("stale", "webhook_set", J{"webhook": h.id, "name": "Second", "expected_versions": versions})
+	h.owner.OK("webhook_set", J{"webhook": h.id, "level": "urgent", "expected_versions": versions})
+	Equal(t, h.log().Get("webhook.[name,level]").Raw, `["First","urgent"]`)
+
+	versions = h.owner.OK("quiet_hours", nil).Get("versions").Value()
+	h.owner.OK("quiet_hours", J{"from": "21:00", "expected_versions": versions})
+	h.owner.Refused("stale", "quiet_hours", J{"from": "23:00", "expected_versions": versions})
+	Equal(t, h.owner.OK("quiet_hours", J{"until": "06:00", "expected_versions": versions}).Get("quiet_hours.from").Str, "21:00")
+}
+
 func TestEndpointsThatHangDelayNoOtherDelivery(t *testing.T) {
 	h := startHooked(t, J{})
 	other, dead := h.Account("initech"), NewReceiver(t)

@@ -32,12 +32,14 @@ func readSchedule(ctx context.Context, db postgres.DB, account string) (schedule
 }
 
 func (s *Service) quietHours(ctx context.Context, c core.Caller, in wire.QuietHoursRequest) (wire.QuietHoursAnswer, error) {
-	if in == (wire.QuietHoursRequest{}) {
+	if in.OnlyReads() {
 		stored, err := readSchedule(ctx, s.db, c.Account)
 		if err != nil {
 			return wire.QuietHoursAnswer{}, err
 		}
-		return stored.answer(), nil
+		out := stored.answer()
+		out.Versions = out.QuietHours.Fields().Versions()
+		return out, nil
 	}
 	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.QuietHoursAnswer, error) {
 		if _, err := lockDispatch(ctx, tx); err != nil {
@@ -52,7 +54,10 @@ func (s *Service) quietHours(ctx context.Context, c core.Caller, in wire.QuietHo
 			return wire.QuietHoursAnswer{}, err
 		}
 		out := after.answer()
-		out.Unchanged = after == before.quietHours
+		out.Edited, err = in.Expected.Check(wire.ErrStale, before.answer().QuietHours.Fields(), out.QuietHours.Fields())
+		if err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
 		if out.Unchanged {
 			return out, nil
 		}

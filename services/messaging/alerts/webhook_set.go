@@ -25,36 +25,45 @@ func lockWebhook(ctx context.Context, tx pgx.Tx, account, id string) (destinatio
 	return found, postgres.IfMissing(err, errNoWebhook)
 }
 
-func (s *Service) webhookSet(ctx context.Context, c core.Caller, in wire.WebhookSetRequest) (wire.WebhookAnswer, error) {
-	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.WebhookAnswer, error) {
+func (s *Service) webhookSet(ctx context.Context, c core.Caller, in wire.WebhookSetRequest) (wire.WebhookEdited, error) {
+	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.WebhookEdited, error) {
 		before, err := lockWebhook(ctx, tx, c.Account, in.Webhook)
 		if err != nil {
-			return wire.WebhookAnswer{}, err
+			return wire.WebhookEdited{}, err
 		}
 		wanted, err := before.withOptions(in.WebhookOptions)
 		if err != nil {
-			return wire.WebhookAnswer{}, err
+			return wire.WebhookEdited{}, err
 		}
 		moved, newSecret, err := s.setURL(ctx, tx, before, in.URL)
 		if err != nil {
-			return wire.WebhookAnswer{}, err
+			return wire.WebhookEdited{}, err
 		}
 		wanted.Paused = pausedAfter(before.Paused, in.Paused, moved)
-		if wanted == before.settings && !moved {
-			return wire.WebhookAnswer{Webhook: s.showWebhook(before), Effect: api.Effect{Unchanged: true}}, nil
+		edited, err := in.Expected.Check(wire.ErrStale, before.fields(), wanted.fields())
+		if err != nil {
+			return wire.WebhookEdited{}, err
+		}
+		edited.Unchanged = wanted == before.settings && !moved
+		if edited.Unchanged {
+			return wire.WebhookEdited{Webhook: s.showWebhook(before), Edited: edited}, nil
 		}
 		if wanted.Paused == "" && (moved || before.Paused != "") {
 			if err := startAfresh(ctx, tx, before.ID); err != nil {
-				return wire.WebhookAnswer{}, err
+				return wire.WebhookEdited{}, err
 			}
 		}
 		after, err := saveSettings(ctx, tx, before.ID, wanted)
 		if err != nil {
-			return wire.WebhookAnswer{}, err
+			return wire.WebhookEdited{}, err
 		}
 		audit.Note(ctx, describeChange(before.settings, wanted, moved), after.Name)
-		return wire.WebhookAnswer{Webhook: s.showWebhook(after), Secret: newSecret}, nil
+		return wire.WebhookEdited{Webhook: s.showWebhook(after), Secret: newSecret, Edited: edited}, nil
 	})
+}
+
+func (to settings) fields() api.Fields {
+	return wire.Webhook{Name: to.Name, Format: to.Format, Level: to.Level, IncludeText: to.IncludeText}.Fields()
 }
 
 // pausedAfter lets a new URL resume a webhook that had failed.
