@@ -12,6 +12,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/tidwall/gjson"
 
+	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
@@ -159,6 +160,20 @@ func TestAWebhooksEditAndQuietHoursExpectVersions(t *testing.T) {
 	h.owner.OK("quiet_hours", J{"from": "21:00", "expected_versions": versions})
 	h.owner.Refused("stale", "quiet_hours", J{"from": "23:00", "expected_versions": versions})
 	Equal(t, h.owner.OK("quiet_hours", J{"until": "06:00", "expected_versions": versions}).Get("quiet_hours.from").Str, "21:00")
+}
+
+func TestATestThatIsPressedTwiceIsSentOnce(t *testing.T) {
+	h := startHooked(t, J{}, func(c *server.Config) { c.Rates.AlertTest = limit.Defaults.AlertTest })
+	test := func() string { return h.owner.Do("webhook_test", J{"webhook": h.id}).Get("delivery").Str }
+	atOnce := Later(test)
+	first := test()
+	Equal(t, Receive(t, atOnce), first)
+	Equal(t, test(), first)
+	Equal(t, h.Next().Header.Get("Webhook-Id"), first)
+	Equal(t, len(h.Got), 0)
+
+	h.owner.OK("webhook_set", J{"webhook": h.id, "format": "ntfy"})
+	Equal(t, test() == first, false)
 }
 
 func TestEndpointsThatHangDelayNoOtherDelivery(t *testing.T) {

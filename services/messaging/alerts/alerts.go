@@ -46,6 +46,8 @@ type Service struct {
 	cipher   cipher.AEAD
 	pushKey  pushKey
 	tests    *limit.Limiter
+	// recentTests holds, by testKey, a function that gives each test's answer.
+	recentTests sync.Map
 
 	queue *river.Client[pgx.Tx]
 	// queued receives after this process has added jobs.

@@ -8,7 +8,6 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 // A destination is given up after maxFailures in a row, or after minFailures in a row that span failingFor.
@@ -103,32 +102,4 @@ func (s *Service) logAttempt(ctx context.Context, to destination, answer reply) 
 			"id": to.ID, "account": to.AccountID, "kept": wire.MaxLogged - 1, "at": answer.At, "delivery": answer.Delivery,
 			"type": answer.Type, "number": answer.Number, "outcome": answer.Outcome, "status": answer.Status, "retry_at": answer.RetryAt,
 		})
-}
-
-// sendTest makes one attempt, whatever the person's schedule. A failure does not count against a webhook.
-func (s *Service) sendTest(ctx context.Context, to destination) (wire.Attempt, error) {
-	if err := s.tests.Take(to.AccountID); err != nil {
-		return wire.Attempt{}, err
-	}
-	open, err := countOpen(ctx, s.db, to.AccountID)
-	if err != nil {
-		return wire.Attempt{}, err
-	}
-	test := content{id: secret.NewID("msg_"), created: time.Now(), event: wire.TestEvent, alert: alert{
-		title: "A test from Meshdeck", body: "Alerts can reach you here.", path: inboxPath, tag: wire.TestEvent, open: open,
-	}}
-	answer := s.send(ctx, to, test)
-	answer.Number = 1
-	switch {
-	case answer.Outcome == wire.Delivered:
-		err = s.recordSuccess(ctx, to, answer)
-	case to.isPush() && answer.isGone(to):
-		err = s.giveUp(ctx, to, answer)
-	default:
-		err = s.logAttempt(ctx, to, answer)
-	}
-	if err != nil {
-		return wire.Attempt{}, err
-	}
-	return answer.Attempt, nil
 }
