@@ -176,6 +176,32 @@ func TestATestThatIsPressedTwiceIsSentOnce(t *testing.T) {
 	Equal(t, test() == first, false)
 }
 
+func TestARetryGoesAsSoonAsWhatHeldItIsChanged(t *testing.T) {
+	h := startHooked(t, J{})
+	awaitHeld := func() {
+		Eventually(t, "the job is put off", func() bool {
+			return h.Count(`SELECT count(*) FROM river_job WHERE finalized_at IS NULL AND scheduled_at > now() + interval '5 minutes'`) == 1
+		})
+	}
+	h.AnswerWith(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	askOwner(h.bot, "Anyone?")
+	id := h.Next().Header.Get("Webhook-Id")
+	retryNow(h.World)
+	awaitHeld()
+
+	mended := NewReceiver(t)
+	h.owner.OK("quiet_hours", quietNow(t))
+	h.owner.OK("webhook_set", J{"webhook": h.id, "url": mended.URL})
+	Eventually(t, "it waits for the quiet hours", func() bool {
+		return h.Count(`SELECT count(*) FROM river_job WHERE scheduled_at > now() + interval '30 minutes'`) == 1
+	})
+	h.owner.OK("quiet_hours", J{"on": false})
+	Equal(t, mended.Next().Header.Get("Webhook-Id"), id)
+}
+
 func TestEndpointsThatHangDelayNoOtherDelivery(t *testing.T) {
 	h := startHooked(t, J{})
 	other, dead := h.Account("initech"), NewReceiver(t)

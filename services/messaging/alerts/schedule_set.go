@@ -64,6 +64,9 @@ func (s *Service) quietHours(ctx context.Context, c core.Caller, in wire.QuietHo
 		if err := saveQuietHours(ctx, tx, c.Account, after); err != nil {
 			return wire.QuietHoursAnswer{}, err
 		}
+		if err := releaseSnoozedJobs(ctx, tx, c.Account); err != nil {
+			return wire.QuietHoursAnswer{}, err
+		}
 		audit.Note(ctx, "Set quiet hours", after.String())
 		return out, reconsider(ctx, tx, c.Account)
 	})
@@ -140,6 +143,15 @@ func saveQuietHours(ctx context.Context, tx pgx.Tx, account string, q quietHours
 		postgres.Args{
 			"account": account, "quiet": q.Quiet, "from": q.QuietFrom, "until": q.QuietUntil, "zone": q.Zone, "allow_urgent": q.AllowUrgent,
 		})
+}
+
+// releaseSnoozedJobs has a person's retries that ran into quiet hours look again at when they may go.
+func releaseSnoozedJobs(ctx context.Context, tx pgx.Tx, account string) error {
+	return postgres.Exec(ctx, tx, "release the jobs that wait for quiet hours to end", `
+		UPDATE river_job SET state = 'available', scheduled_at = now()
+		WHERE state = 'scheduled'
+			AND args ->> 'destination' = ANY (ARRAY(SELECT id FROM destinations WHERE account_id = @account AND participant_id IS NULL))`,
+		postgres.Args{"account": account})
 }
 
 // reconsider has the dispatcher look again at all that it holds for a person. The caller has lockDispatch.

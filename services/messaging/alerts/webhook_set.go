@@ -125,9 +125,13 @@ func (s *Service) saveSecrets(ctx context.Context, tx pgx.Tx, webhook destinatio
 		postgres.Args{"id": webhook.ID, "sealed": sealed, "host": webhook.Host, "rotation": webhook.RotationID})
 }
 
-// startAfresh forgets a webhook's failures. An agent's is told at once what waits.
+// startAfresh forgets a webhook's failures, and has what failed tried again now. An agent's is told at once what waits.
 func startAfresh(ctx context.Context, tx pgx.Tx, id string) error {
 	return postgres.Exec(ctx, tx, "forget a webhook's failures", `
+		WITH retried AS (
+			UPDATE river_job SET state = 'available', scheduled_at = now()
+			WHERE state IN ('retryable', 'scheduled') AND args ->> 'destination' = @id
+		)
 		UPDATE destinations SET
 			failures = 0, failing_since = NULL, retry_after = NULL, notice_job = NULL, notice_due = participant_id IS NOT NULL
 		WHERE id = @id`,
