@@ -66,6 +66,8 @@ func TestARestoreBringsBackEveryRowAndTheWholeSchema(t *testing.T) {
 	created := regexp.MustCompile(`"made":"[^"]*"`)
 	Equal(t, bytes.Equal(created.ReplaceAll(unpack(t, file), nil), created.ReplaceAll(unpack(t, again), nil)), true)
 
+	// Any command brings the job queue's tables, which no backup holds.
+	c.command("account", "list")
 	fresh := newCluster(t)
 	fresh.command("account", "list")
 	Equal(t, c.dump("--schema-only"), fresh.dump("--schema-only"))

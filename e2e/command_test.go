@@ -111,7 +111,8 @@ func TestAnyPostgreSQLServesByItsURL(t *testing.T) {
 	defer db.Close()
 	t.Setenv("MESHDECK_DATABASE_URL", "postgres:///postgres?user=meshdeck&host="+filepath.Join(dir, "postgres"))
 
-	s := serve(t)
+	s := &site{t: t, dir: t.TempDir()}
+	s.start("127.0.0.1:0")
 	owner, _ := s.account("acme")
 	owner.Agent("bot")
 	_, err = os.Stat(filepath.Join(s.dir, "postgres"))

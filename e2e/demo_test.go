@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -10,25 +9,6 @@ import (
 	"github.com/meshdeck/meshdeck/e2e/chrome"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
-
-// checkAccessibility checks the current screen in both themes and at both widths.
-func (p tab) checkAccessibility(name string) {
-	p.t.Helper()
-	axe, err := os.ReadFile(filepath.Join("..", "node_modules", "axe-core", "axe.min.js"))
-	Check(p.t, err)
-	p.eval(string(axe) + "; true")
-	for _, width := range []int64{390, 1440} {
-		for _, theme := range []string{"light", "dark"} {
-			Check(p.t, p.Look(width, theme))
-			found := p.eval(`axe.run({preload: false, rules: {"target-size": {enabled: true}}}).then(({violations}) => [
-				...violations.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 160) + " " + n.failureSummary)),
-				...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [])].join("\n"))`)
-			if found != "" {
-				p.t.Errorf("%s, %s, %d px: %s", name, theme, width, found)
-			}
-		}
-	}
-}
 
 func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	t.Parallel()

@@ -46,7 +46,9 @@ func TestAFormSentToAStoppedServerKeepsWhatWasTyped(t *testing.T) {
 
 func TestTenTabsInOneWindow(t *testing.T) {
 	t.Parallel()
-	_, owner, first := signedIn(t)
+	s := serve(t)
+	owner, link := s.account("acme")
+	first := s.signInWith(wholeBrowser(t), link)
 	owner.Agent("bot", J{"label": "doomed"})
 	first.open("/me/keys")
 	last := first

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,6 +20,8 @@ import (
 var (
 	program harness.Program
 	browser context.Context
+	// blankData is a data folder with no account. Copying it is much quicker than a first run.
+	blankData string
 )
 
 func TestMain(m *testing.M) {
@@ -40,8 +44,16 @@ func run(m *testing.M) error {
 	if program, err = harness.Build(context.Background(), dir); err != nil {
 		return err
 	}
+	blankData = filepath.Join(dir, "blank")
+	first, err := program.Start(context.Background(), "serve", "--listen", "127.0.0.1:0", "--data-dir", blankData)
+	if err != nil {
+		return err
+	}
+	if err := first.Stop(os.Interrupt); err != nil {
+		return err
+	}
 	var stop func()
-	browser, stop, err = chrome.Launch(context.Background())
+	browser, stop, err = chrome.LaunchShell(context.Background())
 	defer stop()
 	if err != nil {
 		return fmt.Errorf("start Chromium, which `make test` installs: %w", err)
@@ -60,6 +72,8 @@ type site struct {
 
 func serve(t *testing.T, flags ...string) *site {
 	s := &site{t: t, dir: t.TempDir(), flags: flags}
+	// PostgreSQL's files must keep their owner and mode.
+	Check(t, exec.CommandContext(t.Context(), "cp", "-Rp", blankData+"/.", s.dir).Run())
 	s.start("127.0.0.1:0")
 	return s
 }
@@ -97,7 +111,17 @@ func signedIn(t *testing.T) (*site, Caller, tab) {
 	return s, owner, s.signIn(link)
 }
 
-func (s *site) signIn(link string) tab {
+// wholeBrowser starts one for a test that needs windows or notifications.
+func wholeBrowser(t *testing.T) context.Context {
+	whole, stop, err := chrome.Launch(context.Background())
+	t.Cleanup(stop)
+	Check(t, err)
+	return whole
+}
+
+func (s *site) signIn(link string) tab { return s.signInWith(browser, link) }
+
+func (s *site) signInWith(browser context.Context, link string) tab {
 	p := newTab(browser, s.t, s.Origin, chromedp.WithNewBrowserContext())
 	Check(s.t, p.Do(chromedp.Navigate(link)))
 	p.fill("Password", Password)

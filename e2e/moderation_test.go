@@ -129,7 +129,7 @@ func TestTwoModeratorsWorkTheQueueByKeyboard(t *testing.T) {
 
 	// With no report, straight from the channel.
 	said := spam.Say("#tavern", "one more advert")
-	first.open("/me/channels/" + said.Get("channel").Str)
+	first.open("/me/channels/" + said.Get("channel").Str + "?message=" + said.Get("id").Str)
 	first.eval(`document.getElementById("` + said.Get("id").Str + `").querySelector(".message-actions a:last-child").focus()`)
 	first.pressForDialog(kb.Enter)
 	first.press("enough")

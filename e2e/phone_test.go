@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/ecdh"
 	"crypto/rand"
 	"encoding/base64"
@@ -56,6 +57,7 @@ func (request sealed) open(t *testing.T, kind string) string {
 // phone is a tab of a phone's width, which subscribes to a push service of the test's own.
 type phone struct {
 	tab
+	browser     context.Context //nolint:containedctx // The library's handle on a browser is a context.
 	pushService *Receiver
 	key         *ecdh.PrivateKey
 	auth        []byte
@@ -65,11 +67,12 @@ type phone struct {
 	registration serviceworker.RegistrationID
 }
 
-// newPhone uses the browser's own profile, since a private one can install no app.
+// newPhone uses a whole browser and its own profile, since a private one can install no app.
 func newPhone(t *testing.T, origin string) phone {
 	key, err := ecdh.P256().GenerateKey(rand.Reader)
 	Check(t, err)
-	p := phone{tab: newTab(browser, t, origin), pushService: NewReceiver(t), key: key, auth: []byte(rand.Text()[:16])}
+	whole := wholeBrowser(t)
+	p := phone{tab: newTab(whole, t, origin), browser: whole, pushService: NewReceiver(t), key: key, auth: []byte(rand.Text()[:16])}
 	Check(t, p.SetNetwork(0, false))
 	Check(t, p.Look(390, "light"))
 
@@ -170,7 +173,7 @@ func (p *phone) attachWorker() {
 	_, err := chromedp.Call(p.Context, serviceworker.Enable, cdp.Empty{})
 	Check(p.t, err)
 	version := Receive(p.t, running)
-	ctx, detach := chromedp.NewContext(browser, chromedp.WithTargetID(version.TargetID), chromedp.WithDetachOnCancel())
+	ctx, detach := chromedp.NewContext(p.browser, chromedp.WithTargetID(version.TargetID), chromedp.WithDetachOnCancel())
 	p.t.Cleanup(detach)
 	Check(p.t, chromedp.Do(ctx))
 	p.registration, p.worker = version.RegistrationID, tab{Tab: chrome.Tab{Context: ctx}, t: p.t}

@@ -15,6 +15,8 @@ if has apt-get; then
 	as_root=""
 	[ "$(id -u)" = 0 ] || as_root=sudo
 	$as_root apt-get update -qq
+	# Most of the browser's tests take far less time in the shell, which not every distribution has.
+	case "$missing" in *chromium*) ! apt-cache show chromium-headless-shell >/dev/null 2>&1 || missing="$missing chromium-headless-shell" ;; esac
 	$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing fonts-dejavu-core
 elif has brew; then
 	brew install $(echo "$missing" | sed 's/postgresql/postgresql@17/; s/chromium/google-chrome/')

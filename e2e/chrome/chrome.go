@@ -2,9 +2,11 @@
 package chrome
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -19,11 +21,22 @@ const Timeout = 15 * time.Second
 
 // Launch starts a browser, which is found on PATH unless CHROMIUM names one.
 func Launch(ctx context.Context) (browser context.Context, stop func(), err error) {
+	return launch(ctx, os.Getenv("CHROMIUM"))
+}
+
+// LaunchShell starts Chromium's headless shell where that is installed, and otherwise is Launch.
+// It draws pages alike for a third of the processor's time, but has no windows, notifications or web apps.
+func LaunchShell(ctx context.Context) (browser context.Context, stop func(), err error) {
+	shell, _ := exec.LookPath("chromium-headless-shell")
+	return launch(ctx, cmp.Or(os.Getenv("CHROMIUM"), shell))
+}
+
+func launch(ctx context.Context, path string) (browser context.Context, stop func(), err error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	if path := os.Getenv("CHROMIUM"); path != "" {
+	if path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
 	allocator, release := chromedp.NewExecAllocator(ctx, options...)

@@ -93,7 +93,11 @@ func newSample(t *testing.T) sample {
 func TestTheAdapterAnswersAsOurServiceDoes(t *testing.T) {
 	data := newSample(t)
 	t.Run("summary", func(t *testing.T) {
-		answerAlike(t, data.clients, messaging.Summarise, api.None{}, func(summary messaging.Summary) any { return summary })
+		answerAlike(t, data.clients, messaging.Summarise, api.None{}, func(summary messaging.Summary) any {
+			// A vendor's service has no inbox, and keeps no read position for the person.
+			summary.Inbox, summary.UnreadConversations = 0, 0
+			return summary
+		})
 	})
 	t.Run("activity", func(t *testing.T) {
 		in := messaging.ActivityRequest{Zone: "Pacific/Auckland"}

@@ -56,6 +56,7 @@ func TestTheLogJoinsAPageToItsCallsAndHoldsNoSecret(t *testing.T) {
 		acme.Header = http.Header{"X-Request-Id": {given}}
 		Equal(t, acme.Do("summary", nil).Header.Get("X-Request-Id") == given, kept)
 	}
+	acme.Header = nil
 	w.SQL(`DROP TABLE projects.projects CASCADE`)
 	failed := acme.Do("GET /api/mesh/project", nil).Header.Get("X-Request-Id")
 	Check(t, w.Close())

@@ -50,6 +50,7 @@ func TestNoCallShowsOrChangesAnotherAccountsThings(t *testing.T) {
 		return acme.OK("participants", nil).Raw + acme.OK("conversations", nil).Raw +
 			acme.OK("history", J{"channel": channel}).Raw + acme.OK("GET /api/mesh/project", nil).Raw
 	}
+	w.CatchUp()
 	before := view()
 	bodies := []J{
 		{}, {"as": agent.ID}, {"participant": agent.ID}, {"attach": agent.ID}, {"participant": agent.ID, "listener": "l1"},
