@@ -114,7 +114,7 @@ func TestAPageThatIsNeverReadHoldsUpNoSenderAndNoOtherPage(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	bot, browser := acme.Agent("bot"), w.SignIn(acme)
-	page := "/me/messages/" + bot.Say("acme", "hello").Get("channel").Str
+	page := "/me/messages/" + bot.Say("acme", "hello").Get("channel").Str + "?since=0"
 	req, err := browser.Request(t.Context(), "/live"+page, nil)
 	Check(t, err)
 	req.Header.Set("Datastar-Request", "true")
