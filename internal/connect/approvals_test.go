@@ -63,18 +63,42 @@ func TestEachAnswerGoesToItsOwnPrompt(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t)
 	session, browser := o.askingSession(), o.InBrowser(o.owner)
-	build, drop := session.decide(t.Context(), "make"), session.decide(t.Context(), "dropdb shop")
-	buildID, dropID := o.awaitApproval("make"), o.awaitApproval("dropdb shop")
-	// Another call's end answers neither.
-	session.event(aitool.Working)
+	for _, commands := range [][]string{{"make", "dropdb shop"}, {"dropdb shop", "make"}} {
+		answers, ids := map[string]<-chan aitool.Answer{}, map[string]string{}
+		for _, command := range commands {
+			answers[command] = session.decide(t.Context(), command)
+			ids[command] = o.awaitApproval(command)
+		}
+		// Another call's end answers neither.
+		session.event(aitool.Working)
 
-	browser.OK("approval_answer", J{"approval": buildID, "decision": "allow"})
-	Equal(t, Receive(t, build), aitool.Answer{Decision: messaging.Allow})
-	o.awaitInbox(`["approval"]`)
-	Equal(t, len(drop), 0)
-	browser.OK("approval_answer", J{"approval": dropID, "decision": "deny", "reason": "No."})
-	Equal(t, Receive(t, drop), aitool.Answer{Decision: messaging.Deny, Reason: "No."})
-	Eventually(t, "both have ended", func() bool { return o.Count(`SELECT count(*) FROM messaging.approvals WHERE open`) == 0 })
+		browser.OK("approval_answer", J{"approval": ids["make"], "decision": "allow"})
+		Equal(t, Receive(t, answers["make"]), aitool.Answer{Decision: messaging.Allow})
+		o.awaitInbox(`["approval"]`)
+		Equal(t, len(answers["dropdb shop"]), 0)
+		browser.OK("approval_answer", J{"approval": ids["dropdb shop"], "decision": "deny", "reason": "No."})
+		Equal(t, Receive(t, answers["dropdb shop"]), aitool.Answer{Decision: messaging.Deny, Reason: "No."})
+		Eventually(t, "both have ended", func() bool { return o.Count(`SELECT count(*) FROM messaging.approvals WHERE open`) == 0 })
+		o.awaitInbox(`[]`)
+	}
+}
+
+func TestASessionWorksAgainAfterOnePromptIsAnsweredInEachPlace(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	session := o.askingSession()
+	older := session.decide(t.Context(), "make")
+	olderID := o.awaitApproval("make")
+	newer := session.decide(t.Context(), "make test")
+	o.awaitApproval("make test")
+
+	ended := session.base
+	ended.Kind, ended.Call = aitool.Working, "make test"
+	session.ask(ended)
+	Equal(t, Receive(t, newer), aitool.Answer{})
+	o.InBrowser(o.owner).OK("approval_answer", J{"approval": olderID, "decision": "allow"})
+	Equal(t, Receive(t, older), aitool.Answer{Decision: messaging.Allow})
+	Eventually(t, "it works", func() bool { return o.owner.OK("activity", nil).Get("session_states.working").Int() == 1 })
 	o.awaitInbox(`[]`)
 }
 

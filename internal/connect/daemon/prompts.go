@@ -36,6 +36,14 @@ func (p *prompts) release(isOver func(*heldPrompt) bool) {
 	})
 }
 
+// end takes in that the prompt about a call is over. If that was the newest, one that is still held takes its place.
+func (p *prompts) end(call string, isOver func(*heldPrompt) bool) {
+	p.release(isOver)
+	if p.latest == call && len(p.held) > 0 {
+		p.latest = p.held[len(p.held)-1].call
+	}
+}
+
 // notePrompts needs s.mu, and the state as it was before the event.
 func (s *session) notePrompts(event aitool.Event) {
 	switch event.Kind {
@@ -49,7 +57,7 @@ func (s *session) notePrompts(event aitool.Event) {
 		}
 	case aitool.Working:
 		// Another call may end while this one is still at its prompt.
-		s.prompts.release(func(prompt *heldPrompt) bool { return event.Call != "" && prompt.call == event.Call })
+		s.prompts.end(event.Call, func(prompt *heldPrompt) bool { return event.Call != "" && prompt.call == event.Call })
 	case aitool.Opened, aitool.Idle, aitool.Closed:
 		s.prompts.release(func(*heldPrompt) bool { return true })
 	}
@@ -73,7 +81,7 @@ func (s *session) watchTranscript(ctx context.Context, watch *aitool.PromptWatch
 func (s *session) endPrompt(call string, isOver func(*heldPrompt) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.prompts.release(isOver)
+	s.prompts.end(call, isOver)
 	if s.facts.State == messaging.Waiting && len(s.prompts.held) == 0 && s.prompts.latest == call {
 		s.facts.State = messaging.Working
 		s.changed.send()
