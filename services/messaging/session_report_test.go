@@ -141,21 +141,27 @@ func TestAReportIsACallAndAnnouncesOnlyAChange(t *testing.T) {
 	w := Start(t)
 	acme := w.Account("acme")
 	machine := w.Machine(acme)
-	quiet, changing := machine.Report("quiet", "idle"), machine.Report("changing", "idle")
-	w.SQL(`UPDATE messaging.listeners SET created_at = now() - interval '2 days', last_call = now() - interval '2 days'`)
-
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	events := make(chan api.Event, 100)
 	Later(func() error { return wire.Events.Follow(ctx, acme.Client(), func(event api.Event) { events <- event }) })
 	Equal(t, Receive(t, events).Kind, api.EventSync)
+	nextActive := func() string {
+		for {
+			if event := Receive(t, events); event.Kind == wire.EventActivity {
+				return event.ID
+			}
+		}
+	}
+	quiet := machine.Report("quiet", "idle")
+	Equal(t, nextActive(), quiet.Get("id").Str)
+	changing := machine.Report("changing", "idle")
+	Equal(t, nextActive(), changing.Get("id").Str)
+	w.SQL(`UPDATE messaging.listeners SET created_at = now() - interval '2 days', last_call = now() - interval '2 days'`)
+
 	machine.Report("quiet", "idle")
 	machine.Report("changing", "working")
-	event := Receive(t, events)
-	for event.Kind != wire.EventActivity {
-		event = Receive(t, events)
-	}
-	Equal(t, event.ID, changing.Get("id").Str)
+	Equal(t, nextActive(), changing.Get("id").Str)
 
 	Check(t, w.Messaging.Tidy(t.Context()))
 	Equal(t, recordOf(acme, quiet).Get("presence").Str, "away")
