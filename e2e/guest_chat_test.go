@@ -35,4 +35,14 @@ func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
 	Check(t, guest.Do(chromedp.Navigate(s.Origin+"/@acme/helper")))
 	guest.sees("Where is my order?", "Sorry for the wait.")
 	guest.holds("Message", "Half a thought")
+
+	owner.OK("hand_back", J{"channel": channel})
+	bot.OK("send", J{"channel": channel, "text": "Did that help?", "choices": []string{"It did", "Not yet"}})
+	guest.click("Not yet")
+	Equal(t, bot.OK("read", J{"wait": 10}).Get("messages.0.text").Str, "Not yet")
+	guest.until(`document.readyState === "complete" && document.querySelectorAll(".chat-message").length === 5`)
+	guest.holds("Message", "Half a thought")
+	guest.eval(`document.querySelector("#chat textarea").value = "x".repeat(70000)`)
+	guest.click("Send")
+	guest.until(`document.querySelector(".refusal").textContent.includes("64 KiB")`)
 }

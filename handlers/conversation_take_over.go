@@ -13,7 +13,8 @@ func ConversationTakeOver(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	toast := doneOrAlready(side.Effect, "You have taken over from "+side.Handle, "You had taken over already")
+	// The page says what has changed, just where a toast would cover it.
+	toast := doneOrAlready(side.Effect, "", "You had taken over already")
 	return Outcome{To: views.Messages.Path(r.Param("channel")) + "?wrote=1", Toast: toast}, nil
 }
 

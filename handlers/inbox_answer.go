@@ -19,8 +19,8 @@ var inboxAnswers = map[views.InboxAction]struct {
 	action Action
 	toast  string
 }{
-	views.Reply:          {MessageSendInChannel, "Sent"},
-	views.Choose:         {MessageSendInChannel, "Your answer is sent"},
+	views.Reply:          {replyToItem, "Sent"},
+	views.Choose:         {replyToItem, "Your answer is sent"},
 	views.MarkRead:       {action: ReadingMarkRead},
 	views.DismissReport:  {CaseSetState, "The case is dismissed"},
 	views.Allow:          {action: approvalAnswer(messaging.Allow)},
@@ -50,7 +50,15 @@ func InboxAnswer(ctx context.Context, r *Request) (Outcome, error) {
 	if !known {
 		return Outcome{}, api.Errorf(http.StatusNotFound, "There is no such action.")
 	}
-	outcome, err := answer.action(ctx, r.aboutSubject())
+	subject := r.aboutSubject()
+	if what == views.Choose {
+		text, err := r.chosenAnswer()
+		if err != nil {
+			return Outcome{}, err
+		}
+		subject.Posted.Set("text", text)
+	}
+	outcome, err := answer.action(ctx, subject)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -67,6 +75,25 @@ func (r *Request) aboutSubject() *Request {
 	return &subject
 }
 
+// chosenAnswer is the choice that was pressed, followed by whatever was typed.
+func (r *Request) chosenAnswer() (string, error) {
+	choices, number := r.Posted["choices"], wholeNumber(r.Query.Get("choice"))
+	if number < 1 || number > len(choices) {
+		return "", api.Invalid("choice", "There is no such choice.")
+	}
+	return strings.TrimSpace(choices[number-1] + "\n\n" + strings.TrimSpace(r.Posted.Get("text"))), nil
+}
+
+// replyToItem first marks as read the other messages that a question's page showed.
+func replyToItem(ctx context.Context, r *Request) (Outcome, error) {
+	if wholeNumber(r.Posted.Get("seq")) > 0 {
+		if _, err := ReadingMarkRead(ctx, r); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return MessageSendInChannel(ctx, r)
+}
+
 // writeToProjectAgent comments on the item's ticket, or with none leaves its agent a note.
 func writeToProjectAgent(ctx context.Context, r *Request) (Outcome, error) {
 	if r.Param("ticket") == "" {
@@ -80,6 +107,9 @@ func approvalAnswer(decision messaging.ApprovalDecision) Action {
 	return func(ctx context.Context, r *Request) (Outcome, error) {
 		// A reason is one line, and its box takes several.
 		reason := strings.Join(strings.Fields(r.Posted.Get("note")), " ")
+		if decision == messaging.Allow && reason != "" {
+			return Outcome{}, api.Invalid("note", "Not allowed yet: the tool would not be told what you wrote. Deny it with that, or clear the box.")
+		}
 		in := messaging.AnswerApprovalRequest{Approval: r.Param("approval"), Decision: decision, Reason: reason}
 		answered, err := messaging.AnswerApproval.Do(ctx, r.Messaging, in)
 		if err != nil {

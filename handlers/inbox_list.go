@@ -135,6 +135,8 @@ func (r *Request) loadContextOfKind(ctx context.Context, item api.InboxItem) (vi
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: min(item.Count+1, maxInboxMessages)})
 	case api.InboxMention:
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Message: item.Message, Limit: contextSize})
+	case api.InboxQuestion:
+		return r.loadUnreadBeside(ctx, item)
 	case api.InboxReport, api.InboxAppeal:
 		return r.loadInboxCase(ctx, item.Subject)
 	}
@@ -155,7 +157,25 @@ func (r *Request) loadInboxMessages(ctx context.Context, in messaging.HistoryReq
 	if err != nil {
 		return views.InboxContext{}, err
 	}
-	return views.InboxContext{Messages: history.Messages}, nil
+	return views.InboxContext{Messages: history.Messages, TakenOverFrom: views.TakenOverFrom(history.Parties)}, nil
+}
+
+// loadUnreadBeside loads what else a question's asker has lately said, which may change the answer.
+func (r *Request) loadUnreadBeside(ctx context.Context, question api.InboxItem) (views.InboxContext, error) {
+	history, err := messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: question.Channel, Limit: maxInboxMessages})
+	if err != nil {
+		return views.InboxContext{}, err
+	}
+	var found views.InboxContext
+	for _, m := range history.Messages {
+		if m.Seq > history.ReadTo && m.Sender == question.From && !m.Question {
+			found.Messages = append(found.Messages, m)
+		}
+	}
+	if question.Direct && len(found.Messages) > 0 && history.Unread <= int64(len(history.Messages)) {
+		found.ShownTo = found.Messages[len(found.Messages)-1].Seq
+	}
+	return found, nil
 }
 
 func (r *Request) loadInboxCase(ctx context.Context, id string) (views.InboxContext, error) {
@@ -174,7 +194,7 @@ func (r *Request) loadInboxCase(ctx context.Context, id string) (views.InboxCont
 func (r *Request) addAnswerForm(data *views.InboxData) {
 	typed := views.TypedAction(views.InboxKindOf(data.Position.Item))
 	refusal, values := r.Refusal, newClientID()
-	if refusal != nil && (typed == "" || r.Query.Get("what") != string(typed)) {
+	if refusal != nil && (typed == "" || !r.Posted.Has(typed.Field())) {
 		data.Refusal = ui.ForPeople(api.AsError(refusal)).Message
 		refusal = nil
 	}

@@ -34,9 +34,14 @@ type InboxData struct {
 
 // InboxContext is what an item needs beyond its own details. Its kind says which of these it has.
 type InboxContext struct {
+	// Messages are, for a question, the asker's other unread ones.
 	Messages []messaging.Message
-	Case     *messaging.Case
-	Ticket   *projects.TicketDetail
+	// ShownTo is set if a question's page shows all that is unread in its conversation, up to this number.
+	ShownTo int64
+	// TakenOverFrom is the agent under whose handle a reply goes, if one does.
+	TakenOverFrom string
+	Case          *messaging.Case
+	Ticket        *projects.TicketDetail
 	// Outage says why they could not be loaded.
 	Outage string
 }
@@ -113,8 +118,8 @@ const (
 // saysNo reports whether an action that takes text is one of two decisions, and so has its button beside the other's.
 func (a InboxAction) saysNo() bool { return a == Deny || a == Decline || a == SendBack }
 
-// field is the name under which an action's handler reads its text.
-func (a InboxAction) field() string { return labelFor(a.saysNo(), "note", "text") }
+// Field is the name under which an action's handler reads its text.
+func (a InboxAction) Field() string { return labelFor(a.saysNo(), "note", "text") }
 
 // inboxKind is how one kind of item is shown.
 type inboxKind struct {
@@ -166,9 +171,7 @@ func AnswerFields(item api.InboxItem) url.Values {
 		}
 	}
 	switch item.Kind {
-	case api.InboxMessage:
-		add("channel", item.Channel)
-	case api.InboxMention, api.InboxQuestion:
+	case api.InboxMessage, api.InboxMention, api.InboxQuestion:
 		add("channel", item.Channel)
 		add("reply_to", item.Message)
 	case api.InboxApproval:
@@ -180,6 +183,9 @@ func AnswerFields(item api.InboxItem) url.Values {
 		add("ticket", item.Ticket)
 		add("agent", item.Agent)
 		add("handoff", item.Handoff)
+	}
+	if item.Kind == api.InboxConsent {
+		add("version", strconv.Itoa(item.Version))
 	}
 	return fields
 }
@@ -249,7 +255,7 @@ func (d InboxData) version() string {
 	if d.Item == nil {
 		return ""
 	}
-	return fmt.Sprintln(d.Item.ID, d.Item.At.UnixMicro(), d.Item.Handoff, d.Item.Version)
+	return fmt.Sprintln(d.Item.ID, d.Item.At.UnixMicro(), d.Item.Handoff, d.Item.Version, d.ShownTo)
 }
 
 // inboxCount writes a count that stops where the summary's does.

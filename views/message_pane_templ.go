@@ -213,7 +213,7 @@ func messagePane(r *MessagePane, listHref, listName string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if r != nil && r.takenOver() {
-				templ_7745c5c3_Err = takenOverNote(*r).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = takenOverNote(r.Channel.ID, TakenOverFrom(r.Parties)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

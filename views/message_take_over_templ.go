@@ -14,10 +14,15 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// takenOver says that the owner has taken over this conversation. Their own side is the first.
-func (r MessagePane) takenOver() bool {
-	return len(r.Parties) > 0 && r.Parties[0].TakenOverUntil != nil
+// TakenOverFrom is the handle from which the owner has taken over a conversation, or "". Their own side is the first.
+func TakenOverFrom(parties []messaging.Party) string {
+	if len(parties) == 0 || parties[0].TakenOverUntil == nil {
+		return ""
+	}
+	return parties[0].Handle
 }
+
+func (r MessagePane) takenOver() bool { return TakenOverFrom(r.Parties) != "" }
 
 // canTakeOver says that one of the account's live agents or sessions is talking to someone of another, who can still be reached.
 func (r MessagePane) canTakeOver() bool {
@@ -53,7 +58,7 @@ func takeOverOffer(r MessagePane) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(r.Parties[0].Handle)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_take_over.templ`, Line: 25, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_take_over.templ`, Line: 30, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -76,7 +81,7 @@ func takeOverOffer(r MessagePane) templ.Component {
 	})
 }
 
-func takenOverNote(r MessagePane) templ.Component {
+func takenOverNote(channel, handle string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -98,9 +103,9 @@ func takenOverNote(r MessagePane) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var4 string
-		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(r.Parties[0].Handle)
+		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(handle)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_take_over.templ`, Line: 34, Col: 37}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_take_over.templ`, Line: 39, Col: 24}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -110,7 +115,7 @@ func takenOverNote(r MessagePane) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.PostButton(Messages.Path(r.Channel.ID, "hand-back"), ui.Button{Label: "Hand back", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.PostButton(Messages.Path(channel, "hand-back"), ui.Button{Label: "Hand back", Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -78,8 +78,9 @@ func TestAHandoffIsSentBackOrApprovedOnlyAsItWasShown(t *testing.T) {
 	builder.HandIn("PAY-1")
 	Equal(t, fix.press(first, "approve").Status, http.StatusConflict)
 	second := fix.open("handoff")
-	Has(t, fix.press(second, "approve").Body, "PAY-1 is approved")
-	Has(t, fix.press(second, "approve").Body, "PAY-1 was already approved")
+	Has(t, fix.press(second, "approve", "note", "Neatly done").Body, "PAY-1 is approved")
+	Has(t, fix.press(second, "approve", "note", "Neatly done").Body, "PAY-1 was already approved")
+	Has(t, builder.OK("GET /api/mesh/context", nil).Get("fromPeople").Raw, "Neatly done")
 
 	lead.OK("POST /api/mesh/ticket", Ticket(J{"title": "Sign payloads"}))
 	builder.HandIn("PAY-2")
@@ -102,6 +103,8 @@ func TestAnIrreversibleTicketIsAgreedToAsItWasShownOrDeclined(t *testing.T) {
 	}
 
 	begin := askToBegin("Drop the old columns")
+	Has(t, fix.press(fix.open("consent"), "done").Body, "Nothing needs you")
+	builder.Refused("CONSENT_REQUIRED", "POST /api/mesh/begin", begin)
 	Has(t, fix.press(fix.open("consent"), "decline", "note", "Not this week").Body, "PAY-1 is declined", "Nothing needs you")
 	Has(t, builder.Refused("CONSENT_DECLINED", "POST /api/mesh/begin", begin), "Not this week")
 
@@ -112,9 +115,9 @@ func TestAnIrreversibleTicketIsAgreedToAsItWasShownOrDeclined(t *testing.T) {
 	builder.Refused("CONSENT_REQUIRED", "POST /api/mesh/begin", begin)
 	page := fix.open("consent")
 	Has(t, page.Body, "Empty every bucket")
-	Has(t, fix.press(page, "agree").Body, "PAY-2 is agreed")
-	Has(t, fix.press(page, "agree").Body, "already")
-	builder.OK("POST /api/mesh/begin", begin)
+	Has(t, fix.press(page, "agree", "note", "After a backup").Body, "PAY-2 is agreed")
+	Has(t, fix.press(page, "agree", "note", "After a backup").Body, "already")
+	Has(t, builder.OK("POST /api/mesh/begin", begin).Get("fromPeople").Raw, "After a backup")
 }
 
 func TestBlockersCommentsAndAlertsAreAnsweredFromTheInbox(t *testing.T) {

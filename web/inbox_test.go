@@ -45,7 +45,7 @@ func (fix inboxFixture) open(kind string) harness.Answer {
 func (fix inboxFixture) press(page harness.Answer, action string, pairs ...string) harness.Answer {
 	fix.T.Helper()
 	for _, form := range Forms(page) {
-		if strings.HasSuffix(form.Action, "?what="+action) {
+		if strings.HasSuffix(form.Action, "what="+action) {
 			for i := 0; i < len(pairs); i += 2 {
 				form = form.With(pairs[i], pairs[i+1])
 			}
@@ -173,6 +173,38 @@ func TestAQuestionIsAnsweredOnceAndALateAnswerKeepsItsText(t *testing.T) {
 	Equal(t, fix.count(), 0)
 }
 
+func TestAReplyToAMessageAnswersNoQuestionAndPassesOverNothingNewer(t *testing.T) {
+	fix := newInboxFixture(t)
+	message := fix.agent.Say("acme", "Shall I send the report?")
+	page := fix.open("message")
+	fix.ask("May I drop this table?")
+	fix.agent.Say("acme", "The backup failed")
+	fix.press(page, "reply", "text", "Yes")
+	Equal(t, fix.agent.OK("read", nil).Get("messages.0.reply_to").Str, message.Get("id").Str)
+	fix.CatchUp()
+	Equal(t, fix.owner.OK("inbox", nil).Get("items.#.text").Raw, `["May I drop this table?","The backup failed"]`)
+}
+
+func TestAQuestionShowsWhatElseIsUnreadAndOnlyThatIsReadByAnswering(t *testing.T) {
+	fix := newInboxFixture(t)
+	fix.agent.Say("acme", "The backup failed")
+	fix.ask("May I drop this table?")
+	fix.agent.Say("acme", "It is in use")
+	page := fix.open("question")
+	_, pane, _ := strings.Cut(page.Body, "It also wrote")
+	Has(t, pane, "The backup failed", "It is in use")
+	fix.agent.Say("acme", "It is the only copy")
+
+	fix.press(page, "choose", "text", " but only after a backup\r\n")
+	Equal(t, fix.agent.OK("read", nil).Get("messages.0.text").Str, "Yes\n\nbut only after a backup")
+	fix.CatchUp()
+	Equal(t, fix.owner.OK("inbox", nil).Get("items.#.[count,text]").Raw, `[[1,"It is the only copy"]]`)
+
+	fix.ask("Shall I copy it?")
+	Has(t, fix.press(fix.open("question"), "choose").Body, "Nothing needs you")
+	Equal(t, fix.owner.OK("conversations", nil).Get("conversations.0.unread").Int(), 0)
+}
+
 func TestAPermissionIsShownWholeAndAllowedOrDenied(t *testing.T) {
 	fix := newInboxFixture(t)
 	machine := fix.Machine(fix.owner)
@@ -188,6 +220,7 @@ func TestAPermissionIsShownWholeAndAllowedOrDenied(t *testing.T) {
 	first := ask("first")
 	page := fix.open("approval")
 	Has(t, page.Body, "**&lt;b&gt;&#39; "+strings.Repeat("x", 300)+"\nrm -rf build", "/src/shop", "all 2 lines")
+	Has(t, fix.press(page, "allow", "note", "Not as root").Body, "Not allowed yet", "Not as root</textarea>")
 	Has(t, fix.press(page, "allow").Body, "Bash is allowed for acme/shop-main")
 	Has(t, fix.press(page, "allow").Body, "Bash was already allowed")
 	Equal(t, machine.OK("approval_wait", first).Get("decision").Str, "allow")

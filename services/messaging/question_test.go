@@ -187,6 +187,17 @@ func TestATeamsSessionKnowsOnlyItsOwnPerson(t *testing.T) {
 	Equal(t, session.OK("read", nil).Get("messages.#.[sender,your_person]").Raw, `[["globex",true],["acme"]]`)
 }
 
+func TestWordsThatFollowAnotherMessageAnswerNoQuestion(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	bot := acme.Agent("bot")
+	askQuestion(bot, "", "May I drop this table?")
+	bot.Say("acme", "Shall I send the report?")
+	acme.Say(bot.Handle, "Yes")
+	Equal(t, bot.OK("read", nil).Get("messages.#.{text,reply_to}").Raw, `[{"text":"Yes"}]`)
+	Equal(t, openQuestions(acme), []string{"May I drop this table?"})
+}
+
 // The model is the list of questions that wait, each in a conversation or in #all.
 func TestTheInboxHoldsExactlyTheQuestionsThatWait(t *testing.T) {
 	w := Start(t)
@@ -226,8 +237,7 @@ func TestTheInboxHoldsExactlyTheQuestionsThatWait(t *testing.T) {
 			askers[i], settled = acme.Register(J{}), func(q question) bool { return q.asker == ended }
 		default:
 			acme.OK("send", J{"channel": channel, "text": "In my own words"})
-			direct := acme.OK("history", J{"channel": channel, "limit": 1}).Get("channel.kind").Str == "direct"
-			if len(inChannel(channel)) > 1 || !direct && newest[channel] != picked.text {
+			if len(inChannel(channel)) > 1 || newest[channel] != picked.text {
 				settled = func(question) bool { return false }
 			}
 			newest[channel] = ""

@@ -103,6 +103,22 @@ func (m *readingModel) write(c *modelChannel) {
 	c.readUpTo(c.newest)
 }
 
+// reply is to the oldest message that is for the person, so there is often a later one that it must leave unread.
+func (m *readingModel) reply(c *modelChannel) {
+	if c.left || len(c.forYou) == 0 {
+		return
+	}
+	parent := c.forYou[0]
+	sent := m.person.OK("send", J{"channel": c.id, "text": "About that", "reply_to": parent.id}).Get("message")
+	c.newest, c.ownMessage = sent.Get("seq").Int(), sent.Get("id").Str
+	later := m.person.OK("history", J{"channel": c.id, "after": parent.seq}).Get(`messages.#(sender!="reader").seq`)
+	if later.Exists() {
+		c.readUpTo(later.Int() - 1)
+	} else {
+		c.readUpTo(c.newest)
+	}
+}
+
 func (m *readingModel) read(c *modelChannel) {
 	seq := max(1, c.newest-m.random.Int64N(4))
 	m.person.OK("mark_read", J{"channel": c.id, "seq": seq})
@@ -196,7 +212,7 @@ func (m *readingModel) check(t *testing.T) int {
 
 func TestItemsAndCountsFollowTheReadPosition(t *testing.T) {
 	m := newReadingModel(t, 1)
-	acts := []func(*modelChannel){m.write, m.read, m.read, m.markUnread, m.readAll, m.mute, m.block, m.remove, m.leaveOrJoin}
+	acts := []func(*modelChannel){m.write, m.reply, m.read, m.read, m.markUnread, m.readAll, m.mute, m.block, m.remove, m.leaveOrJoin}
 	// The channel has the most rules, so it comes up as often as both conversations.
 	anyChannel := func() *modelChannel { return m.channels[max(0, m.random.IntN(4)-1)] }
 	items := 0

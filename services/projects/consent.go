@@ -154,8 +154,13 @@ func (c *projectCall) askForConsent(ctx context.Context, tx pgx.Tx, needs requir
 	return announceToMembers(ctx, tx, c.project.ID, wire.EventWork)
 }
 
+// insertConsentRequest also brings back an item that was marked as done, since the agent is told that the people have been asked.
+// That sends no alert, or an agent that keeps trying would keep sending them.
 func (c *projectCall) insertConsentRequest(ctx context.Context, ticket *ticketState, agentID, terminal string) error {
 	return postgres.Exec(ctx, c.db, "ask for consent", `
+		WITH reopened AS (
+			UPDATE inbox_items SET state = 'open', alert_due = NULL WHERE kind = 'consent' AND subject = @ticket::uuid::text AND state = 'done'
+		)
 		INSERT INTO consent_requests (ticket_id, agent_id, terminal) VALUES (@ticket, @agent, @terminal) ON CONFLICT DO NOTHING`,
 		postgres.Args{"ticket": ticket.ID, "agent": agentID, "terminal": terminal})
 }

@@ -32,10 +32,11 @@ func TestAnIrreversibleTicketWaitsForAPerson(t *testing.T) {
 	Equal(t, item.Get("[kind,urgent,from,ticket,place]").Raw, `["consent",true,"builder","PAY-1","Payments"]`)
 	Has(t, item.Get("text").Str, "Drop the table.", "send.go", "It retries", "go test ./...")
 
-	// Asking again is no news.
+	// Asking again is no news, but it leaves the agent with someone to answer.
 	lead.OK("inbox_set", J{"items": []string{item.Get("id").Str}, "state": "done"})
 	agent.Refused(consentRequired, begin, beginRequest(key, "a"))
-	Equal(t, inboxOf(lead).Raw, "[]")
+	Equal(t, inboxOf(lead).Get("0").Raw, item.Raw)
+	Equal(t, w.Count(`SELECT count(*) FROM common.inbox_items WHERE alert_due IS NOT NULL`), 0)
 
 	agreeing := J{"ticketId": key, "decision": "agree", "version": item.Get("version").Int()}
 	machine := w.Machine(lead)

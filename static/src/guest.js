@@ -6,7 +6,7 @@ const RETRY_MS = 5000;
 
 const chat = /** @type {HTMLElement} */ (document.getElementById("chat"));
 const list = /** @type {HTMLElement} */ (chat.querySelector("ol"));
-const form = /** @type {HTMLFormElement} */ (chat.querySelector("form"));
+const form = /** @type {HTMLFormElement} */ (chat.querySelector(":scope > form"));
 const box = /** @type {HTMLTextAreaElement} */ (form.elements.namedItem("text"));
 const clientID = /** @type {HTMLInputElement} */ (form.elements.namedItem("client_id"));
 const refusal = /** @type {HTMLElement} */ (form.querySelector(".refusal"));
@@ -59,6 +59,9 @@ function showProblem(text) {
   refusal.replaceChildren(note);
 }
 
+/** @param {Document} page The agent's with a refusal in its form, or an error's. */
+const problemOn = (page) => (page.querySelector(".refusal") ?? page.querySelector(".lede"))?.textContent?.trim();
+
 function keepDraft() {
   try {
     sessionStorage.setItem(draftKey, box.value);
@@ -75,7 +78,7 @@ async function send() {
   // Only a send whose outcome is unknown keeps its id.
   if (response.redirected || response.status < 500) clientID.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
   // A send that is taken redirects, whatever then becomes of the page.
-  if (!response.redirected) return showProblem(page.querySelector(".refusal, .lede")?.textContent?.trim() || UNANSWERED);
+  if (!response.redirected) return showProblem(problemOn(page) || UNANSWERED);
   refusal.replaceChildren();
   if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
   keepDraft();

@@ -7,6 +7,7 @@ const PAUSE_MS = 500;
 
 const inbox = () => document.getElementById("inbox");
 const shownVersion = () => document.querySelector("#inbox [data-version]")?.getAttribute("data-version");
+const shownMessage = () => document.querySelector("#inbox [data-message]")?.getAttribute("data-message") ?? "";
 
 /** @param {EventTarget | null} target */
 const isSnoozes = (target) => target === document.getElementById("inbox-snoozes");
@@ -28,11 +29,31 @@ function pause() {
 
 const isReady = () => Math.min(pressedAt, performance.now()) >= readyAt;
 
+/** An item's row quotes its newest message, which may come after several screens of others. */
+function showMessage() {
+  const [message, scroller] = [document.getElementById(shownMessage()), document.querySelector(".inbox-scroll")];
+  if (message && scroller) scroller.scrollTop += message.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+}
+
+/** A reply is to the message that was newest when its first word was typed. */
+function replyToNewest() {
+  const replyTo = /** @type {HTMLInputElement | null} */ (document.querySelector(".inbox-reply:has(:placeholder-shown) [name=reply_to]"));
+  if (!replyTo || !shownMessage()) return;
+  replyTo.value = shownMessage();
+  showMessage();
+}
+
 document.addEventListener("arrived", () => {
   pause();
   document.querySelector("#inbox-list .row[aria-current]")?.scrollIntoView({ block: "nearest" });
+  showMessage();
 });
-document.addEventListener("afterpatch", () => version === shownVersion() || pause());
+document.addEventListener("afterpatch", () => {
+  if (version === shownVersion()) return;
+  pause();
+  replyToNewest();
+});
+showMessage();
 
 // The tap that closes the snoozes must not go on to the button below them.
 document.addEventListener("beforetoggle", (event) => event.newState === "closed" && isSnoozes(event.target) && pause(), true);
@@ -67,7 +88,7 @@ function controlFor(key) {
   const keyed = keyedControls(key);
   // While the snoozes are open, a digit is one of theirs and never a choice.
   if (document.querySelector("#inbox-snoozes:popover-open") && /\d/.test(key)) return keyed.find((each) => each.closest("[popover]"));
-  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility()) ?? keyed[0];
+  if (key === "r") return all(".inbox-reply textarea").find((box) => box.checkVisibility());
   const opensFirst = (key === "j" || key === "Enter") && !document.getElementById("inbox-item");
   return opensFirst ? all("#inbox-list a.row")[0] : keyed[0];
 }

@@ -38,7 +38,9 @@ func Forms(page harness.Answer) (forms []Form) {
 		actions := []string{form.Action}
 		for control := range node.Descendants() {
 			form.add(control)
-			if action := attribute(control, "formaction"); action != "" {
+		}
+		for control := range document.Descendants() {
+			if action := attribute(control, "formaction"); action != "" && belongsTo(control, node) {
 				actions = append(actions, action)
 			}
 		}
@@ -47,6 +49,13 @@ func Forms(page harness.Answer) (forms []Form) {
 		}
 	}
 	return forms
+}
+
+func belongsTo(control, form *html.Node) bool {
+	if id := attribute(control, "form"); id != "" {
+		return id == attribute(form, "id")
+	}
+	return slices.Contains(slices.Collect(control.Ancestors()), form)
 }
 
 func (f Form) add(control *html.Node) {

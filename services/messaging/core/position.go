@@ -120,9 +120,18 @@ func QueuePosition(batch *pgx.Batch, account, channel string, newest int64) func
 
 // queueReadByWriting follows the storing of a person's own message, while its channel is still locked.
 // A report is sent for them to a conversation that they may never have opened, so it passes over nothing unread.
+// A reply shows only that they have read up to its parent. An answer shows less, since a question has an item of its own.
 func queueReadByWriting(batch *pgx.Batch, d Draft) {
 	batch.Queue(`
-		UPDATE read_positions p SET read_seq = c.last_seq, marked_unread = false FROM channels c
+		UPDATE read_positions p SET marked_unread = false, read_seq = coalesce((
+			SELECT m.seq - 1 FROM messages m
+			WHERE @reply_to <> '' AND m.channel_id = @channel AND m.sender_id <> @sender AND NOT m.question
+				AND m.seq > greatest(p.read_seq, (SELECT seq FROM messages WHERE id = @reply_to AND NOT question))
+			ORDER BY m.seq LIMIT 1
+		), c.last_seq)
+		FROM channels c
 		WHERE c.id = @channel AND p.account_id = @account AND p.channel_id = @channel AND (@said OR p.read_seq = c.last_seq - 1)`,
-		postgres.Args{"account": d.Sender.Account, "channel": d.Channel, "said": d.Kind == wire.Said})
+		postgres.Args{
+			"account": d.Sender.Account, "sender": d.Sender.ID, "channel": d.Channel, "said": d.Kind == wire.Said, "reply_to": d.ReplyTo,
+		})
 }

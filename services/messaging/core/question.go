@@ -135,10 +135,10 @@ func findAnswered(ctx context.Context, tx postgres.DB, draft Draft, parent wire.
 	return parent.ID, nil
 }
 
-// findOnlyQuestion finds the one question that waits in a channel. In #all, where much else is said, it must be the newest message.
+// findOnlyQuestion finds the one question that waits in a channel. It must be the newest message, or the words may be about another.
 func findOnlyQuestion(ctx context.Context, tx postgres.DB, draft Draft) (string, error) {
 	return postgres.Value[string](ctx, tx, "look for a waiting question", `
-		SELECT CASE WHEN count(*) = 1 AND bool_and(c.kind = 'direct' OR c.last_seq = (SELECT seq FROM messages WHERE id = item.subject))
+		SELECT CASE WHEN count(*) = 1 AND bool_and(c.last_seq = (SELECT seq FROM messages WHERE id = item.subject))
 			THEN min(item.subject) ELSE '' END
 		FROM inbox_items item JOIN channels c ON c.id = @channel
 		WHERE item.scope = @channel AND item.account_id = @person AND item.kind = 'question' AND item.state <> 'done'`,
