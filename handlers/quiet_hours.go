@@ -36,6 +36,9 @@ func QuietHoursSet(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if hour := strings.TrimSpace(r.Posted.Get("from")); hourOfEitherHalf.MatchString(hour) && until < from {
+		return Outcome{}, api.Invalid("from", "Is that in the morning or the evening? Write %s am or %s pm.", hour, hour)
+	}
 	in := messaging.QuietHoursRequest{
 		On:          new(true),
 		From:        ifEdited(r, "from", from).Value,
@@ -65,6 +68,8 @@ var (
 	// typedTime has the hour, any minutes, and the a or p of am or pm.
 	typedTime  = regexp.MustCompile(`^(\d{1,2})(?:[:.h]?(\d\d)|h)?(?:([ap])\.?(?:m\.?)?)?$`)
 	namedTimes = map[string]string{"noon": "12", "midday": "12", "midnight": "0", "24": "0", "24:00": "0"}
+	// hourOfEitherHalf is read as a morning's, unless that would make the quiet hours last over midnight, as 10 to 7 would.
+	hourOfEitherHalf = regexp.MustCompile(`^([1-9]|1[0-2])$`)
 )
 
 // timeOfDay reads a time as people type it, such as 7, 0730, 22.00 or 10:30 pm, and writes it as the service wants it.

@@ -29,6 +29,10 @@ func WebhookEdit(ctx context.Context, r *Request) (Outcome, error) {
 		Level:       edited[messaging.AlertLevel](r, "level").Value,
 		IncludeText: editedAs(r, "include_text", func(text string) *bool { return new(isTicked(text)) }).Value,
 	}
+	// A new receiver gets no text that the form did not show it would, whatever has been saved meanwhile.
+	if options.URL != "" && !isTicked(r.Posted.Get("include_text")) {
+		options.IncludeText = new(false)
+	}
 	in := messaging.WebhookSetRequest{WebhookRequest: r.addressedWebhook(), WebhookOptions: options, Expected: r.expectedVersions()}
 	saved, err := messaging.WebhookSet.Do(ctx, r.Messaging, in)
 	if err != nil {

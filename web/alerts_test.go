@@ -91,7 +91,7 @@ func TestQuietHoursAreReadAsPeopleTypeThem(t *testing.T) {
 	browser.Fill(browser.Open("/me/settings/zone"), "zone", "Asia/Tokyo")
 	form := func() harness.Answer { return browser.Open(alertsPage + "/quiet") }
 	for typed, want := range map[string]string{
-		"22:00": "22:00", "7": "07:00", "730": "07:30", "0730": "07:30", " 9.15 ": "09:15", "22h": "22:00", "22h30": "22:30",
+		"22:00": "22:00", "3": "03:00", "730": "07:30", "0730": "07:30", " 9.15 ": "09:15", "22h": "22:00", "22h30": "22:30",
 		"10pm": "22:00", "10:30 P.M.": "22:30", "12 am": "00:00", "12pm": "12:00", "6a": "06:00", "Midnight": "00:00", "24:00": "00:00",
 		"noon": "12:00",
 	} {
@@ -105,6 +105,7 @@ func TestQuietHoursAreReadAsPeopleTypeThem(t *testing.T) {
 		})
 	}
 
+	Has(t, browser.Fill(form(), "from", "10", "until", "7").Body, "Write 10 am or 10 pm")
 	saved := browser.Fill(form(), "from", "22", "until", "7", "zone", "europe/berlin", "allow_urgent", "true")
 	Has(t, saved.Body, "22:00 to 07:00, Europe/Berlin", "Urgent items still alert you", "Your own time zone is Asia/Tokyo")
 	Has(t, browser.Submit(alertsPage+"/quiet/off").Body, "Quiet hours are turned off", "Alerts come at any hour")

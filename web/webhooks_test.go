@@ -43,6 +43,7 @@ func TestAWebhookIsCreatedTestedEditedPausedRotatedAndDeleted(t *testing.T) {
 	clash := browser.Fill(edit, "name", "pager")
 	Has(t, clash.Body, `id="field-name-error"`, "Someone else has saved this meanwhile")
 	Has(t, browser.Fill(clash).Body, "<title>pager")
+	Has(t, browser.Fill(edit, "url", NewReceiver(t).URL).Body, "Only urgent items, without text")
 
 	Has(t, browser.Submit(address+"/pause", "paused", "true").Body, "The webhook is paused", "Resume")
 	Has(t, browser.Submit(address+"/pause", "paused", "false").Body, "The webhook is sending again")

@@ -3,6 +3,7 @@ package zone
 
 import (
 	_ "embed"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -18,11 +19,16 @@ import (
 //go:embed names.txt
 var names string
 
-// zones loads each zone's rules once, on first use. Its keys are folded names.
+// zones loads each zone's rules once, on first use. Its keys are folded names and cities.
 var zones = sync.OnceValue(func() map[string]func() (*time.Location, error) {
 	all := map[string]func() (*time.Location, error){}
 	for name := range strings.FieldsSeq(names) {
 		all[fold(name)] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(name) })
+	}
+	for _, name := range Suggestions() {
+		if city := fold(path.Base(name)); all[city] == nil {
+			all[city] = all[fold(name)]
+		}
 	}
 	all[""] = all["utc"]
 	return all
@@ -30,7 +36,7 @@ var zones = sync.OnceValue(func() map[string]func() (*time.Location, error) {
 
 func fold(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "_")) }
 
-// Find returns the zone with a name such as "America/New_York", which may be typed "america/new york". Empty is UTC.
+// Find returns the zone with a name such as "America/New_York", which may be typed "america/new york" or "New York". Empty is UTC.
 func Find(field, name string) (*time.Location, error) {
 	load, known := zones()[fold(name)]
 	if !known {

@@ -1,9 +1,11 @@
 package zone
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestEveryZoneIsFoundHoweverItIsTyped(t *testing.T) {
@@ -25,6 +27,24 @@ func TestEveryZoneIsFoundHoweverItIsTyped(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestACityMeansItsZone(t *testing.T) {
+	for _, name := range Suggestions() {
+		byName, err := Find("zone", name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		byCity, err := Find("zone", strings.ReplaceAll(path.Base(name), "_", " "))
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		for _, month := range []time.Month{time.January, time.July} {
+			if !time.Date(2030, month, 1, 0, 0, 0, 0, byName).Equal(time.Date(2030, month, 1, 0, 0, 0, 0, byCity)) {
+				t.Errorf("%s was taken for %s, whose clock differs", name, byCity)
+			}
+		}
 	}
 }
 
