@@ -108,7 +108,8 @@ func approvalAnswer(decision messaging.ApprovalDecision) Action {
 		// A reason is one line, and its box takes several.
 		reason := strings.Join(strings.Fields(r.Posted.Get("note")), " ")
 		if decision == messaging.Allow && reason != "" {
-			return Outcome{}, api.Invalid("note", "Not allowed yet: the tool would not be told what you wrote. Deny it with that, or clear the box.")
+			const unheard = "Not allowed yet: the tool would not be told what you wrote. Deny it with that, or clear the box."
+			return Outcome{}, api.Invalid("note", unheard)
 		}
 		in := messaging.AnswerApprovalRequest{Approval: r.Param("approval"), Decision: decision, Reason: reason}
 		answered, err := messaging.AnswerApproval.Do(ctx, r.Messaging, in)

@@ -159,7 +159,8 @@ func (c *projectCall) askForConsent(ctx context.Context, tx pgx.Tx, needs requir
 func (c *projectCall) insertConsentRequest(ctx context.Context, ticket *ticketState, agentID, terminal string) error {
 	return postgres.Exec(ctx, c.db, "ask for consent", `
 		WITH reopened AS (
-			UPDATE inbox_items SET state = 'open', alert_due = NULL WHERE kind = 'consent' AND subject = @ticket::uuid::text AND state = 'done'
+			UPDATE inbox_items SET state = 'open', alert_due = NULL
+			WHERE kind = 'consent' AND subject = @ticket::uuid::text AND state = 'done'
 		)
 		INSERT INTO consent_requests (ticket_id, agent_id, terminal) VALUES (@ticket, @agent, @terminal) ON CONFLICT DO NOTHING`,
 		postgres.Args{"ticket": ticket.ID, "agent": agentID, "terminal": terminal})
