@@ -145,6 +145,8 @@ func signOutOfPhone(p phone, owner Caller) {
 	p.hasBadge(1)
 	p.deliver(foreignAlert)
 	p.notifies("Elsewhere")
+	// An update that arrives during the sign-out must not bring the badge back.
+	p.eval(`addEventListener("submit", () => document.dispatchEvent(new CustomEvent("afterpatch", {detail: "#nav"}))) ?? true`)
 	p.click("Menu")
 	p.follow("Sign out")
 	p.notifies()

@@ -2,6 +2,9 @@
 import { findWorker } from "./alerts.js";
 import { closeSettled, setBadge } from "./push.js";
 
+// Signing out takes a moment, in which an update would otherwise put the badge back.
+let signingOut = false;
+
 const shown = async () => (await (await findWorker())?.getNotifications()) ?? [];
 
 /** @param {string} count */
@@ -18,10 +21,14 @@ async function followInbox(count) {
 // A stream's first update has the sidebar too, so this also follows each load and each return to the tab.
 document.addEventListener("afterpatch", (event) => {
   const count = document.querySelector("#nav [data-inbox-count]")?.getAttribute("data-inbox-count");
-  if (count && /** @type {CustomEvent<string>} */ (event).detail === "#nav") followInbox(count);
+  if (count && !signingOut && /** @type {CustomEvent<string>} */ (event).detail === "#nav") followInbox(count);
 });
 
-document.addEventListener("submit", (event) => /** @type {Element} */ (event.target).id === "sign-out" && setBadge(0));
+document.addEventListener("submit", (event) => {
+  if (/** @type {Element} */ (event.target).id !== "sign-out") return;
+  signingOut = true;
+  setBadge(0);
+});
 
 // The sign-in has expired, or was ended from another browser.
 document.addEventListener("signedout", async () => {
