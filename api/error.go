@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,10 +80,17 @@ func (c Code) Is(err error) bool {
 	return ok && refusal.Code == c.Name
 }
 
-// AsError returns the refusal in err. Any other error becomes a 500 that reveals nothing of it.
+// ErrDatabaseAway marks a failure that will pass. It is no refusal, since the call may have done its work.
+var ErrDatabaseAway = errors.New("the database did not answer")
+
+// AsError returns the refusal in err. Any other error becomes a 500, or if it will pass a 503, that reveals nothing of it.
 func AsError(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal
+	}
+	if errors.Is(err, ErrDatabaseAway) || errors.Is(err, context.DeadlineExceeded) {
+		const away = "The server's database did not answer in time. Try again in a moment."
+		return &Error{Status: http.StatusServiceUnavailable, Message: away, RetryAfter: 5 * time.Second, Cause: err}
 	}
 	return &Error{Status: http.StatusInternalServerError, Message: "Something went wrong on the server. Try again in a moment.", Cause: err}
 }

@@ -23,6 +23,14 @@ const (
 	// InboxReport and InboxAppeal are moderation cases: the case's id.
 	InboxReport InboxKind = "report"
 	InboxAppeal InboxKind = "appeal"
+	// InboxLoop is an exchange between agents that was paused: the loop's id.
+	InboxLoop InboxKind = "loop"
+	// InboxSecret is a credential that one of the person's own sent, or tried to send: the finding's id.
+	InboxSecret InboxKind = "secret"
+	// InboxBudget is an agent that has spent a daily budget: its id.
+	InboxBudget InboxKind = "budget"
+	// InboxSpace is space that is running out: "account" for the account's quota, or "disk".
+	InboxSpace InboxKind = "space"
 
 	// InboxConsent is an irreversible ticket that an agent asks to begin: the ticket's id.
 	InboxConsent InboxKind = "consent"
@@ -39,6 +47,7 @@ const (
 // InboxKinds lists them all.
 var InboxKinds = []InboxKind{
 	InboxMessage, InboxMention, InboxQuestion, InboxWaiting, InboxApproval, InboxReport, InboxAppeal,
+	InboxLoop, InboxSecret, InboxBudget, InboxSpace,
 	InboxConsent, InboxBlocker, InboxHandoff, InboxAlert, InboxComment,
 }
 

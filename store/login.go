@@ -95,7 +95,7 @@ func (s *Store) Login(ctx context.Context, id string) (Login, error) {
 // is locked meanwhile, so that replicas take turns and a refresh token is spent once.
 func (s *Store) ChangeGrants(ctx context.Context, id string, change func([]Grant) ([]Grant, error)) error {
 	// Not postgres.Tx, whose retry would spend the token again.
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	return postgres.TxOnce(ctx, s.db, pgx.TxOptions{}, func(tx pgx.Tx) error {
 		sealed, err := postgres.Value[[]byte](ctx, tx, "lock a login", `
 			SELECT tokens FROM logins WHERE id = @id AND expires_at > now() FOR UPDATE`,
 			postgres.Args{"id": id})

@@ -48,11 +48,9 @@ func (w noStoreWriter) FlushError() error {
 
 // patch replaces one element. The SDK splits lines at \n alone and browsers at \r too, so a lone \r could forge an event.
 func (p patcher) patch(region ui.Region) error {
-	rest.ExpectReader(p.w)
 	return p.sse.PatchElements(api.UnixLines(region.HTML), datastar.WithSelectorID(region.ID))
 }
 
 func (p patcher) signal(s signals) error {
-	rest.ExpectReader(p.w)
 	return p.sse.MarshalAndPatchSignals(s)
 }

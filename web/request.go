@@ -12,6 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/internal/plumbing/render"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 )
@@ -57,7 +58,11 @@ func (u *userRequest) authenticate() error {
 		return err
 	}
 	u.account, u.zone = login.Account, login.Zone
+	share.Attribute(u.r.Context(), u.account, api.Owner)
 	if err := u.connect(login); err != nil {
+		return err
+	}
+	if err := share.Admit(u.r.Context()); err != nil {
 		return err
 	}
 	return u.byLogin.Take(u.login)

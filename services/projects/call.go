@@ -12,6 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 var errNoProject = api.Errorf(http.StatusNotFound, "You are in no project with that id.")
@@ -68,7 +69,7 @@ func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, h
 		if err := c.load(ctx, needs); err != nil {
 			return out, err
 		}
-		callErr := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error {
+		callErr := c.inTurn(ctx, func(tx pgx.Tx) error {
 			if err := c.lockAndAuthorise(ctx, tx, needs); err != nil {
 				return err
 			}
@@ -89,12 +90,20 @@ func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, h
 			}
 		}
 		if c.wantsConsent != "" {
-			if err := postgres.Tx(ctx, s.DB, func(tx pgx.Tx) error { return c.askForConsent(ctx, tx, needs) }); err != nil {
+			if err := c.inTurn(ctx, func(tx pgx.Tx) error { return c.askForConsent(ctx, tx, needs) }); err != nil {
 				return out, err
 			}
 		}
 		return out, callErr
 	})
+}
+
+// inTurn runs a transaction that takes the project's lock, and holds no connection while others are ahead of it.
+func (c *projectCall) inTurn(ctx context.Context, work func(pgx.Tx) error) error {
+	_, err := share.InTurn(ctx, &c.service.projectTurns, c.project.ID, func() (api.None, error) {
+		return api.None{}, postgres.Tx(ctx, c.service.DB, work)
+	})
+	return err
 }
 
 // lockAndAuthorise moves the call into a transaction, and checks its caller against the project as it is under the lock.

@@ -18,6 +18,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 //go:embed migrations
@@ -45,6 +46,7 @@ type Service struct {
 	sessionHandle   SessionHandle
 	sessionState    SessionState
 	inviteNewcomers bool
+	projectTurns    share.Turns
 }
 
 // New returns the service. Its streams end when stopping is done.

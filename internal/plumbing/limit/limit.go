@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // maxCallers bounds memory: the least recently seen caller is forgotten first.
@@ -35,6 +36,10 @@ type Rates struct {
 	Registration Rate
 	// AlertTest limits the tests that one account sends to its browsers and webhooks.
 	AlertTest Rate
+	// Share limits what one account has under way at once.
+	Share share.Limits
+	// Loops says that agents who answer each other without end are paused.
+	Loops bool
 }
 
 // Defaults are far above what a person or a busy agent does.
@@ -45,6 +50,8 @@ var Defaults = Rates{
 	GuestSend:    Rate{PerSecond: 0.5, Burst: 60},
 	Registration: Rate{PerSecond: 1.0 / 10, Burst: 100},
 	AlertTest:    Rate{PerSecond: 1.0 / 5, Burst: 20},
+	Share:        share.Limits{Waiting: 1000, Unsent: 32 << 20},
+	Loops:        true,
 }
 
 // Limiter keeps one allowance for each caller, in this process.

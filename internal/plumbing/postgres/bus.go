@@ -2,55 +2,111 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 )
 
 const (
-	// busChannel is where the SQL function announce sends.
-	busChannel = "meshdeck"
-	// busPing is how long a silent connection is trusted.
-	busPing    = 15 * time.Second
+	// busChannel and announcementCode are the NOTIFY channel and the notice's SQLSTATE that the SQL function announce uses.
+	busChannel       = "meshdeck"
+	announcementCode = "MD001"
+	// everyone is the topic of an announcement to all subscribers.
+	everyone = "*"
+	// busSilence is how long a connection is trusted that has not even brought this process's own beats.
+	busSilence = 15 * time.Second
 	busBackoff = 250 * time.Millisecond
 )
 
-// Announce tells every replica's subscribers to topic of a change, once db's transaction commits.
+// Announce tells every replica's subscribers to topic of a change, once db's transaction has ended.
 // A statement announces its own rows with the SQL function of the same name.
 func Announce(ctx context.Context, db DB, topic string, event api.Event) error {
 	return Exec(ctx, db, "announce a change", `SELECT announce(@topic, @kind, @id)`,
 		Args{"topic": topic, "kind": event.Kind, "id": event.ID})
 }
 
-// Bus delivers announcements to this process's subscribers over one connection of its own.
+// Bus delivers announcements to this process's subscribers.
+//
+// Transactions that NOTIFY commit one at a time, each waiting for the disk. So a server's own connections hand their announcements
+// to its bus, which passes them on to the other replicas: see peers. A command, or psql, has no bus and uses NOTIFY.
 type Bus struct {
 	fanout.Hub
+	// id tells this process's notifications from the others'.
+	id        string
+	pools     []*pgxpool.Pool
 	config    *pgx.ConnConfig
 	log       *slog.Logger
 	listening atomic.Bool
+	peers     *peers
 }
 
-// NewBus returns a bus that delivers nothing until Run. Servers reports its words, which must be short.
-func NewBus(config *pgx.ConnConfig, log *slog.Logger, words ...string) *Bus {
-	config = config.Copy()
-	config.RuntimeParams["application_name"] = serverName + strings.Join(words, " ")
-	return &Bus{config: config, log: log}
+// NewBus returns a bus that carries the pools' announcements from Start on, and uses the first pool to reach the other replicas.
+// Servers reports its words, which must be short.
+func NewBus(pools []*pgxpool.Pool, log *slog.Logger, words ...string) *Bus {
+	config := pools[0].Config().ConnConfig
+	config.Tracer, config.RuntimeParams["application_name"] = nil, serverName+strings.Join(words, " ")
+	return &Bus{id: rand.Text(), pools: pools, config: config, log: log, peers: newPeers()}
 }
 
-// Listening reports whether announcements are arriving.
+// Listening reports whether other processes' announcements are arriving.
 func (b *Bus) Listening() bool { return b.listening.Load() }
 
-// Run listens until ctx ends, reconnecting for as long as it takes.
-func (b *Bus) Run(ctx context.Context) {
+// Start begins to carry announcements. Stop passes on the last of them, and so comes after the last write.
+func (b *Bus) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	b.handPoolsTo(b)
+	var work sync.WaitGroup
+	work.Go(func() { b.keepListening(ctx) })
+	work.Go(func() { b.keepForwarding(ctx) })
+	return sync.OnceFunc(func() {
+		b.handPoolsTo(nil)
+		cancel()
+		work.Wait()
+	})
+}
+
+// handPoolsTo replaces the pools' connections, since each is told as it opens whether a bus carries its announcements.
+func (b *Bus) handPoolsTo(carrier *Bus) {
+	for _, pool := range b.pools {
+		stewardOf(pool).bus.Store(carrier)
+		pool.Reset()
+	}
+}
+
+// relay takes the announcements of one of this process's own transactions.
+func (b *Bus) relay(announcements []string) {
+	for _, announcement := range announcements {
+		b.deliver(announcement)
+	}
+	b.peers.add(announcements...)
+}
+
+// doubt takes the news that a connection was lost, and with it whatever a commit may yet announce.
+func (b *Bus) doubt() { b.peers.doubt() }
+
+func (b *Bus) deliver(announcement string) {
+	topic, rest, _ := strings.Cut(announcement, " ")
+	kind, id, _ := strings.Cut(rest, " ")
+	if topic == everyone {
+		b.Broadcast(api.Event{Kind: kind})
+		return
+	}
+	b.Publish(topic, api.Event{Kind: kind, ID: id})
+}
+
+// keepListening reconnects for as long as it takes.
+func (b *Bus) keepListening(ctx context.Context) {
 	for {
 		connected, err := b.listen(ctx)
 		if connected && ctx.Err() == nil {
@@ -76,7 +132,8 @@ func (b *Bus) listen(ctx context.Context) (connected bool, err error) {
 	b.listening.Store(true)
 	defer b.listening.Store(false)
 	// Whatever was announced while nobody listened is lost, so everyone looks again.
-	b.Broadcast(api.Event{Kind: api.EventSync})
+	b.deliver(syncEveryone)
+	b.peers.greet()
 	for {
 		if err := b.deliverNext(ctx, conn); err != nil {
 			return true, err
@@ -84,20 +141,25 @@ func (b *Bus) listen(ctx context.Context) (connected bool, err error) {
 	}
 }
 
+// deliverNext reads a notification: one announcement, or a replica's id and then its announcements, a line each.
 func (b *Bus) deliverNext(ctx context.Context, conn *pgx.Conn) error {
-	wait, cancel := context.WithTimeout(ctx, busPing)
+	wait, cancel := context.WithTimeout(ctx, busSilence)
 	defer cancel()
 	notification, err := conn.WaitForNotification(wait)
-	if pgconn.Timeout(err) && ctx.Err() == nil {
-		ping, cancel := context.WithTimeout(ctx, connectTimeout)
-		defer cancel()
-		return conn.Ping(ping)
-	}
 	if err != nil {
 		return fmt.Errorf("wait for a notification: %w", err)
 	}
-	topic, rest, _ := strings.Cut(notification.Payload, " ")
-	kind, id, _ := strings.Cut(rest, " ")
-	b.Publish(topic, api.Event{Kind: kind, ID: id})
+	sender, announcements, fromReplica := strings.Cut(notification.Payload, "\n")
+	if !fromReplica {
+		b.deliver(notification.Payload)
+		return nil
+	}
+	if sender == b.id {
+		return nil
+	}
+	b.peers.hear(sender)
+	for announcement := range strings.Lines(announcements) {
+		b.deliver(strings.TrimSuffix(announcement, "\n"))
+	}
 	return nil
 }

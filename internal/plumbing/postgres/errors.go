@@ -2,6 +2,9 @@ package postgres
 
 import (
 	"errors"
+	"io"
+	"net"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,6 +16,17 @@ const uniqueViolation = "23505"
 func Violates(err error, index string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.Code == uniqueViolation && failure.ConstraintName == index
+}
+
+// isOutage reports whether the database could not be reached, was shutting down, or took too long.
+func isOutage(err error) bool {
+	const operatorIntervention = "57"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return strings.HasPrefix(failure.Code, operatorIntervention)
+	}
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	_, broken := errors.AsType[net.Error](err)
+	return unreachable || broken || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // Missing reports whether err says that a query found no row.

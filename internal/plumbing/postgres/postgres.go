@@ -70,9 +70,12 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 	}
 	config.MaxConns = schema.MaxConns
 	config.MaxConnIdleTime = time.Minute
+	keeper := &steward{}
+	keeper.install(config)
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
 		c.TypeMap().RegisterType(timeType())
-		return Exec(ctx, c, "set up a connection", planning+"SET search_path = "+schema.searchPath(), nil)
+		settings := fmt.Sprintf("SET search_path = %s; SET meshdeck.has_bus = %t", schema.searchPath(), keeper.bus.Load() != nil)
+		return Exec(ctx, c, "set up a connection", planning+settings, nil)
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"maps"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
 )
 
 // Args are a statement's named arguments, written @name in its SQL. A name that only one of the two has is an error.
@@ -78,6 +80,9 @@ func Send(ctx context.Context, db DB, step string, batch *pgx.Batch) error {
 func failed(step string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if isOutage(err) {
+		return fmt.Errorf("%s: %w: %w", step, api.ErrDatabaseAway, err)
 	}
 	return fmt.Errorf("%s: %w", step, err)
 }

@@ -16,7 +16,27 @@ const (
 
 // Tx runs work in a transaction, and again if PostgreSQL broke a deadlock by undoing it.
 func Tx(ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) error) error {
-	return Retry(func() error { return pgx.BeginFunc(ctx, pool, work) })
+	return Retry(func() error { return TxOnce(ctx, pool, pgx.TxOptions{}, work) })
+}
+
+// TxOnce runs work in a transaction, and never again.
+func TxOnce(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, work func(pgx.Tx) error) error {
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return failed("take a connection", err)
+	}
+	defer conn.Release()
+	// pgx would close the connection if the caller left during one of these, and a commit's outcome would be unknown.
+	steady := context.WithoutCancel(ctx)
+	tx, err := conn.BeginTx(steady, options)
+	if err != nil {
+		return failed("begin a transaction", err)
+	}
+	defer func() { _ = tx.Rollback(steady) }() // It does nothing after a commit, and on a failure closes the connection.
+	if err := work(tx); err != nil {
+		return err
+	}
+	return failed("commit", tx.Commit(steady))
 }
 
 // InTx is Tx for work that has a result.

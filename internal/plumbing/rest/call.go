@@ -39,7 +39,7 @@ func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], d
 		w.Header().Set("Content-Type", "application/json")
 		Unbuffer(w)
 		// Breaking the connection is the only way left to keep half an answer from looking whole.
-		out := bufio.NewWriterSize(deadlineWriter{w}, 32<<10)
+		out := bufio.NewWriterSize(w, 32<<10)
 		if err := write(out); err != nil {
 			panic(http.ErrAbortHandler)
 		}
@@ -48,14 +48,6 @@ func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], d
 		}
 		return nil
 	})
-}
-
-// deadlineWriter gives a reader a while for each write, and no longer.
-type deadlineWriter struct{ w http.ResponseWriter }
-
-func (d deadlineWriter) Write(data []byte) (int, error) {
-	ExpectReader(d.w)
-	return d.w.Write(data)
 }
 
 // handle serves a call whose implementation returns a Result, which answer writes.

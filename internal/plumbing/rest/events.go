@@ -50,7 +50,7 @@ func HandleStream[C Caller](stopping context.Context, rt *Router[C], stream api.
 
 		w.Header().Set("Content-Type", "text/event-stream")
 		Unbuffer(w)
-		rt.sendEvents(ctx, w, r, op, inbox)
+		rt.sendEvents(ctx, w, r, inbox)
 		return nil
 	})
 }
@@ -59,7 +59,7 @@ var syncEvent = api.Event{Kind: api.EventSync}
 
 // sendEvents writes an inbox's events until ctx ends, the client goes or its credential is refused.
 // The answer has begun, so it cannot say why it ended: the client's next call finds that out.
-func (rt *Router[C]) sendEvents(ctx context.Context, w http.ResponseWriter, r *http.Request, op *Operation[C], inbox *fanout.Inbox) {
+func (rt *Router[C]) sendEvents(ctx context.Context, w http.ResponseWriter, r *http.Request, inbox *fanout.Inbox) {
 	heartbeat := time.NewTicker(api.Heartbeat)
 	defer heartbeat.Stop()
 	for {
@@ -73,7 +73,7 @@ func (rt *Router[C]) sendEvents(ctx context.Context, w http.ResponseWriter, r *h
 		}
 		// Identity announces a revocation as a sync.
 		if slices.Contains(events, syncEvent) {
-			if _, err := rt.identify(r, op.Spec); err != nil {
+			if _, err := rt.authenticateBearer(r); err != nil {
 				return
 			}
 		}
@@ -86,14 +86,8 @@ func (rt *Router[C]) sendEvents(ctx context.Context, w http.ResponseWriter, r *h
 // Unbuffer asks nginx and its kin to pass a stream on as it is written.
 func Unbuffer(w http.ResponseWriter) { w.Header().Set("X-Accel-Buffering", "no") }
 
-// ExpectReader drops a stream's client if it does not take the next write in time.
-func ExpectReader(w http.ResponseWriter) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * api.Heartbeat))
-}
-
 // writeEvents with no events writes a comment, which keeps the connection open.
 func writeEvents(w http.ResponseWriter, events []api.Event) error {
-	ExpectReader(w)
 	if len(events) == 0 {
 		_, _ = fmt.Fprint(w, ":\n\n")
 	}

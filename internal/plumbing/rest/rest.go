@@ -18,6 +18,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // Caller is whoever a service found behind a bearer. Its zero value stands for nobody.
@@ -131,20 +132,29 @@ func (rt *Router[C]) noSuchCall(w http.ResponseWriter, r *http.Request) {
 func (rt *Router[C]) identify(r *http.Request, spec api.Spec) (C, error) {
 	if spec.Who&api.Nobody != 0 {
 		var nobody C
-		return nobody, nil
+		return nobody, share.Admit(r.Context())
 	}
 	return rt.Identify(r)
 }
 
-// Identify finds who is behind a request's bearer. Failures count against the address.
+// Identify finds who is behind a request's bearer, unless their share is used up. Failures count against the address.
 func (rt *Router[C]) Identify(r *http.Request) (C, error) {
+	if err := share.Admit(r.Context()); err != nil {
+		var nobody C
+		return nobody, err
+	}
 	caller, err := rt.authenticateBearer(r)
 	if api.HasStatus(err, http.StatusUnauthorized) {
 		if limited := rt.byAddress.Take(guard.Address(r.Context())); limited != nil {
 			return caller, limited
 		}
 	}
-	return caller, err
+	if err != nil {
+		return caller, err
+	}
+	who, _ := caller.Credential()
+	share.Attribute(r.Context(), caller.Actor().Account, who)
+	return caller, nil
 }
 
 func (rt *Router[C]) authenticateBearer(r *http.Request) (C, error) {

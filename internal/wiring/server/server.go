@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
@@ -20,6 +22,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/internal/wiring/observe"
 	"github.com/meshdeck/meshdeck/services/identity"
 	"github.com/meshdeck/meshdeck/services/messaging"
@@ -73,6 +76,7 @@ type Server struct {
 
 	db      *Database
 	bus     *postgres.Bus
+	stopBus func()
 	metrics *observe.Metrics
 	// ports close in this order.
 	ports      []*http.Server
@@ -102,18 +106,22 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 		Origin:   site.Origin,
 		Accounts: db.Accounts(),
 		db:       db,
-		bus:      postgres.NewBus(db.Dashboard.Config().ConnConfig, config.Log, config.Key.IDs()...),
+		bus:      postgres.NewBus([]*pgxpool.Pool{db.Dashboard, db.Identity, db.Messaging, db.Projects}, config.Log, config.Key.IDs()...),
 		metrics:  observe.NewMetrics(Version()),
 		internal: dialOnly(inner),
 		stop:     stop,
 		failed:   make(chan error, maxPorts),
 	}
+	s.stopBus = s.bus.Start(ctx)
 	routes, err := s.assemble(running, site, config)
 	if err != nil {
 		stop()
+		s.stopBus()
 		return nil, errors.Join(err, inner.Close())
 	}
-	handler := s.metrics.Wrap(config.Log, site.Wrap, routes)
+	shares := share.NewBook(config.Rates.Share)
+	guards := func(next http.Handler) http.Handler { return site.Wrap(shares.Wrap(next)) }
+	handler := s.metrics.Wrap(config.Log, guards, routes)
 	s.serve(listener, handler, config.Log)
 	s.serve(inner, handler, config.Log)
 	if config.Metrics != nil {
@@ -148,7 +156,7 @@ func (s *Server) assemble(running context.Context, site guard.Site, config Confi
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range append(timed, s.bus.Run) {
+	for _, run := range timed {
 		s.goroutines.Go(func() { run(running) })
 	}
 	return mux, nil
@@ -173,6 +181,7 @@ func (s *Server) Close() error {
 		}
 	}
 	s.goroutines.Wait()
+	s.stopBus()
 	s.internal.CloseIdleConnections()
 	if err != nil {
 		return fmt.Errorf("stop serving: %w", err)

@@ -65,15 +65,18 @@ func TestALapsedClaimIsAnnouncedOnceHoweverManyReplicasLook(t *testing.T) {
 	Check(t, err)
 
 	// The replicas look every 15 s. After the first word, the others have a while in which to repeat it.
+	ctx, enough := context.WithTimeout(t.Context(), time.Minute)
+	defer enough()
 	announced := 0
-	for patience := time.Minute; ; patience = 2 * time.Second {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+	for {
 		heard, err := listener.WaitForNotification(ctx)
-		cancel()
 		if err != nil {
 			break
 		}
-		announced += strings.Count(heard.Payload, " work "+project)
+		if words := strings.Count(heard.Payload, " work "+project); words > 0 {
+			announced += words
+			time.AfterFunc(2*time.Second, enough)
+		}
 	}
 	Equal(t, announced, 1)
 	Equal(t, w.Count(`SELECT count(*) FROM projects.claims`), 1)

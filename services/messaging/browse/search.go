@@ -30,7 +30,7 @@ func (s *service) search(ctx context.Context, c core.Caller, in wire.SearchReque
 		return wire.SearchPage{}, err
 	}
 	var matches []search.Location
-	err = pgx.BeginTxFunc(ctx, s.db, search.Snapshot, func(tx pgx.Tx) (err error) {
+	err = postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) (err error) {
 		if err := limitToReadable(ctx, tx, c.Account, &query); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // Caller is the holder of a token or of a listener's secret.
@@ -92,17 +93,24 @@ func (s *Service) identifyListener(ctx context.Context, bearer string) (Caller, 
 	if p.Listener.Ended {
 		return Caller{}, auth.ErrRefused
 	}
+	// The rest of the check takes connections too.
+	share.Attribute(ctx, p.Account, p.Who())
 	if err := s.MayServe(ctx, p); err != nil {
 		return Caller{}, err
 	}
 	if err := noteCall(ctx, s.db, p); err != nil {
 		return Caller{}, err
 	}
-	principal := auth.Principal{Who: api.Agent, Account: p.Account, Login: p.Handle, App: "Agent's key", Grant: p.ListenerKey()}
-	if p.Kind == wire.Guest {
-		principal.Who = api.Guest
-	}
+	principal := auth.Principal{Who: p.Who(), Account: p.Account, Login: p.Handle, App: "Agent's key", Grant: p.ListenerKey()}
 	return Caller{Principal: principal, bearer: bearer, self: &p}, nil
+}
+
+// Who is the kind of credential that a participant's listener holds.
+func (p Participant) Who() api.Who {
+	if p.Kind == wire.Guest {
+		return api.Guest
+	}
+	return api.Agent
 }
 
 // MayServe refuses a live listener whose agent is stopped, or whose account, or holder's, is suspended.

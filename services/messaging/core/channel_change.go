@@ -8,6 +8,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // WithChannelLocked runs a change in a transaction that holds the requested channel's lock,
@@ -20,15 +21,17 @@ func WithChannelLocked[Out any](
 	if err != nil {
 		return none, err
 	}
-	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (Out, error) {
-		if err := lockChannel(ctx, tx, found.ID); err != nil {
-			return none, err
-		}
-		locked, err := FindChannel(ctx, tx, found.Actor, found.ID)
-		if err != nil {
-			return none, err
-		}
-		return change(tx, locked)
+	return share.InTurn(ctx, &s.channelTurns, found.ID, func() (Out, error) {
+		return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (Out, error) {
+			if err := lockChannel(ctx, tx, found.ID); err != nil {
+				return none, err
+			}
+			locked, err := FindChannel(ctx, tx, found.Actor, found.ID)
+			if err != nil {
+				return none, err
+			}
+			return change(tx, locked)
+		})
 	})
 }
 

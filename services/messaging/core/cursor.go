@@ -65,7 +65,11 @@ const advanceCursorsSQL = `
 	WITH reached AS MATERIALIZED (
 		-- With the reader in each row, a membership is found by its whole key, and not among all of the reader's.
 		SELECT key AS channel_id, @reader::text AS participant_id,
-			value::bigint AS returned, CASE WHEN @ack THEN value::bigint ELSE 0 END AS acked
+			value::bigint AS returned,
+			-- A long run of the reader's own posts is acknowledged too, or every later read would step over it.
+			CASE WHEN @ack AND value::bigint > 0 THEN coalesce(
+				(SELECT seq FROM past_own(key, @reader, value::bigint) WHERE seq > value::bigint + 100), value::bigint
+			) ELSE 0 END AS acked
 		FROM json_each_text(@reached)
 	), moved AS (
 		UPDATE members m SET returned_seq = greatest(returned_seq, r.returned), acked_seq = greatest(acked_seq, r.acked)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // deliver sends to whatever the request names.
@@ -31,13 +33,13 @@ func (s *Service) deliver(ctx context.Context, c Caller, sender Participant, in 
 func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
 	key := NameKey(in.To)
 	if !IsMark(key) && !isID(key, channelPrefix) {
-		return deliverDirect(ctx, s.db, sender, in)
+		return s.deliverDirect(ctx, sender, in)
 	}
 	in.Channel = in.To
 	out, err := s.deliverToChannel(ctx, c, sender, in)
 	// What has the form of a channel's id, and is none, may still be a global agent's name.
 	if wire.ErrChannelNotFound.Is(err) && !IsMark(key) {
-		if out, err := deliverDirect(ctx, s.db, sender, in); !wire.ErrParticipantNotFound.Is(err) {
+		if out, err := s.deliverDirect(ctx, sender, in); !wire.ErrParticipantNotFound.Is(err) {
 			return out, err
 		}
 	}
@@ -101,8 +103,8 @@ func (ch Channel) mayPost() bool {
 	return ch.Mode != wire.Announce || ch.Poster || ch.Creator || ownerInPerson
 }
 
-func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in wire.SendRequest) (wire.Sent, error) {
-	to, err := findRecipient(ctx, db, sender, in)
+func (s *Service) deliverDirect(ctx context.Context, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	to, err := findRecipient(ctx, s.db, sender, in)
 	if err != nil {
 		return wire.Sent{}, err
 	}
@@ -112,6 +114,12 @@ func deliverDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, in
 	if err := to.mustAdmit(sender); err != nil {
 		return wire.Sent{}, err
 	}
+	return share.InTurn(ctx, &s.channelTurns, cmp.Or(to.Channel, sender.ID+to.ID), func() (wire.Sent, error) {
+		return storeDirect(ctx, s.db, sender, to, in)
+	})
+}
+
+func storeDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, to recipient, in wire.SendRequest) (wire.Sent, error) {
 	// A question, and a person's message since it may answer one, take more than one statement.
 	if to.Channel != "" && len(in.Choices) == 0 && sender.Kind != wire.Human {
 		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, in) })

@@ -52,7 +52,9 @@ const postSQL = `
 		INSERT INTO unindexed_messages (channel_id, seq) SELECT id, last_seq FROM c
 	), own_cursor AS (
 		UPDATE members m SET wrote = true, served_by = coalesce(nullif(@listener, 0), served_by),
-			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE acked_seq END
+			acked_seq = CASE WHEN acked_seq = c.last_seq - 1 THEN c.last_seq ELSE (
+				SELECT CASE WHEN seq = c.last_seq - 1 THEN c.last_seq ELSE seq END FROM past_own(@channel, @sender, acked_seq)
+			) END
 		FROM c WHERE m.channel_id = @channel AND m.participant_id = @sender RETURNING c.last_at
 	), sender AS (
 		-- Reading own_cursor locks the membership before the participant, as a read does.
@@ -62,14 +64,15 @@ const postSQL = `
 		UPDATE readers r SET last_at = c.last_at FROM c WHERE r.channel_id = c.id AND c.kind = 'direct'
 	), others AS (
 		SELECT EXISTS (SELECT FROM waits w WHERE w.participant_id = m.participant_id) AS connected,
-			notify_participant(m.participant_id, 'message')
-		FROM members m WHERE m.channel_id = @channel AND m.participant_id <> @sender AND NOT m.dormant
+			CASE WHEN c.kind = 'direct' THEN notify_participant(m.participant_id, 'message') END
+		FROM members m, c WHERE m.channel_id = @channel AND m.participant_id <> @sender AND NOT m.dormant
 	)
 	SELECT last_seq AS seq, last_at AS at,
 		(SELECT count(*) FROM others WHERE connected) AS connected,
 		(SELECT count(*) FROM others WHERE NOT connected) AS waiting,
 		(SELECT count(notify_account(account_id, 'message', channel_id)) FROM readers WHERE channel_id = @channel AND until_seq IS NULL)
-			AS accounts_notified
+			AS accounts_notified,
+		CASE WHEN kind <> 'direct' THEN announce('channel:' || id, 'message', '') END IS NOT NULL AS channel_notified
 	FROM c`
 
 // Post stores a message and announces it. The caller has checked that the sender may.
@@ -79,6 +82,7 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 		At  time.Time
 		wire.Delivery
 		AccountsNotified int
+		ChannelNotified  bool
 	}
 	id := secret.NewID(messagePrefix)
 	var rows []posted

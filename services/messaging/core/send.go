@@ -91,7 +91,7 @@ func (s *Service) awaitReply(ctx context.Context, c Caller, sender Participant, 
 // deliverOnce gives a retry the first answer, even if the same send would be refused by now.
 // A client id that has been used fails the delivery on a unique index, so a first try costs no look-up.
 func (s *Service) deliverOnce(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
-	out, failure := s.deliver(ctx, c, sender, in)
+	out, failure := s.deliverWithinLimits(ctx, c, sender, in)
 	if failure == nil || in.ClientID == "" {
 		return out, failure
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
 // Config is what the core needs.
@@ -40,10 +41,14 @@ type Service struct {
 	newGuests, guestSends *limit.Limiter
 	// openWaits holds this replica's waitRows by id, to renew their leases.
 	openWaits sync.Map
+	// channelTurns is where requests wait for a channel's lock.
+	channelTurns share.Turns
 }
 
-// The topics to which the SQL function notify_account, notify_participant and the directory's triggers announce.
+// The topics to which the SQL functions notify_account and notify_participant, a post in a channel of many
+// and the directory's triggers announce.
 const (
+	channelTopicPrefix     = "channel:"
 	accountTopicPrefix     = "messaging:"
 	participantTopicPrefix = "participant:"
 	directoryTopic         = "messaging-directory"

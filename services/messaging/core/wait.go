@@ -60,6 +60,8 @@ func (s *Service) Await(ctx context.Context, w Wait) (end WaitEnd, err error) {
 	}
 	timeout := time.NewTimer(w.Timeout)
 	defer timeout.Stop()
+	leaveChannels := func() {}
+	defer func() { leaveChannels() }()
 	// The credential may have ended between its check and the subscription.
 	recheck := true
 	for {
@@ -67,6 +69,12 @@ func (s *Service) Await(ctx context.Context, w Wait) (end WaitEnd, err error) {
 			if err := w.Recheck(); err != nil {
 				return TimedOut, err
 			}
+			topics, err := channelTopics(ctx, s.db, w.Participant)
+			if err != nil {
+				return TimedOut, err
+			}
+			leaveChannels()
+			leaveChannels = s.Hub.Subscribe(inbox, topics...)
 		}
 		done, err := w.Look()
 		if err != nil {
@@ -85,9 +93,21 @@ func (s *Service) Await(ctx context.Context, w Wait) (end WaitEnd, err error) {
 		case <-w.Evicted:
 			return TimedOut, nil
 		case <-inbox.Ready():
-			recheck = slices.Contains(inbox.Take(), api.Event{Kind: api.EventSync})
+			recheck = slices.ContainsFunc(inbox.Take(), func(e api.Event) bool { return e.Kind == api.EventSync || e.Kind == eventJoined })
 		}
 	}
+}
+
+// eventJoined tells a participant's waits that it is in another channel of many.
+const eventJoined = "joined"
+
+// channelTopics are where posts in a participant's channels of many are announced.
+func channelTopics(ctx context.Context, db postgres.DB, p Participant) ([]string, error) {
+	return postgres.Values[string](ctx, db, "list a wait's channels", `
+		SELECT @prefix || channel_id FROM readers r
+		WHERE account_id = @account AND kind <> 'direct'
+			AND EXISTS (SELECT FROM members WHERE channel_id = r.channel_id AND participant_id = @participant OFFSET 0)`,
+		postgres.Args{"prefix": channelTopicPrefix, "account": p.Account, "participant": p.ID})
 }
 
 // waitRow is a wait as its table holds it.

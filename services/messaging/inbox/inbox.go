@@ -27,6 +27,8 @@ var statements = shared.Statements{
 	api.InboxReport:   caseDetails,
 	api.InboxQuestion: questionDetails,
 	api.InboxAppeal:   caseDetails,
+	api.InboxBudget:   budgetDetails,
+	api.InboxSpace:    spaceDetails,
 }
 
 // Service answers the inbox's calls.

@@ -27,6 +27,7 @@ UPDATE channels SET last_seq = 3001 WHERE mark = '#tavern';
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
 SELECT id, seq, 'm_spam' || seq, now(), :spam, 'message', 'buy snake oil'
 FROM channels, generate_series(2, 3001) seq WHERE mark = '#tavern';
+UPDATE members SET acked_seq = 3001 WHERE participant_id = :spam AND channel_id = (SELECT id FROM channels WHERE mark = '#tavern');
 INSERT INTO cases (id, channel_id, message_id, sender_id, sender_account, hidden, report_count)
 SELECT 'case_' || m.seq, m.channel_id, m.id, p.id, p.account_id, true, 1
 FROM messages m JOIN participants p ON p.id = m.sender_id WHERE m.id LIKE 'm\_spam%';

@@ -14,6 +14,7 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
 
@@ -55,6 +56,7 @@ func (s *Server) findListener(ctx context.Context, path string) (core.Participan
 	if err != nil {
 		return core.Participant{}, postgres.IfMissing(err, errNoListener)
 	}
+	share.Attribute(ctx, p.Account, p.Who())
 	err = s.core.MayServe(ctx, p)
 	if _, refused := errors.AsType[*api.Error](err); refused {
 		return core.Participant{}, errNoListener
