@@ -83,6 +83,9 @@ func (c Code) Is(err error) bool {
 // ErrDatabaseAway marks a failure that will pass. It is no refusal, since the call may have done its work.
 var ErrDatabaseAway = errors.New("the database did not answer")
 
+// databaseAway is its code, in every dialect.
+const databaseAway = "database_away"
+
 // AsError returns the refusal in err. Any other error becomes a 500, or if it will pass a 503, that reveals nothing of it.
 func AsError(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
@@ -90,7 +93,7 @@ func AsError(err error) *Error {
 	}
 	if errors.Is(err, ErrDatabaseAway) || errors.Is(err, context.DeadlineExceeded) {
 		const away = "The server's database did not answer in time. Try again in a moment."
-		return &Error{Status: http.StatusServiceUnavailable, Message: away, RetryAfter: 5 * time.Second, Cause: err}
+		return &Error{Status: http.StatusServiceUnavailable, Code: databaseAway, Message: away, RetryAfter: 5 * time.Second, Cause: err}
 	}
 	return &Error{Status: http.StatusInternalServerError, Message: "Something went wrong on the server. Try again in a moment.", Cause: err}
 }

@@ -29,7 +29,7 @@ const (
 	InboxSecret InboxKind = "secret"
 	// InboxBudget is an agent that has spent a daily budget: its id.
 	InboxBudget InboxKind = "budget"
-	// InboxSpace is space that is running out: "account" for the account's quota, or "disk".
+	// InboxSpace is space that is running out: "account", "guests" or "disk".
 	InboxSpace InboxKind = "space"
 
 	// InboxConsent is an irreversible ticket that an agent asks to begin: the ticket's id.

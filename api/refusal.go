@@ -66,9 +66,10 @@ func (s Spec) refusalForStatus(status int) *Error {
 	}
 }
 
-// OutcomeUnknown reports whether a write that failed so may have been done all the same. A 503 says that it was not begun.
+// OutcomeUnknown reports whether a write that failed so may have been done all the same.
+// A 503 says that it was not begun, unless the database fell silent.
 func (e *Error) OutcomeUnknown() bool {
-	return e.Status >= http.StatusInternalServerError && e.Status != http.StatusServiceUnavailable
+	return e.Code == databaseAway || e.Status >= http.StatusInternalServerError && e.Status != http.StatusServiceUnavailable
 }
 
 // Unanswered tells a call that never left (503) from one whose outcome is unknown (504). A transport's own refusal stands.

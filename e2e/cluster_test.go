@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -45,9 +44,7 @@ func (c *cluster) start() {
 
 // crash stops PostgreSQL with no checkpoint, so that its next start replays the log.
 func (c *cluster) crash() {
-	content, err := os.ReadFile(filepath.Join(c.dir, "postgres", "data", "postmaster.pid"))
-	Check(c.t, err)
-	pid, err := strconv.Atoi(strings.Fields(string(content))[0])
+	pid, err := harness.PostgresPID(c.dir)
 	Check(c.t, err)
 	Check(c.t, syscall.Kill(pid, syscall.SIGQUIT))
 	_ = Receive(c.t, c.db.Failed())

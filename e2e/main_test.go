@@ -68,6 +68,8 @@ type site struct {
 	t     *testing.T
 	dir   string
 	flags []string
+	// faulty says that the test causes errors on purpose.
+	faulty bool
 }
 
 func serve(t *testing.T, flags ...string) *site {
@@ -85,7 +87,11 @@ func (s *site) start(address string) {
 	s.Process = process
 	s.t.Cleanup(func() {
 		_ = process.Stop(os.Interrupt)
-		Lacks(s.t, strings.Replace(process.Output(), process.Link, "", 1), "level=ERROR", "panic", "mdk_")
+		output := strings.Replace(process.Output(), process.Link, "", 1)
+		Lacks(s.t, output, "panic", "mdk_")
+		if !s.faulty {
+			Lacks(s.t, output, "level=ERROR")
+		}
 	})
 }
 

@@ -90,6 +90,8 @@ var ownerRoutes = []Route{
 	page("/me/activity", handlers.AuditList),
 	file("/me/activity.csv", handlers.AuditExport),
 
+	page("/me/settings/space", handlers.SettingsSpace).
+		needs(messaging.SpaceUsed.Spec),
 	page("/me/settings", handlers.Settings).
 		needs(messaging.PolicyPreview.Spec).onlyWith("preview"),
 	action("/me/settings/policy", handlers.SettingsSetPolicy),

@@ -205,7 +205,7 @@ type Inbox struct {
 	Cursors  Cursors   `json:"cursors"`
 	// AckRefused lists the channels whose acknowledgement failed.
 	AckRefused []string `json:"ack_refused,omitempty"`
-	// More is ours: messages that were asked for are left out, to keep an MCP tool's answer short. They are not acknowledged.
+	// More is ours: messages that were asked for are left out, to keep the answer short. They are not acknowledged.
 	More bool `json:"more,omitempty"`
 	// Earlier is ours: what was said before these messages while the reader's owner had taken over. It needs no answer.
 	Earlier []Message `json:"earlier,omitempty"`

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshdeck/meshdeck/internal/plumbing/disk"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 	"github.com/meshdeck/meshdeck/internal/wiring/heap"
+	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
 )
 
@@ -27,6 +29,7 @@ type serverFlags struct {
 	MetricsListen   string       `placeholder:"HOST:PORT" help:"A private address for /metrics, /health and /ready. By default there is none."`
 	Key             keyFile      `embed:""`
 	RateLimits      string       `enum:"on,off" default:"on" help:"Turn rate limits off for a load test."`
+	QuotaMiB        uint32       `name:"quota-mib" default:"2048" help:"How many MiB of messages each account may keep. 0 is any number."`
 	NameCheckURL    string       `name:"name-check-url" placeholder:"URL" help:"An endpoint that approves each public channel's name and description."`
 	WaitsPerAddress int          `default:"1000" help:"How many wake URLs and listening sockets one network address may hold open."`
 	ClientDocuments string       `enum:"on,off" default:"on" help:"Let an AI tool sign in by a document on its own site. Turn it off if the server cannot reach the internet."`
@@ -136,6 +139,7 @@ func (f serverFlags) config(where *storage) (server.Config, error) {
 		InviteNewcomers:   f.InviteNewcomers,
 		NameCheckURL:      nameCheckURL,
 		WaitsPerAddress:   f.WaitsPerAddress,
+		Quota:             int64(f.QuotaMiB) << 20,
 		Parts:             parts,
 		Company:           company,
 		Outbound:          outbound.Config{Allowed: allowed},
@@ -143,6 +147,13 @@ func (f serverFlags) config(where *storage) (server.Config, error) {
 	}
 	if f.RateLimits == "on" {
 		config.Rates = limit.Defaults
+	}
+	if strings.TrimSpace(where.DatabaseURL) == "" {
+		dir, err := where.dirPath()
+		if err != nil {
+			return server.Config{}, err
+		}
+		config.Disk = &disk.Disk{Path: localdb.FolderIn(dir)}
 	}
 	if f.Reload {
 		config.ReloadBefore = time.Now()

@@ -57,7 +57,7 @@ func (s *storage) requireData() error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(dir, "postgres")); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(localdb.FolderIn(dir)); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("there is no Meshdeck data in %s: pass the server's --data-dir or --database-url", dir)
 	}
 	return nil

@@ -47,6 +47,7 @@ var ownerTour = []Stop{
 	{Name: "connect", Path: "/me/connect"},
 	{Name: "activity", Path: "/me/activity"},
 	{Name: "settings", Path: "/me/settings?session=acme/checkout-refactor&sender=globex/integrator"},
+	{Name: "space", Path: "/me/settings/space"},
 	{Name: "alerts", Path: "/me/settings/alerts"},
 	{Name: "webhook-new", Path: "/me/settings/alerts", Clicks: []string{"New webhook"}, Dialog: true},
 	{Name: "public-agent", Path: "/@acme/reviewer"},

@@ -15,7 +15,11 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
-var errNoProject = api.Errorf(http.StatusNotFound, "You are in no project with that id.")
+var (
+	errNoProject = api.Errorf(http.StatusNotFound, "You are in no project with that id.")
+	errDiskFull  = api.Code{Name: "DISK_FULL", Status: http.StatusConflict}.New(
+		"The server's disk is full, so it takes no changes from agents. Do not retry: tell your person. Reading still works.")
+)
 
 // projectCall is one call inside a project that its caller belongs to.
 type projectCall struct {
@@ -68,6 +72,9 @@ func write[In, Out any](s *Service, call api.Call[In, Out], needs requirement, h
 		// Loading before the lock keeps strangers off it, and counts a refused call as a sign of life.
 		if err := c.load(ctx, needs); err != nil {
 			return out, err
+		}
+		if !c.isPerson() && s.Disk.IsFull() {
+			return out, errDiskFull
 		}
 		callErr := c.inTurn(ctx, func(tx pgx.Tx) error {
 			if err := c.lockAndAuthorise(ctx, tx, needs); err != nil {

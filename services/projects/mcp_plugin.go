@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"net/http"
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -54,7 +53,7 @@ func addEveryday[In, Out any](
 // inWords moves what a refusal's details add into its message, and drops the rest of them.
 func inWords(err error) error {
 	refusal := *api.AsError(err)
-	if refusal.Status == http.StatusInternalServerError {
+	if refusal.OutcomeUnknown() {
 		return err
 	}
 	var details wire.Details

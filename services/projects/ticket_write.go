@@ -2,7 +2,6 @@ package projects
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -48,7 +47,7 @@ func (c *projectCall) createBatch(ctx context.Context, in wire.BatchRequest) (wi
 	out := wire.Batch{Created: []wire.Ticket{}, Errors: []wire.RowError{}}
 	for i, row := range in.Tickets {
 		created, err := c.createBatchRow(ctx, row)
-		if api.HasStatus(err, http.StatusInternalServerError) {
+		if err != nil && api.AsError(err).OutcomeUnknown() {
 			return wire.Batch{}, err
 		}
 		if err != nil {

@@ -16,6 +16,8 @@ import (
 // maxCallers bounds memory: the least recently seen caller is forgotten first.
 const maxCallers = 50_000
 
+const secondsADay = 24 * 60 * 60
+
 // Rate is a steady rate and the burst allowed above it. The zero Rate allows everything.
 type Rate struct {
 	PerSecond float64
@@ -28,8 +30,10 @@ type Rates struct {
 	Credential Rate
 	// Address limits what one network address does before it has signed in.
 	Address Rate
-	// Guest limits new guests from one address, and to one agent.
-	Guest Rate
+	// Guest limits new guests from one address, and GuestOfAgent those of one agent, from however many.
+	Guest, GuestOfAgent Rate
+	// GuestBytes limits the bytes that one address sends as guests.
+	GuestBytes Rate
 	// GuestSend limits one guest's messages.
 	GuestSend Rate
 	// Registration limits the OAuth clients that one address registers.
@@ -47,6 +51,8 @@ var Defaults = Rates{
 	Credential:   Rate{PerSecond: 1000, Burst: 5000},
 	Address:      Rate{PerSecond: 20, Burst: 300},
 	Guest:        Rate{PerSecond: 1.0 / 60, Burst: 30},
+	GuestOfAgent: Rate{PerSecond: 1, Burst: 1000},
+	GuestBytes:   Rate{PerSecond: float64(1<<20) / secondsADay, Burst: 1 << 20},
 	GuestSend:    Rate{PerSecond: 0.5, Burst: 60},
 	Registration: Rate{PerSecond: 1.0 / 10, Burst: 100},
 	AlertTest:    Rate{PerSecond: 1.0 / 5, Burst: 20},
@@ -68,19 +74,35 @@ func New(allowed Rate) *Limiter {
 
 // Take spends one call of the caller's allowance, or refuses and says when to come back.
 func (l *Limiter) Take(caller string) error {
-	if l.rate == (Rate{}) {
+	if l.allows(caller, 1) {
 		return nil
+	}
+	return l.refusal(1, "Too many requests: the limit is %.0f a minute. Wait, then try again.", l.rate.PerSecond*60)
+}
+
+// TakeBytes is Take for a rate of bytes.
+func (l *Limiter) TakeBytes(caller string, bytes int) error {
+	if l.allows(caller, bytes) {
+		return nil
+	}
+	daily := api.Size(int64(math.Round(l.rate.PerSecond * secondsADay)))
+	return l.refusal(bytes, "Too much text from this address: the limit is %s a day. Write less, or try again later.", daily)
+}
+
+func (l *Limiter) allows(caller string, amount int) bool {
+	if l.rate == (Rate{}) {
+		return true
 	}
 	allowance, ok := l.callers.Get(caller)
 	if !ok {
 		allowance = rate.NewLimiter(rate.Limit(l.rate.PerSecond), l.rate.Burst)
 		l.callers.Add(caller, allowance)
 	}
-	if allowance.Allow() {
-		return nil
-	}
-	refusal := api.Errorf(http.StatusTooManyRequests,
-		"Too many requests: the limit is %.0f a minute. Wait, then try again.", l.rate.PerSecond*60)
-	refusal.RetryAfter = time.Duration(math.Ceil(1/l.rate.PerSecond)) * time.Second
+	return allowance.AllowN(time.Now(), amount)
+}
+
+func (l *Limiter) refusal(amount int, format string, args ...any) *api.Error {
+	refusal := api.Errorf(http.StatusTooManyRequests, format, args...)
+	refusal.RetryAfter = time.Duration(math.Ceil(float64(amount)/l.rate.PerSecond)) * time.Second
 	return refusal
 }

@@ -18,11 +18,11 @@ func Violates(err error, index string) bool {
 	return ok && failure.Code == uniqueViolation && failure.ConstraintName == index
 }
 
-// isOutage reports whether the database could not be reached, was shutting down, or took too long.
+// isOutage reports whether the database could not be reached, was shutting down, had no room, or took too long.
 func isOutage(err error) bool {
-	const operatorIntervention = "57"
+	const noResources, operatorIntervention = "53", "57"
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(failure.Code, operatorIntervention)
+		return strings.HasPrefix(failure.Code, noResources) || strings.HasPrefix(failure.Code, operatorIntervention)
 	}
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
 	_, broken := errors.AsType[net.Error](err)

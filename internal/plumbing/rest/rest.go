@@ -15,6 +15,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/disk"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
@@ -40,6 +41,8 @@ type Config struct {
 	Identity auth.Verifier
 	Rates    limit.Rates
 	Log      *slog.Logger
+	// Disk holds the database, or is nil if that is elsewhere.
+	Disk *disk.Disk
 }
 
 // Router serves one service's calls.

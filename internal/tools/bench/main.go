@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -34,6 +35,7 @@ type options struct {
 
 func main() {
 	small := flag.Bool("small", false, "skip the large set")
+	onlyStorms := flag.Bool("storms", false, "skip both sets, and run only the storms")
 	each := flag.Duration("each", 250*time.Millisecond,
 		fmt.Sprintf("how long each measurement runs, and a headline's %d times as long", headlineFactor))
 	seed := flag.Float64("seed", rand.Float64(), "the data's seed, from 0 to 1")
@@ -41,6 +43,9 @@ func main() {
 	flag.Parse()
 	if *small {
 		sizes = sizes[:1]
+	}
+	if *onlyStorms {
+		sizes = nil
 	}
 	fmt.Printf("%d cores, %s, seed %.4f\n", runtime.NumCPU(), runtime.Version(), *seed)
 	if err := run(context.Background(), options{each: *each, seed: *seed, only: regexp.MustCompile(*only)}); err != nil {
@@ -67,5 +72,9 @@ func run(ctx context.Context, opts options) error {
 		}
 		runs = append(runs, measured)
 	}
-	return report(runs)
+	stormVerdicts, err := measureStorms(ctx, program, dir, opts)
+	if err != nil {
+		return errors.Join(err, report(runs, stormVerdicts))
+	}
+	return report(runs, stormVerdicts)
 }

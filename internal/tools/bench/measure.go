@@ -87,9 +87,12 @@ func latency(ctx context.Context, t target, length time.Duration) (percentiles, 
 			end = time.Now().Add(length)
 		}
 	}
-	took = took[skipped:]
+	return percentilesOf(took[skipped:]), nil
+}
+
+func percentilesOf(took []time.Duration) percentiles {
 	slices.Sort(took)
-	return percentiles{took[len(took)/2], took[len(took)*95/100], took[len(took)*99/100]}, nil
+	return percentiles{took[len(took)/2], took[len(took)*95/100], took[len(took)*99/100]}
 }
 
 func throughput(ctx context.Context, t target, length time.Duration) (float64, error) {

@@ -45,17 +45,26 @@ func (o *outcome) slowdown(small result) float64 {
 }
 
 // report prints every result, and then the targets.
-func report(runs []outcome) error {
+func report(runs []outcome, ofStorms []verdict) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	if len(runs) > 0 {
+		printSets(table, runs)
+	}
+	if len(ofStorms) > 0 {
+		printJudged(table, ofStorms)
+	}
+	return table.Flush()
+}
+
+func printSets(table io.Writer, runs []outcome) {
 	small := &runs[0]
 	var large *outcome
 	if len(runs) > 1 {
 		large = &runs[1]
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	printResults(table, small, large)
 	printWhole(table, runs)
 	printVerdicts(table, small, large)
-	return table.Flush()
 }
 
 func printResults(table io.Writer, small, large *outcome) {

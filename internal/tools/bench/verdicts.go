@@ -39,8 +39,12 @@ func printVerdicts(table io.Writer, small, large *outcome) {
 	for _, r := range slower {
 		_, _ = fmt.Fprintf(table, "%s\t%.1f×\n", r.name, large.slowdown(r))
 	}
+	printJudged(table, small.verdicts)
+}
+
+func printJudged(table io.Writer, verdicts []verdict) {
 	_, _ = fmt.Fprintln(table, "\n\ttarget\tmeasured\t")
-	for _, v := range small.verdicts {
+	for _, v := range verdicts {
 		word := "missed"
 		if v.met {
 			word = "met"

@@ -167,10 +167,11 @@ func (w *World) DatabaseLog() string {
 	return string(log[w.logStart:])
 }
 
-// CatchUp does now what follows each message within half a second: the search index, the counts and the inbox's items.
+// CatchUp does now what follows each message within a moment: the search index, the counts and the inbox's items.
 func (w *World) CatchUp() {
 	w.T.Helper()
 	Check(w.T, w.Messaging.CatchUp(w.T.Context()))
+	Check(w.T, w.Messaging.Space.Keep(w.T.Context()))
 }
 
 // Dump is every row of every table, as text.

@@ -39,7 +39,13 @@ type DB struct {
 	folder  *folder
 	lock    *os.File
 	process *process // nil when another Meshdeck runs it
+	failed  chan error
+	// stopKeeping is set for a server.
+	stopKeeping func()
 }
+
+// FolderIn is where in a data folder the database is.
+func FolderIn(dir string) string { return filepath.Join(dir, "postgres") }
 
 // Open starts the folder's database, creating it on first use, or joins the one that a server runs there.
 func Open(ctx context.Context, opts Options) (*DB, error) {
@@ -53,7 +59,7 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 // open fills in db as far as it gets, so that Close can undo that much.
 func (db *DB) open(ctx context.Context, opts Options) error {
 	var err error
-	db.folder, err = openFolder(filepath.Join(opts.Dir, "postgres"))
+	db.folder, err = openFolder(FolderIn(opts.Dir))
 	if err != nil {
 		return err
 	}
@@ -74,14 +80,15 @@ func (db *DB) open(ctx context.Context, opts Options) error {
 	if err := db.folder.initialise(ctx, bin); err != nil {
 		return err
 	}
-	db.process, err = start(ctx, db.folder, bin, db.URL(), opts.Settings)
-	if err != nil {
+	if err := db.startProcess(ctx, bin, opts.Settings); err != nil {
 		return err
 	}
-	if opts.Serve {
-		return markServing(db.lock)
+	if !opts.Serve {
+		db.failed = db.process.failed
+		return nil
 	}
-	return nil
+	db.startKeeping(ctx, bin, opts.Settings)
+	return markServing(db.lock)
 }
 
 // URL is the connection string. It is good in this process only, until Close.
@@ -92,17 +99,15 @@ func (db *DB) URL() string {
 	}.Encode()
 }
 
-// Failed delivers an error if the database that this process started stops by itself.
-func (db *DB) Failed() <-chan error {
-	if db.process == nil {
-		return nil
-	}
-	return db.process.failed
-}
+// Failed delivers an error if the database that this process started stops by itself, and a server's cannot be started again.
+func (db *DB) Failed() <-chan error { return db.failed }
 
 // Close stops the database if this process started it.
 func (db *DB) Close() error {
 	var err error
+	if db.stopKeeping != nil {
+		db.stopKeeping()
+	}
 	if db.process != nil {
 		db.process.stop()
 	}

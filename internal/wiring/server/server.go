@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/disk"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/outbound"
@@ -49,7 +50,10 @@ type Config struct {
 	// NameCheckURL and WaitsPerAddress are as in messaging.Config.
 	NameCheckURL    string
 	WaitsPerAddress int
-	Parts           Parts
+	// Quota is as in core.Config, and Disk as in rest.Config.
+	Quota int64
+	Disk  *disk.Disk
+	Parts Parts
 	// Company, if set, lets people in through their own provider.
 	Company *identity.Company
 	// Outbound rules every request to an address that a user gave.
@@ -151,7 +155,9 @@ func (s *Server) assemble(running context.Context, site guard.Site, config Confi
 	for i, field := range s.db.poolFields() {
 		s.metrics.WatchPool(PartSchemas[i].Name, *field)
 	}
-	shared := rest.Config{Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log}
+	shared := rest.Config{
+		Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log, Disk: config.Disk,
+	}
 	timed, err := s.mountParts(running, mux, shared, config)
 	if err != nil {
 		return nil, err

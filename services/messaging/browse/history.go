@@ -40,8 +40,7 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 	if channel.Kind == wire.DirectChannel {
 		read = directHistory
 	}
-	first, last := window(in, total)
-	out, err := read(ctx, s.db, c.Account, channel.ID, first, last, total)
+	out, err := read(ctx, s.db, c.Account, runOf(in, channel.ID, total), total)
 	if err != nil {
 		return wire.HistoryPage{}, err
 	}
@@ -49,7 +48,28 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 	return out, nil
 }
 
-func channelHistory(ctx context.Context, db postgres.DB, account, channel string, first, last, total int64) (wire.HistoryPage, error) {
+// run is the numbers that a page is to hold. If their texts do not fit, it holds those nearest to the anchor.
+type run struct {
+	channel             string
+	first, last, anchor int64
+}
+
+func runOf(in wire.HistoryRequest, channel string, total int64) run {
+	first, last := window(in, total)
+	r := run{channel: channel, first: first, last: last, anchor: last}
+	if in.Around != nil {
+		r.anchor = min(max(*in.Around, first), last)
+	} else if in.After != nil && in.Before == nil {
+		r.anchor = first
+	}
+	return r
+}
+
+func (r run) args() postgres.Args {
+	return postgres.Args{"channel": r.channel, "first": r.first, "last": r.last, "anchor": r.anchor, "bytes": wire.MaxPageText}
+}
+
+func channelHistory(ctx context.Context, db postgres.DB, account string, r run, total int64) (wire.HistoryPage, error) {
 	out, err := postgres.Row[wire.HistoryPage](ctx, db, "read how an account stands in a channel", `
 		SELECT standing.*, reading.*,
 			EXISTS (SELECT FROM moderators WHERE channel_id = @channel AND account_id = @account) AS moderates,
@@ -59,11 +79,14 @@ func channelHistory(ctx context.Context, db postgres.DB, account, channel string
 				WHERE (SELECT account_id FROM participants WHERE id = page.sender_id) = @account
 			) AS own_senders
 		FROM account_in_channel(@account, @channel) standing, read_position(@account, @channel, @total) reading`,
-		postgres.Args{"account": account, "channel": channel, "first": first, "last": last, "total": total})
+		postgres.Args{"account": account, "channel": r.channel, "first": r.first, "last": r.last, "total": total})
 	if err != nil {
 		return wire.HistoryPage{}, err
 	}
-	out.Messages, err = messagesBetween(ctx, db, channel, first, last)
+	out.Messages, err = postgres.Rows[wire.Message](ctx, db, "read a page of a channel's messages", `
+		SELECT m.* FROM page_within(@channel, @first, @last, @anchor, @bytes),
+			LATERAL (SELECT * FROM signed_messages WHERE channel = @channel AND seq BETWEEN low AND high OFFSET 0) m
+		ORDER BY seq`, r.args())
 	return out, err
 }
 
@@ -74,14 +97,16 @@ func messagesBetween(ctx context.Context, db postgres.DB, channel string, first,
 }
 
 // directHistory reads the two sides once, in place of each message's sender.
-func directHistory(ctx context.Context, db postgres.DB, account, channel string, first, last, total int64) (wire.HistoryPage, error) {
+func directHistory(ctx context.Context, db postgres.DB, account string, r run, total int64) (wire.HistoryPage, error) {
 	var out wire.HistoryPage
+	channel := r.channel
 	batch := &pgx.Batch{}
 	sides := queueSides(batch, account, []string{channel})
 	position := core.QueuePosition(batch, account, channel, total)
 	postgres.Queue(batch, &out.Messages, "read a conversation's messages", `
-		SELECT * FROM unsigned_messages WHERE channel = @channel AND seq BETWEEN @first AND @last ORDER BY seq`,
-		postgres.Args{"channel": channel, "first": first, "last": last})
+		SELECT m.* FROM page_within(@channel, @first, @last, @anchor, @bytes),
+			LATERAL (SELECT * FROM unsigned_messages WHERE channel = @channel AND seq BETWEEN low AND high OFFSET 0) m
+		ORDER BY seq`, r.args())
 	if err := postgres.Send(ctx, db, "read a conversation", batch); err != nil {
 		return wire.HistoryPage{}, err
 	}

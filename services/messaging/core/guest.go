@@ -72,7 +72,7 @@ func (s *Service) createGuest(ctx context.Context, in wire.GuestRequest) (wire.G
 	name := randomName(10)
 	handle := "guest/" + name
 	guest := Participant{ID: secret.NewID(participantPrefix), Account: guestAccount, Kind: wire.Guest, Handle: handle, Path: handle}
-	agent, err := s.admitGuest(ctx, guest, in.To)
+	agent, err := s.admitGuest(ctx, guest, in)
 	if err != nil {
 		return wire.GuestAnswer{}, err
 	}
@@ -97,19 +97,22 @@ func (s *Service) createGuest(ctx context.Context, in wire.GuestRequest) (wire.G
 }
 
 // admitGuest finds the agent that a new guest writes to, within the rates of the guest's address and of that agent.
-func (s *Service) admitGuest(ctx context.Context, guest Participant, to string) (Participant, error) {
+func (s *Service) admitGuest(ctx context.Context, guest Participant, in wire.GuestRequest) (Participant, error) {
 	// A try at a name counts even if it fails, which limits guessing.
 	if err := s.newGuests.Take(guard.Address(ctx)); err != nil {
 		return Participant{}, err
 	}
-	agent, err := findRecipient(ctx, s.db, guest, wire.SendRequest{To: to})
+	agent, err := findRecipient(ctx, s.db, guest, wire.SendRequest{To: in.To})
 	if err != nil {
 		return Participant{}, err
 	}
 	if err := agent.mustAdmit(guest); err != nil {
 		return Participant{}, err
 	}
-	if err := s.newGuests.Take(agent.ID); err != nil {
+	if err := s.takeGuestSpace(ctx, agent.Account, in.Text); err != nil {
+		return Participant{}, err
+	}
+	if err := s.guestsOfAgents.Take(agent.ID); err != nil {
 		return Participant{}, err
 	}
 	return agent.Participant, nil

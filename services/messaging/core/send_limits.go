@@ -3,10 +3,42 @@ package core
 import (
 	"context"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // deliverWithinLimits refuses a message that its sender has no allowance for.
 func (s *Service) deliverWithinLimits(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+	if err := s.takeSpace(ctx, sender, in); err != nil {
+		return wire.Sent{}, err
+	}
 	return s.deliver(ctx, c, sender, in)
+}
+
+func (s *Service) takeSpace(ctx context.Context, sender Participant, in wire.SendRequest) error {
+	if sender.Kind != wire.Guest {
+		return s.Space.Take(ctx, sender.Account, sender.Kind == wire.Human, in.Text)
+	}
+	host, err := postgres.Value[string](ctx, s.db, "find whom a guest writes to", `
+		SELECT account_id FROM members
+		WHERE channel_id = (SELECT channel_id FROM members WHERE participant_id = @guest LIMIT 1) AND participant_id <> @guest`,
+		postgres.Args{"guest": sender.ID})
+	if err != nil {
+		return postgres.IfMissing(err, ErrUnreachable.At("to"))
+	}
+	return s.takeGuestSpace(ctx, host, in.Text)
+}
+
+// takeGuestSpace counts a guest's text against its address, and against the allowance of the account that it writes to.
+func (s *Service) takeGuestSpace(ctx context.Context, host, text string) error {
+	if err := s.Space.TakeForGuest(ctx, host); err != nil {
+		return err
+	}
+	return s.guestBytes.TakeBytes(guard.Address(ctx), len(text)+wire.MessageOverhead)
+}
+
+func (s *Service) spaceUsed(ctx context.Context, c Caller, _ api.None) (wire.Space, error) {
+	return s.Space.Report(ctx, c.Account)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
+	"github.com/meshdeck/meshdeck/services/messaging/space"
 )
 
 // Config is what the core needs.
@@ -26,6 +27,8 @@ type Config struct {
 	rest.Config
 	// NameCheckURL, if set, approves each public channel's name and description.
 	NameCheckURL string
+	// Quota is how many bytes of messages an account may keep. Zero is any number.
+	Quota int64
 	// Rename gives an account its new handle in the other services, inside the transaction that claims it here.
 	Rename func(ctx context.Context, tx pgx.Tx, account, handle string) error
 }
@@ -33,12 +36,13 @@ type Config struct {
 // Service answers the core's calls. The other packages add theirs to its router.
 type Service struct {
 	*rest.Router[Caller]
+	Space    *space.Meter
 	db       *pgxpool.Pool
 	stopping <-chan struct{}
 
-	nameCheckURL          string
-	renameElsewhere       func(ctx context.Context, tx pgx.Tx, account, handle string) error
-	newGuests, guestSends *limit.Limiter
+	nameCheckURL                                      string
+	renameElsewhere                                   func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	newGuests, guestsOfAgents, guestSends, guestBytes *limit.Limiter
 	// openWaits holds this replica's waitRows by id, to renew their leases.
 	openWaits sync.Map
 	// channelTurns is where requests wait for a channel's lock.
@@ -62,7 +66,10 @@ func New(stopping context.Context, config Config) *Service {
 		nameCheckURL:    config.NameCheckURL,
 		renameElsewhere: config.Rename,
 		newGuests:       limit.New(config.Rates.Guest),
+		guestsOfAgents:  limit.New(config.Rates.GuestOfAgent),
 		guestSends:      limit.New(config.Rates.GuestSend),
+		guestBytes:      limit.New(config.Rates.GuestBytes),
+		Space:           space.New(config.DB, config.Quota, config.Disk),
 	}
 	router := rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.Router = router
@@ -78,6 +85,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.InterruptPolicy, s.InterruptPolicy)
 	rest.Handle(router, wire.PolicyPreview, s.policyPreview)
 	rest.Handle(router, wire.Block, s.block)
+	rest.Handle(router, wire.SpaceUsed, s.spaceUsed)
 
 	rest.Handle(router, wire.Create, s.create)
 	rest.Handle(router, wire.Join, s.join)
@@ -116,5 +124,6 @@ func (s *Service) Run(ctx context.Context) {
 	work.Go(func() { postgres.Every(ctx, lease/3, s.Log, s.renewWaits) })
 	work.Go(func() { postgres.Every(ctx, catchUpInterval, s.Log, s.CatchUp) })
 	work.Go(func() { postgres.Every(ctx, 15*time.Second, s.Log, s.Tidy) })
+	work.Go(func() { postgres.Every(ctx, space.KeepInterval, s.Log, s.Space.Keep) })
 	work.Wait()
 }

@@ -24,3 +24,17 @@ CREATE TRIGGER joined AFTER INSERT ON members FOR EACH ROW EXECUTE FUNCTION anno
 
 UPDATE members m SET acked_seq = (SELECT seq FROM past_own(m.channel_id, m.participant_id, m.acked_seq))
 WHERE participant_id = (SELECT sender_id FROM messages WHERE channel_id = m.channel_id AND seq = m.acked_seq + 1);
+
+-- The numbers from first_seq to last_seq whose texts fit a page of so many bytes, taking the nearest to the anchor first.
+-- +goose StatementBegin
+CREATE FUNCTION page_within(channel text, first_seq bigint, last_seq bigint, anchor bigint, bytes bigint)
+RETURNS TABLE (low bigint, high bigint) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT min(seq), max(seq) FROM (
+        SELECT seq, sum(size) OVER (ORDER BY abs(seq - anchor), seq ROWS UNBOUNDED PRECEDING) - size AS before
+        FROM (
+            SELECT seq, octet_length(text) AS size FROM messages WHERE channel_id = channel AND seq BETWEEN first_seq AND last_seq OFFSET 0
+        ) sized
+    ) nearest WHERE before < bytes;
+END;
+-- +goose StatementEnd

@@ -1,0 +1,53 @@
+// Package disk watches the file system that holds the built-in database, and keeps a reserve on it for reading, deleting and backing up.
+package disk
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// The reserve is a quarter of a small disk.
+const maxReserve = 1 << 30
+
+// Usage is how a disk stands, in bytes.
+type Usage struct{ Free, Reserve int64 }
+
+// Measure looks at the file system that holds a path.
+func Measure(path string) (Usage, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(path, &stat); err != nil {
+		return Usage{}, fmt.Errorf("measure the disk: %w", err)
+	}
+	block := uint64(stat.Bsize)
+	return Usage{Free: int64(stat.Bavail * block), Reserve: min(maxReserve, int64(stat.Blocks*block/4))}, nil
+}
+
+// Disk is the one that holds a database.
+type Disk struct {
+	Path string
+	// reusable is what deleting has freed inside the database's files, which the file system still counts as used.
+	reusable atomic.Int64
+}
+
+// SetReusable says how many bytes the database can take without growing.
+func (d *Disk) SetReusable(bytes int64) { d.reusable.Store(bytes) }
+
+// Usage measures the disk now. What is reusable is only an estimate, so it never counts towards the reserve's second half.
+func (d *Disk) Usage() (Usage, error) {
+	usage, err := Measure(d.Path)
+	if usage.Free >= usage.Reserve/2 {
+		usage.Free += d.reusable.Load()
+	}
+	return usage, err
+}
+
+// IsFull reports whether only the reserve is left. A nil Disk is one that is out of sight, and a disk that cannot be measured is not full.
+func (d *Disk) IsFull() bool {
+	if d == nil {
+		return false
+	}
+	usage, err := d.Usage()
+	return err == nil && usage.Free < usage.Reserve
+}
