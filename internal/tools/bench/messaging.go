@@ -17,6 +17,7 @@ func (f *fixture) messagingReads(s *script) []target {
 		[]target{
 			read(messaging.GuestHistory, withToken(owner, guest.Secret), messaging.GuestHistoryRequest{}),
 			read(messaging.Summarise, owner, api.None{}),
+			read(messaging.SpaceUsed, owner, api.None{}),
 			read(messaging.Activity, owner, messaging.ActivityRequest{}),
 			read(messaging.Keys, owner, messaging.KeysRequest{}),
 			read(messaging.Conversations, owner, messaging.ConversationsRequest{}),

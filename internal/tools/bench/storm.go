@@ -38,8 +38,21 @@ type storm struct {
 type stormy struct {
 	*fixture
 	name      string
+	other     api.Client
 	bystander sender
-	quiet     percentiles
+	// probe is what the bystander does, and quiet how long that takes with no storm.
+	probe probe
+	quiet percentiles
+}
+
+type probe struct {
+	name string
+	call func(context.Context) error
+}
+
+func (f *stormy) setProbe(s *script, name string, call func(context.Context) error) {
+	f.probe = probe{name, call}
+	f.quiet = f.timeBystander(s, func() error { time.Sleep(quietFor); return nil })
 }
 
 var storms = slices.Concat(loadStorms, faultStorms)
@@ -93,8 +106,9 @@ func (f *stormy) weather(ctx context.Context, st storm, parent string) (err erro
 	s := &script{ctx: ctx}
 	f.person = f.newPerson(s, "acme")
 	f.owner.Transport = &http.Transport{MaxIdleConnsPerHost: 5000}
-	f.bystander = sender{Client: newAgent(s, f.newPerson(s, "globex").owner, "bot", messaging.Profile{}), to: "globex"}
-	f.quiet = f.timeBystander(s, func() error { time.Sleep(quietFor); return nil })
+	f.other = f.newPerson(s, "globex").owner
+	f.bystander = sender{Client: newAgent(s, f.other, "bot", messaging.Profile{}), to: "globex"}
+	f.setProbe(s, "send", func(ctx context.Context) error { return f.bystander.send(ctx, sentence) })
 	st.run(f, s)
 	return s.err
 }
@@ -107,7 +121,7 @@ func (f *stormy) newPerson(s *script, login string) (p person) {
 	return p
 }
 
-// timeBystander times another account's sends for as long as during takes.
+// timeBystander times the probe for as long as during takes.
 func (f *stormy) timeBystander(s *script, during func() error) (sends percentiles) {
 	s.try(func() error {
 		over := make(chan error, 1)
@@ -115,7 +129,7 @@ func (f *stormy) timeBystander(s *script, during func() error) (sends percentile
 		var took []time.Duration
 		for len(over) == 0 {
 			began := time.Now()
-			if err := f.bystander.send(s.ctx, sentence); err != nil {
+			if err := f.probe.call(s.ctx); err != nil {
 				return fmt.Errorf("the bystander: %w", errors.Join(err, <-over))
 			}
 			took = append(took, time.Since(began))
@@ -135,7 +149,8 @@ func (f *stormy) judgeBystander(s *script, during func() (string, error)) {
 		did, err = during()
 		return err
 	})
-	f.judge(f.name, "another's send under 50 ms at p99", sends.p99 < bystanderTarget, "%.1f ms, %.1f× the quiet server's; %s in %.1f s",
+	f.judge(f.name, "another's "+f.probe.name+" under 50 ms at p99", sends.p99 < bystanderTarget,
+		"%.1f ms, %.1f× the quiet server's; %s in %.1f s",
 		ms(sends.p99), float64(sends.p99)/float64(f.quiet.p99), did, time.Since(began).Seconds())
 }
 

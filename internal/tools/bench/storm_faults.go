@@ -29,11 +29,13 @@ var faultStorms = []storm{
 
 // fromAddress is a client with no credential, as the server's proxy would pass it on.
 func (f *stormy) fromAddress(address string) api.Client {
-	return api.Client{URL: f.owner.URL, Transport: f.owner.Transport, Header: http.Header{"X-Forwarded-For": {address}}}
+	client := withToken(f.owner, "")
+	client.Header = http.Header{"X-Forwarded-For": {address}}
+	return client
 }
 
 func (f *stormy) guestsFromOneAddress(s *script) {
-	newAgent(s, f.owner, "support", messaging.Profile{Visibility: new(messaging.Public), Admits: new(messaging.AdmitsEveryone)})
+	newAgent(s, f.owner, "support", messaging.Profile{Visibility: messaging.Public, Admits: messaging.AdmitsEveryone})
 	visitors := 0
 	newGuest := func(ctx context.Context) error {
 		visitors++
@@ -65,7 +67,7 @@ func (f *stormy) guestsFromOneAddress(s *script) {
 
 // untakenReads runs under a cap on the server's memory, past which it would die.
 func (f *stormy) untakenReads(s *script) {
-	const reads, capMiB, targetMB = 40, 300, 150
+	const reads, roomMiB, targetMB = 40, 200, 150
 	feed := f.newSender(s, "feed", "acme/#all")
 	secret := do(s, messaging.Register, f.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: "sink", ProgramSecret: true}).Secret
 	// JSON spells each of these in six bytes, which makes the largest answer that there can be.
@@ -78,7 +80,13 @@ func (f *stormy) untakenReads(s *script) {
 		return err
 	})
 	s.try(func() error {
-		return exec.CommandContext(s.ctx, "prlimit", "--pid", fmt.Sprint(f.process.PID), fmt.Sprint("--data=", capMiB*mebibyte)).Run()
+		// The limit counts threads' stacks whole, so it is set from where the server stands.
+		status, err := server.NewStatus()
+		if err != nil {
+			return err
+		}
+		limit := fmt.Sprint("--data=", status.VmData+roomMiB*mebibyte)
+		return exec.CommandContext(s.ctx, "prlimit", "--pid", fmt.Sprint(f.process.PID), limit).Run()
 	})
 	if s.err != nil {
 		return

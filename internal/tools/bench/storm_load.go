@@ -94,7 +94,7 @@ func (f *stormy) floodSearchAndRemove(s *script) {
 
 	f.name = name + " is removed"
 	flood := messaging.RemoveFloodRequest{Since: began.Format(time.RFC3339Nano), Through: last.Message.Seq}
-	flood.RemoveMessageRequest = messaging.RemoveMessageRequest{MessageRequest: about(last.Message), Reason: "Spam."}
+	flood.Channel, flood.Message, flood.Reason = channel, last.Message.ID, "Spam."
 	f.judgeBystander(s, func() (string, error) {
 		for removed := 0; ; {
 			done, err := messaging.RemoveFlood.Do(s.ctx, f.owner, flood)
@@ -105,11 +105,19 @@ func (f *stormy) floodSearchAndRemove(s *script) {
 	})
 }
 
-// fileBatches files the longest tickets that there may be, in rounds, so that the bystander has time to feel it.
+// fileBatches files tickets whose descriptions are the costliest to index.
 func (f *stormy) fileBatches(s *script) {
-	const rounds, batches = 3, 20
-	lead := projects.In(f.owner, do(s, projects.Create, f.owner, projects.CreateRequest{Name: "Payments"}).ID)
-	do(s, projects.PatchBrief, lead, wholeBrief(briefText))
+	const batches = 20
+	newProject := func(owner api.Client) api.Client {
+		lead := projects.In(owner, do(s, projects.Create, owner, projects.CreateRequest{Name: "Payments"}).ID)
+		do(s, projects.PatchBrief, lead, wholeBrief(briefText))
+		return lead
+	}
+	lead, otherLead := newProject(f.owner), newProject(f.other)
+	f.setProbe(s, "new ticket", func(ctx context.Context) error {
+		_, err := projects.CreateTicket.Do(ctx, otherLead, projects.CreateTicketRequest{NewTicket: newTicket})
+		return err
+	})
 	file := func(int) error {
 		row := projects.BatchRow{NewTicket: newTicket}
 		row.Description = harness.Noise(projects.MaxText)
@@ -119,12 +127,7 @@ func (f *stormy) fileBatches(s *script) {
 			return err
 		})
 	}
-	f.judgeBystander(s, func() (_ string, err error) {
-		for i := 0; i < rounds && err == nil; i++ {
-			err = atOnce(batches, file)
-		}
-		return fmt.Sprint(rounds, " rounds filed"), err
-	})
+	f.judgeBystander(s, func() (string, error) { return "all filed", atOnce(batches, file) })
 }
 
 // readAfterOwnPosts has an agent post all that while a message to it is still to be acknowledged.

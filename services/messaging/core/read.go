@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -128,10 +129,10 @@ func (s *Service) collect(ctx context.Context, c Caller, r reading) (wire.Inbox,
 	if err != nil {
 		return wire.Inbox{}, err
 	}
-	return s.inboxWithin(ctx, c.MaxAnswer, r, messages)
+	return s.inboxWithin(ctx, cmp.Or(c.MaxAnswer, maxAnswer), r, messages)
 }
 
-// inboxWithin makes an answer of at most so many bytes, or with zero of any size.
+// inboxWithin makes an answer of at most so many bytes.
 func (s *Service) inboxWithin(ctx context.Context, bytes int, r reading, messages []unreadMessage) (wire.Inbox, error) {
 	earlier, err := fetchEarlier(ctx, s.db, r.reader, messages)
 	if err != nil {

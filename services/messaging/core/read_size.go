@@ -12,6 +12,8 @@ const (
 	noteMoreAcked    = "More messages are waiting than one answer holds: read again."
 	noteOlderLeftOut = "Older messages are left out, since one answer does not hold them all."
 
+	// maxAnswer holds a page, unless its texts are of characters that JSON spells out.
+	maxAnswer = 1 << 20
 	// answerOverhead is room for all in an answer that is not a message: notes, a hold line and a send's receipt.
 	answerOverhead = 2000
 	// channelOverhead is room for a channel's cursor, and for its id among the refused acknowledgements.
@@ -20,7 +22,7 @@ const (
 
 // thatFit returns the messages that an answer of so many bytes holds: the oldest, or for `last` the newest, and at least one.
 func thatFit(messages []unreadMessage, bytes int, last bool) ([]unreadMessage, error) {
-	if bytes == 0 || len(messages) <= 1 {
+	if len(messages) <= 1 {
 		return messages, nil
 	}
 	inTurn := slices.All(messages)
