@@ -11,6 +11,7 @@
 //	core         callers, participants, channels, and sending and reading
 //	  ↓
 //	search       the index of messages' words
+//	space        quotas, and the disk's reserve
 package messaging
 
 import (

@@ -129,3 +129,15 @@ func TestTheSpaceThatIsReportedIsWhatIsStored(t *testing.T) {
 		Equal(t, []int{int(space.Get("own.used").Int()), bySender}, []int{stored, stored})
 	}
 }
+
+func TestAnAccountsAgentsSendOnlySoManyBytesAtOnce(t *testing.T) {
+	w := Start(t, func(c *server.Config) { c.Rates.AccountBytes = limit.Rate{PerSecond: 1 << 10, Burst: 128 << 10} })
+	acme := w.Account("acme")
+	acme.Agent("one").Say("acme", largest)
+	acme.Agent("two").Say("acme", largest)
+	refused := acme.Agent("three").Do("send", J{"to": "acme", "text": largest})
+	Has(t, refused.Raw, "rate_limited", "1 KiB a second")
+	Equal(t, refused.Header.Get("Retry-After"), "64")
+	acme.Say("acme/one", largest)
+	w.Account("globex").Agent("bot").Say("globex", largest)
+}

@@ -32,8 +32,9 @@ type Rates struct {
 	Address Rate
 	// Guest limits new guests from one address, and GuestOfAgent those of one agent, from however many.
 	Guest, GuestOfAgent Rate
-	// GuestBytes limits the bytes that one address sends as guests.
-	GuestBytes Rate
+	// GuestBytes limits the bytes that one address sends as guests, and AccountBytes those that one account sends.
+	// The second keeps what waits to be indexed well within the disk's reserve.
+	GuestBytes, AccountBytes Rate
 	// GuestSend limits one guest's messages.
 	GuestSend Rate
 	// Registration limits the OAuth clients that one address registers.
@@ -53,6 +54,7 @@ var Defaults = Rates{
 	Guest:        Rate{PerSecond: 1.0 / 60, Burst: 30},
 	GuestOfAgent: Rate{PerSecond: 1, Burst: 1000},
 	GuestBytes:   Rate{PerSecond: float64(1<<20) / secondsADay, Burst: 1 << 20},
+	AccountBytes: Rate{PerSecond: 2 << 20, Burst: 128 << 20},
 	GuestSend:    Rate{PerSecond: 0.5, Burst: 60},
 	Registration: Rate{PerSecond: 1.0 / 10, Burst: 100},
 	AlertTest:    Rate{PerSecond: 1.0 / 5, Burst: 20},
@@ -85,8 +87,11 @@ func (l *Limiter) TakeBytes(caller string, bytes int) error {
 	if l.allows(caller, bytes) {
 		return nil
 	}
-	daily := api.Size(int64(math.Round(l.rate.PerSecond * secondsADay)))
-	return l.refusal(bytes, "Too much text from this address: the limit is %s a day. Write less, or try again later.", daily)
+	amount, period := l.rate.PerSecond, "second"
+	if amount < 1<<10 {
+		amount, period = amount*secondsADay, "day"
+	}
+	return l.refusal(bytes, "Too much text: the limit is %s a %s. Write less, or wait and try again.", api.Size(int64(math.Round(amount))), period)
 }
 
 func (l *Limiter) allows(caller string, amount int) bool {

@@ -29,6 +29,8 @@ type steward struct {
 	places *share.Queue
 	// bus is nil while announcements are to go through NOTIFY.
 	bus atomic.Pointer[Bus]
+	// waited is how long requests have waited for their places, in nanoseconds.
+	waited atomic.Int64
 }
 
 // loan is what the steward knows of a connection that is out.
@@ -49,6 +51,11 @@ func loanOf(conn *pgconn.PgConn) *loan {
 }
 
 func stewardOf(pool *pgxpool.Pool) *steward { return pool.Config().ConnConfig.Tracer.(*steward) }
+
+// Waited is how long all of a pool's users together have waited for its connections.
+func Waited(pool *pgxpool.Pool) time.Duration {
+	return time.Duration(stewardOf(pool).waited.Load()) + pool.Stat().EmptyAcquireWaitTime()
+}
 
 func (s *steward) install(config *pgxpool.Config) {
 	s.places = share.NewQueue(int(config.MaxConns))
@@ -92,8 +99,10 @@ func endStep(ctx context.Context) *step {
 func (s *steward) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
 	ctx, begun := beginStep(ctx)
 	if begun != nil {
+		began := time.Now()
 		// This fails only once ctx has ended, and then so does the pool.
 		begun.giveBack, _ = s.places.Take(ctx, share.Of(ctx))
+		s.waited.Add(int64(time.Since(began)))
 	}
 	return ctx
 }

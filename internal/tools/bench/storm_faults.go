@@ -206,9 +206,11 @@ func (f *stormy) fullDisk(s *script) {
 	before := f.timeCall(s, read)
 	s.try(func() error {
 		for {
-			if err := feed.send(s.ctx, harness.Noise(messaging.MaxText)); messaging.ErrDiskFull.Is(err) {
+			err := patiently(func() error { return feed.send(s.ctx, harness.Noise(messaging.MaxText)) })
+			if messaging.ErrDiskFull.Is(err) {
 				return f.await(s.ctx, time.Minute, `SELECT NOT EXISTS (SELECT FROM unindexed_messages)`)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 		}

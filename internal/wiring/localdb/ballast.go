@@ -2,9 +2,7 @@ package localdb
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -63,14 +61,13 @@ func (f *folder) tendBallast(ctx context.Context, url string) error {
 	return nil
 }
 
-// writeBallast writes random bytes, since a file system that compresses would hold no room for zeros.
 func (f *folder) writeBallast(size int64) error {
 	file, err := os.OpenFile(f.ballastPath(), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return fmt.Errorf("create the ballast: %w", err)
 	}
 	defer file.Close()
-	if _, err := io.CopyN(file, rand.Reader, size); err != nil {
+	if err := allocate(file, size); err != nil {
 		return fmt.Errorf("write the ballast: %w", err)
 	}
 	return nil

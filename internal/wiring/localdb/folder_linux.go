@@ -14,3 +14,6 @@ func pathsTo(dir *os.File) (path, childPath string) {
 
 // stopWithParent has PostgreSQL shut down cleanly even when Meshdeck is killed.
 func stopWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGINT }
+
+// allocate has a file take so many bytes of the disk.
+func allocate(file *os.File, size int64) error { return syscall.Fallocate(int(file.Fd()), 0, 0, size) }

@@ -8,6 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
 // Metrics is one server's figures. It serves them in Prometheus's format.
@@ -49,7 +51,7 @@ func (m *Metrics) WatchPool(schema string, pool *pgxpool.Pool) {
 		func() float64 { return float64(pool.Stat().MaxConns()) })
 	m.factory.NewCounterFunc(
 		prometheus.CounterOpts{Name: "database_wait_seconds_total", Help: "Time spent waiting for a connection.", ConstLabels: labels},
-		func() float64 { return pool.Stat().EmptyAcquireWaitTime().Seconds() })
+		func() float64 { return postgres.Waited(pool).Seconds() })
 }
 
 // WatchNotifications adds whether changes are arriving from the database.

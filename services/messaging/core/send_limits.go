@@ -18,9 +18,26 @@ func (s *Service) deliverWithinLimits(ctx context.Context, c Caller, sender Part
 }
 
 func (s *Service) takeSpace(ctx context.Context, sender Participant, in wire.SendRequest) error {
-	if sender.Kind != wire.Guest {
-		return s.Space.Take(ctx, sender.Account, sender.Kind == wire.Human, in.Text)
+	switch sender.Kind {
+	case wire.Guest:
+		return s.takeSpaceAsGuest(ctx, sender, in)
+	case wire.Human:
+		// The person can still be heard while their agents are at the limit.
+		return s.takeOwnSpace(ctx, sender, sender.ID, in.Text)
+	default:
+		return s.takeOwnSpace(ctx, sender, sender.Account, in.Text)
 	}
+}
+
+// takeOwnSpace counts a text against its account's quota, and against the rate of bytes that goes by a name.
+func (s *Service) takeOwnSpace(ctx context.Context, sender Participant, rate, text string) error {
+	if err := s.Space.Take(ctx, sender.Account, sender.Kind == wire.Human, text); err != nil {
+		return err
+	}
+	return s.accountBytes.TakeBytes(rate, len(text))
+}
+
+func (s *Service) takeSpaceAsGuest(ctx context.Context, sender Participant, in wire.SendRequest) error {
 	host, err := postgres.Value[string](ctx, s.db, "find whom a guest writes to", `
 		SELECT account_id FROM members
 		WHERE channel_id = (SELECT channel_id FROM members WHERE participant_id = @guest LIMIT 1) AND participant_id <> @guest`,

@@ -40,9 +40,9 @@ type Service struct {
 	db       *pgxpool.Pool
 	stopping <-chan struct{}
 
-	nameCheckURL                                      string
-	renameElsewhere                                   func(ctx context.Context, tx pgx.Tx, account, handle string) error
-	newGuests, guestsOfAgents, guestSends, guestBytes *limit.Limiter
+	nameCheckURL                                                    string
+	renameElsewhere                                                 func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	newGuests, guestsOfAgents, guestSends, guestBytes, accountBytes *limit.Limiter
 	// openWaits holds this replica's waitRows by id, to renew their leases.
 	openWaits sync.Map
 	// channelTurns is where requests wait for a channel's lock.
@@ -69,6 +69,7 @@ func New(stopping context.Context, config Config) *Service {
 		guestsOfAgents:  limit.New(config.Rates.GuestOfAgent),
 		guestSends:      limit.New(config.Rates.GuestSend),
 		guestBytes:      limit.New(config.Rates.GuestBytes),
+		accountBytes:    limit.New(config.Rates.AccountBytes),
 		Space:           space.New(config.DB, config.Quota, config.Disk),
 	}
 	router := rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
