@@ -112,7 +112,7 @@ func (c copiedTable) nameIfChangedSQL() string {
 }
 
 // catchUp has messaging do now what it would soon do in the background.
-func (sweep *inputSweep) catchUp() { Check(sweep.T, sweep.Messaging.CatchUp(sweep.T.Context())) }
+func (sweep *inputSweep) catchUp() { sweep.CatchUp() }
 
 // extremesOneIn thins the extreme values out further than the invalid ones, since each takes many requests.
 func extremesOneIn() uint64 { return *oneIn * *oneIn }
