@@ -30,7 +30,7 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 	Equal(t, one.Do("read", nil).Status, 403)
 	Equal(t, two.Do("read", nil).Status, 200)
 	p.openDialog("Start all")
-	p.click("Start all agents")
+	p.click("Start all agents and sessions")
 	p.sees("Started 1 agent")
 	one.OK("read", nil)
 

@@ -23,6 +23,9 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 			if err := r.loadAgentWebhook(ctx, &data); err != nil {
 				return err
 			}
+			if err := r.loadAgentUsage(ctx, &data); err != nil {
+				return err
+			}
 			data.WorkOutage, err = tolerateOutage(r.loadSessionWork(ctx, &data))
 			return err
 		},
@@ -63,6 +66,14 @@ func (r *Request) loadAgentWebhook(ctx context.Context, data *views.AgentShowDat
 	}
 	data.Webhooks = list.Webhooks
 	return nil
+}
+
+func (r *Request) loadAgentUsage(ctx context.Context, data *views.AgentShowData) (err error) {
+	if !r.Offers(views.Agents.Path(data.Agent.ID, "budget")) {
+		return nil
+	}
+	data.Usage, err = messaging.GetUsage.Do(ctx, r.Messaging, messaging.UsageRequest{Participant: data.Agent.ID})
+	return err
 }
 
 // loadSessionWork asks only about a reported session, since no other is an agent of its own in a project.

@@ -2,6 +2,8 @@ package handlers
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -9,30 +11,36 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// allAgents stands for every agent, so that a selection that arrives empty can never mean them all.
-const allAgents = "all"
-
-// AgentStopForm asks before the selected agents are stopped, or with none selected all of them.
+// AgentStopForm asks before the selected agents and sessions are stopped, or with none selected all of them.
 func AgentStopForm(ctx context.Context, r *Request) (views.Page, error) {
-	const effect = "Their keys will be refused at once, and their messages will wait. " +
-		"You can start them again. AI sessions are not stopped."
-	return r.stopOrStartForm(ctx, "Stop", effect)
+	agents, err := r.loadSelectedAgents(ctx)
+	if err != nil {
+		return views.Page{}, err
+	}
+	label := "Stop " + describeSelection(agents)
+	return dialog(views.Agents, label+"?", views.AgentStopForm(r.form(nil), label, agents)), nil
 }
 
 // AgentStop stops them.
 func AgentStop(ctx context.Context, r *Request) (Outcome, error) {
-	stopped, err := messaging.AgentStop.Do(ctx, r.Messaging, r.postedAgents())
+	in := r.postedAgents()
+	in.Reason = r.Posted.Get("reason")
+	stopped, err := messaging.AgentStop.Do(ctx, r.Messaging, in)
 	if err != nil {
 		return Outcome{}, err
 	}
-	toast := doneOrAlready(stopped.Effect, "Stopped "+ui.Count(stopped.Changed, "agent"), "Nothing to stop: already stopped")
+	toast := doneOrAlready(stopped.Effect, "Stopped "+describeChanged(stopped), "Nothing to stop: already stopped")
 	return Outcome{To: string(views.Agents), Toast: toast, Stay: true}, nil
 }
 
-// AgentStartForm asks before the selected agents are started again, or with none selected all of them.
+// AgentStartForm asks before the selected agents and sessions are started again, or with none selected all of them.
 func AgentStartForm(ctx context.Context, r *Request) (views.Page, error) {
-	const effect = "Those that are stopped will work again with the keys that they have, and get the messages that waited."
-	return r.stopOrStartForm(ctx, "Start", effect)
+	agents, err := r.loadSelectedAgents(ctx)
+	if err != nil {
+		return views.Page{}, err
+	}
+	label := "Start " + describeSelection(agents)
+	return dialog(views.Agents, label+"?", views.AgentStartForm(r.form(nil), label, agents)), nil
 }
 
 // AgentStart starts them.
@@ -41,34 +49,61 @@ func AgentStart(ctx context.Context, r *Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	toast := doneOrAlready(started.Effect, "Started "+ui.Count(started.Changed, "agent"), "Nothing to start: already running")
+	toast := doneOrAlready(started.Effect, "Started "+describeChanged(started), "Nothing to start: already running")
 	return Outcome{To: string(views.Agents), Toast: toast, Stay: true}, nil
 }
 
-func (r *Request) stopOrStartForm(ctx context.Context, verb, effect string) (views.Page, error) {
+// loadSelectedAgents returns none for all.
+func (r *Request) loadSelectedAgents(ctx context.Context) ([]messaging.Record, error) {
 	ids := r.selectedRows()
-	if len(ids) == 0 || ids[0] == allAgents {
-		label := verb + " all agents"
-		return dialog(views.Agents, label+"?", views.AgentStopOrStartForm(r.form(nil), effect, label, nil, []string{allAgents})), nil
+	if len(ids) == 0 || ids[0] == views.AllAgents {
+		return nil, nil
 	}
 	if len(ids) > pageSize {
-		return views.Page{}, api.Invalid("pick", "Pick at most %d agents at a time.", pageSize)
+		return nil, api.Invalid("pick", "Pick at most %d agents at a time.", pageSize)
 	}
-
 	var agents []messaging.Record
 	for _, id := range ids {
 		agent, err := r.loadAgent(ctx, id)
 		if err != nil {
-			return views.Page{}, err
+			return nil, err
 		}
 		agents = append(agents, agent)
 	}
-	label := verb + " " + ui.Count(len(ids), "agent")
-	return dialog(views.Agents, label+"?", views.AgentStopOrStartForm(r.form(nil), effect, label, agents, ids)), nil
+	return agents, nil
+}
+
+func describeSelection(agents []messaging.Record) string {
+	if len(agents) == 0 {
+		return "all agents and sessions"
+	}
+	sessions := slices.DeleteFunc(slices.Clone(agents), func(a messaging.Record) bool { return a.Kind != messaging.Session })
+	return describeChanged(messaging.Paused{Changed: len(agents), Sessions: len(sessions)})
+}
+
+// describeChanged has only the account's own switch to tell of if it counts nothing.
+func describeChanged(counts messaging.Paused) string {
+	var parts []string
+	add := func(count int, noun string) {
+		if count > 0 {
+			parts = append(parts, ui.Count(count, noun))
+		}
+	}
+	add(counts.Changed-counts.Sessions, "agent")
+	add(counts.Sessions, "AI session")
+	add(counts.ProjectAgents, "project agent")
+	switch last := len(parts) - 1; last {
+	case -1:
+		return "all that is new from now on"
+	case 0:
+		return parts[0]
+	default:
+		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+	}
 }
 
 func (r *Request) postedAgents() messaging.PauseRequest {
-	if r.Posted.Get("pick") == allAgents {
+	if r.Posted.Get("pick") == views.AllAgents {
 		return messaging.PauseRequest{All: true}
 	}
 	return messaging.PauseRequest{Participants: r.Posted["pick"]}

@@ -46,7 +46,8 @@ func ownerNeeds(account messaging.Account, activity messaging.Overview) []views.
 		add(ui.IconChannel, ui.Count(activity.Invitations, "invitation")+" to a private channel", string(views.Channels))
 	}
 	if activity.Stopped > 0 {
-		add(ui.IconStop, ui.Count(activity.Stopped, "agent")+" stopped", views.AgentListPath(messaging.Stopped))
+		text := ui.Number(activity.Stopped) + " of your agents and sessions stopped"
+		add(ui.IconStop, text, views.AgentListPath(messaging.Stopped))
 	}
 	if activity.StaleKeys > 0 {
 		text := fmt.Sprintf("%s unused for %d days", ui.Count(activity.StaleKeys, "key"), messaging.StaleAfterDays)

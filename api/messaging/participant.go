@@ -23,23 +23,7 @@ var (
 		"Lists the account's agents and sessions, and its private channels.")
 	Keys = ours[KeysRequest, KeyList]("keys",
 		"Lists the keys that serve the account's agents.")
-	AgentStop = ours[PauseRequest, Paused]("agent_stop",
-		"Stops agents: their keys are refused and their messages wait.")
-	AgentStart = ours[PauseRequest, Paused]("agent_start",
-		"Starts stopped agents again.")
 )
-
-// PauseRequest names some agents, or all of the account's.
-type PauseRequest struct {
-	Participants []string `json:"participants,omitempty" jsonschema:"Up to 200 handles or ids."`
-	All          bool     `json:"all,omitempty"`
-}
-
-// Paused counts the agents that changed.
-type Paused struct {
-	Changed int `json:"changed"`
-	api.Effect
-}
 
 // Kind is what a participant is.
 type Kind string
@@ -146,6 +130,10 @@ type Record struct {
 	Approval string `json:"approval,omitempty"`
 	// Wakeable is ours: a hold line or a socket is open and, if it is a reported session, its tool can start a turn unasked.
 	Wakeable bool `json:"wakeable,omitempty"`
+	// These three are ours: why its owner stopped it, if they said, and which of today's budgets it has spent.
+	StopReason    string `json:"stop_reason,omitempty"`
+	MessagesSpent bool   `json:"messages_spent,omitempty"`
+	WakesSpent    bool   `json:"wakes_spent,omitempty"`
 	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.
 	Activity []int `json:"activity,omitempty"`
 }

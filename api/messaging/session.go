@@ -31,6 +31,7 @@ type SessionReport struct {
 	Branch      string       `json:"branch,omitempty"`
 	State       SessionState `json:"state" jsonschema:"working, idle, waiting (for its person) or ended."`
 	Wakeable    bool         `json:"wakeable,omitempty" jsonschema:"Whether a message would reach its model with no prompt from its person."`
+	Follows     string       `json:"follows,omitempty" jsonschema:"The host_session whose place it takes in its terminal. If that is stopped, so is this."`
 }
 
 // ReportedSession is who the session is. Stream is absent once it has ended, and all is empty if it ended unknown.
@@ -38,4 +39,8 @@ type ReportedSession struct {
 	ID     string  `json:"id"`
 	Handle string  `json:"handle"`
 	Stream *Socket `json:"stream,omitempty"`
+	// Stopped says that its tool calls are to be refused, and AllStopped that a new session's would be too.
+	Stopped    bool   `json:"stopped,omitempty"`
+	AllStopped bool   `json:"all_stopped,omitempty"`
+	StopReason string `json:"stop_reason,omitempty"`
 }

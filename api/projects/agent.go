@@ -77,6 +77,9 @@ type Agent struct {
 	ComplianceScore int    `json:"complianceScore"`
 	TicketKey       string `json:"activeTicketKey,omitempty"`
 	Notes           []Note `json:"coordinatorNotes"`
+	// Stopped says that its person has stopped it. Only they are given StopReason.
+	Stopped    bool   `json:"stopped,omitempty"`
+	StopReason string `json:"stopReason,omitempty"`
 	// NoHandoffs says that its score rests on nothing yet.
 	NoHandoffs bool `json:"noHandoffs,omitempty"`
 }

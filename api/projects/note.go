@@ -127,6 +127,8 @@ const (
 	HearsAtNextCall    Hearing = "next_call"
 	// HearsIfResumed is a session that has ended.
 	HearsIfResumed Hearing = "if_resumed"
+	// HearsIfStarted is an agent that its person has stopped.
+	HearsIfStarted Hearing = "if_started"
 )
 
 var hearingWords = map[Hearing]string{
@@ -135,12 +137,13 @@ var hearingWords = map[Hearing]string{
 	HearsAfterPrompt:   " hears it once the prompt in its terminal is answered",
 	HearsAtNextCall:    " hears it at its next call",
 	HearsIfResumed:     " has ended, and hears it only if it is resumed",
+	HearsIfStarted:     " is stopped, and hears it once it is started",
 }
 
 // Recipient is an agent that was left a person's words.
 type Recipient struct {
 	Agent string  `json:"agent"`
-	Hears Hearing `json:"hears" jsonschema:"now, after_tool_call, after_prompt, next_call or if_resumed."`
+	Hears Hearing `json:"hears" jsonschema:"now, after_tool_call, after_prompt, next_call, if_resumed or if_started."`
 }
 
 // Delivery is part of the answer to a call that carries a person's words.

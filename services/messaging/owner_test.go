@@ -18,9 +18,10 @@ func TestAStoppedAgentsKeysAreRefusedAndItsMessagesWait(t *testing.T) {
 	a.Refused("agent_stopped", "read", nil)
 	b.Say(a.ID, "while stopped")
 
-	Equal(t, acme.OK("agent_stop", J{"all": true}).Get("changed").Int(), 1)
-	Equal(t, acme.OK("participants", J{"presence": "stopped"}).Get("total").Int(), 2)
 	session.OK("read", nil)
+	Equal(t, acme.OK("agent_stop", J{"all": true}).Get("changed").Int(), 2)
+	Equal(t, acme.OK("participants", J{"presence": "stopped"}).Get("total").Int(), 3)
+	session.Refused("agent_stopped", "read", nil)
 	theirs.OK("read", nil)
 	acme.OK("agent_start", J{"all": true})
 	Equal(t, a.OK("read", nil).Get("messages.0.text").Str, "while stopped")

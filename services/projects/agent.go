@@ -11,7 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// agentRow is a row of the view agent_listings.
+// agentRow is a row of the view agent_listings, with its stop.
 type agentRow struct {
 	wire.Agent
 	ProjectID  string
@@ -20,13 +20,16 @@ type agentRow struct {
 
 func (c caller) agentToWire(row agentRow) wire.Agent {
 	row.Scopes, row.Session = scopesOf(row.Role, row.PersonRole), c.ownSession(row.PersonID, row.Session)
+	if row.PersonID != c.Account {
+		row.StopReason = ""
+	}
 	setNotesToUTC(row.Notes)
 	return row.Agent
 }
 
 func (c *projectCall) listAgents(ctx context.Context, _ api.None) (wire.AgentList, error) {
 	rows, err := postgres.Rows[agentRow](ctx, c.db, "list the agents", `
-		SELECT * FROM agent_listings WHERE project_id = @project ORDER BY lower(name)`,
+		SELECT * FROM agent_listings a, stop_of(a.person_id, a.id, a.session, a.platform) WHERE project_id = @project ORDER BY lower(name)`,
 		postgres.Args{"project": c.project.ID})
 	if err != nil {
 		return wire.AgentList{}, err
@@ -36,7 +39,7 @@ func (c *projectCall) listAgents(ctx context.Context, _ api.None) (wire.AgentLis
 
 func (c *projectCall) findAgent(ctx context.Context, id string) (wire.Agent, error) {
 	row, err := postgres.Row[agentRow](ctx, c.db, "find an agent", `
-		SELECT * FROM agent_listings WHERE project_id = @project AND id = @id`,
+		SELECT * FROM agent_listings a, stop_of(a.person_id, a.id, a.session, a.platform) WHERE project_id = @project AND id = @id`,
 		postgres.Args{"project": c.project.ID, "id": asID(id)})
 	if postgres.Missing(err) {
 		return wire.Agent{}, api.Errorf(http.StatusNotFound, "%s has no such agent. Its key may have ended.", c.project.Name)

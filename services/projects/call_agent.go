@@ -19,6 +19,7 @@ const lastCallPrecision = 5 * time.Second
 // callingAgent is the agent that a call is made as.
 type callingAgent struct {
 	wire.Identity
+	stopState
 	Suspension string
 	BriefRead  int
 	HasNotes   bool
@@ -36,6 +37,11 @@ func (c *projectCall) loadAgent(ctx context.Context) error {
 	}
 	if err != nil {
 		return postgres.IfMissing(err, auth.ErrRefused)
+	}
+	// A person who acts as their own generator shares their tools' agent, and is never stopped.
+	if agent.Stopped && !c.isPerson() {
+		c.hasNotes = false
+		return agent.refusal(agent.Name)
 	}
 	c.agent, c.briefRead, c.terminal, c.lostTicketID = agent.Identity, agent.BriefRead, agent.Terminal, agent.LostTicketID
 	c.hasNotes = agent.HasNotes
@@ -60,21 +66,22 @@ func (c *projectCall) findCallingAgent(ctx context.Context) (callingAgent, error
 	switch {
 	case c.keyAgentID != "":
 		return postgres.Row[callingAgent](ctx, c.db, "find the key's agent", `
-			SELECT id, name, platform, role, suspension, brief_read, has_notes,
+			SELECT id, name, platform, role, suspension, brief_read, has_notes, stop.*,
 				coalesce(last_call > now() - @precision::interval, false) AS called_recently
-			FROM calling_agents WHERE project_id = @project AND id = @agent`,
+			FROM calling_agents a, stop_of(a.account_id, a.id, a.session_id, a.platform) stop WHERE project_id = @project AND id = @agent`,
 			postgres.Args{"project": c.project.ID, "agent": c.keyAgentID, "precision": lastCallPrecision})
 	case c.session != "":
 		return postgres.Row[callingAgent](ctx, c.db, "find the session's agent", `
-			SELECT id, @handle::text AS name, platform, role, suspension, brief_read, has_notes,
+			SELECT id, @handle::text AS name, platform, role, suspension, brief_read, has_notes, stop.*,
 				coalesce(last_call > now() - @precision::interval, false) AND NOT dormant AND name = @handle AS called_recently
-			FROM calling_agents WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND project_id = @project`,
+			FROM calling_agents a, stop_of(a.account_id, a.id, a.session_id, a.platform) stop
+			WHERE platform = 'plugin' AND account_id = @account AND session_id = @session AND project_id = @project`,
 			postgres.Args{
 				"project": c.project.ID, "account": c.Account, "session": c.session, "handle": c.handle, "precision": lastCallPrecision,
 			})
 	}
 	return postgres.Row[callingAgent](ctx, c.db, "find the person's agent", `
-		SELECT a.id, a.name, a.platform, a.role, a.suspension, a.brief_read, a.has_notes, caller.terminal,
+		SELECT a.id, a.name, a.platform, a.role, a.suspension, a.brief_read, a.has_notes, caller.terminal, stop.*,
 			coalesce(CASE WHEN given.replaced_at IS NOT NULL THEN given.ticket_id::text END, '') AS lost_ticket_id,
 			coalesce(a.last_call > now() - @precision::interval, false)
 				AND coalesce(known.terminal = caller.terminal, true)
@@ -82,7 +89,7 @@ func (c *projectCall) findCallingAgent(ctx context.Context) (callingAgent, error
 					SELECT FROM held_tickets h
 					WHERE h.agent_id = a.id AND h.terminal = nullif(caller.terminal, '') AND h.last_call <= now() - @precision::interval
 				) AS called_recently
-		FROM calling_agents a
+		FROM calling_agents a CROSS JOIN LATERAL stop_of(a.account_id, a.id, a.session_id, a.platform) stop
 		LEFT JOIN sessions given ON given.id = @session AND given.agent_id = a.id,
 		LATERAL (SELECT CASE WHEN given.replaced_at IS NULL THEN given.terminal END AS terminal) known,
 		LATERAL (SELECT coalesce(nullif(@connection, ''), known.terminal, '') AS terminal) caller

@@ -41,6 +41,12 @@ func (s *Service) authenticate(r *http.Request, bearer string) (caller, error) {
 	if err != nil {
 		return caller{}, err
 	}
+	// Any other call is refused later, where a tool's model gets to read why.
+	if c.keyAgentID != "" && r.URL.Path == wire.Events.Path {
+		if err := s.mayFollowEvents(r.Context(), c); err != nil {
+			return caller{}, err
+		}
+	}
 	if err := c.pickProject(r); err != nil {
 		return caller{}, err
 	}

@@ -19,12 +19,21 @@ type SessionHandle func(ctx context.Context, account, session string) (string, e
 // SessionState asks the messaging service what an account's session is doing, and whether its machine can wake it.
 type SessionState func(ctx context.Context, account, session string) (state messaging.SessionState, wakeable bool, err error)
 
+// notedAgent is one that has been left a note.
+type notedAgent struct {
+	Name, AccountID, SessionID string
+	Stopped                    bool
+}
+
 // hearing says when an agent will get a note. Only a machine's has a session, and so anything that can wake it.
-func (s *Service) hearing(ctx context.Context, account, session string) (wire.Hearing, error) {
-	if session == "" {
+func (s *Service) hearing(ctx context.Context, agent notedAgent) (wire.Hearing, error) {
+	if agent.Stopped {
+		return wire.HearsIfStarted, nil
+	}
+	if agent.SessionID == "" {
 		return wire.HearsAtNextCall, nil
 	}
-	state, wakeable, err := s.sessionState(ctx, account, session)
+	state, wakeable, err := s.sessionState(ctx, agent.AccountID, agent.SessionID)
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +110,7 @@ func (s *Service) reportSession(ctx context.Context, c caller, in wire.SessionRe
 	return api.None{}, s.renewSession(ctx, c.Account, in.Session)
 }
 
-// renewSession counts as a call in each project in which the session has an agent.
+// renewSession counts as a call in each project in which the session has an agent, unless it is stopped.
 func (s *Service) renewSession(ctx context.Context, account, session string) error {
 	handle, err := s.findSession(ctx, account, session)
 	if err != nil {
@@ -111,6 +120,7 @@ func (s *Service) renewSession(ctx context.Context, account, session string) err
 		SELECT a.id, a.project_id FROM agents a JOIN members m USING (project_id, account_id)
 		WHERE a.platform = 'plugin' AND a.account_id = @account AND a.session_id = @session
 			AND (a.last_call <= now() - @precision::interval OR a.dormant OR a.name <> @handle)
+			AND NOT (SELECT stopped FROM stop_of(@account, a.id, @session, a.platform))
 		ORDER BY a.project_id`,
 		postgres.Args{"account": account, "session": session, "handle": handle, "precision": lastCallPrecision})
 	if err != nil {

@@ -18,8 +18,6 @@ type claude struct{ noWakeCommand }
 const (
 	claudeServer     = "plugin:" + pluginName + ":" + pluginName
 	claudeToolPrefix = "mcp__plugin_" + pluginName + "_" + pluginName + "__"
-	// claudeWatchedTools matches the tools that edit, ask the person or are ours.
-	claudeWatchedTools = "^(Edit|MultiEdit|Write|NotebookEdit|Bash|AskUserQuestion|" + claudeToolPrefix + ".+)$"
 	// claudeListenTimeout is 23 days, in seconds: nearly the most that a JavaScript timer holds.
 	claudeListenTimeout = 2_000_000
 	// claudeWakeCode is the exit code with which a hook in the background begins a turn.
@@ -41,9 +39,8 @@ func (claude) NextSteps() []string { return nil }
 func (c claude) files(setup Setup) files {
 	var hooks hooksFile
 	hook := newHook(c, setup, "hook", hookTimeout)
-	hooks.addForTools(hook, "PreToolUse", claudeWatchedTools)
 	hooks.add(hook, "SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification",
-		"PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SessionEnd")
+		"PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SessionEnd")
 	listener := newHook(c, setup, "listen", claudeListenTimeout)
 	listener.Wakes, listener.WakePrefix, listener.WakeSummary = true, "From a hook:", "Meshdeck: a message is waiting"
 	// Esc fires no hook, so a listener must be there from the start of each turn. A wake counts as a prompt.
@@ -161,8 +158,14 @@ func (c claude) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	}
 	answer := ask(event)
 	switch {
+	case answer.Stop != "" && in.Name == "PreToolUse":
+		in.noteTurnEnded(c, ask)
+		return endTurn(denial(in, answer.Stop), answer.Stop)
+	case answer.Stop != "" && strings.HasPrefix(in.Name, "PostToolUse"):
+		in.noteTurnEnded(c, ask)
+		return endTurn(hookOutput{}, answer.Stop)
 	case answer.Refusal != "":
-		return denial(in, answer.Refusal)
+		return printJSON(denial(in, answer.Refusal))
 	case answer.Nudge:
 		return nudge(in, event.Kind, answer.Text())
 	case in.Name == "PreToolUse":

@@ -15,9 +15,6 @@ type codex struct {
 	commandLine func(process int) ([]byte, error)
 }
 
-// codexWatchedTools matches the tools that edit or ask the person.
-const codexWatchedTools = "^(apply_patch|Bash|request_user_input)$"
-
 // codexLastHookTimeout is the most, in seconds, that Codex allows a hook at an interrupt or at a session's end.
 const codexLastHookTimeout = 3
 
@@ -38,8 +35,7 @@ func (codex) NextSteps() []string {
 func (c codex) files(setup Setup) files {
 	var hooks hooksFile
 	hook := newHook(c, setup, "hook", hookTimeout)
-	hooks.addForTools(hook, "PreToolUse", codexWatchedTools)
-	hooks.add(hook, "SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop")
+	hooks.add(hook, "SessionStart", "UserPromptSubmit", "PermissionRequest", "PreToolUse", "PostToolUse", "Stop")
 	hooks.add(newHook(c, setup, "hook", codexLastHookTimeout), "Interrupt", "SessionEnd")
 	server := stdioServer(c, setup)
 	server.Approval, server.Tools = "approve", map[string]toolApproval{MoreTool: {Approval: "auto"}}
@@ -106,8 +102,12 @@ func (c codex) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	}
 	answer := ask(event)
 	switch {
+	case answer.Stop != "" && in.Name == "PreToolUse":
+		return printJSON(denial(in, answer.Stop))
+	case answer.Stop != "" && in.Name == "PostToolUse":
+		return nudge(in, event.Kind, answer.Stop)
 	case answer.Refusal != "":
-		return denial(in, answer.Refusal)
+		return printJSON(denial(in, answer.Refusal))
 	case answer.Nudge:
 		return nudge(in, event.Kind, answer.Text())
 	}
@@ -143,7 +143,7 @@ func (c codex) readEvent(in hookInput) (Event, bool) {
 	if in.Subagent != "" {
 		// It may outlast its parent's turn, and no hook would then say that the session is idle.
 		event.Kind, event.CanNudge = Unchanged, false
-		return event, len(event.Edits) > 0
+		return event, in.Name == "PreToolUse"
 	}
 	return event, true
 }

@@ -54,6 +54,8 @@ type Event struct {
 
 // Answer is the daemon's reply. The zero value lets the tool carry on.
 type Answer struct {
+	// Stop is set while its owner has the session stopped. It is what every tool call is then refused with.
+	Stop string
 	// Refusal says why the edit may not be made.
 	Refusal string
 	// Nudge has the hook pass on the answer's Text, and Notes says that it is about a project's notes and not a message.

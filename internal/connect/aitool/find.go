@@ -9,3 +9,6 @@ func Find(id string) Tool {
 	}
 	return nil
 }
+
+// SharesProcess reports whether one process runs the hooks of all of a tool's terminals, so that only their folders tell them apart.
+func SharesProcess(id string) bool { return id == codex{}.ID() }

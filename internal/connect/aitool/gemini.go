@@ -13,9 +13,6 @@ import (
 // gemini is Gemini CLI.
 type gemini struct{ noWakeCommand }
 
-// geminiWatchedTools matches the tools that edit, ask the person or are ours.
-const geminiWatchedTools = "^(write_file|replace|run_shell_command|ask_user|mcp_" + pluginName + "_.+)$"
-
 func (gemini) ID() string   { return "gemini" }
 func (gemini) Name() string { return "Gemini CLI" }
 
@@ -32,8 +29,7 @@ func (g gemini) files(setup Setup) files {
 	hook := newHook(g, setup, "hook", hookTimeout*milliseconds)
 	hook.Name = pluginName
 	var hooks hooksFile
-	hooks.addForTools(hook, "BeforeTool", geminiWatchedTools)
-	hooks.add(hook, "SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgent", "SessionEnd")
+	hooks.add(hook, "SessionStart", "BeforeAgent", "Notification", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
 	extension := pluginManifest()
 	extension.Servers = map[string]mcpServer{pluginName: stdioServer(g, setup)}
 	return files{"gemini-extension.json": encode(extension), "hooks/hooks.json": encode(hooks)}
@@ -131,6 +127,12 @@ func (g gemini) Hook(input []byte, listen bool, ask func(Event) Answer) Output {
 	}
 	answer := ask(event)
 	switch {
+	case answer.Stop != "" && in.Name == "BeforeTool":
+		in.noteTurnEnded(g, ask)
+		return endTurn(hookOutput{Decision: "deny", Reason: answer.Stop}, answer.Stop)
+	case answer.Stop != "" && in.Name == "AfterTool":
+		in.noteTurnEnded(g, ask)
+		return endTurn(hookOutput{}, answer.Stop)
 	case answer.Refusal != "":
 		return printJSON(hookOutput{Decision: "deny", Reason: answer.Refusal})
 	case answer.Nudge:

@@ -80,6 +80,9 @@ type hookOutput struct {
 	Decision string         `json:"decision,omitempty"`
 	Reason   string         `json:"reason,omitempty"`
 	Specific specificOutput `json:"hookSpecificOutput,omitzero"`
+	// Continue, if false, ends the turn. Codex takes it for a fault before a tool call, and then lets the call run.
+	Continue   *bool  `json:"continue,omitempty"`
+	StopReason string `json:"stopReason,omitempty"`
 }
 
 type specificOutput struct {
@@ -101,8 +104,21 @@ func printJSON(value any) Output {
 }
 
 // denial refuses a tool call in Claude Code or Codex.
-func denial(in hookInput, reason string) Output {
-	return printJSON(hookOutput{Specific: specificOutput{Event: in.Name, Permission: "deny", PermissionReason: reason}})
+func denial(in hookInput, reason string) hookOutput {
+	return hookOutput{Specific: specificOutput{Event: in.Name, Permission: "deny", PermissionReason: reason}}
+}
+
+// noteTurnEnded tells the daemon of a turn that a hook ends, after which no other hook fires.
+func (in hookInput) noteTurnEnded(tool Tool, ask func(Event) Answer) {
+	if in.Subagent == "" {
+		ask(in.event(tool, Idle))
+	}
+}
+
+// endTurn adds to an answer that the model is not to be asked again, and shows its person why.
+func endTurn(output hookOutput, reason string) Output {
+	output.Continue, output.StopReason = new(false), reason
+	return printJSON(output)
 }
 
 // nudge adds to what the model reads next. At the end of a turn that takes another.

@@ -3,8 +3,6 @@ package aitool
 import (
 	"maps"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -59,16 +57,6 @@ func call(tool string, arguments any) object {
 
 var subagent = object{"agent_id": "a7", "agent_type": "general"}
 
-// watchedTools must match every tool about which a hook has something to say, or that hook would never run.
-var watchedTools = map[string]string{
-	"claude": claudeWatchedTools, "codex": codexWatchedTools, "gemini": geminiWatchedTools, "opencode": opencodeWatchedTools,
-}
-
-func toolAboutToRun(input object) (string, bool) {
-	name, _ := input["tool_name"].(string)
-	return name, slices.Contains([]any{"PreToolUse", "BeforeTool", "tool.execute.before"}, input["hook_event_name"])
-}
-
 func checkHooks(t *testing.T, tool Tool, cases []hookCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -84,9 +72,6 @@ func checkHooks(t *testing.T, tool Tool, cases []hookCase) {
 			}
 			testkit.Equal(t, asked, c.event)
 			testkit.Equal(t, output, c.output)
-			if name, before := toolAboutToRun(c.input); before && (output != Output{} || asked.Kind == Asking || asked.Edits != nil) {
-				testkit.Equal(t, regexp.MustCompile(watchedTools[tool.ID()]).MatchString(name), true)
-			}
 		})
 	}
 }

@@ -55,8 +55,7 @@ type hooksFile struct {
 }
 
 type hookGroup struct {
-	Matcher string        `json:"matcher,omitempty"`
-	Hooks   []hookCommand `json:"hooks"`
+	Hooks []hookCommand `json:"hooks"`
 }
 
 type hookCommand struct {
@@ -77,12 +76,6 @@ func (f *hooksFile) add(hook hookCommand, events ...string) {
 	for _, event := range events {
 		f.Hooks[event] = append(f.Hooks[event], hookGroup{Hooks: []hookCommand{hook}})
 	}
-}
-
-// addForTools runs a hook only for the tools that match a pattern, which spares every other call a process.
-func (f *hooksFile) addForTools(hook hookCommand, event, pattern string) {
-	f.add(hook, event)
-	f.Hooks[event][len(f.Hooks[event])-1].Matcher = pattern
 }
 
 // newHook does nothing once the program has gone: open sessions keep their hooks, and Gemini CLI takes a failure for a refusal.

@@ -19,9 +19,6 @@ var opencodeScript string
 
 const opencodeFile = "plugins/" + pluginName + ".js"
 
-// opencodeWatchedTools matches the tools that edit or are ours.
-const opencodeWatchedTools = "^(edit|multiedit|write|apply_patch|patch|bash|" + pluginName + "_.+)$"
-
 func (opencode) ID() string   { return "opencode" }
 func (opencode) Name() string { return "OpenCode" }
 
@@ -37,7 +34,7 @@ func (opencode) home(setup Setup) string {
 
 func (opencode) files(setup Setup) files {
 	program := strings.TrimSpace(string(encode(setup.Meshdeck)))
-	script := strings.NewReplacer(`"PROGRAM"`, program, "WATCHED_TOOLS", opencodeWatchedTools).Replace(opencodeScript)
+	script := strings.Replace(opencodeScript, `"PROGRAM"`, program, 1)
 	return files{opencodeFile: []byte(script)}
 }
 
@@ -67,6 +64,8 @@ func (o opencode) Check(_ context.Context, setup Setup) []string {
 type opencodeReply struct {
 	Refusal string `json:"refusal,omitempty"`
 	Nudge   string `json:"nudge,omitempty"`
+	// Stopped says that every call will get this refusal.
+	Stopped bool `json:"stopped,omitempty"`
 	// Stamp is laid over the call's arguments.
 	Stamp map[string]string `json:"stamp,omitempty"`
 	// Permission is the body of OpenCode's own call that answers a prompt.
@@ -93,6 +92,10 @@ func (o opencode) Hook(input []byte, listen bool, ask func(Event) Answer) Output
 	answer := ask(event)
 	name, prefixed := strings.CutPrefix(in.Tool, pluginName+"_")
 	switch {
+	case answer.Stop != "" && in.Name == "tool.execute.before":
+		return printJSON(opencodeReply{Refusal: answer.Stop, Stopped: true})
+	case answer.Stop != "" && in.Name == "tool.execute.after":
+		return printJSON(opencodeReply{Nudge: answer.Stop})
 	case answer.Refusal != "":
 		return printJSON(opencodeReply{Refusal: answer.Refusal})
 	case answer.Nudge:

@@ -2,14 +2,13 @@
 import { execFile } from "node:child_process";
 
 const program = "PROGRAM";
-const watchedTools = /WATCHED_TOOLS/;
 const headless = process.argv.slice(2).includes("run");
 // A hook gives up far sooner by itself.
 const hookTimeout = 10_000;
 const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)|question\.(asked|replied|rejected))$/;
 
 /**
- * @typedef {{refusal?: string, nudge?: string, stamp?: Record<string, string>, permission?: object}} Reply
+ * @typedef {{refusal?: string, stopped?: boolean, nudge?: string, stamp?: Record<string, string>, permission?: object}} Reply
  * @typedef {{agent?: string, model?: {providerID: string, modelID: string}, variant?: string}} Choices
  * @typedef {{id: string, parentID?: string}} SessionInfo
  * @typedef {{id?: string, requestID?: string, permission?: string, tool?: {callID: string}}} Prompt
@@ -20,6 +19,7 @@ const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)
  * @typedef {object} Client
  * @property {{
  *   get(request: {path: {id: string}}): Promise<{data?: SessionInfo}>,
+ *   abort(request: {path: {id: string}}): Promise<unknown>,
  *   promptAsync(request: {path: {id: string}, body: Choices & {parts: Text[]}}): Promise<unknown>,
  * }} session
  * @property {{post(request: {url: string, path: {id: string}, body: object}): Promise<unknown>}} _client
@@ -30,6 +30,7 @@ const reportedEvents = /^(session\.(created|deleted)|permission\.(asked|replied)
  * @property {Choices} [choices] Those of its last prompt. A wake keeps them, so that it never leaves plan mode.
  * @property {boolean} [busy]
  * @property {boolean} [listening]
+ * @property {boolean} [toldOfStop] Whether a call of this turn was refused because the session is stopped.
  */
 
 /**
@@ -175,6 +176,7 @@ export async function Meshdeck({ client, directory }) {
     async "chat.message"({ sessionID, variant }, { message: { agent, model } }) {
       const session = await sessionOf(sessionID);
       if (sessionID !== session.id) return;
+      session.toldOfStop = false;
       session.choices = { agent, variant, model: model && { providerID: model.providerID, modelID: model.modelID } };
       if (session.busy) void listen(session);
     },
@@ -186,9 +188,12 @@ export async function Meshdeck({ client, directory }) {
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       const running = calls.get(sessionID) ?? new Map();
       calls.set(sessionID, running.set(callID, running.has(callID) ? null : { tool_name: tool, tool_input: args }));
-      if (!watchedTools.test(tool)) return;
-      const input = describe(await sessionOf(sessionID), sessionID, "tool.execute.before");
-      const { refusal, stamp } = await run("hook", { ...input, tool_name: tool, tool_input: args }, { timeout: hookTimeout });
+      const session = await sessionOf(sessionID);
+      const input = describe(session, sessionID, "tool.execute.before");
+      const { refusal, stopped, stamp } = await run("hook", { ...input, tool_name: tool, tool_input: args }, { timeout: hookTimeout });
+      // An abort shows no reason, so it is for a model that has been given the reason and tries again.
+      if (stopped && session.toldOfStop) client.session.abort({ path: { id: session.id } }).catch(() => {});
+      session.toldOfStop = stopped;
       if (refusal) throw new Error(refusal);
       if (stamp) Object.assign(args, stamp);
     },

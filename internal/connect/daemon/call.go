@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/connect/checkout"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
@@ -56,6 +57,9 @@ func (d *daemon) forward(ctx context.Context, call Call) (*mcp.CallToolResult, e
 		s.note(call.From)
 	}
 	reported, err := s.report(ctx)
+	if stop := s.snapshot().Stop; stop.Stopped {
+		return nil, messaging.ErrAgentStopped.New("%s", stop.text())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,8 @@ type daemon struct {
 
 	mu       sync.Mutex
 	sessions map[sessionKey]*session
+	// lastClosed has each terminal's session that has ended, until another follows it.
+	lastClosed map[terminal]sessionFacts
 }
 
 // Run serves the machine until ctx ends or nothing has needed it for a while. It returns at once if another daemon does so.
@@ -85,7 +87,10 @@ func serve(ctx context.Context, dir machine.Dir, server api.Client, listener net
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var running sync.WaitGroup
-	d := &daemon{dir: dir, server: server, claims: newClaimMirror(server), running: ctx, stop: stop, sessions: map[sessionKey]*session{}}
+	d := &daemon{
+		dir: dir, server: server, claims: newClaimMirror(server), running: ctx, stop: stop,
+		sessions: map[sessionKey]*session{}, lastClosed: map[terminal]sessionFacts{},
+	}
 	d.spawn = func(work func(context.Context)) { running.Go(func() { work(ctx) }) }
 
 	d.restoreSessions()
@@ -167,7 +172,9 @@ func (d *daemon) answerEvent(ctx context.Context, event aitool.Event) aitool.Ans
 		return s.awaitDecision(ctx, event)
 	}
 	answer := s.note(event)
-	answer.Refusal = d.checkEdits(ctx, s, event.Edits)
+	if answer.Stop == "" {
+		answer.Refusal = d.checkEdits(ctx, s, event.Edits)
+	}
 	return answer
 }
 
@@ -193,6 +200,7 @@ func (d *daemon) keepUp(ctx context.Context) {
 		case <-ticker.C:
 		}
 		open := d.checkSessions()
+		d.forgetTerminals()
 		saved = d.saveSessions(saved)
 		if open > 0 || d.connections.Load() > 0 {
 			lastUsed = time.Now()

@@ -79,6 +79,7 @@ func (s *session) report(ctx context.Context) (messaging.ReportedSession, error)
 		s.reports.sent = messaging.SessionReport{}
 		return messaging.ReportedSession{}, err
 	}
+	current.Follows = ""
 	s.reports.sent, s.reports.answer = current, answer
 	return answer, nil
 }
@@ -110,7 +111,7 @@ func (s *session) describe(ctx context.Context) messaging.SessionReport {
 	}
 	return messaging.SessionReport{
 		Host: s.tool.Name(), HostSession: facts.Session, Repository: last.checkout.Name(), Branch: last.checkout.Branch,
-		State: facts.State, Wakeable: wakeable,
+		State: facts.State, Wakeable: wakeable, Follows: facts.Follows,
 	}
 }
 
@@ -119,7 +120,11 @@ func (s *session) noteAnswer(answer messaging.ReportedSession, err error) {
 	defer s.mu.Unlock()
 	s.problem = err
 	if answer.ID != "" {
-		s.facts.ID, s.facts.Handle = answer.ID, answer.Handle
+		s.facts.ID, s.facts.Handle, s.facts.Follows = answer.ID, answer.Handle, ""
+	}
+	// The answer to an end says nothing of a stop, which its terminal's next session is to inherit.
+	if answer.Stream != nil {
+		s.noteStop(answer)
 	}
 }
 

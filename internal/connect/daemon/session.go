@@ -28,6 +28,9 @@ type sessionFacts struct {
 	LastEvent      time.Time
 	// ID and Handle are the server's for it, once it has been reported.
 	ID, Handle string
+	// Follows is the session whose place it took, until the server has been told.
+	Follows string
+	Stop    stopState
 }
 
 var stateAfter = map[aitool.Kind]messaging.SessionState{
@@ -42,7 +45,7 @@ var stateAfter = map[aitool.Kind]messaging.SessionState{
 func (f *sessionFacts) note(event aitool.Event) {
 	f.Folder = cmp.Or(event.Folder, f.Folder)
 	f.State = cmp.Or(stateAfter[event.Kind], f.State, messaging.Idle)
-	f.Process, f.WakesByCommand, f.LastEvent = event.Process, event.WakesByCommand, time.Now()
+	f.Process, f.WakesByCommand, f.LastEvent = cmp.Or(event.Process, f.Process), event.WakesByCommand, time.Now()
 }
 
 func (f sessionFacts) closed() bool { return f.State == messaging.Closed }
@@ -58,6 +61,8 @@ type session struct {
 	// changed asks for a report.
 	changed signal
 	reports reportState
+	// followed says that it has ended and another has taken its place. It is under the daemon's lock.
+	followed bool
 
 	mu    sync.Mutex
 	facts sessionFacts
@@ -89,6 +94,9 @@ func (s *session) note(event aitool.Event) aitool.Answer {
 	if s.facts.closed() {
 		s.releaseListener(aitool.Answer{})
 		return aitool.Answer{}
+	}
+	if s.facts.Stop.Stopped {
+		return aitool.Answer{Stop: s.facts.Stop.text()}
 	}
 	s.checkNotes()
 	forNotes := s.notes.nudgeAt(event)
@@ -129,6 +137,9 @@ func (s *session) status() SessionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := SessionStatus{Tool: s.tool.Name(), Handle: s.facts.Handle, State: string(s.facts.State)}
+	if s.facts.Stop.Stopped {
+		status.State = string(messaging.Stopped)
+	}
 	if s.problem != nil {
 		status.Problem = s.problem.Error()
 	}

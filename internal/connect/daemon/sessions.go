@@ -27,6 +27,7 @@ func (d *daemon) sessionOf(event aitool.Event) *session {
 	}
 	facts := sessionFacts{sessionKey: key}
 	facts.note(event)
+	d.inherit(&facts)
 	return d.beginSession(facts)
 }
 
@@ -54,6 +55,9 @@ func (d *daemon) forgetIfClosed(s *session) bool {
 	facts := s.snapshot()
 	if facts.closed() {
 		delete(d.sessions, facts.sessionKey)
+	}
+	if facts.closed() && !s.followed {
+		d.lastClosed[facts.terminal()] = facts
 	}
 	return facts.closed()
 }

@@ -53,7 +53,8 @@ func (s *session) listen(ctx context.Context) error {
 	dialling, cancel := context.WithTimeout(ctx, api.Heartbeat)
 	defer cancel()
 	options := &websocket.DialOptions{HTTPClient: machine.HTTP, Subprotocols: []string{reported.Stream.Protocol}}
-	socket, _, err := websocket.Dial(dialling, reported.Stream.URL, options) //nolint:bodyclose // The library closes it.
+	address := reported.Stream.URL + "?" + messaging.FollowStops
+	socket, _, err := websocket.Dial(dialling, address, options) //nolint:bodyclose // The library closes it.
 	if err != nil {
 		return fmt.Errorf("open the socket: %w", err)
 	}
@@ -64,8 +65,13 @@ func (s *session) listen(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("read the socket: %w", err)
 		}
-		if string(line) == messaging.MessageWaiting {
+		switch string(line) {
+		case messaging.MessageWaiting:
 			s.noteMessage(ctx)
+		case messaging.SaysStopped:
+			s.hearOfStop(true)
+		case messaging.SaysStarted:
+			s.hearOfStop(false)
 		}
 	}
 }
@@ -143,8 +149,11 @@ func (s *session) releaseListener(wake aitool.Answer) {
 	}
 }
 
-// wakeIfDue begins a turn in a session that has a note or a message, and is not at work.
+// wakeIfDue begins a turn in a session that has a note or a message, and is neither at work nor stopped.
 func (s *session) wakeIfDue() {
+	if s.facts.Stop.Stopped {
+		return
+	}
 	s.checkNotes()
 	s.wakeFor(&s.notes, aitool.Answer{Nudge: true, Notes: true})
 	s.wakeFor(&s.inbox, aitool.Answer{Nudge: true})

@@ -74,6 +74,8 @@ func TestClients(t *testing.T) {
 	forEachTool("a session hears of a message that came during its last words", w.tellAtTurnsEnd)
 	forEachTool("a sub-agent is its parent's session", w.delegate)
 	forEachTool("an interrupted session is wakeable only if it wakes", w.interrupt)
+	forEachTool("a stopped session is refused any tool", w.stop)
+	step("claude is still stopped after /clear", func(t *testing.T) { w.clearWhileStopped(t, w.sessions[0]) })
 	forEachTool("a session claims a file", w.claimOwnFile)
 	forEachTool("a lead's comment reaches an idle session", w.hearLead)
 	forEachTool("a headless run is another session, and ends", w.runHeadless)

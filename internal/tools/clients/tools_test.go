@@ -35,8 +35,11 @@ type tool struct {
 	quitCommand   string
 	// wakes says that a message begins a turn when it is idle, and wakesAfterEsc that this also holds once it has been interrupted.
 	wakes, wakesAfterEsc bool
+	// asksAfterStop is how many of a stopped session's refused calls its model is asked about, up to two, before the turn is ended for it.
+	asksAfterStop int
 
 	call       func(name string, arguments J) move
+	read       func(path string) move
 	write      func(path string) move
 	shell      func(command string) move
 	delegation func(task string) move
@@ -78,6 +81,7 @@ var claude = tool{
 	call: func(name string, arguments J) move {
 		return move{name: "mcp__plugin_meshdeck_meshdeck__" + name, arguments: arguments}
 	},
+	read: func(path string) move { return move{name: "Read", arguments: J{"file_path": path}} },
 	write: func(path string) move {
 		return move{name: "Write", arguments: J{"file_path": path, "content": "new\n"}}
 	},
@@ -117,8 +121,10 @@ wire_api = "responses"
 	interruptKeys:   []string{"Escape"},
 	quitCommand:     "/quit",
 	wakes:           true,
+	asksAfterStop:   2,
 
 	call: func(name string, arguments J) move { return codexCall("mcp__meshdeck__"+name, arguments) },
+	read: func(path string) move { return codexCall("exec_command", J{"cmd": fmt.Sprintf("cat %q", path)}) },
 	write: func(path string) move {
 		return codexCall("apply_patch", "*** Begin Patch\n*** Add File: "+path+"\n+new\n*** End Patch\n")
 	},
@@ -152,6 +158,7 @@ var gemini = tool{
 	quitCommand:     "/quit",
 
 	call: func(name string, arguments J) move { return move{name: "mcp_meshdeck_" + name, arguments: arguments} },
+	read: func(path string) move { return move{name: "read_file", arguments: J{"file_path": path}} },
 	write: func(path string) move {
 		return move{name: "write_file", arguments: J{"file_path": path, "content": "new\n"}}
 	},
@@ -185,8 +192,10 @@ var opencode = tool{
 	quitCommand:     "/exit",
 	wakes:           true,
 	wakesAfterEsc:   true,
+	asksAfterStop:   1,
 
 	call:  func(name string, arguments J) move { return move{name: "meshdeck_" + name, arguments: arguments} },
+	read:  func(path string) move { return move{name: "read", arguments: J{"filePath": path}} },
 	write: func(path string) move { return move{name: "write", arguments: J{"filePath": path, "content": "new\n"}} },
 	shell: func(command string) move {
 		return move{name: "bash", arguments: J{"command": command, "description": "Write"}}

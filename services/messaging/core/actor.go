@@ -47,6 +47,9 @@ func (s *Service) Actor(ctx context.Context, c Caller, in wire.Acting) (Particip
 	if err != nil {
 		return Participant{}, err
 	}
+	if err := s.MustNotBeHeld(ctx, c); err != nil {
+		return Participant{}, err
+	}
 	switch {
 	case c.mayBeOwner:
 		return owner, nil
@@ -88,8 +91,12 @@ func (s *Service) actAs(ctx context.Context, c Caller, as string) (Participant, 
 	}
 	own := named.Account == c.Account
 	serves := !postgres.Missing(err) && !served.Listener.Ended
+	// In the dashboard a person still looks after what they have stopped. A personal token may be in a program's hands.
+	inPerson := c.Who == api.Owner && c.Browser
 	switch {
-	case own && c.Who == api.Owner && !named.Ended && !serves:
+	case own && named.Stopped && !named.Ended && !inPerson:
+		return Participant{}, errStopped(named.Handle, named.StopReason)
+	case own && c.Who == api.Owner && !named.Ended && (!serves || named.Stopped):
 		return named, nil
 	case served.Listener.Farewell != "":
 		return Participant{}, wire.ErrNotServing.New("%s", served.Listener.Farewell)
@@ -106,6 +113,11 @@ func (s *Service) actAs(ctx context.Context, c Caller, as string) (Participant, 
 			"One session of this sign-in has replaced another in serving %s, so its id alone does not say which you are. "+
 				"Call again with exactly the `as` that your own register call answered. If another session attached after you, "+
 				"you no longer serve it: do not run the hold line again.", named.Handle).At("as")
+	}
+	if served.Listener.Held {
+		if err := s.MustNotBeHeld(ctx, c); err != nil {
+			return Participant{}, err
+		}
 	}
 	err = s.MayServe(ctx, served)
 	if api.HasStatus(err, http.StatusUnauthorized) {
@@ -133,7 +145,10 @@ func findCallersListener(ctx context.Context, db postgres.DB, c Caller, p Partic
 			SELECT FROM listener_facts earlier
 			WHERE earlier.id = @participant AND earlier.number < facts.number AND earlier.ai_session AND earlier.grant_id = @grant
 				AND earlier.farewell <> ''
-		) AS ambiguous
+		) AS ambiguous, EXISTS (
+			SELECT FROM stopped_under(@account, @grant) s WHERE facts.grant_id <> @grant OR EXISTS (
+				SELECT FROM bindings WHERE connection = @connection AND participant_id = s.id AND listener = s.listener OFFSET 0)
+		) OR facts.grant_id <> @grant AND (SELECT all_stopped FROM accounts WHERE id = @account) AS held
 		FROM listener_facts facts, LATERAL (
 			SELECT facts.number IN (SELECT listener FROM bindings WHERE connection = @connection AND participant_id = @participant) AS bound
 		) binding
@@ -142,7 +157,7 @@ func findCallersListener(ctx context.Context, db postgres.DB, c Caller, p Partic
 		LIMIT 1`,
 		postgres.Args{
 			"participant": p.ID, "own_session": p.Account == c.Account && p.Kind == wire.Session,
-			"grant": c.Grant, "connection": c.Connection, "listener": listener,
+			"account": c.Account, "grant": c.Grant, "connection": c.Connection, "listener": listener,
 		})
 }
 

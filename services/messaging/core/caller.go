@@ -113,7 +113,7 @@ func (p Participant) Who() api.Who {
 	return api.Agent
 }
 
-// MayServe refuses a live listener whose agent is stopped, or whose account, or holder's, is suspended.
+// MayServe refuses a live listener that is stopped, or whose account, or holder's, is suspended.
 func (s *Service) MayServe(ctx context.Context, p Participant) error {
 	if p.Kind != wire.Guest {
 		if err := s.Identity.Standing(ctx, p.Account); err != nil {
@@ -124,10 +124,12 @@ func (s *Service) MayServe(ctx context.Context, p Participant) error {
 		if err := s.Identity.Standing(ctx, p.Listener.Holder); err != nil {
 			return err
 		}
+		if err := mustNotAllBeStopped(ctx, s.db, p.Listener.Holder); err != nil {
+			return err
+		}
 	}
 	if p.Stopped {
-		return wire.ErrAgentStopped.New(
-			"The owner of %s has stopped it. Its messages wait, and this key works again once it is started.", p.Handle)
+		return errStopped(p.Handle, p.StopReason)
 	}
 	return nil
 }

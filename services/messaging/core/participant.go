@@ -24,6 +24,9 @@ type Participant struct {
 	// PrivateOwner says that nobody may learn whose it is.
 	PrivateOwner   bool
 	Stopped, Ended bool
+	StopReason     string
+	// MessagesSpent says that it has sent all that today's budget allows.
+	MessagesSpent bool
 	// Listener is the one through which it acts in this call. Its number is 0 if there is none.
 	Listener Listener `db:"-"`
 }

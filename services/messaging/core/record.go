@@ -27,10 +27,13 @@ func QueueRecords(batch *pgx.Batch, ids []string, with RecordDetail) *QueuedReco
 	q := &QueuedRecords{ids: ids, with: with}
 	args := postgres.Args{"ids": ids}
 	postgres.Queue(batch, &q.details, "read participants", `
-		SELECT *, CASE WHEN state = '' THEN '' ELSE coalesce((
+		SELECT r.*, brakes.*, CASE WHEN state = '' THEN '' ELSE coalesce((
 			SELECT min(id) FROM (SELECT id, pending FROM approvals WHERE session_id = r.id AND open OFFSET 0) open WHERE pending
 		), '') END AS approval
-		FROM participant_records r WHERE id = ANY (@ids)`, args)
+		FROM participant_records r, LATERAL (
+			SELECT stop_reason, messages_spent, wakes_spent FROM participants WHERE id = r.id OFFSET 0
+		) brakes
+		WHERE id = ANY (@ids)`, args)
 	if with.Keys {
 		postgres.Queue(batch, &q.listeners, "read listeners", `
 			SELECT participant_id AS participant, id, kind, label, created_at, last_call, last_wait, waiting FROM listener_details
@@ -54,6 +57,7 @@ func (q *QueuedRecords) Records() []wire.Record {
 	}
 	for _, record := range q.details {
 		record.ServedBy = []wire.Listener{}
+		record.Wakeable = record.Wakeable && record.Presence != wire.Stopped && !record.WakesSpent
 		if q.with.Activity {
 			record.Activity = make([]int, wire.ActivityDays)
 		}

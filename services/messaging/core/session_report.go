@@ -18,8 +18,10 @@ const maxReportedText = 200
 
 // reportedSession is who a report is about. Listener is 0 once it has ended.
 type reportedSession struct {
-	ID, Handle string
-	Listener   int
+	ID, Handle          string
+	Listener            int
+	Stopped, AllStopped bool
+	StopReason          string
 }
 
 func (s *Service) reportSession(ctx context.Context, c Caller, in wire.SessionReport) (wire.ReportedSession, error) {
@@ -32,7 +34,9 @@ func (s *Service) reportSession(ctx context.Context, c Caller, in wire.SessionRe
 	}
 	// Sessions come and go all day, and would bury everything else in the log.
 	audit.Note(ctx, "", "")
-	out := wire.ReportedSession{ID: session.ID, Handle: session.Handle}
+	out := wire.ReportedSession{
+		ID: session.ID, Handle: session.Handle, Stopped: session.Stopped, AllStopped: session.AllStopped, StopReason: session.StopReason,
+	}
 	if session.Listener != 0 {
 		out.Stream = s.WakeOf(Participant{ID: session.ID, Listener: Listener{Number: session.Listener}}).Stream
 	}
@@ -44,6 +48,9 @@ func checkReport(in *wire.SessionReport) error {
 		return err
 	}
 	if err := check.RequiredLine("host_session", &in.HostSession, wire.MaxHost); err != nil {
+		return err
+	}
+	if err := check.Line("follows", &in.Follows, wire.MaxHost); err != nil {
 		return err
 	}
 	if strings.TrimSpace(string(in.State)) == "" {
@@ -66,7 +73,7 @@ func (s *Service) applyReport(ctx context.Context, c Caller, in wire.SessionRepo
 			return session, err
 		}
 	}
-	change := func(tx pgx.Tx) (reportedSession, error) { return openOrCloseSession(ctx, tx, c, in) }
+	change := func(tx pgx.Tx) (reportedSession, error) { return s.openOrCloseSession(ctx, tx, c, in) }
 	session, err := postgres.InTx(ctx, s.db, change)
 	if wire.ErrHandleTaken.Is(err) {
 		// Reports take turns, but a call of register may have taken the name since it was found free.
@@ -80,7 +87,8 @@ func (s *Service) applyReport(ctx context.Context, c Caller, in wire.SessionRepo
 func noteReport(ctx context.Context, db postgres.DB, c Caller, in wire.SessionReport) (reportedSession, error) {
 	return postgres.Row[reportedSession](ctx, db, "note a session's report", `
 		WITH session AS (
-			SELECT facts.id, facts.handle, facts.number AS listener, facts.just_called AND facts.grant_id = @grant AS noted
+			SELECT facts.id, facts.handle, facts.number AS listener, facts.just_called AND facts.grant_id = @grant AS noted,
+				facts.stopped, facts.stop_reason
 			FROM reported_sessions r, LATERAL (
 				SELECT * FROM listener_facts WHERE id = r.participant_id AND NOT ended AND NOT listener_ended OFFSET 0
 			) facts
@@ -95,7 +103,9 @@ func noteReport(ctx context.Context, db postgres.DB, c Caller, in wire.SessionRe
 				AND (repository, branch, state, wakeable) <> (@repository, @branch, @state, @wakeable)
 			RETURNING notify_account(account_id, 'activity', participant_id)
 		)
-		SELECT id, handle, listener FROM session`,
+		SELECT id, handle, listener, stopped, stop_reason,
+			stopped AND (SELECT all_stopped FROM accounts WHERE id = @account) AS all_stopped
+		FROM session`,
 		postgres.Args{
 			"account": c.Account, "grant": c.Grant, "host": in.Host, "host_session": in.HostSession,
 			"repository": in.Repository, "branch": in.Branch, "state": in.State, "wakeable": in.Wakeable,
@@ -109,7 +119,7 @@ type knownSession struct {
 }
 
 // openOrCloseSession handles the reports that create, resume or end a session.
-func openOrCloseSession(ctx context.Context, tx pgx.Tx, c Caller, in wire.SessionReport) (reportedSession, error) {
+func (s *Service) openOrCloseSession(ctx context.Context, tx pgx.Tx, c Caller, in wire.SessionReport) (reportedSession, error) {
 	owner, err := findOwner(ctx, tx, c.Account)
 	if err != nil {
 		return reportedSession{}, err
@@ -130,6 +140,9 @@ func openOrCloseSession(ctx context.Context, tx pgx.Tx, c Caller, in wire.Sessio
 		err = resumeReportedSession(ctx, tx, c, owner, known, in)
 	}
 	if err != nil {
+		return reportedSession{}, err
+	}
+	if err := s.inheritStop(ctx, tx, c.Account, in); err != nil {
 		return reportedSession{}, err
 	}
 	return noteReport(ctx, tx, c, in)

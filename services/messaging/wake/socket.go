@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
@@ -17,7 +18,8 @@ import (
 // ServeSocket sends one line when a waking message waits, and no more until its listener has read, so that it reveals no count.
 func (s *Server) ServeSocket(w http.ResponseWriter, r *http.Request) {
 	path := strings.TrimPrefix(r.URL.Path, core.SocketPath)
-	p, err := s.findListener(r.Context(), path)
+	followsStops := r.URL.Query().Has(wire.FollowStops)
+	p, err := s.findListener(r.Context(), path, followsStops)
 	if err != nil {
 		s.core.Refuse(w, r, "", err)
 		return
@@ -41,6 +43,15 @@ func (s *Server) ServeSocket(w http.ResponseWriter, r *http.Request) {
 	news := teller{db: s.core.DB, socket: socket, participant: p}
 	wait.Timeout = math.MaxInt64
 	wait.Look = func() (bool, error) { return false, news.tellIfWaking(ctx) }
+	if followsStops {
+		wait.Recheck = func() error {
+			now, err := s.findListener(ctx, path, true)
+			if err != nil {
+				return err
+			}
+			return news.tellOfStop(ctx, now)
+		}
+	}
 	_, err = s.core.Await(ctx, wait)
 	switch {
 	case api.HasStatus(err, http.StatusNotFound):
@@ -73,9 +84,26 @@ type teller struct {
 	participant core.Participant
 	// readWhenTold is the participant's last read when the socket was last told.
 	readWhenTold time.Time
+	toldOfStop   bool
+}
+
+// tellOfStop says whether the participant is stopped: at first, and then if that or its reason has changed.
+func (t *teller) tellOfStop(ctx context.Context, now core.Participant) error {
+	if t.toldOfStop && now.Stopped == t.participant.Stopped && now.StopReason == t.participant.StopReason {
+		return nil
+	}
+	// Once it is started, it is told afresh of what waits.
+	t.participant, t.toldOfStop, t.readWhenTold = now, true, time.Time{}
+	if now.Stopped {
+		return say(ctx, t.socket, wire.SaysStopped)
+	}
+	return say(ctx, t.socket, wire.SaysStarted)
 }
 
 func (t *teller) tellIfWaking(ctx context.Context) error {
+	if t.participant.Stopped {
+		return nil
+	}
 	lastRead, err := postgres.Value[time.Time](ctx, t.db, "find a participant's last read", `
 		SELECT coalesce(last_read, created_at) FROM participants WHERE id = @id`,
 		postgres.Args{"id": t.participant.ID})
@@ -85,7 +113,7 @@ func (t *teller) tellIfWaking(ctx context.Context) error {
 	if lastRead.Equal(t.readWhenTold) {
 		return nil
 	}
-	waking, err := core.HasWakingMessage(ctx, t.db, t.participant)
+	waking, err := wakes(ctx, t.db, t.participant)
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func holdSeconds(query url.Values) (int, error) {
 }
 
 func (s *Server) answerWakeURL(ctx context.Context, path string, seconds int) (answer, error) {
-	p, err := s.findListener(ctx, path)
+	p, err := s.findListener(ctx, path, false)
 	if err != nil {
 		return answer{}, err
 	}
@@ -85,7 +85,7 @@ func (s *Server) answerWakeURL(ctx context.Context, path string, seconds int) (a
 	}
 	defer release()
 	wait.Timeout = time.Duration(seconds) * time.Second
-	wait.Look = func() (bool, error) { return core.HasWakingMessage(ctx, s.core.DB, p) }
+	wait.Look = func() (bool, error) { return wakes(ctx, s.core.DB, p) }
 	end, err := s.core.Await(ctx, wait)
 	if err != nil {
 		return answer{}, err
@@ -117,6 +117,16 @@ func (s *Server) peek(ctx context.Context, p core.Participant) (answer, error) {
 	}
 	if unread == 0 {
 		return answer{}, nil
+	}
+	woken, err := wakes(ctx, s.core.DB, p)
+	if err != nil {
+		return answer{}, err
+	}
+	// A message that wakes nobody is no wake, but telling of it would get round a budget that is spent.
+	if !woken {
+		if spent, err := core.WakesSpent(ctx, s.core.DB, p); err != nil || spent {
+			return answer{}, err
+		}
 	}
 	return answer{Pending: true, text: saysWaiting + "\n"}, nil
 }

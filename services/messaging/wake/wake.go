@@ -47,7 +47,8 @@ func New(service *core.Service, waitsPerAddress int) *Server {
 }
 
 // findListener returns the participant whose live listener a path names. Its refusal names no account and no reason.
-func (s *Server) findListener(ctx context.Context, path string) (core.Participant, error) {
+// With evenStopped it also finds a session that is stopped.
+func (s *Server) findListener(ctx context.Context, path string, evenStopped bool) (core.Participant, error) {
 	match := listenerPath.FindStringSubmatch(path)
 	if match == nil {
 		return core.Participant{}, errNoListener
@@ -58,6 +59,9 @@ func (s *Server) findListener(ctx context.Context, path string) (core.Participan
 	}
 	share.Attribute(ctx, p.Account, p.Who())
 	err = s.core.MayServe(ctx, p)
+	if evenStopped && p.Kind == wire.Session && wire.ErrAgentStopped.Is(err) {
+		return p, nil
+	}
 	if _, refused := errors.AsType[*api.Error](err); refused {
 		return core.Participant{}, errNoListener
 	}
@@ -73,8 +77,17 @@ func (s *Server) hold(ctx context.Context, p core.Participant, path string) (wai
 		return core.Wait{}, nil, refusal
 	}
 	recheck := func() error {
-		_, err := s.findListener(ctx, path)
+		_, err := s.findListener(ctx, path, false)
 		return err
 	}
 	return core.Wait{Participant: p, Listening: true, Evicted: evicted, Recheck: recheck}, release, nil
+}
+
+// wakes reports whether a listener is to be woken now, and counts that against its budget.
+func wakes(ctx context.Context, db postgres.DB, p core.Participant) (bool, error) {
+	waking, err := core.HasWakingMessage(ctx, db, p)
+	if err != nil || !waking {
+		return false, err
+	}
+	return core.TakeWake(ctx, db, p)
 }
