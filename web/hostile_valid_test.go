@@ -123,6 +123,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"participant": sweep.agent.ID}
 	case "agent_stop", "agent_start":
 		return J{"participants": []string{sweep.agent.ID}}
+	case "usage", "budget_set":
+		return J{"participant": sweep.agent.ID}
 	case "invite":
 		return J{"channel": ids["channel"], "participant": "initech/bot"}
 	case "withdraw":
@@ -165,7 +167,7 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"id": ids["running"]}
 	case "GET /sprint/record":
 		return J{"id": ids["closed"]}
-	case "POST /agent/suspend", "POST /agent/reinstate", "POST /agent/end":
+	case "POST /agent/stop", "POST /agent/start", "POST /agent/suspend", "POST /agent/reinstate", "POST /agent/end":
 		return J{"id": sweep.projectAgent.ID}
 	case "PATCH /member", "POST /member/remove":
 		return J{"id": sweep.stranger.ID, "role": "viewer"}

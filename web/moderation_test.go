@@ -141,7 +141,7 @@ func TestWhenTheSecondPartTimesOutTheRestIsOffered(t *testing.T) {
 	Check(t, err)
 	half := mod.first.Fill(form, "reason", "advert", "length", "forever")
 	Check(t, stall.Rollback(t.Context()))
-	Equal(t, half.Status, http.StatusGatewayTimeout)
+	Equal(t, half.Status, http.StatusServiceUnavailable)
 	Has(t, half.Body, "The message is removed. The rest did not go through", "Remove this account?", `value="advert"`)
 	Has(t, mod.second.Open("/me/moderation?state=closed").Body, "Message removed")
 	mod.first.Fill(half)

@@ -62,6 +62,10 @@ var leadRoutes = []Route{
 	form("/projects/{project}/agents/{agent}/note", handlers.ProjectAgentNoteForm, handlers.ProjectAgentNote),
 	form("/projects/{project}/agents/{agent}/suspend", handlers.ProjectAgentSuspendForm, handlers.ProjectAgentSuspend),
 	action("/projects/{project}/agents/{agent}/reinstate", handlers.ProjectAgentReinstate),
+	form("/projects/{project}/agents/{agent}/stop", handlers.ProjectAgentStopForm, handlers.ProjectAgentStop).
+		needs(projects.StopAgent.Spec),
+	action("/projects/{project}/agents/{agent}/start", handlers.ProjectAgentStart).
+		needs(projects.StartAgent.Spec),
 	form("/projects/{project}/agents/{agent}/end", handlers.ProjectAgentEndForm, handlers.ProjectAgentEnd),
 
 	form("/projects/{project}/settings", handlers.ProjectSettings, handlers.ProjectSettingsSave).

@@ -28,6 +28,8 @@ var ownerRoutes = []Route{
 		needs(messaging.AgentStart.Spec),
 	page("/me/agents/{agent}", handlers.AgentShow),
 	form("/me/agents/{agent}/edit", handlers.AgentEditForm, handlers.AgentEdit),
+	form("/me/agents/{agent}/budget", handlers.AgentBudgetForm, handlers.AgentBudget).
+		needs(messaging.BudgetSet.Spec),
 	form("/me/agents/{agent}/end", handlers.AgentEndForm, handlers.AgentEnd),
 
 	page("/me/keys", handlers.KeyList).

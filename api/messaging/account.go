@@ -36,6 +36,9 @@ type Account struct {
 	Unlisted   bool   `json:"unlisted"`
 	Public     bool   `json:"public"`
 	AnsweredBy string `json:"answered_by,omitempty"`
+	// AllStopped is ours: its owner has stopped all, so whatever is new begins stopped. StopReason is theirs.
+	AllStopped bool   `json:"all_stopped,omitempty"`
+	StopReason string `json:"stop_reason,omitempty"`
 }
 
 // AccountSetRequest changes what it sends. Each value is the person's own answer.

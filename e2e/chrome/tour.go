@@ -29,6 +29,8 @@ var ownerTour = []Stop{
 	{Name: "agent", Path: "/me/agents", Clicks: []string{"acme/reviewer"}},
 	{Name: "agent-edit", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Edit"}, Dialog: true},
 	{Name: "agent-delete", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Delete agent"}, Dialog: true},
+	{Name: "agent-budget", Path: "/me/agents", Clicks: []string{"acme/reviewer", "Set budget"}, Dialog: true},
+	{Name: "agents-stop", Path: "/me/agents", Clicks: []string{"Stop all"}, Dialog: true},
 	{Name: "session", Path: "/me/agents?show=waiting", Clicks: []string{"acme/sample-shop"}},
 	{Name: "keys", Path: "/me/keys"},
 	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},

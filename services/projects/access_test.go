@@ -15,7 +15,7 @@ func TestRolesBoundPeopleAndTheirAgents(t *testing.T) {
 	viewer, second := lead.Admit(w.Account("globex"), "viewer"), lead.Admit(w.Account("initech"), "lead")
 	anyRole := []string{
 		"POST /project", "POST /invitation/read", "POST /invitation/accept", "POST /pair/connect", "POST /agent/suspend", "POST /agent/end",
-		"POST /note/seen",
+		"POST /note/seen", "POST /agent/stop", "POST /agent/start",
 	}
 	forAgentsToo := []string{"POST /comment", "POST /note/seen", "GET /events"}
 	for _, spec := range w.Calls {

@@ -49,7 +49,6 @@ type noteRecipient struct{ AgentID, Terminal string }
 
 // deliver leaves a note for each of some agents that can still call, and says when each will hear it. A trigger has them woken.
 func (c *projectCall) deliver(ctx context.Context, note personsNote, recipients ...noteRecipient) (wire.Delivery, error) {
-	type notedAgent struct{ Name, AccountID, SessionID string }
 	var ticketID, ticketKey string
 	if note.ticket != nil {
 		ticketID, ticketKey = note.ticket.ID, note.ticket.Key
@@ -63,7 +62,7 @@ func (c *projectCall) deliver(ctx context.Context, note personsNote, recipients 
 				INSERT INTO notes (agent_id, owner_id, terminal, kind, author, author_id, ticket_id, ticket_key, comment_id, text)
 				SELECT id, account_id, @terminal, @kind, @author, @account, @ticket, @ticket_key, @comment, @text FROM agent
 			)
-			SELECT name, account_id, session_id FROM agent`,
+			SELECT name, account_id, session_id, stopped FROM agent, stop_of(account_id, id, session_id, platform)`,
 			postgres.Args{
 				"agent": recipient.AgentID, "terminal": recipient.Terminal, "kind": note.kind, "author": c.Login, "account": c.Account,
 				"ticket": asID(ticketID), "ticket_key": ticketKey, "comment": asID(note.commentID), "text": note.text,
@@ -74,7 +73,7 @@ func (c *projectCall) deliver(ctx context.Context, note personsNote, recipients 
 		if err != nil {
 			return wire.Delivery{}, err
 		}
-		hears, err := c.service.hearing(ctx, agent.AccountID, agent.SessionID)
+		hears, err := c.service.hearing(ctx, agent)
 		if err != nil {
 			return wire.Delivery{}, err
 		}

@@ -138,6 +138,8 @@ func (s *Service) serveManagement() {
 
 	// A lead does these to anyone, and anyone to themselves or their own agents.
 	write(s, wire.Suspend, requirement{}, (*projectCall).suspendAgent)
+	write(s, wire.StopAgent, requirement{}, (*projectCall).stopAgent)
+	write(s, wire.StartAgent, requirement{}, (*projectCall).startAgent)
 	write(s, wire.EndAgent, requirement{}, (*projectCall).endAgent)
 	write(s, wire.RemoveMember, requirement{}, (*projectCall).removeMember)
 }

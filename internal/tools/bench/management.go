@@ -58,7 +58,7 @@ func (f *fixture) agentWrites(s *script) []target {
 	who, suspend := projects.Ref{ID: agent.Agent.ID}, projects.SuspendRequest{ID: agent.Agent.ID, Reason: "It is stuck."}
 	readNotes := undo(projects.GetContext, withToken(f.owner, agent.Token), projects.ContextRequest{})
 	pairing := func(*script) projects.PairRequest { return projects.PairRequest{Name: newName()} }
-	return []target{
+	return append(projectStopWrites(lead, who.ID), []target{
 		// Only so many notes may be unread.
 		write(projects.AddNote, lead, after(readNotes, projects.NoteRequest{AgentID: who.ID, Text: sentence})),
 		write(projects.Suspend, lead, after(undo(projects.Reinstate, lead, who), suspend)),
@@ -68,7 +68,7 @@ func (f *fixture) agentWrites(s *script) []target {
 		write(projects.Connect, withToken(f.owner, ""), func(s *script) projects.CodeRequest {
 			return projects.CodeRequest{Code: do(s, projects.Pair, lead, pairing(s)).Code}
 		}),
-	}
+	}...)
 }
 
 func (f *fixture) invite(s *script) projects.Invited {

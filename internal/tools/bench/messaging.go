@@ -106,6 +106,7 @@ func (f *fixture) messagingWrites(s *script) []target {
 			write(messaging.End, owner, func(s *script) messaging.EndRequest { return messaging.EndRequest{Participant: session(s)} }),
 		},
 		f.readingWrites(s),
+		f.stopWrites(s),
 		writeBoth(messaging.Create, owner, func(*script) messaging.CreateRequest {
 			return messaging.CreateRequest{Acting: as, Name: newName()}
 		}),

@@ -69,6 +69,16 @@ func (w *World) ageMessaging(ctx context.Context, db *server.Database) error {
 		UPDATE listeners SET created_at = now() - @history::interval * 7, last_call = now() - @history::interval * 5
 		WHERE label = ANY (@labels)`,
 		postgres.Args{"history": history, "labels": unusedKeys})
+	// Each day's sends move with their messages.
+	batch.Queue(`
+		WITH sent AS (
+			SELECT sender_id, (at AT TIME ZONE 'UTC')::date - date '1970-01-01' AS day, count(*) AS messages
+			FROM messages WHERE kind = 'message' AND NOT by_owner GROUP BY 1, 2
+		), earlier AS (
+			INSERT INTO daily_usage SELECT sender_id, day, messages, 0 FROM sent JOIN participants p ON p.id = sender_id
+			WHERE day < p.usage_day ON CONFLICT DO NOTHING
+		)
+		UPDATE participants p SET day_messages = coalesce((SELECT messages FROM sent WHERE sender_id = p.id AND day = p.usage_day), 0)`)
 	// These are raised a moment after their messages are sent.
 	batch.Queue(`
 		UPDATE inbox_items item SET at = c.last_at

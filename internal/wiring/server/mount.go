@@ -44,7 +44,9 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 		return nil, err
 	}
 	s.Messaging = messaging.New(running, messaging.Config{
-		Config:          core.Config{Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Quota: config.Quota, Rename: rename},
+		Config: core.Config{
+			Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Quota: config.Quota, Rename: rename, Stop: stopInProjects,
+		},
 		WaitsPerAddress: config.WaitsPerAddress,
 		DescribeWork:    projects.InboxStatements.Describer(s.db.Projects),
 		Alerts:          alerts.Config{Key: config.Key, Outbound: client, SignIns: identityService.SignIns},

@@ -13,6 +13,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
 
 const (
@@ -215,6 +216,9 @@ func (s *Service) composeNotice(ctx context.Context, to destination) (content, e
 	}
 	if len(rows) == 0 {
 		return content{}, nil
+	}
+	if woken, err := core.TakeWake(ctx, s.db, core.Participant{ID: *to.ParticipantID}); err != nil || !woken {
+		return content{}, err
 	}
 	data := wire.WaitingData{Participant: *to.ParticipantID, Handle: rows[0].Handle, More: len(rows) > maxListed}
 	for _, row := range rows[:min(len(rows), maxListed)] {

@@ -25,6 +25,9 @@ type export struct {
 }
 
 func (s *service) export(ctx context.Context, c core.Caller, in wire.Acting) (rest.Streamed, error) {
+	if err := s.core.MustNotBeHeld(ctx, c); err != nil {
+		return nil, err
+	}
 	e, err := s.prepareExport(ctx, c, in)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,9 @@ import (
 )
 
 func (s *Service) accountSet(ctx context.Context, c Caller, in wire.AccountSetRequest) (wire.AccountAnswer, error) {
+	if err := s.MustNotBeHeld(ctx, c); err != nil {
+		return wire.AccountAnswer{}, err
+	}
 	var answering Participant
 	if in.AnsweredBy.Value != "" {
 		var err error

@@ -28,6 +28,12 @@ func (s *Service) end(ctx context.Context, c Caller, in wire.EndRequest) (wire.E
 		if in.Listener.Sent {
 			return endKey(ctx, tx, p, in.Listener.Value)
 		}
+		if p.Stopped && p.Kind == wire.Session {
+			// Nothing could start it afterwards, so its stop must not go on holding its person's other tools in projects.
+			if _, err := s.stopElsewhere(ctx, tx, Stop{Account: p.Account, Sessions: []string{p.ID}}); err != nil {
+				return false, err
+			}
+		}
 		return endUnlessEnded(ctx, tx, p)
 	})
 	if err != nil {

@@ -32,6 +32,9 @@ type Listener struct {
 	JustCalled bool
 	// Ambiguous says that it replaced another session of the caller's sign-in, and that the call does not show which of them makes it.
 	Ambiguous bool
+	// Held says that the caller may be a stopped session in another's name: its connection is one's, or its sign-in
+	// serves one and this listener is another sign-in's.
+	Held bool
 }
 
 // findWithListener runs a query for a row of listener_facts.

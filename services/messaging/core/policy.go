@@ -38,6 +38,9 @@ func CountUnread(ctx context.Context, db postgres.DB, p Participant) (int, error
 // InterruptPolicy reads the account's policy, or sets it.
 func (s *Service) InterruptPolicy(ctx context.Context, c Caller, in wire.PolicyRequest) (wire.Policy, error) {
 	if in.Mentions != nil {
+		if err := s.MustNotBeHeld(ctx, c); err != nil {
+			return wire.Policy{}, err
+		}
 		return setMentions(ctx, s.db, c.Account, *in.Mentions)
 	}
 	mentions, err := postgres.Value[bool](ctx, s.db, "read the interrupt policy", `

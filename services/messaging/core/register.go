@@ -35,6 +35,9 @@ func (s *Service) register(ctx context.Context, c Caller, in wire.RegisterReques
 	if err := checkRegister(&in); err != nil {
 		return wire.Registration{}, err
 	}
+	if err := s.MustNotBeHeld(ctx, c); err != nil {
+		return wire.Registration{}, err
+	}
 	out, err := postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.Registration, error) {
 		done, err := registerAsAsked(ctx, tx, c, owner, in)
 		if err != nil {
@@ -179,6 +182,9 @@ func createParticipant(ctx context.Context, tx pgx.Tx, owner Participant, in wir
 	audit.Note(ctx, action, path)
 	if err := insertParticipant(ctx, tx, p, in); err != nil {
 		return Participant{}, ifNameTaken(err, in.Name)
+	}
+	if err := stopIfAllAre(ctx, tx, p); err != nil {
+		return Participant{}, err
 	}
 	if err := saveProfile(ctx, tx, p, in.Profile); err != nil {
 		return Participant{}, err

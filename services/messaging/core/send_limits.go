@@ -14,7 +14,7 @@ func (s *Service) deliverWithinLimits(ctx context.Context, c Caller, sender Part
 	if err := s.takeSpace(ctx, sender, in); err != nil {
 		return wire.Sent{}, err
 	}
-	return s.deliver(ctx, c, sender, in)
+	return s.deliverWithinBudget(ctx, c, sender, in)
 }
 
 func (s *Service) takeSpace(ctx context.Context, sender Participant, in wire.SendRequest) error {

@@ -31,6 +31,7 @@ type Config struct {
 	Quota int64
 	// Rename gives an account its new handle in the other services, inside the transaction that claims it here.
 	Rename func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	Stop   StopElsewhere
 }
 
 // Service answers the core's calls. The other packages add theirs to its router.
@@ -40,8 +41,10 @@ type Service struct {
 	db       *pgxpool.Pool
 	stopping <-chan struct{}
 
-	nameCheckURL                                                    string
-	renameElsewhere                                                 func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	nameCheckURL    string
+	renameElsewhere func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	stopElsewhere   StopElsewhere
+
 	newGuests, guestsOfAgents, guestSends, guestBytes, accountBytes *limit.Limiter
 	// openWaits holds this replica's waitRows by id, to renew their leases.
 	openWaits sync.Map
@@ -65,6 +68,7 @@ func New(stopping context.Context, config Config) *Service {
 		stopping:        stopping.Done(),
 		nameCheckURL:    config.NameCheckURL,
 		renameElsewhere: config.Rename,
+		stopElsewhere:   config.Stop,
 		newGuests:       limit.New(config.Rates.Guest),
 		guestsOfAgents:  limit.New(config.Rates.GuestOfAgent),
 		guestSends:      limit.New(config.Rates.GuestSend),
@@ -81,6 +85,8 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.End, s.end)
 	rest.Handle(router, wire.AgentStop, s.agentStop)
 	rest.Handle(router, wire.AgentStart, s.agentStart)
+	rest.Handle(router, wire.GetUsage, s.usage)
+	rest.Handle(router, wire.BudgetSet, s.budgetSet)
 
 	rest.Handle(router, wire.AccountSet, s.accountSet)
 	rest.Handle(router, wire.InterruptPolicy, s.InterruptPolicy)

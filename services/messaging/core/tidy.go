@@ -19,16 +19,18 @@ func (s *Service) Tidy(ctx context.Context) error {
 		postgres.Tx(ctx, s.db, func(tx pgx.Tx) error { return endUnresumed(ctx, tx) }),
 		releaseAbandoned(ctx, s.db),
 		handBackLapsed(ctx, s.db),
+		renewBudgets(ctx, s.db),
 		dropLapsedWaits(ctx, s.db, true),
 		deleteExpired(ctx, s.db),
 	)
 }
 
 // endIdle ends sessions with no call for a day, unless they are listening and have called within a week. A guest gets the week.
+// A stopped session cannot call, and stays so that its messages wait.
 func endIdle(ctx context.Context, tx pgx.Tx) error {
 	idle, err := postgres.Rows[Participant](ctx, tx, "find idle sessions", `
 		SELECT * FROM participant_facts p
-		WHERE p.kind IN ('session', 'guest') AND NOT p.ended AND NOT EXISTS (
+		WHERE p.kind IN ('session', 'guest') AND NOT p.ended AND NOT p.stopped AND NOT EXISTS (
 			SELECT FROM listeners l, LATERAL (SELECT greatest(l.created_at, l.last_call) AS called) last
 			WHERE l.participant_id = p.id AND (
 				called > now() - interval '1 day'
