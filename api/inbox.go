@@ -110,6 +110,9 @@ type InboxDetails struct {
 	// Agent is a project agent's id, and Suspended says that it is suspended.
 	Agent     string `json:"agent,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`
+	// Credential is the kind of one of the person's own that was refused, and CredentialID what its kind says.
+	Credential   CredentialKind `json:"credential,omitempty"`
+	CredentialID string         `json:"credential_id,omitempty"`
 	// Role is the person's own in the project.
 	Role string `json:"role,omitempty"`
 	// Tests is what a handoff says of its tests, and Result how the latest came out: passed, failed or not_stated.

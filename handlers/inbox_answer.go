@@ -31,6 +31,7 @@ var inboxAnswers = map[views.InboxAction]struct {
 	views.ApproveHandoff: {action: TicketApprove},
 	views.SendBack:       {action: TicketSendBack},
 	views.Reinstate:      {action: ProjectAgentReinstate},
+	views.ResumeLoop:     {action: LoopResume},
 }
 
 // InboxAnswer does what the address says about an item, and goes on to the next.

@@ -17,6 +17,8 @@ const (
 	settledShape = "settled"
 	// maxInboxMessages is how many of a conversation's newest messages its item shows.
 	maxInboxMessages = 10
+	// loopMessages are enough to tell whether the agents were getting anywhere.
+	loopMessages = 4
 )
 
 // InboxList shows what needs the person, beside the item that the address names.
@@ -135,6 +137,8 @@ func (r *Request) loadContextOfKind(ctx context.Context, item api.InboxItem) (vi
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: min(item.Count+1, maxInboxMessages)})
 	case api.InboxMention:
 		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Message: item.Message, Limit: contextSize})
+	case api.InboxLoop:
+		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: loopMessages})
 	case api.InboxQuestion:
 		return r.loadUnreadBeside(ctx, item)
 	case api.InboxReport, api.InboxAppeal:

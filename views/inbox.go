@@ -113,6 +113,7 @@ const (
 	ApproveHandoff InboxAction = "approve"
 	SendBack       InboxAction = "send-back"
 	Reinstate      InboxAction = "reinstate"
+	ResumeLoop     InboxAction = "resume"
 )
 
 // saysNo reports whether an action that takes text is one of two decisions, and so has its button beside the other's.
@@ -140,6 +141,10 @@ var inboxKinds = map[api.InboxKind]inboxKind{
 	api.InboxApproval: {"Permission", ui.IconPermission, "Session", Deny, "If you deny it, you can say why"},
 	api.InboxReport:   {label: "Reported message", icon: ui.IconReport, context: "Case"},
 	api.InboxAppeal:   {label: "Appeal", icon: ui.IconShield, context: "Case"},
+	api.InboxLoop:     {label: "Loop paused", icon: ui.IconLoop, context: "Conversation"},
+	api.InboxSecret:   {label: "Secret", icon: ui.IconKey, context: "Message"},
+	api.InboxBudget:   {label: "Budget spent", icon: ui.IconSpent, context: "Agent"},
+	api.InboxSpace:    {label: "Space", icon: ui.IconDisk, context: "Space"},
 	api.InboxConsent:  {"Irreversible ticket", ui.IconWarning, "Ticket", Decline, "If you decline, you can say why"},
 	api.InboxBlocker:  {"Blocked", ui.IconBlock, "Ticket", Comment, "Tell the agent what to do"},
 	api.InboxHandoff:  {"Ready for review", ui.IconMet, "Ticket", SendBack, "To send it back, say what must change"},
@@ -178,6 +183,12 @@ func AnswerFields(item api.InboxItem) url.Values {
 		add("approval", item.Subject)
 	case api.InboxReport:
 		add("case", item.Subject)
+	case api.InboxLoop:
+		add("loop", item.Subject)
+	case api.InboxSecret:
+		add("channel", item.Channel)
+		add("message", item.Message)
+		add("seq", strconv.FormatInt(item.Seq, 10))
 	default:
 		add("project", item.Project)
 		add("ticket", item.Ticket)
@@ -190,16 +201,23 @@ func AnswerFields(item api.InboxItem) url.Values {
 	return fields
 }
 
-// contextPath is the address of the page that has all of an item's subject.
+// contextPath is the address of the page that has all of an item's subject, or "" if there is none.
 func contextPath(item api.InboxItem) string {
 	switch item.Kind {
 	case api.InboxMessage:
 		return Messages.Path(item.Channel)
-	case api.InboxMention, api.InboxQuestion:
+	case api.InboxLoop:
+		return ChannelPath(item.Channel, item.Direct)
+	case api.InboxMention, api.InboxQuestion, api.InboxSecret:
+		if item.Message == "" {
+			return ""
+		}
 		return Permalink(ChannelPath(item.Channel, item.Direct), item.Message)
+	case api.InboxSpace:
+		return spacePath
 	case api.InboxWaiting:
 		return Agents.Path(item.Subject)
-	case api.InboxApproval:
+	case api.InboxApproval, api.InboxBudget:
 		return Agents.Path(item.Participant)
 	case api.InboxReport, api.InboxAppeal:
 		return Moderation.Path(item.Subject)

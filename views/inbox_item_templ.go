@@ -1203,7 +1203,7 @@ func inboxTools(d InboxData, item api.InboxItem) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if href := contextPath(item); ui.Offered(ctx, href) {
+		if href := contextPath(item); href != "" && ui.Offered(ctx, href) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 71, "<a class=\"btn btn-quiet inbox-context\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -1,6 +1,7 @@
 package views_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,23 @@ func TestEveryKindOfItemHasALabel(t *testing.T) {
 	for _, kind := range api.InboxKinds {
 		if views.InboxLabel(kind) == "" {
 			t.Errorf("the inbox cannot show the kind %s", kind)
+		}
+	}
+}
+
+func TestABudgetAndSpaceLeadToWhereTheyAreChanged(t *testing.T) {
+	for href, item := range map[string]api.InboxItem{
+		"/me/agents/p_1":     {ID: "budget-p_1", Kind: api.InboxBudget, InboxDetails: api.InboxDetails{Participant: "p_1"}},
+		"/me/settings/space": {ID: "space-account", Kind: api.InboxSpace},
+	} {
+		item.Text = "All of it is used."
+		data := views.InboxData{Items: []api.InboxItem{item}, Item: &item, Position: views.InboxPosition{Item: item.ID}}
+		var page strings.Builder
+		if err := views.InboxPage(data).Render(t.Context(), &page); err != nil {
+			t.Fatal(err)
+		}
+		if strings.Count(page.String(), `href="`+href+`"`) != 2 || strings.Count(page.String(), item.Text) != 2 {
+			t.Errorf("the item %s is drawn as %s", item.ID, page.String())
 		}
 	}
 }

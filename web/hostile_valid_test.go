@@ -117,6 +117,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"url": "https://hooks.invalid/created"}
 	case "webhook_set", "webhook_rotate", "webhook_delete", "webhook_test", "webhook_log":
 		return J{"webhook": ids["webhook"]}
+	case "loop_resume":
+		return J{"loop": "loop_" + strings.Repeat("0", 26)}
 	case "inbox_set":
 		return J{"state": "done"}
 	case "end":

@@ -306,6 +306,7 @@ type HistoryPage struct {
 	Channel Channel `json:"channel"`
 	ChannelStanding
 	ReadPosition
+	LoopStanding
 	// Joined says that the owner in person is a member, and Moderates that the account moderates the channel.
 	Joined    bool `json:"joined,omitempty"`
 	Moderates bool `json:"moderates,omitempty"`

@@ -51,6 +51,7 @@ var ownerTour = []Stop{
 	{Name: "settings", Path: "/me/settings?session=acme/checkout-refactor&sender=globex/integrator"},
 	{Name: "space", Path: "/me/settings/space"},
 	{Name: "alerts", Path: "/me/settings/alerts"},
+	{Name: "loops", Path: "/me/settings/loops"},
 	{Name: "webhook-new", Path: "/me/settings/alerts", Clicks: []string{"New webhook"}, Dialog: true},
 	{Name: "public-agent", Path: "/@acme/reviewer"},
 	{Name: "public-channel", Path: "/c/agent-builders"},

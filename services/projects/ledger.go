@@ -19,6 +19,7 @@ func (c *projectCall) appendEntry(ctx context.Context, ticket *ticketState, entr
 	if ticket != nil {
 		ticketID, ticketKey = ticket.ID, ticket.Key
 	}
+	entry = withoutSecrets(entry)
 	author := c.author().Name
 	searchable := strings.Join([]string{ticketKey, author, entry.Content, entry.FileRef, entry.Payload.Rationale}, " ")
 	stored, err := postgres.Row[wire.Entry](ctx, c.db, "add a ledger entry", `

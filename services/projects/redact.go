@@ -2,9 +2,12 @@ package projects
 
 import (
 	"strings"
+
+	wire "github.com/meshdeck/meshdeck/api/projects"
+	"github.com/meshdeck/meshdeck/internal/plumbing/leaks"
 )
 
-// The ledger can never forget, so what may be a file's or an environment's contents is left out of it. These stand in its place.
+// Every member reads the ledger, so what may be a file's or an environment's contents is left out of it. These stand in its place.
 const (
 	hidden  = "…"
 	notKept = "(Output not kept.)"
@@ -27,9 +30,17 @@ var (
 	urlPassword  = lazyRegexp(`(://[^\s/:@]*:)[^\s/@]+@`)
 )
 
-// hideValues hides the values of environment variables and whatever is named as a secret, which even a test may print.
+// withoutSecrets masks the well-known credentials in an entry of any type.
+func withoutSecrets(entry wire.Entry) wire.Entry {
+	entry.Content, entry.FileRef = leaks.Mask(entry.Content), leaks.Mask(entry.FileRef)
+	entry.Payload.Rationale = leaks.Mask(entry.Payload.Rationale)
+	return entry
+}
+
+// hideValues also hides the values of environment variables and whatever is named as a secret, which even a test may print.
+// Those go by their names alone, where leaks.Mask passes over a value that does not look random, such as a weak password.
 func hideValues(text string) string {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(leaks.Mask(text), "\n")
 	for i, line := range lines {
 		if variableLine().MatchString(line) && !testCount().MatchString(line) && !readShellLine(line, "").runsTests {
 			lines[i] = variableLine().ReplaceAllString(line, "${1}"+hidden)

@@ -13,4 +13,7 @@ const (
 	IconTerminal   Icon = "terminal"
 	IconPermission Icon = "lock"
 	IconWarning    Icon = "triangle-alert"
+	IconLoop       Icon = "repeat"
+	IconSpent      Icon = "gauge"
+	IconDisk       Icon = "hard-drive"
 )

@@ -58,6 +58,11 @@ func handle[C Caller, In, Out, Result any](
 	answer func(w http.ResponseWriter, result Result, postscript any) error,
 ) {
 	audited := func(ctx context.Context, caller C, in In) (Result, error) {
+		if rt.Screen != nil {
+			if err := rt.Screen(ctx, caller.Actor(), call.Spec, in); err != nil {
+				return *new(Result), err
+			}
+		}
 		ctx, act := audit.Watch(ctx)
 		out, err := do(ctx, caller, in)
 		if err != nil {

@@ -43,6 +43,8 @@ type Config struct {
 	Log      *slog.Logger
 	// Disk holds the database, or is nil if that is elsewhere.
 	Disk *disk.Disk
+	// Screen, if set, may refuse a call for what its arguments hold.
+	Screen func(ctx context.Context, by audit.Actor, call api.Spec, in any) error
 }
 
 // Router serves one service's calls.

@@ -27,6 +27,7 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	if err := parts.Check(); err != nil {
 		return nil, err
 	}
+	shared.Screen = s.screen
 	withPool := func(pool *pgxpool.Pool) rest.Config {
 		own := shared
 		own.DB = pool
@@ -45,7 +46,8 @@ func (s *Server) mountParts(running context.Context, mux *http.ServeMux, shared 
 	}
 	s.Messaging = messaging.New(running, messaging.Config{
 		Config: core.Config{
-			Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Quota: config.Quota, Rename: rename, Stop: stopInProjects,
+			Config: withPool(s.db.Messaging), NameCheckURL: config.NameCheckURL, Quota: config.Quota,
+			Rename: rename, Stop: stopInProjects, OtherCredentials: s.db.liveCredentials,
 		},
 		WaitsPerAddress: config.WaitsPerAddress,
 		DescribeWork:    projects.InboxStatements.Describer(s.db.Projects),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/internal/plumbing/leaks"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
@@ -25,6 +26,8 @@ const (
 	// maxTitle and maxBody count characters. A push of these lengths fits in pushRecordSize, however they are escaped.
 	maxTitle = 80
 	maxBody  = 280
+	// readLength is how much of a text is read. A credential that begins in the excerpt must be seen whole to be masked.
+	readLength = 4096
 )
 
 // content is what one delivery says: an alert, or with wire.WaitingEvent an agent's notice.
@@ -57,8 +60,7 @@ func (a alert) isFromStrangers() bool {
 
 func (s *Service) composeAlert(ctx context.Context, to destination, items []api.InboxItem) (content, error) {
 	listed := min(len(items), maxListed)
-	// One character more shows whether a text was cut.
-	described, err := s.describe(ctx, to.AccountID, items[:listed], wire.AlertExcerpt+1)
+	described, err := s.describe(ctx, to.AccountID, items[:listed], readLength)
 	if err != nil {
 		return content{}, err
 	}
@@ -116,7 +118,11 @@ func withAllowedWords(item api.InboxItem, includeText bool) api.InboxItem {
 	if item.Kind == api.InboxApproval || item.Kind == api.InboxWaiting || item.Kind == api.InboxReport {
 		item.Text = ""
 	}
-	item.Text = cut(item.Text, wire.AlertExcerpt)
+	item.Text = cut(leaks.Mask(item.Text), wire.AlertExcerpt)
+	item.Title, item.Place, item.Choices = leaks.Mask(item.Title), leaks.Mask(item.Place), slices.Clone(item.Choices)
+	for i, choice := range item.Choices {
+		item.Choices[i] = leaks.Mask(choice)
+	}
 	return item
 }
 
@@ -142,6 +148,17 @@ func headline(item api.InboxItem) string {
 		text = "A message was reported"
 	case api.InboxAppeal:
 		text = "A removal was appealed"
+	case api.InboxLoop:
+		text = who + " was paused in a loop"
+	case api.InboxSecret:
+		text = who + " sent what looks like a secret"
+		if item.Credential != "" {
+			text = cmp.Or(item.From, "Someone else") + " tried to send one of your credentials"
+		}
+	case api.InboxBudget:
+		text = who + " has spent its daily budget"
+	case api.InboxSpace:
+		text = "Space is running out"
 	case api.InboxConsent:
 		text = who + " asks to begin " + cmp.Or(item.Ticket, "a ticket")
 	case api.InboxBlocker:
@@ -222,6 +239,7 @@ func (s *Service) composeNotice(ctx context.Context, to destination) (content, e
 	}
 	data := wire.WaitingData{Participant: *to.ParticipantID, Handle: rows[0].Handle, More: len(rows) > maxListed}
 	for _, row := range rows[:min(len(rows), maxListed)] {
+		row.Text = leaks.Mask(row.Text)
 		data.Messages = append(data.Messages, row.WaitingMessage)
 	}
 	return content{event: wire.WaitingEvent, waiting: data}, nil

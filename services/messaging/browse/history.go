@@ -71,14 +71,15 @@ func (r run) args() postgres.Args {
 
 func channelHistory(ctx context.Context, db postgres.DB, account string, r run, total int64) (wire.HistoryPage, error) {
 	out, err := postgres.Row[wire.HistoryPage](ctx, db, "read how an account stands in a channel", `
-		SELECT standing.*, reading.*,
+		SELECT standing.*, reading.*, loop.*,
 			EXISTS (SELECT FROM moderators WHERE channel_id = @channel AND account_id = @account) AS moderates,
 			ARRAY(
 				SELECT sender_id
 				FROM (SELECT DISTINCT sender_id FROM messages WHERE channel_id = @channel AND seq BETWEEN @first AND @last OFFSET 0) page
 				WHERE (SELECT account_id FROM participants WHERE id = page.sender_id) = @account
 			) AS own_senders
-		FROM account_in_channel(@account, @channel) standing, read_position(@account, @channel, @total) reading`,
+		FROM account_in_channel(@account, @channel) standing, read_position(@account, @channel, @total) reading,
+			loop_standing(@account, @channel) loop`,
 		postgres.Args{"account": account, "channel": r.channel, "first": r.first, "last": r.last, "total": total})
 	if err != nil {
 		return wire.HistoryPage{}, err
@@ -103,6 +104,7 @@ func directHistory(ctx context.Context, db postgres.DB, account string, r run, t
 	batch := &pgx.Batch{}
 	sides := queueSides(batch, account, []string{channel})
 	position := core.QueuePosition(batch, account, channel, total)
+	core.QueueLoopStanding(batch, &out.LoopStanding, account, channel)
 	postgres.Queue(batch, &out.Messages, "read a conversation's messages", `
 		SELECT m.* FROM page_within(@channel, @first, @last, @anchor, @bytes),
 			LATERAL (SELECT * FROM unsigned_messages WHERE channel = @channel AND seq BETWEEN low AND high OFFSET 0) m

@@ -23,7 +23,8 @@ const (
 // queuedMessage is a new message. Only a direct one has a recipient.
 type queuedMessage struct {
 	search.Location
-	Text                        string
+	ID, Text                    string
+	Choices                     []string
 	Sender, SenderAccount       string
 	Recipient, RecipientAccount string
 	Kind                        wire.MessageKind
@@ -99,6 +100,9 @@ func catchUpOnce(ctx context.Context, tx pgx.Tx, through int64) (bool, error) {
 	if err := addAddressed(ctx, tx, batch); err != nil {
 		return false, err
 	}
+	if err := flagSecrets(ctx, tx, batch); err != nil {
+		return false, err
+	}
 	return true, addActivity(ctx, tx, batch)
 }
 
@@ -109,14 +113,14 @@ func takeQueued(ctx context.Context, tx pgx.Tx, through int64) ([]queuedMessage,
 				SELECT queued.id AS queue_id, queued.is_new, m.*, sum(octet_length(m.text)) OVER (ORDER BY queued.id) AS bytes
 				FROM (SELECT * FROM unindexed_messages WHERE id <= @through ORDER BY id LIMIT @rows) queued
 				CROSS JOIN LATERAL (
-					SELECT channel_id, seq, at, text, removed, sender_id, kind, reply_to, question FROM messages
+					SELECT id, channel_id, seq, at, text, choices, removed, sender_id, kind, reply_to, question FROM messages
 					WHERE channel_id = queued.channel_id AND seq = queued.seq OFFSET 0
 				) m
 			) sized WHERE bytes <= @bytes
 		), taken AS (
 			DELETE FROM unindexed_messages WHERE id = ANY (ARRAY(SELECT queue_id FROM batch))
 		)
-		SELECT m.channel_id AS channel, m.seq, m.at, CASE WHEN m.removed THEN '' ELSE m.text END AS text,
+		SELECT m.id, m.channel_id AS channel, m.seq, m.at, m.choices, CASE WHEN m.removed THEN '' ELSE m.text END AS text,
 			m.sender_id AS sender, (SELECT account_id FROM participants WHERE id = m.sender_id) AS sender_account,
 			coalesce(recipient.participant_id, '') AS recipient, coalesce(recipient.account_id, '') AS recipient_account,
 			m.kind, m.question, m.is_new AND NOT m.removed AS is_new, coalesce(recipient.is_person, false) AS to_person,

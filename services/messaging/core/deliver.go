@@ -17,8 +17,37 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
-// deliver sends to whatever the request names.
-func (s *Service) deliver(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+// outgoing is a message on its way to being stored.
+type outgoing struct {
+	wire.SendRequest
+	// watch is nil for a person's, and where loops are not paused.
+	watch *loopWatch
+}
+
+// deliver sends a message, unless it would give a credential away or carry on a loop.
+func (s *Service) deliver(ctx context.Context, c Caller, sender Participant, request wire.SendRequest) (wire.Sent, error) {
+	if err := s.screenMessage(ctx, sender, request); err != nil {
+		return wire.Sent{}, err
+	}
+	in := outgoing{SendRequest: request}
+	if s.Rates.Loops && sender.isAgent() {
+		in.watch = &loopWatch{}
+	}
+	out, err := s.route(ctx, c, sender, in)
+	if err != nil {
+		return wire.Sent{}, err
+	}
+	if in.watch.isDue() {
+		s.pauseIfLooping(ctx, out.Message)
+	}
+	return out, nil
+}
+
+// isAgent reports whether p is an agent or a session. A guest may be a person.
+func (p Participant) isAgent() bool { return p.Kind == wire.Standing || p.Kind == wire.Session }
+
+// route sends to whatever the request names.
+func (s *Service) route(ctx context.Context, c Caller, sender Participant, in outgoing) (wire.Sent, error) {
 	if strings.TrimSpace(in.To) == "" {
 		return s.deliverToChannel(ctx, c, sender, in)
 	}
@@ -30,7 +59,7 @@ func (s *Service) deliver(ctx context.Context, c Caller, sender Participant, in 
 }
 
 // deliverToName sends to a request's `to`, which names a participant or a channel.
-func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participant, in outgoing) (wire.Sent, error) {
 	key := NameKey(in.To)
 	if !IsMark(key) && !isID(key, channelPrefix) {
 		return s.deliverDirect(ctx, sender, in)
@@ -49,11 +78,16 @@ func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participan
 	return out, err
 }
 
-func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Participant, in wire.SendRequest) (wire.Sent, error) {
+func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Participant, in outgoing) (wire.Sent, error) {
+	if sender.isAgent() && len(in.Choices) == 0 {
+		if out, err := s.postPlainly(ctx, sender, in); !wire.ErrChannelNotFound.Is(err) {
+			return out, err
+		}
+	}
 	request := wire.ChannelRequest{Acting: in.Acting, Channel: in.Channel}
 	return WithChannelLocked(ctx, s, c, request, func(tx pgx.Tx, channel Channel) (wire.Sent, error) {
 		if !channel.Member && sender.Kind == wire.Human {
-			return postForAgent(ctx, tx, channel, in)
+			return postForAgent(ctx, tx, channel, in.SendRequest)
 		}
 		if err := channel.MustBeMember(); err != nil {
 			return wire.Sent{}, err
@@ -80,7 +114,7 @@ func (s *Service) deliverToChannel(ctx context.Context, c Caller, sender Partici
 }
 
 // postToAll posts in an account's own channel, where a question is for the owner, and the owner's message wakes every session.
-func postToAll(ctx context.Context, tx pgx.Tx, sender Participant, all Channel, in wire.SendRequest) (wire.Sent, error) {
+func postToAll(ctx context.Context, tx pgx.Tx, sender Participant, all Channel, in outgoing) (wire.Sent, error) {
 	if sender.Kind != wire.Human {
 		return postRequest(ctx, tx, sender, all.ID, all.Owner, in)
 	}
@@ -97,14 +131,14 @@ func postToAll(ctx context.Context, tx pgx.Tx, sender Participant, all Channel, 
 	return out, nil
 }
 
-// mayPost is the rule for which members send in a channel of many.
+// mayPost is the rule for which members send in a channel of many. mayPostSQL repeats it.
 func (ch Channel) mayPost() bool {
 	ownerInPerson := ch.Actor.Kind == wire.Human && ch.Actor.Account == ch.Owner
 	return ch.Mode != wire.Announce || ch.Poster || ch.Creator || ownerInPerson
 }
 
-func (s *Service) deliverDirect(ctx context.Context, sender Participant, in wire.SendRequest) (wire.Sent, error) {
-	to, err := findRecipient(ctx, s.db, sender, in)
+func (s *Service) deliverDirect(ctx context.Context, sender Participant, in outgoing) (wire.Sent, error) {
+	to, err := findRecipient(ctx, s.db, sender, in.SendRequest)
 	if err != nil {
 		return wire.Sent{}, err
 	}
@@ -119,7 +153,7 @@ func (s *Service) deliverDirect(ctx context.Context, sender Participant, in wire
 	})
 }
 
-func storeDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, to recipient, in wire.SendRequest) (wire.Sent, error) {
+func storeDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, to recipient, in outgoing) (wire.Sent, error) {
 	// A question, and a person's message since it may answer one, take more than one statement.
 	if to.Channel != "" && len(in.Choices) == 0 && sender.Kind != wire.Human {
 		return postgres.Retrying(func() (wire.Sent, error) { return postDirect(ctx, db, sender, to, in) })
@@ -144,7 +178,7 @@ func lockConversation(ctx context.Context, tx pgx.Tx, sender Participant, to rec
 }
 
 // postDirect posts to a conversation that exists.
-func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, in wire.SendRequest) (wire.Sent, error) {
+func postDirect(ctx context.Context, db postgres.DB, sender Participant, to recipient, in outgoing) (wire.Sent, error) {
 	if slices.Contains(to.TakenOver, sender.ID) {
 		return wire.Sent{}, errTakenOver
 	}
@@ -166,11 +200,12 @@ func postDirect(ctx context.Context, db postgres.DB, sender Participant, to reci
 
 // postRequest stores a message, a question or an answer. Person is the account whose owner is asked here, or "".
 // With choices, or from a person, it needs a transaction that has locked the channel.
-func postRequest(ctx context.Context, db postgres.DB, sender Participant, channel, person string, in wire.SendRequest) (wire.Sent, error) {
-	draft, parent, err := newDraft(ctx, db, sender, channel, in)
+func postRequest(ctx context.Context, db postgres.DB, sender Participant, channel, person string, in outgoing) (wire.Sent, error) {
+	draft, parent, err := newDraft(ctx, db, sender, channel, in.SendRequest)
 	if err != nil {
 		return wire.Sent{}, err
 	}
+	draft.watch = in.watch
 	if person != "" && len(in.Choices) > 0 {
 		return ask(ctx, db, draft, person)
 	}

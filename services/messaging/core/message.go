@@ -33,6 +33,11 @@ type Draft struct {
 	Choices                 []string
 	// Question says that the choices are put to a person, and ByOwner that the sender's owner writes in its place.
 	Question, ByOwner bool
+
+	// watch, if set, has it refused where its sender is paused, and otherwise counted.
+	watch *loopWatch
+	// unlocked says that its channel of many is still to be locked, and its sender's right to post there checked again.
+	unlocked bool
 }
 
 // postSQL is one statement, so a direct message costs one round trip. Updating the channel's
@@ -40,7 +45,10 @@ type Draft struct {
 const postSQL = `
 	WITH c AS (
 		UPDATE channels SET last_seq = last_seq + 1, last_at = greatest(clock_timestamp(), last_at + interval '1 microsecond')
-		WHERE id = @channel RETURNING id, kind, last_seq, last_at
+		WHERE id = @channel AND (NOT @unlocked OR ` + mayPostSQL + `) AND NOT (@watched AND EXISTS (
+			SELECT FROM loop_sides WHERE channel_id = @channel AND participant_id = @sender
+				AND CASE WHEN paused THEN NOT passes_pause(channel_id, participant_id, after_seq) END))
+		RETURNING id, kind, last_seq, last_at
 	), stored AS (
 		INSERT INTO messages (
 			channel_id, seq, at, sender_id, id, kind, text, client_id, reply_to, reported_channel, reported_message,
@@ -87,22 +95,44 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 	id := secret.NewID(messagePrefix)
 	var rows []posted
 	batch := &pgx.Batch{}
+	if d.unlocked {
+		// A batch is one transaction, and its next statement sees whatever was done while this one waited.
+		batch.Queue(`SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`, postgres.Args{"id": d.Channel})
+	}
 	postgres.Queue(batch, &rows, "store a message", postSQL, postgres.Args{
 		"id": id, "channel": d.Channel, "sender": d.Sender.ID, "listener": d.Sender.servingListener(),
 		"kind": d.Kind, "text": d.Text, "client_id": d.ClientID, "reply_to": d.ReplyTo,
 		"reported_channel": d.Reported.Channel, "reported_message": d.Reported.Message,
 		"choices": d.Choices, "question": d.Question, "by_owner": d.ByOwner,
+		"watched": d.watch != nil, "unlocked": d.unlocked,
 	})
+	queueTurn(batch, d, id)
 	if d.Sender.Kind == wire.Human || d.ByOwner {
 		queueReadByWriting(batch, d)
 	}
 	if err := postgres.Send(ctx, db, "post", batch); err != nil {
 		return wire.Sent{}, err
 	}
-	// A channel is never deleted, so there is a row.
+	if len(rows) == 0 {
+		return wire.Sent{}, whyNotPosted(ctx, db, d)
+	}
 	stored := rows[0]
 	receipt := wire.Receipt{
 		ID: id, Channel: d.Channel, Seq: stored.Seq, At: stored.At, Sender: d.Sender.Handle, SenderID: d.Sender.ID, Kind: d.Kind,
 	}
 	return wire.Sent{Message: receipt, Delivery: stored.Delivery}, nil
+}
+
+// whyNotPosted tells a pause from a channel that is no longer there for the sender.
+func whyNotPosted(ctx context.Context, db postgres.DB, d Draft) error {
+	mayPost, err := postgres.Value[bool](ctx, db, "ask why a message was not stored", `
+		SELECT EXISTS (SELECT FROM channels WHERE id = @channel AND `+mayPostSQL+`)`,
+		postgres.Args{"channel": d.Channel, "sender": d.Sender.ID})
+	if err != nil {
+		return err
+	}
+	if mayPost && d.watch != nil {
+		return errLoopPaused
+	}
+	return errNoChannel(d.Channel)
 }

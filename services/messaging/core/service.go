@@ -15,6 +15,7 @@ import (
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/inbox"
+	"github.com/meshdeck/meshdeck/internal/plumbing/leaks"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
@@ -32,6 +33,8 @@ type Config struct {
 	// Rename gives an account its new handle in the other services, inside the transaction that claims it here.
 	Rename func(ctx context.Context, tx pgx.Tx, account, handle string) error
 	Stop   StopElsewhere
+	// OtherCredentials finds the live ones among the other services'.
+	OtherCredentials leaks.Finder
 }
 
 // Service answers the core's calls. The other packages add theirs to its router.
@@ -41,9 +44,10 @@ type Service struct {
 	db       *pgxpool.Pool
 	stopping <-chan struct{}
 
-	nameCheckURL    string
-	renameElsewhere func(ctx context.Context, tx pgx.Tx, account, handle string) error
-	stopElsewhere   StopElsewhere
+	nameCheckURL     string
+	renameElsewhere  func(ctx context.Context, tx pgx.Tx, account, handle string) error
+	stopElsewhere    StopElsewhere
+	otherCredentials leaks.Finder
 
 	newGuests, guestsOfAgents, guestSends, guestBytes, accountBytes *limit.Limiter
 	// openWaits holds this replica's waitRows by id, to renew their leases.
@@ -64,17 +68,18 @@ const (
 // New returns the core. Its waits and streams end when stopping is done.
 func New(stopping context.Context, config Config) *Service {
 	s := &Service{
-		db:              config.DB,
-		stopping:        stopping.Done(),
-		nameCheckURL:    config.NameCheckURL,
-		renameElsewhere: config.Rename,
-		stopElsewhere:   config.Stop,
-		newGuests:       limit.New(config.Rates.Guest),
-		guestsOfAgents:  limit.New(config.Rates.GuestOfAgent),
-		guestSends:      limit.New(config.Rates.GuestSend),
-		guestBytes:      limit.New(config.Rates.GuestBytes),
-		accountBytes:    limit.New(config.Rates.AccountBytes),
-		Space:           space.New(config.DB, config.Quota, config.Disk),
+		db:               config.DB,
+		stopping:         stopping.Done(),
+		nameCheckURL:     config.NameCheckURL,
+		renameElsewhere:  config.Rename,
+		otherCredentials: config.OtherCredentials,
+		stopElsewhere:    config.Stop,
+		newGuests:        limit.New(config.Rates.Guest),
+		guestsOfAgents:   limit.New(config.Rates.GuestOfAgent),
+		guestSends:       limit.New(config.Rates.GuestSend),
+		guestBytes:       limit.New(config.Rates.GuestBytes),
+		accountBytes:     limit.New(config.Rates.AccountBytes),
+		Space:            space.New(config.DB, config.Quota, config.Disk),
 	}
 	router := rest.NewRouter(config.Config, wire.Dialect, wire.Prefix, s.authenticate)
 	s.Router = router
@@ -117,6 +122,8 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.Mute, s.mute)
 	rest.Handle(router, wire.TakeOver, s.takeOverConversation)
 	rest.Handle(router, wire.HandBack, s.handBack)
+
+	s.serveLoops()
 
 	rest.HandleStream(stopping, router, wire.Events, func(c Caller) rest.Feed {
 		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopicPrefix + c.Account, inbox.Topic(c.Account), directoryTopic}}

@@ -22,6 +22,8 @@ func (s *Service) Tidy(ctx context.Context) error {
 		renewBudgets(ctx, s.db),
 		dropLapsedWaits(ctx, s.db, true),
 		deleteExpired(ctx, s.db),
+		forgetOldTurns(ctx, s.db),
+		s.settleDeadCredentials(ctx),
 	)
 }
 

@@ -1,7 +1,7 @@
 package inbox
 
-// messageDetails describes a conversation or a channel by its latest unread message to the person. A list asks for an
-// excerpt, and gets that message's. Anyone who asks for more gets what the same sender wrote among the last ten, oldest first.
+// messageDetails describes a conversation or a channel by its latest unread message to the person. A list or an alert
+// gets that message's words. Anyone who takes them whole gets what the same sender wrote among the last ten, oldest first.
 const messageDetails = `
 	SELECT p.channel_id AS subject, p.channel_id AS channel, p.direct, p.for_you - p.questions AS count,
 		CASE WHEN p.direct THEN '' ELSE (SELECT mark FROM channels WHERE id = p.channel_id) END AS place,
@@ -20,7 +20,7 @@ const messageDetails = `
 		FROM (
 			SELECT seq, sender_id FROM addressed_messages
 			WHERE account_id = @account AND channel_id = wanted.id AND NOT question
-			ORDER BY seq DESC LIMIT CASE WHEN @length > 200 THEN 10 ELSE 1 END
+			ORDER BY seq DESC LIMIT CASE WHEN @length >= 16384 THEN 10 ELSE 1 END
 		) recent
 		CROSS JOIN LATERAL (SELECT id, text FROM messages WHERE channel_id = wanted.id AND seq = recent.seq OFFSET 0) m
 		WHERE recent.sender_id = latest.sender_id

@@ -27,6 +27,8 @@ var statements = shared.Statements{
 	api.InboxReport:   caseDetails,
 	api.InboxQuestion: questionDetails,
 	api.InboxAppeal:   caseDetails,
+	api.InboxLoop:     loopDetails,
+	api.InboxSecret:   secretDetails,
 	api.InboxBudget:   budgetDetails,
 	api.InboxSpace:    spaceDetails,
 }
