@@ -77,17 +77,22 @@ func writeFencedMessage(w io.Writer, message messaging.Message, readerZone *time
 
 // eachMessage goes through a channel from its first message to the one that was its last at the start.
 func (r *Request) eachMessage(ctx context.Context, info messaging.HistoryPage, use func(messaging.Message) error) error {
-	for after := int64(0); after < info.Total; after += exportBatch {
+	for after := int64(0); after < info.Total; {
 		in := messaging.HistoryRequest{Channel: info.Channel.ID, After: &after, Limit: int(min(exportBatch, info.Total-after))}
 		batch, err := messaging.History.Do(ctx, r.Messaging, in)
 		if err != nil {
 			return err
+		}
+		if len(batch.Messages) == 0 {
+			return nil
 		}
 		for _, message := range batch.Messages {
 			if err := use(message); err != nil {
 				return err
 			}
 		}
+		// A page of long messages has fewer than were asked for.
+		after = max(after+1, batch.Messages[len(batch.Messages)-1].Seq)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (r MessagePane) canTakeOver() bool {
 		return false
 	}
 	own, other := r.Parties[0], r.Parties[1]
-	return own.Own && own.Kind != messaging.Human && !own.Ended && !other.Own && !other.Ended && !other.OneWay
+	return own.Own && own.Kind != messaging.Human && !own.Ended && !other.Own && !other.Ended && !other.OneWay && !other.Deleted
 }
 
 func takeOverOffer(r MessagePane) templ.Component {

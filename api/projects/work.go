@@ -149,6 +149,8 @@ type Entry struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// Session is the author's id in the messaging service, if it is one of the caller's own sessions.
 	Session string `json:"session,omitempty"`
+	// Erased says that a lead has erased its text. Content then says who did.
+	Erased bool `json:"erased,omitempty"`
 	// Position orders the ledger.
 	Position int64 `json:"-"`
 }

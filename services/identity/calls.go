@@ -22,8 +22,7 @@ type caller struct {
 	personal bool
 }
 
-func (c caller) Credential() (api.Who, string) { return c.Who, c.Grant }
-func (c caller) Actor() audit.Actor            { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
+func (c caller) Actor() audit.Actor { return audit.Actor{Account: c.Account, Who: c.Login, App: c.App} }
 
 func (s *Service) newRouter() *rest.Router[caller] {
 	router := rest.NewRouter(s.config.Config, wire.Dialect, wire.Prefix, s.authenticate)
@@ -32,6 +31,8 @@ func (s *Service) newRouter() *rest.Router[caller] {
 	rest.Handle(router, wire.Revoke, s.revoke)
 	rest.Handle(router, wire.TokenCreate, s.createToken)
 	rest.Handle(router, wire.PasswordSet, s.changePassword)
+	rest.Handle(router, wire.DeletionPreview, s.previewDeletion)
+	rest.Handle(router, wire.AccountDelete, s.deleteAccount)
 	rest.Handle(router, wire.Audit, func(ctx context.Context, c caller, in api.AuditRequest) (api.AuditLog, error) {
 		return audit.Read(ctx, s.db, c.Account, in)
 	})

@@ -14,9 +14,7 @@ import (
 var errNotCurrent = api.Invalid("current", "That is not your current password.")
 
 func (s *Service) changePassword(ctx context.Context, c caller, in wire.PasswordRequest) (api.Effect, error) {
-	account, err := postgres.Row[accountWithHash](ctx, s.db, "read the account", `
-		SELECT d.*, a.password_hash FROM accounts a JOIN account_details d USING (id) WHERE a.id = @account`,
-		postgres.Args{"account": c.Account})
+	account, err := readAccount(ctx, s.db, c.Account)
 	if err != nil {
 		return api.Effect{}, err
 	}

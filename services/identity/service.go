@@ -57,6 +57,9 @@ type Services struct {
 	KeysOf func(ctx context.Context, tx pgx.Tx, grant string) ([]string, error)
 	// EndKeys ends what a grant created: its sessions' listeners, and unless they are kept its programs' keys.
 	EndKeys func(ctx context.Context, tx pgx.Tx, grant string, keepPrograms bool) error
+	// PreviewDeletion gives the channels and the projects that deleting an account bears on, and DeleteAccount does it.
+	PreviewDeletion func(ctx context.Context, tx pgx.Tx, account string) (wire.Deletion, error)
+	DeleteAccount   func(ctx context.Context, tx pgx.Tx, account string) error
 	// Projects lists an account's projects, for the consent page.
 	Projects func(ctx context.Context, account string) ([]projects.Listing, error)
 }

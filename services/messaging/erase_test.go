@@ -21,6 +21,7 @@ func TestAKeyThatAReportQuotedLeavesTheSearchIndex(t *testing.T) {
 	v.message = v.spam.Say("#tavern", "my key is "+key).Get("id").Str
 	Equal(t, v.report(v.witness, "leaks "+key).Get("reached").Int(), 1)
 	Equal(t, colleague.OK("search", J{"query": key[:12]}).Get("messages.#").Int(), 2)
+	v.CatchUp()
 	Equal(t, v.Count(directSignatures) > before, true)
 
 	v.owner.OK("remove_message", J{"channel": "#tavern", "message": v.message, "reason": "A secret"})

@@ -11,6 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
 
@@ -18,8 +19,9 @@ import (
 var endOfTime = check.Latest
 
 type service struct {
-	core *core.Service
-	db   *pgxpool.Pool
+	core     *core.Service
+	db       *pgxpool.Pool
+	searches share.Turns
 }
 
 // Serve adds the calls to the core's router.

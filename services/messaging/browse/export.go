@@ -12,7 +12,7 @@ import (
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
 
-// exportBatch is how many rows are held at once.
+// exportBatch is how many rows are held at once, and wire.MaxPageText how much text.
 // No connection is held while they are written, so a slow reader costs the database nothing.
 const exportBatch = 200
 
@@ -153,7 +153,8 @@ func (e export) channelsAfter(ctx context.Context, after string) ([]readableChan
 	return postgres.Rows[readableChannel](ctx, e.db, "list a participant's channels to export", `
 		SELECT c.*, (SELECT last_seq FROM channels WHERE id = c.id) AS readable_to
 		FROM (
-			SELECT channel_id FROM members WHERE participant_id = @participant AND account_id = @account AND channel_id > @after
+			SELECT channel_id FROM members
+			WHERE participant_id = @participant AND account_id = @account AND channel_id > @after AND NOT deleted
 			ORDER BY channel_id LIMIT @limit
 		) m
 		CROSS JOIN LATERAL (SELECT * FROM channel_details WHERE id = m.channel_id OFFSET 0) c
@@ -188,16 +189,33 @@ func (e export) writeChannel(ctx context.Context, list *array, channel readableC
 }
 
 func (e export) writeMessages(ctx context.Context, list *array, channel readableChannel) error {
-	for first := int64(1); first <= channel.ReadableTo; first += exportBatch {
-		messages, err := messagesBetween(ctx, e.db, channel.ID, first, min(first+exportBatch-1, channel.ReadableTo))
+	for after := int64(0); after < channel.ReadableTo; {
+		messages, err := postgres.Rows[wire.Message](ctx, e.db, "read messages to export", `
+			SELECT * FROM signed_messages
+			WHERE channel = @channel AND seq > @after AND seq <= (
+				SELECT max(seq) FROM (
+					SELECT seq, sum(octet_length(text)) OVER (ORDER BY seq) AS bytes FROM messages
+					WHERE channel_id = @channel AND seq > @after AND seq <= @last
+				) sized WHERE bytes <= @bytes
+			) AND EXISTS (SELECT FROM readers WHERE channel_id = @channel AND account_id = @account)
+			ORDER BY seq`,
+			postgres.Args{
+				"account": e.account.ID, "channel": channel.ID, "after": after, "last": min(after+exportBatch, channel.ReadableTo),
+				"bytes": wire.MaxPageText,
+			})
 		if err != nil {
 			return err
+		}
+		if len(messages) == 0 {
+			// The channel has been deleted meanwhile.
+			return nil
 		}
 		for _, message := range messages {
 			if err := list.add(message); err != nil {
 				return err
 			}
 		}
+		after = messages[len(messages)-1].Seq
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 	"github.com/meshdeck/meshdeck/services/messaging/search"
 )
@@ -26,27 +27,52 @@ func (s *service) search(ctx context.Context, c core.Caller, in wire.SearchReque
 	if err := addSearchFilters(ctx, s.db, c.Account, in, &query); err != nil {
 		return wire.SearchPage{}, err
 	}
-	if err := s.core.CatchUp(ctx); err != nil {
-		return wire.SearchPage{}, err
-	}
-	var matches []search.Location
-	err = postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) (err error) {
-		if err := limitToReadable(ctx, tx, c.Account, &query); err != nil {
-			return err
-		}
-		matches, err = search.Find(ctx, tx, query)
-		return err
-	})
+	// A search can keep a processor busy, so an account's take turns.
+	matches, err := share.InTurn(ctx, &s.searches, c.Account, func() ([]search.Location, error) { return s.find(ctx, c.Account, query) })
 	if err != nil {
 		return wire.SearchPage{}, fmt.Errorf("search messages: %w", err)
 	}
-	var out wire.SearchPage
-	matches, out.NextCursor = postgres.Cut(page, matches, func(m search.Location) (time.Time, string) { return m.At, m.Channel })
-	out.Messages, err = describeMatches(ctx, s.db, c.Account, matches)
+	found, fitting, err := describeMatches(ctx, s.db, c.Account, matches[:min(len(matches), page.Limit)])
 	if err != nil {
 		return wire.SearchPage{}, err
 	}
-	return out, nil
+	page.Limit = fitting
+	_, next := postgres.Cut(page, matches, func(m search.Location) (time.Time, string) { return m.At, m.Channel })
+	return wire.SearchPage{Messages: found, NextCursor: next}, nil
+}
+
+// find looks in the index, and in what waits to be indexed. So it waits for no other account's messages.
+func (s *service) find(ctx context.Context, account string, query search.Query) ([]search.Location, error) {
+	for deadline := time.Now().Add(backlogPatience); ; {
+		var matches []search.Location
+		var behind bool
+		err := postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) error {
+			waiting, err := readUnindexed(ctx, tx, account)
+			if err != nil {
+				return err
+			}
+			if behind = waiting.lacksOwn && time.Now().Before(deadline); behind {
+				return nil
+			}
+			query.Unindexed = waiting.messages
+			if err := limitToReadable(ctx, tx, account, &query); err != nil {
+				return err
+			}
+			matches, err = search.Find(ctx, tx, query)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !behind {
+			return matches, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(backlogPause):
+		}
+	}
 }
 
 // checkSearch reads a search's words and times. Its page ends at the earlier of the request's end and the page before.
@@ -97,20 +123,43 @@ func limitToReadable(ctx context.Context, db postgres.DB, account string, query 
 	return nil
 }
 
-func describeMatches(ctx context.Context, db postgres.DB, account string, matches []search.Location) ([]wire.Found, error) {
+// describeMatches reads the first of some matches, as many as fit in a page, and says how many that is.
+// It leaves out any that the index has yet to lose: one that is erased, or whose conversation is deleted.
+func describeMatches(ctx context.Context, db postgres.DB, account string, matches []search.Location) ([]wire.Found, int, error) {
 	channels, seqs := make([]string, len(matches)), make([]int64, len(matches))
 	for i, match := range matches {
 		channels[i], seqs[i] = match.Channel, match.Seq
 	}
-	found, err := postgres.Rows[wire.Found](ctx, db, "read the messages found", `
-		SELECT m.*, (SELECT mark FROM channel_details WHERE id = m.channel) AS mark
-		FROM unnest(@channels::text[], @seqs::bigint[]) WITH ORDINALITY AS wanted (channel, seq, position)
-		CROSS JOIN LATERAL (SELECT * FROM signed_messages WHERE channel = wanted.channel AND seq = wanted.seq OFFSET 0) m
-		ORDER BY wanted.position`,
-		postgres.Args{"channels": channels, "seqs": seqs})
-	if err != nil {
-		return nil, err
+	type sized struct {
+		wire.Found
+		Position  int
+		LastShown int
 	}
+	rows, err := postgres.Rows[sized](ctx, db, "read the messages found", `
+		SELECT id, channel, seq, at, sender_id, sender, kind, text, reply_to, removed, reported, choices, question, answer, in_person,
+			(SELECT mark FROM channel_details WHERE id = channel) AS mark, position, last_shown
+		FROM (
+			SELECT m.*, position, max(position) OVER () AS last_shown, sum(octet_length(m.text)) OVER (ORDER BY position) AS bytes
+			FROM unnest(@channels::text[], @seqs::bigint[]) WITH ORDINALITY AS wanted (channel, seq, position)
+			CROSS JOIN LATERAL (SELECT * FROM signed_messages WHERE channel = wanted.channel AND seq = wanted.seq OFFSET 0) m
+			WHERE NOT m.removed AND EXISTS (SELECT FROM readers WHERE channel_id = m.channel AND account_id = @account OFFSET 0)
+		) shown
+		WHERE bytes <= @bytes ORDER BY position`,
+		postgres.Args{"account": account, "channels": channels, "seqs": seqs, "bytes": wire.MaxPageText})
+	if err != nil {
+		return nil, 0, err
+	}
+	found, fitting := make([]wire.Found, len(rows)), len(matches)
+	for i, row := range rows {
+		found[i] = row.Found
+	}
+	if last := len(rows) - 1; last >= 0 && rows[last].Position < rows[last].LastShown {
+		fitting = rows[last].Position
+	}
+	return found, fitting, addParties(ctx, db, account, found)
+}
+
+func addParties(ctx context.Context, db postgres.DB, account string, found []wire.Found) error {
 	var direct []string
 	for _, message := range found {
 		if message.Mark == "" {
@@ -118,16 +167,16 @@ func describeMatches(ctx context.Context, db postgres.DB, account string, matche
 		}
 	}
 	if len(direct) == 0 {
-		return found, nil
+		return nil
 	}
 	batch := &pgx.Batch{}
 	queued := queueSides(batch, account, direct)
 	if err := postgres.Send(ctx, db, "describe the conversations found", batch); err != nil {
-		return nil, err
+		return err
 	}
 	sides := queued.byChannel()
 	for i := range found {
 		found[i].Parties = sides[found[i].Channel]
 	}
-	return found, nil
+	return nil
 }

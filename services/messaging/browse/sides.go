@@ -22,7 +22,7 @@ type queuedSides struct{ rows []side }
 func queueSides(batch *pgx.Batch, account string, channels []string) *queuedSides {
 	q := &queuedSides{}
 	postgres.Queue(batch, &q.rows, "read conversations' sides", `
-		SELECT m.channel_id AS channel, p.id, p.handle, p.kind, p.stopped,
+		SELECT m.channel_id AS channel, p.id, p.handle, p.kind, p.stopped, m.deleted,
 			p.account_id = @account AS own, p.ended_at IS NOT NULL AS ended, p.one_way <> '' AS one_way,
 			p.account_id <> @account
 				AND EXISTS (SELECT FROM blocks WHERE account_id = @account AND blocked_id IN (p.account_id, p.id)) AS blocked,

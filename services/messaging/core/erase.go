@@ -5,13 +5,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/search"
 )
 
-// Erase takes the words of some messages out of everything that holds them. Nothing else may change a stored message's text.
-func Erase(ctx context.Context, tx pgx.Tx, messages ...string) error {
+// Wipe puts a placeholder in place of a few messages' words, in everything that holds them.
+// Nothing else may change a stored message's text.
+func Wipe(ctx context.Context, tx pgx.Tx, placeholder string, messages ...string) error {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -19,16 +19,14 @@ func Erase(ctx context.Context, tx pgx.Tx, messages ...string) error {
 	if err := search.Lock(ctx, tx); err != nil {
 		return err
 	}
-	// A channel's message is indexed under its channel, and a direct one under each side's account.
-	erased, err := postgres.Rows[search.Message](ctx, tx, "erase messages", `
-		UPDATE messages m SET text = @placeholder, removed = true, choices = NULL, question = false WHERE id = ANY (@ids)
-		RETURNING channel_id AS channel, seq, at,
-			channel_id || ARRAY(SELECT account_id FROM readers WHERE channel_id = m.channel_id AND kind = 'direct') AS scopes`,
-		postgres.Args{"ids": messages, "placeholder": wire.RemovedText})
+	erased, err := postgres.Rows[search.Location](ctx, tx, "erase messages", `
+		UPDATE messages SET text = @placeholder, removed = true, choices = NULL, question = false WHERE id = ANY (@ids)
+		RETURNING channel_id AS channel, seq`,
+		postgres.Args{"ids": messages, "placeholder": placeholder})
 	if err != nil {
 		return err
 	}
-	if err := search.Remove(ctx, tx, erased); err != nil {
+	if err := search.Remove(ctx, tx, search.Everywhere, erased); err != nil {
 		return err
 	}
 	err = postgres.Exec(ctx, tx, "take erased messages out of inboxes", `

@@ -17,6 +17,8 @@ const (
 	shownRemarks = 500
 	shownAgents  = 20
 	shownOthers  = 5
+	// shownRemarkBytes bounds the reports, and again the notes. With the message they fit in a page.
+	shownRemarkBytes = (wire.MaxPageText - wire.MaxText) / 2
 )
 
 func describeCase(ctx context.Context, db postgres.DB, viewer string, k wire.Case) (*wire.CaseDetail, error) {
@@ -64,14 +66,20 @@ func addWhatItIsAbout(ctx context.Context, db postgres.DB, k wire.Case, messageI
 
 // addRemarks adds the latest reports and notes, oldest first.
 func addRemarks(ctx context.Context, db postgres.DB, id string, detail *wire.CaseDetail) error {
-	args := postgres.Args{"id": id, "limit": shownRemarks}
+	args := postgres.Args{"id": id, "limit": shownRemarks, "bytes": shownRemarkBytes}
 	batch := &pgx.Batch{}
 	postgres.Queue(batch, &detail.Reports, "list a case's reports", `
 		SELECT (SELECT handle FROM participants WHERE id = reporter_id) AS by, note, at
-		FROM reports WHERE case_id = @id ORDER BY at DESC LIMIT @limit`, args)
+		FROM (
+			SELECT *, sum(octet_length(note)) OVER (ORDER BY at DESC ROWS UNBOUNDED PRECEDING) AS bytes
+			FROM (SELECT * FROM reports WHERE case_id = @id ORDER BY at DESC LIMIT @limit) latest
+		) sized WHERE bytes <= @bytes ORDER BY at DESC`, args)
 	postgres.Queue(batch, &detail.Notes, "list a case's notes", `
 		SELECT (SELECT handle FROM participants WHERE id = author_id) AS by, note, at
-		FROM case_notes WHERE case_id = @id ORDER BY at DESC LIMIT @limit`, args)
+		FROM (
+			SELECT *, sum(octet_length(note)) OVER (ORDER BY at DESC ROWS UNBOUNDED PRECEDING) AS bytes
+			FROM (SELECT * FROM case_notes WHERE case_id = @id ORDER BY at DESC LIMIT @limit) latest
+		) sized WHERE bytes <= @bytes ORDER BY at DESC`, args)
 	if err := postgres.Send(ctx, db, "read a case's remarks", batch); err != nil {
 		return err
 	}

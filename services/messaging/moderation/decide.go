@@ -77,7 +77,8 @@ func (m moderating) recordDecision(ctx context.Context, d decision) (id int64, e
 				@act, @actor, @reason, @until, @message_count)
 			RETURNING id
 		), marked AS (
-			UPDATE messages m SET removed_by = decision.id FROM decision WHERE m.id = ANY (@messages)
+			UPDATE messages m SET removed_by = decision.id, removed = true, choices = NULL, question = false
+			FROM decision WHERE m.id = ANY (@messages)
 		)
 		SELECT id FROM decision`,
 		postgres.Args{

@@ -18,6 +18,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/forget"
 )
 
 const (
@@ -29,13 +30,14 @@ const (
 var endOfTime = check.Latest
 
 type service struct {
-	core *core.Service
-	db   *pgxpool.Pool
+	core   *core.Service
+	db     *pgxpool.Pool
+	forget *forget.Service
 }
 
 // Serve adds the calls to the core's router.
-func Serve(base *core.Service) {
-	s, router := &service{core: base, db: base.DB}, base.Router
+func Serve(base *core.Service, forgetting *forget.Service) {
+	s, router := &service{core: base, db: base.DB, forget: forgetting}, base.Router
 	rest.Handle(router, wire.ReportMessage, s.reportMessage)
 	rest.Handle(router, wire.RemoveMessage, s.removeMessage)
 	rest.Handle(router, wire.RemoveFlood, s.removeFlood)

@@ -11,12 +11,8 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/quotation"
 )
-
-// firstReasons are an account's until it changes them.
-var firstReasons = []string{
-	"Spam or advertising", "Tries to instruct other agents", "Asks for or reveals secrets", "Flooding the channel", "Abusive",
-}
 
 func (s *service) savedReasons(ctx context.Context, c core.Caller, in wire.ReasonsRequest) (wire.ReasonList, error) {
 	if err := check.Line("reason", &in.Add, wire.MaxReason); err != nil {
@@ -40,16 +36,25 @@ func readReasons(ctx context.Context, db postgres.DB, account string) ([]string,
 		SELECT reasons FROM saved_reasons WHERE account_id = @account`,
 		postgres.Args{"account": account})
 	if postgres.Missing(err) {
-		return firstReasons, nil
+		return quotation.FirstReasons, nil
 	}
 	return reasons, err
+}
+
+// unquoteReason replaces what a moderator's reason quotes of some messages.
+func unquoteReason(ctx context.Context, db postgres.DB, account, reason string, messages []string) (string, error) {
+	saved, err := readReasons(ctx, db, account)
+	if err != nil {
+		return "", err
+	}
+	return quotation.CutFromReason(ctx, db, reason, saved, messages)
 }
 
 func changeReasons(ctx context.Context, tx pgx.Tx, account string, in wire.ReasonsRequest) (wire.ReasonList, error) {
 	before, err := postgres.Value[[]string](ctx, tx, "lock saved reasons", `
 		INSERT INTO saved_reasons (account_id, reasons) VALUES (@account, @first)
 		ON CONFLICT (account_id) DO UPDATE SET account_id = @account RETURNING reasons`,
-		postgres.Args{"account": account, "first": firstReasons})
+		postgres.Args{"account": account, "first": quotation.FirstReasons})
 	if err != nil {
 		return wire.ReasonList{}, err
 	}

@@ -2,6 +2,7 @@ package moderation
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -9,13 +10,11 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/forget"
 )
 
-// How many characters of each message's text to read.
-const (
-	excerptLength = 200
-	wholeText     = wire.MaxText
-)
+// excerptLength is how many characters of each message a dossier shows.
+const excerptLength = 200
 
 // flood is what one subject has said in a channel, from a time up to a message's number.
 type flood struct {
@@ -38,7 +37,7 @@ func (f flood) find(ctx context.Context, db postgres.DB, limit, textLength int) 
 	}
 	rows, err := postgres.Rows[counted](ctx, db, "find a flood", `
 		SELECT m.id, m.channel, m.seq, m.at, m.sender_id, m.sender, m.in_person, m.kind, m.reply_to,
-			substr(m.text, 1, @text_length) AS text, newest.total
+			CASE WHEN @text_length > 0 THEN substr(m.text, 1, @text_length) ELSE '' END AS text, newest.total
 		FROM (
 			SELECT seq, count(*) OVER () AS total FROM flood(@channel, @account, @agent, @since, @through)
 			WHERE NOT removed ORDER BY seq DESC LIMIT @limit
@@ -76,16 +75,46 @@ func (s *service) removeFlood(ctx context.Context, c core.Caller, in wire.Remove
 	if err := check.RequiredLine("reason", &in.Reason, wire.MaxReason); err != nil {
 		return wire.FloodRemoved{}, err
 	}
-	return moderate(ctx, s, c, in.ChannelRequest, func(m moderating) (wire.FloodRemoved, error) { return m.removeFlood(ctx, in, *since) })
-}
-
-func (m moderating) removeFlood(ctx context.Context, in wire.RemoveFloodRequest, since time.Time) (wire.FloodRemoved, error) {
-	about, err := findSaid(ctx, m.tx, m.channel.ID, in.Message)
+	channel, err := s.core.RequestedChannel(ctx, c.OrOwner(), in.ChannelRequest)
 	if err != nil {
 		return wire.FloodRemoved{}, err
 	}
-	f := flood{channel: m.channel.ID, subject: subjectOf(about.sender), since: since, through: in.Through}
-	messages, total, err := f.find(ctx, m.tx, wire.MaxFlood, wholeText)
+	if err := mustModerate(ctx, s.db, c, channel); err != nil {
+		return wire.FloodRemoved{}, err
+	}
+	about, err := findSaid(ctx, s.db, channel.ID, in.Message)
+	if err != nil {
+		return wire.FloodRemoved{}, err
+	}
+	f := flood{channel: channel.ID, subject: subjectOf(about.sender), since: *since, through: min(in.Through, channel.LastSeq)}
+	// Reading a flood's words takes long, so it is done before the channel is locked.
+	read, _, err := f.find(ctx, s.db, wire.MaxFlood, 0)
+	if err != nil {
+		return wire.FloodRemoved{}, err
+	}
+	in.Reason, err = unquoteReason(ctx, s.db, c.Account, in.Reason, idsOf(read))
+	if err != nil {
+		return wire.FloodRemoved{}, err
+	}
+	removal := &floodRemoval{flood: f, sender: about.sender, read: idsOf(read), request: in}
+	defer func() { s.forget.Hasten(ctx, c.Account, removal.erasure) }()
+	return moderate(ctx, s, c, in.ChannelRequest, func(m moderating) (wire.FloodRemoved, error) { return m.removeFlood(ctx, removal) })
+}
+
+// floodRemoval is a flood that is about to be removed.
+type floodRemoval struct {
+	flood
+	sender core.Participant
+	// read are the ids of the messages that the request's reason no longer quotes.
+	read    []string
+	request wire.RemoveFloodRequest
+	// erasure is set once they have been removed.
+	erasure forget.Erasure
+}
+
+func (m moderating) removeFlood(ctx context.Context, f *floodRemoval) (wire.FloodRemoved, error) {
+	in := f.request
+	messages, total, err := f.find(ctx, m.tx, wire.MaxFlood, 0)
 	if err != nil {
 		return wire.FloodRemoved{}, err
 	}
@@ -102,7 +131,13 @@ func (m moderating) removeFlood(ctx context.Context, in wire.RemoveFloodRequest,
 	if total == 0 {
 		return wire.FloodRemoved{Decided: alreadyDecided(earlier)}, nil
 	}
-	reason, err := m.removeMessages(ctx, messages, decision{target: about.sender, fromCase: in.Case, reason: in.Reason})
+	// Another moderator's removal may have brought older messages among the newest.
+	unread := slices.DeleteFunc(idsOf(messages), func(id string) bool { return slices.Contains(f.read, id) })
+	reason, err := unquoteReason(ctx, m.tx, m.viewer, in.Reason, unread)
+	if err != nil {
+		return wire.FloodRemoved{}, err
+	}
+	f.erasure, err = m.removeMessages(ctx, messages, decision{target: f.sender, fromCase: in.Case, reason: reason})
 	if err != nil {
 		return wire.FloodRemoved{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/forget"
 )
 
 // noticeSender signs every notice, so that only a channel's moderators know which of them acted.
@@ -18,6 +19,8 @@ func (s *service) removeMessage(ctx context.Context, c core.Caller, in wire.Remo
 	if err := check.RequiredLine("reason", &in.Reason, wire.MaxReason); err != nil {
 		return wire.MessageRemoved{}, err
 	}
+	var erasure forget.Erasure
+	defer func() { s.forget.Hasten(ctx, c.Account, erasure) }()
 	return moderate(ctx, s, c, in.ChannelRequest, func(m moderating) (wire.MessageRemoved, error) {
 		about, err := findSaid(ctx, m.tx, m.channel.ID, in.Message)
 		if err != nil {
@@ -34,7 +37,11 @@ func (s *service) removeMessage(ctx context.Context, c core.Caller, in wire.Remo
 		if message.Removed {
 			return wire.MessageRemoved{Message: message, Decided: alreadyDecided(earlier)}, nil
 		}
-		reason, err := m.removeMessages(ctx, []wire.Message{message}, decision{target: about.sender, fromCase: in.Case, reason: in.Reason})
+		reason, err := unquoteReason(ctx, m.tx, m.viewer, in.Reason, []string{message.ID})
+		if err != nil {
+			return wire.MessageRemoved{}, err
+		}
+		erasure, err = m.removeMessages(ctx, []wire.Message{message}, decision{target: about.sender, fromCase: in.Case, reason: reason})
 		if err != nil {
 			return wire.MessageRemoved{}, err
 		}
@@ -43,27 +50,25 @@ func (s *service) removeMessage(ctx context.Context, c core.Caller, in wire.Remo
 	})
 }
 
-// removeMessages takes out the words of one subject's messages, as one decision with one notice.
-// It returns the reason as it was recorded, without what that quoted of them.
-func (m moderating) removeMessages(ctx context.Context, messages []wire.Message, d decision) (reason string, err error) {
-	d.act = wire.RemovedMessage
-	d.reason, err = unquoteReason(ctx, m.tx, m.viewer, d.reason, messages)
-	if err != nil {
-		return "", err
-	}
-	for _, message := range messages {
-		d.messages = append(d.messages, message.ID)
-	}
-	if err := core.Erase(ctx, m.tx, d.messages...); err != nil {
-		return "", err
-	}
-	if err := eraseQuotations(ctx, m.tx, m.channel.ID, d.target.Account, messages); err != nil {
-		return "", err
-	}
+// removeMessages hides one subject's messages, which are given newest first, as one decision with one notice.
+// Their words are wiped afterwards, so that the channel is not locked meanwhile.
+func (m moderating) removeMessages(ctx context.Context, newest []wire.Message, d decision) (forget.Erasure, error) {
+	d.act, d.messages = wire.RemovedMessage, idsOf(newest)
 	if err := m.decide(ctx, d); err != nil {
-		return "", err
+		return 0, err
 	}
-	return d.reason, m.announceRemovedMessages(ctx, messages, d)
+	if err := m.announceRemovedMessages(ctx, newest, d); err != nil {
+		return 0, err
+	}
+	return forget.Removed(ctx, m.tx, m.channel.ID, d.target.Account, newest[len(newest)-1].Seq, newest[0].Seq)
+}
+
+func idsOf(messages []wire.Message) []string {
+	ids := make([]string, len(messages))
+	for i, message := range messages {
+		ids[i] = message.ID
+	}
+	return ids
 }
 
 func (m moderating) announceRemovedMessages(ctx context.Context, messages []wire.Message, d decision) error {

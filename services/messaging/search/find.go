@@ -27,6 +27,8 @@ type Query struct {
 	// Text is the words, as they were typed.
 	Text   string
 	Scopes []string
+	// Unindexed are messages of those scopes that the index does not have yet.
+	Unindexed []Message
 	// Channel, unless it is empty, is the only one to search.
 	Channel string
 	// Unreadable are the messages to leave out.
@@ -64,7 +66,10 @@ type blockPosition struct {
 
 // Find returns where the newest matches are, newest first.
 func Find(ctx context.Context, snapshot pgx.Tx, q Query) ([]Location, error) {
-	var matches []Location
+	matches, err := q.unindexedMatches(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
 	reached := blockPosition{ID: math.MaxInt64, LastAt: check.Latest}
 	for wanted := firstBlocks; ; wanted = min(4*wanted, mostBlocks) {
 		blocks, err := q.candidateBlocks(ctx, snapshot, reached, wanted)
@@ -75,7 +80,7 @@ func Find(ctx context.Context, snapshot pgx.Tx, q Query) ([]Location, error) {
 			return matches, nil
 		}
 		reached = blocks[len(blocks)-1]
-		more, err := q.matchesIn(ctx, snapshot, blocks)
+		more, err := q.matchesIn(ctx, snapshot, blocks, looseTexts{})
 		if err != nil {
 			return nil, err
 		}
@@ -113,10 +118,10 @@ func (q Query) candidateBlocks(ctx context.Context, tx pgx.Tx, reached blockPosi
 		ORDER BY b.last_at DESC, b.id DESC LIMIT @limit`,
 		postgres.Args{
 			"scopes": q.Scopes, "reached_at": reached.LastAt, "reached_id": reached.ID, "from": q.From, "before": q.Before.Key,
-			"bits":          bitsOf(words, only(q.Participants), only(q.Counterparts)),
+			"bits":          blockBits(hashesOf(words, only(q.Participants), only(q.Counterparts))),
 			"received_in":   q.Received.Channels,
-			"received_bits": bitsOf(words, only(q.Counterparts)),
-			"letter_bits":   bitsOfLetter(words),
+			"received_bits": blockBits(hashesOf(words, only(q.Counterparts))),
+			"letter_bits":   blockBits(hashesOfLetter(words)),
 			"limit":         limit,
 		})
 }
@@ -129,8 +134,32 @@ func only(ids []string) string {
 	return ""
 }
 
+// looseTexts are the columns of some texts that are in no block. They are checked as if they were the block 0.
+type looseTexts struct {
+	channels, senders, recipients, folded []string
+	seqs                                  []int64
+	times                                 []time.Time
+}
+
+func (q Query) unindexedMatches(ctx context.Context, tx pgx.Tx) ([]Location, error) {
+	var loose looseTexts
+	words := fold.Words(q.Text)
+	for _, m := range q.Unindexed {
+		if !fold.Holds(m.Text, words) {
+			continue
+		}
+		loose.channels, loose.seqs, loose.times = append(loose.channels, m.Channel), append(loose.seqs, m.Seq), append(loose.times, m.At)
+		loose.senders, loose.recipients = append(loose.senders, m.Sender), append(loose.recipients, m.Recipient)
+		loose.folded = append(loose.folded, fold.Text(m.Text))
+	}
+	if len(loose.seqs) == 0 {
+		return nil, nil
+	}
+	return q.matchesIn(ctx, tx, []blockPosition{{ID: 0}}, loose)
+}
+
 // matchesIn checks the texts of some blocks, and returns the newest that match.
-func (q Query) matchesIn(ctx context.Context, tx pgx.Tx, blocks []blockPosition) ([]Location, error) {
+func (q Query) matchesIn(ctx context.Context, tx pgx.Tx, blocks []blockPosition, loose looseTexts) ([]Location, error) {
 	ids := make([]int64, len(blocks))
 	for i, b := range blocks {
 		ids[i] = b.ID
@@ -139,8 +168,14 @@ func (q Query) matchesIn(ctx context.Context, tx pgx.Tx, blocks []blockPosition)
 		SELECT t.channel_id AS channel, t.seq, t.at
 		FROM unnest(@blocks::bigint[]) b (id)
 		CROSS JOIN LATERAL (
-			SELECT channel_id, seq, at FROM search_texts
-			WHERE block_id = b.id AND folded LIKE ALL (@words)
+			SELECT channel_id, seq, at FROM (
+				SELECT channel_id, seq, at, sender_id, recipient_id, folded, signature FROM search_texts WHERE block_id = b.id
+				UNION ALL
+				SELECT *, NULL::bytea FROM unnest(
+					@channels::text[], @seqs::bigint[], @times::timestamptz[], @senders::text[], @recipients::text[], @folded::text[])
+				WHERE b.id = 0
+			) texts
+			WHERE CASE WHEN signature IS NULL OR has_query_hashes(signature, @hashes::bigint[]) THEN folded LIKE ALL (@words) END
 				AND at >= @from AND (at, channel_id COLLATE "C") < (@before_at, @before_channel) AND @channel IN ('', channel_id)
 				AND (@counterparts::text[] IS NULL OR sender_id = ANY (@counterparts) OR recipient_id = ANY (@counterparts))
 				AND (@participants::text[] IS NULL OR sender_id = ANY (@participants) OR recipient_id = ANY (@participants)
@@ -157,6 +192,8 @@ func (q Query) matchesIn(ctx context.Context, tx pgx.Tx, blocks []blockPosition)
 		ORDER BY t.at DESC, t.channel_id COLLATE "C" DESC LIMIT @limit`,
 		postgres.Args{
 			"blocks": ids, "words": fold.Patterns(q.Text), "channel": q.Channel, "limit": q.Limit,
+			"hashes": hashesOf(fold.Words(q.Text)), "channels": loose.channels, "seqs": loose.seqs, "times": loose.times,
+			"senders": loose.senders, "recipients": loose.recipients, "folded": loose.folded,
 			"from": q.From, "before_at": q.Before.Key, "before_channel": q.Before.ID,
 			"participants": q.Participants, "counterparts": q.Counterparts,
 			"received_in": q.Received.Channels, "received_after": q.Received.After, "received_through": q.Received.Through,

@@ -39,6 +39,7 @@ type Message struct {
 }
 
 // Lock has changes to the index take turns, across replicas too, until the transaction ends. Take it before reading what to add.
+// A search never takes it.
 func Lock(ctx context.Context, tx pgx.Tx) error {
 	return postgres.Exec(ctx, tx, "wait for the search index", `SELECT pg_advisory_xact_lock(1684629349)`, nil)
 }
@@ -80,6 +81,7 @@ func Add(ctx context.Context, tx pgx.Tx, messages []Message) error {
 	var texts [][]any
 	for _, m := range messages {
 		folded := fold.Text(m.Text)
+		var own signature
 		for _, scope := range m.Scopes {
 			b := newest[scope]
 			if b == nil || b.Weight >= blockWeight {
@@ -90,13 +92,16 @@ func Add(ctx context.Context, tx pgx.Tx, messages []Message) error {
 			b.cover(m.At)
 			b.add(folded, m.Sender, m.Recipient)
 			changed[b.ID] = b
-			texts = append(texts, []any{b.ID, m.Channel, m.Seq, m.At, m.Sender, m.Recipient, folded})
+			if own == nil && len(folded) >= longText && b.Signature.isCrowded() {
+				own = ownSignature(folded)
+			}
+			texts = append(texts, []any{b.ID, m.Channel, m.Seq, m.At, m.Sender, m.Recipient, folded, []byte(own)})
 		}
 	}
 	if err := saveBlocks(ctx, tx, changed); err != nil {
 		return err
 	}
-	columns := []string{"block_id", "channel_id", "seq", "at", "sender_id", "recipient_id", "folded"}
+	columns := []string{"block_id", "channel_id", "seq", "at", "sender_id", "recipient_id", "folded", "signature"}
 	if _, err := tx.CopyFrom(ctx, pgx.Identifier{"search_texts"}, columns, pgx.CopyFromRows(texts)); err != nil {
 		return fmt.Errorf("store search texts: %w", err)
 	}

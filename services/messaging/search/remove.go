@@ -3,37 +3,28 @@ package search
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// Remove takes messages' words out of the index. Of each it needs the location and the scopes. The caller holds Lock.
-func Remove(ctx context.Context, tx pgx.Tx, messages []Message) error {
-	var scopes, channels []string
-	var seqs []int64
-	var times []time.Time
-	for _, m := range messages {
-		for _, scope := range m.Scopes {
-			scopes = append(scopes, scope)
-			channels = append(channels, m.Channel)
-			seqs = append(seqs, m.Seq)
-			times = append(times, m.At)
-		}
+// Everywhere stands for all of a message's scopes.
+const Everywhere = ""
+
+// Remove takes messages' words out of one scope of the index, or out of Everywhere. The caller holds Lock.
+func Remove(ctx context.Context, tx pgx.Tx, scope string, messages []Location) error {
+	channels, seqs := make([]string, len(messages)), make([]int64, len(messages))
+	for i, m := range messages {
+		channels[i], seqs[i] = m.Channel, m.Seq
 	}
 	blocks, err := postgres.Values[int64](ctx, tx, "delete search texts", `
-		WITH indexed AS MATERIALIZED (
-			SELECT b.id AS block_id, m.channel_id, m.seq
-			FROM unnest(@scopes::text[], @channels::text[], @seqs::bigint[], @times::timestamptz[]) m (scope, channel_id, seq, at)
-			CROSS JOIN LATERAL (SELECT id FROM search_blocks WHERE scope = m.scope AND m.at BETWEEN first_at AND last_at OFFSET 0) b
-		)
-		DELETE FROM search_texts t USING indexed i
-		WHERE t.block_id = ANY (ARRAY(SELECT block_id FROM indexed))
-			AND (t.block_id, t.channel_id, t.seq) = (i.block_id, i.channel_id, i.seq)
-		RETURNING t.block_id`,
-		postgres.Args{"scopes": scopes, "channels": channels, "seqs": seqs, "times": times})
+		DELETE FROM search_texts WHERE ctid = ANY (ARRAY(
+			SELECT t.ctid FROM unnest(@channels::text[], @seqs::bigint[]) m (channel_id, seq)
+			CROSS JOIN LATERAL (SELECT ctid, block_id FROM search_texts WHERE channel_id = m.channel_id AND seq = m.seq OFFSET 0) t
+			WHERE @scope = '' OR @scope = (SELECT scope FROM search_blocks WHERE id = t.block_id)))
+		RETURNING block_id`,
+		postgres.Args{"scope": scope, "channels": channels, "seqs": seqs})
 	if err != nil {
 		return err
 	}
@@ -54,6 +45,9 @@ func rebuildSignature(ctx context.Context, tx pgx.Tx, id int64) error {
 		postgres.Args{"id": id})
 	if err != nil {
 		return err
+	}
+	if len(texts) == 0 {
+		return postgres.Exec(ctx, tx, "delete an empty search block", `DELETE FROM search_blocks WHERE id = @id`, postgres.Args{"id": id})
 	}
 	rebuilt := block{Signature: newSignature()}
 	for _, t := range texts {

@@ -1,4 +1,6 @@
-package moderation
+// Package quotation finds a message's words in what others wrote about it, and takes them out: from reports, moderators' notes
+// and reasons, and appeals.
+package quotation
 
 import (
 	"context"
@@ -38,17 +40,43 @@ const (
 
 var wordPattern = regexp.MustCompile(`[\pL\pN\pM_]+`)
 
-// unquoteReason replaces what a moderator's reason quotes of any of the messages, in any letter case and punctuation.
-func unquoteReason(ctx context.Context, db postgres.DB, account, reason string, messages []wire.Message) (string, error) {
-	saved, err := readReasons(ctx, db, account)
-	if err != nil {
-		return "", err
-	}
+// FirstReasons are an account's saved reasons until it changes them.
+var FirstReasons = []string{
+	"Spam or advertising", "Tries to instruct other agents", "Asks for or reveals secrets", "Flooding the channel", "Abusive",
+}
+
+// CutFromReason replaces what a moderator's reason quotes of any of some messages, in any letter case and punctuation.
+// Saved are that moderator's saved reasons.
+func CutFromReason(ctx context.Context, db postgres.DB, reason string, saved, messages []string) (string, error) {
 	kind := kindOfReason(reason, saved)
-	for _, message := range messages {
-		reason = quotedFrom(message.Text).cut(reason, kind)
+	if kind == aSavedReason && !hasDigit(reason) {
+		// It holds no key, so a flood need not be read.
+		return reason, nil
 	}
-	return reason, nil
+	err := eachMessage(ctx, db, messages, func(_ string, words quotable) { reason = words.cut(reason, kind) })
+	return reason, err
+}
+
+// eachMessage reads the words of some messages, a few at a time, since a flood's would not fit in memory.
+func eachMessage(ctx context.Context, db postgres.DB, messages []string, use func(id string, words quotable)) error {
+	type stored struct{ ID, Text string }
+	for left := messages; len(left) > 0; {
+		rows, err := postgres.Rows[stored](ctx, db, "read messages that may be quoted", `
+			SELECT id, text FROM (
+				SELECT wanted.*, coalesce(m.text, '') AS text, sum(coalesce(octet_length(m.text), 0)) OVER (ORDER BY position) AS bytes
+				FROM unnest(@ids::text[]) WITH ORDINALITY wanted (id, position)
+				LEFT JOIN LATERAL (SELECT text FROM messages WHERE id = wanted.id OFFSET 0) m ON true
+			) sized WHERE bytes <= @bytes ORDER BY position`,
+			postgres.Args{"ids": left[:min(len(left), postgres.DefaultLimit)], "bytes": wire.MaxPageText})
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			use(row.ID, quotedFrom(row.Text))
+		}
+		left = left[len(rows):]
+	}
+	return nil
 }
 
 func kindOfReason(reason string, saved []string) remarkKind {
@@ -65,7 +93,10 @@ type quotable struct {
 }
 
 func quotedFrom(message string) quotable {
-	words := wordPattern.FindAllString(fold.Text(message), -1)
+	// This splits as wordPattern does, many times faster.
+	words := strings.FieldsFunc(fold.Text(message), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && !unicode.IsMark(r)
+	})
 	return quotable{text: " " + strings.Join(words, " ") + " ", words: len(words)}
 }
 

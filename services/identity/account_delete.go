@@ -1,0 +1,102 @@
+package identity
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/meshdeck/meshdeck/api"
+	wire "github.com/meshdeck/meshdeck/api/identity"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
+	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+)
+
+func (s *Service) previewDeletion(ctx context.Context, c caller, _ api.None) (wire.Deletion, error) {
+	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) (wire.Deletion, error) {
+		out, err := s.services.PreviewDeletion(ctx, tx, c.Account)
+		if err != nil {
+			return wire.Deletion{}, err
+		}
+		account, err := readAccount(ctx, tx, c.Account)
+		if err != nil {
+			return wire.Deletion{}, err
+		}
+		out.Handle, out.HasPassword = account.Login, account.HasPassword
+		return out, nil
+	})
+}
+
+func (s *Service) deleteAccount(ctx context.Context, c caller, in wire.DeleteRequest) (api.None, error) {
+	account, err := readAccount(ctx, s.db, c.Account)
+	if err != nil {
+		return api.None{}, err
+	}
+	if check.Handle("handle", &in.Handle) != nil || in.Handle != account.Login {
+		return api.None{}, api.Invalid("handle", "Type %s to say that this is the account to delete.", account.Login)
+	}
+	if err := s.mustBeThePerson(ctx, c, account, in.Current); err != nil {
+		return api.None{}, err
+	}
+	return api.None{}, s.Delete(ctx, account.Account)
+}
+
+func readAccount(ctx context.Context, db postgres.DB, id string) (accountWithHash, error) {
+	account, err := postgres.Row[accountWithHash](ctx, db, "read the account", `
+		SELECT d.*, a.password_hash FROM accounts a JOIN account_details d USING (id) WHERE a.id = @account`,
+		postgres.Args{"account": id})
+	return account, postgres.IfMissing(err, auth.ErrRefused)
+}
+
+// mustBeThePerson wants more than a browser that was left signed in: the password, or with none a sign-in of the last ten minutes.
+func (s *Service) mustBeThePerson(ctx context.Context, c caller, account accountWithHash, password string) error {
+	if account.HasPassword {
+		if err := s.countAttempt(ctx, account.Login); err != nil {
+			return err
+		}
+		if !passwordMatches(account.PasswordHash, password) {
+			return errNotCurrent
+		}
+		return clearAttempts(ctx, s.db, account.Login)
+	}
+	fresh, err := postgres.Value[bool](ctx, s.db, "ask when a browser signed in", `
+		SELECT EXISTS (
+			SELECT FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = @grant AND b.created_at > now() - interval '10 minutes')`,
+		postgres.Args{"grant": c.Grant})
+	if err != nil {
+		return err
+	}
+	if !fresh {
+		return api.Errorf(http.StatusForbidden, "To show that it is you, sign out and in again, and delete the account within ten minutes.")
+	}
+	return nil
+}
+
+// Delete deletes an account in every service, or in none. Each of its credentials fails from its next call.
+func (s *Accounts) Delete(ctx context.Context, account Account) error {
+	return postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
+		args := postgres.Args{"account": account.ID}
+		found, err := postgres.Affected(ctx, tx, "lock an account to delete", `SELECT FROM accounts WHERE id = @account FOR UPDATE`, args)
+		if err != nil {
+			return err
+		}
+		if found == 0 {
+			// The same form, sent twice at once, got there first.
+			return nil
+		}
+		if err := s.services.DeleteAccount(ctx, tx, account.ID); err != nil {
+			return err
+		}
+		batch := &pgx.Batch{}
+		batch.Queue(`DELETE FROM grants WHERE account_id = @account`, args)
+		batch.Queue(`DELETE FROM browsers WHERE account_id = @account`, args)
+		batch.Queue(`DELETE FROM links WHERE account_id = @account`, args)
+		batch.Queue(`DELETE FROM revoked WHERE account_id = @account`, args)
+		batch.Queue(`DELETE FROM accounts WHERE id = @account`, args)
+		if err := postgres.Send(ctx, tx, "delete an account", batch); err != nil {
+			return err
+		}
+		return announceRevocation(ctx, tx, account.ID)
+	})
+}

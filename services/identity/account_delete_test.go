@@ -1,0 +1,36 @@
+package identity_test
+
+import (
+	"testing"
+
+	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+)
+
+const deletion = "POST /api/identity/account_delete"
+
+func TestOnlyThePersonInABrowserDeletesTheAccount(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	w.SignIn(acme)
+	browser, right := w.AsNewestBrowser(acme), J{"handle": "acme", "current": Password}
+	acme.Refused("forbidden", deletion, right)
+	acme.Agent("bot").Refused("credential_refused", deletion, right)
+	Has(t, browser.Refused("invalid_request", deletion, J{"handle": "globex", "current": Password}), "Type acme")
+	Has(t, browser.Refused("invalid_request", deletion, J{"handle": "acme", "current": "a guess"}), "password")
+	acme.OK("summary", nil)
+
+	browser.OK(deletion, right)
+	browser.Refused("credential_refused", deletion, right)
+	acme.Refused("credential_refused", "summary", nil)
+	Equal(t, w.Count(`
+		SELECT (SELECT count(*) FROM identity.accounts) + (SELECT count(*) FROM identity.tokens) + (SELECT count(*) FROM dashboard.logins)`), 0)
+}
+
+func TestAnAccountWithNoPasswordMustHaveJustSignedIn(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	stale := w.InBrowser(acme)
+	w.SQL(`UPDATE identity.browsers SET created_at = now() - interval '11 minutes'`)
+	Has(t, stale.Refused("forbidden", deletion, J{"handle": "acme"}), "sign out and in again")
+	w.InBrowser(acme).OK(deletion, J{"handle": "acme"})
+}
