@@ -2,7 +2,7 @@ package chrome
 
 var forgetTour = []Stop{
 	{Name: "message-erase", Path: "/me/messages", Clicks: []string{"acme/deployer and acme/reviewer", "Erase"}, Dialog: true},
-	{Name: "conversation-delete", Path: "/me/messages", Clicks: []string{"globex/integrator"}, Menu: "More", MenuItem: "Delete conversation"},
+	{Name: "conversation-delete", Path: "/me/messages?agent=globex/integrator", Menu: "More", MenuItem: "Delete conversation"},
 	{Name: "channel-delete", Path: "/me/channels", Clicks: []string{"#agent-builders"}, Menu: "More", MenuItem: "Delete channel"},
 	asDialog(inProject("ledger-erase", "Whole ledger", "Erase")),
 	{Name: "data", Path: "/me/settings/data"},

@@ -33,8 +33,6 @@ func TestALeadErasesAnEntryAndLeavesAMark(t *testing.T) {
 		entry["sessionId"] = session
 		ids = append(ids, agent.OK("POST /api/mesh/ledger", entry).Get("data.id").Str)
 	}
-	begin["idempotencyKey"] = "again"
-	agent.OK("POST /api/mesh/begin", begin)
 	Has(t, acme.OK("inbox", nil).Raw, "quokka")
 
 	for _, other := range []Caller{member, agent} {

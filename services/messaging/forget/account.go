@@ -22,18 +22,6 @@ func SharedChannels(ctx context.Context, tx pgx.Tx, account string) ([]string, e
 // DeleteAccount ends all of an account's participants, deletes its conversations and its own channels, and erases its messages
 // in others'. Its participants' rows stay, with no name or profile, to sign the marks that others keep.
 func DeleteAccount(ctx context.Context, tx pgx.Tx, account string) error {
-	type sorted struct{ Conversations, Owned, Joined []string }
-	channels, err := postgres.Row[sorted](ctx, tx, "lock an account's channels", `
-		SELECT array_agg(id) FILTER (WHERE kind = 'direct') AS conversations, array_agg(id) FILTER (WHERE owner_id = @account) AS owned,
-			array_agg(id) FILTER (WHERE owner_id <> @account) AS joined
-		FROM (
-			SELECT id, kind, owner_id FROM channels WHERE id = ANY (ARRAY(SELECT channel_id FROM readers WHERE account_id = @account))
-			ORDER BY id FOR NO KEY UPDATE
-		) locked`,
-		postgres.Args{"account": account})
-	if err != nil {
-		return err
-	}
 	participants, err := postgres.Values[string](ctx, tx, "list an account's participants", `
 		SELECT id FROM participants WHERE account_id = @account`,
 		postgres.Args{"account": account})
@@ -43,20 +31,42 @@ func DeleteAccount(ctx context.Context, tx pgx.Tx, account string) error {
 	if err := core.EndAll(ctx, tx, participants, account); err != nil {
 		return err
 	}
+	if err := anonymise(ctx, tx, account); err != nil {
+		return err
+	}
+	type sorted struct{ Conversations, Owned []string }
+	channels, err := postgres.Row[sorted](ctx, tx, "lock an account's own channels", `
+		SELECT array_agg(id) FILTER (WHERE kind = 'direct') AS conversations, array_agg(id) FILTER (WHERE kind <> 'direct') AS owned
+		FROM (
+			SELECT id, kind FROM channels
+			WHERE id = ANY (ARRAY(SELECT channel_id FROM readers WHERE account_id = @account)) AND (kind = 'direct' OR owner_id = @account)
+			ORDER BY id FOR NO KEY UPDATE
+		) locked`,
+		postgres.Args{"account": account})
+	if err != nil {
+		return err
+	}
 	if _, err := leaveConversations(ctx, tx, account, channels.Conversations); err != nil {
 		return err
 	}
 	if err := dissolve(ctx, tx, account, channels.Owned); err != nil {
 		return err
 	}
-	if err := leaveChannels(ctx, tx, account, channels.Joined); err != nil {
-		return err
-	}
-	return anonymise(ctx, tx, account)
+	return leaveChannels(ctx, tx, account)
 }
 
-// leaveChannels takes an account, and its words, out of others' locked channels.
-func leaveChannels(ctx context.Context, tx pgx.Tx, account string, channels []string) error {
+// leaveChannels takes an account, and its words, out of others' channels. Their senders wait from here to the commit.
+func leaveChannels(ctx context.Context, tx pgx.Tx, account string) error {
+	if err := postgres.Exec(ctx, tx, "do what waits for the commit", `SET CONSTRAINTS ALL IMMEDIATE`, nil); err != nil {
+		return err
+	}
+	channels, err := postgres.Values[string](ctx, tx, "lock the channels that an account has joined", `
+		SELECT id FROM channels WHERE id = ANY (ARRAY(SELECT channel_id FROM readers WHERE account_id = @account))
+		ORDER BY id FOR NO KEY UPDATE`,
+		postgres.Args{"account": account})
+	if err != nil {
+		return err
+	}
 	if err := core.LeaveAll(ctx, tx, channels, account); err != nil {
 		return err
 	}
@@ -91,7 +101,7 @@ func anonymise(ctx context.Context, tx pgx.Tx, account string) error {
 		`DELETE FROM blocks WHERE account_id = @account OR blocked_id = @account RETURNING notify_account(account_id, 'account', '')`,
 		`DELETE FROM destinations WHERE account_id = @account`,
 		`DELETE FROM retention WHERE account_id = @account`,
-		`INSERT INTO account_deletions (account_id) VALUES (@account)`,
+		`INSERT INTO account_deletions (account_id) VALUES (@account) ON CONFLICT DO NOTHING`,
 	} {
 		statements.Queue(sql, postgres.Args{"account": account})
 	}
@@ -135,12 +145,18 @@ func wipeDeletedAccount(ctx context.Context, tx pgx.Tx) (bool, error) {
 	if most == batchRows {
 		return true, nil
 	}
+	// A call that was under way as the account was deleted may have added an agent or a channel.
+	straggled, err := postgres.Value[bool](ctx, tx, "look for what came after a deletion", `
+		SELECT EXISTS (SELECT FROM participants WHERE account_id = @account AND ended_at IS NULL)
+			OR EXISTS (SELECT FROM readers WHERE account_id = @account)`,
+		postgres.Args{"account": account})
+	if err != nil {
+		return false, err
+	}
+	if straggled {
+		return true, DeleteAccount(ctx, tx, account)
+	}
 	return true, postgres.Exec(ctx, tx, "end an account's deletion", `
 		DELETE FROM account_deletions WHERE account_id = @account`,
 		postgres.Args{"account": account})
-}
-
-// deleteLapsedNames deletes the names that were given up so long ago that anyone may take them. One may be a deleted account's.
-func deleteLapsedNames(ctx context.Context, db postgres.DB) error {
-	return postgres.Exec(ctx, db, "delete lapsed names", `DELETE FROM names WHERE released_at < now() - interval '30 days'`, nil)
 }

@@ -47,8 +47,17 @@ func (s *Service) Run(ctx context.Context) { postgres.Every(ctx, time.Second, s.
 // Purge applies the retentions that are due, and wipes all that waits, but for what another is at work on.
 // Erasures take turns, and it rests for as long as it works.
 func (s *Service) Purge(ctx context.Context) error {
-	for {
-		began, anyWork := time.Now(), false
+	// A name that anyone may take by now is of no more use, and may be a deleted account's.
+	anyWork, err := postgres.Value[bool](ctx, s.db, "look for anything to wipe", `
+		WITH lapsed AS (DELETE FROM names WHERE released_at < now() - interval '30 days')
+		SELECT EXISTS (SELECT FROM erasures) OR EXISTS (SELECT FROM account_deletions)
+			OR EXISTS (SELECT FROM retention WHERE due_at <= now())`, nil)
+	if err != nil {
+		return err
+	}
+	for anyWork {
+		began := time.Now()
+		anyWork = false
 		var failures error
 		for _, step := range []func(context.Context, pgx.Tx) (bool, error){applyDueRetention, wipeNextBatch, wipeDeletedAccount} {
 			worked, err := postgres.InTx(ctx, s.db, func(tx pgx.Tx) (bool, error) { return step(ctx, tx) })
@@ -57,15 +66,13 @@ func (s *Service) Purge(ctx context.Context) error {
 		if failures != nil {
 			return errors.Join(failures, sendToBack(ctx, s.db))
 		}
-		if !anyWork {
-			return deleteLapsedNames(ctx, s.db)
-		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(time.Since(began)):
 		}
 	}
+	return nil
 }
 
 // Hasten wipes a small erasure before its request answers, and makes a start on a large one. What it leaves, Run does.

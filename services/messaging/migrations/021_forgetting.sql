@@ -30,6 +30,7 @@ CREATE TABLE retention (
     days       integer NOT NULL,
     due_at     timestamptz NOT NULL
 );
+CREATE INDEX retention_due ON retention (due_at);
 
 -- How far an account's retention has come in each channel.
 CREATE TABLE retention_cursors (
