@@ -381,7 +381,7 @@ func paneMenu(r MessagePane) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<button class=\"btn btn-quiet btn-small px-1.5\" popovertarget=\"pane-menu\" title=\"More: mark unread, mute, jump to a date, export, delete\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<button class=\"btn btn-quiet btn-small px-1.5\" popovertarget=\"pane-menu\" title=\"More: unread, mute, jump to a date, export, delete\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

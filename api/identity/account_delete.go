@@ -6,7 +6,7 @@ import "github.com/meshdeck/meshdeck/api"
 var (
 	DeletionPreview = call[api.None, Deletion]("account_delete_preview", "Says what deleting the account would do to other people.")
 	AccountDelete   = func() api.Call[DeleteRequest, api.None] {
-		deletion := call[DeleteRequest, api.None]("account_delete", "Deletes the account in every service, for good. Only the dashboard may.")
+		deletion := call[DeleteRequest, api.None]("account_delete", "Deletes the account in every service. Only the dashboard may.")
 		deletion.Who = api.Browser
 		return deletion
 	}()

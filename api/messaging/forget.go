@@ -20,7 +20,7 @@ const (
 	// MaxRetention is in days.
 	MaxRetention = 3650
 	// MaxPreviewed is how many messages a Retention counts.
-	MaxPreviewed = 50_000
+	MaxPreviewed = 10_000
 )
 
 // EraseRequest names a message.

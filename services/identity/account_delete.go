@@ -62,7 +62,8 @@ func (s *Service) mustBeThePerson(ctx context.Context, c caller, account account
 	}
 	fresh, err := postgres.Value[bool](ctx, s.db, "ask when a browser signed in", `
 		SELECT EXISTS (
-			SELECT FROM grants g JOIN browsers b ON b.id = g.browser_id WHERE g.id = @grant AND b.created_at > now() - interval '10 minutes')`,
+			SELECT FROM grants g JOIN browsers b ON b.id = g.browser_id
+			WHERE g.id = @grant AND b.created_at > now() - interval '10 minutes')`,
 		postgres.Args{"grant": c.Grant})
 	if err != nil {
 		return err

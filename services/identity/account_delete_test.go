@@ -23,7 +23,8 @@ func TestOnlyThePersonInABrowserDeletesTheAccount(t *testing.T) {
 	browser.Refused("credential_refused", deletion, right)
 	acme.Refused("credential_refused", "summary", nil)
 	Equal(t, w.Count(`
-		SELECT (SELECT count(*) FROM identity.accounts) + (SELECT count(*) FROM identity.tokens) + (SELECT count(*) FROM dashboard.logins)`), 0)
+		SELECT (SELECT count(*) FROM identity.accounts) + (SELECT count(*) FROM identity.tokens)
+			+ (SELECT count(*) FROM dashboard.logins)`), 0)
 }
 
 func TestAnAccountWithNoPasswordMustHaveJustSignedIn(t *testing.T) {

@@ -54,7 +54,8 @@ func (f *fixture) forgetWrites(s *script) []target {
 		}),
 		retention,
 		write(projects.EraseEntry, f.lead, func(s *script) projects.Ref {
-			return projects.Ref{ID: do(s, projects.AddEntry, f.planner, projects.EntryRequest{Type: projects.Progress, Content: sentence}).ID}
+			entry := projects.EntryRequest{EntryText: projects.EntryText{Type: projects.Progress, Content: sentence}}
+			return projects.Ref{ID: do(s, projects.AddEntry, f.planner, entry).ID}
 		}),
 		timed(restName(identity.AccountDelete.Spec), served(identity.AccountDelete.Spec), func(s *script) doomed {
 			account := f.doomedAccount(s)

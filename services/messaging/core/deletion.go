@@ -64,7 +64,8 @@ func ReplaceAll(ctx context.Context, tx pgx.Tx, old Channel) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id, err := insertChannel(ctx, tx, owner, wire.CreateRequest{Name: old.Name, Kind: old.Kind, Mode: old.Mode, Description: old.Description})
+	settings := wire.CreateRequest{Name: old.Name, Kind: old.Kind, Mode: old.Mode, Description: old.Description}
+	id, err := insertChannel(ctx, tx, owner, settings)
 	if err != nil {
 		return "", err
 	}

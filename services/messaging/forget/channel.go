@@ -142,7 +142,8 @@ func dissolve(ctx context.Context, tx pgx.Tx, by string, channels []string) erro
 		return err
 	}
 	statements := &pgx.Batch{}
-	statements.Queue(`SELECT announce('messaging-directory', 'directory', '') FROM channels WHERE id = ANY (@channels) AND kind = 'public'`, args)
+	statements.Queue(`
+		SELECT announce('messaging-directory', 'directory', '') FROM channels WHERE id = ANY (@channels) AND kind = 'public'`, args)
 	statements.Queue(`SELECT notify_account(account_id, 'case', channel_id) FROM removals WHERE channel_id = ANY (@channels)`, args)
 	statements.Queue(`
 		WITH emptied AS (
@@ -152,7 +153,8 @@ func dissolve(ctx context.Context, tx pgx.Tx, by string, channels []string) erro
 		)
 		INSERT INTO erasures (cause, channel_id, account_id, after_seq, through_seq) SELECT 'channel', id, '', 0, last_seq FROM emptied`,
 		postgres.With(args, postgres.Args{"by": by}))
-	statements.Queue(`DELETE FROM invitations WHERE channel_id = ANY (@channels) RETURNING notify_account(account_id, 'channel', channel_id)`, args)
+	statements.Queue(`
+		DELETE FROM invitations WHERE channel_id = ANY (@channels) RETURNING notify_account(account_id, 'channel', channel_id)`, args)
 	statements.Queue(`DELETE FROM members WHERE channel_id = ANY (@channels)`, args)
 	// Those who were removed can list their removals, so these go now.
 	queueDeleteCases(statements, `SELECT id FROM cases WHERE channel_id = ANY (@channels) AND removal_id IS NOT NULL`, args)
@@ -179,7 +181,8 @@ func dropReaders(ctx context.Context, tx pgx.Tx, channels []string, account stri
 		`DELETE FROM retention_cursors WHERE (account_id, channel_id) IN (` + theirs + `)`,
 		`DELETE FROM inbox_items WHERE scope = ANY (@channels) AND @account IN ('', account_id)`,
 		`DELETE FROM news WHERE (account_id, participant_id, channel_id) IN (
-			SELECT account_id, participant_id, channel_id FROM members WHERE channel_id = ANY (@channels) AND @account IN ('', account_id))`,
+			SELECT account_id, participant_id, channel_id FROM members
+			WHERE channel_id = ANY (@channels) AND @account IN ('', account_id))`,
 		`WITH dropped AS (
 			DELETE FROM readers WHERE channel_id = ANY (@channels) AND @account IN ('', account_id) RETURNING account_id, channel_id, kind
 		), counted AS (
