@@ -206,10 +206,13 @@ func TestADeletedChannelIsGoneForEveryoneAtOnce(t *testing.T) {
 
 	release()
 	purge(g.World)
-	dump := g.Dump()
-	Lacks(t, dump, append(gone, "It says the vault")...)
-	// What is left of it is its empty row, and the report that a moderator was sent.
-	Equal(t, strings.Count(dump, `"channel_id": "`+g.tavern), 0)
+	Lacks(t, g.Dump(), append(gone, "It says the vault")...)
+	for _, table := range []string{
+		"messages", "search_texts", "unindexed_messages", "members", "past_members", "readers", "read_positions",
+		"cases", "reports", "decisions", "removals", "case_counts", "decision_counts",
+	} {
+		Equal(t, fmt.Sprint(table, g.Count(`SELECT count(*) FROM `+table+` WHERE channel_id = $1`, g.tavern)), table+"0")
+	}
 }
 
 func TestDeletingATeamsChannelLeavesItsAgentWithNoTeam(t *testing.T) {
