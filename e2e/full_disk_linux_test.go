@@ -50,7 +50,7 @@ func TestOnAFullDiskReadsDeletingAndBackupGoOn(t *testing.T) {
 		t.Helper()
 		Eventually(t, "it reads", func() bool { return owner.Do("history", J{"channel": channel}).Get("messages.0").Exists() })
 		Eventually(t, "it deletes", func() bool {
-			return owner.Do("erase", J{"channel": channel, "message": sent[0]}).Status == http.StatusOK
+			return owner.Do("erase", J{"message": sent[0]}).Status == http.StatusOK
 		})
 		sent = sent[1:]
 		Has(t, s.command("backup", filepath.Join(t.TempDir(), "backup")), "Backed up")

@@ -36,6 +36,7 @@ func newFixture(t *testing.T, adjust ...func(*server.Config)) fixture {
 		"agent":        fix.agent.ID,
 		"member":       fix.agent.ID,
 		"key":          "l1",
+		"own seq":      "1",
 		"channel":      fix.agent.OK("create", J{"name": "secret-channel"}).Get("channel.id").Str,
 		"conversation": fix.agent.Say("acme", "secret words").Get("channel").Str,
 		"grant":        fix.owner.OK("POST /api/identity/grants", nil).Get("tokens.0.id").Str,
@@ -90,6 +91,7 @@ func (fix fixture) addProject() {
 	builder := lead.Pair("builder", "generator")
 	builder.HandIn(fix.ids["ticket"])
 	fix.ids["project agent"] = builder.ID
+	fix.ids["entry"] = lead.OK("GET /api/mesh/ledger", nil).Get("data.entries.0.id").Str
 	fix.ids["person"] = fix.owner.ID
 	fix.ids["revision"] = "1"
 }

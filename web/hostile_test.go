@@ -90,7 +90,7 @@ func (sweep *inputSweep) snapshot() {
 			comparisons = append(comparisons, table.nameIfChangedSQL())
 		}
 	}
-	sweep.changedSQL = `SELECT concat_ws(' ', ` + strings.Join(comparisons, ", ") + `)`
+	sweep.changedSQL = `SELECT array_to_string(ARRAY[` + strings.Join(comparisons, ", ") + `], ' ')`
 }
 
 // copiedTable is one table of the snapshot. Columns and ComparedColumns are lists in SQL.

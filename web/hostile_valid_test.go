@@ -21,6 +21,7 @@ func (sweep *inputSweep) addSweepData() {
 	bot.OK("join", J{"channel": ids["channel"]})
 	ids["stranger's conversation"] = bot.Say(sweep.agent.Handle, "hello").Get("channel").Str
 	ids["guest's secret"] = sweep.agent.OK("guest", J{"to": sweep.agent.Handle, "text": "hello"}).Get("secret").Str
+	ids["own message"] = sweep.agent.Say("#tavern", "mine").Get("id").Str
 	ids["said"] = bot.Say("#tavern", "more oil").Get("id").Str
 	sweep.agent.OK("report_message", J{"channel": "#tavern", "message": bot.Say("#tavern", "yet more oil").Get("id").Str})
 	sweep.Account("initech").Agent("bot", Public)
@@ -75,7 +76,7 @@ func (sweep *inputSweep) callerOf(spec api.Spec) Caller {
 	if spec.Who == api.Machine {
 		return sweep.machine
 	}
-	if strings.HasPrefix(spec.Name, "push_") {
+	if strings.HasPrefix(spec.Name, "push_") || spec.Name == "account_delete" {
 		return sweep.subscriber
 	}
 	if spec.Who == api.Browser {
@@ -143,6 +144,12 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"case": ids["case"], "state": "dismissed"}
 	case "dossier":
 		return J{"channel": "#tavern", "message": ids["said"], "since": "2020-01-01T00:00:00Z"}
+	case "erase":
+		return J{"message": ids["own message"]}
+	case "account_delete":
+		return J{"handle": "subscriber"}
+	case "GET /ledger/entry", "POST /ledger/erase":
+		return J{"id": ids["entry"]}
 	case "remove_flood":
 		return J{"through": 99}
 	case "revoke", "grant_keys":

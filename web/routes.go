@@ -43,7 +43,7 @@ func form(pattern string, p handlers.Page, a handlers.Action) Route {
 }
 
 // Routes is the map of the product. Every one of them is private.
-var Routes = slices.Concat(ownerRoutes, alertRoutes, loopRoutes, moderatorRoutes, leadRoutes)
+var Routes = slices.Concat(ownerRoutes, alertRoutes, loopRoutes, moderatorRoutes, leadRoutes, forgetRoutes)
 
 // newPatterns returns a mux that only names the route of an address.
 func newPatterns() *http.ServeMux {
@@ -65,6 +65,7 @@ func (s *Server) mount() http.Handler {
 	mux.Handle("GET "+CallbackPath+"/{service}", s.public(s.finishSignIn))
 	mux.Handle("POST "+views.SignOutPath, s.public(s.signOut))
 	mux.Handle("GET "+SignedOutPath, s.public(s.signedOut))
+	mux.Handle("GET "+views.AccountDeletedPath, s.public(s.accountDeleted))
 	mux.Handle("POST "+views.ThemePath, s.public(s.setTheme))
 	mux.Handle("POST /zone", s.public(s.setZone))
 	mux.Handle("GET /c/{name}", s.public(s.publicPage))

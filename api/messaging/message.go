@@ -269,6 +269,8 @@ type Party struct {
 	Stopped bool `json:"stopped,omitempty"`
 	OneWay  bool `json:"one_way,omitempty"`
 	Blocked bool `json:"blocked,omitempty"`
+	// Deleted says that this side's account has deleted the conversation, which takes no more messages.
+	Deleted bool `json:"deleted,omitempty"`
 	// ReadTo is the number of the last message that one of the caller's own has been given.
 	ReadTo int64 `json:"read_to,omitempty"`
 	// TakenOverUntil is set on one of the caller's own, while the caller has taken over its conversation.

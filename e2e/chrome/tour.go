@@ -14,10 +14,12 @@ type Stop struct {
 	Dialog bool
 	// Menu is a button to press at the end, which opens a popover.
 	Menu string
+	// MenuItem is a link in that popover, which opens a dialog.
+	MenuItem string
 }
 
 // Tour is every screen of the dashboard, as the demo's data reaches it.
-var Tour = slices.Concat(ownerTour, moderatorTour, leadTour)
+var Tour = slices.Concat(ownerTour, moderatorTour, leadTour, forgetTour)
 
 var ownerTour = []Stop{
 	{Name: "overview", Path: "/me"},
@@ -75,6 +77,9 @@ func (t Tab) Reach(origin string, stop Stop) error {
 		if err := t.Click(stop.Menu); err != nil {
 			return err
 		}
+	}
+	if stop.MenuItem != "" {
+		return t.OpenDialog(stop.MenuItem)
 	}
 	// A public page has no script, and so no stream.
 	return t.Until(`!document.scripts.length || document.documentElement.dataset.live === "live"`)

@@ -23,6 +23,7 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	v.SQL(strings.NewReplacer(":acme", "'"+v.owner.ID+"'", ":bot", "'"+bot.ID+"'", ":spam", "'"+v.spam.ID+"'").Replace(skewedRows))
 	v.SQL(`ANALYZE`)
 	machine := v.Machine(v.owner)
+	v.CatchUp()
 	v.RecordPlans(v.DB.Messaging)
 
 	for _, c := range []struct {
@@ -71,6 +72,8 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		{"a mention", v.spam, "send", J{"to": "#tavern", "text": "@acme"}, aPage},
 		{"writing in person", v.owner, "send", J{"to": "acme/bot", "text": "hello"}, aPage},
 		{"marking all read", v.owner, "mark_all_read", nil, onceOrSo},
+		{"erasing", v.owner, "erase", J{"message": bot.Say("peer-2/peer", "oops").Get("id").Str}, aPage},
+		{"deleting a conversation", v.owner, "channel_delete", J{"channel": "c_9"}, aPage},
 		{"a preview", v.owner, "policy_preview", J{"session": "task", "sender": "bot"}, aPage},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -227,7 +227,7 @@ func TestTheInboxHoldsExactlyTheQuestionsThatWait(t *testing.T) {
 			newest[channel] = ""
 		case 5:
 			Check(t, postgres.Tx(t.Context(), w.DB.Messaging, func(tx pgx.Tx) error {
-				return core.Erase(t.Context(), tx, picked.receipt.Get("id").Str)
+				return core.Wipe(t.Context(), tx, "Removed by moderation", picked.receipt.Get("id").Str)
 			}))
 			history := acme.OK("history", J{"channel": channel, "message": picked.receipt.Get("id").Str, "limit": 1})
 			Equal(t, history.Get("messages.0.{removed,choices}").Raw, `{"removed":true}`)

@@ -8,6 +8,8 @@
 //	browse       lists, history, search and export, which change nothing
 //	wake         the wake URL and the listening socket
 //	  ↓
+//	forget       erasing, deleting and retention, with quotation
+//	  ↓
 //	core         callers, participants, channels, and sending and reading
 //	  ↓
 //	search       the index of messages' words
@@ -27,6 +29,7 @@ import (
 	"github.com/meshdeck/meshdeck/services/messaging/approvals"
 	"github.com/meshdeck/meshdeck/services/messaging/browse"
 	"github.com/meshdeck/meshdeck/services/messaging/core"
+	"github.com/meshdeck/meshdeck/services/messaging/forget"
 	"github.com/meshdeck/meshdeck/services/messaging/inbox"
 	"github.com/meshdeck/meshdeck/services/messaging/moderation"
 	"github.com/meshdeck/meshdeck/services/messaging/wake"
@@ -55,6 +58,7 @@ type Service struct {
 	Approvals *approvals.Service
 	// Alerts needs Prepare before the service is mounted or run.
 	Alerts *alerts.Service
+	Forget *forget.Service
 	wake   *wake.Server
 }
 
@@ -62,11 +66,13 @@ type Service struct {
 func New(stopping context.Context, config Config) *Service {
 	base := core.New(stopping, config.Config)
 	browse.Serve(base)
-	moderation.Serve(base)
+	forgetting := forget.Serve(base)
+	moderation.Serve(base, forgetting)
 	items := inbox.Serve(base, config.DescribeWork)
 	return &Service{
 		Service:   base,
 		Inbox:     items,
+		Forget:    forgetting,
 		Alerts:    alerts.Serve(base, items.Describe, config.Alerts),
 		Approvals: approvals.Serve(stopping, base),
 		wake:      wake.New(base, config.WaitsPerAddress),
@@ -80,6 +86,7 @@ func (s *Service) Run(ctx context.Context) {
 	work.Go(func() { s.Inbox.Run(ctx) })
 	work.Go(func() { s.Approvals.Run(ctx) })
 	work.Go(func() { s.Alerts.Run(ctx) })
+	work.Go(func() { s.Forget.Run(ctx) })
 	work.Wait()
 }
 

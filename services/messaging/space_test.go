@@ -48,7 +48,8 @@ func TestAnAccountIsWarnedAndThenRefusedAtItsQuotaUntilItDeletes(t *testing.T) {
 	globex.Agent("bot").Say("globex", "So can others.")
 	Equal(t, spaceWarnings(w, globex), "[]")
 
-	w.SQL(`DELETE FROM messaging.messages WHERE seq <= 8 AND sender_id = $1`, feed.ID)
+	acme.OK("channel_delete", J{"channel": acme.OK("space", nil).Get("conversations.0.channel").Str})
+	Eventually(t, "the space is free", func() bool { return acme.OK("space", nil).Get("own.used").Int() < 1000 })
 	feed.OK("send", send(16))
 	Equal(t, spaceWarnings(w, acme), "[]")
 }
@@ -121,7 +122,7 @@ func TestTheSpaceThatIsReportedIsWhatIsStored(t *testing.T) {
 		owner := owners[step%2]
 		stored := w.Count(`
 			SELECT coalesce(sum(256 + octet_length(text)), 0) FROM messaging.messages m JOIN messaging.participants p ON p.id = sender_id
-			WHERE account_id = $1`, owner.ID)
+			WHERE account_id = $1 AND NOT removed`, owner.ID)
 		space, bySender := owner.OK("space", nil), 0
 		for _, bytes := range space.Get("senders.#.bytes").Array() {
 			bySender += int(bytes.Int())

@@ -8,6 +8,7 @@ package projects
 import (
 	"context"
 	"embed"
+	"errors"
 	"net/http"
 	"time"
 
@@ -114,6 +115,7 @@ func (s *Service) serveManagement() {
 	read(s, wire.GetBurndown, (*projectCall).getBurndown)
 	read(s, wire.GetRecord, (*projectCall).getSprintRecord)
 	read(s, wire.Ledger, (*projectCall).getLedger)
+	read(s, wire.GetEntry, (*projectCall).getEntry)
 	read(s, wire.Claims, (*projectCall).listClaims)
 	read(s, wire.Agents, (*projectCall).listAgents)
 	read(s, wire.Members, (*projectCall).listMembers)
@@ -130,6 +132,7 @@ func (s *Service) serveManagement() {
 
 	write(s, wire.Configure, lead, (*projectCall).editSettings)
 	write(s, wire.ConfirmBrief, lead, (*projectCall).confirmBrief)
+	write(s, wire.EraseEntry, lead, (*projectCall).eraseEntry)
 	write(s, wire.Pair, lead, (*projectCall).pair)
 	write(s, wire.Reinstate, lead, (*projectCall).reinstateAgent)
 	write(s, wire.SetRole, lead, (*projectCall).setRole)
@@ -181,7 +184,7 @@ func (s *Service) sweep(ctx context.Context) error {
 		SELECT announce(@topic || account_id, @event, project_id::text) FROM members
 		WHERE project_id IN (TABLE lapsed UNION TABLE unpaired UNION TABLE idle)`,
 		postgres.Args{"topic": accountTopic, "event": wire.EventWork})
-	return postgres.Send(ctx, s.DB, "delete what has run out", batch)
+	return errors.Join(postgres.Send(ctx, s.DB, "delete what has run out", batch), PurgeDeleted(ctx, s.DB))
 }
 
 // accountTopic, with an account's id after it, is where changes to that account's projects are announced.

@@ -55,7 +55,7 @@ func (f *stormy) setProbe(s *script, name string, call func(context.Context) err
 	f.quiet = f.timeBystander(s, func() error { time.Sleep(quietFor); return nil })
 }
 
-var storms = slices.Concat(loadStorms, faultStorms)
+var storms = slices.Concat(agentStorms, loadStorms, faultStorms)
 
 func measureStorms(ctx context.Context, program harness.Program, parent string, opts options) ([]verdict, error) {
 	var verdicts []verdict

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -220,6 +221,18 @@ func (f *stormy) fullDisk(s *script) {
 		_, err := f.program.Run(s.ctx, "backup", "--data-dir", f.dataDir, filepath.Join(filepath.Dir(string(f.program)), "full.backup"))
 		return err
 	})
-	f.judge(f.name, "reads and backup go on", s.err == nil, "refused after %s of a 512 MiB disk; a read %.2f ms, %.1f× as before",
-		api.Size(stored), ms(after), float64(after)/float64(before))
+	do(s, messaging.ChannelDelete, f.owner, messaging.ChannelDeleteRequest{Channel: feed.first.Channel})
+	deleted := time.Now()
+	s.try(func() error {
+		for time.Since(deleted) < time.Minute {
+			if err := feed.send(s.ctx, sentence); !messaging.ErrDiskFull.Is(err) {
+				return err
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+		return errors.New("deleting made no room")
+	})
+	f.judge(f.name, "reads, deleting and backup go on", s.err == nil,
+		"refused after %s of a 512 MiB disk; a read %.1f× as before; room again %.1f s after a deletion",
+		api.Size(stored), float64(after)/float64(before), time.Since(deleted).Seconds())
 }

@@ -219,7 +219,7 @@ func (s *Service) composeNotice(ctx context.Context, to destination) (content, e
 			CASE WHEN @include_text THEN m.sender ELSE '' END AS sender, CASE WHEN @include_text THEN m.text ELSE '' END AS text
 		FROM participants me, readable_now(@agent, 0) c, LATERAL (
 			SELECT m.id, m.seq, m.at, m.text, sender.handle AS sender
-			FROM messages m
+			FROM shown_messages m
 			CROSS JOIN LATERAL (SELECT handle, account_id FROM participants WHERE id = m.sender_id OFFSET 0) sender
 			CROSS JOIN LATERAL wake_reason(me, m.sender_id, sender.account_id, c.direct, false, false) why
 			WHERE m.channel_id = c.id AND m.seq > c.acked_seq AND m.sender_id <> me.id AND why.reason <> ''

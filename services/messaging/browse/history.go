@@ -91,12 +91,6 @@ func channelHistory(ctx context.Context, db postgres.DB, account string, r run, 
 	return out, err
 }
 
-func messagesBetween(ctx context.Context, db postgres.DB, channel string, first, last int64) ([]wire.Message, error) {
-	return postgres.Rows[wire.Message](ctx, db, "read a channel's messages", `
-		SELECT * FROM signed_messages WHERE channel = @channel AND seq BETWEEN @first AND @last ORDER BY seq`,
-		postgres.Args{"channel": channel, "first": first, "last": last})
-}
-
 // directHistory reads the two sides once, in place of each message's sender.
 func directHistory(ctx context.Context, db postgres.DB, account string, r run, total int64) (wire.HistoryPage, error) {
 	var out wire.HistoryPage

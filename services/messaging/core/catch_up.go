@@ -15,7 +15,7 @@ import (
 const (
 	catchUpInterval = 500 * time.Millisecond
 	// A batch is bounded in rows and in bytes.
-	catchUpRows, catchUpBytes = 4000, 4 << 20
+	catchUpRows, catchUpBytes = 4000, 512 << 10
 	// activitySlot divides every time zone's days evenly.
 	activitySlot = 15 * time.Minute
 )

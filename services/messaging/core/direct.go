@@ -125,8 +125,15 @@ func OpenDirect(ctx context.Context, tx pgx.Tx, from, to Participant) (string, e
 
 // findCounterpart returns the other member of a direct conversation.
 func findCounterpart(ctx context.Context, db postgres.DB, conversation Channel) (recipient, error) {
-	return postgres.Row[recipient](ctx, db, "find a conversation's other side", `
+	to, err := postgres.Row[recipient](ctx, db, "find a conversation's other side", `
 		SELECT p.*, facts.* FROM participant_facts p, recipient_facts(p, @sender, @sender_account, @block_key) facts
 		WHERE p.id = (SELECT participant_id FROM members WHERE channel_id = @channel AND participant_id <> @sender)`,
 		withSender(conversation.Actor, postgres.Args{"channel": conversation.ID}))
+	if err != nil {
+		return recipient{}, err
+	}
+	if to.Channel != conversation.ID {
+		return recipient{}, errConversationDeleted
+	}
+	return to, nil
 }

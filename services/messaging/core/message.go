@@ -45,7 +45,7 @@ type Draft struct {
 const postSQL = `
 	WITH c AS (
 		UPDATE channels SET last_seq = last_seq + 1, last_at = greatest(clock_timestamp(), last_at + interval '1 microsecond')
-		WHERE id = @channel AND (NOT @unlocked OR ` + mayPostSQL + `) AND NOT (@watched AND EXISTS (
+		WHERE id = @channel AND deleted_by IS NULL AND (NOT @unlocked OR ` + mayPostSQL + `) AND NOT (@watched AND EXISTS (
 			SELECT FROM loop_sides WHERE channel_id = @channel AND participant_id = @sender
 				AND CASE WHEN paused THEN NOT passes_pause(channel_id, participant_id, after_seq) END))
 		RETURNING id, kind, last_seq, last_at
@@ -126,7 +126,7 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 // whyNotPosted tells a pause from a channel that is no longer there for the sender.
 func whyNotPosted(ctx context.Context, db postgres.DB, d Draft) error {
 	mayPost, err := postgres.Value[bool](ctx, db, "ask why a message was not stored", `
-		SELECT EXISTS (SELECT FROM channels WHERE id = @channel AND `+mayPostSQL+`)`,
+		SELECT EXISTS (SELECT FROM channels WHERE id = @channel AND deleted_by IS NULL AND `+mayPostSQL+`)`,
 		postgres.Args{"channel": d.Channel, "sender": d.Sender.ID})
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ const messageDetails = `
 			WHERE account_id = @account AND channel_id = wanted.id AND NOT question
 			ORDER BY seq DESC LIMIT CASE WHEN @length >= 16384 THEN 10 ELSE 1 END
 		) recent
-		CROSS JOIN LATERAL (SELECT id, text FROM messages WHERE channel_id = wanted.id AND seq = recent.seq OFFSET 0) m
+		CROSS JOIN LATERAL (SELECT id, text FROM shown_messages WHERE channel_id = wanted.id AND seq = recent.seq OFFSET 0) m
 		WHERE recent.sender_id = latest.sender_id
 	) run
 	WHERE EXISTS (SELECT FROM readers WHERE channel_id = wanted.id AND account_id = @account AND until_seq IS NULL OFFSET 0)`

@@ -57,26 +57,32 @@ BEGIN ATOMIC
     FROM participants p WHERE p.id = sender;
 END;
 
--- A message counts 256 bytes besides its text.
+-- A message counts 256 bytes besides its text, and nothing once its words are gone. So a retention keeps an account under its quota.
+CREATE FUNCTION space_of(text text, removed boolean) RETURNS integer LANGUAGE sql IMMUTABLE
+    RETURN CASE WHEN NOT removed THEN 256 + octet_length(text) ELSE 0 END;
+
 CREATE FUNCTION note_space_change() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
 DECLARE
     sender text := coalesce(NEW.sender_id, OLD.sender_id);
     channel text := coalesce(NEW.channel_id, OLD.channel_id);
-    added integer := (TG_OP = 'INSERT')::int - (TG_OP = 'DELETE')::int;
+    before integer := space_of(OLD.text, OLD.removed);
+    after integer := space_of(NEW.text, NEW.removed);
 BEGIN
     INSERT INTO space_changes (account_id, sender_id, channel_id, guest, messages, bytes)
-    SELECT account_id, sender, channel, guest, added, 256 * added + coalesce(octet_length(NEW.text), 0) - coalesce(octet_length(OLD.text), 0)
-    FROM payer(sender, channel);
+    SELECT account_id, sender, channel, guest, (after > 0)::int - (before > 0)::int, after - before
+    FROM payer(sender, channel) WHERE after <> before;
     RETURN NULL;
 END $$;
 
 -- +goose StatementEnd
 
-CREATE TRIGGER space_changed AFTER INSERT OR DELETE OR UPDATE OF text ON messages FOR EACH ROW EXECUTE FUNCTION note_space_change();
+CREATE TRIGGER space_changed AFTER INSERT OR DELETE OR UPDATE OF text, removed ON messages
+    FOR EACH ROW EXECUTE FUNCTION note_space_change();
 
 INSERT INTO space_used (account_id, sender_id, channel_id, guest, messages, bytes)
 SELECT account_id, sender_id, channel_id, guest, messages, bytes
-FROM (SELECT sender_id, channel_id, count(*) AS messages, sum(256 + octet_length(text)) AS bytes FROM messages GROUP BY 1, 2) sent,
-    payer(sender_id, channel_id);
+FROM (
+    SELECT sender_id, channel_id, count(*) AS messages, sum(space_of(text, removed)) AS bytes FROM messages WHERE NOT removed GROUP BY 1, 2
+) sent, payer(sender_id, channel_id);
 INSERT INTO account_space
 SELECT account_id, coalesce(sum(bytes) FILTER (WHERE NOT guest), 0), coalesce(sum(bytes) FILTER (WHERE guest), 0) FROM space_used GROUP BY 1;
