@@ -36,7 +36,8 @@ func (f *stormy) largeLoop(s *script) {
 func (f *stormy) postOwnKey(s *script) {
 	key := do(s, messaging.Register, f.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: "careless", ProgramSecret: true}).Secret
 	careless := sender{Client: withToken(f.owner, key), to: "#tavern"}
-	do(s, messaging.Create, careless.Client, messaging.CreateRequest{Name: "tavern", Kind: messaging.PublicChannel})
+	do(s, messaging.Create, f.owner, messaging.CreateRequest{Name: "tavern", Kind: messaging.PublicChannel})
+	do(s, messaging.Join, careless.Client, messaging.ChannelRequest{Channel: careless.to})
 	post := f.timeCall(s, func(ctx context.Context) error { return careless.send(ctx, sentence) })
 	refusal := f.timeCall(s, func(ctx context.Context) error {
 		if err := careless.send(ctx, "My key is "+key); !messaging.ErrSecretRefused.Is(err) {

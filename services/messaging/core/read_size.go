@@ -13,7 +13,7 @@ const (
 	noteOlderLeftOut = "Older messages are left out, since one answer does not hold them all."
 
 	// maxAnswer holds a page, unless its texts are of characters that JSON spells out.
-	maxAnswer = 1 << 20
+	maxAnswer = 640 << 10
 	// answerOverhead is room for all in an answer that is not a message: notes, a hold line and a send's receipt.
 	answerOverhead = 2000
 	// channelOverhead is room for a channel's cursor, and for its id among the refused acknowledgements.
