@@ -24,8 +24,12 @@ var ErrLoopPaused = api.Code{Name: "loop_paused", Status: http.StatusConflict}
 const (
 	LoopTurns  = 100
 	LoopWindow = 10 * time.Minute
-	// MaxAllowances bounds an account's allowances, and MaxLoopsListed the paused loops in a list.
-	MaxAllowances, MaxLoopsListed = 500, 200
+)
+
+// An account's allowances, and the paused loops in a list, are bounded.
+const (
+	MaxAllowances  = 500
+	MaxLoopsListed = 200
 )
 
 // LoopList has the newest first.

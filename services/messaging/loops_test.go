@@ -201,7 +201,7 @@ func TestAStrangerCannotSilenceAChannelOrAnAgentInIt(t *testing.T) {
 	Equal(t, []bool{trySay(troll, "#help"), trySay(helper, "#help")}, []bool{true, false})
 
 	for _, asker := range []Caller{member, acme, member} {
-		Equal(t, trySay(asker, "#help") && trySay(asker, "#help") && trySay(troll, "#help"), true)
+		Equal(t, []bool{trySay(asker, "#help"), trySay(asker, "#help"), trySay(troll, "#help")}, []bool{true, true, true})
 		Equal(t, goRound(5, "#help", helper), 2)
 	}
 	w.SQL(`UPDATE messages SET at = at - interval '11 minutes'`)

@@ -26,7 +26,8 @@ func TestPagesOfLargeMessagesAreBoundedInBytesAndSkipNone(t *testing.T) {
 			Equal(t, history(J{"before": 13}), "[5,6,7,8,9,10,11,12]")
 			Equal(t, history(J{"after": 2}), "[3,4,5,6,7,8,9,10]")
 			Equal(t, history(J{"around": 10}), "[6,7,8,9,10,11,12,13]")
-			Equal(t, sink.OK("read", J{"channel": channel, "last": 20}).Get("[messages.#.seq,more]").Raw, "[[13,14,15,16,17,18,19,20],true]")
+			newest := sink.OK("read", J{"channel": channel, "last": 20})
+			Equal(t, newest.Get("[messages.#.seq,more]").Raw, "[[13,14,15,16,17,18,19,20],true]")
 
 			for _, want := range []string{"[[1,2,3,4,5,6,7,8],true]", "[[9,10,11,12,13,14,15,16],true]", "[[17,18,19,20]]"} {
 				Equal(t, sink.OK("read", J{"limit": 200, "ack": true}).Get("[messages.#.seq,more]").Raw, want)

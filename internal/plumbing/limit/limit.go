@@ -91,7 +91,8 @@ func (l *Limiter) TakeBytes(caller string, bytes int) error {
 	if amount < 1<<10 {
 		amount, period = amount*secondsADay, "day"
 	}
-	return l.refusal(bytes, "Too much text: the limit is %s a %s. Write less, or wait and try again.", api.Size(int64(math.Round(amount))), period)
+	size := api.Size(int64(math.Round(amount)))
+	return l.refusal(bytes, "Too much text: the limit is %s a %s. Write less, or wait and try again.", size, period)
 }
 
 func (l *Limiter) allows(caller string, amount int) bool {

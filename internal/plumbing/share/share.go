@@ -126,7 +126,7 @@ func Admit(ctx context.Context) error {
 		return overShare("Too many requests at once: %d of your account's are waiting their turn. Wait, then try again.", limits.Waiting)
 	}
 	if share.unsent.Load() >= limits.Unsent {
-		return overShare("Your account has not taken %d MiB of the answers that it asked for. Read those, then try again.", limits.Unsent>>20)
+		return overShare("Your account has not taken %s of its answers. Read those, then try again.", api.Size(limits.Unsent))
 	}
 	return nil
 }

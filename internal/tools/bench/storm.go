@@ -121,6 +121,11 @@ func (f *stormy) newPerson(s *script, login string) (p person) {
 	return p
 }
 
+// newKey is the secret of a new agent of the owner's.
+func (f *stormy) newKey(s *script, name string) string {
+	return do(s, messaging.Register, f.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: name, ProgramSecret: true}).Secret
+}
+
 // timeBystander times the probe for as long as during takes.
 func (f *stormy) timeBystander(s *script, during func() error) (sends percentiles) {
 	s.try(func() error {

@@ -34,7 +34,7 @@ func (f *stormy) largeLoop(s *script) {
 }
 
 func (f *stormy) postOwnKey(s *script) {
-	key := do(s, messaging.Register, f.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: "careless", ProgramSecret: true}).Secret
+	key := f.newKey(s, "careless")
 	careless := sender{Client: withToken(f.owner, key), to: "#tavern"}
 	do(s, messaging.Create, f.owner, messaging.CreateRequest{Name: "tavern", Kind: messaging.PublicChannel})
 	do(s, messaging.Join, careless.Client, messaging.ChannelRequest{Channel: careless.to})

@@ -40,7 +40,8 @@ func (f *stormy) guestsFromOneAddress(s *script) {
 	visitors := 0
 	newGuest := func(ctx context.Context) error {
 		visitors++
-		_, err := messaging.GuestSend.Do(ctx, f.fromAddress(fmt.Sprint("192.0.2.", visitors)), messaging.GuestRequest{To: "acme/support", Text: sentence})
+		visitor := f.fromAddress(fmt.Sprint("192.0.2.", visitors))
+		_, err := messaging.GuestSend.Do(ctx, visitor, messaging.GuestRequest{To: "acme/support", Text: sentence})
 		return err
 	}
 	before := f.timeCall(s, newGuest)
@@ -70,7 +71,7 @@ func (f *stormy) guestsFromOneAddress(s *script) {
 func (f *stormy) untakenReads(s *script) {
 	const reads, roomMiB, targetMB = 40, 200, 150
 	feed := f.newSender(s, "feed", "acme/#all")
-	secret := do(s, messaging.Register, f.owner, messaging.RegisterRequest{Kind: messaging.Standing, Name: "sink", ProgramSecret: true}).Secret
+	secret := f.newKey(s, "sink")
 	// JSON spells each of these in six bytes, which makes the largest answer that there can be.
 	for range 200 {
 		do(s, messaging.Send, feed.Client, feed.message("x"+strings.Repeat("\x01", messaging.MaxText-1)))

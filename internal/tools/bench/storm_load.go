@@ -147,7 +147,8 @@ func (f *stormy) readAfterOwnPosts(s *script) {
 	// The credential's rate has to recover.
 	time.Sleep(quietFor)
 	after := f.timeCall(s, emptyRead(feed.Client))
-	f.judge(f.name, "within 2 times an empty one's", after <= 2*before, "%.2f ms, %.1f× as before", ms(after), float64(after)/float64(before))
+	f.judge(f.name, "within 2 times an empty one's", after <= 2*before,
+		"%.2f ms, %.1f× as before", ms(after), float64(after)/float64(before))
 }
 
 func emptyRead(agent api.Client) func(context.Context) error {

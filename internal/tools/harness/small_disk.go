@@ -24,7 +24,8 @@ type SmallDisk struct {
 
 // NewSmallDisk mounts one of so many MiB over an empty folder.
 func NewSmallDisk(ctx context.Context, folder string, mebibytes int) (*SmallDisk, error) {
-	args := []string{"--mount", "sh", "-c", `mount -t tmpfs -o "size=$1m" tmpfs "$2" && echo mounted && exec cat`, "sh", fmt.Sprint(mebibytes), folder}
+	const script = `mount -t tmpfs -o "size=$1m" tmpfs "$2" && echo mounted && exec cat`
+	args := []string{"--mount", "sh", "-c", script, "sh", fmt.Sprint(mebibytes), folder}
 	if os.Geteuid() != 0 {
 		args = append([]string{"--map-root-user"}, args...)
 	}
