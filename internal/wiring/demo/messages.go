@@ -30,6 +30,14 @@ func (w *World) converse(s *script, number int, conversation ...exchange) {
 	}
 }
 
+// allowBusiestPair keeps them from being paused as a loop: their month is seeded in seconds, and then they talk all the time.
+func (w *World) allowBusiestPair(ctx context.Context) error {
+	s := &script{ctx: ctx}
+	sent := w.say(s, routine[0].from, routine[0].to, "I will tell you here when a pull request is approved.")
+	step(s, messaging.LoopAllow, w.clients[Owner], messaging.LoopAllowRequest{Channel: sent.Message.Channel, Allowed: true})
+	return s.err
+}
+
 // seedMonth gives the busiest pair a long history, the others a short one, and most days a case that was decided.
 // The arithmetic only makes the days differ, in the same way on every run.
 func (w *World) seedMonth(ctx context.Context) error {

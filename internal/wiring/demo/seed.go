@@ -37,7 +37,8 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 		}
 	}
 	w.messagingTimes.at(month + day)
-	for _, seed := range []func(context.Context) error{w.seedAgents, w.seedPublicChannels, w.seedMonth, w.seedToday, w.seedProjects} {
+	seeds := []func(context.Context) error{w.seedAgents, w.seedPublicChannels, w.allowBusiestPair, w.seedMonth, w.seedToday, w.seedProjects}
+	for _, seed := range seeds {
 		if err := seed(ctx); err != nil {
 			return nil, err
 		}
