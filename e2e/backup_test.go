@@ -194,6 +194,10 @@ func TestEveryKeptFixtureOpens(t *testing.T) {
 			Equal(t, owner.OK("conversations", J{"limit": 1}).Get("total").Int(), conversations)
 			decisions := owner.OK("decisions", J{"limit": 200}).Get("decisions.#").Int()
 			Equal(t, owner.OK("decisions", J{"limit": 1}).Get("total").Int(), decisions)
+			stored := c.query(`
+				SELECT sum(256 + octet_length(text))::text FROM messaging.messages m JOIN messaging.participants p ON p.id = m.sender_id
+				WHERE NOT removed AND p.kind <> 'guest' AND p.account_id = (SELECT id FROM messaging.accounts WHERE handle = 'acme')`)
+			Equal(t, []string{owner.OK("space", nil).Get("own.used").Raw}, stored)
 			lead := owner.In(owner.OK("GET /api/mesh/project/search?q=webhooks", nil).Get("data.tickets.0.projectId").Str)
 			entries := lead.OK("GET /api/mesh/ledger?limit=200", nil).Get("data.entries.#").Int()
 			Equal(t, lead.OK("GET /api/mesh/ledger?limit=1", nil).Get("data.total").Int(), entries)

@@ -92,3 +92,17 @@ func TestAnAccountIsDeletedFromItsSettings(t *testing.T) {
 	})
 	Lacks(t, fix.Dump(), "secret-agent", "secret label", "secret words", "secret-channel", "secret note", "Kathmandu")
 }
+
+func TestAFlaggedMessageIsErasedFromTheInbox(t *testing.T) {
+	w := Start(t)
+	acme := w.Account("acme")
+	const token = "ghp_" + "x7Kq2mVb9TzR4nLw8YcD3fHj6PsA1eGu5NoZ"
+	channel := acme.Agent("bot").Say(acme.Agent("other").Handle, "Use "+token).Get("channel").Str
+	w.CatchUp()
+	browser, erase := w.SignIn(acme), "/me/messages/"+channel+"/1/erase"
+
+	item := browser.Open("/me/inbox/" + acme.OK("inbox", nil).Get("items.0.id").Str).Body
+	Has(t, item, "github-pat", erase)
+	Lacks(t, item, token)
+	Lacks(t, browser.Submit(erase).Body+browser.Open("/me/inbox").Body, token, "github-pat")
+}
