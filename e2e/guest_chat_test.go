@@ -24,7 +24,7 @@ func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
 	bot.OK("send", J{"channel": channel, "text": "It left **today**."})
 	guest.sees("Where is my order?", "It left today.")
 	owner.OK("take_over", J{"channel": channel})
-	owner.OK("send", J{"channel": channel, "text": "Sorry for the wait."})
+	apology := owner.OK("send", J{"channel": channel, "text": "Sorry for the wait."}).Get("message.id").Str
 	guest.sees("A person", "Sorry for the wait.")
 	guest.holds("Message", "Half a thought")
 	Equal(t, evalAs[int](guest, `document.querySelectorAll(".chat-message").length`), 3)
@@ -35,6 +35,10 @@ func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
 	Check(t, guest.Do(chromedp.Navigate(s.Origin+"/@acme/helper")))
 	guest.sees("Where is my order?", "Sorry for the wait.")
 	guest.holds("Message", "Half a thought")
+
+	owner.OK("erase", J{"message": apology})
+	guest.stopsSeeing("Sorry for the wait.")
+	guest.sees("This message was erased")
 
 	owner.OK("hand_back", J{"channel": channel})
 	bot.OK("send", J{"channel": channel, "text": "Did that help?", "choices": []string{"It did", "Not yet"}})

@@ -18,7 +18,7 @@ func TestAnOpenPageFollowsABudgetAndAStopOfAll(t *testing.T) {
 	bot.Say("acme/#all", "Hello")
 	p.sees("1 of 1 today", "Raise the budget")
 
-	const notice = "All your agents and sessions are stopped"
+	const notice = "Stop all is in force"
 	owner.OK("agent_stop", J{"all": true, "reason": "Too dear"})
 	p.sees(notice, "Too dear")
 	p.openDialog("Start all")

@@ -25,7 +25,7 @@ func TestStoppingASelectionAndEndingSeveralKeys(t *testing.T) {
 	three := owner.Agent("three")
 	p.sees("acme/three", "1 selected")
 	p.eval(`document.querySelector("#selection button").click(); true`)
-	p.click("Stop 1 agent")
+	p.click("Stop acme/one")
 	p.sees("Stopped 1 agent")
 	Equal(t, one.Do("read", nil).Status, 403)
 	Equal(t, two.Do("read", nil).Status, 200)

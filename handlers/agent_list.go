@@ -41,9 +41,9 @@ func AgentList(ctx context.Context, r *Request) (views.Page, error) {
 	}
 
 	// Counts follow every message shortly. Only a list in a fixed order can ignore the agents that are not on it.
-	watch := views.EventsOfKind(messaging.EventCounts)
+	watch := views.EventsOfKind(messaging.EventCounts, messaging.EventLoop)
 	if in.Presence != "" || in.State != "" || in.Order != "" {
-		watch = views.EventsOfKind(messaging.EventCounts, messaging.EventActivity)
+		watch = views.EventsOfKind(messaging.EventCounts, messaging.EventLoop, messaging.EventActivity)
 	}
 	for _, agent := range list.Participants {
 		watch = append(watch, activityOf(agent.ID))

@@ -42,7 +42,7 @@ func AgentShow(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	watch := views.EventsOfKind(messaging.EventMessage, messaging.EventCounts, messaging.EventChannel)
+	watch := views.EventsOfKind(messaging.EventMessage, messaging.EventCounts, messaging.EventChannel, messaging.EventLoop)
 	watch = append(watch, alertEvents...)
 	if data.Agent.State != "" {
 		watch = append(watch, views.EventsOfKind(projects.EventProject, projects.EventWork)...)

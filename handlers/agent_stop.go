@@ -77,6 +77,9 @@ func describeSelection(agents []messaging.Record) string {
 	if len(agents) == 0 {
 		return "all agents and sessions"
 	}
+	if len(agents) == 1 {
+		return agents[0].Handle
+	}
 	sessions := slices.DeleteFunc(slices.Clone(agents), func(a messaging.Record) bool { return a.Kind != messaging.Session })
 	return describeChanged(messaging.Paused{Changed: len(agents), Sessions: len(sessions)})
 }

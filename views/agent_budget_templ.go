@@ -108,7 +108,7 @@ func usageChart(id, name string, days []messaging.UsageDay, budget int, measure 
 	}
 	if budget > 0 {
 		line := slices.Repeat([]float64{float64(budget)}, len(days))
-		chart.Series = append(chart.Series, ui.Series{Name: "Today's budget", Values: line, Line: true})
+		chart.Series = append(chart.Series, ui.Series{Name: "Today's budget", Values: line, Level: true})
 	}
 	return chart
 }

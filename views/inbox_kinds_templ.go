@@ -142,12 +142,12 @@ func inboxSubject(d InboxData, item api.InboxItem) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case api.InboxBudget:
-			templ_7745c5c3_Err = inboxLimit(item.From+" has spent its daily budget", item).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = inboxLimit("A daily budget is spent", item).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case api.InboxSpace:
-			templ_7745c5c3_Err = inboxLimit("Space is running out", item).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = inboxLimit(labelFor(item.Urgent, "Space has run out", "Space is running out"), item).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -535,7 +535,7 @@ func directHead(r MessagePane) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if !other.Own {
+		} else if !other.Own && !isOfDeletedAccount(other) {
 			templ_7745c5c3_Err = ui.DialogLink(Messages.Path(r.Channel.ID, "block"), ui.Button{Label: "Block", Icon: ui.IconBlock, Weight: ui.Small}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

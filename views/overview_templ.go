@@ -81,7 +81,7 @@ func OverviewPage(d OverviewData) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if total > 0 && !d.Summary.Account.AllStopped {
+				if total > d.Activity.Stopped || total > 0 && !d.Summary.Account.AllStopped {
 					templ_7745c5c3_Err = ui.DialogLink(Agents.Path("stop"), ui.Button{Label: "Stop all", Icon: ui.IconStop}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -75,10 +75,10 @@ func TestAGuestChatsFromThePublicPage(t *testing.T) {
 	w.SQL(`UPDATE messaging.listeners SET created_at = now() - interval '8 days', last_call = NULL WHERE account_id = 'guests'`)
 	Check(t, w.Messaging.Tidy(t.Context()))
 	page = guest.Fill(page, "text", "Back again")
-	Has(t, page.Body, "has expired", "Back again</textarea>")
+	Has(t, page.Body, "has ended", "Back again</textarea>")
 	page = guest.Fill(page)
 	Has(t, page.Body, "Back again")
-	Lacks(t, page.Body, "has expired", "I am here")
+	Lacks(t, page.Body, "has ended", "I am here")
 }
 
 // withHeader adds a header to each of a browser's requests.

@@ -17,7 +17,7 @@ func TestEveryPageSaysThatAllIsStoppedUntilItIsStarted(t *testing.T) {
 	acme.Agent("bot")
 	session := w.Machine(acme).Report("one", "working").Get("id").Str
 
-	const notice = "All your agents and sessions are stopped"
+	const notice = "Stop all is in force"
 	stopped := browser.Fill(browser.Open("/me/agents/stop"), "reason", "<b>Too dear</b>")
 	Has(t, stopped.Body, "Stopped 1 agent, 1 AI session and 1 project agent")
 	agents := "/projects/" + project + "/agents"

@@ -16,7 +16,7 @@ const MinGuestClientID = 16
 // GuestHistoryRequest may wait for a message past After.
 type GuestHistoryRequest struct {
 	After int64 `json:"after,omitempty" jsonschema:"The number of the newest message that you have."`
-	Wait  int   `json:"wait,omitempty" jsonschema:"Seconds, up to 30, to wait for a newer one."`
+	Wait  int   `json:"wait,omitempty" jsonschema:"Seconds, up to 30, to wait for a newer one, or for one to be erased."`
 }
 
 // GuestConversation is the end of a guest's conversation, oldest first.

@@ -134,6 +134,8 @@ type Record struct {
 	StopReason    string `json:"stop_reason,omitempty"`
 	MessagesSpent bool   `json:"messages_spent,omitempty"`
 	WakesSpent    bool   `json:"wakes_spent,omitempty"`
+	// LoopPaused is ours: it is paused in a loop somewhere.
+	LoopPaused bool `json:"loop_paused,omitempty"`
 	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.
 	Activity []int `json:"activity,omitempty"`
 }

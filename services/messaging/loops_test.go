@@ -149,6 +149,23 @@ func TestEachOwnerResumesOnlyTheirOwnSideOfALoop(t *testing.T) {
 	onlyItem(acme, "loop")
 }
 
+func TestTheOtherSideEndsNoPauseByDeletingTheConversation(t *testing.T) {
+	t.Parallel()
+	w := Start(t, pausingLoops)
+	acme, globex := w.Account("acme"), w.Account("globex")
+	sage, visitor := acme.Agent("sage", Public), globex.Agent("visitor", Public)
+	Equal(t, goRound(500, "", visitor, sage), 100)
+	for range 2 {
+		globex.OK("channel_delete", J{"channel": onlyItem(acme, "loop").Get("channel").Str})
+		Equal(t, len(itemsOf(globex, "loop")), 0)
+		Equal(t, []bool{trySay(sage, visitor.Handle), trySay(visitor, sage.Handle), trySay(sage, visitor.Handle)}, []bool{false, true, false})
+	}
+	Has(t, w.SignIn(acme).Open("/me/agents/"+sage.ID).Body, "It was in a loop")
+	resumeLoop(acme, false)
+	Equal(t, trySay(sage, visitor.Handle), true)
+	Lacks(t, acme.OK("participants", nil).Raw, "loop_paused")
+}
+
 func TestARingThroughTwoAccountsIsPausedWhereItCrosses(t *testing.T) {
 	t.Parallel()
 	w := Start(t, pausingLoops)

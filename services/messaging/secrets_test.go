@@ -25,7 +25,6 @@ func TestALiveKeyReachesNobodyOutsideItsAccount(t *testing.T) {
 	key := "It is `" + bot.Token + "`."
 
 	bot.Say(peer.Handle, key)
-	bot.Say("acme/#all", key)
 	bot.OK("send", J{"text": "Which?", "choices": []string{bot.Token}})
 	bot.Say("#tavern", "mdk_key_"+strings.Repeat("a", 40))
 	v.CatchUp()
@@ -45,7 +44,7 @@ func TestALiveKeyReachesNobodyOutsideItsAccount(t *testing.T) {
 		"a conversation's id": {bot, "send", J{"channel": conversation, "text": key}},
 		"a choice":            {bot, "send", J{"to": outsider.Handle, "text": "Which?", "choices": []string{"No", bot.Token}}},
 		"a team's agent":      {bot, "send", J{"to": shared.Handle, "text": key}},
-		"#all with a team's":  {bot, "send", J{"to": "acme/#all", "text": key}},
+		"#all":                {bot, "send", J{"to": "acme/#all", "text": key}},
 		"nobody":              {bot, "send", J{"to": "initech/nobody", "text": key}},
 		"in person":           {acme, "send", J{"to": outsider.Handle, "text": key}},
 		"a profile":           {bot, "profile_set", J{"description": key}},
@@ -53,6 +52,7 @@ func TestALiveKeyReachesNobodyOutsideItsAccount(t *testing.T) {
 		"a new channel":       {bot, "create", J{"name": "keys", "kind": "public", "description": key}},
 		"a description":       {acme, "channel_set", J{"channel": "#tavern", "description": key}},
 		"a report":            {bot, "report_message", J{"channel": "#tavern", "message": v.message, "note": key}},
+		"a stop's reason":     {acme, "agent_stop", J{"participants": []string{shared.ID}, "reason": key}},
 		"a removal":           {acme, "remove_message", J{"channel": "#tavern", "message": v.message, "reason": key}},
 	} {
 		t.Run(name, func(t *testing.T) { Lacks(t, c.by.For(t).Refused("secret_refused", c.call, c.body), bot.Token) })
@@ -105,6 +105,8 @@ func TestEveryKindOfLiveCredentialIsRefused(t *testing.T) {
 	Equal(t, len(itemsOf(acme, "secret")), 8)
 	acme.Say(outsider.Handle, "Join us: "+invitation)
 	lead.Refused("SECRET_REFUSED", "POST /api/mesh/ticket", Ticket(J{"description": builder.Token}))
+	lead.Refused("SECRET_REFUSED", "POST /api/mesh/agent/suspend", J{"id": builder.ID, "reason": "It leaked " + builder.Token})
+	builder.Refused("SECRET_REFUSED", "POST /api/mesh/begin", J{"files": []string{"keys/" + builder.Token}})
 }
 
 func TestAnotherServicesSecretIsDeliveredAndFlaggedUntilItIsErased(t *testing.T) {

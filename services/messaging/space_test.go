@@ -54,6 +54,15 @@ func TestAnAccountIsWarnedAndThenRefusedAtItsQuotaUntilItDeletes(t *testing.T) {
 	Equal(t, spaceWarnings(w, acme), "[]")
 }
 
+func TestThePersonCanWriteAfterTheMessageThatCrossedTheQuota(t *testing.T) {
+	acme := Start(t, withQuota(1000)).Account("acme")
+	feed := acme.Agent("feed")
+	feed.Say("acme", largest)
+	acme.Say(feed.Handle, largest)
+	acme.Say(feed.Handle, largest)
+	Has(t, acme.Refused("quota_exceeded", "send", J{"to": feed.Handle, "text": "Stop"}), "Delete a conversation")
+}
+
 func fromAddress(c Caller, address string) Caller {
 	c.Header = http.Header{"X-Forwarded-For": {address}}
 	return c
@@ -93,6 +102,7 @@ func TestGuestsHaveAnAllowanceApartFromTheAccountsQuota(t *testing.T) {
 	guest.OK("send", long)
 
 	guest.Refused("quota_exceeded", "send", long)
+	Equal(t, guest.OK("guest_history", nil).Get("refusal.error").Str, "quota_exceeded")
 	support.Refused("quota_exceeded", "guest", long)
 	Has(t, spaceWarnings(w, acme), "guests cannot write")
 	Equal(t, acme.OK("space", nil).Get("[own.used,guests.used,senders]").Raw, "[0,131072,[]]")

@@ -18,16 +18,26 @@ let listening = new AbortController();
 const pageOf = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 /**
- * Adds the messages that are new, so that a screen reader hears only those.
- * @param {Document} page
+ * Takes the messages that are new or erased, so that a screen reader hears only those. It drops any that the page no longer has,
+ * since it would not hear of their erasure.
+ * @param {HTMLElement} fresh
  */
+function updateMessages(fresh) {
+  for (const shown of [...list.children]) {
+    const now = fresh.ownerDocument.getElementById(shown.id);
+    if (!now) shown.remove();
+    else if (now.hasAttribute("data-erased") && !shown.hasAttribute("data-erased")) shown.replaceWith(now);
+  }
+  list.append(...[...fresh.children].filter((message) => !document.getElementById(message.id)));
+}
+
+/** @param {Document} page */
 function update(page) {
   const fresh = /** @type {HTMLElement | null} */ (page.querySelector("#chat ol"));
   const state = page.querySelector(".chat-state");
   const shown = chat.querySelector(".chat-state");
   if (!fresh || !state || !shown) return;
-  if (fresh.dataset.channel !== list.dataset.channel) list.replaceChildren();
-  list.append(...[...fresh.children].filter((message) => !document.getElementById(message.id)));
+  updateMessages(fresh);
   Object.assign(list.dataset, fresh.dataset);
   shown.className = state.className;
   if (shown.textContent !== state.textContent) shown.replaceChildren(...state.childNodes);
@@ -38,13 +48,13 @@ async function listen() {
   listening.abort();
   const { signal } = (listening = new AbortController());
   while (list.dataset.newest && !document.hidden && !signal.aborted) {
-    const before = list.dataset.newest;
+    const before = list.innerHTML;
     let gap = RETRY_MS;
     try {
-      const response = await fetch(`${chat.dataset.page}?after=${before}`, { signal });
+      const response = await fetch(`${chat.dataset.page}?after=${list.dataset.newest}`, { signal });
       if (response.ok) {
         update(await pageOf(response));
-        gap = list.dataset.newest === before ? SHORTEST_GAP_MS : 0;
+        gap = list.innerHTML === before ? SHORTEST_GAP_MS : 0;
       }
     } catch {
       // It is tried again after the gap.

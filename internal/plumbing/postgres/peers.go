@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"maps"
+	"math/bits"
 	"slices"
 	"sync"
 	"time"
@@ -16,8 +17,9 @@ const (
 	beatInterval = time.Second
 	// peerSilence is how long a replica goes without a beat before it counts as dead.
 	peerSilence = 3 * beatInterval
-	// doubtBeats is how long a commit may still take after its connection was lost, counting only while the database answers.
-	doubtBeats = 2
+	// doubtBeats is how long a commit may still take after its connection or its replica was lost, as when it waits for a lock.
+	// It counts only while the database answers.
+	doubtBeats = 64
 	// forwardPause lets a busy server's announcements gather.
 	forwardPause = 2 * time.Millisecond
 	// maxUnsent bounds what is kept while the database does not answer. Past it, the backlog becomes one sync.
@@ -35,12 +37,12 @@ type peers struct {
 	mu     sync.Mutex
 	heard  map[string]time.Time
 	unsent map[string]bool
-	// doubtLeft is how many more beats are to bring a sync.
-	doubtLeft int
+	// sinceDoubt counts the beats since an announcement may last have been lost. Each doubling of it brings a sync.
+	sinceDoubt uint
 }
 
 func newPeers() *peers {
-	return &peers{ready: make(chan struct{}, 1), heard: map[string]time.Time{}, unsent: map[string]bool{}}
+	return &peers{ready: make(chan struct{}, 1), heard: map[string]time.Time{}, unsent: map[string]bool{}, sinceDoubt: doubtBeats}
 }
 
 // greet has a beat sent now.
@@ -90,7 +92,7 @@ func (p *peers) hear(peer string) {
 func (p *peers) doubt() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.doubtLeft = doubtBeats
+	p.sinceDoubt = 0
 }
 
 // needSync is asked after each beat that the database took. It forgets the peers that have fallen silent.
@@ -99,9 +101,14 @@ func (p *peers) needSync() bool {
 	defer p.mu.Unlock()
 	before := len(p.heard)
 	maps.DeleteFunc(p.heard, func(_ string, at time.Time) bool { return time.Since(at) > peerSilence })
-	doubted := p.doubtLeft > 0
-	p.doubtLeft = max(0, p.doubtLeft-1)
-	return doubted || len(p.heard) < before
+	if len(p.heard) < before {
+		p.sinceDoubt = 0
+	}
+	if p.sinceDoubt == doubtBeats {
+		return false
+	}
+	p.sinceDoubt++
+	return bits.OnesCount(p.sinceDoubt) == 1
 }
 
 // keepForwarding sends announcements as they come, and a beat every second, until ctx ends.

@@ -33,8 +33,7 @@ func (db *Database) liveCredentials(ctx context.Context, hashes [][]byte) ([]lea
 	return append(tokens, inProjects...), nil
 }
 
-// publishingCalls are those whose words other accounts read, or may later, by what they write.
-// A send judges its own audience, and the ledger masks what it is given.
+// publishingCalls are those whose words other accounts read, or may later, by what they write. A send judges its own audience.
 var publishingCalls = []struct {
 	writes string
 	calls  []*api.Spec
@@ -48,25 +47,31 @@ var publishingCalls = []struct {
 		&messagingwire.RemoveMessage.Spec, &messagingwire.RemoveMember.Spec,
 		&messagingwire.RemoveFlood.Spec, &messagingwire.CaseUpdate.Spec,
 	}},
-	{"a project", []*api.Spec{
-		&projectswire.Create.Spec, &projectswire.Configure.Spec, &projectswire.PatchBrief.Spec,
-		&projectswire.CreateSprint.Spec, &projectswire.EditSprint.Spec, &projectswire.AddNote.Spec,
-	}},
+	{"a reason for stopping", []*api.Spec{&messagingwire.AgentStop.Spec}},
 	{"a ticket", []*api.Spec{
 		&projectswire.CreateTicket.Spec, &projectswire.CreateBatch.Spec, &projectswire.UpdateTicket.Spec, &projectswire.EditTicket.Spec,
 		&projectswire.AddComment.Spec, &projectswire.HandOff.Spec, &projectswire.Review.Spec,
 	}},
 }
 
+// unscreenedInProjects are the writes there that take a credential on purpose, and the ledger's, which masks what it is given.
+var unscreenedInProjects = []*api.Spec{
+	&projectswire.Connect.Spec, &projectswire.ReadInvite.Spec, &projectswire.Join.Spec, &projectswire.AddEntry.Spec,
+}
+
 // maskedArguments are a handoff's output, which is masked as the ledger is.
 var maskedArguments = []string{"toolResults", "testResults"}
 
-// whatItWrites is "" for a call that publishes nothing.
+// whatItWrites is "" for a call that publishes nothing. A project's people read whatever is written there.
 func whatItWrites(call api.Spec) string {
+	isCall := func(spec *api.Spec) bool { return spec.Path == call.Path && spec.Method == call.Method }
 	for _, group := range publishingCalls {
-		if slices.ContainsFunc(group.calls, func(spec *api.Spec) bool { return spec.Path == call.Path && spec.Method == call.Method }) {
+		if slices.ContainsFunc(group.calls, isCall) {
 			return group.writes
 		}
+	}
+	if call.Dialect == projectswire.Dialect && call.HasBody() && !slices.ContainsFunc(unscreenedInProjects, isCall) {
+		return "a project"
 	}
 	return ""
 }

@@ -132,6 +132,7 @@ func TestASendWaitsForNoOtherTransactionsNotification(t *testing.T) {
 }
 
 func TestAWaitIsWokenThoughTheSendersReplicaDiedBeforeItCouldSaySo(t *testing.T) {
+	t.Parallel()
 	w := Start(t)
 	acme := w.Account("acme")
 	sender, reader := acme.Agent("sender"), acme.Agent("reader")
@@ -140,9 +141,11 @@ func TestAWaitIsWokenThoughTheSendersReplicaDiedBeforeItCouldSaySo(t *testing.T)
 	woken := Later(func() Reply { return reader.Do("read", J{"wait": 30}) })
 	Eventually(t, "it waits", func() bool { return w.Count(`SELECT count(*) FROM messaging.waits`) == 1 })
 
-	// All that such a replica leaves: its last beat, and a commit.
-	_, err := outsider(w).Exec(t.Context(), `
-		SELECT pg_notify('meshdeck', E'doomed\n');
+	// All that such a replica leaves: its last beat, and a commit that comes after its silence has been noticed.
+	_, err := outsider(w).Exec(t.Context(), `SELECT pg_notify('meshdeck', E'doomed\n')`)
+	Check(t, err)
+	_, err = outsider(w).Exec(t.Context(), `
+		SELECT pg_sleep(5.5);
 		WITH c AS (UPDATE messaging.channels SET last_seq = 2 WHERE kind = 'direct' RETURNING *)
 		INSERT INTO messaging.messages (channel_id, seq, id, at, sender_id, kind, text)
 		SELECT id, 2, 'm_last', now(), creator_id, 'message', 'its last words' FROM c`)

@@ -154,3 +154,9 @@ func describeChannel(ctx context.Context, db postgres.DB, id string) (wire.Chann
 		SELECT * FROM channel_details WHERE id = @id`,
 		postgres.Args{"id": id})
 }
+
+// ChannelTitle names a channel or a conversation for an account's audit log.
+func ChannelTitle(ctx context.Context, db postgres.DB, account, channel string) (string, error) {
+	return postgres.Value[string](ctx, db, "name a channel", `SELECT title FROM channel_title(@account, @channel)`,
+		postgres.Args{"account": account, "channel": channel})
+}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,6 +14,21 @@ import (
 
 var errConversationDeleted = wire.ErrNotAdmitted.New(
 	"This conversation has been deleted, so it takes no more messages. Start a new one with `to`.").At("channel")
+
+// errDeletedMeanwhile ends the wait of a send that was stored, so its caller gets a note and no refusal.
+var errDeletedMeanwhile = errors.New("the channel was deleted during the wait")
+
+const noteDeletedMeanwhile = "This was sent, but where it went has since been deleted. No answer will come."
+
+func mustNotBeDeleted(ctx context.Context, db postgres.DB, channel string) error {
+	deleted, err := postgres.Value[bool](ctx, db, "ask whether a channel is deleted", `
+		SELECT deleted_by IS NOT NULL FROM channels WHERE id = @id`,
+		postgres.Args{"id": channel})
+	if deleted {
+		return errDeletedMeanwhile
+	}
+	return err
+}
 
 // EndAll ends many participants at once, with their listeners, and those that an account holds of others' agents.
 func EndAll(ctx context.Context, tx pgx.Tx, participants []string, holder string) error {

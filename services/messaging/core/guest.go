@@ -109,7 +109,7 @@ func (s *Service) admitGuest(ctx context.Context, guest Participant, in wire.Gue
 	if err := agent.mustAdmit(guest); err != nil {
 		return Participant{}, err
 	}
-	if err := s.takeGuestSpace(ctx, agent.Account, in.Text); err != nil {
+	if err := s.takeGuestSpace(ctx, agent.Account, len(in.Text)); err != nil {
 		return Participant{}, err
 	}
 	if err := s.guestsOfAgents.Take(agent.ID); err != nil {

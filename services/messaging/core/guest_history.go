@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -28,7 +29,7 @@ func (s *Service) guestHistory(ctx context.Context, c Caller, in wire.GuestHisto
 		return wire.GuestConversation{}, err
 	}
 	if in.Wait > 0 {
-		if err := s.awaitNewer(ctx, c, channel, in); err != nil {
+		if err := s.awaitChange(ctx, c, channel, in); err != nil {
 			return wire.GuestConversation{}, err
 		}
 	}
@@ -43,17 +44,30 @@ func (s *Service) guestHistory(ctx context.Context, c Caller, in wire.GuestHisto
 	out := wire.GuestConversation{
 		Channel: channel, Guest: guest.ID, Messages: inboxOf(messages).Messages, Stopped: agent.Stopped && !agent.attended(),
 	}
-	if refusal, refused := errors.AsType[*api.Error](agent.mustAdmit(guest)); refused {
-		out.Refusal = &wire.Failure{Error: refusal.Code, Detail: refusal.Message}
+	err = agent.mustAdmit(guest)
+	if err == nil {
+		err = s.Space.TakeForGuest(ctx, agent.Account)
 	}
-	return out, nil
+	if refusal, refused := errors.AsType[*api.Error](err); refused {
+		out.Refusal = &wire.Failure{Error: refusal.Code, Detail: refusal.Message}
+		return out, nil
+	}
+	return out, err
 }
 
-func (s *Service) awaitNewer(ctx context.Context, c Caller, channel string, in wire.GuestHistoryRequest) error {
+// awaitChange waits for a newer message, or for one to be erased, which must leave the guest's page too.
+func (s *Service) awaitChange(ctx context.Context, c Caller, channel string, in wire.GuestHistoryRequest) error {
+	type state struct{ LastSeq, Erased int64 }
+	var first *state
 	look := func() (bool, error) {
-		return postgres.Value[bool](ctx, s.db, "look for a newer message", `
-			SELECT last_seq > @after FROM channels WHERE id = @channel`,
-			postgres.Args{"channel": channel, "after": in.After})
+		now, err := postgres.Row[state](ctx, s.db, "look for a change in a guest's conversation", `
+			SELECT last_seq, (
+				SELECT count(*) FROM shown_messages WHERE channel_id = @channel AND seq > c.last_seq - @shown AND removed
+			) AS erased
+			FROM channels c WHERE id = @channel`,
+			postgres.Args{"channel": channel, "shown": postgres.DefaultLimit})
+		first = cmp.Or(first, &now)
+		return now.LastSeq > in.After || now != *first, err
 	}
 	recheck := func() error { return s.mustStillAct(ctx, c, *c.self) }
 	_, err := s.Await(ctx, Wait{Participant: *c.self, Timeout: time.Duration(in.Wait) * time.Second, Look: look, Recheck: recheck})

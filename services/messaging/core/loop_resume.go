@@ -104,7 +104,11 @@ func (s *Service) loopAllow(ctx context.Context, c Caller, in wire.LoopAllowRequ
 		if changed == 0 {
 			return api.Effect{Unchanged: true}, nil
 		}
-		audit.Note(ctx, action, channelName(channel))
+		title, err := ChannelTitle(ctx, tx, c.Account, channel.ID)
+		if err != nil {
+			return api.Effect{}, err
+		}
+		audit.Note(ctx, action, title)
 		// An account that has left the channel is no longer told of it as a reader.
 		err = postgres.Exec(ctx, tx, "announce an allowance", `SELECT notify_account(@account, 'loop', @channel)`,
 			postgres.Args{"account": c.Account, "channel": channel.ID})
@@ -113,13 +117,6 @@ func (s *Service) loopAllow(ctx context.Context, c Caller, in wire.LoopAllowRequ
 		}
 		return api.Effect{}, announceLoops(ctx, tx, []string{channel.ID})
 	})
-}
-
-func channelName(channel Channel) string {
-	if channel.Mark == "" {
-		return "the conversation " + channel.ID
-	}
-	return channel.Mark
 }
 
 // addAllowances also resumes the account's own in those channels. It counts the allowances that are new.

@@ -167,7 +167,7 @@ func (s *Service) awaitAnswer(
 ) (*wire.Answer, error) {
 	look := func() (bool, error) {
 		return postgres.Value[bool](ctx, s.db, "look for a person's reply", `
-			SELECT owner_seq > @seq OR kind = 'direct' AND EXISTS (
+			SELECT deleted_by IS NOT NULL OR owner_seq > @seq OR kind = 'direct' AND EXISTS (
 				SELECT FROM messages WHERE channel_id = @channel AND seq > @seq AND sender_id <> @asker)
 			FROM channels WHERE id = @channel`,
 			postgres.Args{"channel": question.Channel, "seq": question.Seq, "asker": asker.ID})
@@ -175,6 +175,9 @@ func (s *Service) awaitAnswer(
 	recheck := func() error { return s.mustStillAct(ctx, c, asker) }
 	_, err := s.Await(ctx, Wait{Participant: asker, Timeout: wait, Look: look, Recheck: recheck})
 	if err != nil {
+		return nil, err
+	}
+	if err := mustNotBeDeleted(ctx, s.db, question.Channel); err != nil {
 		return nil, err
 	}
 	asked, err := FindMessage(ctx, s.db, "message", question.Channel, question.ID)

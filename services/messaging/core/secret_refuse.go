@@ -76,7 +76,7 @@ func (a audience) mayRead(c leaks.Credential, sender Participant) bool {
 }
 
 // findAudience takes a name that leads nowhere for outsiders, so that the answer shows nothing of who exists.
-// Any channel but #all can be opened to others, history and all. A team's sessions read what its agent can.
+// Any channel can be opened to others, history and all: even #all, since a team's sessions read what its agent can.
 func findAudience(ctx context.Context, db postgres.DB, sender Participant, in wire.SendRequest) (audience, error) {
 	name := strings.TrimSpace(in.To + in.Channel)
 	if key := NameKey(name); strings.TrimSpace(in.To) != "" && !IsMark(key) && !isID(key, channelPrefix) {
@@ -90,16 +90,15 @@ func findAudience(ctx context.Context, db postgres.DB, sender Participant, in wi
 	if err != nil {
 		return audience{}, unlessRefusal(err)
 	}
-	direct := channel.Kind == wire.DirectChannel
-	if !direct && !channel.isAll() {
+	if channel.Kind != wire.DirectChannel {
 		return audience{}, nil
 	}
-	return postgres.Row[audience](ctx, db, "ask who reads a channel", `
-		SELECT @direct::boolean AS direct, NOT EXISTS (
+	return postgres.Row[audience](ctx, db, "ask who reads a conversation", `
+		SELECT true AS direct, NOT EXISTS (
 			SELECT FROM members m WHERE channel_id = @channel
 				AND (account_id <> @account OR (SELECT team_id FROM participants WHERE id = m.participant_id) IS NOT NULL)
 		) AS own_account`,
-		postgres.Args{"direct": direct, "channel": channel.ID, "account": sender.Account})
+		postgres.Args{"channel": channel.ID, "account": sender.Account})
 }
 
 func unlessRefusal(err error) error {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -72,6 +73,10 @@ func (s *Service) awaitReply(ctx context.Context, c Caller, sender Participant, 
 	}
 	if out.Delivery.Asked {
 		answer, err := s.awaitAnswer(ctx, c, sender, out.Message, r.wait)
+		if errors.Is(err, errDeletedMeanwhile) {
+			addNote(&out.Advice, noteDeletedMeanwhile)
+			return nil
+		}
 		if err != nil {
 			return err
 		}

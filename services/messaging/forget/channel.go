@@ -68,10 +68,7 @@ func deleteOwned(ctx context.Context, tx pgx.Tx, channel core.Channel) (wire.Cha
 }
 
 func deleteConversation(ctx context.Context, tx pgx.Tx, conversation core.Channel) (wire.ChannelDeleted, error) {
-	name, err := postgres.Value[string](ctx, tx, "name a conversation", `
-		SELECT string_agg((SELECT handle FROM participants WHERE id = participant_id), ' and ' ORDER BY account_id <> @account)
-		FROM members WHERE channel_id = @channel`,
-		postgres.Args{"channel": conversation.ID, "account": conversation.Actor.Account})
+	name, err := core.ChannelTitle(ctx, tx, conversation.Actor.Account, conversation.ID)
 	if err != nil {
 		return wire.ChannelDeleted{}, err
 	}

@@ -9,7 +9,11 @@ const secretDetails = `
 	FROM unnest(@subjects::text[]) wanted (id)
 	CROSS JOIN LATERAL (SELECT * FROM secret_findings WHERE id = wanted.id OFFSET 0) f
 	LEFT JOIN LATERAL (
-		SELECT m.id, m.channel_id, m.seq, c.kind = 'direct' AS direct, CASE WHEN c.kind = 'direct' THEN '' ELSE c.mark END AS place,
+		SELECT m.id, m.channel_id, m.seq, c.kind = 'direct' AS direct,
+			CASE WHEN c.kind <> 'direct' THEN c.mark ELSE 'a conversation with ' || (
+				SELECT handle FROM participants
+				WHERE id = (SELECT participant_id FROM members WHERE channel_id = m.channel_id AND participant_id <> m.sender_id)
+			) END AS place,
 			(SELECT handle FROM participants WHERE id = m.sender_id) AS sender
 		FROM messages m CROSS JOIN LATERAL (SELECT kind, mark FROM channels WHERE id = m.channel_id OFFSET 0) c
 		WHERE m.id = f.message_id OFFSET 0

@@ -119,6 +119,7 @@ BEGIN
     DELETE FROM inbox_items item WHERE scope = NEW.channel_id AND kind = 'question'
         AND (SELECT removed FROM shown_messages WHERE id = item.subject);
     PERFORM notify_account(account_id, 'message', channel_id) FROM readers WHERE channel_id = NEW.channel_id;
+    PERFORM notify_participant(participant_id, 'message') FROM members WHERE channel_id = NEW.channel_id AND account_id = 'guests';
     PERFORM notify_account(account_id, 'case', channel_id) FROM moderators WHERE channel_id = NEW.channel_id;
     RETURN NULL;
 END $$;
@@ -133,6 +134,15 @@ BEGIN ATOMIC
     ) reached
     WHERE r.account_id = account AND (SELECT at FROM messages WHERE channel_id = r.channel_id AND seq = reached.seq + 1) < moment
     OFFSET 0;
+END;
+
+-- A channel's mark, or the two sides of a conversation, the account's own first.
+CREATE FUNCTION channel_title(account text, channel text) RETURNS TABLE (title text) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT CASE WHEN kind <> 'direct' THEN mark ELSE (
+        SELECT string_agg(handle, ' and ' ORDER BY account_id <> account, handle) FROM participants
+        WHERE id = ANY (ARRAY(SELECT participant_id FROM members WHERE channel_id = channel))
+    ) END FROM channels WHERE id = channel;
 END;
 
 -- What stands for the handle of a deleted account or agent. No handle can have a dot.

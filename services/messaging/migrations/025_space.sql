@@ -46,27 +46,30 @@ CREATE TABLE space_warnings (
 
 -- +goose StatementBegin
 
--- Whose space a sender's messages in a channel take. A guest's conversation may be on its way out, and then its first row says.
+-- Whose space a sender's messages in a channel take. Once a guest's conversation has lost its members, the counts so far say.
 CREATE FUNCTION payer(sender text, channel text) RETURNS TABLE (account_id text, guest boolean) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT CASE WHEN p.kind <> 'guest' THEN p.account_id ELSE coalesce(
-            (SELECT account_id FROM space_used WHERE sender_id = sender AND channel_id = channel),
             (SELECT account_id FROM members WHERE channel_id = channel AND participant_id <> sender LIMIT 1),
+            (SELECT account_id FROM space_used WHERE sender_id = sender AND channel_id = channel),
+            (SELECT account_id FROM space_changes WHERE sender_id = sender AND channel_id = channel LIMIT 1),
             p.account_id) END,
         p.kind = 'guest'
     FROM participants p WHERE p.id = sender;
 END;
 
--- A message counts 256 bytes besides its text, and nothing once its words are gone. So a retention keeps an account under its quota.
-CREATE FUNCTION space_of(text text, removed boolean) RETURNS integer LANGUAGE sql IMMUTABLE
-    RETURN CASE WHEN NOT removed THEN 256 + octet_length(text) ELSE 0 END;
+-- A message counts 256 bytes besides its words, and nothing once those are gone. So a retention keeps an account under its quota.
+-- A notice is nobody's, and nobody could erase it.
+CREATE FUNCTION space_of(kind text, text text, choices text[], removed boolean) RETURNS integer LANGUAGE sql STABLE
+    RETURN CASE WHEN NOT removed AND kind <> 'system'
+        THEN 256 + octet_length(text) + coalesce(octet_length(array_to_string(choices, '')), 0) ELSE 0 END;
 
 CREATE FUNCTION note_space_change() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
 DECLARE
     sender text := coalesce(NEW.sender_id, OLD.sender_id);
     channel text := coalesce(NEW.channel_id, OLD.channel_id);
-    before integer := space_of(OLD.text, OLD.removed);
-    after integer := space_of(NEW.text, NEW.removed);
+    before integer := space_of(OLD.kind, OLD.text, OLD.choices, OLD.removed);
+    after integer := space_of(NEW.kind, NEW.text, NEW.choices, NEW.removed);
 BEGIN
     INSERT INTO space_changes (account_id, sender_id, channel_id, guest, messages, bytes)
     SELECT account_id, sender, channel, guest, (after > 0)::int - (before > 0)::int, after - before
@@ -82,7 +85,8 @@ CREATE TRIGGER space_changed AFTER INSERT OR DELETE OR UPDATE OF text, removed O
 INSERT INTO space_used (account_id, sender_id, channel_id, guest, messages, bytes)
 SELECT account_id, sender_id, channel_id, guest, messages, bytes
 FROM (
-    SELECT sender_id, channel_id, count(*) AS messages, sum(space_of(text, removed)) AS bytes FROM messages WHERE NOT removed GROUP BY 1, 2
+    SELECT sender_id, channel_id, count(*) AS messages, sum(space_of(kind, text, choices, removed)) AS bytes FROM messages
+    WHERE NOT removed AND kind <> 'system' GROUP BY 1, 2
 ) sent, payer(sender_id, channel_id);
 INSERT INTO account_space
 SELECT account_id, coalesce(sum(bytes) FILTER (WHERE NOT guest), 0), coalesce(sum(bytes) FILTER (WHERE guest), 0) FROM space_used GROUP BY 1;

@@ -2,12 +2,26 @@
 
 -- +goose StatementBegin
 
--- A channel that takes no more messages has no loop to pause or allow.
+-- A channel that takes no more messages has no loop to allow, and no answer to wait for. Only its own owner ends an agent's pause.
 CREATE FUNCTION follow_deleted_channel() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
 BEGIN
-    DELETE FROM loop_sides WHERE channel_id = NEW.id;
+    DELETE FROM loop_sides WHERE channel_id = NEW.id AND (NEW.kind = 'deleted' OR account_id = ANY (NEW.deleted_by));
     DELETE FROM loop_allowances WHERE channel_id = NEW.id;
     DELETE FROM turns WHERE channel_id = NEW.id;
+    PERFORM notify_participant(participant_id, 'message') FROM members WHERE OLD.kind = 'direct' AND channel_id = NEW.id;
+    PERFORM announce('channel:' || NEW.id, 'message', '') WHERE OLD.kind <> 'direct';
+    RETURN NULL;
+END $$;
+
+-- A pause follows two who start afresh, once the other side has deleted their conversation.
+CREATE FUNCTION carry_pause() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
+DECLARE
+    pair text[] := string_to_array(NEW.mark COLLATE "default", ' ');
+BEGIN
+    UPDATE loop_sides s SET channel_id = NEW.id, after_seq = 0
+    WHERE participant_id = ANY (pair)
+        AND (SELECT deleted_by IS NOT NULL FROM channels WHERE id = s.channel_id)
+        AND ARRAY(SELECT participant_id FROM members WHERE channel_id = s.channel_id) @> pair;
     RETURN NULL;
 END $$;
 
@@ -24,4 +38,5 @@ END $$;
 -- +goose StatementEnd
 
 CREATE TRIGGER deleted AFTER UPDATE OF deleted_by ON channels FOR EACH ROW EXECUTE FUNCTION follow_deleted_channel();
+CREATE TRIGGER opened AFTER INSERT ON channels FOR EACH ROW WHEN (NEW.kind = 'direct') EXECUTE FUNCTION carry_pause();
 CREATE TRIGGER accepted AFTER INSERT ON account_deletions FOR EACH ROW EXECUTE FUNCTION follow_deleted_account();

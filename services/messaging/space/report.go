@@ -33,14 +33,12 @@ func (m *Meter) Report(ctx context.Context, account string) (wire.Space, error) 
 		ORDER BY largest.bytes DESC, p.id`, args)
 	postgres.Queue(batch, &out.Conversations, "list the largest conversations", `
 		SELECT c.id AS channel, c.kind = 'direct' AS direct, largest.messages, largest.bytes,
-			CASE WHEN c.kind <> 'direct' THEN c.mark ELSE (
-				SELECT string_agg(handle, ' and ' ORDER BY account_id <> @account, handle) FROM participants
-				WHERE id = ANY (string_to_array(c.mark COLLATE "default", ' '))
-			) END AS name
+			(SELECT title FROM channel_title(@account, c.id)) AS name
 		FROM (
 			SELECT channel_id, sum(messages)::bigint AS messages, sum(bytes)::bigint AS bytes FROM `+accountsRows+`
 			GROUP BY 1 HAVING sum(messages) > 0 ORDER BY 3 DESC, 1 LIMIT @limit
 		) largest CROSS JOIN LATERAL (SELECT * FROM channels WHERE id = channel_id OFFSET 0) c
+		WHERE c.kind <> 'deleted' AND NOT coalesce(@account = ANY (c.deleted_by), false)
 		ORDER BY largest.bytes DESC, c.id`, args)
 	if err := postgres.Send(ctx, m.db, "report an account's space", batch); err != nil {
 		return wire.Space{}, err

@@ -20,7 +20,8 @@ const (
 	// An account's guests have a part of its quota besides it, so that they can use up none of its own.
 	guestsPart = 32
 	// The person has a little more than the quota, to tell their agents what to do about it.
-	personPart = 100
+	// That begins after the message that crossed the quota, which is smaller than personMargin.
+	personPart, personMargin = 100, 2 * wire.MaxText
 
 	// A replica reads an account's total again after this long, or this many bytes, since others add to it too.
 	estimateLife, estimateBytes = 10 * time.Second, 4 << 20
@@ -67,17 +68,17 @@ func (e *estimate) add(bytes, limit int64) bool {
 var errDiskFull = wire.ErrDiskFull.New("The server's disk is full, so it takes no new messages. Do not retry: tell your person. " +
 	"Reading and deleting still work.")
 
-// Take finds room for a text that one of an account's own sends. The message that crosses the quota is the last to be taken.
-func (m *Meter) Take(ctx context.Context, account string, inPerson bool, text string) error {
+// Take finds room for words of some size that one of an account's own sends. The message that crosses the quota is the last to be taken.
+func (m *Meter) Take(ctx context.Context, account string, inPerson bool, size int) error {
 	if m.disk.IsFull() {
 		return errDiskFull
 	}
 	if m.quota == 0 {
 		return nil
 	}
-	limit, bytes := m.quota, int64(len(text)+wire.MessageOverhead)
+	limit, bytes := m.quota, int64(size+wire.MessageOverhead)
 	if inPerson {
-		limit += m.quota / personPart
+		limit += m.quota/personPart + personMargin
 	}
 	if known, ok := m.estimates.Get(account); ok && known.add(bytes, limit) {
 		return nil
@@ -87,8 +88,11 @@ func (m *Meter) Take(ctx context.Context, account string, inPerson bool, text st
 		return err
 	}
 	if now.Own >= limit {
-		return wire.ErrQuotaExceeded.New("Your account's messages have used up its %s. Do not retry: its owner must delete some first, "+
-			"in Settings under Space.", api.Size(m.quota))
+		advice := "Do not retry: its owner must delete some first."
+		if inPerson {
+			advice = "Delete a conversation, or set a retention. Settings shows the largest, under Space."
+		}
+		return wire.ErrQuotaExceeded.New("Your account's messages have used up its %s. %s", api.Size(m.quota), advice)
 	}
 	m.estimates.Add(account, &estimate{read: now.Own, added: bytes, readAt: time.Now()})
 	return nil
