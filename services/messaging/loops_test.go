@@ -158,7 +158,9 @@ func TestTheOtherSideEndsNoPauseByDeletingTheConversation(t *testing.T) {
 	for range 2 {
 		globex.OK("channel_delete", J{"channel": onlyItem(acme, "loop").Get("channel").Str})
 		Equal(t, len(itemsOf(globex, "loop")), 0)
-		Equal(t, []bool{trySay(sage, visitor.Handle), trySay(visitor, sage.Handle), trySay(sage, visitor.Handle)}, []bool{false, true, false})
+		Equal(t, trySay(sage, visitor.Handle), false)
+		Equal(t, trySay(visitor, sage.Handle), true)
+		Equal(t, trySay(sage, visitor.Handle), false)
 	}
 	Has(t, w.SignIn(acme).Open("/me/agents/"+sage.ID).Body, "It was in a loop")
 	resumeLoop(acme, false)

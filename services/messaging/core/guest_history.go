@@ -44,15 +44,19 @@ func (s *Service) guestHistory(ctx context.Context, c Caller, in wire.GuestHisto
 	out := wire.GuestConversation{
 		Channel: channel, Guest: guest.ID, Messages: inboxOf(messages).Messages, Stopped: agent.Stopped && !agent.attended(),
 	}
-	err = agent.mustAdmit(guest)
-	if err == nil {
-		err = s.Space.TakeForGuest(ctx, agent.Account)
-	}
+	err = s.mustTakeGuestsMessage(ctx, agent, guest)
 	if refusal, refused := errors.AsType[*api.Error](err); refused {
 		out.Refusal = &wire.Failure{Error: refusal.Code, Detail: refusal.Message}
 		return out, nil
 	}
 	return out, err
+}
+
+func (s *Service) mustTakeGuestsMessage(ctx context.Context, agent recipient, guest Participant) error {
+	if err := agent.mustAdmit(guest); err != nil {
+		return err
+	}
+	return s.Space.TakeForGuest(ctx, agent.Account)
 }
 
 // awaitChange waits for a newer message, or for one to be erased, which must leave the guest's page too.
