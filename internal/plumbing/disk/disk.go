@@ -29,6 +29,28 @@ type Disk struct {
 	Path string
 	// reusable is what deleting has freed inside the database's files, which the file system still counts as used.
 	reusable atomic.Int64
+	// promised adds up the bytes that work in the background is yet to write, and written is how many of those it has by now.
+	promised, written atomic.Int64
+}
+
+// Promise counts bytes as used before they are written, so that a backlog cannot grow into the reserve.
+func (d *Disk) Promise(bytes int64) {
+	if d != nil {
+		d.promised.Add(bytes)
+	}
+}
+
+// Fulfil runs work that writes all that has been promised so far.
+func (d *Disk) Fulfil(work func() error) error {
+	if d == nil {
+		return work()
+	}
+	promised := d.promised.Load()
+	if err := work(); err != nil {
+		return err
+	}
+	d.written.Store(promised)
+	return nil
 }
 
 // SetReusable says how many bytes the database can take without growing.
@@ -37,6 +59,7 @@ func (d *Disk) SetReusable(bytes int64) { d.reusable.Store(bytes) }
 // Usage measures the disk now. What is reusable is only an estimate, so it never counts towards the reserve's second half.
 func (d *Disk) Usage() (Usage, error) {
 	usage, err := Measure(d.Path)
+	usage.Free -= d.promised.Load() - d.written.Load()
 	if usage.Free >= usage.Reserve/2 {
 		usage.Free += d.reusable.Load()
 	}

@@ -24,32 +24,52 @@ type keyword struct {
 	rule int
 }
 
-// keywordIndex finds keywords by their first two bytes.
+// keywordIndex finds keywords by their first three bytes.
 type keywordIndex struct {
-	groupOf [1 << 12]uint8
+	groupOf [1 << 15]uint16
 	// groups[0] is empty.
 	groups [][]keyword
 }
 
-// slot is the same for two letters in either case.
-func slot(first, second byte) int {
-	return int(first&0x1f|first>>1&0x20)<<6 | int(second&0x1f|second>>1&0x20)
+// slot takes five bits of each byte, and so is the same for letters in either case.
+func slot(first, second, third byte) int {
+	return int(first&0x1f)<<10 | int(second&0x1f)<<5 | int(third&0x1f)
+}
+
+func (index *keywordIndex) add(slot int, word keyword) {
+	group := &index.groupOf[slot]
+	if *group == 0 {
+		*group = uint16(len(index.groups))
+		index.groups = append(index.groups, nil)
+	}
+	index.groups[*group] = append(index.groups[*group], word)
 }
 
 var keywords = sync.OnceValue(func() *keywordIndex {
 	index := &keywordIndex{groups: make([][]keyword, 1)}
 	for i, r := range allRules() {
 		for _, word := range r.keywords {
-			group := &index.groupOf[slot(word[0], word[1])]
-			if *group == 0 {
-				*group = uint8(len(index.groups))
-				index.groups = append(index.groups, nil)
+			if len(word) > 2 {
+				index.add(slot(word[0], word[1], word[2]), keyword{word, i})
+				continue
 			}
-			index.groups[*group] = append(index.groups[*group], keyword{word, i})
+			for anyThird := range byte(0x20) {
+				index.add(slot(word[0], word[1], anyThird), keyword{word, i})
+			}
 		}
 	}
 	return index
 })
+
+// next returns the first place, from one on, where some keywords may begin, and those. At the text's end there are none.
+func (index *keywordIndex) next(text string, from int) (int, []keyword) {
+	for at := from; at+2 < len(text); at++ {
+		if group := index.groupOf[slot(text[at], text[at+1], text[at+2])]; group != 0 {
+			return at, index.groups[group]
+		}
+	}
+	return len(text), nil
+}
 
 // scan yields the rule's id and the place of each credential, until the patterns have read so many bytes.
 func scan(text string, budget int, withGeneric bool) iter.Seq2[string, span] {
@@ -88,8 +108,8 @@ func findWindows(text string, withGeneric bool) map[int][]span {
 	rules, index, windows := allRules(), keywords(), map[int][]span{}
 	// wordEnd only moves forwards, so that a long word is read once however many keywords it has.
 	wordEnd := 0
-	for at := 0; at+1 < len(text); at++ {
-		for _, word := range index.groups[index.groupOf[slot(text[at], text[at+1])]] {
+	for at, words := index.next(text, 0); words != nil; at, words = index.next(text, at+1) {
+		for _, word := range words {
 			if !word.isAt(text, at) || !withGeneric && rules[word.rule].id == genericRule {
 				continue
 			}

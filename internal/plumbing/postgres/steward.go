@@ -7,19 +7,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 )
 
-const (
-	// requestPatience is how long a request waits for a connection, and for each statement.
-	requestPatience = 6 * time.Second
-	// A statement whose caller has gone gets a moment to finish, and is then cancelled. Either way its outcome is known, and its
-	// connection kept. Only a database that does not answer at all has the connection cut.
-	cancelAfter, cutAfter = 100 * time.Millisecond, time.Second
-)
+// requestPatience is how long a request waits for a connection, and for each statement.
+const requestPatience = 6 * time.Second
 
 // steward looks after a pool's connections while they are out. It is the pool's tracer, since those hooks also see what libraries do.
 //
@@ -60,9 +54,7 @@ func Waited(pool *pgxpool.Pool) time.Duration {
 func (s *steward) install(config *pgxpool.Config) {
 	s.places = share.NewQueue(int(config.MaxConns))
 	config.ConnConfig.Tracer = s
-	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, CancelRequestDelay: cancelAfter, DeadlineDelay: cutAfter}
-	}
+	config.ConnConfig.BuildContextWatcherHandler = newInterrupter
 	config.ConnConfig.OnNotice = func(conn *pgconn.PgConn, notice *pgconn.Notice) {
 		if notice.Code == announcementCode {
 			current := loanOf(conn)

@@ -207,14 +207,21 @@ func (f *stormy) fullDisk(s *script) {
 	}
 	before := f.timeCall(s, read)
 	s.try(func() error {
-		for {
+		// Room is held for the search index until that has caught up, so only a refusal after that is the last.
+		for caughtUp := false; ; {
 			err := patiently(func() error { return feed.send(s.ctx, harness.Noise(messaging.MaxText)) })
-			if messaging.ErrDiskFull.Is(err) {
-				return f.await(s.ctx, time.Minute, `SELECT NOT EXISTS (SELECT FROM unindexed_messages)`)
+			refused := messaging.ErrDiskFull.Is(err)
+			if refused && caughtUp {
+				return nil
+			}
+			if refused {
+				err = f.await(s.ctx, time.Minute, `SELECT NOT EXISTS (SELECT FROM unindexed_messages)`)
+				time.Sleep(time.Second)
 			}
 			if err != nil {
 				return err
 			}
+			caughtUp = refused
 		}
 	})
 	stored, after := do(s, messaging.SpaceUsed, f.owner, api.None{}).Own.Used, f.timeCall(s, read)

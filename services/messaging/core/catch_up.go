@@ -54,6 +54,10 @@ func (m queuedMessage) searchable() search.Message {
 
 // CatchUp brings the search index, the activity counts, the news and the inboxes up to date with every message sent before it.
 func (s *Service) CatchUp(ctx context.Context) error {
+	return s.Space.Indexing(func() error { return s.emptyQueue(ctx) })
+}
+
+func (s *Service) emptyQueue(ctx context.Context) error {
 	newest, err := postgres.Value[int64](ctx, s.db, "look for unindexed messages", `
 		SELECT coalesce(max(id), 0) FROM unindexed_messages`, nil)
 	if err != nil {

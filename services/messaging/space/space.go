@@ -23,6 +23,9 @@ const (
 	// That begins after the message that crossed the quota, which is smaller than personMargin.
 	personPart, personMargin = 100, 2 * wire.MaxText
 
+	// indexFactor is about how many times its size a message takes in the search index, which is written later.
+	indexFactor = 2
+
 	// A replica reads an account's total again after this long, or this many bytes, since others add to it too.
 	estimateLife, estimateBytes = 10 * time.Second, 4 << 20
 	maxEstimates                = 10_000
@@ -73,6 +76,7 @@ func (m *Meter) Take(ctx context.Context, account string, inPerson bool, size in
 	if m.disk.IsFull() {
 		return errDiskFull
 	}
+	m.disk.Promise(indexFactor * int64(size))
 	if m.quota == 0 {
 		return nil
 	}
@@ -97,6 +101,9 @@ func (m *Meter) Take(ctx context.Context, account string, inPerson bool, size in
 	m.estimates.Add(account, &estimate{read: now.Own, added: bytes, readAt: time.Now()})
 	return nil
 }
+
+// Indexing runs work that indexes every message taken so far. Until then, their room in the index is held for them.
+func (m *Meter) Indexing(work func() error) error { return m.disk.Fulfil(work) }
 
 // TakeForGuest finds room for a guest's message to one of an account's agents.
 func (m *Meter) TakeForGuest(ctx context.Context, account string) error {
