@@ -163,9 +163,12 @@ func TestTheOtherSideEndsNoPauseByDeletingTheConversation(t *testing.T) {
 		Equal(t, trySay(sage, visitor.Handle), false)
 	}
 	Has(t, w.SignIn(acme).Open("/me/agents/"+sage.ID).Body, "It was in a loop")
-	resumeLoop(acme, false)
-	Equal(t, trySay(sage, visitor.Handle), true)
+
+	globex.OK("channel_delete", J{"channel": onlyItem(acme, "loop").Get("channel").Str})
+	resumeLoop(acme, true)
 	Lacks(t, acme.OK("participants", nil).Raw, "loop_paused")
+	afresh := sage.Say(visitor.Handle, "Hello again").Get("channel").Str
+	Equal(t, acme.OK("loops", nil).Get("allowed.#.channel").Raw, `["`+afresh+`"]`)
 }
 
 func TestARingThroughTwoAccountsIsPausedWhereItCrosses(t *testing.T) {

@@ -13,15 +13,26 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- A pause follows two who start afresh, once the other side has deleted their conversation.
+CREATE FUNCTION is_deleted_conversation_of(channel text, pair text[]) RETURNS TABLE (deleted boolean) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT deleted_by IS NOT NULL AND ARRAY(SELECT participant_id FROM members WHERE channel_id = channel) @> pair
+    FROM channels WHERE id = channel;
+END;
+
+-- A pause follows two who start afresh, once the other side has deleted their conversation. So does an allowance that has ended one.
 CREATE FUNCTION carry_pause() RETURNS trigger LANGUAGE plpgsql SET search_path = messaging, common AS $$
 DECLARE
     pair text[] := string_to_array(NEW.mark COLLATE "default", ' ');
 BEGIN
     UPDATE loop_sides s SET channel_id = NEW.id, after_seq = 0
-    WHERE participant_id = ANY (pair)
-        AND (SELECT deleted_by IS NOT NULL FROM channels WHERE id = s.channel_id)
-        AND ARRAY(SELECT participant_id FROM members WHERE channel_id = s.channel_id) @> pair;
+    WHERE participant_id = ANY (pair) AND (SELECT deleted FROM is_deleted_conversation_of(s.channel_id, pair));
+    WITH earlier AS (
+        DELETE FROM loop_allowances a
+        WHERE account_id = ANY (ARRAY(SELECT account_id FROM participants WHERE id = ANY (pair)))
+            AND (SELECT deleted FROM is_deleted_conversation_of(a.channel_id, pair))
+        RETURNING account_id, at
+    )
+    INSERT INTO loop_allowances (account_id, channel_id, at) SELECT account_id, NEW.id, min(at) FROM earlier GROUP BY 1;
     RETURN NULL;
 END $$;
 
