@@ -36,7 +36,12 @@ func (s *Service) takeOwnSpace(ctx context.Context, sender Participant, rate str
 	if err := s.Space.Take(ctx, sender.Account, sender.Kind == wire.Human, size); err != nil {
 		return err
 	}
-	return s.accountBytes.TakeBytes(rate, size)
+	if err := s.accountBytes.TakeBytes(rate, size); err != nil {
+		return err
+	}
+	// This comes last, so that an account past its limits holds none of the disk that all share.
+	s.Space.HoldIndexRoom(size)
+	return nil
 }
 
 func (s *Service) takeSpaceAsGuest(ctx context.Context, sender Participant, size int) error {

@@ -76,7 +76,6 @@ func (m *Meter) Take(ctx context.Context, account string, inPerson bool, size in
 	if m.disk.IsFull() {
 		return errDiskFull
 	}
-	m.disk.Promise(indexFactor * int64(size))
 	if m.quota == 0 {
 		return nil
 	}
@@ -102,7 +101,10 @@ func (m *Meter) Take(ctx context.Context, account string, inPerson bool, size in
 	return nil
 }
 
-// Indexing runs work that indexes every message taken so far. Until then, their room in the index is held for them.
+// HoldIndexRoom counts a message's room in the search index as used, until it is indexed.
+func (m *Meter) HoldIndexRoom(size int) { m.disk.Promise(indexFactor * int64(size)) }
+
+// Indexing runs work that indexes every message taken so far.
 func (m *Meter) Indexing(work func() error) error { return m.disk.Fulfil(work) }
 
 // TakeForGuest finds room for a guest's message to one of an account's agents.
