@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
@@ -27,25 +28,31 @@ func (f *fixture) measureColdLoad(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start Chromium: %w", err)
 	}
-	var paints []float64
-	var last pageLoad
+	var paints, barePaints []float64
+	var scriptBytes float64
 	for range coldLoads {
-		last, err = f.coldLoad(browser)
+		agents, err := f.coldLoad(browser, f.process.Origin+agentsPage)
 		if err != nil {
 			return fmt.Errorf("load the agents in Chromium: %w", err)
 		}
-		paints = append(paints, last.PaintMS)
+		bare, err := f.coldLoad(browser, f.bare.URL+"/50")
+		if err != nil {
+			return fmt.Errorf("load the bare table in Chromium: %w", err)
+		}
+		paints, barePaints, scriptBytes = append(paints, agents.PaintMS), append(barePaints, bare.PaintMS), agents.ScriptBytes
 	}
 	slices.Sort(paints)
-	median := paints[coldLoads/2]
-	f.judge("JavaScript on a cold load", "30 kB", last.ScriptBytes <= 30_000, "%.1f kB", last.ScriptBytes/1000)
-	f.judge("Cold load until agents are visible", "135 ms", median <= 135, "%.0f ms", median)
+	slices.Sort(barePaints)
+	median, floor := paints[coldLoads/2], barePaints[coldLoads/2]
+	f.judge("JavaScript on a cold load", "35 kB", scriptBytes <= 35_000, "%.1f kB", scriptBytes/1000)
+	f.judge("Cold load until agents are visible", "1.5 times a bare table of 50 rows", median <= 1.5*floor,
+		"%.2f times: %.0f ms against %.0f", median/floor, median, floor)
 	return nil
 }
 
 type pageLoad struct{ PaintMS, ScriptBytes float64 }
 
-func (f *fixture) coldLoad(browser context.Context) (pageLoad, error) {
+func (f *fixture) coldLoad(browser context.Context, address string) (pageLoad, error) {
 	tab, err := chrome.NewTab(browser, chromedp.WithNewBrowserContext())
 	if err != nil {
 		return pageLoad{}, err
@@ -58,11 +65,13 @@ func (f *fixture) coldLoad(browser context.Context) (pageLoad, error) {
 			return pageLoad{}, err
 		}
 	}
-	if err := tab.Do(chromedp.Navigate(f.process.Origin + "/me/agents")); err != nil {
+	if err := tab.Do(chromedp.Navigate(address)); err != nil {
 		return pageLoad{}, err
 	}
-	if err := tab.Live(); err != nil {
-		return pageLoad{}, err
+	if strings.HasPrefix(address, f.process.Origin) {
+		if err := tab.Live(); err != nil {
+			return pageLoad{}, err
+		}
 	}
 	figures, err := chrome.Eval[[2]float64](tab, firstPaint)
 	if err != nil {

@@ -41,12 +41,10 @@ INSERT INTO readers (channel_id, account_id, kind, last_at) SELECT id, :account,
 INSERT INTO messages (channel_id, seq, id, at, sender_id, kind, text)
 SELECT c.id, seq, 'm_' || rank || '_' || seq, c.last_at - (c.last_seq - seq) * interval '60 days' / c.last_seq,
     CASE WHEN seq % 2 = 0 THEN a ELSE b END, 'message',
-    (SELECT string_agg(w, ' ') FROM (SELECT words[floor(20000 ^ random())] AS w
-        FROM generate_series(1, 6 + (random() ^ 4 * 80)::int + seq * 0)) drawn)
+    pg_temp.prose(6 + random() ^ 4 * 80)
     || CASE WHEN random() < 10.0 / :messages THEN ' quagga' WHEN seq < c.last_seq / 10 AND random() < 0.5 THEN ' legacy'
         WHEN random() < 0.1 THEN E':\n- see `store/keys.go`\n- **do not** merge yet' ELSE '.' END
-FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq,
-    (SELECT words || '{}'::text[] AS words FROM vocabulary OFFSET 0) unpacked;
+FROM pairs JOIN channels c ON c.id = 'c_' || rank, generate_series(1, c.last_seq) seq;
 
 -- Up to 150 agents have each written five messages to the owner in person, who has read none. That is more than the sidebar counts.
 CREATE TEMP TABLE writers ON COMMIT DROP AS

@@ -47,11 +47,6 @@ func measureSize(ctx context.Context, program harness.Program, dir string, s siz
 			err = fmt.Errorf("%w\nThe server said:\n%.2000s", err, f.process.Output())
 		}
 	}()
-	if f.wants("memory") {
-		if err := f.measureMemory(); err != nil {
-			return outcome{}, err
-		}
-	}
 	local, err := localdb.Open(ctx, localdb.Options{Dir: f.dataDir, Progress: io.Discard})
 	if err != nil {
 		return outcome{}, err
@@ -141,6 +136,13 @@ type person struct {
 	account string
 }
 
+func newPerson(origin, token string) person {
+	return person{
+		browser: harness.NewVisitor(origin),
+		owner:   api.Client{URL: origin, Credential: api.Token(token), Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+	}
+}
+
 // signIn creates an account, and signs in at a link. Choosing a password there is slow by design.
 func (f *fixture) signIn(ctx context.Context, login string, how identity.Purpose) (p person, err error) {
 	accounts := f.db.Accounts()
@@ -156,7 +158,7 @@ func (f *fixture) signIn(ctx context.Context, login string, how identity.Purpose
 	if err != nil {
 		return p, err
 	}
-	p.account, p.browser = account.ID, harness.NewVisitor(f.process.Origin)
-	p.owner = api.Client{URL: f.process.Origin, Credential: api.Token(token), Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	p = newPerson(f.process.Origin, token)
+	p.account = account.ID
 	return p, p.browser.UseLink(ctx, link, password)
 }

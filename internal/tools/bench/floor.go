@@ -26,9 +26,7 @@ func (f *fixture) pageFloors(s *script) (floors []target) {
 	bare := func(rows int) string { return fmt.Sprint(f.bare.URL, "/", rows) }
 	sampled := max(1, len(openPage(s, f.browser, bare(sample)).Body))
 	for _, kB := range floorSizes {
-		t := page(s, f.browser, fmt.Sprintf("floor: a bare page of %d kB", kB), bare(1000*kB*sample/sampled))
-		t.headline = true
-		floors = append(floors, t)
+		floors = append(floors, page(s, f.browser, fmt.Sprintf("floor: a bare page of %d kB", kB), bare(1000*kB*sample/sampled)))
 	}
 	return floors
 }

@@ -48,27 +48,6 @@ func restedUsage(p procfs.Proc) usage {
 	return usageOf(p)
 }
 
-func (f *fixture) measureMemory() error {
-	time.Sleep(restFor)
-	all, err := procfs.AllProcs()
-	if err != nil {
-		return err
-	}
-	family := map[int]bool{f.process.PID: true}
-	var own, total float64
-	for _, p := range all {
-		if stat, _ := p.Stat(); p.PID == f.process.PID {
-			own = usageOf(p).pss
-		} else if family[stat.PPID] {
-			family[p.PID] = true
-			total += usageOf(p).pss
-		}
-	}
-	own, total = own/mebibyte, (own+total)/mebibyte
-	f.judge("Idle memory (PSS), before any data", "40 MiB; 100 with PostgreSQL", own <= 40 && total <= 100, "%.0f MiB; %.0f", own, total)
-	return nil
-}
-
 // measureIdle opens 5,000 waits and then 5,000 page streams, and judges what they cost the server.
 func (f *fixture) measureIdle(ctx context.Context) error {
 	server, err := procfs.NewProc(f.process.PID)

@@ -31,24 +31,28 @@ type options struct {
 	each time.Duration
 	seed float64
 	only *regexp.Regexp
+	// against is the commit to run beside the present program, or "".
+	against string
 }
 
 func main() {
 	small := flag.Bool("small", false, "skip the large set")
-	onlyStorms := flag.Bool("storms", false, "skip both sets, and run only the storms")
+	noSets := flag.Bool("no-sets", false, "skip both sets, which leaves the earlier commit and the storms")
 	each := flag.Duration("each", 250*time.Millisecond,
 		fmt.Sprintf("how long each measurement runs, and a headline's %d times as long", headlineFactor))
 	seed := flag.Float64("seed", rand.Float64(), "the data's seed, from 0 to 1")
 	only := flag.String("only", "", "time only what matches this regular expression")
+	against := flag.String("against", peerCommit, "the earlier commit to run beside the present program, or nothing for none")
 	flag.Parse()
 	if *small {
 		sizes = sizes[:1]
 	}
-	if *onlyStorms {
+	if *noSets {
 		sizes = nil
 	}
 	fmt.Printf("%d cores, %s, seed %.4f\n", runtime.NumCPU(), runtime.Version(), *seed)
-	if err := run(context.Background(), options{each: *each, seed: *seed, only: regexp.MustCompile(*only)}); err != nil {
+	opts := options{each: *each, seed: *seed, only: regexp.MustCompile(*only), against: *against}
+	if err := run(context.Background(), opts); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -63,6 +67,10 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
+	comparison, err := measureAgainst(ctx, program, dir, opts)
+	if err != nil {
+		return err
+	}
 	var runs []outcome
 	for _, s := range sizes {
 		fmt.Printf("\n%s: %d agents, %d messages, %d open cases, %d tickets\n", s.name, s.agents, s.messages, s.cases, s.tickets)
@@ -73,8 +81,5 @@ func run(ctx context.Context, opts options) error {
 		runs = append(runs, measured)
 	}
 	stormVerdicts, err := measureStorms(ctx, program, dir, opts)
-	if err != nil {
-		return errors.Join(err, report(runs, stormVerdicts))
-	}
-	return report(runs, stormVerdicts)
+	return errors.Join(err, report(runs, comparison, stormVerdicts))
 }

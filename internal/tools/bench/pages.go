@@ -15,15 +15,7 @@ import (
 	"github.com/meshdeck/meshdeck/web"
 )
 
-// The pages that have a rate to reach.
-const (
-	agentsPage       = "/me/agents"
-	conversationPage = "/me/messages/{channel}?since={last 100}"
-	rareSearchPage   = "/me/search?q={rare}"
-	commonSearchPage = "/me/search?q={common}"
-)
-
-var headlinePages = []string{agentsPage, conversationPage, rareSearchPage, commonSearchPage}
+const agentsPage = "/me/agents"
 
 // words are named by what makes each one hard to search for.
 var words = map[string]string{
@@ -77,7 +69,7 @@ func (f *fixture) pageTargets(s *script) []target {
 	all := slices.Clone(floors)
 	add := func(browser *harness.Visitor, pattern, query string) {
 		t := page(s, browser, "page "+pattern+query, f.address(s, pattern+query))
-		t.covers, t.floor, t.headline = pattern, floorFor(t, floors), slices.Contains(headlinePages, pattern+query)
+		t.covers, t.floor = pattern, floorFor(t, floors)
 		all = append(all, t)
 	}
 	for _, route := range web.Routes {

@@ -45,13 +45,15 @@ func (o *outcome) slowdown(small result) float64 {
 }
 
 // report prints every result, and then the targets.
-func report(runs []outcome, ofStorms []verdict) error {
+func report(runs []outcome, others ...[]verdict) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	if len(runs) > 0 {
 		printSets(table, runs)
 	}
-	if len(ofStorms) > 0 {
-		printJudged(table, ofStorms)
+	for _, verdicts := range others {
+		if len(verdicts) > 0 {
+			printJudged(table, verdicts)
+		}
 	}
 	return table.Flush()
 }

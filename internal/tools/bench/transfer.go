@@ -28,8 +28,8 @@ func (f *fixture) transferTargets(s *script) []target {
 		}
 	}
 	return []target{
-		variant(downloading(projects.ExportTickets, f.lead), "all of the large project", 3),
-		variant(downloading(projects.ExportProject, f.lead), "all of the large project", 3),
+		variant(downloading(projects.ExportTickets, f.lead, api.None{}), "all of the large project", 3),
+		variant(downloading(projects.ExportProject, f.lead, api.None{}), "all of the large project", 3),
 		variant(write(projects.Import, f.lead, always(projects.ImportRequest{Upload: large, DryRun: true})), "a dry run of 10,000 rows", 3),
 		variant(write(projects.Import, empty, fresh(200)), "200 rows", 5),
 		variant(write(projects.Import, empty, always(projects.ImportRequest{Upload: large})), "10,000 rows", 1),
@@ -37,9 +37,9 @@ func (f *fixture) transferTargets(s *script) []target {
 	}
 }
 
-// downloading times a streamed answer to its end.
-func downloading[Out any](call api.Call[api.None, Out], client api.Client) target {
-	return timed(restName(call.Spec), served(call.Spec), always(api.None{}), func(ctx context.Context, in api.None) error {
+// downloading times an answer to its end, and does not decode it.
+func downloading[In, Out any](call api.Call[In, Out], client api.Client, in In) target {
+	return timed(restName(call.Spec), served(call.Spec), always(in), func(ctx context.Context, _ In) error {
 		file, err := call.Open(ctx, client, in)
 		if err != nil {
 			return err

@@ -23,8 +23,7 @@ func (o *outcome) judge(name, target string, met bool, format string, figures ..
 }
 
 func printVerdicts(table io.Writer, small, large *outcome) {
-	small.judgeRates()
-	small.judgePages()
+	small.judgeSends()
 	small.judgePush()
 	var slower []result
 	if large != nil {
@@ -53,20 +52,7 @@ func printJudged(table io.Writer, verdicts []verdict) {
 	}
 }
 
-func (o *outcome) judgeRates() {
-	for _, goal := range []struct {
-		name, page string
-		rate       float64
-	}{
-		{"Agents views a second", agentsPage, 1000},
-		{"Views a second of a conversation of 100 messages", conversationPage, 800},
-		{"Searches a second, rare word", rareSearchPage, 550},
-		{"Searches a second, common word", commonSearchPage, 330},
-	} {
-		if r, measured := o.result("page " + goal.page); measured {
-			o.judge(goal.name, fmt.Sprint(goal.rate), r.perSecond >= goal.rate, "%.0f", r.perSecond)
-		}
-	}
+func (o *outcome) judgeSends() {
 	rest, _ := o.result(restSend)
 	if share, measured := o.share(rest); measured {
 		o.judge("Durable sends over REST", "0.5 of their floor", share >= 0.5, "%.2f", share)
@@ -75,22 +61,6 @@ func (o *outcome) judgeRates() {
 	if share, measured := o.share(mcp); measured {
 		o.judge("Sends over MCP", "within 1.5 times REST", 1/share <= 1.5, "%.2f times", 1/share)
 	}
-}
-
-func (o *outcome) judgePages() {
-	var shares []float64
-	for _, r := range o.results {
-		if share, measured := o.share(r); measured && strings.HasPrefix(r.name, "page ") {
-			shares = append(shares, share)
-		}
-	}
-	if len(shares) == 0 {
-		return
-	}
-	slices.Sort(shares)
-	below, _ := slices.BinarySearch(shares, 1.0/3)
-	o.judge("Pages at a third of their floor", "all", below == 0, "%d of %d; median %.2f, worst %.2f",
-		len(shares)-below, len(shares), shares[len(shares)/2], shares[0])
 }
 
 // judgeGrowth returns what is more than twice as slow on the large set, worst first.

@@ -26,10 +26,27 @@ var (
 type Program string
 
 // Build compiles the program into dir.
-func Build(ctx context.Context, dir string) (Program, error) {
+func Build(ctx context.Context, dir string) (Program, error) { return build(ctx, "", dir) }
+
+// BuildCommit compiles a commit of this repository in dir, which it creates.
+func BuildCommit(ctx context.Context, dir, commit string) (Program, error) {
+	source := filepath.Join(dir, "source")
+	for _, args := range [][]string{
+		{"clone", "--quiet", "--shared", "--no-checkout", ".", source},
+		{"-C", source, "checkout", "--quiet", "--detach", commit},
+	} {
+		if out, err := exec.CommandContext(ctx, "git", args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("check out %s: %w: %s", commit, err, out)
+		}
+	}
+	return build(ctx, source, dir)
+}
+
+func build(ctx context.Context, source, dir string) (Program, error) {
 	path := filepath.Join(dir, "meshdeck")
-	out, err := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/meshdeck/meshdeck/cmd/meshdeck").CombinedOutput()
-	if err != nil {
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/meshdeck/meshdeck/cmd/meshdeck")
+	cmd.Dir = source
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build: %w: %s", err, out)
 	}
 	return Program(path), nil
