@@ -9,8 +9,12 @@ import (
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// columnSize is how many cards a column shows beside the others.
-const columnSize = 15
+const (
+	// columnSize is how many cards a column shows beside the others.
+	columnSize = 15
+	// columnCount is how far a filtered column is counted there.
+	columnCount = 50
+)
 
 var boardFilters = []string{"q", "sprint", "type", "priority", "agent", "readiness"}
 
@@ -18,7 +22,8 @@ var boardFilters = []string{"q", "sprint", "type", "priority", "agent", "readine
 func Board(ctx context.Context, r *Request) (views.Page, error) {
 	data := views.BoardData{Filter: r.queryWith(boardFilters...), Only: projects.Status(r.Query.Get("status"))}
 	in := projects.BoardRequest{
-		Paging: api.Paging{Limit: columnSize},
+		Paging:    api.Paging{Limit: columnSize},
+		CountUpTo: columnCount,
 		Filter: projects.Filter{
 			Query:      r.Query.Get("q"),
 			SprintID:   r.Query.Get("sprint"),
@@ -49,7 +54,7 @@ func Board(ctx context.Context, r *Request) (views.Page, error) {
 
 // loadOneColumn adds a page of the column that the address names.
 func (r *Request) loadOneColumn(ctx context.Context, in projects.BoardRequest, data *views.BoardData) error {
-	in.Status = data.Only
+	in.Status, in.CountUpTo = data.Only, 0
 	in.Paging = r.paging()
 	list, err := projects.GetBoard.Do(ctx, r.projectClient(), in)
 	if isBadFilter(err) {

@@ -19,6 +19,8 @@ func Ledger(ctx context.Context, r *Request) (views.Page, error) {
 		TicketID: r.Query.Get("ticket"),
 		Query:    r.Query.Get("q"),
 		Paging:   r.paging(),
+		// A search is not counted, since that would read the whole ledger.
+		Uncounted: r.Query.Get("q") != "",
 	})
 	if isBadFilter(err) {
 		// The list is empty, and the page says why.

@@ -57,8 +57,11 @@ func (r *Request) pager(path string, paged api.Paged, shown int, keep ...string)
 		query["page"] = cursors
 		return views.WithQuery(path, query)
 	}
-	// Rows of earlier pages may have gone since they were passed.
-	first := min(len(cursors)*pageSize+1, paged.Total-shown+1)
+	first := len(cursors)*pageSize + 1
+	if paged.Total > 0 {
+		// Rows of earlier pages may have gone since they were passed.
+		first = min(first, paged.Total-shown+1)
+	}
 	pager := ui.Pager{First: max(1, first), Shown: shown, Total: paged.Total}
 	if len(cursors) > 0 {
 		pager.Previous = link(cursors[:len(cursors)-1])

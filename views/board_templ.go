@@ -525,9 +525,9 @@ func BoardPage(d BoardData) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var23 string
-					templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(column.Count))
+					templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(columnCount(column))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/board.templ`, Line: 124, Col: 105}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/board.templ`, Line: 124, Col: 101}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 					if templ_7745c5c3_Err != nil {
@@ -659,7 +659,7 @@ func BoardPage(d BoardData) templ.Component {
 						}
 					}
 					if column.HasMore {
-						templ_7745c5c3_Err = ui.Link(d.link(column.Status), ui.Button{Label: "All " + ui.Number(column.Count), Name: name, Weight: ui.Quiet}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Link(d.link(column.Status), ui.Button{Label: "All " + columnCount(column), Name: name, Weight: ui.Quiet}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -777,6 +777,13 @@ var readinessOptions = []ui.Option{
 
 func columnLink(p projects.Project, status projects.Status) string {
 	return Projects.Path(p.ID, "board") + "?status=" + url.QueryEscape(string(status))
+}
+
+func columnCount(column projects.Column) string {
+	if column.AtLeast {
+		return ui.Number(column.Count) + "+"
+	}
+	return ui.Number(column.Count)
 }
 
 var _ = templruntime.GeneratedTemplate

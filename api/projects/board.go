@@ -57,6 +57,8 @@ type Filter struct {
 type BoardRequest struct {
 	Filter
 	api.Paging
+	// CountUpTo, unless zero, lets a column's count stop there, which is much quicker under a filter that many tickets pass.
+	CountUpTo int `json:"countUpTo,omitempty"`
 	// Uncounted spares the service's own tools the counts.
 	Uncounted bool `json:"-"`
 }
@@ -72,8 +74,10 @@ type Board struct {
 
 // Column is the start of one column. GET /board takes its cursor.
 type Column struct {
-	Status  Status `json:"status"`
-	Count   int    `json:"count"`
+	Status Status `json:"status"`
+	Count  int    `json:"count"`
+	// AtLeast says that the count stopped at the request's CountUpTo.
+	AtLeast bool   `json:"atLeast,omitempty"`
 	Tickets []Card `json:"tickets"`
 	More
 }

@@ -160,6 +160,8 @@ type LedgerRequest struct {
 	Type     string `json:"type,omitempty"`
 	TicketID string `json:"ticketId,omitempty"`
 	Query    string `json:"q,omitempty"`
+	// Uncounted leaves the total at zero, which is much quicker for a word that is in many entries.
+	Uncounted bool `json:"uncounted,omitempty"`
 	api.Paging
 }
 

@@ -23,8 +23,17 @@ func (r cardRow) toWire() wire.Card { return r.Card }
 
 func cardPosition(card wire.Card) (int64, string) { return card.Position, "" }
 
+func (c *projectCall) checkBoardRequest(ctx context.Context, in wire.BoardRequest) (ticketFilter, error) {
+	if in.CountUpTo < 0 {
+		return ticketFilter{}, api.Invalid("countUpTo", "`countUpTo` is a number above zero. Leave it out to count every ticket.")
+	}
+	filter, err := c.checkFilter(ctx, in.Filter, manyCandidates)
+	filter.countUpTo = in.CountUpTo
+	return filter, err
+}
+
 func (c *projectCall) getBoard(ctx context.Context, in wire.BoardRequest) (wire.Board, error) {
-	filter, err := c.checkFilter(ctx, in.Filter)
+	filter, err := c.checkBoardRequest(ctx, in)
 	if err != nil {
 		return wire.Board{}, err
 	}
@@ -83,7 +92,7 @@ func cardsIn(cards []wire.Card, status wire.Status) []wire.Card {
 }
 
 func (c *projectCall) getColumns(ctx context.Context, in wire.BoardRequest) (wire.Columns, error) {
-	filter, err := c.checkFilter(ctx, in.Filter)
+	filter, err := c.checkBoardRequest(ctx, in)
 	if err != nil {
 		return wire.Columns{}, err
 	}
@@ -115,7 +124,10 @@ func (c *projectCall) getColumns(ctx context.Context, in wire.BoardRequest) (wir
 	out.Project = c.project
 	for _, status := range c.project.Statuses() {
 		shown, next := postgres.Cut(page, cardsIn(cards, status), cardPosition)
-		out.Columns = append(out.Columns, wire.Column{Status: status, Count: counts[status], Tickets: shown, More: moreAfter(next)})
+		out.Columns = append(out.Columns, wire.Column{
+			Status: status, Count: counts[status], AtLeast: filter.stopsCounting() && counts[status] == filter.countUpTo,
+			Tickets: shown, More: moreAfter(next),
+		})
 	}
 	return out, nil
 }

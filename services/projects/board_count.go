@@ -23,16 +23,28 @@ func (c *projectCall) countMatching(ctx context.Context, filter ticketFilter) (m
 
 // countEveryColumn reads the table tallies where that has the answer, and otherwise the tickets themselves.
 func (c *projectCall) countEveryColumn(ctx context.Context, filter ticketFilter) (map[wire.Status]int, error) {
-	byContent := filter.ticketType != "" || filter.priority != "" || filter.assigneeID.Valid || filter.query != "" ||
-		filter.readiness != wire.AnyReadiness
 	switch {
-	case byContent, filter.unplanned && filter.sprintID != "":
+	case filter.stopsCounting():
+		args := filter.args()
+		args["statuses"], args["after"], args["limit"] = c.project.Statuses(), 0, filter.countUpTo
+		return c.countByStatus(ctx, "count each column's first tickets",
+			`SELECT status, count(*) AS tickets FROM (`+filter.statements().listByColumn+`) listed GROUP BY status`, args)
+	case filter.byContent(), filter.unplanned && filter.sprintID != "":
 		return c.countByStatus(ctx, "count the matching tickets", filter.statements().count, filter.args())
 	case filter.unplanned:
 		return c.countUnplanned(ctx)
 	default:
 		return c.ticketCounts(ctx, cmp.Or(filter.sprintID, c.project.ID))
 	}
+}
+
+func (f ticketFilter) byContent() bool {
+	return f.ticketType != "" || f.priority != "" || f.assigneeID.Valid || f.query != "" || f.readiness != wire.AnyReadiness
+}
+
+// stopsCounting reports whether a column's count ends at countUpTo. Counts that cost little are always whole.
+func (f ticketFilter) stopsCounting() bool {
+	return f.countUpTo > 0 && f.byContent() && f.candidates == nil
 }
 
 // ticketCounts counts all the tickets of a project or a sprint, leaving out empty columns.

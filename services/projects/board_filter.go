@@ -25,6 +25,7 @@ type ticketFilter struct {
 	readiness  wire.Readiness
 	// candidates, unless it is nil, is the few tickets that may hold the query's words.
 	candidates []string
+	countUpTo  int
 }
 
 func (c *projectCall) allTickets() ticketFilter { return c.ticketsThatAre(wire.AnyReadiness) }
@@ -33,7 +34,7 @@ func (c *projectCall) ticketsThatAre(readiness wire.Readiness) ticketFilter {
 	return ticketFilter{projectID: c.project.ID, readiness: readiness}
 }
 
-func (c *projectCall) checkFilter(ctx context.Context, in wire.Filter) (ticketFilter, error) {
+func (c *projectCall) checkFilter(ctx context.Context, in wire.Filter, mostCandidates int) (ticketFilter, error) {
 	if err := c.checkStatus("status", &in.Status); err != nil {
 		return ticketFilter{}, err
 	}
@@ -67,7 +68,7 @@ func (c *projectCall) checkFilter(ctx context.Context, in wire.Filter) (ticketFi
 		filter.sprintID = sprint.ID
 	}
 	if filter.query != "" {
-		candidates, err := findCandidates(ctx, c.db, filter.query, []string{c.project.ID})
+		candidates, err := findCandidates(ctx, c.db, filter.query, []string{c.project.ID}, mostCandidates)
 		if err != nil {
 			return ticketFilter{}, err
 		}

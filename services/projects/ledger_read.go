@@ -38,7 +38,11 @@ func newLedgerPage(paging api.Paging) (postgres.Page[int64], error) {
 }
 
 // ledgerFilter narrows the ledger. A field that is empty filters nothing.
-type ledgerFilter struct{ entryType, ticketID, query string }
+type ledgerFilter struct {
+	entryType, ticketID, query string
+	// candidates, unless it is nil, is the positions of the few entries that may hold the query's words.
+	candidates []int64
+}
 
 func (c *projectCall) checkLedgerFilter(ctx context.Context, in wire.LedgerRequest) (ledgerFilter, error) {
 	if err := checkEntryType(&in.Type, append([]string{"", wire.Moved}, wire.EntryTypes...)); err != nil {
@@ -55,7 +59,7 @@ func (c *projectCall) checkLedgerFilter(ctx context.Context, in wire.LedgerReque
 		}
 		filter.ticketID = ticket.ID
 	}
-	return filter, nil
+	return c.narrowToCandidates(ctx, filter)
 }
 
 func (c *projectCall) getLedger(ctx context.Context, in wire.LedgerRequest) (wire.LedgerPage, error) {
@@ -76,7 +80,9 @@ func (c *projectCall) getLedger(ctx context.Context, in wire.LedgerRequest) (wir
 		newest = fetched
 	}
 	total := len(fetched)
-	if in.Cursor != "" || len(fetched) > page.Limit {
+	if in.Uncounted {
+		total = 0
+	} else if in.Cursor != "" || len(fetched) > page.Limit {
 		total, err = c.countEntries(ctx, filter, newest)
 		if err != nil {
 			return wire.LedgerPage{}, err
@@ -91,6 +97,12 @@ func (c *projectCall) listEntries(ctx context.Context, filter ledgerFilter, befo
 	args := postgres.Args{"project": c.project.ID, "words": fold.Patterns(filter.query), "before": before, "limit": limit}
 	var sql string
 	switch {
+	case filter.candidates != nil:
+		args["candidates"], args["type"] = filter.candidates, filter.entryType
+		sql = `
+			SELECT entry.* FROM (SELECT * FROM unnest(@candidates::bigint[]) at WHERE at < @before ORDER BY at DESC OFFSET 0) candidate,
+				LATERAL (SELECT * FROM matching_entries(@project, @words, @type) WHERE position = at OFFSET 0) entry
+			ORDER BY at DESC LIMIT @limit`
 	case filter.ticketID != "":
 		args["ticket"], args["type"] = filter.ticketID, filter.entryType
 		sql = `
@@ -124,6 +136,12 @@ func (c *projectCall) countEntries(ctx context.Context, filter ledgerFilter, new
 	}
 	var sql string
 	switch {
+	case filter.candidates != nil:
+		args["candidates"], args["type"] = filter.candidates, filter.entryType
+		sql = `
+			SELECT count(*) FROM unnest(@candidates::bigint[]) at,
+				LATERAL (SELECT FROM matching_entries(@project, @words, @type) WHERE position = at OFFSET 0) entry
+			WHERE at < @before`
 	case filter.ticketID != "":
 		args["ticket"], args["type"] = filter.ticketID, filter.entryType
 		sql = `SELECT count(*) FROM matching_entries(@project, @words, @type) WHERE ticket_id = @ticket AND position < @before`

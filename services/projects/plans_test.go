@@ -26,6 +26,8 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		"project", "context", "overview", "board", "board?status=backlog", "board?status=done", "board/columns",
 		"search?q=4321", "search?q=retry", "project/search?q=PAY-4321", "ticket?id=PAY-4321",
 		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint",
+		"ledger?q=quagga", "ledger?q=step&uncounted=true", "search?scope=ledger&q=quagga", "search?scope=ledger&q=step",
+		"board/columns?readiness=ready&countUpTo=50&limit=15",
 	} {
 		t.Run(path, func(t *testing.T) {
 			w.For(t).ReadsAtMost(aPage, func() { lead.For(t).OK("GET /api/mesh/"+path, nil) })
@@ -33,6 +35,10 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	}
 	t.Run("an agent's tickets, which are counted", func(t *testing.T) {
 		w.For(t).ReadsAtMost(5000+aPage, func() { lead.For(t).OK("GET /api/mesh/board?assigneeId="+agent.ID, nil) })
+	})
+	t.Run("columns that are counted only so far", func(t *testing.T) {
+		columns := lead.For(t).OK("GET /api/mesh/board/columns?q=retry&countUpTo=600", nil).Get("data.columns")
+		Equal(t, columns.Get(`#(count>0)#.[status,count,atLeast]`).Raw, `[["backlog",500],["done",600,true]]`)
 	})
 	t.Run("an agent's context", func(t *testing.T) {
 		w.For(t).ReadsAtMost(aPage, func() { agent.For(t).OK(getContext, nil) })

@@ -12,12 +12,17 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// maxCandidates is how many tickets the index may name. With more, a page of them is found sooner by reading in order.
-const maxCandidates = 300
+// The most that an index may name. With more, what is wanted is found sooner by reading in order.
+const (
+	// fewCandidates is for one short list.
+	fewCandidates = 300
+	// manyCandidates is for a ledger, which is long, and for a board, which fills and counts each of its columns.
+	manyCandidates = 2000
+)
 
 // findCandidates asks the index which tickets of some projects may hold every word of a query.
 // It returns nil if the index is no help: the words are too short for it, or it names too many.
-func findCandidates(ctx context.Context, db postgres.DB, query string, projectIDs []string) ([]string, error) {
+func findCandidates(ctx context.Context, db postgres.DB, query string, projectIDs []string, most int) ([]string, error) {
 	type indexAnswer struct {
 		Indexed   bool
 		TicketIDs []string
@@ -30,11 +35,11 @@ func findCandidates(ctx context.Context, db postgres.DB, query string, projectID
 			LIMIT @limit
 		) AS ticket_ids
 		FROM (SELECT runs_of(@words) AS wanted OFFSET 0) query`,
-		postgres.Args{"words": strings.Join(fold.Words(query), " "), "projects": projectIDs, "limit": maxCandidates + 1})
+		postgres.Args{"words": strings.Join(fold.Words(query), " "), "projects": projectIDs, "limit": most + 1})
 	if err != nil {
 		return nil, err
 	}
-	if !answer.Indexed || len(answer.TicketIDs) > maxCandidates {
+	if !answer.Indexed || len(answer.TicketIDs) > most {
 		return nil, nil
 	}
 	return append([]string{}, answer.TicketIDs...), nil
@@ -50,7 +55,7 @@ func (c *projectCall) search(ctx context.Context, in wire.SearchRequest) (wire.S
 	if in.Scope == "ledger" {
 		return c.searchLedger(ctx, in.Query, in.Paging)
 	}
-	filter, err := c.checkFilter(ctx, in.Filter)
+	filter, err := c.checkFilter(ctx, in.Filter, fewCandidates)
 	if err != nil {
 		return wire.SearchResult{}, err
 	}
@@ -66,7 +71,11 @@ func (c *projectCall) searchLedger(ctx context.Context, query string, paging api
 	if err != nil {
 		return wire.SearchResult{}, err
 	}
-	fetched, err := c.listEntries(ctx, ledgerFilter{query: query}, page.After.Key, page.Fetch())
+	filter, err := c.narrowToCandidates(ctx, ledgerFilter{query: query})
+	if err != nil {
+		return wire.SearchResult{}, err
+	}
+	fetched, err := c.listEntries(ctx, filter, page.After.Key, page.Fetch())
 	if err != nil {
 		return wire.SearchResult{}, err
 	}
@@ -112,7 +121,7 @@ func (s *Service) searchAllProjects(ctx context.Context, c caller, in wire.FindR
 
 // searchTickets lists the tickets of some projects that hold every word of a query. One whose key is the query comes first.
 func searchTickets(ctx context.Context, db postgres.DB, projectIDs []string, query string, limit int) ([]cardRow, error) {
-	candidates, err := findCandidates(ctx, db, query, projectIDs)
+	candidates, err := findCandidates(ctx, db, query, projectIDs, fewCandidates)
 	if err != nil {
 		return nil, err
 	}

@@ -89,3 +89,51 @@ func TestTheLedgersTotalIsOfWhatItsFilterMatches(t *testing.T) {
 		})
 	}
 }
+
+// The oldest entries' words are rare among the newest, and so are found through the index.
+func TestLedgerSearchFindsWhatReadingEveryEntryWould(t *testing.T) {
+	w, acme := newProject(t)
+	random := rand.New(rand.NewPCG(3, 4))
+	words := strings.Fields("retry Queue 50%_off x1 用户設定 deadline line")
+	add := func(agent Caller, content string) string {
+		return agent.OK(logEntry, J{"type": "FOUND", "content": content, "sessionId": ""}).Get("data.id").Str
+	}
+	planner := acme.Pair("planner", "planner")
+	add(leadOf(w.Account("globex"), "Other").Pair("planner", "planner"), "retry quagga")
+	acme.OK("POST /api/mesh/ledger/erase", J{"id": add(planner, "retry quagga")})
+	var newestFirst []string
+	for range 30 {
+		content := words[random.IntN(len(words))] + " " + words[random.IntN(len(words))]
+		add(planner, content)
+		newestFirst = slices.Insert(newestFirst, 0, content)
+	}
+	// The last of these is too long to be indexed.
+	_, err := w.DB.Projects.Exec(t.Context(), `
+		INSERT INTO ledger (project_id, ticket_key, author, type, content, file_ref, rationale, severity, folded)
+		SELECT $1, '', 'acme', 'FOUND', text, '', '', '', text || repeat(' zzz', CASE n WHEN 200 THEN 1100 ELSE 0 END)
+		FROM generate_series(1, 200) n, LATERAL (SELECT CASE n WHEN 200 THEN 'deadline' ELSE 'usual' END AS text) chosen`,
+		acme.Header.Get("X-Mesh-Project"))
+	Check(t, err)
+	newestFirst = slices.Concat([]string{"deadline"}, slices.Repeat([]string{"usual"}, 199), newestFirst)
+
+	for _, query := range []string{"retry", "QUEUE", "quagga", "%_o", "用户", "line dead", "x1 r", "ertry", "usual"} {
+		t.Run(query, func(t *testing.T) {
+			acme := acme.For(t)
+			want := slices.DeleteFunc(slices.Clone(newestFirst), func(content string) bool {
+				isMissing := func(word string) bool { return !strings.Contains(strings.ToLower(content), word) }
+				return slices.ContainsFunc(strings.Fields(strings.ToLower(query)), isMissing)
+			})
+			found := []string{}
+			for cursor, more := "", true; more; {
+				page := acme.OK(fmt.Sprintf("GET /api/mesh/ledger?limit=%d&q=%s&cursor=%s",
+					2+len(want)/3, url.QueryEscape(query), cursor), nil).Get("data")
+				Equal(t, page.Get("total").Int(), int64(len(want)))
+				found = append(found, stringsOf(page.Get("entries.#.content"))...)
+				cursor, more = page.Get("nextCursor").Str, page.Get("hasMore").Bool()
+			}
+			Equal(t, found, want)
+			searched := acme.OK("GET /api/mesh/search?scope=ledger&limit=200&q="+url.QueryEscape(query), nil)
+			Equal(t, strings.Join(stringsOf(searched.Get("data.ledger.#.content")), "\n"), strings.Join(want, "\n"))
+		})
+	}
+}
