@@ -32,6 +32,8 @@ type Client struct {
 	MaxAnswer int64
 	// Adapter, if set, answers in the service's place.
 	Adapter Adapter
+
+	readsWhole bool
 }
 
 // Do makes the call. Every failure of the service or the network is an *Error.
@@ -48,6 +50,7 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (Out, error) 
 		out, _ := answer.(Out)
 		return out, err
 	}
+	c.readsWhole = true
 	body, err := call.Open(ctx, c, in)
 	if err != nil {
 		var none Out

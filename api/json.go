@@ -24,6 +24,9 @@ var (
 	)
 )
 
+// JSONType is the media type of calls and their answers.
+const JSONType = "application/json"
+
 // Marshal returns a value's JSON.
 func Marshal(value any) ([]byte, error) { return json.Marshal(value, writing) }
 

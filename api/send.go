@@ -51,10 +51,12 @@ func (c Client) sendAs(ctx context.Context, spec Spec, body []byte, token string
 	if spec.TakesFile() {
 		req.Header.Set("Content-Type", "application/octet-stream")
 	} else if body != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", JSONType)
 	}
 	if spec.reportsProgress(ctx) {
 		req.Header.Set("Accept", ProgressType)
+	} else if c.readsWhole {
+		req.Header.Set("Accept", JSONType)
 	}
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)

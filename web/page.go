@@ -13,6 +13,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/store"
@@ -22,7 +23,7 @@ import (
 
 // show answers a GET with a handler's page, or with one that says why it failed.
 func (u *userRequest) show(handler handlers.Page) {
-	ctx := u.r.Context()
+	ctx := auth.ShareChecks(u.r.Context())
 	r := u.handlerRequest(ctx)
 	page, err := u.load(ctx, handler, r)
 	if err != nil {

@@ -38,7 +38,7 @@ func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do fun
 // HandleLarge serves a call whose answer, an Out in JSON or a file of its AnswerType, is written as it is read.
 func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Streamed, error)) {
 	handle(rt, call, do, func(w http.ResponseWriter, write Streamed, _ any) error {
-		w.Header().Set("Content-Type", cmp.Or(call.AnswerType, jsonType))
+		w.Header().Set("Content-Type", cmp.Or(call.AnswerType, api.JSONType))
 		Unbuffer(w)
 		// Breaking the connection is the only way left to keep half an answer from looking whole.
 		out := bufio.NewWriterSize(w, 32<<10)

@@ -156,7 +156,7 @@ func WriteJSON(w http.ResponseWriter, status int, value any) error {
 		return fmt.Errorf("encode an answer: %w", err)
 	}
 	data.B = append(data.B, '\n')
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", api.JSONType)
 	w.Header().Set("Content-Length", strconv.Itoa(data.Len()))
 	w.WriteHeader(status)
 	_, _ = w.Write(data.B)

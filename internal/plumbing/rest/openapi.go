@@ -65,8 +65,6 @@ type (
 	}
 )
 
-const jsonType = "application/json"
-
 var credentialNames = []struct {
 	who  api.Who
 	name string
@@ -168,13 +166,13 @@ func describeArguments(schemas *describer, spec api.Spec, in reflect.Type) ([]pa
 	if len(parameters) == 0 {
 		arguments = schemas.component(in)
 	}
-	return parameters, new(newPayload("The arguments. One that is not listed is refused.", jsonType, arguments))
+	return parameters, new(newPayload("The arguments. One that is not listed is refused.", api.JSONType, arguments))
 }
 
 func (rt *Router[C]) describeResponses(schemas *describer, op *Operation[C]) map[string]payload {
 	answer := schemas.describe(op.Out, api.Limit{})
 	refusal := schemas.describe(reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{})), api.Limit{})
-	answerType := jsonType
+	answerType := api.JSONType
 	if isStream := op.In == nil; isStream {
 		answerType = "text/event-stream"
 	} else if op.AnswerType != "" {
@@ -187,7 +185,7 @@ func (rt *Router[C]) describeResponses(schemas *describer, op *Operation[C]) map
 	}
 	return map[string]payload{
 		"200":     newPayload("The answer. Clients accept fields that are not listed.", answerType, answer),
-		"default": newPayload("A refusal.", jsonType, refusal),
+		"default": newPayload("A refusal.", api.JSONType, refusal),
 	}
 }
 

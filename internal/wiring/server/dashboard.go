@@ -49,7 +49,7 @@ func (s *Server) newDashboard(running context.Context, shared rest.Config, confi
 	}
 
 	external := http.DefaultTransport.(*http.Transport).Clone()
-	external.MaxIdleConnsPerHost = s.internal.MaxIdleConnsPerHost
+	external.MaxIdleConnsPerHost = 64
 	context.AfterFunc(running, external.CloseIdleConnections)
 	inside, outside := s.Transport(), http.RoundTripper(external)
 	if config.Between != nil {

@@ -74,26 +74,3 @@ func loopbackAddress(listener net.Listener) string {
 	}
 	return net.JoinHostPort(host, port)
 }
-
-// dialOnly sends every request to the listener, since the public URL may not resolve from inside.
-func dialOnly(listener net.Listener) *http.Transport {
-	address := loopbackAddress(listener)
-	return &http.Transport{
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, address)
-		},
-		MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true,
-	}
-}
-
-// plainHTTP drops TLS, which the internal port does not speak. A page's calls carry its request id.
-type plainHTTP struct{ next http.RoundTripper }
-
-func (p plainHTTP) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.URL.Scheme = "http"
-	if id := observe.RequestID(r.Context()); id != "" {
-		r.Header.Set(observe.IDHeader, id)
-	}
-	return p.next.RoundTrip(r)
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/disk"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
@@ -93,7 +94,7 @@ type Server struct {
 	metrics *observe.Metrics
 	// ports close in this order.
 	ports      []*http.Server
-	internal   *http.Transport
+	inside     *inside
 	stop       context.CancelFunc
 	goroutines sync.WaitGroup
 	failed     chan error
@@ -110,7 +111,7 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 		return nil, err
 	}
 	site = site.FormerlyAt(former)
-	// The dashboard's calls have a port of their own, which stays open while the public one drains.
+	// The dashboard's streams have a port of their own, which stays open while the public one drains.
 	inner, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("open the internal port: %w", err)
@@ -124,7 +125,7 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 		db:       db,
 		bus:      postgres.NewBus([]*pgxpool.Pool{db.Dashboard, db.Identity, db.Messaging, db.Projects}, config.Log, config.Key.IDs()...),
 		metrics:  observe.NewMetrics(Version()),
-		internal: dialOnly(inner),
+		inside:   newInside(inner),
 		stop:     stop,
 		failed:   make(chan error, maxPorts),
 	}
@@ -138,6 +139,7 @@ func Start(ctx context.Context, listener net.Listener, db *Database, config Conf
 	shares := share.NewBook(config.Rates.Share)
 	guards := func(next http.Handler) http.Handler { return site.Wrap(shares.Wrap(next)) }
 	handler := s.metrics.Wrap(config.Log, guards, routes)
+	s.inside.handler = handler
 	if err := s.serveHTTPS(running, site, handler, config); err != nil {
 		return nil, errors.Join(err, inner.Close(), s.Close())
 	}
@@ -175,7 +177,8 @@ func (s *Server) assemble(running context.Context, site guard.Site, config Confi
 		s.metrics.WatchPool(PartSchemas[i].Name, *field)
 	}
 	shared := rest.Config{
-		Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: s.Accounts, Rates: config.Rates, Log: config.Log, Disk: config.Disk,
+		Site: site, Version: Version(), Hub: &s.bus.Hub, Identity: auth.SharingVerifier{Verifier: s.Accounts},
+		Rates: config.Rates, Log: config.Log, Disk: config.Disk,
 	}
 	timed, err := s.mountParts(running, mux, shared, config)
 	if err != nil {
@@ -188,7 +191,7 @@ func (s *Server) assemble(running context.Context, site guard.Site, config Confi
 }
 
 // Transport reaches this server from inside, whatever its public URL.
-func (s *Server) Transport() http.RoundTripper { return plainHTTP{s.internal} }
+func (s *Server) Transport() http.RoundTripper { return s.inside }
 
 // Failed delivers an error if the server stops serving by itself.
 func (s *Server) Failed() <-chan error { return s.failed }
@@ -200,14 +203,14 @@ func (s *Server) Close() error {
 	defer cancel()
 	var err error
 	for _, port := range s.ports {
-		s.internal.CloseIdleConnections()
+		s.inside.port.CloseIdleConnections()
 		if port.Shutdown(ctx) != nil {
 			err = errors.Join(err, port.Close())
 		}
 	}
 	s.goroutines.Wait()
 	s.stopBus()
-	s.internal.CloseIdleConnections()
+	s.inside.port.CloseIdleConnections()
 	if err != nil {
 		return fmt.Errorf("stop serving: %w", err)
 	}
