@@ -3,12 +3,14 @@ package postgres
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"time"
 )
 
 // Every runs timed work until ctx ends. The work must be safe to run on several replicas at once.
 func Every(ctx context.Context, interval time.Duration, log *slog.Logger, work func(context.Context) error) {
-	ticker := time.NewTicker(interval)
+	// Jobs that kept in step would each hold a connection open.
+	ticker := time.NewTicker(interval - rand.N(interval/10))
 	defer ticker.Stop()
 	for {
 		select {

@@ -16,7 +16,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	// idleConnection is how long a spare connection is kept. Each is a process of PostgreSQL's, with up to 9 MiB of plans.
+	idleConnection = 20 * time.Second
+)
 
 // planning has each statement planned once, by its indexes. Most of ours take longer to plan, or to compile, than to run.
 // A plan that is kept must also suit the table that a small one becomes, so none may read a table whole where it has another way.
@@ -69,7 +73,7 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 		return nil, err
 	}
 	config.MaxConns = schema.MaxConns
-	config.MaxConnIdleTime = time.Minute
+	config.MaxConnIdleTime, config.HealthCheckPeriod = idleConnection, idleConnection/4
 	keeper := &steward{}
 	keeper.install(config)
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
