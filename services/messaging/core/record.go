@@ -25,6 +25,9 @@ type QueuedRecords struct {
 // QueueRecords adds the queries for some records to a batch.
 func QueueRecords(batch *pgx.Batch, ids []string, with RecordDetail) *QueuedRecords {
 	q := &QueuedRecords{ids: ids, with: with}
+	if len(ids) == 0 {
+		return q
+	}
 	args := postgres.Args{"ids": ids}
 	postgres.Queue(batch, &q.details, "read participants", `
 		SELECT r.*, brakes.*, CASE WHEN state = '' THEN '' ELSE coalesce((

@@ -15,8 +15,12 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// A search reads few blocks at first, since a common word is in the newest, and then more and more.
-const firstBlocks, mostBlocks = 4, 1024
+const (
+	// A search asks for few blocks at first, and then for more and more.
+	fewestBlocks, mostBlocks = 16, 1024
+	// blocksForCommonWord is how many it checks first if the filters pass more, since such a word is in the newest.
+	blocksForCommonWord = 3
+)
 
 // Snapshot is the transaction that Find needs. One snapshot keeps a block that grows meanwhile from moving past the place reached.
 // The planner expects no block to pass the filters, and with bitmap scans would read them all rather than walk the index and stop.
@@ -71,13 +75,17 @@ func Find(ctx context.Context, snapshot pgx.Tx, q Query) ([]Location, error) {
 		return nil, err
 	}
 	reached := blockPosition{ID: math.MaxInt64, LastAt: check.Latest}
-	for wanted := firstBlocks; ; wanted = min(4*wanted, mostBlocks) {
+	for wanted := fewestBlocks; ; wanted = min(4*wanted, mostBlocks) {
 		blocks, err := q.candidateBlocks(ctx, snapshot, reached, wanted)
 		if err != nil {
 			return nil, err
 		}
 		if len(blocks) == 0 {
 			return matches, nil
+		}
+		noneLeft := len(blocks) < wanted
+		if wanted == fewestBlocks && !noneLeft {
+			blocks = blocks[:blocksForCommonWord]
 		}
 		reached = blocks[len(blocks)-1]
 		more, err := q.matchesIn(ctx, snapshot, blocks, looseTexts{})
@@ -89,7 +97,7 @@ func Find(ctx context.Context, snapshot pgx.Tx, q Query) ([]Location, error) {
 		matches = matches[:min(len(matches), q.Limit)]
 		// Blocks overlap in time, so a full page is final only once every block left is older than all of it.
 		final := len(matches) == q.Limit && matches[len(matches)-1].At.After(reached.LastAt)
-		if final || len(blocks) < wanted {
+		if final || noneLeft {
 			return matches, nil
 		}
 	}
