@@ -3,22 +3,11 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/api"
 )
-
-// Args are a statement's named arguments, written @name in its SQL. A name that only one of the two has is an error.
-type Args = pgx.StrictNamedArgs
-
-// With returns the arguments of both, for a statement that needs more than another does.
-func With(args, more Args) Args {
-	both := maps.Clone(args)
-	maps.Copy(both, more)
-	return both
-}
 
 // Each function below takes the step that its statement does, such as "find a channel", and begins any error with that.
 // A column goes to the struct's exported field of the same name, ignoring case and underscores, or of that `db` tag.
@@ -27,7 +16,7 @@ func With(args, more Args) Args {
 // Rows returns a query's rows. The result is never nil.
 func Rows[T any](ctx context.Context, db DB, step, sql string, args Args) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
+	all, err := collectStructs[T](rows)
 	return all, failed(step, err)
 }
 
@@ -67,7 +56,7 @@ func Affected(ctx context.Context, db DB, step, sql string, args Args) (int, err
 // Queue adds a query to a batch, whose statements share one round trip. Send puts its rows in into.
 func Queue[T any](batch *pgx.Batch, into *[]T, step, sql string, args Args) {
 	batch.Queue(sql, args).Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
+		*into, err = collectStructs[T](rows)
 		return failed(step, err)
 	})
 }
