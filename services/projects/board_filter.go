@@ -187,12 +187,13 @@ var fromCandidates = filterStatements{
 		) found WHERE position > @after ORDER BY position LIMIT @limit`,
 	listByColumn: `
 		WITH found AS MATERIALIZED (
-			SELECT * FROM matching_cards(@project, @words, @sprint, @unplanned, @type, @priority, @assignee, @readiness)
+			SELECT id, status, position FROM matching_cards(@project, @words, @sprint, @unplanned, @type, @priority, @assignee, @readiness)
 			WHERE id = ANY (@candidates::uuid[])
 		)
-		SELECT card.* FROM unnest(@statuses::text[]) WITH ORDINALITY wanted (status, rank), LATERAL (
-			SELECT * FROM found WHERE status = wanted.status AND position > @after ORDER BY position LIMIT @limit
-		) card ORDER BY wanted.rank, card.position`,
+		SELECT card.* FROM unnest(@statuses::text[]) WITH ORDINALITY wanted (status, rank),
+			LATERAL (SELECT id FROM found WHERE status = wanted.status AND position > @after ORDER BY position LIMIT @limit) page,
+			LATERAL (SELECT * FROM matching_cards(@project) WHERE id = page.id OFFSET 0) card
+		ORDER BY wanted.rank, card.position`,
 	count: `
 		SELECT status, count(*) AS tickets FROM (
 			SELECT status FROM matching_cards(@project, @words, @sprint, @unplanned, @type, @priority, @assignee, @readiness)

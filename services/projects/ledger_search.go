@@ -8,8 +8,12 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// Words are common if they are in commonEntries of the newest sampledEntries. Reading in order then fills a page before the index answers.
-const sampledEntries, commonEntries = 200, 8
+const (
+	// Words are common if they are in so many of the newest entries. Reading in order then fills a page before the index has answered.
+	commonEntries, sampledEntries = 8, 200
+	// mostEntries is how many the index may name.
+	mostEntries = 20_000
+)
 
 // narrowToCandidates asks the index which entries may hold every word of the filter's query.
 // It leaves the filter as it is if the index is no help: the words are too short or too common, or one ticket's entries are fewer.
@@ -30,12 +34,12 @@ func (c *projectCall) narrowToCandidates(ctx context.Context, filter ledgerFilte
 		FROM (SELECT runs_of(@words) AS wanted OFFSET 0) query`,
 		postgres.Args{
 			"project": c.project.ID, "words": strings.Join(fold.Words(filter.query), " "), "patterns": fold.Patterns(filter.query),
-			"sampled": sampledEntries, "common": commonEntries, "limit": manyCandidates + 1,
+			"sampled": sampledEntries, "common": commonEntries, "limit": mostEntries + 1,
 		})
 	if err != nil {
 		return ledgerFilter{}, err
 	}
-	if len(positions) <= manyCandidates {
+	if len(positions) <= mostEntries {
 		filter.candidates = positions
 	}
 	return filter, nil

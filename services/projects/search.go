@@ -12,37 +12,38 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-// The most that an index may name. With more, what is wanted is found sooner by reading in order.
 const (
-	// fewCandidates is for one short list.
-	fewCandidates = 300
-	// manyCandidates is for a ledger, which is long, and for a board, which fills and counts each of its columns.
-	manyCandidates = 2000
+	// The index may name so many tickets for one list, and for a board, which fills and counts each of its columns.
+	// With more, what is wanted is found sooner by reading in order.
+	fewCandidates, manyCandidates = 300, 2000
+	// The index is not even asked about words that are in so many of the projects' first tickets.
+	commonTickets, sampledTickets = 20, 100
 )
 
 // findCandidates asks the index which tickets of some projects may hold every word of a query.
-// It returns nil if the index is no help: the words are too short for it, or it names too many.
+// It returns nil if the index is no help: the words are too short or too common, or it names too many.
 func findCandidates(ctx context.Context, db postgres.DB, query string, projectIDs []string, most int) ([]string, error) {
-	type indexAnswer struct {
-		Indexed   bool
-		TicketIDs []string
-	}
-	answer, err := postgres.Row[indexAnswer](ctx, db, "look words up in the tickets' index", `
-		SELECT cardinality(wanted) > 0 AS indexed, ARRAY(
+	candidates, err := postgres.Value[[]string](ctx, db, "look words up in the tickets' index", `
+		SELECT CASE WHEN cardinality(wanted) > 0 AND @common > (
+			SELECT count(*) FROM (
+				SELECT folded FROM unnest(@projects::uuid[]) project,
+					LATERAL (SELECT folded FROM tickets WHERE project_id = project ORDER BY position LIMIT @sampled) first
+				LIMIT @sampled
+			) sample WHERE has_words(folded, @patterns)
+		) THEN ARRAY(
 			SELECT ticket_id::text FROM ticket_runs
-			WHERE cardinality(wanted) > 0
-				AND (runs @> wanted AND runs && @projects::text[] OR runs && ARRAY(SELECT 'long ' || unnest(@projects)))
+			WHERE runs @> wanted AND runs && @projects::uuid[]::text[] OR runs && ARRAY(SELECT 'long ' || unnest(@projects))
 			LIMIT @limit
-		) AS ticket_ids
+		) END
 		FROM (SELECT runs_of(@words) AS wanted OFFSET 0) query`,
-		postgres.Args{"words": strings.Join(fold.Words(query), " "), "projects": projectIDs, "limit": most + 1})
-	if err != nil {
+		postgres.Args{
+			"projects": projectIDs, "words": strings.Join(fold.Words(query), " "), "patterns": fold.Patterns(query),
+			"common": commonTickets, "sampled": sampledTickets, "limit": most + 1,
+		})
+	if err != nil || len(candidates) > most {
 		return nil, err
 	}
-	if !answer.Indexed || len(answer.TicketIDs) > most {
-		return nil, nil
-	}
-	return append([]string{}, answer.TicketIDs...), nil
+	return candidates, nil
 }
 
 func (c *projectCall) search(ctx context.Context, in wire.SearchRequest) (wire.SearchResult, error) {

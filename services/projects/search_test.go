@@ -98,8 +98,8 @@ func TestLedgerSearchFindsWhatReadingEveryEntryWould(t *testing.T) {
 	add := func(agent Caller, content string) string {
 		return agent.OK(logEntry, J{"type": "FOUND", "content": content, "sessionId": ""}).Get("data.id").Str
 	}
-	planner := acme.Pair("planner", "planner")
-	add(leadOf(w.Account("globex"), "Other").Pair("planner", "planner"), "retry quagga")
+	planner := acme.Pair("planner", "orchestrator")
+	add(leadOf(w.Account("globex"), "Other").Pair("planner", "orchestrator"), "retry quagga")
 	acme.OK("POST /api/mesh/ledger/erase", J{"id": add(planner, "retry quagga")})
 	var newestFirst []string
 	for range 30 {
@@ -116,7 +116,7 @@ func TestLedgerSearchFindsWhatReadingEveryEntryWould(t *testing.T) {
 	Check(t, err)
 	newestFirst = slices.Concat([]string{"deadline"}, slices.Repeat([]string{"usual"}, 199), newestFirst)
 
-	for _, query := range []string{"retry", "QUEUE", "quagga", "%_o", "用户", "line dead", "x1 r", "ertry", "usual"} {
+	for _, query := range []string{"retry", "QUEUE", "quagga", "%_o", "用户", "line dead", "x1 q", "ertry", "usual"} {
 		t.Run(query, func(t *testing.T) {
 			acme := acme.For(t)
 			want := slices.DeleteFunc(slices.Clone(newestFirst), func(content string) bool {
