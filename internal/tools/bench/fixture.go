@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -66,6 +67,9 @@ func measureSize(ctx context.Context, program harness.Program, dir string, s siz
 	if err := f.generate(ctx); err != nil {
 		return outcome{}, fmt.Errorf("generate data: %w", err)
 	}
+	if err := f.restart(ctx); err != nil {
+		return outcome{}, err
+	}
 	if err := f.measure(ctx); err != nil {
 		return outcome{}, err
 	}
@@ -79,9 +83,7 @@ func (f *fixture) wants(name string) bool { return f.size == sizes[0] && f.only.
 func (f *fixture) start(ctx context.Context) error {
 	serve := func() (seconds float64, err error) {
 		began := time.Now()
-		f.process, err = f.program.Start(ctx, "serve", "--listen", "127.0.0.1:0",
-			"--data-dir", f.dataDir, "--rate-limits=off", "--waits-per-address=10000", "--outbound-allow=127.0.0.1/32",
-			"--keep-backups=0")
+		err = f.serve(ctx, "127.0.0.1:0")
 		return time.Since(began).Seconds(), err
 	}
 	cold, err := serve()
@@ -99,6 +101,28 @@ func (f *fixture) start(ctx context.Context) error {
 		f.judge("Start until serving, warm and cold", "0.5 s; 3 s", warm <= 0.5 && cold <= 3, "%.2f s; %.2f s", warm, cold)
 	}
 	return nil
+}
+
+func (f *fixture) serve(ctx context.Context, address string) error {
+	process, err := f.program.Start(ctx, "serve", "--listen", address, "--data-dir", f.dataDir,
+		"--rate-limits=off", "--waits-per-address=10000", "--outbound-allow=127.0.0.1/32", "--keep-backups=0")
+	if err != nil {
+		return err
+	}
+	f.process = process
+	return nil
+}
+
+// restart has the server size its database's cache for the data, as one does that has grown over time.
+func (f *fixture) restart(ctx context.Context) error {
+	if err := f.process.Stop(os.Interrupt); err != nil {
+		return err
+	}
+	f.db.Messaging.Reset()
+	f.db.Projects.Reset()
+	f.db.Identity.Reset()
+	f.db.Dashboard.Reset()
+	return f.serve(ctx, strings.TrimPrefix(f.process.Origin, "http://"))
 }
 
 // measure sets up each area only when its turn comes. Reads are first, and sends, which add the most, are last.

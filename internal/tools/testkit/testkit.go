@@ -49,7 +49,7 @@ func run(m *testing.M) error {
 	cluster, err = localdb.Open(context.Background(), localdb.Options{
 		Dir:      dir,
 		Progress: io.Discard,
-		Settings: []string{"fsync=off", "max_connections=400"},
+		Settings: []string{"fsync=off", "max_connections=400", "shared_buffers=128MB"},
 	})
 	if err != nil {
 		return err

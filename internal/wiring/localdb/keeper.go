@@ -17,9 +17,6 @@ const (
 	maxRestarts, restartWindow = 5, time.Minute
 )
 
-// memorySettings leave caching to the system, which gives the memory back when another program needs it. Nothing replicates.
-var memorySettings = []string{"shared_buffers=16MB", "max_logical_replication_workers=0"}
-
 // startProcess starts PostgreSQL, also on a disk that is full.
 func (db *DB) startProcess(ctx context.Context, bin string, settings []string) (err error) {
 	usage, err := disk.Measure(db.folder.path)
@@ -27,7 +24,7 @@ func (db *DB) startProcess(ctx context.Context, bin string, settings []string) (
 		return err
 	}
 	db.folder.makeRoomToStart(usage)
-	db.process, err = start(ctx, db.folder, bin, slices.Concat(memorySettings, logSettings(usage), settings))
+	db.process, err = start(ctx, db.folder, bin, slices.Concat(db.folder.memorySettings(), logSettings(usage), settings))
 	return err
 }
 
