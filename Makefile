@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help dev generate lint test test-in-browser test-with-race test-without-race race cover faults upgrades fuzz fixtures bench clients dist screenshots
+.PHONY: help dev generate tidy lint test test-in-browser test-with-race test-without-race race cover faults upgrades fuzz fixtures bench clients dist screenshots
 
 # The Go that go.mod names has no known vulnerability. This holds to it also where Go is set to ignore that line.
 export GOTOOLCHAIN := $(shell sed -n 's/^toolchain //p' go.mod)
@@ -38,6 +38,9 @@ generate: node_modules ## Rebuild the templates, CSS, JavaScript and icons
 	sh static/icons.sh > static/dist/icons.svg
 	cp static/src/logo.svg static/dist/
 	cat static/src/datastar-license.txt node_modules/lucide-static/LICENSE > static/dist/licenses.txt
+
+tidy: ## Bring go.mod and go.sum up to date
+	go mod tidy
 
 dev: generate ## Run on data in .dev, rebuilding and reloading the browser on each change
 	go tool -modfile=tools/air/go.mod air -c tools/air/air.toml
@@ -91,7 +94,7 @@ fixtures: ## Write the dump and the backup that later versions must open: make f
 	@test -n "$(FIXTURE)" || { echo "Name the release, as in FIXTURE=1-4f176b5." >&2; exit 1; }
 	go test -count=1 -run 'TestEveryKeptFixtureOpens' ./e2e -write-fixture $(FIXTURE)
 
-bench: ## Time every page and call against floors measured in the same run
+bench: ## Time every page and call, beside floors and an earlier commit: make bench BENCHFLAGS='-against COMMIT'
 	go run ./internal/tools/bench $(BENCHFLAGS)
 
 clients: ## Run the four AI tools in terminals against a scripted model, and the MCP conformance suite and inspector
