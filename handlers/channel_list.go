@@ -47,7 +47,7 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 		page.Title = views.ChannelName(data.Open.HistoryPage)
 	}
 	page.Body = views.ChannelListPage(data)
-	page.Stream = data.Open.Stream
+	page.Stream, page.Busy = data.Open.Stream, true
 	page.Watch = append(page.Watch, messagesIn(data.Open.Channel.ID))
 	return page, nil
 }

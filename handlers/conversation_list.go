@@ -63,7 +63,7 @@ func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 		page.Shape = emptyPaneShape
 		return page, nil
 	}
-	page.Stream = open.Stream
+	page.Stream, page.Busy = open.Stream, true
 	if open.Shared != nil {
 		page.Shape = sharedPaneShape
 	}

@@ -84,6 +84,8 @@ type Page struct {
 	Shape string
 	// Watch lists the changes that the page shows. An event with no id stands for all of its kind.
 	Watch []api.Event
+	// Busy says that even the first change to a region must be sent as a difference, for which its stream keeps 8 bytes an element.
+	Busy bool
 	// Refresh, unless zero, is how often it is drawn again, for what no event announces.
 	Refresh time.Duration
 	// Stream is the address that live updates render, if that is not the page's own.
