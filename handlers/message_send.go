@@ -39,10 +39,11 @@ func MessageSend(ctx context.Context, r *Request) (Outcome, error) {
 func MessageSendInChannel(ctx context.Context, r *Request) (Outcome, error) {
 	in := r.postedMessage()
 	in.Channel = r.Param("channel")
-	if _, err := messaging.Send.Do(ctx, r.Messaging, in); err != nil {
+	sent, err := messaging.Send.Do(ctx, r.Messaging, in)
+	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{To: r.Path + "?wrote=1"}, nil
+	return Outcome{To: r.Path + "?wrote=1", Sent: sent.Message.Seq}, nil
 }
 
 func (r *Request) postedMessage() messaging.SendRequest {

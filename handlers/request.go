@@ -89,6 +89,8 @@ type Outcome struct {
 	Show *views.Page
 	// Regions follow what is being typed: the answer to a post in the background patches these ui.Live regions.
 	Regions templ.Component
+	// Sent is the number of a message that was sent, by which the page knows when it shows it.
+	Sent int64
 }
 
 // dialog is a small page, which opens over the one that links to it.

@@ -29,7 +29,7 @@ func (u *userRequest) act(route Route) {
 	case outcome.Regions != nil && u.inBackground():
 		u.writeRegions(outcome.Regions, signals{Done: true})
 	case staysOnPage || u.inBackground():
-		u.writePatch("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
+		u.writePatch("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true, Sent: outcome.Sent})
 	default:
 		u.sessions.Put(ctx, toastKey, outcome.Toast)
 		u.saveSession(ctx)

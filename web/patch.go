@@ -24,6 +24,7 @@ type signals struct {
 	Done     bool   `json:"done,omitempty"`
 	Close    bool   `json:"close,omitempty"`
 	Navigate string `json:"navigate,omitempty"`
+	Sent     int64  `json:"sent,omitempty"`
 }
 
 // patcher is the only way that events reach a browser.
@@ -49,6 +50,14 @@ func (w noStoreWriter) FlushError() error {
 // patch replaces one element. The SDK splits lines at \n alone and browsers at \r too, so a lone \r could forge an event.
 func (p patcher) patch(region ui.Region) error {
 	return p.sse.PatchElements(api.UnixLines(region.HTML), datastar.WithSelectorID(region.ID))
+}
+
+// change sends an update's changes together, each a region's id and its steps. Datastar passes on any event with its prefix.
+func (p patcher) change(changes []string) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	return p.sse.Send("datastar-change", changes)
 }
 
 func (p patcher) signal(s signals) error {
