@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,6 +20,7 @@ import (
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
+	"github.com/meshdeck/meshdeck/web/delta"
 )
 
 const (
@@ -59,25 +59,26 @@ type pageStream struct {
 
 	// page is the last that loaded.
 	page views.Page
-	// sent has a hash of what the tab was last sent of each region.
-	sent map[string]uint64
-	seed maphash.Seed
+	// has is what the tab has of each region. Until it has caught up, that is its own word.
+	has      map[string]delta.Memory
+	caughtUp bool
 	// state is what the tab was last told of the stream.
 	state string
 	// shape is that of the page that the tab has.
 	shape string
 }
 
-// stream renders the page again after each change that it shows, and sends the regions that differ.
-// Its first update sends them all, which is how a tab catches up after any gap.
+// stream renders the page again after each change that it shows, and sends what differs.
+// Its first update is against what the tab says that it has, which is how a tab catches up after any gap.
 func (u *userRequest) stream(handler handlers.Page) {
+	end := u.compress()
+	defer end()
 	s := &pageStream{
 		userRequest: u,
 		out:         u.patcher(),
 		handler:     handler,
 		inbox:       fanout.NewInbox(),
-		sent:        map[string]uint64{},
-		seed:        maphash.MakeSeed(),
+		has:         delta.Claims(u.r.Header.Get(hasHeader)),
 		shape:       u.r.URL.Query().Get(shapeParam),
 	}
 	unsubscribe := u.config.Hub.Subscribe(s.inbox, store.LoginTopic(u.login))
@@ -116,7 +117,7 @@ func (s *pageStream) run(ctx context.Context) {
 		case <-s.stopping:
 			return
 		case <-heartbeat.C:
-			if err := s.out.signal(signals{State: s.state}); err != nil {
+			if !onOwnStack(func() bool { return s.out.signal(signals{State: s.state}) == nil }) {
 				return
 			}
 			continue
@@ -133,7 +134,7 @@ func (s *pageStream) run(ctx context.Context) {
 		events = append(events, s.inbox.Take()...)
 		// The end of the login is announced as a sync.
 		checkLogin := slices.Contains(events, syncEvent)
-		if !s.update(ctx, checkLogin) {
+		if !onOwnStack(func() bool { return s.update(ctx, checkLogin) }) {
 			return
 		}
 		switch {
@@ -149,7 +150,7 @@ func (s *pageStream) run(ctx context.Context) {
 
 // update brings the tab up to date, and reports whether the stream goes on.
 func (s *pageStream) update(ctx context.Context, checkLogin bool) bool {
-	regions, err := s.renderOnOwnStack(ctx, checkLogin)
+	regions, err := s.renderIfSignedIn(ctx, checkLogin)
 	if errors.Is(err, store.ErrSignedOut) {
 		_ = s.out.signal(signals{State: stateSignedOut})
 		return false
@@ -171,10 +172,27 @@ func (s *pageStream) update(ctx context.Context, checkLogin bool) bool {
 	return s.send(regions, state) == nil
 }
 
-// renderOnOwnStack renders in another goroutine, so that an idle stream does not keep a stack that rendering grew.
-func (s *pageStream) renderOnOwnStack(ctx context.Context, checkLogin bool) ([]ui.Region, error) {
+// onOwnStack works in another goroutine, so that an idle stream does not keep a stack that rendering or compressing grew.
+// It reports whether the stream goes on.
+func onOwnStack(work func() bool) bool {
+	goesOn := false
+	done := make(chan error)
+	go func() {
+		done <- guard.Contain(func() error {
+			goesOn = work()
+			return nil
+		})
+	}()
+	if err := <-done; err != nil {
+		panic(err) // Here the server's guard logs it.
+	}
+	return goesOn
+}
+
+// renderIfSignedIn takes a page that panics for one that failed to load.
+func (s *pageStream) renderIfSignedIn(ctx context.Context, checkLogin bool) ([]ui.Region, error) {
 	var regions []ui.Region
-	work := func() error {
+	err := guard.Contain(func() error {
 		if checkLogin {
 			if _, err := s.config.Store.Login(ctx, s.login); err != nil {
 				return err
@@ -183,13 +201,8 @@ func (s *pageStream) renderOnOwnStack(ctx context.Context, checkLogin bool) ([]u
 		var err error
 		regions, err = s.render(ctx)
 		return err
-	}
-	done := make(chan error)
-	go func() { done <- guard.Contain(work) }()
-	if err := <-done; err != nil {
-		return nil, err
-	}
-	return regions, nil
+	})
+	return regions, err
 }
 
 // outdated reports whether the page was loaded before Config.ReloadBefore.
@@ -213,7 +226,7 @@ func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
 		page = s.accessEndedPage(ui.ForPeople(refusal))
 	}
 	// An idle stream keeps only what decides whether to wake.
-	s.page = views.Page{Watch: page.Watch, Partial: page.Partial, Refresh: page.Refresh}
+	s.page = views.Page{Watch: page.Watch, Partial: page.Partial, Refresh: page.Refresh, Busy: page.Busy}
 	// An outage takes no form away from someone who is typing into it.
 	if page.Partial {
 		page.Shape = s.shape
@@ -228,29 +241,10 @@ func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
 	}
 
 	s.shape = page.Shape
-	clear(s.sent)
+	clear(s.has)
 	content, err := s.renderRegion("content", views.Content(frame, page))
 	if err != nil {
 		return nil, err
 	}
 	return append([]ui.Region{content}, regions...), nil
-}
-
-// send patches the regions that differ from what the tab has, and tells it the state if that has changed.
-func (s *pageStream) send(regions []ui.Region, state string) error {
-	for _, region := range regions {
-		hash := maphash.String(s.seed, region.HTML)
-		if hash == s.sent[region.ID] {
-			continue
-		}
-		s.sent[region.ID] = hash
-		if err := s.out.patch(region); err != nil {
-			return err
-		}
-	}
-	if state == s.state {
-		return nil
-	}
-	s.state = state
-	return s.out.signal(signals{State: state})
 }
