@@ -14,6 +14,7 @@ let timer = 0;
 export function showState(state) {
   if (state === "signed-out") emit("signedout", null);
   document.documentElement.dataset.live = state;
+  if (state === "live") emit("caughtup", null);
   for (const element of document.querySelectorAll("[data-when]")) {
     element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);
   }
@@ -57,7 +58,7 @@ export async function connect() {
   };
   watchForSilence();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
-  await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
+  await request(address, { abort: mine.signal, headers, resume: true }, ({ state, navigate }) => {
     watchForSilence();
     if (navigate) location.reload();
     if (state) showState(state);
