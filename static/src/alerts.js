@@ -129,6 +129,8 @@ document.addEventListener("submit", (event) => {
   }
 });
 
-// The list of devices changes with this one's settings. It is also drawn on coming back from the browser's own.
+// The list of devices changes with this one's settings.
 document.addEventListener("afterpatch", (event) => /** @type {CustomEvent<string>} */ (event).detail === "#devices" && refresh());
+// The person may be back from the browser's own settings.
+document.addEventListener("caughtup", () => document.getElementById("devices") && refresh());
 refresh();

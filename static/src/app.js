@@ -1,4 +1,6 @@
 // Every page works without this script. It keeps pages live, and saves them a reload.
+// This one is first, to see the page as the server wrote it.
+import "./regions.js";
 import "./copy.js";
 import "./forms.js";
 import "./composer.js";

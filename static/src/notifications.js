@@ -18,11 +18,14 @@ async function followInbox(count) {
   await closeSettled(notifications).catch(() => {});
 }
 
-// A stream's first update has the sidebar too, so this also follows each load and each return to the tab.
-document.addEventListener("afterpatch", (event) => {
+function followSidebar() {
   const count = document.querySelector("#nav [data-inbox-count]")?.getAttribute("data-inbox-count");
-  if (count && !signingOut && /** @type {CustomEvent<string>} */ (event).detail === "#nav") followInbox(count);
-});
+  if (count && !signingOut) followInbox(count);
+}
+
+document.addEventListener("afterpatch", (event) => /** @type {CustomEvent<string>} */ (event).detail === "#nav" && followSidebar());
+// This follows each load, and each return to the tab.
+document.addEventListener("caughtup", followSidebar);
 
 document.addEventListener("submit", (event) => {
   if (/** @type {Element} */ (event.target).id !== "sign-out") return;

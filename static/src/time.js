@@ -11,13 +11,22 @@ const UNITS = [
 // The reader's clock may be wrong, so time is counted from the server's.
 const skew = Date.now() - Number(document.body.dataset.now);
 
-setInterval(() => {
+/** @type {Intl.RelativeTimeFormat | undefined} */
+let words;
+
+/** @param {Element | null} within */
+function age(within) {
   // Made here, since loading a locale would hold up the first paint.
-  const words = new Intl.RelativeTimeFormat("en");
-  for (const element of document.querySelectorAll("time")) {
+  words ??= new Intl.RelativeTimeFormat("en");
+  for (const element of within?.querySelectorAll("time") ?? []) {
     const seconds = (Date.parse(element.dateTime) + skew - Date.now()) / 1000;
     const step = UNITS.find(([, size]) => Math.abs(seconds) >= size);
     const text = step ? words.format(Math.trunc(seconds / step[1]), step[0]) : "just now";
     if (element.textContent !== text) element.textContent = text;
   }
-}, 20_000);
+}
+
+setInterval(() => age(document.body), 20_000);
+// A stream does not send these words again, so a patch brings back those that the page came with.
+document.addEventListener("afterpatch", (event) => age(document.querySelector(/** @type {CustomEvent<string>} */ (event).detail)));
+document.addEventListener("caughtup", () => age(document.body));
