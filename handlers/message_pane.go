@@ -15,6 +15,8 @@ import (
 const (
 	// maxLiveMessages is how far an open conversation grows with live messages before its oldest make way.
 	maxLiveMessages = 200
+	// aroundReader is how many messages are shown around the one that a reader has scrolled to. The service bounds their bytes.
+	aroundReader = 150
 	// emptyPaneShape tells a page with nothing open, and so no box to write in, from the usual one.
 	emptyPaneShape = "empty"
 )
@@ -41,14 +43,16 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 		Wrote:     r.Query.Has("wrote"),
 	}
 
-	since := r.number("since")
-	if since != nil {
+	since, around := r.number("since"), r.number("around")
+	if around != nil {
+		in = messaging.HistoryRequest{Channel: channel, Around: around, Limit: aroundReader}
+	} else if since != nil {
 		in = messaging.HistoryRequest{Channel: channel, After: since, Before: new(int64(math.MaxInt64)), Limit: maxLiveMessages}
 	}
 	if err := r.loadHistory(ctx, pane, in); err != nil {
 		return nil, err
 	}
-	namesPlace := views.HasValues(r.queryWith("before", "after", "message", "date", "newest", "since", "new"))
+	namesPlace := views.HasValues(r.queryWith("before", "after", "message", "date", "newest", "since", "around", "new"))
 	if !namesPlace && opensAtFirstUnread(pane.HistoryPage) {
 		in.After, pane.Forwards = new(max(0, pane.ReadTo-readContext)), true
 		pane.Query.Set("after", strconv.FormatInt(*in.After, 10))
@@ -61,9 +65,10 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 	// Live updates hold on to this channel and to the first message shown, so that the reader loses neither.
 	streamQuery := maps.Clone(pane.Query)
 	streamQuery.Set("since", r.Query.Get("since"))
+	streamQuery.Set("around", r.Query.Get("around"))
 	pane.AboveNewLine = r.placeNewLine(pane.ReadPosition, streamQuery)
 	// However the reader came to the newest message, the run grows from there.
-	if since == nil && pane.ShowsNewest() {
+	if since == nil && around == nil && pane.ShowsNewest() {
 		streamQuery.Set("since", strconv.FormatInt(pane.Messages[0].Seq-1, 10))
 	}
 	pane.Stream = views.WithQuery(pane.Path(), streamQuery)
@@ -72,6 +77,9 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 	if err != nil {
 		return nil, err
 	}
+	// The sidebar says if this failed.
+	summary, _ := r.Summary()
+	pane.Writer = summary.Account.Handle
 	pane.Compose = r.form(newClientID())
 	pane.Compose.Action = pane.Path()
 	return pane, nil

@@ -1,7 +1,8 @@
-// Sending empties the box at once. Each message waits above it, as a form with a draft of its own, until the server has it.
+// Sending empties the box at once. Each message stands at the end of the conversation, as a form with a draft of its own,
+// until the stream brings the real one.
 import { actionOf, draftOf, draftedActions, dropDraft, keepDraft, restoreDraft } from "./drafts.js";
 import { postInBackground } from "./forms.js";
-import { follow } from "./live.js";
+import { goToNewest, keepingPlace, run } from "./scroll.js";
 
 const UNCONFIRMED = "This may not have been sent. Sending it again cannot double it.";
 const HELD_BACK = "Not sent, since the one before it was not.";
@@ -15,6 +16,20 @@ const boxOf = (form) => /** @type {HTMLTextAreaElement} */ (form.elements.namedI
 let queue = Promise.resolve(true);
 /** The actions of the messages that are in the queue. */
 const queued = new Set();
+/** The number of the last message that the server took from this page. */
+let lastSent = 0;
+
+const unsent = () => /** @type {HTMLFormElement[]} */ ([...document.querySelectorAll("#unsent form")]);
+
+/** The stream may show a message before or after its post is answered. Either way it takes its stand-in's place at once. */
+function makeWay() {
+  const { total, wrote } = run();
+  for (const message of unsent()) {
+    if (total >= Number(message.dataset.seq)) message.remove();
+    // Until the answer this is a guess, since the person may have written on another device too.
+    else message.hidden = wrote > Number(message.dataset.after);
+  }
+}
 
 /**
  * @param {string} action The composer's, and after a # the id by which the service knows a repeat.
@@ -36,6 +51,23 @@ function addUnsent(action) {
 function showStatus(message, problem) {
   message.classList.toggle("failed", Boolean(problem));
   message.querySelector("[role=status]")?.replaceChildren(problem || "Sending…");
+  message.querySelector(".words")?.replaceChildren(boxOf(message).value.trim());
+}
+
+/**
+ * @param {HTMLFormElement} message
+ * @param {number} [sent] Its number, if the server took it.
+ * @param {string} [problem]
+ */
+function showOutcome(message, sent, problem) {
+  delete message.dataset.after;
+  if (sent) {
+    message.dataset.seq = String((lastSent = sent));
+    message.querySelector("[role=status]")?.replaceChildren("Sent");
+  } else {
+    showStatus(message, problem ?? UNCONFIRMED);
+  }
+  makeWay();
 }
 
 /** @param {HTMLFormElement} message */
@@ -46,12 +78,12 @@ function send(message) {
   queued.add(action);
   showStatus(message, "");
   queue = ahead.then(async (previousSent) => {
-    const { done, problem } = previousSent ? await postInBackground(message, UNCONFIRMED) : { problem: HELD_BACK };
+    message.dataset.after = String(Math.max(run().total, lastSent));
+    const { done, problem, sent } = previousSent ? await postInBackground(message, UNCONFIRMED) : { problem: HELD_BACK };
     queued.delete(action);
     // The page may have been drawn again meanwhile.
-    const shown = [...document.querySelectorAll("form")].find((form) => actionOf(form) === action);
-    if (done) shown?.remove();
-    else if (shown) showStatus(shown, problem ?? "");
+    const shown = unsent().find((form) => actionOf(form) === action);
+    if (shown) keepingPlace(() => showOutcome(shown, sent, problem));
     return Boolean(done);
   });
 }
@@ -68,17 +100,14 @@ function sendTyped(form) {
   form.querySelector(".restored")?.setAttribute("hidden", "");
   box.focus();
   send(message);
-
-  const newest = document.querySelector("#history .newest a")?.getAttribute("href");
-  if (newest) follow(newest);
-  document.querySelector("#history .pane-body")?.scrollTo({ top: Number.MAX_SAFE_INTEGER });
+  goToNewest();
 }
 
 document.addEventListener(
   "submit",
   (event) => {
     const form = /** @type {HTMLFormElement} */ (event.target);
-    if (!form.closest(".composer")) return;
+    if (!form.closest(".composer, #unsent")) return;
     event.preventDefault();
     if (form === composer()) sendTyped(form);
     else send(form);
@@ -121,7 +150,7 @@ document.addEventListener("input", ({ target }) => {
 
 function restoreUnsent() {
   const form = composer();
-  if (!form || document.querySelector("#unsent form")) return;
+  if (!form || unsent().length > 0) return;
   for (const action of draftedActions(`${actionOf(form)}#`).sort()) {
     const message = addUnsent(action);
     restoreDraft(message, draftOf(action));
@@ -129,6 +158,11 @@ function restoreUnsent() {
   }
 }
 
+// It captures, so that it comes before the pane is put in its place.
+document.addEventListener("afterpatch", makeWay, true);
 document.addEventListener("afterpatch", (event) => /** @type {CustomEvent<string>} */ (event).detail === "#content" && restoreUnsent());
-document.addEventListener("arrived", restoreUnsent);
+document.addEventListener("arrived", () => {
+  lastSent = 0;
+  restoreUnsent();
+});
 restoreUnsent();

@@ -1,9 +1,12 @@
 // The one file that knows which Datastar this is. The browser's is 1.0.0-beta.11 and the
-// server's SDK speaks version 1, so events are renamed here.
+// server's SDK speaks version 1, so its events are applied here.
 //
 // Datastar's actions are called directly and no expression in the page is ever evaluated,
 // which is why the content security policy needs no 'unsafe-eval'.
-import { GET, MergeFragments, POST } from "@starfederation/datastar/plugins";
+import { GET, POST } from "@starfederation/datastar/plugins";
+// Its own plugin for merging cannot be told to pass over an element.
+import { Idiomorph } from "../../node_modules/@starfederation/datastar/dist/vendored/idiomorph.esm.js";
+import { applyChange, claims, isSameItem, remember, toDraw } from "./regions.js";
 
 /**
  * What the server says besides HTML. Its Go twin is in web/patch.go.
@@ -13,6 +16,7 @@ import { GET, MergeFragments, POST } from "@starfederation/datastar/plugins";
  * @property {boolean} [done] An act succeeded.
  * @property {boolean} [close] Close the dialog.
  * @property {string} [navigate]
+ * @property {number} [sent] The number of the message that was sent.
  *
  * @typedef {{type: string, elId: string, argsRaw: Record<string, string>}} ServerEvent
  */
@@ -20,11 +24,11 @@ import { GET, MergeFragments, POST } from "@starfederation/datastar/plugins";
 const EVENT = "datastar-sse";
 
 // Datastar reads only these parts of its context.
-const context = { removals: new Map(), signals: { JSON: () => "{}" } };
-MergeFragments.onGlobalInit?.(/** @type {any} */ (context));
+const context = { signals: { JSON: () => "{}" } };
 
-/** @type {Map<string, (signals: Signals) => void>} */
-const listeners = new Map();
+/** Each open request. A stream's changes build on `has`, whatever other answers do to the page meanwhile.
+ * @type {Map<string, {listener: (signals: Signals) => void, has: Map<string, string[]>}>} */
+const open = new Map();
 let requests = 0;
 
 /**
@@ -34,45 +38,67 @@ let requests = 0;
 export const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
 /** Each region's newest patch. A browser that falls behind skips the older ones, or it would never catch up.
- * @type {Map<string, string>} */
+ * @type {Map<string, string | string[]>} */
 const waiting = new Map();
 
 /** Applies the patches that have arrived. */
 export function draw() {
-  for (const [selector, fragments] of waiting) {
+  for (const [selector, patch] of waiting) {
     waiting.delete(selector);
-    if (!document.querySelector(selector)) continue;
+    const target = document.querySelector(selector);
+    if (!target) continue;
     emit("beforepatch", selector);
-    emit(EVENT, { type: "datastar-merge-fragments", argsRaw: { fragments, selector } });
+    const template = document.createElement("template");
+    template.innerHTML = typeof patch === "string" ? patch : toDraw(target, patch);
+    const fresh = template.content.removeChild(/** @type {Element} */ (template.content.firstElementChild));
+    const beforeNodeMorphed = (/** @type {Node} */ shown, /** @type {Node} */ next) => !isSameItem(shown, next);
+    Idiomorph.morph(target, fresh, { callbacks: { beforeNodeMorphed } });
+    remember();
     emit("afterpatch", selector);
   }
 }
 
+/**
+ * @param {string} selector
+ * @param {string | string[]} patch HTML, or a region's pieces.
+ */
+function drawSoon(selector, patch) {
+  if (!waiting.size) setTimeout(draw);
+  waiting.delete(selector);
+  waiting.set(selector, patch);
+}
+
 document.addEventListener(EVENT, (event) => {
   const { type, elId, argsRaw } = /** @type {CustomEvent<ServerEvent>} */ (event).detail;
+  const from = open.get(elId);
+  if (!from) return;
   if (type === "datastar-patch-signals") {
     draw();
-    listeners.get(elId)?.(JSON.parse(argsRaw.signals));
+    from.listener(JSON.parse(argsRaw.signals));
   } else if (type === "datastar-patch-elements") {
-    if (!waiting.size) setTimeout(draw);
-    waiting.delete(argsRaw.selector);
-    waiting.set(argsRaw.selector, argsRaw.elements);
+    drawSoon(argsRaw.selector, argsRaw.elements);
+  } else if (type === "datastar-change") {
+    for (const [id, change] of Object.entries(argsRaw)) drawSoon(`#${id}`, applyChange(from.has, id, JSON.parse(change)));
   }
 });
 
 /**
  * Makes a request, applies its patches, and resolves when it ends for any reason. It never retries.
  * @param {string} url
- * @param {{form?: HTMLFormElement, headers?: Record<string, string>, abort?: AbortSignal}} options A form is posted.
+ * @param {{form?: HTMLFormElement, headers?: Record<string, string>, abort?: AbortSignal, resume?: boolean}} options
+ * A form is posted. A stream that resumes says what the page has, and is sent only what differs.
  * @param {(signals: Signals) => void} listener
  */
-export async function request(url, { form, ...options }, listener) {
+export async function request(url, { form, resume, headers, abort }, listener) {
   const id = `request-${++requests}`;
-  listeners.set(id, listener);
+  const has = new Map(resume ? remember() : []);
+  open.set(id, { listener, has });
+  abort?.addEventListener("abort", () => open.delete(id));
   const el = { id, closest: () => form };
   try {
     await (form ? POST : GET).fn(/** @type {any} */ ({ ...context, el, plugin: GET }), url, {
-      ...options,
+      abort,
+      headers: resume ? { ...headers, "Meshdeck-Has": claims(has) } : { ...headers },
       contentType: form ? "form" : "json",
       openWhenHidden: true,
       retryMaxCount: 0,
@@ -81,6 +107,6 @@ export async function request(url, { form, ...options }, listener) {
     // The listener's silence tells the caller.
   } finally {
     draw();
-    listeners.delete(id);
+    open.delete(id);
   }
 }

@@ -1,6 +1,6 @@
 // Moves the person's read position over the messages that have been on the screen of a tab in view.
 // After a patch, scroll.js puts the pane in its place first.
-import "./scroll.js";
+import { messages, pane, run } from "./scroll.js";
 
 /** How long after a change the screen is looked at. Under a flood it is also the time between two requests. */
 const LOOK_AFTER_MS = 400;
@@ -20,7 +20,6 @@ let paused = false;
 let returning = false;
 
 const position = () => document.getElementById("reading");
-const pane = () => /** @type {HTMLElement | null} */ (document.querySelector("#history .pane-body"));
 const readTo = () => Math.max(reported, Number(position()?.dataset.readTo));
 
 /**
@@ -28,8 +27,8 @@ const readTo = () => Math.max(reported, Number(position()?.dataset.readTo));
  * @returns {number} The number of the last such message, or 0. Numbers have no gaps.
  */
 function lastWhere(counts) {
-  const index = [...(pane()?.querySelectorAll(".message") ?? [])].map(counts).lastIndexOf(true);
-  return index < 0 ? 0 : Number(pane()?.dataset.first) + index;
+  const index = messages().map(counts).lastIndexOf(true);
+  return index < 0 ? 0 : run().first + index;
 }
 
 /** The last message whose end is on the screen. A phone that shows the list has a pane with no height. */
@@ -94,16 +93,16 @@ function moveLineToEnd() {
   returning = true;
 }
 
-document.addEventListener("afterpatch", (event) => {
+document.addEventListener("afterpatch", () => {
   if (isMarked() !== wasMarked) {
     paused = wasMarked = isMarked();
     reported = 0;
   }
-  if (returning && /** @type {CustomEvent<string>} */ (event).detail === "#history") {
-    returning = false;
-    showNewLine();
-  }
   lookSoon();
+});
+document.addEventListener("caughtup", () => {
+  if (returning) showNewLine();
+  returning = false;
 });
 document.addEventListener("visibilitychange", () => (document.hidden ? moveLineToEnd() : lookSoon()));
 // Neither of the first two bubbles.

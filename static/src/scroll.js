@@ -1,31 +1,155 @@
-// New messages move a conversation only while its reader is at the end of it.
+// Holds a conversation still under its reader, and moves the run of messages that the stream shows as they scroll.
+// At the newest message the run grows. Anywhere else it is those around the reader, and the far end makes way.
+import { connect, follow } from "./live.js";
 
 const AT_END_PX = 8;
+/** More is loaded this many screens before the edge of the run. */
+const LOAD_WITHIN = 2;
+const LOOK_AFTER_MS = 60;
 
-/** @type {{pane: Element, anchor: Element, top: number} | undefined} */
+/** @type {{id: string, seq: number, bottom: number} | undefined} The message that is being read, and its place. */
 let held;
-/** @type {Element | undefined} The pane, if its reader is at the newest message. */
-let followed;
+let following = false;
+/** The stream is on its way to another run of messages. */
+let moving = false;
+/** The reader has asked for the newest message, which has not come yet. */
+let leaping = false;
+/** How many messages there were when the reader came, or was last at the end. */
+let seenTotal = 0;
+let timer = 0;
 
-/** @param {Element} pane One that opens at its end counts its scroll from there. */
-const fromEnd = (pane) => (pane.matches(".from-end") ? -pane.scrollTop : pane.scrollHeight - pane.clientHeight - pane.scrollTop);
+export const pane = () => /** @type {HTMLElement | null} */ (document.querySelector("#history .pane-body"));
+export const messages = () => [...document.querySelectorAll("#history .message")];
+const newestLink = () => document.querySelector("#history .newest a")?.getAttribute("href");
 
-document.addEventListener("beforepatch", () => {
-  held = followed = undefined;
-  const pane = document.querySelector("#history .pane-body");
-  if (!pane) return;
-  if (fromEnd(pane) < AT_END_PX) {
-    followed = pane;
-    return;
-  }
-  const edge = pane.getBoundingClientRect().top;
-  const anchor = [...pane.querySelectorAll(".message")].find((message) => message.getBoundingClientRect().bottom > edge);
-  if (anchor) held = { pane, anchor, top: anchor.getBoundingClientRect().top };
+/** Messages' numbers, which have no gaps: the first shown, the newest of all, and the last shown that the reader wrote. */
+export function run() {
+  const { first, total, wrote } = document.getElementById("run")?.dataset ?? {};
+  return { first: Number(first), total: Number(total), wrote: Number(wrote) };
+}
+
+/** @param {Element} body One that opens at its end counts its scroll from there. */
+const fromEnd = (body) => (body.matches(".from-end") ? -body.scrollTop : body.scrollHeight - body.clientHeight - body.scrollTop);
+
+/** @param {Element} body */
+const isAtNewest = (body) => fromEnd(body) < AT_END_PX && !newestLink();
+
+/** @param {number} y The first message that ends below this, or else the last. */
+function messageAt(y) {
+  const all = messages();
+  const message = all.find((each) => each.getBoundingClientRect().bottom > y) ?? all.at(-1);
+  return message && { id: message.id, seq: run().first + all.indexOf(message), bottom: message.getBoundingClientRect().bottom };
+}
+
+/**
+ * @param {"around" | "since"} kind
+ * @param {number} seq
+ */
+function moveRun(kind, seq) {
+  const link = /** @type {HTMLAnchorElement} */ (document.querySelector("#stream a"));
+  const { pathname, searchParams: query } = new URL(link.href);
+  if (query.get(kind) === String(seq)) return;
+  query.delete(kind === "around" ? "since" : "around");
+  query.set(kind, String(seq));
+  query.sort();
+  link.setAttribute("href", `${pathname}?${query}`);
+  moving = true;
+  connect();
+}
+
+const isPinned = () => document.querySelector("#stream a[href*='around=']") !== null;
+
+/** @param {boolean} scrolled Otherwise the page has changed, and only new messages are a reason to move. */
+function look(scrolled) {
+  const body = pane();
+  if (!body?.clientHeight || leaping) return;
+  const { first, total } = run();
+  const [below, near] = [fromEnd(body), LOAD_WITHIN * body.clientHeight];
+  if (isAtNewest(body)) seenTotal = total;
+  offerNewest(total - seenTotal, below > body.clientHeight || Boolean(newestLink()));
+  if (moving) return;
+  if (isAtNewest(body)) return void (isPinned() && moveRun("since", first - 1));
+  const wantsMore = (first > 1 && body.scrollHeight - body.clientHeight - below < near) || (newestLink() && below < near);
+  // New messages would in time push out what is being read.
+  const isPushed = total > seenTotal && !isPinned() && !newestLink();
+  const middle = (isPushed || (scrolled && wantsMore)) && messageAt(body.getBoundingClientRect().top + body.clientHeight / 2);
+  if (middle) moveRun("around", middle.seq);
+}
+
+/**
+ * @param {number} unseen
+ * @param {boolean} isFar
+ */
+function offerNewest(unseen, isFar) {
+  const offer = /** @type {HTMLElement} */ (document.getElementById("to-newest"));
+  const button = /** @type {HTMLElement} */ (offer.firstElementChild);
+  const words = unseen > 0 ? `${unseen.toLocaleString("en")} new message${unseen > 1 ? "s" : ""}` : "Go to the newest";
+  offer.hidden = unseen <= 0 && !isFar;
+  button.classList.toggle("btn-primary", unseen > 0);
+  if (button.textContent !== words) button.textContent = words;
+}
+
+export function goToNewest() {
+  const [body, newest] = [pane(), newestLink()];
+  held = undefined;
+  if (body) body.scrollTop += fromEnd(body);
+  if (!newest || leaping) return;
+  leaping = moving = true;
+  follow(newest);
+}
+
+function notePlace() {
+  const body = pane();
+  following = body !== null && (leaping || isAtNewest(body));
+  // What was being read has been pushed out, and is on its way back.
+  if (moving && held && !following && !document.getElementById(held.id)) return;
+  held = body?.clientHeight && !following ? messageAt(body.getBoundingClientRect().top) : undefined;
+}
+
+function restorePlace() {
+  const [body, message] = [pane(), held && document.getElementById(held.id)];
+  if (body && following) body.scrollTop += fromEnd(body);
+  else if (body && held && message) body.scrollTop += message.getBoundingClientRect().bottom - held.bottom;
+  else if (body && held && !moving) moveRun("around", held.seq);
+  look(false);
+}
+
+/** @param {() => void} change */
+export function keepingPlace(change) {
+  notePlace();
+  change();
+  restorePlace();
+}
+
+function begin() {
+  held = undefined;
+  moving = leaping = false;
+  seenTotal = run().total;
+}
+
+/** @param {Event} event */
+const touchesPane = (event) => ["#history", "#pane-head", "#content"].includes(/** @type {CustomEvent<string>} */ (event).detail);
+
+document.addEventListener("beforepatch", (event) => touchesPane(event) && notePlace());
+document.addEventListener("afterpatch", (event) => touchesPane(event) && restorePlace());
+document.addEventListener("caughtup", () => {
+  const hadMoved = moving;
+  moving = leaping = false;
+  // The reader may have scrolled on meanwhile.
+  setTimeout(look, 0, hadMoved);
 });
-
-document.addEventListener("afterpatch", () => {
-  if (followed) followed.scrollTop += fromEnd(followed);
-  else if (held?.anchor.isConnected) held.pane.scrollTop += held.anchor.getBoundingClientRect().top - held.top;
-  // So many have arrived that what was being read has made way for them.
-  else if (held?.pane.isConnected) /** @type {HTMLElement | null} */ (held.anchor.querySelector(".permalink"))?.click();
+document.addEventListener("click", (event) => {
+  if (!(/** @type {Element} */ (event.target).closest("#to-newest"))) return;
+  pane()?.focus({ preventScroll: true });
+  goToNewest();
 });
+// A scroll does not bubble.
+addEventListener(
+  "scroll",
+  (event) => {
+    if (event.target === pane()) timer ||= setTimeout(() => ((timer = 0), look(true)), LOOK_AFTER_MS);
+  },
+  true,
+);
+document.addEventListener("arrived", begin);
+begin();
