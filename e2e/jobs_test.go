@@ -131,14 +131,13 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	for range 200 {
 		bot.Say("acme", "a flood")
 	}
-	p.until(`location.search.includes("message=")`)
-	p.sees("line 100.", "Newer messages")
+	p.sees("201 new messages", "Newer messages")
+	Equal(t, evalAs[bool](p, "Math.abs("+line("line 95.")+".top - "+before+") < 1"), true)
+	stayed()
 
-	p.open("/me/messages/" + bot.Say("acme", "the last").Get("channel").Str + "?before=121")
-	p.follow("Older messages")
+	p.open("/me/messages/" + bot.Say("acme", "the last").Get("channel").Str + "?before=71")
 	onScreen("line 70.")
-	p.follow("Older messages")
-	p.sees("This is the start of the conversation", "line 1.")
+	p.scrollFor("This is the start of the conversation", -1e6, 150)
 }
 
 func TestInterruptPolicy(t *testing.T) {

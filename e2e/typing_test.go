@@ -19,7 +19,7 @@ func (p tab) setNetwork(latency time.Duration, offline bool) {
 
 func (p tab) showsMessages(joined string) {
 	p.t.Helper()
-	p.until(`[...document.querySelectorAll(".message :is(.words, .markdown)")]
+	p.until(`[...document.querySelectorAll("li.message :is(.words, .markdown)")]
 		.map((m) => m.textContent.trim()).join("|") === ` + strconv.Quote(joined))
 }
 
@@ -88,7 +88,7 @@ func TestAConversationIsFollowedHoweverItsEndWasReached(t *testing.T) {
 	lastInView := func(text string) {
 		t.Helper()
 		p.until(`((m) => m.textContent.includes("` + text + `") && m.getBoundingClientRect().bottom < innerHeight)(
-			[...document.querySelectorAll(".message")].at(-1))`)
+			[...document.querySelectorAll("li.message")].at(-1))`)
 	}
 	p.open(path + "?after=10")
 	p.eval(`document.querySelector(".pane-body").scrollTop = 1e6`)

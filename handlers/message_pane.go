@@ -77,9 +77,6 @@ func (r *Request) loadMessagePane(ctx context.Context, channel string) (*views.M
 	if err != nil {
 		return nil, err
 	}
-	// The sidebar says if this failed.
-	summary, _ := r.Summary()
-	pane.Writer = summary.Account.Handle
 	pane.Compose = r.form(newClientID())
 	pane.Compose.Action = pane.Path()
 	return pane, nil

@@ -9,7 +9,28 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/meshdeck/meshdeck/views/ui"
+import (
+	"slices"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/views/ui"
+)
+
+// lastWritten is the last message shown that the reader wrote in person. With none it has no number, and names them as best it can.
+func (r MessagePane) lastWritten() messaging.Message {
+	t := r.thread()
+	for _, m := range slices.Backward(r.Messages) {
+		if t.isReader(m) {
+			return m
+		}
+	}
+	for _, side := range r.Parties {
+		if side.Own && side.Kind == messaging.Human {
+			return messaging.Message{Receipt: messaging.Receipt{Sender: side.Handle, SenderID: side.ID}}
+		}
+	}
+	return messaging.Message{Receipt: messaging.Receipt{Sender: "You"}}
+}
 
 // unsentList is where static/src/composer.js shows messages until the conversation has them.
 func unsentList(channel string) templ.Component {
@@ -36,7 +57,7 @@ func unsentList(channel string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(channel).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_composer.templ`, Line: 7, Col: 40}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_composer.templ`, Line: 28, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -109,14 +130,14 @@ func composer(r MessagePane) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<template id=\"unsent-message\"><form class=\"unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" hidden></textarea><div class=\"message-head\"><span class=\"handle font-semibold\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<template id=\"unsent-message\"><form class=\"message unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" hidden></textarea><div class=\"message-head\"><span class=\"handle font-semibold\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var5 string
-		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(r.Writer)
+		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(r.lastWritten().Sender)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_composer.templ`, Line: 27, Col: 50}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_composer.templ`, Line: 48, Col: 64}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 		if templ_7745c5c3_Err != nil {

@@ -19,7 +19,7 @@ let seenTotal = 0;
 let timer = 0;
 
 export const pane = () => /** @type {HTMLElement | null} */ (document.querySelector("#history .pane-body"));
-export const messages = () => [...document.querySelectorAll("#history .message")];
+export const messages = () => [...document.querySelectorAll("#history li.message")];
 const newestLink = () => document.querySelector("#history .newest a")?.getAttribute("href");
 
 /** Messages' numbers, which have no gaps: the first shown, the newest of all, and the last shown that the reader wrote. */

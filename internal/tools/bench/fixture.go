@@ -128,6 +128,9 @@ func (f *fixture) measure(ctx context.Context) error {
 	if f.only.MatchString("plugin") {
 		s.try(func() error { return f.measurePlugin(ctx) })
 	}
+	if f.wants("stream bytes") {
+		s.try(func() error { return f.measureStreamBytes(ctx) })
+	}
 	if f.wants("idle") {
 		s.try(func() error { return f.measureIdle(ctx) })
 	}

@@ -126,6 +126,8 @@ func watch(ctx context.Context, browser *harness.Visitor, path string) (*bufio.R
 	if err != nil {
 		return nil, err
 	}
+	// As a tab that has nothing yet, so that the stream remembers what it would for one.
+	req.Header.Set("Meshdeck-Has", ",")
 	res, err := browser.Do(req) //nolint:bodyclose // The server's stop ends it.
 	if err != nil {
 		return nil, err
