@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -16,7 +17,10 @@ func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
 	Check(t, guest.Do(chromedp.Navigate(s.Origin+"/@acme/helper")))
 	guest.eval("window.stayed = true")
 	guest.fill("Message", "Where is my order?")
+	guest.setNetwork(time.Second, false)
 	guest.click("Send")
+	guest.until(`document.querySelector(".chat-message.pending")?.textContent === "Where is my order?"`)
+	guest.setNetwork(latency, false)
 	channel := bot.OK("read", J{"wait": 10, "ack": true}).Get("messages.0.channel").Str
 	guest.until(`document.querySelector("#chat textarea").value === ""`)
 
@@ -49,4 +53,5 @@ func TestAGuestOnAPhoneSeesRepliesAsTheyCome(t *testing.T) {
 	guest.eval(`document.querySelector("#chat textarea").value = "x".repeat(70000)`)
 	guest.click("Send")
 	guest.until(`document.querySelector(".refusal").textContent.includes("64 KiB")`)
+	guest.until(`document.querySelector("#chat textarea").value.length === 70000 && !document.querySelector(".pending")`)
 }

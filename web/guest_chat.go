@@ -4,7 +4,9 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -75,6 +77,19 @@ func (s *Server) loadChat(w http.ResponseWriter, r *http.Request, agent messagin
 	http.SetCookie(w, site.Cookie(guestCookie(agent), secret, guestLife))
 	chat.GuestConversation = conversation
 	return chat, nil
+}
+
+// lacking picks the messages that are new or newly erased to a page that has these: its channel, the number of its newest message,
+// and those of its erased ones.
+func lacking(conversation messaging.GuestConversation, has string) []messaging.Message {
+	words := strings.Fields(has)
+	if len(words) < 2 || words[0] != conversation.Channel {
+		return conversation.Messages
+	}
+	newest, _ := strconv.ParseInt(words[1], 10, 64)
+	return slices.DeleteFunc(slices.Clone(conversation.Messages), func(m messaging.Message) bool {
+		return m.Seq <= newest && (!m.Removed || slices.Contains(words[2:], strconv.FormatInt(m.Seq, 10)))
+	})
 }
 
 // sendAsGuest takes the chat box's form. If that is refused, the agent's page is shown with what was typed.

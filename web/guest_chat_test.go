@@ -109,3 +109,34 @@ func TestNewGuestsAreLimitedByTheirOwnAddressAndComeFromThisSite(t *testing.T) {
 	Has(t, limited.Body, "Too many requests", "Hello</textarea>")
 	Equal(t, write("d", withHeader{"Sec-Fetch-Site", "cross-site"}).Status, http.StatusForbidden)
 }
+
+func TestAGuestsPageIsSentOnlyWhatItLacks(t *testing.T) {
+	w := Start(t)
+	acme, guest := w.Account("acme"), w.Browser()
+	sage := acme.Agent("sage", admitsEveryone, J{"global": true})
+	guest.Fill(guest.Open("/@sage"), "text", "first words")
+	channel := sage.OK("read", J{"ack": true}).Get("messages.0.channel").Str
+	acme.OK("erase", J{"message": sage.OK("send", J{"channel": channel, "text": "a secret"}).Get("message.id").Str})
+	reply := harness.Words(3, 1000)
+	sage.OK("send", J{"channel": channel, "text": reply})
+	for _, c := range []struct {
+		name, has string
+		messages  int
+	}{
+		{"one is new", channel + " 2 2", 1},
+		{"and one erased", channel + " 2", 2},
+		{"it has another conversation", "c_other 9", 3},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			req, err := guest.Request(t.Context(), "/@sage", nil)
+			Check(t, err)
+			req.Header.Set("Meshdeck-Has", c.has)
+			news, err := guest.Send(req)
+			Check(t, err)
+			Has(t, news.Body, reply)
+			Lacks(t, news.Body, "a secret")
+			Equal(t, strings.Count(news.Body, "<li "), c.messages)
+			Equal(t, len(news.Body) < len(reply)+2000, true)
+		})
+	}
+}

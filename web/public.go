@@ -63,6 +63,10 @@ func (s *Server) publicPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if has := r.Header.Get(hasHeader); has != "" && chat != nil {
+		render.Page(w, r, http.StatusOK, views.ChatNews(*chat, lacking(chat.GuestConversation, has)))
+		return nil
+	}
 	s.writeStandalonePage(w, r, http.StatusOK, page.Handle, views.PublicPage(page, s.config.Site.Origin, chat))
 	return nil
 }

@@ -1,4 +1,4 @@
-// The chat box on an agent's public page, which loads no other script. Each request answers the whole page, and this takes what is new.
+// The chat box on an agent's public page, which loads no other script. It says what it has, and is sent what is new.
 
 const UNANSWERED = "This may not have been sent. Sending it again cannot double it.";
 const SHORTEST_GAP_MS = 1000;
@@ -13,6 +13,12 @@ const refusal = /** @type {HTMLElement} */ (form.querySelector(".refusal"));
 const draftKey = `draft:${form.getAttribute("action")}`;
 
 let listening = new AbortController();
+/** Stands for a message until the conversation has it. A screen reader hears only the real one. */
+const unsent = Object.assign(document.createElement("li"), { className: "chat-message own words pending", ariaHidden: "true" });
+/** What is on its way to the server, and so still a draft. */
+let sending = "";
+
+const shownMessages = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll("[data-seq]")]);
 
 /** @param {Response} response */
 const pageOf = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
@@ -23,17 +29,18 @@ const pageOf = async (response) => new DOMParser().parseFromString(await respons
  * @param {HTMLElement} fresh
  */
 function updateMessages(fresh) {
-  for (const shown of [...list.children]) {
+  unsent.remove();
+  for (const shown of shownMessages()) {
     const now = fresh.ownerDocument.getElementById(shown.id);
-    if (!now) shown.remove();
-    else if (now.hasAttribute("data-erased") && !shown.hasAttribute("data-erased")) shown.replaceWith(now);
+    if (fresh.dataset.channel !== list.dataset.channel || Number(shown.dataset.seq) < Number(fresh.dataset.oldest)) shown.remove();
+    else if (now?.hasAttribute("data-erased") && !shown.hasAttribute("data-erased")) shown.replaceWith(now);
   }
   list.append(...[...fresh.children].filter((message) => !document.getElementById(message.id)));
 }
 
 /** @param {Document} page */
 function update(page) {
-  const fresh = /** @type {HTMLElement | null} */ (page.querySelector("#chat ol"));
+  const fresh = /** @type {HTMLElement | null} */ (page.querySelector(".chat-log > ol"));
   const state = page.querySelector(".chat-state");
   const shown = chat.querySelector(".chat-state");
   if (!fresh || !state || !shown) return;
@@ -47,11 +54,14 @@ function update(page) {
 async function listen() {
   listening.abort();
   const { signal } = (listening = new AbortController());
-  while (list.dataset.newest && !document.hidden && !signal.aborted) {
+  while (list.dataset.newest && !sending && !document.hidden && !signal.aborted) {
     const before = list.innerHTML;
     let gap = RETRY_MS;
     try {
-      const response = await fetch(`${chat.dataset.page}?after=${list.dataset.newest}`, { signal });
+      const erased = shownMessages().flatMap(({ dataset }) => ("erased" in dataset ? [dataset.seq] : []));
+      const headers = { "Meshdeck-Has": [list.dataset.channel, list.dataset.newest, ...erased].join(" ") };
+      // After a send it does not wait, since a repeat brings nothing new.
+      const response = await fetch(`${chat.dataset.page}?after=${unsent.isConnected ? 0 : list.dataset.newest}`, { signal, headers });
       if (response.ok) {
         update(await pageOf(response));
         gap = list.innerHTML === before ? SHORTEST_GAP_MS : 0;
@@ -72,29 +82,37 @@ function showProblem(text) {
 /** @param {Document} page The agent's with a refusal in its form, or an error's. */
 const problemOn = (page) => (page.querySelector(".refusal") ?? page.querySelector(".lede"))?.textContent?.trim();
 
+const draft = () => [sending, box.value].filter(Boolean).join("\n");
+
 function keepDraft() {
   try {
-    sessionStorage.setItem(draftKey, box.value);
+    sessionStorage.setItem(draftKey, draft());
   } catch {
     // A browser that stores nothing loses the draft with a reload.
   }
 }
 
+/** @returns {Promise<string>} Why it was not sent, if it was not. */
 async function send() {
-  const text = box.value;
-  const response = await fetch(form.action, { method: "POST", body: new FormData(form) });
-  const page = await pageOf(response);
-  update(page);
-  // Only a send whose outcome is unknown keeps its id.
-  if (response.redirected || response.status < 500) clientID.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  // A send that is taken redirects, whatever then becomes of the page.
-  if (!response.redirected) return showProblem(problemOn(page) || UNANSWERED);
-  refusal.replaceChildren();
-  if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
-  keepDraft();
+  const body = new FormData(form);
+  unsent.textContent = sending = box.value;
+  box.value = "";
+  unsent.classList.add("pending");
+  list.append(unsent);
   list.parentElement?.scrollTo({ top: 0 });
-  // If the page that followed did not load, listening fetches it.
+  const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });
+  // Only a send whose outcome is unknown keeps its id.
+  if (response.status < 500) clientID.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  // A send that is taken redirects.
+  if (response.type !== "opaqueredirect") {
+    const page = await pageOf(response);
+    update(page);
+    return problemOn(page) || UNANSWERED;
+  }
+  refusal.replaceChildren();
+  unsent.classList.remove("pending");
   list.dataset.newest ||= "0";
+  return "";
 }
 
 form.addEventListener("submit", async (event) => {
@@ -102,7 +120,14 @@ form.addEventListener("submit", async (event) => {
   if (form.hasAttribute("aria-busy") || box.value.trim() === "") return;
   form.setAttribute("aria-busy", "true");
   listening.abort();
-  await send().catch(() => showProblem(UNANSWERED));
+  const problem = await send().catch(() => UNANSWERED);
+  if (problem) {
+    unsent.remove();
+    box.value = draft();
+    showProblem(problem);
+  }
+  sending = "";
+  keepDraft();
   form.removeAttribute("aria-busy");
   box.focus();
   listen();
