@@ -13,6 +13,8 @@ import (
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
+const paneText = `document.querySelector(".pane-body").textContent`
+
 // scrollToEdge goes to one end of what is loaded, and gives how far what is then on the screen moves as more arrives.
 const scrollToEdge = `(async (by) => {
 	const pane = document.querySelector(".pane-body"), all = () => [...pane.querySelectorAll("li.message")];
@@ -30,7 +32,7 @@ const scrollToEdge = `(async (by) => {
 
 func (p tab) scrollFor(text string, by, most int) {
 	p.t.Helper()
-	for !evalAs[bool](p, `document.querySelector(".pane-body").textContent.includes("`+text+`")`) {
+	for !evalAs[bool](p, paneText+`.includes("`+text+`")`) {
 		p.eval(fmt.Sprintf(`window.moved = undefined; %s(%d).then((px) => (window.moved = px)); true`, scrollToEdge, by))
 		p.until(`window.moved !== undefined`)
 		if moved := evalAs[float64](p, "window.moved"); moved > 1 {
@@ -57,11 +59,11 @@ func TestScrollingReachesBothEndsOfAConversationInABoundedPage(t *testing.T) {
 	defer p.withoutReload()()
 
 	p.scrollFor("line 0.", -1e6, 150)
-	p.stopsSeeing("line 230.")
+	Lacks(t, p.eval(paneText), "line 230.")
 	owner.OK("erase", J{"message": secret.Get("id").Str})
 	p.stopsSeeing("A secret")
 	p.scrollFor("line 230.", 1e6, 150)
-	p.stopsSeeing("line 1.")
+	Lacks(t, p.eval(paneText), "line 1.")
 
 	p.eval(`document.querySelector(".pane-body").scrollTop -= 1000`)
 	bot.Say("acme", "one more")
@@ -87,7 +89,7 @@ func TestScrollingThroughLargeMessagesHoldsFewOfThem(t *testing.T) {
 	p.sees("line 2.")
 	Equal(t, evalAs[int](p, `document.querySelectorAll("li.message").length`) <= 9, true)
 	p.click("Go to the newest")
-	p.sees("line 13.")
+	p.until(paneText + `.includes("line 13.")`)
 }
 
 // watchSends notes each state that the end of the conversation is drawn in, and how soon after the first Enter.

@@ -247,8 +247,8 @@ func (r MessagePane) at(direction string, seq int64) string {
 	query := maps.Clone(r.BaseQuery)
 	if direction != "" {
 		query.Set(direction, strconv.FormatInt(seq, 10))
-	} else if r.AboveNewLine != nil {
-		// The bare address would open at the first unread message.
+	} else {
+		// The bare address would open at the first unread message, if there is one by then.
 		query.Set("newest", "1")
 	}
 	return WithQuery(r.Path(), query)

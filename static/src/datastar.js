@@ -27,7 +27,7 @@ const EVENT = "datastar-sse";
 const context = { signals: { JSON: () => "{}" } };
 
 /** Each open request. A stream's changes build on `has`, whatever other answers do to the page meanwhile.
- * @type {Map<string, {listener: (signals: Signals) => void, has: Map<string, string[]>}>} */
+ * @type {Map<string, {listener: (signals: Signals) => void, has: Map<string, string[]>, caughtUp?: boolean}>} */
 const open = new Map();
 let requests = 0;
 
@@ -74,7 +74,11 @@ document.addEventListener(EVENT, (event) => {
   if (!from) return;
   if (type === "datastar-patch-signals") {
     draw();
-    from.listener(JSON.parse(argsRaw.signals));
+    const signals = JSON.parse(argsRaw.signals);
+    from.listener(signals);
+    if (signals.state !== "live" || from.caughtUp) return;
+    from.caughtUp = true;
+    emit("caughtup", null);
   } else if (type === "datastar-patch-elements") {
     drawSoon(argsRaw.selector, argsRaw.elements);
   } else if (type === "datastar-change") {
@@ -86,7 +90,7 @@ document.addEventListener(EVENT, (event) => {
  * Makes a request, applies its patches, and resolves when it ends for any reason. It never retries.
  * @param {string} url
  * @param {{form?: HTMLFormElement, headers?: Record<string, string>, abort?: AbortSignal, resume?: boolean}} options
- * A form is posted. A stream that resumes says what the page has, and is sent only what differs.
+ * A form is posted. A stream that resumes says what the page has, and is sent only what differs. "caughtup" follows that.
  * @param {(signals: Signals) => void} listener
  */
 export async function request(url, { form, resume, headers, abort }, listener) {

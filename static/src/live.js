@@ -14,7 +14,6 @@ let timer = 0;
 export function showState(state) {
   if (state === "signed-out") emit("signedout", null);
   document.documentElement.dataset.live = state;
-  if (state === "live") emit("caughtup", null);
   for (const element of document.querySelectorAll("[data-when]")) {
     element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);
   }

@@ -16,6 +16,8 @@ let moving = false;
 let leaping = false;
 /** How many messages there were when the reader came, or was last at the end. */
 let seenTotal = 0;
+/** The first message's number before the last patch. */
+let firstBefore = Infinity;
 let timer = 0;
 
 export const pane = () => /** @type {HTMLElement | null} */ (document.querySelector("#history .pane-body"));
@@ -59,7 +61,7 @@ function moveRun(kind, seq) {
 
 const isPinned = () => document.querySelector("#stream a[href*='around=']") !== null;
 
-/** @param {boolean} scrolled Otherwise the page has changed, and only new messages are a reason to move. */
+/** @param {boolean} scrolled Otherwise the page has changed, which is a reason to move only if it pushes the reader out. */
 function look(scrolled) {
   const body = pane();
   if (!body?.clientHeight || leaping) return;
@@ -70,8 +72,7 @@ function look(scrolled) {
   if (moving) return;
   if (isAtNewest(body)) return void (isPinned() && moveRun("since", first - 1));
   const wantsMore = (first > 1 && body.scrollHeight - body.clientHeight - below < near) || (newestLink() && below < near);
-  // New messages would in time push out what is being read.
-  const isPushed = total > seenTotal && !isPinned() && !newestLink();
+  const isPushed = first > firstBefore && !isPinned();
   const middle = (isPushed || (scrolled && wantsMore)) && messageAt(body.getBoundingClientRect().top + body.clientHeight / 2);
   if (middle) moveRun("around", middle.seq);
 }
@@ -100,10 +101,13 @@ export function goToNewest() {
 
 function notePlace() {
   const body = pane();
+  firstBefore = run().first;
   following = body !== null && (leaping || isAtNewest(body));
-  // What was being read has been pushed out, and is on its way back.
-  if (moving && held && !following && !document.getElementById(held.id)) return;
-  held = body?.clientHeight && !following ? messageAt(body.getBoundingClientRect().top) : undefined;
+  if (!body?.clientHeight || following) return void (held = undefined);
+  const bottom = held && document.getElementById(held.id)?.getBoundingClientRect().bottom;
+  // It has been pushed out and is on its way back, or it has not moved. Measuring again would add up each scroll's rounding.
+  const isStillHeld = held && (bottom === undefined ? moving : Math.abs(bottom - held.bottom) < 1);
+  if (!isStillHeld) held = messageAt(body.getBoundingClientRect().top);
 }
 
 function restorePlace() {
@@ -112,6 +116,7 @@ function restorePlace() {
   else if (body && held && message) body.scrollTop += message.getBoundingClientRect().bottom - held.bottom;
   else if (body && held && !moving) moveRun("around", held.seq);
   look(false);
+  firstBefore = Infinity;
 }
 
 /** @param {() => void} change */
