@@ -74,6 +74,13 @@ func TestScrollingReachesBothEndsOfAConversationInABoundedPage(t *testing.T) {
 	bot.Say("acme", "followed")
 	p.until(`((m) => m.textContent.includes("followed") && m.getBoundingClientRect().bottom < innerHeight)(
 		[...document.querySelectorAll("li.message")].at(-1))`)
+
+	p.setNetwork(latency, true)
+	p.fill("Message", "lost")
+	p.press(kb.Enter)
+	p.until(`document.querySelector(".unsent.failed")`)
+	p.eval(`document.querySelector(".pane-body").scrollTop -= 500`)
+	p.sees("A message was not sent")
 }
 
 func TestScrollingThroughLargeMessagesHoldsFewOfThem(t *testing.T) {

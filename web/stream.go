@@ -62,6 +62,8 @@ type pageStream struct {
 	// has is what the tab has of each region. Until it has caught up, that is its own word.
 	has      map[string]delta.Memory
 	caughtUp bool
+	// takesChanges is false for a reader that did not say what it has, and is sent whole regions.
+	takesChanges bool
 	// state is what the tab was last told of the stream.
 	state string
 	// shape is that of the page that the tab has.
@@ -74,13 +76,16 @@ func (u *userRequest) stream(handler handlers.Page) {
 	end := u.compress()
 	defer end()
 	s := &pageStream{
-		userRequest: u,
-		out:         u.patcher(),
-		handler:     handler,
-		inbox:       fanout.NewInbox(),
-		has:         delta.Claims(u.r.Header.Get(hasHeader)),
-		shape:       u.r.URL.Query().Get(shapeParam),
+		userRequest:  u,
+		out:          u.patcher(),
+		handler:      handler,
+		inbox:        fanout.NewInbox(),
+		takesChanges: u.r.Header.Get(hasHeader) != "",
+		has:          delta.Claims(u.r.Header.Get(hasHeader)),
+		shape:        u.r.URL.Query().Get(shapeParam),
 	}
+	// An idle stream would keep these kilobytes.
+	u.r.Header.Del(hasHeader)
 	unsubscribe := u.config.Hub.Subscribe(s.inbox, store.LoginTopic(u.login))
 	defer unsubscribe()
 

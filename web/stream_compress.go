@@ -18,7 +18,7 @@ const (
 )
 
 var compressors = sync.Pool{New: func() any {
-	compressor, _ := flate.NewWriter(nil, flate.BestSpeed) // Only an unknown level is an error.
+	compressor, _ := flate.NewWriter(nil, flate.DefaultCompression) // Only an unknown level is an error.
 	return compressor
 }}
 

@@ -5,7 +5,7 @@ import (
 	"github.com/meshdeck/meshdeck/web/delta"
 )
 
-// hasHeader, on a stream's request, says which regions and items the tab has. Without it, regions are sent whole.
+// hasHeader, on a stream's request, says which regions and items the tab has.
 const hasHeader = "Meshdeck-Has"
 
 // send brings the regions that differ up to date, and tells the tab the state if that has changed.
@@ -53,7 +53,7 @@ func (s *pageStream) sendRegion(region ui.Region, had delta.Memory, changes *[]s
 	if unchanged {
 		return had, nil
 	}
-	if region.Hash == "" || s.r.Header.Get(hasHeader) == "" {
+	if region.Hash == "" || !s.takesChanges {
 		return delta.Memory{Hash: region.Hash}, s.out.patch(region)
 	}
 	change, has, err := had.Change(region)

@@ -68,7 +68,7 @@ function look(scrolled) {
   const { first, total } = run();
   const [below, near] = [fromEnd(body), LOAD_WITHIN * body.clientHeight];
   if (isAtNewest(body)) seenTotal = total;
-  offerNewest(total - seenTotal, below > body.clientHeight || Boolean(newestLink()));
+  offerNewest(total - seenTotal, body);
   if (moving) return;
   if (isAtNewest(body)) return void (isPinned() && moveRun("since", first - 1));
   const wantsMore = (first > 1 && body.scrollHeight - body.clientHeight - below < near) || (newestLink() && below < near);
@@ -79,15 +79,17 @@ function look(scrolled) {
 
 /**
  * @param {number} unseen
- * @param {boolean} isFar
+ * @param {HTMLElement} body
  */
-function offerNewest(unseen, isFar) {
+function offerNewest(unseen, body) {
+  const [isAtEnd, isFar] = [fromEnd(body) < AT_END_PX, fromEnd(body) > body.clientHeight || Boolean(newestLink())];
   const offer = /** @type {HTMLElement} */ (document.getElementById("to-newest"));
   const button = /** @type {HTMLElement} */ (offer.firstElementChild);
   const words = unseen > 0 ? `${unseen.toLocaleString("en")} new message${unseen > 1 ? "s" : ""}` : "Go to the newest";
-  offer.hidden = unseen <= 0 && !isFar;
+  const failure = !isAtEnd && document.querySelector("#unsent .failed") && "A message was not sent";
+  offer.hidden = unseen <= 0 && !isFar && !failure;
   button.classList.toggle("btn-primary", unseen > 0);
-  if (button.textContent !== words) button.textContent = words;
+  if (button.textContent !== (failure || words)) button.textContent = failure || words;
 }
 
 export function goToNewest() {
