@@ -83,6 +83,32 @@ func TestScrollingReachesBothEndsOfAConversationInABoundedPage(t *testing.T) {
 	p.sees("A message was not sent")
 }
 
+// A browser that cut a region otherwise than the server does would be sent all of it, and look no different.
+func TestABrowserIsSentOnlyWhatItLacks(t *testing.T) {
+	t.Parallel()
+	_, owner, p := signedIn(t)
+	bot, channel := owner.Agent("bot"), ""
+	owner.Agent("other").Say("acme", "older row")
+	for range 8 {
+		channel = bot.Say("acme", "older \"words\" & <b>\n\n- a list\n\n```\ncode\n```").Get("channel").Str
+	}
+	bot.Say("acme", "last")
+	owner.OK("mark_all_read", nil)
+	// The first page tells the server the browser's time zone.
+	p.open("/me/keys")
+	p.open("/me/messages/" + channel)
+	p.eval(`window.changes = "";
+		document.addEventListener("datastar-sse", ({detail}) => (changes += Object.values(detail.argsRaw))); true`)
+	p.eval(`new Promise((done) => {
+		document.addEventListener("caughtup", () => done(true));
+		document.dispatchEvent(new Event("visibilitychange"));
+	})`)
+	bot.Say("acme", "fresh")
+	p.until(paneText + `.includes("fresh")`)
+	Has(t, p.eval("changes"), "fresh")
+	Lacks(t, p.eval("changes"), "older", "start of the conversation", "Overview")
+}
+
 func TestScrollingThroughLargeMessagesHoldsFewOfThem(t *testing.T) {
 	t.Parallel()
 	_, owner, p := signedIn(t)

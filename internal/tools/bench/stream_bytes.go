@@ -68,8 +68,8 @@ func (f *fixture) measureStreamBeside(ctx context.Context, name string, size int
 		worst.sent, worst.inflated = max(worst.sent, cost.sent), max(worst.inflated, cost.inflated)
 	}
 	slices.Sort(took)
-	f.judge("A new message of "+name+" on the stream, with all that follows", "its size and under 2 kB more", worst.sent < size+streamAllowance,
-		"%+d bytes; %+d before compression", worst.sent-size, worst.inflated-size)
+	f.judge("A new message of "+name+" on the stream, with all that follows", "its size and under 2 kB more",
+		worst.sent < size+streamAllowance, "%+d bytes; %+d before compression", worst.sent-size, worst.inflated-size)
 	median := ms(took[len(took)/2])
 	f.judge("A send until it is on the stream, beside messages of "+name, "100 ms", median <= 100, "%.1f ms", median)
 	return nil
