@@ -1,13 +1,14 @@
 package harness
 
 import (
-	"encoding/json"
 	"fmt"
 	"html"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 var (
