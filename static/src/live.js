@@ -57,7 +57,7 @@ export async function connect() {
   };
   watchForSilence();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
-  await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
+  await request(address, { abort: mine.signal, headers, resume: true }, ({ state, navigate }) => {
     watchForSilence();
     if (navigate) location.reload();
     if (state) showState(state);
