@@ -18,7 +18,7 @@ const excerptLead, excerptLength = 60, 280
 // Excerpt shows the part of a text around a query's first word, with every word marked.
 func Excerpt(text, query string) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		letters := []rune(norm.NFC.String(text))
+		letters := []rune(norm.NFC.String(withoutColours(text)))
 		hit := findHits(letters, fold.Words(query))
 		first := 0
 		for first < len(letters) && !hit[first] {
@@ -50,6 +50,21 @@ func Excerpt(text, query string) templ.Component {
 		}
 		return templ.Raw(out.String()).Render(ctx, w)
 	})
+}
+
+// Preview is the start of a message, for one line of a list. It ends before a block of code or a table, and has no colours.
+func Preview(start string) templ.Component {
+	// The start may end inside a colour's code.
+	if i := strings.LastIndexByte(start, '\x1b'); i >= 0 && strings.Trim(start[i+1:], "[0123456789;:…") == "" {
+		start = start[:i]
+	}
+	start = withoutColours(start)
+	for _, block := range []string{"\n```", "\n|"} {
+		if before, _, found := strings.Cut(start, block); found && !strings.HasPrefix(start, block[1:]) {
+			start = strings.TrimSpace(before) + " …"
+		}
+	}
+	return Text(start)
 }
 
 // findHits marks the letters that fold into any of the words.

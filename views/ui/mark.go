@@ -9,7 +9,7 @@ import (
 )
 
 // static/src/marks.css has this many classes hN and sN.
-const hues, shapes = 12, 5
+const hues, shapes = 12, 10
 
 // Mark is a participant's sign: its initials, on a colour and a shape that follow from its id, so that no choice of name
 // gets another's. It is decoration, and goes beside the handle. Its size is --mark, or 1.25rem.

@@ -1,10 +1,7 @@
 package ui
 
 import (
-	"bufio"
-	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +31,7 @@ const (
 
 var tooDeep = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
 
-// markdown leaves out raw HTML, link definitions and tables, because each can hold words that an agent reads and a person is not shown.
+// markdown leaves out raw HTML and link definitions, because each can hold words that an agent reads and a person is not shown.
 // It also leaves as typed what agents seldom mean as formatting: underscores, tildes, backslashes, a list's numbers and a diff's plus.
 var markdown = goldmark.New(
 	goldmark.WithParser(parser.NewParser(
@@ -42,12 +39,14 @@ var markdown = goldmark.New(
 			util.Prioritized(bullets{parser.NewListParser()}, 300))...),
 		parser.WithInlineParsers(append(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser(), parser.NewEmphasisParser()),
 			util.Prioritized(stars{parser.NewEmphasisParser()}, 500))...),
+		parser.WithParagraphTransformers(util.Prioritized(evenTables{}, 200)),
+		parser.WithASTTransformers(util.Prioritized(wholeRuns{}, 1000)),
 	)),
 	goldmark.WithExtensions(extension.Linkify),
 	goldmark.WithRendererOptions(
 		html.WithHardWraps(),
 		html.WithWriter(asTyped{}),
-		renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1)),
+		renderer.WithNodeRenderers(util.Prioritized(guarded{}, 1), util.Prioritized(tableRenderer(), 500)),
 	),
 )
 
@@ -74,38 +73,83 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 	return node
 }
 
-// Markdown formats a message. It loads nothing, links only to the web and to mail, and hides none of the words.
-func Markdown(typed string) templ.Component {
-	// One search for each mark is quicker than one for them all.
-	if !strings.ContainsFunc(markup, func(mark rune) bool { return strings.ContainsRune(typed, mark) }) && !strings.Contains(typed, "://") {
-		return TextBlock(typed)
+// Markdown formats a message. It loads nothing, links only to the web, to mail and to the reader's tickets and handles, and hides
+// none of the words. A handle of one of the accounts is a link even with no @.
+func Markdown(typed string, accounts ...string) templ.Component {
+	if isPlain(typed) {
+		return output(typed, accounts)
 	}
-	return format(markdown, markup, typed)
+	return format(markdown, markup+"|", typed, accounts)
 }
 
-// format shows a text as it was typed if it has too many of these marks.
-func format(dialect goldmark.Markdown, marks, typed string) templ.Component {
+// isPlain reports whether a text has nothing to format, which spares most messages the parser.
+func isPlain(typed string) bool {
+	for i := range len(typed) {
+		switch typed[i] {
+		case '*', '`', '[', '#', '>', '<':
+			return false
+		case '\n':
+			// Only a line that starts with a letter can begin no list, table, rule or paragraph.
+			if !isLetter(rune(typed[0])) || i+1 == len(typed) || !isLetter(rune(typed[i+1])) {
+				return false
+			}
+		}
+	}
+	mayHaveAddress := strings.Contains(typed, "\n") && (strings.Contains(typed, "@") || strings.Contains(typed, "www."))
+	return !mayHaveAddress && !strings.Contains(typed, "://")
+}
+
+// format leaves a text unformatted if it has too many of these marks.
+func format(dialect goldmark.Markdown, marks, typed string, accounts []string) templ.Component {
 	cost := linkWeight * strings.Count(typed, "://")
 	for _, mark := range marks {
 		cost += strings.Count(typed, string(mark))
 	}
-	if cost > maxMarkup || tooDeep.MatchString(typed) {
-		return TextBlock(typed)
+	if cost > maxMarkup || isTooDeep(typed) {
+		return output(typed, accounts)
 	}
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		out := bufio.NewWriterSize(w, 256)
-		_, _ = out.WriteString(`<div class="markdown">`)
-		if err := dialect.Convert([]byte(api.UnixLines(typed)), out); err != nil {
+	return typeset(typed, accounts, func(t *typesetter) error {
+		t.html(`<div class="markdown">`)
+		if err := dialect.Convert([]byte(api.UnixLines(typed)), t); err != nil {
 			return fmt.Errorf("format the Markdown: %w", err)
 		}
-		_, _ = out.WriteString(`</div>`)
-		return out.Flush()
+		t.html(`</div>`)
+		return nil
 	})
 }
 
-// asTyped decodes no entity and drops no backslash.
+// isTooDeep gives the slow pattern only the lines that begin with enough marks.
+func isTooDeep(typed string) bool {
+	for line := range strings.Lines(typed) {
+		if len(line)-len(strings.TrimLeft(line, " \t>-+*0123456789.)")) >= maxNesting && tooDeep.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// wholeRuns joins the texts that the parser split where it looked for a mark, so that a colour's code or a handle is seen whole.
+type wholeRuns struct{}
+
+func (wholeRuns) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+	_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+		run, isText := node.(*ast.Text)
+		for isText && run.Segment.Stop > 0 && !run.SoftLineBreak() && !run.HardLineBreak() &&
+			run.Merge(run.NextSibling(), reader.Source()) {
+			run.Parent().RemoveChild(run.Parent(), run.NextSibling())
+		}
+		return ast.WalkContinue, nil
+	})
+}
+
+// asTyped decodes no entity and drops no backslash. goldmark gives RawWrite what is in code, which has no links.
 type asTyped struct{}
 
-func (asTyped) Write(w util.BufWriter, source []byte)         { _, _ = w.WriteString(escaped(source)) }
-func (a asTyped) RawWrite(w util.BufWriter, source []byte)    { a.Write(w, source) }
-func (a asTyped) SecureWrite(w util.BufWriter, source []byte) { a.Write(w, source) }
+func (asTyped) Write(w util.BufWriter, source []byte) { w.(*typesetter).words(string(source)) }
+
+func (asTyped) RawWrite(w util.BufWriter, source []byte) {
+	t := w.(*typesetter)
+	t.coloured(string(source), t.text)
+}
+
+func (a asTyped) SecureWrite(w util.BufWriter, source []byte) { a.RawWrite(w, source) }

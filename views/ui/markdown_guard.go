@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/a-h/templ"
 	"github.com/yuin/goldmark/ast"
+	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
 )
@@ -20,11 +20,9 @@ func (guarded) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
 	register.Register(ast.KindImage, renderLink)
 	register.Register(ast.KindAutoLink, renderLink)
 	register.Register(ast.KindHeading, renderHeading)
-	register.Register(ast.KindFencedCodeBlock, renderFence)
-}
-
-func escaped(source []byte) string {
-	return reveal(string(source), templ.EscapeString[string], hiddenMark)
+	register.Register(ast.KindFencedCodeBlock, renderCode)
+	register.Register(ast.KindCodeBlock, renderCode)
+	register.Register(extast.KindTable, renderTable)
 }
 
 // renderLink shows where a link leads beside its words, unless they are the address itself.
@@ -41,13 +39,13 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	if entering {
 		return ast.WalkContinue, nil
 	}
-	shown := escaped(address)
+	shown := escaped(string(address))
 	if safeLink.Match(address) {
 		href := util.EscapeHTML(util.URLEscape(address, false))
 		shown = fmt.Sprintf(`<a href="%s" rel="noopener noreferrer nofollow">%s</a>`, href, shown)
 	}
 	if len(title) > 0 {
-		shown += " " + escaped(title)
+		shown += " " + escaped(string(title))
 	}
 	if node.HasChildren() {
 		shown = " (" + shown + ")"
@@ -66,15 +64,14 @@ func renderHeading(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.W
 	return ast.WalkContinue, err
 }
 
-func renderFence(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	fence, _ := node.(*ast.FencedCodeBlock)
+func renderCode(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
 	if !entering {
 		return ast.WalkContinue, nil
 	}
-	var info string
-	if fence.Info != nil {
-		info = "<small>" + escaped(fence.Info.Segment.Value(source)) + "</small>"
+	var label []byte
+	if fence, ok := node.(*ast.FencedCodeBlock); ok && fence.Info != nil {
+		label = fence.Info.Segment.Value(source)
 	}
-	_, err := fmt.Fprintf(w, "<pre>%s<code>%s</code></pre>", info, escaped(fence.Lines().Value(source)))
-	return ast.WalkContinue, err
+	w.(*typesetter).code(string(label), string(node.Lines().Value(source)))
+	return ast.WalkContinue, nil
 }

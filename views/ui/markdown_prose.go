@@ -14,7 +14,6 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -25,38 +24,16 @@ var prose = goldmark.New(
 		parser.WithInlineParsers(append(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser()),
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0))...),
 		parser.WithParagraphTransformers(util.Prioritized(evenTables{}, 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0), util.Prioritized(wholeRuns{}, 1000)),
 	)),
 	goldmark.WithExtensions(extension.Linkify, extension.Strikethrough),
 	goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(decoded{}), renderer.WithNodeRenderers(
-		util.Prioritized(guarded{}, 1), util.Prioritized(tasks{}, 1),
-		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
+		util.Prioritized(guarded{}, 1), util.Prioritized(tasks{}, 1), util.Prioritized(tableRenderer(), 500),
 	)),
 )
 
 // Prose formats a document, such as a brief or a ticket, as ordinary Markdown. It keeps Markdown's guards.
-func Prose(typed string) templ.Component { return format(prose, markup+"_~|", typed) }
-
-// evenTables makes a table only of rows that are equally long. Otherwise a long row would lose its
-// last cells, and many short ones would be padded at a cost that grows with the square.
-type evenTables struct{}
-
-func (evenTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	width := -1
-	for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
-		row := string(util.TrimRightSpace(util.TrimLeftSpace(line.Value(reader.Source()))))
-		if width < 0 && !strings.ContainsAny(row, "|-") {
-			continue
-		}
-		row = strings.TrimSuffix(strings.TrimPrefix(row, "|"), "|")
-		bars := strings.Count(row, "|") - strings.Count(row, `\|`)
-		if width >= 0 && bars != width {
-			return
-		}
-		width = bars
-	}
-	extension.NewTableParagraphTransformer().Transform(node, reader, pc)
-}
+func Prose(typed string) templ.Component { return format(prose, markup+"_~|", typed, nil) }
 
 // decoded reads entities and backslashes, and then marks any hidden character that they spell.
 type decoded struct{ asTyped }

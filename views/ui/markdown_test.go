@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"html"
 	"math/rand/v2"
 	"regexp"
@@ -12,8 +13,18 @@ import (
 
 func markupOf(t *testing.T, component templ.Component) string {
 	t.Helper()
+	return markupUnder(readerContext(t), t, component)
+}
+
+// readerContext is a new page of someone who is in the project PAY, and in two whose key is OPS.
+func readerContext(t *testing.T) context.Context {
+	return WithReader(t.Context(), func() map[string]string { return map[string]string{"PAY": "p1", "OPS": ""} })
+}
+
+func markupUnder(ctx context.Context, t *testing.T, component templ.Component) string {
+	t.Helper()
 	var out strings.Builder
-	if err := component.Render(t.Context(), &out); err != nil {
+	if err := component.Render(ctx, &out); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -22,14 +33,19 @@ func markupOf(t *testing.T, component templ.Component) string {
 var (
 	anyTag     = regexp.MustCompile(`<[^>]*>`)
 	allowedTag = regexp.MustCompile(`^</?(p|br|hr|em|strong|del|code|pre|small|ul|ol|li|blockquote|a|div|span|mark|bdi|` +
-		`table|thead|tbody|tr|th|td)` +
-		`( (class|align|start|rel|dir|title)="[^"]*"| href="(?i:https?://|mailto:)[^"]*")*>$`)
+		`table|thead|tbody|tr|th|td|b|i|u|var|ins|button)` +
+		`( (class|align|start|rel|dir|title|type|role|tabindex|aria-[a-z]+)="[^"]*"` +
+		`| href="(?i:https?://|mailto:)[^"]*"| href="/(me/jump\?q=|projects/p1/tickets/)[\w/-]+")*>$`)
 )
 
 func TestMarkdownFormats(t *testing.T) {
 	for text, want := range map[string]string{
 		"**bold** and `a<b`":          "<strong>bold</strong> and <code>a&lt;b</code>",
-		"```go\nx := <-c\n```":        "<pre><small>go</small><code>x := &lt;-c\n</code></pre>",
+		"```go\nx := <-c\n```":        "<small>go</small><pre><code>x := &lt;-c\n</code></pre><button",
+		"Sizes:\na|b\n-|-\nc|d":       `aria-label="Table"><table>`,
+		"a|b\n-|-\nc|d|one too many":  "c|d|one too many",
+		"one\ntwo":                    "<p class=\"words\">one\ntwo</p>",
+		"one\nwww.example.com":        `href="http://www.example.com"`,
 		"- one\r\n- two":              "<li>one</li>\n<li>two</li>",
 		"# Title":                     `<p class="heading"><strong>Title</strong></p>`,
 		"[docs](https://example.com)": `docs (<a href="https://example.com" rel="noopener noreferrer nofollow">https://example.com</a>)`,
@@ -84,15 +100,19 @@ func TestMarkdownHidesNoWordAndMakesOnlyHarmlessTags(t *testing.T) {
 		"<script>", "<img src=x>", "<!--", "-->", "[", "]", "(", ")", "![", "]: ",
 		"](javascript:", "](data:", "](https://example.com/", " \"", "\"", "'",
 		"`", "```", "~~", "*", "_", "#", "> ", "- ", "|", "\n", "\n\n", "\r", " ", "<", ">", "\\", "&lt;", "needle",
-		"1. ", "[x] ", "a|b\n-|-\n", "a\n:-\n", "|needle", "\u00a0",
+		"1. ", "[x] ", "a|b\n-|-\n", "a\n:-\n", "|needle", "\u00a0", "|a|b|\n|-|-|\n|", "\\|", "    ", "\t",
+		"```go\n", "```diff\n", "```html\n", "```console\n", "```yaml\n", "```\n@@ -", "\n```\n", "/*", "//", "$ ", "+", "\u202e",
+		"\x1b[", "\x1b[8m", "\x1b[30;40m", "\x1b[38;5;", "\x1b[48;2;1;2;3m", "\x1b]0;", "\x1b[K", "\a", "m", "1;",
+		"@", "@acme/", "acme/", "PAY-", "PAY-1", "OPS-2", "needle", "needle",
 	}
+	formats := []func(string) templ.Component{func(text string) templ.Component { return Markdown(text, "acme") }, Prose, Output}
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 10000 {
+	for i := range 15000 {
 		var text strings.Builder
 		for range 1 + random.IntN(14) {
 			text.WriteString(parts[random.IntN(len(parts))])
 		}
-		got := markupOf(t, []func(string) templ.Component{Markdown, Prose}[i%2](text.String()))
+		got := markupOf(t, formats[i%len(formats)](text.String()))
 		for _, tag := range anyTag.FindAllString(got, -1) {
 			if !allowedTag.MatchString(tag) {
 				t.Fatalf("%q makes %s", text.String(), tag)

@@ -27,10 +27,12 @@ var flags = []string{
 // Text shows someone's words as text. Characters that a person cannot see but an agent would read become visible marks.
 func Text(s string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		_, err := io.WriteString(w, reveal(s, templ.EscapeString[string], hiddenMark))
+		_, err := io.WriteString(w, escaped(s))
 		return err
 	})
 }
+
+func escaped(s string) string { return reveal(s, templ.EscapeString[string], hiddenMark) }
 
 // Plain is Text for a place that takes no markup, such as a title.
 func Plain(s string) string {

@@ -44,11 +44,15 @@ func Exact(ctx context.Context, t time.Time) string {
 	return t.In(Now(ctx).Location()).Format("2 Jan 2006, 15:04 MST")
 }
 
+// Clock is the time of day, in the reader's zone.
+func Clock(ctx context.Context, t time.Time) string { return t.In(Now(ctx).Location()).Format("15:04") }
+
 // SameDay reports whether two times fall on one day, in the reader's zone.
 func SameDay(ctx context.Context, a, b time.Time) bool {
 	zone := Now(ctx).Location()
-	a, b = a.In(zone), b.In(zone)
-	return a.Year() == b.Year() && a.YearDay() == b.YearDay()
+	yearA, monthA, dayA := a.In(zone).Date()
+	yearB, monthB, dayB := b.In(zone).Date()
+	return yearA == yearB && monthA == monthB && dayA == dayB
 }
 
 // Day names the day on which t falls, in the reader's zone.
