@@ -1,5 +1,6 @@
 // Every page works without this script. It keeps pages live, and saves them a reload.
 import "./copy.js";
+import "./fold.js";
 import "./forms.js";
 import "./composer.js";
 import "./inbox.js";
