@@ -110,7 +110,7 @@ func (u *userRequest) renderRegion(id string, component templ.Component) (ui.Reg
 
 // renderContext is the context that components render under.
 func (u *userRequest) renderContext() context.Context {
-	ctx := ui.WithNow(u.r.Context(), u.now())
+	ctx := ui.WithReader(ui.WithNow(u.r.Context(), u.now()), u.projectsByKey)
 	// With both services in this process everything is offered, and no link needs checking.
 	if u.anyElsewhere() || len(u.services()) < 2 {
 		return ui.WithOffers(ctx, u.offers)
