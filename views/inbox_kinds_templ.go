@@ -601,7 +601,7 @@ func inboxHandoff(item api.InboxItem, ticket *projects.TicketDetail) templ.Compo
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.TextBlock(item.Tests).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Output(item.Tests).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

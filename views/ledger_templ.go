@@ -405,7 +405,7 @@ func entryRows(project, idPrefix string, entries []projects.Entry, mayErase bool
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.TextBlock(e.Content).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Output(e.Content).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -419,7 +419,7 @@ func entryRows(project, idPrefix string, entries []projects.Entry, mayErase bool
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.TextBlock("Why: "+e.Payload.Rationale).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Output("Why: "+e.Payload.Rationale).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
