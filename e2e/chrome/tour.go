@@ -42,6 +42,7 @@ var ownerTour = []Stop{
 	{Name: "key-end", Path: "/me/keys", Clicks: []string{"End key"}, Dialog: true},
 	{Name: "messages", Path: "/me/messages"},
 	{Name: "conversation", Path: "/me/messages", Clicks: []string{"acme/deployer and acme/reviewer"}},
+	{Name: "review", Path: "/me/messages", Clicks: []string{"acme/checkout-refactor and acme/flaky-tests"}},
 	{Name: "keys-ended", Path: "/me/keys?show=ended"},
 	{Name: "key-rotate", Path: "/me/keys", Clicks: []string{"Rotate"}},
 	{Name: "channels", Path: "/me/channels"},

@@ -73,6 +73,8 @@ func (w *World) seedToday(ctx context.Context) error {
 	w.reportAndDecide(s, decidedPosts[1], 50*time.Minute, 30*time.Minute)
 	times.at(25 * time.Minute)
 	w.seedFlood(s)
+	times.at(12 * time.Minute)
+	w.seedReview(s)
 	times.at(5 * time.Minute)
 	w.say(s, "acme/reviewer", "acme/docs-writer", "The refund endpoint has a new field. Could you document it?")
 	w.seedInbox(s)
