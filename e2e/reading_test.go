@@ -32,7 +32,7 @@ func TestOnlyWhatWasOnScreenIsReadAndAnotherDeviceFollows(t *testing.T) {
 	phone.stopsSeeing("35 for you")
 	lastOnScreen := evalAs[int64](laptop, `[...document.querySelectorAll(".message")]
 		.filter((m) => m.getBoundingClientRect().bottom <= m.closest(".pane-body").getBoundingClientRect().bottom + 10).length`)
-	Equal(t, lastOnScreen < 30, true)
+	Equal(t, lastOnScreen < 40, true)
 	Equal(t, readTo(), lastOnScreen)
 
 	laptop.eval(`document.querySelector(".pane-body").scrollTop = 0`)

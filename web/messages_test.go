@@ -46,15 +46,16 @@ func TestReadingChangesNothingForTheAgent(t *testing.T) {
 	owner := w.Account("acme")
 	bot, peer := owner.Agent("bot"), owner.Agent("peer")
 	question := peer.Say("acme/bot", "ready?")
+	bot.Say("acme/peer", "one moment")
 	bot.OK("send", J{"to": "acme/peer", "text": "yes", "reply_to": question.Get("id").Str})
 	peer.Say("acme/bot", "unread so far")
 	browser, path := w.SignIn(owner), "/me/messages/"+question.Get("channel").Str
 	shown := browser.Open(path).Body + browser.Watch(path).Text()
-	Has(t, shown, `class="parent" href="`+path+"?message="+question.Get("id").Str, "acme/peer: ready?")
+	Has(t, shown, `class="parent" href="`+path+"?message="+question.Get("id").Str, "peer</b> ready?")
 
 	read := bot.OK("read", nil)
 	Has(t, read.Raw, "unread so far")
-	bot.OK("ack", J{"channel": question.Get("channel").Str, "seq": 3})
+	bot.OK("ack", J{"channel": question.Get("channel").Str, "seq": 4})
 	page := browser.Open(path).Body
 	Has(t, page[strings.LastIndex(page, "unread so far"):], "acme/bot has read to here")
 }
