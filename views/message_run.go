@@ -47,7 +47,9 @@ func (t *thread) folds(m messaging.Message) bool {
 // name leaves the account off the reader's own senders, unless the channel is public, where anyone can turn up under any name.
 func (t *thread) name(m messaging.Message) ui.Name {
 	short := slices.Contains(t.own, m.SenderID) && !t.public && namesStandAlone(t.readers)
-	return ui.Name{ID: m.SenderID, Handle: m.Sender, Short: short}
+	// One conversation in twelve has sides of one colour. Their marks stay as they are elsewhere, so the second's name gives way.
+	clashes := len(t.readers) == 2 && m.SenderID == t.readers[1].ID && ui.SameHue(t.readers[0].ID, m.SenderID)
+	return ui.Name{ID: m.SenderID, Handle: m.Sender, Short: short, Uncoloured: clashes}
 }
 
 // partyName is the name of one of a conversation's sides.

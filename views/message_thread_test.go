@@ -104,6 +104,21 @@ func TestAStrangerNeverHasABareName(t *testing.T) {
 	}
 }
 
+func TestAConversationsNamesNeverShareAColour(t *testing.T) {
+	colour := regexp.MustCompile(`h\d+|uncoloured`)
+	for i := range 100 {
+		pair := thread{readers: []messaging.Party{{ID: "p"}, {ID: fmt.Sprint("p_", i)}}}
+		of := func(side int) string {
+			name := pair.name(messaging.Message{Receipt: messaging.Receipt{SenderID: pair.readers[side].ID}})
+			classes := colour.FindAllString(name.MarkedHTML(), -1)
+			return classes[len(classes)-1]
+		}
+		if of(0) == of(1) {
+			t.Errorf("both of %v are %s", pair.readers, of(0))
+		}
+	}
+}
+
 func TestWhatFolds(t *testing.T) {
 	long := strings.Repeat("A line.\n", 40)
 	for name, c := range map[string]struct {

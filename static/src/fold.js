@@ -1,29 +1,34 @@
-// A long message folds with no script. This only keeps the reader's place, which a pane that opens at its end would lose.
+// A long message folds with no script. This keeps the reader's place, which a pane that opens at its end would lose.
 
 /**
- * @param {HTMLDetailsElement} toggle
- * @param {Element} anchor What stays where it is.
+ * @param {Element} fold
+ * @param {boolean} open
+ * @param {Element | null} anchor What stays where it is.
  */
-function flip(toggle, anchor) {
+function unfold(fold, open, anchor) {
+  const toggle = fold.nextElementSibling;
+  if (!(toggle instanceof HTMLDetailsElement) || !anchor) return;
   const top = anchor.getBoundingClientRect().top;
-  toggle.open = !toggle.open;
-  (toggle.closest(".pane-body") ?? window).scrollBy(0, anchor.getBoundingClientRect().top - top);
+  toggle.open = open;
+  fold.setAttribute("hidden", "until-found");
+  (fold.closest(".pane-body") ?? window).scrollBy(0, anchor.getBoundingClientRect().top - top);
 }
 
 document.addEventListener("click", (event) => {
-  const toggle = /** @type {Element} */ (event.target).closest("summary")?.parentElement;
-  if (!(toggle instanceof HTMLDetailsElement) || !toggle.matches(".unfold")) return;
+  const toggle = /** @type {Element} */ (event.target).closest(".unfold");
+  const fold = toggle?.previousElementSibling;
+  if (!(toggle instanceof HTMLDetailsElement) || !fold) return;
   event.preventDefault();
-  flip(toggle, toggle.open ? toggle : (toggle.previousElementSibling ?? toggle));
+  unfold(fold, !toggle.open, toggle.open ? toggle : fold);
 });
 
-// A search of the page scrolls the clipped text to what it found.
-addEventListener(
-  "scroll",
-  ({ target }) => {
-    if (!(target instanceof Element) || !target.matches(".fold") || !target.scrollTop) return;
-    const toggle = /** @type {HTMLDetailsElement} */ (target.nextElementSibling);
-    flip(toggle, target.firstElementChild ?? target);
-  },
-  true,
-);
+/**
+ * A search of the page either announces its match or scrolls the clipped text to it. The message then stays open under live updates.
+ * @param {Event} event
+ */
+function unfoldFound({ target }) {
+  if (target instanceof Element && target.matches(".fold:has(+ .unfold:not([open]))")) unfold(target, true, target.firstElementChild);
+}
+
+addEventListener("beforematch", unfoldFound, true);
+addEventListener("scroll", (event) => /** @type {Element} */ (event.target).scrollTop && unfoldFound(event), true);

@@ -34,8 +34,8 @@ func IsLong(text string) bool {
 	return halves > 2*foldedLines
 }
 
-// Fold shows the start of its children until it is opened. The rest is only clipped, so that a search of the page, the keyboard
-// and a screen reader all reach it. The id keeps it open under live updates.
+// Fold shows the start of its children until it is opened. The rest is only clipped, so that the keyboard and a screen reader
+// reach it, and a browser's search takes the hidden attribute away. The id keeps it open under live updates.
 func Fold(id string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -54,7 +54,7 @@ func Fold(id string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var1 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"fold\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"fold\" hidden=\"until-found\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

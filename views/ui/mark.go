@@ -19,9 +19,14 @@ func Mark(id, handle string) templ.Component {
 
 // MarkClasses give an element a participant's colour, as --hue, and its mark's corners, as --shape.
 func MarkClasses(id string) string {
-	sum := int(crc32.ChecksumIEEE([]byte(id)) >> 1)
-	return "h" + strconv.Itoa(sum%hues) + " s" + strconv.Itoa(sum/hues%shapes)
+	look := markNumber(id)
+	return "h" + strconv.Itoa(look%hues) + " s" + strconv.Itoa(look/hues)
 }
+
+// SameHue reports whether two participants happen to have one colour.
+func SameHue(id, other string) bool { return markNumber(id)%hues == markNumber(other)%hues }
+
+func markNumber(id string) int { return int(crc32.ChecksumIEEE([]byte(id)) >> 1 % (hues * shapes)) }
 
 // Initials are one to three letters and digits of a handle's name. They take in its end, where one session differs from the next.
 func Initials(handle string) string {

@@ -12,6 +12,8 @@ type Name struct {
 	ID, Handle string
 	// Short puts the account out of sight. It is still copied, found and read aloud.
 	Short bool
+	// Uncoloured leaves the colour to the mark alone.
+	Uncoloured bool
 }
 
 // Component draws the name alone.
@@ -19,7 +21,11 @@ func (n Name) Component() templ.Component { return templ.Raw(n.html(`<b class="w
 
 // MarkedHTML is the name in its colour, after its Mark.
 func (n Name) MarkedHTML() string {
-	return n.html(`<b class="who ` + MarkClasses(n.ID) + `" data-mark="` + Initials(n.Handle) + `"`)
+	classes := MarkClasses(n.ID)
+	if n.Uncoloured {
+		classes += " uncoloured"
+	}
+	return n.html(`<b class="who ` + classes + `" data-mark="` + Initials(n.Handle) + `"`)
 }
 
 func (n Name) html(tag string) string {
