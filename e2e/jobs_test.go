@@ -118,7 +118,7 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	bot.Say("acme", "<img src=x onerror=alert(1)>\rfresh")
 	onScreen("<img src=x onerror=alert(1)>")
 
-	p.eval(`document.querySelector(".pane-body").scrollTop = -900;
+	p.eval(`document.querySelector(".pane-body").scrollTop = -200;
 		getSelection().selectAllChildren(document.querySelectorAll(".message .words")[25]); true`)
 	before := p.eval(line("line 95.") + ".top")
 	owner.Agent("other").Say("acme", "another conversation")
