@@ -102,7 +102,8 @@ func TestATapShowsAMessagesTools(t *testing.T) {
 		at := evalAs[[2]float64](p, `((r) => [r.x + r.width / 2, r.y + r.height / 2])(
 			document.querySelector("`+selector+`").getBoundingClientRect())`)
 		for _, touch := range []input.DispatchTouchEventParams{
-			{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: at[0], Y: at[1]}}}, {Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+			{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: at[0], Y: at[1]}}},
+			{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
 		} {
 			_, err := chromedp.Call(p.Context, input.DispatchTouchEvent, touch)
 			Check(t, err)

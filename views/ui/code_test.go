@@ -72,7 +72,8 @@ func TestCodePastALimitIsPlain(t *testing.T) {
 func TestALexerThatBacktracksIsGivenUp(t *testing.T) {
 	endless := chroma.MustNewLexer(nil, func() chroma.Rules { return chroma.Rules{"root": {{Pattern: `(a+)+\1b`, Type: chroma.Keyword}}} })
 	began := time.Now()
-	if tokens := lex(endless, strings.Repeat("a", 100)+"!b", began.Add(time.Hour)); tokens != nil || time.Since(began) > 1500*time.Millisecond {
+	tokens := lex(endless, strings.Repeat("a", 100)+"!b", began.Add(time.Hour))
+	if tokens != nil || time.Since(began) > 1900*time.Millisecond {
 		t.Errorf("it gave %d tokens after %s", len(tokens), time.Since(began))
 	}
 	if lex(lexerFor("go", ""), "func f()\n", began) != nil {

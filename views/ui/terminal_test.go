@@ -47,7 +47,8 @@ func TestOtherEscapesStayInSight(t *testing.T) {
 
 func TestColoursReachEveryPartOfAMessageButNotItsTypedForm(t *testing.T) {
 	const ok = "\x1b[32mok\x1b[0m"
-	for _, text := range []string{ok, "**a** " + ok, "- " + ok, "`" + ok + "`", "```go\n" + ok + "\n```", "    " + ok, "a|b\n-|-\nc|" + ok} {
+	texts := []string{ok, "**a** " + ok, "- " + ok, "`" + ok + "`", "```go\n" + ok + "\n```", "    " + ok, "a|b\n-|-\nc|" + ok}
+	for _, text := range texts {
 		for _, got := range []string{markupOf(t, Markdown(text)), markupOf(t, Prose(text))} {
 			if !strings.Contains(got, `<span class="t2">ok</span>`) || strings.Contains(got, "U+001B") {
 				t.Errorf("%q gives %s", text, got)
