@@ -51,7 +51,7 @@ func TestReadingChangesNothingForTheAgent(t *testing.T) {
 	peer.Say("acme/bot", "unread so far")
 	browser, path := w.SignIn(owner), "/me/messages/"+question.Get("channel").Str
 	shown := browser.Open(path).Body + browser.Watch(path).Text()
-	Has(t, shown, `class="parent" href="`+path+"?message="+question.Get("id").Str, "peer</b> ready?")
+	Has(t, shown, `class="parent" href="`+path+"?message="+question.Get("id").Str, "peer</b>  ready?")
 
 	read := bot.OK("read", nil)
 	Has(t, read.Raw, "unread so far")
