@@ -130,20 +130,15 @@ func composer(r MessagePane) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<template id=\"unsent-message\"><form class=\"message unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" hidden></textarea><div class=\"message-head\"><span class=\"handle font-semibold\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<template id=\"unsent-message\"><form class=\"message unsent\" method=\"post\"><input type=\"hidden\" name=\"client_id\"> <textarea name=\"text\" hidden></textarea><div class=\"message-head\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		var templ_7745c5c3_Var5 string
-		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(r.lastWritten().Sender)
-		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/message_composer.templ`, Line: 48, Col: 64}
-		}
-		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
+		templ_7745c5c3_Err = r.thread().name(r.lastWritten()).Component().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</span> <span class=\"count\" role=\"status\"></span></div><p class=\"words\" dir=\"auto\"></p><div class=\"actions\"><button type=\"button\" class=\"btn btn-small btn-quiet discard\">Discard</button> <button type=\"button\" class=\"btn btn-small btn-quiet edit\">Edit</button>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<span class=\"count\" role=\"status\"></span></div><p class=\"words\" dir=\"auto\"></p><div class=\"actions\"><button type=\"button\" class=\"btn btn-small btn-quiet discard\">Discard</button> <button type=\"button\" class=\"btn btn-small btn-quiet edit\">Edit</button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

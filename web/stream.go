@@ -15,6 +15,7 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/store"
@@ -221,6 +222,7 @@ func (s *pageStream) outdated() bool {
 
 // render returns the page's regions. They begin with its whole content if its shape has changed.
 func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
+	ctx = auth.ShareChecks(ctx)
 	r := s.handlerRequest(ctx)
 	page, err := s.load(ctx, s.handler, r)
 	if err != nil {

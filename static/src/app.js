@@ -2,6 +2,7 @@
 // This one is first, to see the page as the server wrote it.
 import "./regions.js";
 import "./copy.js";
+import "./fold.js";
 import "./forms.js";
 import "./composer.js";
 import "./inbox.js";
