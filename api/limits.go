@@ -8,6 +8,8 @@ type Limit struct {
 	Min, Max int
 	// Format is one of JSON Schema's, such as uri or date.
 	Format string
+	// Unless names a flag that lets a required field be left out. Schemas then list the field as optional, and say so.
+	Unless string
 }
 
 // Limits gives the limits of some of a struct's fields, by their JSON names.

@@ -98,6 +98,19 @@ func (NewTicket) Limits() api.Limits {
 	return api.Limits{"sprintId": idLimit, "waitsFor": {Max: MaxWaits}}
 }
 
+// Limits is for schemas. A draft may lack all but its title, or have less of it.
+func (CreateTicketRequest) Limits() api.Limits {
+	limits := Content{}.Limits()
+	for _, name := range []string{
+		"type", "description", "riskClass", "expectedFiles", "acceptanceCriteria", "doneDefinition", "verificationCommand",
+	} {
+		limit := limits[name]
+		limit.Min, limit.Unless = 0, "draft"
+		limits[name] = limit
+	}
+	return limits
+}
+
 // Limits is for schemas. A stored ticket may be a draft, or have an imported description of any length.
 func (Ticket) Limits() api.Limits {
 	return api.Limits{

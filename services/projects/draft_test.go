@@ -163,3 +163,10 @@ func TestACompletionHasRoomUnderADescriptionThatIsNearlyFull(t *testing.T) {
 		Equal(t, lead.OK(getTicket+key, nil).Get("data.description").Str == own+"\n\n"+added, true)
 	}
 }
+
+func TestAToolFilesADraftWithATitleAlone(t *testing.T) {
+	_, _, agent := projectWithAgent(t, 0)
+	tools := agent.Connect("/api/mcp", WithSessions)
+	Equal(t, tools.OK("mesh_ticket_create", J{"title": "Fix the logo", "draft": true}).Get("draft").Bool(), true)
+	tools.Refused(invalid, "mesh_ticket_create", J{"title": "Fix the logo"})
+}

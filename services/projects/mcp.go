@@ -70,9 +70,7 @@ func (s *Service) addWorkTools(server *mcpserve.Server[caller]) {
 func (s *Service) addPlanningTools(server *mcpserve.Server[caller], unlisted ...string) {
 	mcpserve.Add(server, newTool("mesh_board", mcpserve.Reads,
 		"Shows the board: each column's true count and up to 10 of its tickets, and the sprints."), s.toolBoard)
-	// Its schema requires what a draft lacks, so it does not offer one.
-	createTicket := mcpserve.Tool{Name: "mesh_ticket_create", Effect: mcpserve.Writes, Unlisted: []string{"draft"}}
-	mcpserve.Wrap(server, createTicket, wire.CreateTicket)
+	mcpserve.Wrap(server, mcpserve.Tool{Name: "mesh_ticket_create", Effect: mcpserve.Writes}, wire.CreateTicket)
 	mcpserve.Add(server, newTool("mesh_ticket_batch", mcpserve.Writes, wire.CreateBatch.Summary), s.toolBatch)
 	addTicketWrite(s, server, mcpserve.Tool{Name: "mesh_ticket_complete", Effect: mcpserve.Idempotent}, wire.CompleteDraft)
 	addTicketWrite(s, server, mcpserve.Tool{Name: "mesh_ticket_update", Effect: mcpserve.Writes, Unlisted: unlisted}, wire.UpdateTicket)

@@ -262,5 +262,6 @@ func TestEveryTextArgumentHasALengthOrItsValues(t *testing.T) {
 	for name, tool := range tools {
 		check(name, tool.Get("inputSchema"))
 	}
+	Equal(t, tools["mesh_ticket_create"].Get("inputSchema.[required,properties.draft.type]").Raw, `[["title"],"boolean"]`)
 	Equal(t, tools["mesh_ticket_create"].Get("inputSchema.properties.riskClass.enum").Raw, `["local","shared-state","irreversible"]`)
 }

@@ -85,9 +85,12 @@ func (d *describer) object(t reflect.Type) *jsonschema.Schema {
 		object.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
 	for _, field := range JSONFields(t) {
-		if !field.Optional {
+		switch {
+		case field.Limit.Unless != "":
+			field.Description += " Required unless " + field.Limit.Unless + " is true."
+		case !field.Optional:
 			object.Required = append(object.Required, field.Name)
-		} else if d.forTool {
+		case d.forTool:
 			// A tool takes an empty option as left out, so a client that checks arguments must let one through.
 			field.Limit.Min = 0
 		}

@@ -57,4 +57,9 @@ func TestTheOpenAPIDocumentsSayWhatAGeneratedClientNeeds(t *testing.T) {
 	Equal(t, acknowledge.Get("operationId").Str, "post_ticket_acknowledge")
 	Has(t, acknowledge.Get(`parameters.#(in=="header")#.name`).Raw, "X-Mesh-Project", "X-Mesh-Repo", "X-Mesh-Root", "X-Meshdeck-Session")
 	Has(t, projects.Get("components.schemas.Ticket.properties.type.enum").Raw, "feature")
+	// A draft has only a title, and a batch has no drafts.
+	create := projects.Get("components.schemas.CreateTicketRequest")
+	Equal(t, create.Get("required").Raw, `["title"]`)
+	Has(t, create.Get("properties.doneDefinition.description").Str, "Required unless draft is true.")
+	Has(t, projects.Get("components.schemas.BatchRow.required").Raw, "doneDefinition")
 }
