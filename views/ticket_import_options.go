@@ -19,6 +19,7 @@ var importWords = map[projects.ImportField]string{
 	projects.FieldKeep: "Under description", projects.FieldIgnore: "Left out", projects.FieldStatus: "State",
 	projects.FieldWaitsFor: "Waits for", projects.FieldRisk: "Risk", projects.FieldFiles: "Expected files",
 	projects.FieldCriteria: "Acceptance criteria", projects.FieldDone: "Done means", projects.FieldVerification: "Verification command",
+	projects.FieldAssignee: "Agent", projects.FieldAuthor: "Author in the file",
 	projects.FieldSourceKey: "Source key", projects.FieldID: "Meshdeck ID", projects.SkipRow: "Not imported",
 }
 

@@ -116,6 +116,8 @@ type TicketDetail struct {
 	Ticket
 	// AssigneePerson is the handle of the person whom its agent acts for. Only a person is given it.
 	AssigneePerson string `json:"assigneePerson,omitempty"`
+	// SourceAuthor is who filed it according to the file that CreatedBy imported. Only a person is given it.
+	SourceAuthor string `json:"sourceAuthor,omitempty"`
 	// Evidence has a place for each criterion, which is null while nothing shows it.
 	Evidence []*Proof  `json:"evidence"`
 	Claims   []Claim   `json:"claims"`

@@ -57,6 +57,12 @@ const (
 	FieldDone         ImportField = "doneDefinition"
 	FieldVerification ImportField = "verificationCommand"
 	FieldDraft        ImportField = "draft"
+	FieldAssignee     ImportField = "assignee"
+	FieldCreated      ImportField = "created"
+	FieldUpdated      ImportField = "updated"
+	FieldClosed       ImportField = "closed"
+	// FieldAuthor is shown as the source's word. Whoever imports a ticket has filed it here.
+	FieldAuthor ImportField = "author"
 	// FieldSourceKey is the key to keep, where FieldKey only lets rows name each other.
 	FieldSourceKey ImportField = "sourceKey"
 	// FieldID is what a ticket is known by in every project that it is exported to.
@@ -70,7 +76,7 @@ const (
 var ImportFields = []ImportField{
 	FieldKeep, FieldIgnore, FieldTitle, FieldDescription, FieldStatus, FieldPriority, FieldType, FieldPoints, FieldTags, FieldKey,
 	FieldLink, FieldWaitsFor, FieldBlocks, FieldSprint, FieldRisk, FieldFiles, FieldCriteria, FieldDone, FieldVerification, FieldDraft,
-	FieldSourceKey, FieldID,
+	FieldAssignee, FieldAuthor, FieldCreated, FieldUpdated, FieldClosed, FieldSourceKey, FieldID,
 }
 
 // What to do with a row.
@@ -208,6 +214,8 @@ type ExportedTicket struct {
 	CreatedAt time.Time         `json:"createdAt"`
 	UpdatedAt time.Time         `json:"updatedAt"`
 	ClosedAt  *time.Time        `json:"closedAt,omitempty"`
+	// SourceAuthor is as in TicketDetail.
+	SourceAuthor string `json:"sourceAuthor,omitempty"`
 }
 
 // ExportedDecision is a person's on irreversible work.

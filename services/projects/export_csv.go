@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strconv"
@@ -18,7 +19,7 @@ const exportBatch = 500
 var exportedColumns = []string{
 	"Key", "Title", "Status", "Draft", "Type", "Priority", "Points", "Tags", "Description", "Risk", "Expected files", "Acceptance criteria",
 	"Done means", "Verification command", "Waits for", "Sprint", "Source key", "Source link", "Assignee", "Created by", "Created",
-	"Updated", "Meshdeck ID",
+	"Updated", "Closed", "Meshdeck ID",
 }
 
 type exportedTicket struct {
@@ -36,6 +37,7 @@ func (c *projectCall) eachTicket(ctx context.Context, visit func(exportedTicket)
 				created_by, created_at, updated_at, closed_at,
 				coalesce((SELECT name FROM sprints WHERE id = t.sprint_id), '') AS sprint_name,
 				coalesce((SELECT name FROM agents WHERE id = t.assignee_id), '') AS assignee,
+				coalesce((SELECT author FROM ticket_origins WHERE ticket_id = t.id), '') AS source_author,
 				coalesce((SELECT first_id FROM ticket_origins WHERE ticket_id = t.id), id) AS first_id,
 				ARRAY(
 					SELECT awaited.key FROM ticket_waits w,
@@ -77,8 +79,15 @@ func (c *projectCall) writeTicketsCSV(ctx context.Context, w io.Writer) error {
 			return add(
 				t.Key, t.Title, string(t.Status), draft, t.Type, t.Priority, strconv.Itoa(t.Points), sheet.JoinList(t.Tags), t.Description,
 				t.RiskClass, sheet.JoinList(t.ExpectedFiles), ticketfile.WriteCriteria(t.AcceptanceCriteria), t.DoneDefinition,
-				t.VerificationCommand, sheet.JoinList(t.WaitsFor), t.SprintName, t.SourceKey, t.SourceURL, t.Assignee, t.CreatedBy,
-				t.CreatedAt.UTC().Format(time.DateTime), t.UpdatedAt.UTC().Format(time.DateTime), t.FirstID)
+				t.VerificationCommand, sheet.JoinList(t.WaitsFor), t.SprintName, t.SourceKey, t.SourceURL, t.Assignee,
+				cmp.Or(t.SourceAuthor, t.CreatedBy), dateCell(&t.CreatedAt), dateCell(&t.UpdatedAt), dateCell(t.ClosedAt), t.FirstID)
 		})
 	})
+}
+
+func dateCell(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return at.UTC().Format(time.DateTime)
 }

@@ -64,9 +64,13 @@ func TestExportedTicketsImportAgainWithoutLoss(t *testing.T) {
 		lead.OK(importFile, sampleFile(t, file))
 	}
 
+	lead.Pair("builder", "generator")
+	w.SQL(`UPDATE projects.tickets SET created_at = now() - number * interval '49 hours', updated_at = now() - number * interval '1 hour',
+		closed_at = now() - number * interval '2 hours', assignee_id = (SELECT id FROM projects.agents WHERE name = 'builder'
+			AND (status = 'done' OR number % 4 > 0 AND number <= 150 AND NOT draft AND risk_class <> 'irreversible'))`)
+
 	file := lead.OK(exportTickets, nil).Raw
-	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
-	Check(t, err)
+	rows := csvRows(t, file)
 	for _, row := range rows[1:] {
 		for _, cell := range row {
 			Equal(t, strings.IndexAny(strings.TrimSpace(cell), "=+-@＝") == 0 || ui.HasHidden(cell), false)
@@ -77,7 +81,18 @@ func TestExportedTicketsImportAgainWithoutLoss(t *testing.T) {
 	other := w.Account("globex")
 	other = anotherProject(other)
 	other.OK(patchBrief, J{"scope": "Payments"})
+	other.Pair("builder", "generator")
 	Equal(t, other.OK(importFile, file).Get("data.[added,notes]").Raw, "[159,[]]")
+	again := csvRows(t, other.OK(exportTickets, nil).Raw)
+	for column, heading := range rows[0] {
+		for i, row := range rows {
+			want := row[column]
+			if heading == "Source key" && want == "" {
+				want = row[0]
+			}
+			Equal(t, heading+": "+again[i][column], heading+": "+want)
+		}
+	}
 	const fields = "key,title,type,description,riskClass,expectedFiles,acceptanceCriteria,doneDefinition,verificationCommand," +
 		"tags,priority,points,status,draft,waitsFor,sourceUrl"
 	Equal(t, ticketsAs(other, fields), ticketsAs(lead, fields))
@@ -87,6 +102,26 @@ func TestExportedTicketsImportAgainWithoutLoss(t *testing.T) {
 	Equal(t, addedAndKnown(other.OK(importFile, file)), "[0,159]")
 	Equal(t, addedAndKnown(other.OK(importFile, sampleFile(t, "github.json"))), "[0,2]")
 	Equal(t, addedAndKnown(lead.OK(importFile, other.OK(exportTickets, nil).Raw)), "[0,159]")
+}
+
+func csvRows(t *testing.T, file string) [][]string {
+	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
+	Check(t, err)
+	return rows
+}
+
+func TestAFileForgesNoActAndPassesNoGate(t *testing.T) {
+	w, lead := newProject(t)
+	lead.Pair("builder", "generator")
+	member := lead.Admit(w.Account("globex"), "member")
+	answer := member.OK(importFile, "Title,Status,Assignee,Created by,Created,Meshdeck ID\n"+
+		"A,done,BUILDER,acme,2020-02-03 04:05:06,\nB,backlog,builder,,2999-01-01,\nC,done,nobody,,3/4/20,\n")
+	Equal(t, ticketsAs(lead, "assignee,createdBy,sourceAuthor,description"), []string{
+		`["builder","globex","acme",""]`, `["globex","Created: 2999-01-01"]`, `["globex","Created: 3/4/20"]`,
+	})
+	Has(t, answer.Get("data.notes").Raw, "no agent may take a draft", `Row 4 (\"nobody\"): no agent`, "a date is not a past one")
+	Has(t, ticketsAs(lead, "createdAt")[0], "2020-02-03")
+	Equal(t, lead.OK("GET /api/mesh/ticket?key=PAY-1", nil).Get("data.[createdBy,sourceAuthor]").Raw, `["globex","acme"]`)
 }
 
 func TestAProjectsExportHasItsWorkAndNoSecret(t *testing.T) {

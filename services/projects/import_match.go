@@ -28,8 +28,9 @@ func (p *importPlan) match(own []ownTicket, earlier []earlierTicket) {
 	byLink := func(o origin) origin { return onlyIf(o.Link != 0, origin{Key: o.Key, Link: o.Link}) }
 	byRef := func(o origin) origin { return onlyIf(o.Ref != 0, origin{Key: o.Key, Ref: o.Ref}) }
 	byKeyAndTitle := func(o origin) origin { return onlyIf(o.Key != 0, origin{Key: o.Key, Title: o.Title}) }
+	byCells := func(o origin) origin { return origin{Cells: o.Cells} }
 	byWords := func(o origin) origin { return origin{Title: o.Title, Description: o.Description} }
-	for _, same := range []func(origin) origin{byID, byLink, byRef, byKeyAndTitle} {
+	for _, same := range []func(origin) origin{byID, byLink, byRef, byKeyAndTitle, byCells} {
 		m.pair(same, same, m.accept)
 	}
 	m.pairKeyless(byWords, m.accept)

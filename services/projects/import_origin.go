@@ -9,6 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/sheet"
 )
 
 // origin is what a row is known by: see the table ticket_origins.
@@ -19,6 +20,21 @@ type origin struct {
 	Ref         int64  `json:"ref"`
 	Title       int64  `json:"title"`
 	Description int64  `json:"description"`
+	Cells       int64  `json:"cells"`
+}
+
+// asRead leaves out the columns that make no difference to which ticket a row is.
+func (o origin) asRead() origin {
+	o.Cells = 0
+	return o
+}
+
+// hashCells is the same whatever the columns' order, and whatever they are taken as.
+func hashCells(headings []string, row sheet.Row) (sum int64) {
+	for _, cell := range row.Cells {
+		sum += hashWords(headings[cell.Column] + " = " + cell.Text)
+	}
+	return sum
 }
 
 // hashWords is the same in any letter case and spacing, and zero for no words.
@@ -58,28 +74,28 @@ type earlierTicket struct {
 	Format         string
 }
 
-// findEarlier loads the imported tickets that share an id, a key or a title with some rows, or that the rows wait for.
+// findEarlier loads the imported tickets that share an id, a key, a title or all cells with some rows, or that the rows wait for.
 func (c *projectCall) findEarlier(ctx context.Context, rows []*importRow) ([]earlierTicket, error) {
 	var ids []string
-	var keys, titles []int64
+	var keys, titles, cells []int64
 	for _, row := range rows {
 		if row.origin.FirstID != "" {
 			ids = append(ids, row.origin.FirstID)
 		}
-		keys, titles = append(keys, row.origin.Key), append(titles, row.origin.Title)
+		keys, titles, cells = append(keys, row.origin.Key), append(titles, row.origin.Title), append(cells, row.origin.Cells)
 		for _, awaited := range row.waitsFor {
 			keys = append(keys, hashKey(awaited.Text))
 		}
 	}
 	return postgres.Rows[earlierTicket](ctx, c.db, "find the tickets that were imported before", `
 		SELECT (SELECT number FROM tickets WHERE id = o.ticket_id) AS number, source, format, coalesce(first_id::text, '') AS first_id,
-			key, link, ref, title, description
+			key, link, ref, title, description, cells
 		FROM ticket_origins o
 		WHERE project_id = @project AND (
 			first_id IN (SELECT unnest(@ids::uuid[])) OR key <> 0 AND key IN (SELECT unnest(@keys::bigint[]))
-			OR title IN (SELECT unnest(@titles::bigint[])))
+			OR title IN (SELECT unnest(@titles::bigint[])) OR cells IN (SELECT unnest(@cells::bigint[])))
 		ORDER BY 1`,
-		postgres.Args{"project": c.project.ID, "ids": ids, "keys": keys, "titles": titles})
+		postgres.Args{"project": c.project.ID, "ids": ids, "keys": keys, "titles": titles, "cells": cells})
 }
 
 // ownTicket is one of the project's that a row names outright.

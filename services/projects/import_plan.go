@@ -35,13 +35,14 @@ type importPlan struct {
 
 // plannedTicket is a row that is new.
 type plannedTicket struct {
-	row      *importRow
-	number   int
-	status   wire.Status
-	draft    bool
-	sprintID *string
-	waitsFor []int
-	kept     []keptCell
+	row        *importRow
+	number     int
+	status     wire.Status
+	draft      bool
+	sprintID   *string
+	assigneeID *string
+	waitsFor   []int
+	kept       []keptCell
 }
 
 func (t *plannedTicket) keep(cell ticketfile.Cell, why string) {
@@ -98,6 +99,11 @@ func (c *projectCall) planImport(ctx context.Context, rows *importRows) (*import
 		if !ticket.draft && p.needsBrief == nil {
 			p.needsBrief = c.requireBrief()
 		}
+	}
+	if err := c.assignImported(ctx, p); err != nil {
+		return nil, err
+	}
+	for _, ticket := range p.added {
 		p.noteKept(ticket)
 	}
 	return p, c.requireRoom(p)
@@ -119,7 +125,7 @@ func (p *importPlan) putInSprints(sprints []wire.Sprint) {
 			}
 		}
 		if len(named) > 0 && p.file.IsOwn() {
-			p.note(ticket.row.number, "it is closed, or its sprint is not open here, so it is in no sprint.")
+			p.note(ticket.row.number, "it is closed, or its sprint is not open here, so it is in no sprint.", named[0].Text)
 			continue
 		}
 		for _, cell := range named {
@@ -144,11 +150,9 @@ func (t *plannedTicket) isComplete() bool {
 }
 
 func (p *importPlan) noteKept(ticket *plannedTicket) {
-	var noted []string
 	for _, cell := range ticket.kept {
-		if cell.why != "" && !slices.Contains(noted, cell.why) {
-			noted = append(noted, cell.why)
-			p.note(ticket.row.number, cell.why)
+		if cell.why != "" {
+			p.note(ticket.row.number, cell.why, cell.Text)
 		}
 	}
 	if said := ticket.row.wantsDraft; said != nil && !*said && ticket.draft {

@@ -39,6 +39,8 @@ func (all *importRows) readRow(cells sheet.Row) *importRow {
 	r.readTags()
 	r.readPoints()
 	r.readRules()
+	r.readHistory()
+	row.origin.Cells = hashCells(all.file.Columns, cells)
 	if row.Type == "" && !all.file.IsOwn() {
 		row.Type = ticketfile.TypeOfTags(row.Tags)
 	}

@@ -33,6 +33,8 @@ type importRow struct {
 	origin                    origin
 	sprints, waitsFor, blocks []ticketfile.Cell
 	kept                      []keptCell
+	assignee                  ticketfile.Cell
+	history                   rowHistory
 }
 
 // keptCell goes under a ticket's description.
@@ -93,7 +95,7 @@ func (all *importRows) repeats(row *importRow, firstWith map[origin]*importRow) 
 	case first == nil:
 		firstWith[name] = row
 		return false
-	case first.origin == row.origin && first.status == row.status:
+	case first.origin.asRead() == row.origin.asRead() && first.status == row.status:
 		all.repeated++
 		all.note(row.number, "it repeats an earlier row, and counts once.")
 	case name.FirstID != "":
@@ -112,7 +114,7 @@ func (row *importRow) textSize() int {
 		size += len(cell.Heading) + len(cell.Text) + punctuation
 	}
 	// These are kept too if they lead nowhere.
-	for _, cell := range slices.Concat(row.sprints, row.waitsFor, row.blocks) {
+	for _, cell := range slices.Concat(row.sprints, row.waitsFor, row.blocks, []ticketfile.Cell{row.assignee}) {
 		size += len(cell.Heading) + len(cell.Text) + punctuation
 	}
 	return size

@@ -24,15 +24,17 @@ const (
 // storedTicket is a row of the statement that stores a batch.
 type storedTicket struct {
 	wire.Content
-	Number    int         `json:"number"`
-	Key       string      `json:"key"`
-	Status    wire.Status `json:"status"`
-	SprintID  *string     `json:"sprint_id"`
-	Draft     bool        `json:"draft"`
-	SourceKey string      `json:"source_key"`
-	SourceURL string      `json:"source_url"`
-	Folded    string      `json:"folded"`
-	Origin    origin      `json:"origin"`
+	rowHistory
+	AssigneeID *string     `json:"assignee_id"`
+	Number     int         `json:"number"`
+	Key        string      `json:"key"`
+	Status     wire.Status `json:"status"`
+	SprintID   *string     `json:"sprint_id"`
+	Draft      bool        `json:"draft"`
+	SourceKey  string      `json:"source_key"`
+	SourceURL  string      `json:"source_url"`
+	Folded     string      `json:"folded"`
+	Origin     origin      `json:"origin"`
 }
 
 func (c *projectCall) keyOfNumber(number int) string {
@@ -91,6 +93,7 @@ func (c *projectCall) asStored(ticket *plannedTicket) storedTicket {
 	stored := storedTicket{
 		Content: row.Content, Number: ticket.number, Key: c.keyOfNumber(ticket.number), Status: ticket.status, SprintID: ticket.sprintID,
 		Draft: ticket.draft, SourceKey: row.sourceKey, SourceURL: row.sourceURL, Origin: row.origin,
+		rowHistory: row.history, AssigneeID: ticket.assigneeID,
 	}
 	stored.Description = ticket.description()
 	searchable := slices.Concat([]string{stored.Key, row.sourceKey, row.Title, stored.Description}, row.Tags, row.ExpectedFiles)
@@ -108,21 +111,25 @@ func (c *projectCall) storeBatch(ctx context.Context, p *importPlan, batch []sto
 			SELECT gen_random_uuid() AS id, * FROM jsonb_to_recordset(@batch::jsonb) AS t (
 				number integer, key text, title text, type text, description text, "riskClass" text, "expectedFiles" text[],
 				"acceptanceCriteria" jsonb, "doneDefinition" text, "verificationCommand" text, tags text[], priority text, points integer,
-				folded text, status text, sprint_id uuid, draft boolean, source_key text, source_url text, origin jsonb)
+				folded text, status text, sprint_id uuid, draft boolean, source_key text, source_url text, origin jsonb,
+				assignee_id uuid, author text, created_at timestamptz, updated_at timestamptz, closed_at timestamptz)
 		), stored AS (
 			INSERT INTO tickets (
 				id, project_id, number, key, created_by, title, type, description, risk_class, expected_files, criteria, done_definition,
-				verification, tags, priority, points, folded, status, sprint_id, draft, source_key, source_url)
+				verification, tags, priority, points, folded, status, sprint_id, draft, source_key, source_url,
+				assignee_id, created_at, updated_at, closed_at, position)
 			SELECT id, @project, number, key, @author, title, type, description, "riskClass", "expectedFiles", "acceptanceCriteria",
 				"doneDefinition", "verificationCommand", coalesce(tags, '{}'), priority, coalesce(points, 0), folded, status, sprint_id,
-				draft, source_key, source_url
+				draft, source_key, source_url, assignee_id, coalesce(created_at, now()), coalesce(updated_at, now()), closed_at,
+				-- The trigger places every ticket but one that comes with the time of its closing.
+				CASE WHEN closed_at IS NOT NULL THEN (1::bigint << 52) - nextval('closings') END
 			FROM batch
 		), marked AS (
 			INSERT INTO ticket_runs (ticket_id, runs, pending) SELECT id, ARRAY['long ' || @project::uuid::text], true FROM batch
 		)
-		INSERT INTO ticket_origins (ticket_id, project_id, source, format, first_id, key, link, ref, title, description)
-		SELECT id, @project, @source, @format, o.* FROM batch,
-			jsonb_to_record(origin) AS o (first_id uuid, key bigint, link bigint, ref bigint, title bigint, description bigint)`,
+		INSERT INTO ticket_origins (ticket_id, project_id, source, format, author, first_id, key, link, ref, title, description, cells)
+		SELECT id, @project, @source, @format, author, o.* FROM batch,
+			jsonb_to_record(origin) AS o (first_id uuid, key bigint, link bigint, ref bigint, title bigint, description bigint, cells bigint)`,
 		postgres.Args{"batch": encoded, "project": c.project.ID, "author": c.author().Name, "source": p.source, "format": p.file.Format})
 }
 

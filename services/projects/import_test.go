@@ -166,6 +166,20 @@ func TestNothingOfARowIsCut(t *testing.T) {
 	Has(t, ticket.Get("description").Str, description, title, tag, "Points: XL", "Link: javascript:", "Status: Parked", "Owner: acme")
 }
 
+func TestAWaitForAnUnknownTicketIsNamedByItsRowAndKey(t *testing.T) {
+	_, lead := newProject(t)
+	notes := func(file string) string { return lead.OK(importFile+"?dryRun=true", file).Get("data.notes.0").Str }
+	Has(t, notes("ID,Title,Blocked by\n1,A,\"SHOP-9, 2, SHOP-7\"\n2,B,\n"), `Row 2 ("SHOP-9", "SHOP-7"): what it waits for is not`)
+	Has(t, notes("Title,Blocks\nA,a\nB,a\nC,\"b,c,d,e,f,g\"\n"), `Row 2 and 2 more ("a", "b", "c", "d", "e", …): what it blocks`)
+}
+
+func TestJirasMarkupIsKeptAsWritten(t *testing.T) {
+	_, lead := newProject(t)
+	const markup = "h2. Steps\n{code:go}\nx := *p\n{code}\nSee [the page|https://t.example]."
+	lead.OK(importFile, "Summary,Issue key,Description\nA,SHOP-1,\""+markup+"\"\n")
+	Equal(t, lead.OK(exportProject, nil).Get("tickets.0.description").Str, markup)
+}
+
 func TestPointsComeFromTheColumnThatHasThem(t *testing.T) {
 	_, lead := newProject(t)
 	lead.OK(importFile, "Summary,Issue key,Custom field (Story Points),Custom field (Story point estimate)\nA,SHOP-1,,8.0\n")
@@ -188,6 +202,7 @@ func TestImportingAgainDoublesNothingAndConfusesNoTwoSources(t *testing.T) {
 	jira, github := sampleFile(t, "jira.csv"), sampleFile(t, "github.json")
 	for _, c := range []struct{ name, first, second, query, want string }{
 		{"rows with no key", "Title\nA\nA\nB\n", "Title\nb\nA\nA\nA\n", "", "[1,3]"},
+		{"another column as the title", "Title,Notes\nA,x\nB,y\n", "Notes,Title\nx,A\ny,B\nz,C\n", "?column=Notes=title", "[1,2]"},
 		{"a key that is added", "Title\nA\nB\n", sheet, "", "[1,2]"},
 		{"a key that is dropped", sheet, "Title\nA\nB\n", "", "[0,2]"},
 		{"keys that lost their zeros", "ID,Title\n007,A\n", "ID,Title\n7,A\n", "", "[0,1]"},

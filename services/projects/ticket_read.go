@@ -29,6 +29,13 @@ func (c *projectCall) getTicket(ctx context.Context, in wire.TicketRequest) (wir
 			return wire.TicketDetail{}, err
 		}
 	}
+	if c.isPerson() {
+		out.SourceAuthor, err = postgres.Value[string](ctx, c.db, "name an imported ticket's author", `
+			SELECT coalesce((SELECT author FROM ticket_origins WHERE ticket_id = @ticket), '')`, postgres.Args{"ticket": ticket.ID})
+		if err != nil {
+			return wire.TicketDetail{}, err
+		}
+	}
 	if c.isPerson() && ticket.AssigneeID != "" {
 		out.AssigneePerson, err = postgres.Value[string](ctx, c.db, "name the person of a ticket's agent", `
 			SELECT coalesce((SELECT name FROM members WHERE project_id = @project AND account_id = @account), '')`,

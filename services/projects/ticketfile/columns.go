@@ -102,6 +102,8 @@ func (f *File) mapColumns(chosen map[string]wire.ImportField) error {
 		switch {
 		case isChosen:
 			field = choice
+		case f.IsOwn() && ownHistory[plain(heading)] != "" && !slices.Contains(taken, ownHistory[plain(heading)]):
+			field = ownHistory[plain(heading)]
 		case slices.Contains(statusDetails, plain(heading)) && f.Format != wire.FromSpreadsheet:
 			field = wire.FieldStatus
 		case f.Format == wire.FromGitHub && plain(heading) == "id":
@@ -140,7 +142,7 @@ func (f *File) fateOfOther(word string) wire.ImportField {
 	keep := true
 	switch custom, isCustom := strings.CutPrefix(word, customField); {
 	case f.IsOwn():
-		keep = !slices.Contains(ownBookkeeping, word)
+		// Whatever else an export has, somebody added.
 	case isCustom:
 		keep = !slices.Contains(jiraBookkeeping, custom)
 	case f.Format != wire.FromSpreadsheet:

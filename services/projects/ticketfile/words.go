@@ -84,9 +84,13 @@ var (
 	}
 	// jiraBookkeeping are the custom fields that Jira fills in by itself.
 	jiraBookkeeping = []string{"rank", "development", "issuecolor", "chartdateoffirstresponse", "charttimeinstatus"}
-	// ownBookkeeping are the columns of an export that an import does not take.
-	ownBookkeeping = []string{"assignee", "createdby", "created", "updated"}
 )
+
+// ownHistory are headings that mean these fields only in an export. Elsewhere an assignee is a person, and dates come in any form.
+var ownHistory = map[string]wire.ImportField{
+	"assignee": wire.FieldAssignee, "createdby": wire.FieldAuthor,
+	"created": wire.FieldCreated, "updated": wire.FieldUpdated, "closed": wire.FieldClosed,
+}
 
 var statusWords = []meaning{
 	{string(wire.Backlog), "backlog sprintbacklog todo open new triage unstarted notstarted planned ready reopened icebox unresolved " +
