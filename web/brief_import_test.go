@@ -180,3 +180,20 @@ func TestADraftIsAnsweredWithItsFormattedTextAndItsCost(t *testing.T) {
 	Lacks(t, answer.Body, "textarea", "brief-formatted-scope")
 	Has(t, browser.Open(brief).Body, "<strong>fast</strong>", "About 22 tokens in all")
 }
+
+func TestABriefsSectionsOutlastAReload(t *testing.T) {
+	fix := newFixture(t)
+	browser, brief := fix.SignIn(fix.owner), fix.path("/projects/{project}/brief")
+	choices := formWithControl(t, chooseBriefFile(browser, brief, sampleReadme, ""), "source")
+	fix.SQL(`UPDATE dashboard.uploads SET id = 'kept'`)
+	kept := brief + "/import?file=kept"
+	Equal(t, formWithControl(t, browser.Open(kept), "source").Values, choices.Values)
+	Lacks(t, fix.SignIn(fix.lead().Admit(fix.Account("initech"), "lead")).Open(kept).Body, "Takes cards")
+
+	fix.SQL(`UPDATE dashboard.uploads SET expires_at = now()`)
+	Has(t, browser.Open(kept).Body, "no longer kept", "Or paste its text")
+	Has(t, browser.Press(choices.With("existing", "add")).Body, "Imported as your draft")
+
+	fix.lead().OK("POST /api/mesh/project/archive", nil)
+	Has(t, browser.Open(brief).Body, "Your unsaved draft is kept")
+}
