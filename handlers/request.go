@@ -43,6 +43,8 @@ type Request struct {
 	PluginOrigin func() string
 	Path         string
 	Query        url.Values
+	// From returns the address of the dashboard's page that the browser came from. Live updates do not know it.
+	From func() string
 	// Param returns a wildcard of the route.
 	Param func(name string) string
 	// Posted is what a form sent. Refusal is why its action failed, when its page is shown again.

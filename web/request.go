@@ -101,6 +101,7 @@ func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 
 		Path:   u.escapedPagePath(),
 		Query:  u.query(),
+		From:   func() string { return u.referrer(u.r) },
 		Param:  u.r.PathValue,
 		Posted: u.r.PostForm,
 
