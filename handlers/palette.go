@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -13,9 +14,10 @@ import (
 // Palette goes to any page, agent, conversation or ticket, or on to a search of the messages or a new draft.
 func Palette(ctx context.Context, r *Request) (views.Page, error) {
 	query := strings.TrimSpace(r.Query.Get("q"))
-	hits := r.matchingDestinations(query)
+	project := cmp.Or(r.Query.Get("in"), projectInAddress(r.From()))
+	hits := r.matchingDestinations(query, project)
 	if query == "" {
-		return dialog(views.Search, "Go to", views.PalettePage(query, hits)), nil
+		return dialog(views.Search, "Go to", views.PalettePage(query, project, hits)), nil
 	}
 
 	var named nameHits
@@ -37,16 +39,31 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 		hits = append(hits, views.Hit{
 			Icon:  ui.IconPlus,
 			Title: "New draft ticket “" + query + "”",
-			Href:  views.WithQuery(views.DraftPath, url.Values{"title": {query}}),
+			Href:  views.WithQuery(views.DraftPath, url.Values{"title": {query}, "in": {project}}),
 		})
 	}
-	return dialog(views.Search, "Go to", views.PalettePage(query, hits)), nil
+	return dialog(views.Search, "Go to", views.PalettePage(query, project, hits)), nil
 }
 
-func (r *Request) matchingDestinations(query string) []views.Hit {
+// projectInAddress is the id of the project that a page belongs to, or "".
+func projectInAddress(address string) string {
+	rest, isProjects := strings.CutPrefix(address, string(views.Projects)+"/")
+	if !isProjects {
+		return ""
+	}
+	if end := strings.IndexAny(rest, "/?"); end >= 0 {
+		return rest[:end]
+	}
+	return rest
+}
+
+func (r *Request) matchingDestinations(query, project string) []views.Hit {
 	words := fold.Words(query)
 	var hits []views.Hit
 	for _, destination := range views.PaletteDestinations {
+		if destination.Href == views.DraftPath {
+			destination.Href = views.WithQuery(views.DraftPath, url.Values{"in": {project}})
+		}
 		if fold.Holds(destination.Title+" "+destination.Detail, words) && r.Offers(destination.Href) {
 			hits = append(hits, destination)
 		}

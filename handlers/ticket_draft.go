@@ -11,7 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// TicketDraftForm asks for a title, and for a project unless the address names one.
+// TicketDraftForm asks for a title, and for a project unless the address names one. With "in" it only suggests one.
 func TicketDraftForm(ctx context.Context, r *Request) (views.Page, error) {
 	list, err := projects.List.Do(ctx, r.Projects, api.None{})
 	if err != nil {
@@ -27,6 +27,7 @@ func TicketDraftForm(ctx context.Context, r *Request) (views.Page, error) {
 	}
 	initial := newClientID()
 	initial.Set("title", r.Query.Get("title"))
+	initial.Set("project", r.Query.Get("in"))
 	form := r.form(initial)
 	form.Action = views.WithQuery(r.Path, r.queryWith("project", "title"))
 	return dialog(views.Projects, "New draft", views.TicketDraftForm(form, choices)), nil
