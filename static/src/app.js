@@ -15,4 +15,5 @@ import "./time.js";
 import "./notifications.js";
 import "./looking.js";
 import "./title.js";
+import "./unsaved.js";
 import "./upload.js";
