@@ -42,7 +42,25 @@ func TestADraftIsFiledSelectedAndCompletedAtTheBoard(t *testing.T) {
 	p.fill("Title", "Another")
 	p.click("Save as draft")
 	p.sees("Created PAY-4 as a draft")
+	p.fill("Add a comment", "Half a thought")
 	lead.OK("POST /api/mesh/project/archive", nil)
-	p.sees("This project is archived")
+	p.sees("This project is archived", "What you were typing is not saved")
 	p.stopsSeeing("Add a comment")
+	p.until(`document.querySelector("#unsaved textarea").value === "Half a thought"`)
+	lead.OK("POST /api/mesh/project/restore", nil)
+	p.stopsSeeing("What you were typing")
+	p.holds("Add a comment", "Half a thought")
+}
+
+func TestThePaletteSuggestsTheProjectThatOneIsIn(t *testing.T) {
+	t.Parallel()
+	lead, p, _ := atBoard(t)
+	lead.OK("POST /api/mesh/project", J{"name": "Another"})
+	p.openDialog("Search")
+	p.press("Fix the logo")
+	p.sees("New draft ticket “Fix the logo”")
+	p.click("New draft ticket “Fix the logo”")
+	p.sees("A title is enough.")
+	p.click("Save draft")
+	p.sees("Created PAY-3 as a draft")
 }
