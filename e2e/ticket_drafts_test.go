@@ -14,6 +14,10 @@ func TestADraftIsFiledSelectedAndCompletedAtTheBoard(t *testing.T) {
 	p.click("Save draft")
 	p.sees("Created PAY-3 as a draft")
 
+	Check(t, p.Look(1280, "light"))
+	const board = `document.querySelector(".board")`
+	p.until(board + `.scrollWidth === ` + board + `.clientWidth`)
+
 	// The ticks outlast a colleague's change.
 	p.until(`document.querySelector("#card-PAY-3")`)
 	p.eval(`["PAY-1", "PAY-3"].map((key) => document.getElementById("pick-" + key + ".backlog").click()), true`)
