@@ -48,7 +48,7 @@ func archivedNotice(p projects.Project) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"flex flex-wrap items-center gap-x-4 gap-y-2\"><p>This project is archived. People and agents can read it, and change nothing until a lead restores it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"flex flex-wrap items-center gap-x-4 gap-y-3 [&>form]:-my-1\"><p>This project is archived. People and agents can read it, and change nothing until a lead restores it.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -25,4 +25,5 @@ document.addEventListener("afterpatch", (event) => {
   const notice = document.getElementById("unsaved");
   notice?.toggleAttribute("hidden", texts.length === 0);
   notice?.querySelector("textarea")?.replaceChildren(texts.join("\n\n"));
+  if (texts.length > 0) notice?.scrollIntoView({ block: "nearest" });
 });
