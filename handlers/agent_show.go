@@ -89,7 +89,7 @@ func (r *Request) loadSessionWork(ctx context.Context, data *views.AgentShowData
 	if data.Agent.State == "" {
 		return nil
 	}
-	work, err := projects.SessionWork.Do(ctx, r.Projects, projects.Ref{ID: data.Agent.ID})
+	work, err := projects.SessionWork.Do(ctx, r.Projects, projects.SessionWorkRequest{ID: data.Agent.ID})
 	if err != nil {
 		return err
 	}

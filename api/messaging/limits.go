@@ -80,7 +80,7 @@ func (ParticipantsRequest) Limits() api.Limits {
 		"kind":     api.OneOf(Standing, Session),
 		"presence": api.OneOf(Connected, Away, Stopped, Unattended),
 		"state":    api.OneOf(Working, Idle, Waiting, Offline, Closed, AnyState),
-		"order":    api.OneOf(ByName, ByActivity, ByLastRead, ByLastSend, ByNewest, ByState),
+		"order":    api.OneOf(ByName, ByActivity, ByLastRead, ByLastSend, ByNewest, ByNeed, ByState),
 	}
 }
 

@@ -140,6 +140,8 @@ type Record struct {
 	LoopPaused bool `json:"loop_paused,omitempty"`
 	// Activity is its messages on each of the last ActivityDays days in UTC, oldest first, if that was asked for.
 	Activity []int `json:"activity,omitempty"`
+	// LastWords is ours, and is there if it was asked for and the account can read that message.
+	LastWords *LastWords `json:"last_words,omitempty"`
 }
 
 // Fields is what profile_set can expect a version of.
@@ -329,6 +331,8 @@ const (
 	ByNewest   Order = "newest"
 	// ByState puts waiting sessions first, then the other connected ones by name, then the offline and the ended from the latest.
 	ByState Order = "state"
+	// ByNeed puts waiting sessions first, then the working and the idle, and then the rest as ByActivity does.
+	ByNeed Order = "need"
 )
 
 // ParticipantsRequest narrows the list. All of it is ours; with no Limit the answer is the whole list.
@@ -339,8 +343,9 @@ type ParticipantsRequest struct {
 	Query       string       `json:"query,omitempty" jsonschema:"Words in a handle, a title, a description or a tag."`
 	Presence    Presence     `json:"presence,omitempty" jsonschema:"connected, away or stopped; or unattended, an agent with unread direct messages and nothing listening."`
 	State       SessionState `json:"state,omitempty" jsonschema:"Only sessions that a machine reports: working, idle, waiting, offline, ended (in the last day) or any."`
-	Order       Order        `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send, newest or state."`
+	Order       Order        `json:"order,omitempty" jsonschema:"name (the default), activity, last_read, last_send, newest, need or state."`
 	Activity    bool         `json:"activity,omitempty" jsonschema:"Add each one's messages per day."`
+	LastWords   bool         `json:"last_words,omitempty" jsonschema:"Add the start of each one's newest message."`
 	Brief       bool         `json:"brief,omitempty" jsonschema:"Lets each served_by be empty, which is quicker. Listeners are still counted."`
 	api.Paging
 }

@@ -39,8 +39,13 @@ type SessionReport struct {
 }
 
 // SessionWork leads from a session of the messaging service to its work.
-var SessionWork = ours[Ref, SessionProjects]("GET /project/session",
-	"Lists the projects in which one of the person's sessions is an agent.")
+var SessionWork = ours[SessionWorkRequest, SessionProjects]("GET /project/session",
+	"Lists the projects in which one of the person's sessions, or each of them, is an agent.")
+
+// SessionWorkRequest names a session, or none.
+type SessionWorkRequest struct {
+	ID string `json:"id,omitempty" jsonschema:"Without it, every session that has not ended and has called in the last day."`
+}
 
 // SessionProjects is by name. It is empty for a session that is not the caller's.
 type SessionProjects struct {
@@ -49,6 +54,7 @@ type SessionProjects struct {
 
 // SessionProject is a session's agent in one project, and the ticket that it works on, if there is one.
 type SessionProject struct {
+	Session     string `json:"session"`
 	ProjectID   string `json:"projectId"`
 	ProjectName string `json:"projectName"`
 	AgentID     string `json:"agentId"`

@@ -187,15 +187,23 @@ func (s *Service) endSession(ctx context.Context, account, session string) error
 	})
 }
 
-func (s *Service) listSessionWork(ctx context.Context, c caller, in wire.Ref) (wire.SessionProjects, error) {
+func (s *Service) listSessionWork(ctx context.Context, c caller, in wire.SessionWorkRequest) (wire.SessionProjects, error) {
 	projects, err := postgres.Rows[wire.SessionProject](ctx, s.DB, "list a session's projects", `
-		SELECT p.id AS project_id, p.name AS project_name, a.id AS agent_id,
+		SELECT a.session_id AS session, p.id AS project_id, p.name AS project_name, a.id AS agent_id,
 			coalesce(work.ticket_key, '') AS ticket_key, coalesce(work.ticket_title, '') AS ticket_title
-		FROM agents a
+		FROM (
+			SELECT id, project_id, account_id, session_id FROM agents
+			WHERE platform = 'plugin' AND account_id = @account AND session_id = @session
+			UNION ALL
+			SELECT a.id, a.project_id, a.account_id, a.session_id FROM members m, LATERAL (
+				SELECT * FROM agents WHERE project_id = m.project_id AND NOT ended AND NOT dormant OFFSET 0
+			) a
+			WHERE @session = '' AND m.account_id = @account AND a.account_id = @account AND a.platform = 'plugin'
+		) a
 		JOIN members m USING (project_id, account_id)
 		JOIN projects p ON p.id = a.project_id
 		JOIN agent_work work ON work.id = a.id
-		WHERE a.platform = 'plugin' AND a.account_id = @account AND a.session_id = @session AND NOT p.archived
+		WHERE NOT p.archived
 		ORDER BY lower(p.name), p.key`,
 		postgres.Args{"account": c.Account, "session": in.ID})
 	if err != nil {

@@ -90,7 +90,7 @@ func rank(record messaging.Record, order messaging.Order) int64 {
 		return millis(record.LastSend)
 	case messaging.ByNewest:
 		return millis(&record.CreatedAt)
-	case messaging.ByActivity:
+	case messaging.ByActivity, messaging.ByNeed:
 		latest := max(millis(record.LastRead), millis(record.LastSend), millis(&record.CreatedAt))
 		if record.Presence == messaging.Connected {
 			latest += connectedBonus

@@ -60,7 +60,7 @@ func (f *fixture) projectReads(*script) []target {
 		detail, tool("mesh_ticket_get", detail, agent, always(ticket)),
 		read(projects.Sprints, agent, none),
 		read(projects.List, f.owner, none),
-		read(projects.SessionWork, f.owner, projects.Ref{ID: "none"}),
+		read(projects.SessionWork, f.owner, projects.SessionWorkRequest{ID: "none"}),
 		read(projects.Audit, f.owner, api.AuditRequest{}),
 		read(projects.ReadInvite, f.neighbour.owner, projects.CodeRequest{Code: f.ids["invitation"]}),
 		read(projects.Show, lead, none),

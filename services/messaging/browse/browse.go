@@ -29,6 +29,7 @@ func Serve(base *core.Service) {
 	s, router := &service{core: base, db: base.DB}, base.Router
 	rest.Handle(router, wire.Summarise, s.summary)
 	rest.Handle(router, wire.Activity, s.activity)
+	rest.Handle(router, wire.Traffic, s.traffic)
 	rest.Handle(router, wire.Participants, s.participants)
 	rest.Handle(router, wire.Keys, s.keys)
 	rest.Handle(router, wire.Channels, s.channels)

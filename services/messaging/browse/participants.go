@@ -23,6 +23,10 @@ func (s *service) participants(ctx context.Context, c core.Caller, in wire.Parti
 	var accounts []wire.Account
 	batch := &pgx.Batch{}
 	records := core.QueueRecords(batch, ids, core.RecordDetail{Keys: !in.Brief, Activity: in.Activity})
+	var words queuedWords
+	if in.LastWords {
+		words.queue(batch, c.Account, ids)
+	}
 	postgres.Queue(batch, &accounts, "read an account", `
 		SELECT * FROM account_details WHERE id = @account`,
 		postgres.Args{"account": c.Account})
@@ -37,6 +41,7 @@ func (s *service) participants(ctx context.Context, c core.Caller, in wire.Parti
 		return wire.ParticipantList{}, err
 	}
 	out.Participants = records.Records()
+	words.addTo(out.Participants)
 	if len(accounts) > 0 {
 		out.Account = accounts[0]
 	}
@@ -59,7 +64,8 @@ func checkParticipants(in *wire.ParticipantsRequest) error {
 	if err := check.OneOf("kind", &in.Kind, "", wire.Standing, wire.Session); err != nil {
 		return err
 	}
-	err := check.OneOf("order", &in.Order, wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest, wire.ByState)
+	err := check.OneOf("order", &in.Order,
+		wire.ByName, wire.ByActivity, wire.ByLastRead, wire.ByLastSend, wire.ByNewest, wire.ByNeed, wire.ByState)
 	if err != nil {
 		return err
 	}
@@ -148,11 +154,15 @@ func sortParticipants(
 	}
 	args["order"] = order
 	// By activity, those who are connected come first, by counting as a thousand years later.
+	// By need, sessions at a prompt and then those in use are later still.
 	return postgres.Rows[sortedParticipant](ctx, db, "list participants by a time", `
 		SELECT id, sort_time, id AS sort_text FROM (
 			SELECT id, CASE
 				WHEN @order = 'last_read' THEN coalesce(last_read, 'epoch')
 				WHEN @order = 'last_send' THEN coalesce(last_send, 'epoch')
+				WHEN @order = 'need' AND id IN (SELECT id FROM sessions_of(@account, 'waiting', '{}')) THEN '9000-01-01Z'
+				WHEN @order = 'need' AND id IN (SELECT id FROM sessions_of(@account, 'any', '{}') WHERE state IN ('working', 'idle'))
+					THEN '8000-01-01Z'
 				WHEN id IN (SELECT participant_id FROM waits WHERE account_id = @account)
 					THEN greatest(last_read, last_send, created_at) + interval '8760000 hours'
 				ELSE greatest(last_read, last_send, created_at) END AS sort_time

@@ -10,6 +10,7 @@ import (
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/services/messaging/search"
 )
 
 // dailyCounts is a participant's messages on each of the wire.ActivityDays UTC days up to LastDay.
@@ -18,9 +19,12 @@ type dailyCounts struct {
 	ParticipantID string `json:"participant_id"`
 	LastDay       int    `json:"last_day"`
 	Messages      []int  `json:"messages"`
+	// SaidIn and SaidSeq are where its own newest message is.
+	SaidIn  string `json:"said_in"`
+	SaidSeq int64  `json:"said_seq"`
 }
 
-const dailyCountsSQL = `SELECT participant_id, last_day, messages FROM daily_counts WHERE participant_id = ANY (@ids)`
+const dailyCountsSQL = `SELECT * FROM daily_counts WHERE participant_id = ANY (@ids)`
 
 func dayNumber(t time.Time) int {
 	const secondsInDay = 24 * 60 * 60
@@ -47,8 +51,11 @@ func (d *dailyCounts) countMessage(day int) {
 
 // addDailyCounts counts a batch for its senders and recipients. Batches take turns, so nothing else writes these rows.
 func addDailyCounts(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error {
-	days := map[string][]int{}
+	days, said := map[string][]int{}, map[string]search.Location{}
 	for _, m := range batch {
+		if m.Kind != wire.System {
+			said[m.Sender] = m.Location
+		}
 		days[m.Sender] = append(days[m.Sender], dayNumber(m.At))
 		if m.Recipient != "" {
 			days[m.Recipient] = append(days[m.Recipient], dayNumber(m.At))
@@ -72,10 +79,14 @@ func addDailyCounts(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error
 		for _, day := range messageDays {
 			counts.countMessage(day)
 		}
+		if newest, spoke := said[id]; spoke {
+			counts.SaidIn, counts.SaidSeq = newest.Channel, newest.Seq
+		}
 		updated = append(updated, counts)
 	}
 	return postgres.Exec(ctx, tx, "save daily counts", `
 		INSERT INTO daily_counts SELECT * FROM json_populate_recordset(NULL::daily_counts, @rows)
-		ON CONFLICT (participant_id) DO UPDATE SET last_day = excluded.last_day, messages = excluded.messages`,
+		ON CONFLICT (participant_id) DO UPDATE
+		SET last_day = excluded.last_day, messages = excluded.messages, said_in = excluded.said_in, said_seq = excluded.said_seq`,
 		postgres.Args{"rows": updated})
 }
