@@ -27,7 +27,7 @@ func TestTheDemoFillsEveryPageKeepsMovingAndIsAccessible(t *testing.T) {
 	p.checkAccessibility("sign-in")
 	Check(t, p.Do(chromedp.Navigate(demo.Link)))
 	p.follow("Open the dashboard")
-	p.sees("Connected", "in your inbox", "unused for 30 days", "Waiting for you", "Can be woken")
+	p.sees("Connected", "in your inbox", "unused for 30 days", "Waiting for you", "Hears at its next turn", "Round yen to whole units")
 
 	const bars = `[...document.querySelectorAll(".chart rect title")].map((bar) => Number(bar.textContent.split(": ")[1]))`
 	Equal(t, evalAs[bool](p, bars+`.every(Boolean)`), true)

@@ -41,13 +41,13 @@ func (r *Request) overviewWithoutMessaging(ctx context.Context, messagingOutage 
 func overviewPage(data views.OverviewData, body templ.Component) views.Page {
 	return views.Page{
 		Title:   "Overview",
-		Count:   len(data.Needs),
+		Count:   len(data.Needs) + len(data.Chores),
 		Section: views.Overview,
 		Body:    body,
-		Partial: data.Outage != "",
+		Partial: data.Outage+data.WorkOutage != "",
 		Watch: views.EventsOfKind(
 			messaging.EventActivity, messaging.EventMessage, messaging.EventCounts, messaging.EventChannel, messaging.EventRead,
-			projects.EventProject, identity.EventAdmin, identity.EventReset,
+			projects.EventProject, projects.EventWork, identity.EventAdmin, identity.EventReset,
 		),
 	}
 }
@@ -58,14 +58,7 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 	var joined []projects.Listing
 	sample := api.Paging{Limit: sampleSize}
 	err := inParallel(
-		func() error {
-			mostActive, err := r.loadMostActive(ctx, "")
-			if err != nil {
-				return err
-			}
-			data.Agents, err = r.withoutReported(ctx, mostActive)
-			return err
-		},
+		func() error { return r.loadAgentsNow(ctx, &data) },
 		func() error {
 			list, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Uncounted: true, Paging: sample})
 			if err != nil {
@@ -74,7 +67,10 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 			data.Conversations = list.Conversations
 			return nil
 		},
-		func() error { return r.loadActivityAndSessions(ctx, &data) },
+		func() (err error) {
+			data.Activity, err = messaging.Activity.Do(ctx, r.Messaging, messaging.ActivityRequest{Zone: r.Now.Location().String()})
+			return err
+		},
 		func() (err error) {
 			data.Summary, err = r.Summary()
 			if err != nil {
@@ -113,7 +109,11 @@ func (r *Request) loadOverview(ctx context.Context) (views.OverviewData, error) 
 	if !r.hasInbox() || r.Projects.URL != r.Messaging.URL {
 		data.Needs = append(data.Needs, reviewNeeds(joined)...)
 	}
-	data.Needs = slices.Concat(noticeNeeds, data.Needs, removalNeeds, ownerNeeds(data.Summary.Account, data.Activity), briefNeeds(joined))
+	data.Needs = slices.Concat(noticeNeeds, data.Needs)
+	data.Chores = slices.Concat(removalNeeds, ownerNeeds(data.Summary.Account, data.Activity), briefNeeds(joined))
+	if len(data.Inbox)+len(data.Needs) == 0 {
+		data.Needs, data.Chores = data.Chores, nil
+	}
 	return data, nil
 }
 

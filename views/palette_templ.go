@@ -112,6 +112,7 @@ func PalettePage(query, project string, hits []Hit) templ.Component {
 // PaletteDestinations are the pages that the palette goes to.
 var PaletteDestinations = []Hit{
 	{ui.IconHome, "Overview", "", string(Overview)},
+	{ui.IconPeople, "Map", "Who talked to whom", MapPath},
 	{ui.IconInbox, "Inbox", "What needs you", string(Inbox)},
 	{ui.IconAgent, "Agents", "", string(Agents)},
 	{ui.IconKey, "Keys", "", string(Keys)},

@@ -8,6 +8,8 @@ import (
 
 var ownerRoutes = []Route{
 	page("/me", handlers.Overview),
+	page("/me/map", handlers.Map).
+		needs(messaging.Traffic.Spec),
 	page("/me/connect", handlers.Connect),
 	page("/me/search", handlers.Search),
 	page("/me/jump", handlers.Palette),

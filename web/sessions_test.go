@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	sessionRowPattern = regexp.MustCompile(`(?s)<li id="session-.*?</li>`)
+	sessionRowPattern = regexp.MustCompile(`(?s)<li id="now-.*?</li>`)
 	tagOrTime         = regexp.MustCompile(`<time.*?</time>|<[^>]*>`)
 )
 
@@ -41,10 +41,9 @@ func TestSessionsAppearByThemselvesWithTheWaitingFirst(t *testing.T) {
 	machine.Report("zeta", "waiting", wakeable, J{"repository": "zeta", "branch": "next"})
 	overview.Await("Claude Code needs an answer in its terminal")
 	Equal(t, sessionRows(browser), []string{
-		"zeta next Waiting for you Claude Code Hears once you answer it",
-		"shop &lt;b&gt;x&lt;/b&gt;[U+202E] Idle Gemini CLI Hears at its next turn",
-		"shop main Idle Claude Code Can be woken",
-		"api main Ended Claude Code",
+		"zeta next Claude Code Waiting for you Hears once you answer it",
+		"shop &lt;b&gt;x&lt;/b&gt;[U+202E] Gemini CLI Idle Hears at its next turn",
+		"shop main Claude Code Idle Can be woken",
 	})
 	waiting := browser.Open("/me/agents?show=waiting").Body
 	Has(t, waiting, "acme/zeta-main", "zeta · next")
@@ -76,13 +75,16 @@ func TestTheOverviewShowsOnlySoManySessions(t *testing.T) {
 		machine.Report(fmt.Sprint("ended", i), "idle")
 		machine.Report(fmt.Sprint("ended", i), "ended")
 	}
-	Equal(t, len(sessionRows(browser)), 3)
+	Equal(t, sessionRows(browser), []string{"helper Away"})
+	Has(t, browser.Open("/me").Body, "Ended lately")
+	w.Listen(machine.Report("oldest", "waiting", J{"repository": "zeta"}))
 	for i := range 40 {
 		machine.Report(fmt.Sprint(i), "idle")
 	}
 	Equal(t, len(sessionRows(browser)), 24)
-	Has(t, strings.Join(sessionRows(browser), "\n"), "shop main shop-main-40 Offline")
-	Has(t, browser.Open("/me").Body, "And 16 more", "acme/helper")
+	Has(t, strings.Join(sessionRows(browser), "\n"), "shop main #40 Claude Code Offline")
+	Has(t, browser.Open("/me").Body, "And 18 more")
+	Has(t, sessionRows(browser)[0], "zeta main Claude Code Waiting for you")
 	Has(t, browser.Open("/me/agents?show=offline").Body, "acme/shop-main-40")
 }
 

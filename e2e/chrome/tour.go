@@ -27,6 +27,8 @@ var Tour = slices.Concat(ownerTour, moderatorTour, leadTour, briefTour, transfer
 
 var ownerTour = []Stop{
 	{Name: "overview", Path: "/me"},
+	{Name: "map", Path: "/me", Clicks: []string{"Map"}},
+	{Name: "map-day", Path: "/me/map", Clicks: []string{"Last day"}},
 	{Name: "inbox", Path: "/me/inbox", Clicks: []string{"Question"}},
 	{Name: "agents", Path: "/me/agents"},
 	{Name: "agents-none-match", Path: "/me/agents?q=nothing"},

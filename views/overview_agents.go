@@ -1,0 +1,91 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/meshdeck/meshdeck/api/messaging"
+	"github.com/meshdeck/meshdeck/api/projects"
+)
+
+// waitsForPerson says what keeps an agent from going on until its person acts, besides a prompt in its terminal.
+func waitsForPerson(a messaging.Record) string {
+	switch {
+	case a.Presence == messaging.Stopped || a.State == messaging.Waiting:
+		return ""
+	case a.LoopPaused:
+		return "Paused in a loop"
+	case a.MessagesSpent || a.WakesSpent:
+		return "Budget spent"
+	case a.LastWords != nil && a.LastWords.Asks:
+		return "Asked you"
+	}
+	return ""
+}
+
+// urgency is the same for working and idle, so that rows keep their places from turn to turn.
+func urgency(a messaging.Record) int {
+	switch {
+	case a.Presence == messaging.Stopped:
+		return 3
+	case a.State == messaging.Waiting || waitsForPerson(a) != "":
+		return 0
+	case a.State == messaging.Working || a.State == messaging.Idle:
+		return 1
+	case a.Presence == messaging.Connected:
+		return 2
+	}
+	return 4
+}
+
+func mostUrgentFirst(agents []messaging.Record) []messaging.Record {
+	return slices.SortedFunc(slices.Values(agents), func(a, b messaging.Record) int {
+		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), strings.Compare(strings.ToLower(a.Handle), strings.ToLower(b.Handle)))
+	})
+}
+
+// since is when a session's state began, and when any other agent last did something. It is nil if that is not known.
+func since(a messaging.Record) *time.Time {
+	switch {
+	case a.Presence == messaging.Stopped:
+		return nil
+	case a.LastWords != nil && a.LastWords.Asks && a.State != messaging.Waiting:
+		return &a.LastWords.At
+	case a.StateSince != nil:
+		return a.StateSince
+	case a.Presence == messaging.Connected:
+		// It reads all the time.
+		return a.LastSend
+	case a.LastSend == nil || a.LastRead != nil && a.LastRead.After(*a.LastSend):
+		return a.LastRead
+	}
+	return a.LastSend
+}
+
+// ticketOf is zero for a session that works on none.
+func ticketOf(a messaging.Record, work []projects.SessionProject) projects.SessionProject {
+	for _, p := range work {
+		if p.Session == a.ID && p.TicketKey != "" {
+			return p
+		}
+	}
+	return projects.SessionProject{}
+}
+
+// twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
+func twinNumber(a messaging.Record, agents []messaging.Record) string {
+	isTwin := func(b messaging.Record) bool { return b.ID != a.ID && b.Repository == a.Repository && b.Branch == a.Branch }
+	number := a.Name[len(strings.TrimRight(a.Name, "0123456789")):]
+	if a.State == "" || number == "" || !slices.ContainsFunc(agents, isTwin) {
+		return ""
+	}
+	return "#" + number
+}
+
+// quietLine stands in for the words of an agent that has none to show.
+func quietLine(a messaging.Record) string {
+	parts := slices.DeleteFunc([]string{a.Title, hearing(a)}, func(part string) bool { return part == "" })
+	return strings.Join(parts, " · ")
+}
