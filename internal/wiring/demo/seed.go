@@ -59,6 +59,9 @@ func Seed(ctx context.Context, s *server.Server, db *server.Database) (*World, e
 	if err := w.seedSessions(ctx, db); err != nil {
 		return nil, err
 	}
+	if err := w.seedSessionTalk(ctx); err != nil {
+		return nil, err
+	}
 	if err := w.seedColleaguesSession(ctx); err != nil {
 		return nil, err
 	}
