@@ -115,7 +115,7 @@ func (f *fixture) measure(ctx context.Context) error {
 	var all []target
 	for _, area := range []func(*script) []target{
 		f.forgetReads, f.adminReads, f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
-		f.inboxTargets, f.fileTargets, f.backupTargets,
+		f.inboxTargets, f.fileTargets, f.backupTargets, f.overviewTargets,
 		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.approvalTargets, f.ticketWrites, f.projectWrites,
 		f.alertTargets, f.identityWrites, f.forgetWrites, f.commandTargets, f.loopTargets, f.sendTargets, f.togetherTargets,
 		f.adminWrites, f.briefTargets, f.transferTargets,
