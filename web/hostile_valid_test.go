@@ -174,6 +174,8 @@ func (sweep *inputSweep) validFor(name string) J {
 		return J{"id": ids["grant"]}
 	case "GET /search":
 		return J{"q": "secret"}
+	case "POST /ticket", "mesh_ticket_create":
+		return Ticket()
 	case "GET /ticket", "mesh_ticket_get":
 		return J{"key": ids["ticket"]}
 	case "PATCH /brief":

@@ -11,15 +11,14 @@ import (
 
 func TestTheOverviewSaysWhatEachAgentIsDoing(t *testing.T) {
 	fix := newFixture(t)
-	project := fix.path("{project}")
+	browser, project := fix.SignIn(fix.owner), fix.path("{project}")
 	worker := fix.Machine(fix.owner).Working(project, "worker")
 	asker, resting := fix.owner.Agent("zz-asker"), fix.owner.Agent("aa-resting")
-	browser := fix.SignIn(fix.owner)
 	overview := browser.Watch("/me")
 
 	ticket := Ticket(J{"title": "Round the yen", "expectedFiles": []string{"yen.go"}})
 	key := fix.lead().OK("POST /api/mesh/ticket", ticket).Get("data.key").Str
-	worker.In(project).OK("POST /api/mesh/begin", J{"acknowledgeCriteria": true, "ticketId": key, "files": []string{"yen.go"}})
+	worker.OK("POST /api/mesh/begin", J{"acknowledgeCriteria": true, "ticketId": key, "files": []string{"yen.go"}})
 	overview.Await("Round the yen")
 	worker.Say(resting.Handle, "Two <b>tests</b>\npass")
 	overview.Await("Two &lt;b&gt;tests&lt;/b&gt; pass")

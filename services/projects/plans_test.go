@@ -25,7 +25,7 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	for _, path := range []string{
 		"project", "context", "overview", "board", "board?status=backlog", "board?status=done", "board/columns",
 		"search?q=4321", "search?q=retry", "project/search?q=PAY-4321", "ticket?id=PAY-4321",
-		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint",
+		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint", "project/session",
 	} {
 		t.Run(path, func(t *testing.T) {
 			w.For(t).ReadsAtMost(aPage, func() { lead.For(t).OK("GET /api/mesh/"+path, nil) })
