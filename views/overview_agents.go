@@ -76,7 +76,9 @@ func ticketOf(a messaging.Record, work []projects.SessionProject) projects.Sessi
 
 // twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
 func twinNumber(a messaging.Record, agents []messaging.Record) string {
-	isTwin := func(b messaging.Record) bool { return b.ID != a.ID && b.Repository == a.Repository && b.Branch == a.Branch }
+	isTwin := func(b messaging.Record) bool {
+		return b.ID != a.ID && b.Repository == a.Repository && b.Branch == a.Branch
+	}
 	number := a.Name[len(strings.TrimRight(a.Name, "0123456789")):]
 	if a.State == "" || number == "" || !slices.ContainsFunc(agents, isTwin) {
 		return ""

@@ -129,7 +129,8 @@ func (c *projectCall) storeBatch(ctx context.Context, p *importPlan, batch []sto
 		)
 		INSERT INTO ticket_origins (ticket_id, project_id, source, format, author, first_id, key, link, ref, title, description, cells)
 		SELECT id, @project, @source, @format, author, o.* FROM batch,
-			jsonb_to_record(origin) AS o (first_id uuid, key bigint, link bigint, ref bigint, title bigint, description bigint, cells bigint)`,
+			jsonb_to_record(origin) AS o (
+				first_id uuid, key bigint, link bigint, ref bigint, title bigint, description bigint, cells bigint)`,
 		postgres.Args{"batch": encoded, "project": c.project.ID, "author": c.author().Name, "source": p.source, "format": p.file.Format})
 }
 

@@ -28,7 +28,8 @@ func (q *queuedWords) queue(batch *pgx.Batch, account string, ids []string) {
 			FROM shown_messages WHERE channel_id = d.said_in AND seq = d.said_seq AND NOT removed AND NOT by_owner OFFSET 0
 		) m
 		WHERE d.participant_id = ANY (@ids) AND EXISTS (
-			SELECT FROM readers WHERE channel_id = d.said_in AND account_id = @account AND coalesce(until_seq >= d.said_seq, true) OFFSET 0)`,
+			SELECT FROM readers WHERE channel_id = d.said_in AND account_id = @account AND coalesce(until_seq >= d.said_seq, true)
+			OFFSET 0)`,
 		postgres.Args{"account": account, "ids": ids})
 }
 
