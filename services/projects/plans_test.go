@@ -25,9 +25,9 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 	for _, path := range []string{
 		"project", "context", "overview", "board", "board?status=backlog", "board?status=done", "board/columns",
 		"search?q=4321", "search?q=retry", "project/search?q=PAY-4321", "ticket?id=PAY-4321",
-		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint",
 		"ledger?q=quagga", "ledger?q=step&uncounted=true", "search?scope=ledger&q=quagga", "search?scope=ledger&q=step",
 		"board/columns?readiness=ready&countUpTo=50&limit=15",
+		"ledger", "ledger?ticketId=PAY-1", "ledger?type=TESTED", "agent", "claim", "sprint", "project/session",
 	} {
 		t.Run(path, func(t *testing.T) {
 			w.For(t).ReadsAtMost(aPage, func() { lead.For(t).OK("GET /api/mesh/"+path, nil) })
