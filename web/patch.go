@@ -24,6 +24,7 @@ type signals struct {
 	Done     bool   `json:"done,omitempty"`
 	Close    bool   `json:"close,omitempty"`
 	Navigate string `json:"navigate,omitempty"`
+	Page     string `json:"page,omitempty"`
 }
 
 // patcher is the only way that events reach a browser.

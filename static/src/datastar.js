@@ -13,6 +13,7 @@ import { GET, MergeFragments, POST } from "@starfederation/datastar/plugins";
  * @property {boolean} [done] An act succeeded.
  * @property {boolean} [close] Close the dialog.
  * @property {string} [navigate]
+ * @property {string} [page] The page at that address.
  *
  * @typedef {{type: string, elId: string, argsRaw: Record<string, string>}} ServerEvent
  */
