@@ -108,7 +108,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   const isLetter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
   const form = composer();
-  if (form && isLetter && /** @type {Element} */ (event.target).matches("body, #main")) boxOf(form).focus();
+  if (form && isLetter && /** @type {Element} */ (event.target).matches("body, #main, #pane")) boxOf(form).focus();
 });
 
 // The list opens on the newest conversation, which after a reload may not be the one that was being written in.
