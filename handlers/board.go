@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"net/url"
 	"slices"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -13,6 +14,18 @@ import (
 const columnSize = 15
 
 var boardFilters = []string{"q", "sprint", "type", "priority", "agent", "readiness"}
+
+// peekParam, in a board's address, is the key of the ticket that is open over it.
+const peekParam = "peek"
+
+// boardAddress is the board's, with the parts of a query that choose its tickets, and the ticket that is open, if any.
+func (r *Request) boardAddress(query url.Values, peek string) string {
+	kept := url.Values{"status": query["status"], "page": query["page"], peekParam: {peek}}
+	for _, name := range boardFilters {
+		kept[name] = query[name]
+	}
+	return views.WithQuery(r.projectPath("board"), kept)
+}
 
 // Board shows every column of a project's board, or one of them page by page.
 func Board(ctx context.Context, r *Request) (views.Page, error) {
@@ -44,7 +57,18 @@ func Board(ctx context.Context, r *Request) (views.Page, error) {
 			return views.Page{}, err
 		}
 	}
-	return projectPage(data.Project.Project, "Board", views.BoardPage(data)), nil
+	data.Address = r.boardAddress(r.Query, "")
+	data.PeekKey = r.Query.Get(peekParam)
+	if data.PeekKey == "" {
+		return projectPage(data.Project.Project, "Board", views.BoardPage(data)), nil
+	}
+	page, err := r.loadPeek(ctx, data.Project, data.PeekKey, r.Query)
+	if err != nil {
+		return views.Page{}, err
+	}
+	data.Peek = page.Body
+	page.Body = views.BoardPage(data)
+	return page, nil
 }
 
 // loadOneColumn adds a page of the column that the address names.

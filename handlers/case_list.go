@@ -13,30 +13,28 @@ const contextSize = 5
 
 // CaseList shows the moderation queue, beside the case that the address names or else the first.
 func CaseList(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := messaging.Cases.Do(ctx, r.Messaging, r.queueRequest())
-	if err != nil {
-		return views.Page{}, err
-	}
-	summary, err := r.Summary()
-	if err != nil {
-		return views.Page{}, err
-	}
 	id := r.Param("case")
-	data := views.CaseListData{
-		List:    list,
-		Pager:   r.pager(string(views.Moderation), list.Paged, len(list.Cases), queueFilters...),
-		Summary: summary,
-		Query:   r.queueQuery(),
-		Chosen:  id != "",
-		Undo:    r.loadCaseToUndo(ctx),
+	data := views.CaseListData{Query: r.queueQuery(), Chosen: id != "", Undo: r.loadCaseToUndo(ctx)}
+	page := views.Page{Title: "Moderation", Section: views.Moderation, PaneOnly: data.Chosen && r.ShownList == data.Address()}
+	var err error
+	if !page.PaneOnly {
+		data.List, err = messaging.Cases.Do(ctx, r.Messaging, r.queueRequest())
+		if err != nil {
+			return views.Page{}, err
+		}
+		data.Pager = r.pager(string(views.Moderation), data.List.Paged, len(data.List.Cases), queueFilters...)
 	}
-	page := views.Page{Title: "Moderation", Count: summary.OpenCases, Section: views.Moderation}
-	if id == "" && len(list.Cases) == 0 {
+	data.Summary, err = r.Summary()
+	if err != nil {
+		return views.Page{}, err
+	}
+	page.Count = data.Summary.OpenCases
+	if id == "" && len(data.List.Cases) == 0 {
 		page.Body = views.CaseListPage(data)
 		return page, nil
 	}
 	if id == "" {
-		id = defaultCase(list.Cases, r.Query.Get("at"), summary.Account.Handle).ID
+		id = defaultCase(data.List.Cases, r.Query.Get("at"), data.Summary.Account.Handle).ID
 	}
 
 	shown, err := r.loadCase(ctx, id)
@@ -49,6 +47,9 @@ func CaseList(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	page.Body = views.CaseListPage(data)
+	if page.PaneOnly {
+		page.Body = views.CasePane(data)
+	}
 	page.Watch = []api.Event{messagesIn(shown.Channel)}
 	// Live updates keep to this case, so that another never slides under the moderator's hand.
 	streamQuery := r.queueQuery()

@@ -11,30 +11,35 @@ import (
 
 // ChannelList shows the account's channels, beside the one that the address names or else the first.
 func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
-	list, err := messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Participant: r.Query.Get("agent"), Paging: r.paging()})
-	if err != nil {
-		return views.Page{}, err
-	}
 	channel := r.Param("channel")
-	data := views.ChannelListData{
-		Channels:  list.Channels,
-		Pager:     r.pager(string(views.Channels), list.Paged, len(list.Channels), "agent"),
-		ListQuery: r.queryWith("agent", "page"),
-		Chosen:    channel != "",
+	data := views.ChannelListData{ListQuery: r.queryWith("agent", "page"), Chosen: channel != ""}
+	page := views.Page{
+		Title:    "Channels",
+		Section:  views.Channels,
+		PaneOnly: data.Chosen && r.ShownList == data.Address(),
+		Watch:    views.EventsOfKind(messaging.EventChannel, messaging.EventRead),
 	}
-	page := views.Page{Title: "Channels", Section: views.Channels, Watch: views.EventsOfKind(messaging.EventChannel, messaging.EventRead)}
-	for _, listed := range list.Channels {
+	if !page.PaneOnly {
+		in := messaging.ChannelsRequest{Participant: r.Query.Get("agent"), Paging: r.paging()}
+		list, err := messaging.Channels.Do(ctx, r.Messaging, in)
+		if err != nil {
+			return views.Page{}, err
+		}
+		data.Channels, data.Pager = list.Channels, r.pager(string(views.Channels), list.Paged, len(list.Channels), "agent")
+	}
+	for _, listed := range data.Channels {
 		page.Watch = append(page.Watch, messagesIn(listed.ID))
 	}
-	if channel == "" && len(list.Channels) == 0 {
+	if channel == "" && len(data.Channels) == 0 {
 		page.Body = views.ChannelListPage(data)
 		page.Shape = emptyPaneShape
 		return page, nil
 	}
 	if channel == "" {
-		channel = list.Channels[0].ID
+		channel = data.Channels[0].ID
 	}
 
+	var err error
 	data.Open, err = r.loadMessagePane(ctx, channel)
 	if err != nil {
 		return views.Page{}, err
@@ -47,6 +52,9 @@ func ChannelList(ctx context.Context, r *Request) (views.Page, error) {
 		page.Title = views.ChannelName(data.Open.HistoryPage)
 	}
 	page.Body = views.ChannelListPage(data)
+	if page.PaneOnly {
+		page.Body = views.ChannelPane(data)
+	}
 	page.Stream = data.Open.Stream
 	page.Watch = append(page.Watch, messagesIn(data.Open.Channel.ID))
 	return page, nil

@@ -11,52 +11,27 @@ import (
 // ConversationList shows the direct conversations, beside the one that the address names or else the newest.
 func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 	channel := r.Param("channel")
-	var list messaging.ConversationList
-	var shared *messaging.SharedAgent
-	var open *views.MessagePane
-	err := inParallel(
-		func() (err error) {
-			if r.Query.Get("shared") == "" {
-				list, err = r.loadConversations(ctx)
-				return err
-			}
-			in := messaging.SharedConversationsRequest{Participant: r.Query.Get("shared"), Paging: r.paging()}
-			theirs, err := messaging.SharedConversations.Do(ctx, r.Messaging, in)
-			list, shared = theirs.ConversationList, &theirs.Agent
-			return err
-		},
-		func() (err error) {
-			if channel != "" {
-				open, err = r.loadMessagePane(ctx, channel)
-			}
-			return err
-		},
-	)
+	data := views.ConversationListData{ListQuery: r.queryWith("agent", "shared", "show", "page"), Chosen: channel != ""}
+	page := views.Page{
+		Title:    "Messages",
+		Section:  views.Messages,
+		PaneOnly: data.Chosen && r.ShownList == data.Address(),
+		Watch:    views.EventsOfKind(messaging.EventMessage, messaging.EventRead, messaging.EventTeammates),
+	}
+	var err error
+	if page.PaneOnly {
+		data.Open, err = r.loadMessagePane(ctx, channel)
+		page.Body = views.ConversationPane(data)
+	} else {
+		err = r.loadConversationsAndPane(ctx, channel, &data)
+		page.Body = views.ConversationListPage(data)
+	}
 	if err != nil {
 		return views.Page{}, err
 	}
-	if open == nil && len(list.Conversations) > 0 {
-		open, err = r.loadMessagePane(ctx, list.Conversations[0].Channel)
-		if err != nil {
-			return views.Page{}, err
-		}
-	}
 
-	data := views.ConversationListData{
-		Conversations: list.Conversations,
-		Pager:         r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent", "shared", "show"),
-		ListQuery:     r.queryWith("agent", "shared", "show", "page"),
-		Shared:        shared,
-		Open:          open,
-		Chosen:        channel != "",
-	}
-	page := views.Page{
-		Title:   "Messages",
-		Section: views.Messages,
-		Body:    views.ConversationListPage(data),
-		Watch:   views.EventsOfKind(messaging.EventMessage, messaging.EventRead, messaging.EventTeammates),
-	}
-	if shared != nil || open != nil && open.Shared != nil {
+	open := data.Open
+	if data.Shared != nil || open != nil && open.Shared != nil {
 		page.Watch = append(page.Watch, sharedAgentEvents()...)
 	}
 	if open == nil {
@@ -74,6 +49,37 @@ func ConversationList(ctx context.Context, r *Request) (views.Page, error) {
 		page.Title = views.ChannelName(open.HistoryPage)
 	}
 	return page, nil
+}
+
+func (r *Request) loadConversationsAndPane(ctx context.Context, channel string, data *views.ConversationListData) error {
+	var list messaging.ConversationList
+	err := inParallel(
+		func() (err error) {
+			if r.Query.Get("shared") == "" {
+				list, err = r.loadConversations(ctx)
+				return err
+			}
+			in := messaging.SharedConversationsRequest{Participant: r.Query.Get("shared"), Paging: r.paging()}
+			theirs, err := messaging.SharedConversations.Do(ctx, r.Messaging, in)
+			list, data.Shared = theirs.ConversationList, &theirs.Agent
+			return err
+		},
+		func() (err error) {
+			if channel != "" {
+				data.Open, err = r.loadMessagePane(ctx, channel)
+			}
+			return err
+		},
+	)
+	if err != nil {
+		return err
+	}
+	data.Conversations = list.Conversations
+	data.Pager = r.pager(string(views.Messages), list.Paged, len(list.Conversations), "agent", "shared", "show")
+	if data.Open == nil && len(list.Conversations) > 0 {
+		data.Open, err = r.loadMessagePane(ctx, list.Conversations[0].Channel)
+	}
+	return err
 }
 
 // loadConversations filters by one of the account's own participants, or failing that by part of a handle.

@@ -31,7 +31,17 @@ func InboxList(ctx context.Context, r *Request) (views.Page, error) {
 	if err != nil {
 		return views.Page{}, err
 	}
-	page := views.Page{Title: "Inbox", Section: views.Inbox, Stream: data.Position.Path(""), Partial: data.Outage != ""}
+	list := data.Position.Path("")
+	page := views.Page{Title: "Inbox", Section: views.Inbox, Stream: list, Partial: data.Outage != ""}
+	// The list is read even so, since an item's page names its neighbours.
+	page.PaneOnly = id != "" && r.ShownList == list
+	if !page.PaneOnly {
+		summary, err := r.Summary()
+		if err != nil {
+			return views.Page{}, err
+		}
+		data.Open = summary.Inbox
+	}
 	if id == "" {
 		page.Body = views.InboxPage(data)
 		return page, nil
@@ -50,6 +60,9 @@ func InboxList(ctx context.Context, r *Request) (views.Page, error) {
 	r.addAnswerForm(&data)
 	page.Title = views.InboxLabel(views.InboxKindOf(id)) + " · Inbox"
 	page.Body, page.Watch = views.InboxPage(data), eventsAbout(data.Item)
+	if page.PaneOnly {
+		page.Body = views.InboxPane(data)
+	}
 	return page, nil
 }
 
@@ -78,11 +91,7 @@ func (r *Request) loadInbox(ctx context.Context, id string) (views.InboxData, er
 	if err != nil {
 		return views.InboxData{}, err
 	}
-	summary, err := r.Summary()
-	if err != nil {
-		return views.InboxData{}, err
-	}
-	data.Items, data.Open = list.Items, summary.Inbox
+	data.Items = list.Items
 	// The list has no total, so its pager has only its buttons.
 	pager := r.pager(string(views.Inbox), api.Paged{NextCursor: list.NextCursor}, len(list.Items), "state")
 	data.Pager = ui.Pager{Previous: pager.Previous, Next: pager.Next}

@@ -1,6 +1,7 @@
 // Package handlers loads each page and carries out each action, by calling the services as the signed-in person.
 //
 // A page handler is a function of its address alone, because live updates call it again after every change.
+// It may only leave out a list that the tab has already (Request.ShownList).
 //
 // Names are a noun and then a verb, here and in package views, whose files have the same prefixes:
 //
@@ -52,6 +53,8 @@ type Request struct {
 	FormFile func(name string) (multipart.File, *multipart.FileHeader, error)
 	// InDialog says that the answer opens over another page.
 	InDialog bool
+	// ShownList is the address of the list that the tab has already. A page with that very list answers with its pane alone.
+	ShownList string
 	// Offers is false for an address that the services cannot serve.
 	Offers func(href string) bool
 	// ReadUpload reads the large file that an import's form sent. Only actions have it.

@@ -2,18 +2,40 @@ package handlers
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
 )
 
-// TicketShow shows a ticket, and all that a review needs.
+// TicketShow shows a ticket, and all that a review needs. In a tab that shows its board, it opens over that.
 func TicketShow(ctx context.Context, r *Request) (views.Page, error) {
 	project, err := r.loadProject(ctx)
 	if err != nil {
 		return views.Page{}, err
 	}
-	ticket, err := projects.GetTicket.Do(ctx, r.projectClient(), projects.TicketRequest{Key: r.Param("ticket"), IncludeComments: true})
+	board, err := url.Parse(r.ShownList)
+	if err != nil || board.EscapedPath() != r.projectPath("board") {
+		return r.loadTicketPage(ctx, project, r.Param("ticket"))
+	}
+	page, err := r.loadPeek(ctx, project, r.Param("ticket"), board.Query())
+	page.PaneOnly = true
+	return page, err
+}
+
+// loadPeek loads a ticket as a pane over the board that has this query. Its stream keeps both live.
+func (r *Request) loadPeek(ctx context.Context, project projects.Listing, key string, boardQuery url.Values) (views.Page, error) {
+	page, err := r.loadTicketPage(ctx, project, key)
+	if err != nil {
+		return views.Page{}, err
+	}
+	page.Body = views.TicketPeek(r.boardAddress(boardQuery, ""), r.projectPath("tickets", key), page.Body)
+	page.Stream = r.boardAddress(boardQuery, key)
+	return page, nil
+}
+
+func (r *Request) loadTicketPage(ctx context.Context, project projects.Listing, key string) (views.Page, error) {
+	ticket, err := projects.GetTicket.Do(ctx, r.projectClient(), projects.TicketRequest{Key: key, IncludeComments: true})
 	if err != nil {
 		return views.Page{}, err
 	}
@@ -23,7 +45,9 @@ func TicketShow(ctx context.Context, r *Request) (views.Page, error) {
 			return views.Page{}, err
 		}
 	}
-	body := views.TicketShowPage(project, ticket, r.form(newClientID()), teammates)
+	comment := r.form(newClientID())
+	comment.Action = r.projectPath("tickets", key)
+	body := views.TicketShowPage(project, ticket, comment, teammates)
 	return projectTeamPage(project.Project, ticket.Key+" "+ticket.Title, teammates, body), nil
 }
 

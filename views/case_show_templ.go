@@ -16,7 +16,7 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-func casePane(d CaseListData, c messaging.Case) templ.Component {
+func openCase(d CaseListData, c messaging.Case) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -37,7 +37,7 @@ func casePane(d CaseListData, c messaging.Case) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = backToList(WithQuery(string(Moderation), d.Query), "Moderation").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = backToList(d.Address(), "Moderation").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -17,8 +17,8 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// inboxPane is the open item. Its text box is outside the live regions, so it outlasts the item.
-func inboxPane(d InboxData) templ.Component {
+// openItem is the open item. Its text box is outside the live regions, so it outlasts the item.
+func openItem(d InboxData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -78,6 +78,8 @@ type Page struct {
 	Count int
 	// Dialog says that it opens as a dialog over the page that links to it.
 	Dialog bool
+	// PaneOnly says that Body is only what stands beside a list, which the tab has already.
+	PaneOnly bool
 	// Partial says that a service that fills part of the page did not answer, so the page is tried again until it does.
 	Partial bool
 	// Shape names the parts outside its live regions, if they are not the usual ones. A page whose shape changes is drawn again whole.

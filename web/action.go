@@ -32,18 +32,8 @@ func (u *userRequest) act(route Route) {
 		u.writePatch("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true})
 	default:
 		u.sessions.Put(ctx, toastKey, outcome.Toast)
-		u.saveSession(ctx)
 		u.navigate(outcome.To)
 	}
-}
-
-// navigate sends the browser to another page after an action.
-func (u *userRequest) navigate(to string) {
-	if u.scripted() {
-		_ = u.patcher().signal(signals{Done: true, Navigate: to})
-		return
-	}
-	http.Redirect(u.w, u.r, to, http.StatusSeeOther)
 }
 
 // refuseForm shows a form again with what was typed and why it was refused.

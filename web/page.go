@@ -42,9 +42,9 @@ func (u *userRequest) showProblem(r *handlers.Request, err error) {
 	u.writePage(r, u.problemPage(refusal), refusal.Status)
 }
 
-// load runs a page's handler while the sidebar's totals are fetched, if the answer has a sidebar.
+// load runs a page's handler while the sidebar's totals are fetched, if the answer is sure to have a sidebar.
 func (u *userRequest) load(ctx context.Context, page handlers.Page, r *handlers.Request) (views.Page, error) {
-	if !u.inDialog() && !u.regionsOnly() {
+	if !u.inDialog() && !u.regionsOnly() && r.ShownList == "" {
 		fetchSummary := func() error {
 			_, err := r.Summary()
 			return err
@@ -70,10 +70,13 @@ func (u *userRequest) writePage(r *handlers.Request, page views.Page, status int
 }
 
 func (u *userRequest) writeDocument(r *handlers.Request, page views.Page, status int) {
-	frame := u.frame(r, page)
+	frame, document := u.frame(r, page), views.Shell
+	if page.PaneOnly {
+		document = views.PaneDocument
+	}
 	frame.Toast = u.sessions.PopString(u.r.Context(), toastKey)
 	u.saveSession(u.r.Context())
-	render.Page(u.w, u.r.WithContext(u.renderContext()), status, views.Shell(frame, page))
+	render.Page(u.w, u.r.WithContext(u.renderContext()), status, document(frame, page))
 }
 
 // writeRegions patches a page's regions once, for one that follows what is being typed. The next key makes up for a failure.
@@ -126,8 +129,10 @@ func (u *userRequest) frame(r *handlers.Request, page views.Page) views.Frame {
 		BrowserZone: u.config.Site.ReadCookie(u.r, zoneCookie),
 		SignIn:      signInPath(u.address()),
 		Stream:      streamAddress(cmp.Or(page.Stream, u.address()), page.Shape),
-		Summary:     u.sidebarSummary(r),
 		Note:        u.limitationNote(page.Section),
+	}
+	if !page.PaneOnly {
+		frame.Summary = u.sidebarSummary(r)
 	}
 	if page.Dialog {
 		frame.Stream = livePrefix + sidebarAddress(page.Section)

@@ -80,6 +80,17 @@ func (u *userRequest) inBackground() bool { return u.r.Header.Get("Meshdeck-Back
 // regionsOnly reports whether the request only refreshes a page's regions, to follow what is being typed.
 func (u *userRequest) regionsOnly() bool { return u.r.Header.Get("Meshdeck-Regions") != "" }
 
+// listHeader has the address of the list that the tab shows, when its script asks for another page.
+const listHeader = "Meshdeck-List"
+
+// shownList is that address, or "" if the answer must be whole. A patch replaces the list too.
+func (u *userRequest) shownList() string {
+	if u.scripted() || u.r.Method != http.MethodGet {
+		return ""
+	}
+	return u.r.Header.Get(listHeader)
+}
+
 // handlerRequest is what a handler is given. A stream takes a new one for each update, since it remembers the summary.
 func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 	r := &handlers.Request{
@@ -91,6 +102,7 @@ func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 		ProjectsOrigin: u.publicOrigin(u.projectsConn),
 		PluginOrigin:   u.pluginOrigin,
 		InDialog:       u.inDialog(),
+		ShownList:      u.shownList(),
 		Offers:         u.offers,
 
 		Account: u.account,

@@ -110,13 +110,14 @@ func (t Tab) OpenDialog(words string) error {
 // Follow clicks, and waits for the next page.
 func (t Tab) Follow(words string) error { return t.Leave(func() error { return t.Click(words) }) }
 
-// Leave does something that leads to another page, and waits for that, whether it is loaded or takes this one's place.
+// Leave does something that leads to another page, and waits for that, whether it is loaded or takes the place of this one or its pane.
 func (t Tab) Leave(how func() error) error {
-	if _, err := Eval[bool](t, "(document.body.firstElementChild.leaving = true)"); err != nil {
+	const mark = `document.addEventListener("arrived", () => (window.leaving = false), {once: true}), (window.leaving = true)`
+	if _, err := Eval[bool](t, mark); err != nil {
 		return err
 	}
 	if err := how(); err != nil {
 		return err
 	}
-	return t.Until(`!document.body.firstElementChild.leaving && document.readyState === "complete"`)
+	return t.Until(`!window.leaving && document.readyState === "complete"`)
 }

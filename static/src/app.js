@@ -1,6 +1,7 @@
 // Every page works without this script. It keeps pages live, and saves them a reload.
 import "./copy.js";
 import "./forms.js";
+import "./filters.js";
 import "./composer.js";
 import "./inbox.js";
 import "./keys.js";

@@ -3,6 +3,7 @@
 import { actionOf, confirmDraft, draftOf, dropDraft, formOf } from "./drafts.js";
 import { postInBackground } from "./forms.js";
 import { follow } from "./live.js";
+import { go } from "./navigation.js";
 
 const GAP_MS = 400;
 const RETRY_MS = 3000;
@@ -105,7 +106,8 @@ document.addEventListener("click", (event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   // The next page may be the preview, which shows the server's draft.
   event.preventDefault();
-  flush().then(() => location.assign(link.href));
+  link.classList.add("pressed");
+  flush().then(() => go(link.href, { link }));
 });
 
 document.addEventListener("visibilitychange", flush);

@@ -133,7 +133,7 @@ document.addEventListener(
   true,
 );
 
-document.addEventListener("arrived", () => opening.abort());
+document.addEventListener("arrived", () => dialog().open || opening.abort());
 
 // Someone who signed in from a dialog comes back to it.
 const [account, url] = JSON.parse(sessionStorage.getItem(REOPEN) ?? "[]");

@@ -3,7 +3,7 @@ import { emit, request } from "./datastar.js";
 import { IN_DIALOG, dialog } from "./dialog.js";
 import { actionOf, dropDraft, sending } from "./drafts.js";
 import { showState } from "./live.js";
-import { go } from "./navigation.js";
+import { go, isLeaving, listHeader } from "./navigation.js";
 import { holdKeys } from "./typeahead.js";
 
 const UNANSWERED = "Meshdeck did not answer, so this may or may not have been done. Check before you try again.";
@@ -14,14 +14,15 @@ const UNANSWERED = "Meshdeck did not answer, so this may or may not have been do
  * @param {string} url
  * @param {Record<string, string>} headers
  * @param {string} unanswered What to say if the server does not answer.
+ * @param {AbortSignal} [abort]
  * @returns {Promise<import("./datastar.js").Signals>}
  */
-async function post(form, url, headers, unanswered) {
+async function post(form, url, headers, unanswered, abort) {
   const action = actionOf(form);
   /** @type {import("./datastar.js").Signals} */
   let answer = { problem: unanswered };
   sending.add(action);
-  await request(url, { form, headers }, (signals) => (answer = signals));
+  await request(url, { form, headers, abort }, (signals) => (answer = signals));
   sending.delete(action);
   if (answer.state) showState(answer.state);
   if (answer.done) dropDraft(action);
@@ -52,24 +53,38 @@ export function showProblem(form, text) {
  * Runs one request at a time for a form, which is what makes a double click one act.
  * @param {HTMLFormElement} form
  * @param {string} url
+ * @returns {Promise<boolean>} Whether the act is done.
  */
-async function submit(form, url) {
-  if (form.hasAttribute("aria-busy")) return;
+export async function submit(form, url) {
+  if (form.hasAttribute("aria-busy")) return false;
   form.setAttribute("aria-busy", "true");
   // The answer replaces the form, so keys wait for whatever it brings.
   const inputs = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("input:not([readonly]), textarea:not([readonly])")]);
   for (const input of inputs) input.readOnly = true;
   const release = holdKeys();
   const inDialog = dialog().contains(form);
-  const { done, problem, close, navigate } = await post(form, url, inDialog ? IN_DIALOG : {}, UNANSWERED);
+  // An act usually changes its list, which then comes with the next page. A ticket that is open over its board stays so.
+  const headers = { ...(inDialog && IN_DIALOG), ...(document.querySelector(".peek.pane-chosen") && listHeader()) };
+  const answer = new AbortController();
+  const wasShown = form.isConnected;
+  let hasLeft = false;
+  const onArrival = () => {
+    hasLeft ||= wasShown && !form.isConnected;
+    // A refusal would be drawn over the page that its person has gone on to. A dialog can open over any.
+    if (hasLeft && !inDialog) answer.abort();
+  };
+  document.addEventListener("arrived", onArrival);
+  const { done, problem, close, navigate, page } = await post(form, url, headers, UNANSWERED, answer.signal);
+  document.removeEventListener("arrived", onArrival);
   release(!done);
   // The form is still here after this only if the next page did not load.
-  if (navigate) await go(navigate);
+  if (navigate && !hasLeft && !isLeaving()) await go(navigate, { html: page, saved: true });
   form.removeAttribute("aria-busy");
   for (const input of inputs) input.readOnly = false;
   if (problem) showProblem(form, problem);
   if (close && inDialog && form.isConnected) dialog().close();
   if (done && !navigate) emit("acted", form);
+  return Boolean(done);
 }
 
 document.addEventListener("submit", (event) => {

@@ -45,7 +45,6 @@ function replyToNewest() {
 
 document.addEventListener("arrived", () => {
   pause();
-  document.querySelector("#inbox-list .row[aria-current]")?.scrollIntoView({ block: "nearest" });
   showMessage();
 });
 document.addEventListener("afterpatch", () => {

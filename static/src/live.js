@@ -9,13 +9,16 @@ let stream = new AbortController();
 let address = "";
 let retry = FIRST_RETRY_MS;
 let timer = 0;
+let shownState = "";
 
 /** @param {"connecting" | "live" | "stale" | "signed-out"} state */
 export function showState(state) {
   if (state === "signed-out") emit("signedout", null);
   document.documentElement.dataset.live = state;
+  // The word "Live" does not blink between one page and the next.
+  if (state !== "connecting" || shownState !== "live") shownState = state;
   for (const element of document.querySelectorAll("[data-when]")) {
-    element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);
+    element.toggleAttribute("hidden", element.getAttribute("data-when") !== shownState);
   }
 }
 
@@ -40,8 +43,15 @@ export function closeStream() {
  */
 export function follow(href) {
   history.replaceState(null, "", href);
+  emit("followed", null);
   document.querySelector("#stream a")?.setAttribute("href", `/live${href}`);
   connect();
+}
+
+/** Under HTTP/1.1 a stream takes an open connection and ends it. This has another open, so that the next click needs no handshake. */
+function openSpareConnection() {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (load?.nextHopProtocol === "http/1.1") fetch(import.meta.url, { method: "HEAD", cache: "no-store" }).catch(() => {});
 }
 
 export async function connect() {
@@ -56,6 +66,7 @@ export async function connect() {
     timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
   };
   watchForSilence();
+  openSpareConnection();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
   await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
     watchForSilence();

@@ -1,10 +1,8 @@
 // The moderation queue's shortcuts.
 import "./moderation-dialogs.js";
+import { currentRow } from "./place.js";
 import { addShortcuts, all, keyedControls } from "./shortcuts.js";
 
-const PICKS = "moderation picks";
-
-const currentRow = () => document.querySelector(".queue [aria-current]");
 /** @type {Element | null | undefined} */
 let lastRow = null;
 
@@ -50,49 +48,6 @@ addShortcuts("moderation", "case", controlFor, (control) => {
   if (control.matches("#filters[open] > summary")) document.getElementById("field-sender")?.focus();
 });
 
-// Moving replaces the page, and the selection comes along.
-document.addEventListener(
-  "click",
-  (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    if (!(/** @type {Element} */ (event.target).closest(".queue a, #cases .pager a"))) return;
-    sessionStorage.setItem(PICKS, JSON.stringify(all("[name=pick]:checked").map((pick) => pick.getAttribute("value"))));
-  },
-  true,
-);
-
-/**
- * Ticks a case again. One on another page of the queue gets a box that is not shown.
- * @param {string} value The case's id and the version that was seen.
- */
-function restorePick(value) {
-  const box = document.getElementById(`pick-${value}`);
-  if (box instanceof HTMLInputElement) box.checked = true;
-  // A row with no such box has been decided since, which drops its tick on a page that stays open too.
-  if (box || document.getElementById(value.split("-")[0])) return;
-  const carried = Object.assign(document.createElement("input"), { type: "checkbox", name: "pick", value, checked: true, hidden: true });
-  document.getElementById("selection")?.append(carried);
-}
-
-/** Once let go of, a case on another page must not come back with "select all". */
-function dropUnticked() {
-  for (const carried of all("#selection [name=pick]:not(:checked)")) carried.remove();
-}
-
-function arrive() {
-  for (const value of JSON.parse(sessionStorage.getItem(PICKS) ?? "[]")) restorePick(value);
-  sessionStorage.removeItem(PICKS);
-  // Has the selection counted again.
-  document.querySelector("#moderation ~ #selection")?.dispatchEvent(new Event("change", { bubbles: true }));
-  currentRow()?.scrollIntoView({ block: "nearest" });
-}
-
-// It captures, so that it comes before "select all" does its work.
-document.addEventListener("change", dropUnticked, true);
-
 document.addEventListener("beforepatch", () => {
   lastRow = currentRow()?.parentElement?.nextElementSibling?.querySelector("a") ?? lastRow;
 });
-
-document.addEventListener("arrived", arrive);
-arrive();

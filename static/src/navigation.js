@@ -1,81 +1,192 @@
-// Goes to another page without unloading this one, so that no key pressed on the way is lost or taken for another.
+// Goes to another page without unloading this one: in one round trip, and with no key lost or taken for another.
+// The tab names the list that it shows, and a page with that same list answers with its pane alone. No page is kept for Back.
 import { emit } from "./datastar.js";
-import { explain, queryOf } from "./dialog.js";
+import { dialog, explain, queryOf } from "./dialog.js";
 import { closeStream, connect } from "./live.js";
+import { currentRow, notePlace, placeAt, restoreList, restorePane, revealRow, shownList } from "./place.js";
+import { swap } from "./swap.js";
 import { holdKeys } from "./typeahead.js";
 
-const shownAddress = () => location.pathname + location.search;
-let shown = shownAddress();
-let navigation = new AbortController();
+const DASHBOARD = /^\/(me|projects|admin)(\/|$)/;
+const PATIENCE_MS = 20_000;
+/** A request that was overtaken gets this long to finish, since aborting one costs HTTP/1.1 its connection. */
+const OVERTAKEN_MS = 1000;
 
 /**
- * Listeners of "arrived" do for the new page what they do when one loads.
- * @param {string} url
+ * @typedef {object} Visit
+ * @property {Element | null} [link] What was pressed.
+ * @property {string} [html] The page, if a form's answer brought it along.
+ * @property {boolean} [saved] A form leads there.
+ * @property {boolean} [traversed] Back or Forward leads there, so the address has changed already.
+ * @property {HTMLFormElement} [filters] The form that is being typed in. It stays, and no history entry is added.
+ *
+ * @typedef {Visit & {before: import("./place.js").Place}} Arrival The detail of "arrived".
  */
-export async function go(url) {
-  navigation.abort();
-  const { signal } = (navigation = new AbortController());
-  const release = holdKeys();
+
+const address = () => location.pathname + location.search;
+let shown = address();
+/** @type {{request: AbortController, release?: (failed?: boolean) => void} | undefined} */
+let pending;
+
+/** Whether a page that a click or a key asked for is on its way. */
+export const isLeaving = () => Boolean(pending?.release);
+
+/** @returns {Record<string, string>} */
+export const listHeader = () => ({ "Meshdeck-List": shownList() });
+
+function stopWaiting() {
+  for (const link of document.querySelectorAll("a.pressed")) link.classList.remove("pressed");
+  for (const part of document.querySelectorAll("#pane, #content")) part.removeAttribute("aria-busy");
+}
+
+/**
+ * @param {URL} url
+ * @param {Element | null | undefined} link
+ */
+function showWaiting(url, link) {
+  const items = `${shownList().split("?")[0].replace(/board$/, "tickets")}/`;
+  const isItem = shownList() && url.pathname.startsWith(items) && !/\/|^new$/.test(url.pathname.slice(items.length));
+  const rows = /** @type {HTMLAnchorElement[]} */ ([...document.querySelectorAll(".split-list a.row, .card-title, #close-peek")]);
+  const row = rows.find((each) => each.pathname === url.pathname);
+  for (const pressed of [link, row]) pressed?.classList.add("pressed");
+  if (link) revealRow(row);
+  const inPane = (isItem && !link?.closest(".tabs")) || url.pathname + url.search === shownList();
+  document.getElementById(inPane ? "pane" : "content")?.setAttribute("aria-busy", "true");
+}
+
+/**
+ * @param {URL} url
+ * @param {Record<string, string>} headers
+ * @param {AbortController} request
+ * @returns {Promise<string | undefined>} Empty for what is no page, and undefined if the server did not answer.
+ */
+async function load(url, headers, request) {
+  const timer = setTimeout(() => request.abort(), PATIENCE_MS);
+  try {
+    const response = await fetch(url, { headers, redirect: "manual", signal: request.signal });
+    const html = response.headers.get("Content-Type")?.startsWith("text/html") ? await response.text() : "";
+    if (!html) request.abort();
+    return response.status >= 500 && !html.includes("data-account") ? undefined : html;
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** @param {Document} page */
+const assetsOf = (page) => [...page.querySelectorAll("script, [rel=stylesheet]")].map((asset) => asset.outerHTML).join();
+
+/** @param {Document} page Anything else, such as a sign-in, a file or a newer version's page, is the browser's to load. */
+const fitsHere = (page) =>
+  page.body.dataset.account === document.body.dataset.account && [assetsOf(document), ""].includes(assetsOf(page));
+
+/**
+ * Listeners of "arrived" do for the new page, or pane, what they do when one loads.
+ * @param {string} href
+ * @param {Visit} [visit]
+ * @returns {Promise<string | undefined>} Why a filter was not applied.
+ */
+export async function go(href, visit = {}) {
+  const url = new URL(href, location.href);
+  const { link, filters, traversed } = visit;
+  const overtaken = pending;
+  const mine = (pending = { request: new AbortController(), release: filters ? undefined : holdKeys() });
+  overtaken?.release?.();
+  setTimeout(() => overtaken?.request.abort(), OVERTAKEN_MS);
   closeStream();
-  const html = await fetch(url, { redirect: "manual", signal })
-    .then((response) => response.text())
-    .catch(() => undefined);
-  if (signal.aborted) return release();
-  if (html === undefined) {
-    explain("The next page did not load", "Meshdeck did not answer, so this page may be out of date.");
-    connect();
-    return release(true);
-  }
-  const page = new DOMParser().parseFromString(html, "text/html");
-  // Anything but another page of this account's dashboard, such as a sign-in, is the browser's to load.
-  if (page.body.dataset.account !== document.body.dataset.account) {
-    // Back must not bring this page out of the browser's cache, still waiting.
-    addEventListener("pageshow", () => location.reload());
-    return location.assign(url);
-  }
+  stopWaiting();
+  if (!traversed) shown = address();
+  if (!filters) showWaiting(url, link);
 
-  const isSamePage = new URL(url, location.href).href === location.href;
-  history[isSamePage ? "replaceState" : "pushState"](null, "", url);
-  shown = shownAddress();
-  const restorePosition = isSamePage ? notePosition() : undefined;
-  document.title = page.title;
-  document.body.replaceChildren(...page.body.children);
-  scrollTo(0, 0);
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  /** @type {HTMLElement} */ (document.querySelector("[autofocus]") ?? document.getElementById("main")).focus({ preventScroll: true });
-  emit("arrived", null);
-  restorePosition?.();
-  release();
+  const wantsWhole = filters || link?.hasAttribute("data-whole") || (traversed && placeAt(address())?.list !== shownList());
+  const html = visit.html ?? (await load(url, wantsWhole ? {} : listHeader(), mine.request));
+  if (pending !== mine) return;
+  pending = undefined;
+  stopWaiting();
+  const page = new DOMParser().parseFromString(html ?? "", "text/html");
+  const isUsable = fitsHere(page) && (!filters || page.querySelector("[data-filters]"));
+  mine.release?.(!isUsable);
+  if (isUsable) return arrive(url, page, visit);
+
+  connect();
+  if (html !== undefined && !fitsHere(page)) return traversed ? void location.reload() : void location.assign(url);
+  const problem = page.querySelector(".empty p")?.textContent ?? "Meshdeck did not answer, so this page may be out of date.";
+  if (filters) return problem;
+  // The address must name what is shown, since forms and drafts go by it.
+  if (traversed) history.pushState(null, "", shown);
+  explain("The next page did not load", problem);
 }
 
-/** After a save that leads to the same page, its person may already be typing in one of its fields again. */
-function notePosition() {
-  const { id, selectionStart, selectionEnd } = /** @type {HTMLTextAreaElement} */ (document.activeElement);
-  const top = scrollY;
-  return () => {
-    scrollTo(0, top);
-    const field = document.getElementById(id);
-    if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
-    field.focus({ preventScroll: true });
-    if (field.selectionStart !== null) field.setSelectionRange(selectionStart, selectionEnd);
-  };
+/**
+ * @param {URL} url
+ * @param {Document} page
+ * @param {Visit} visit
+ * @returns {undefined}
+ */
+function arrive(url, page, visit) {
+  const { filters, traversed, saved } = visit;
+  const isSamePage = url.pathname + url.search === shown;
+  const isSameItem = url.pathname === shown.split("?")[0];
+  const before = notePlace(shown);
+  const [row, field] = [currentRow()?.getAttribute("href"), /** @type {HTMLTextAreaElement} */ (document.activeElement)];
+  // The browser would scroll before the page that Back leads to has come.
+  history.scrollRestoration = "manual";
+  history[filters || traversed || isSamePage ? "replaceState" : "pushState"](null, "", url);
+  shown = address();
+  if (!filters) dialog().close();
+  emit("leaving", null);
+  const part = swap(page, filters);
+
+  const place = traversed ? placeAt(shown) : undefined;
+  const staysPut = filters || (saved && isSamePage) || (before.list && before.list === shownList());
+  restoreList(place ?? (staysPut ? before : undefined));
+  if (!place && !filters) revealRow();
+  if (!place) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  if (!filters) focusOn(part, before.list === shownList() ? row : undefined);
+  emit("arrived", { ...visit, before });
+  restorePane(place ?? ((filters || saved) && isSameItem ? before : undefined));
+  if (saved && isSamePage) returnTo(field);
 }
 
-// These are the links that keys lead to, and that more keys follow.
-const KEYED_LINKS = ":is(#inbox, #moderation, #palette-hits) a[href]:not([aria-haspopup], [download])";
+/**
+ * @param {HTMLElement} part What is new. A screen reader says its name.
+ * @param {string | null} [row] The address of the row that was open. If its pane has closed, the keyboard goes on from there.
+ */
+function focusOn(part, row) {
+  const hasClosed = row && !document.getElementById("pane")?.checkVisibility();
+  const target = hasClosed ? document.querySelector(`#content a[href="${CSS.escape(row)}"]`) : part.querySelector("[autofocus]");
+  part.ariaLabel = document.querySelector("#stream a")?.textContent?.trim() || null;
+  /** @type {HTMLElement} */ (target ?? part).focus({ preventScroll: true });
+}
 
-document.addEventListener("click", (event) => {
-  const link = /** @type {Element} */ (event.target).closest(KEYED_LINKS);
-  if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
+/** @param {HTMLTextAreaElement} field After a save that leads to the same page, its person may already be typing in it again. */
+function returnTo({ id, selectionStart, selectionEnd }) {
+  const field = document.getElementById(id);
+  if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
+  field.focus({ preventScroll: true });
+  if (field.selectionStart !== null) field.setSelectionRange(selectionStart, selectionEnd);
+}
+
+// These listen on the window, so that whatever else wants a link or a form has had its turn.
+addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a[href]:not([download], [target])");
+  if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || !DASHBOARD.test(link.pathname)) return;
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (link.hash && link.pathname + link.search === address()) return;
   event.preventDefault();
-  go(link.href);
+  go(link.href, { link });
 });
 
-document.addEventListener("submit", (event) => {
+addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (!form.matches("#moderation #filters form")) return;
+  if (event.defaultPrevented || form.getAttribute("method") === "post") return;
   event.preventDefault();
-  go(`${form.action}?${queryOf(form)}`);
+  const url = new URL(event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location.href);
+  url.search = String(queryOf(form));
+  go(url.href);
 });
 
-addEventListener("popstate", () => shown === shownAddress() || location.reload());
+addEventListener("popstate", () => (shown !== address() || pending) && go(location.href, { traversed: true }));
+document.addEventListener("followed", () => (shown = address()));
+addEventListener("pagehide", () => (history.scrollRestoration = "auto"));

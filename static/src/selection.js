@@ -1,9 +1,12 @@
-// What a reader has ticked, chosen or unfolded stays so through live updates.
+// What a reader has ticked, chosen or unfolded stays so through live updates. Ticks also last while their list does.
+import { shownList } from "./place.js";
 
 /** @type {Element[]} */
 let held = [];
 /** @type {string[]} */
 let chosen = [];
+/** @type {HTMLInputElement[]} */
+let ticked = [];
 
 // These lists of options are live: the board's filters, and the policy preview's sessions.
 const liveLists = () => /** @type {HTMLSelectElement[]} */ ([...document.querySelectorAll(":is(#board-filters, #preview) select")]);
@@ -26,6 +29,8 @@ function pickAll(checked) {
 
 document.addEventListener("change", (event) => {
   const input = /** @type {HTMLInputElement} */ (event.target);
+  // Once let go of, a case on another page must not come back with "select all".
+  for (const carried of picks()) if (carried.hidden && !carried.checked) carried.remove();
   if (input.id === "pick-all") pickAll(input.checked);
   else count();
 });
@@ -48,6 +53,23 @@ document.addEventListener("afterpatch", () => {
   count();
 });
 
-document.addEventListener("arrived", () => setTimeout(count));
+/** @param {string} list */
+const withoutPage = (list) => list.replace(/[?&]page=[^&]*/g, "").replaceAll("?", "&");
+
+document.addEventListener("leaving", () => (ticked = picks().filter((pick) => pick.checked)));
+
+document.addEventListener("arrived", (event) => {
+  const { before, filters } = /** @type {CustomEvent<import("./navigation.js").Arrival>} */ (event).detail;
+  const isSameList = before.list && withoutPage(before.list) === withoutPage(shownList());
+  for (const old of filters || isSameList ? ticked.filter((pick) => !pick.isConnected) : []) {
+    const box = document.getElementById(`pick-${old.value}`);
+    if (box instanceof HTMLInputElement) box.checked = true;
+    // A row with no such box has been decided since. A case on another page of the queue gets a box that is not shown.
+    const isOnAnotherPage = !filters && (old.hidden || before.list !== shownList()) && !document.getElementById(old.value.split("-")[0]);
+    if (!box && isOnAnotherPage) document.querySelector("#moderation ~ #selection")?.append(Object.assign(old, { hidden: true, id: "" }));
+  }
+  ticked = [];
+  count();
+});
 document.addEventListener("acted", () => pickAll(false));
 count();

@@ -4,13 +4,15 @@ import { request } from "./datastar.js";
 const MAX_COUNTED = 100;
 const HIDDEN_POLL_MS = 20_000;
 
-document.addEventListener("afterpatch", () => {
+function showTitle() {
   const name = document.querySelector("#stream a")?.textContent?.trim();
   const count = Number(document.querySelector("[data-inbox-count]")?.getAttribute("data-inbox-count"));
   const prefix = count > 0 ? `(${count < MAX_COUNTED ? count : `${MAX_COUNTED - 1}+`}) ` : "";
   // A dialog's own page has a stream that does not know its name.
   document.title = prefix + (name ? `${name} · Meshdeck` : document.title.replace(/^\(\d+\+?\) /, ""));
-});
+}
+document.addEventListener("afterpatch", showTitle);
+document.addEventListener("arrived", showTitle);
 
 // A hidden tab holds no stream, and its title is all that can be seen of it.
 setInterval(() => {

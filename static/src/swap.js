@@ -1,0 +1,46 @@
+// Puts a page, or the part of one that has come, in the place of what is shown.
+
+/**
+ * Replaces all around an element and leaves that where it is, since moving it would end its focus and its composition.
+ * @param {Element} kept
+ * @param {Element} twin The same element in the new page.
+ */
+function replaceAround(kept, twin) {
+  const [parent, newParent] = /** @type {Element[]} */ ([kept.parentElement, twin.parentElement]);
+  const siblings = [...newParent.childNodes];
+  for (const old of [...parent.childNodes]) if (old !== kept) old.remove();
+  kept.before(...siblings.slice(0, siblings.indexOf(twin)));
+  kept.after(...siblings.slice(siblings.indexOf(twin) + 1));
+  // A dialog that was opened meanwhile stays.
+  if (parent.id === "main" && document.querySelector("dialog[open]")) return;
+  if (parent !== document.body) replaceAround(parent, newParent);
+}
+
+/** @param {Document} page It has a pane, and the few elements that go with one. */
+function swapPane(page) {
+  for (const part of [...page.body.children]) document.getElementById(part.id)?.replaceWith(part);
+  for (const row of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".split-list a.row, .card-title"))) {
+    row.ariaCurrent = row.pathname === location.pathname ? "true" : null;
+  }
+  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("[data-when] .sign-in"))) {
+    link.search = String(new URLSearchParams({ next: location.pathname + location.search }));
+  }
+}
+
+/**
+ * @param {Document} page
+ * @param {HTMLFormElement} [filters] A form that stays.
+ * @returns {HTMLElement} What is new.
+ */
+export function swap(page, filters) {
+  const isPane = !page.getElementById("main");
+  if (isPane) {
+    swapPane(page);
+  } else {
+    document.title = page.title;
+    document.documentElement.className = page.documentElement.className;
+    if (filters?.isConnected) replaceAround(filters, /** @type {Element} */ (page.querySelector("[data-filters]")));
+    else document.body.replaceChildren(...page.body.children);
+  }
+  return /** @type {HTMLElement} */ (document.getElementById(isPane ? "pane" : "main"));
+}

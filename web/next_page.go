@@ -1,0 +1,68 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/klauspost/compress/gzhttp"
+)
+
+var compress, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false))
+
+// navigate sends the browser to another page after an action. A script gets that page with the answer, which saves it a round trip.
+func (u *userRequest) navigate(to string) {
+	answer := signals{Done: true, Navigate: to}
+	hasShownProgress := u.w.Header().Get("Content-Type") != ""
+	if u.scripted() && !hasShownProgress {
+		answer.Page = u.renderNextPage(to)
+	}
+	// Unless the next page has shown the toast, the session keeps it.
+	u.saveSession(context.WithoutCancel(u.r.Context()))
+
+	switch {
+	case !u.scripted():
+		http.Redirect(u.w, u.r, to, http.StatusSeeOther)
+	case answer.Page == "":
+		_ = u.patcher().signal(answer)
+	default:
+		compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			compressed := *u
+			compressed.w = w
+			_ = compressed.patcher().signal(answer)
+		})).ServeHTTP(u.w, u.r)
+	}
+}
+
+// renderNextPage makes the request that the browser would make next, with all of its checks.
+// It returns "" for anything but a page, which the browser then asks for itself.
+func (u *userRequest) renderNextPage(to string) string {
+	address, err := url.Parse(to)
+	if err != nil {
+		return ""
+	}
+	next := (&http.Request{
+		Method: http.MethodGet, URL: address, Host: u.r.Host, RemoteAddr: u.r.RemoteAddr, Body: http.NoBody,
+		Header: http.Header{"Cookie": u.r.Header["Cookie"], listHeader: u.r.Header[listHeader]},
+	}).WithContext(u.r.Context())
+	if _, pattern := u.patterns.Handler(next); pattern == "" {
+		return ""
+	}
+	page := &pageRecorder{header: http.Header{}}
+	u.ServeHTTP(page, next)
+	if page.status != http.StatusOK {
+		return ""
+	}
+	return page.String()
+}
+
+// pageRecorder keeps an answer in memory.
+type pageRecorder struct {
+	bytes.Buffer
+	header http.Header
+	status int
+}
+
+func (p *pageRecorder) Header() http.Header    { return p.header }
+func (p *pageRecorder) WriteHeader(status int) { p.status = status }
