@@ -112,6 +112,9 @@ func (f *fixture) measure(ctx context.Context) error {
 	if f.wants("cold load") {
 		s.try(func() error { return f.measureColdLoad(ctx) })
 	}
+	if f.wants("feel") {
+		s.try(func() error { return f.measureFeel(ctx) })
+	}
 	var all []target
 	for _, area := range []func(*script) []target{
 		f.forgetReads, f.adminReads, f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
