@@ -78,7 +78,7 @@ func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
 	p.until(`document.querySelector("time").title.endsWith("JST")`)
 
 	Check(t, p.Look(1440, "light"))
-	p.follow("Dark theme")
+	p.click("Dark theme")
 	Equal(t, p.eval("location.pathname"), "/me/messages")
 	Equal(t, p.eval("getComputedStyle(document.body).backgroundColor"), "rgb(19, 20, 22)")
 }

@@ -12,6 +12,7 @@ import "./brief.js";
 import "./reading.js";
 import "./scroll.js";
 import "./selection.js";
+import "./theme.js";
 import "./time.js";
 import "./notifications.js";
 import "./looking.js";

@@ -48,10 +48,14 @@ export function follow(href) {
   connect();
 }
 
-/** Under HTTP/1.1 a stream takes an open connection and ends it. This has another open, so that the next click needs no handshake. */
-function openSpareConnection() {
+/**
+ * Under HTTP/1.1 each stream uses up a connection, so the next click would wait for a handshake.
+ * This leaves two open: one for that click, and one for whatever is reported in the background at the same moment.
+ */
+function openSpareConnections() {
   const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  if (load?.nextHopProtocol === "http/1.1") fetch(import.meta.url, { method: "HEAD", cache: "no-store" }).catch(() => {});
+  if (load?.nextHopProtocol !== "http/1.1") return;
+  for (let i = 0; i < 2; i++) fetch(import.meta.url, { method: "HEAD", cache: "no-store" }).catch(() => {});
 }
 
 export async function connect() {
@@ -66,7 +70,7 @@ export async function connect() {
     timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
   };
   watchForSilence();
-  openSpareConnection();
+  openSpareConnections();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
   await request(address, { abort: mine.signal, headers }, ({ state, navigate }) => {
     watchForSilence();

@@ -1,8 +1,8 @@
 // The moderation queue's shortcuts.
 import "./moderation-dialogs.js";
-import { currentRow } from "./place.js";
 import { addShortcuts, all, keyedControls } from "./shortcuts.js";
 
+const currentRow = () => document.querySelector(".queue [aria-current]");
 /** @type {Element | null | undefined} */
 let lastRow = null;
 

@@ -3,7 +3,7 @@
 import { emit } from "./datastar.js";
 import { dialog, explain, queryOf } from "./dialog.js";
 import { closeStream, connect } from "./live.js";
-import { currentRow, notePlace, placeAt, restoreList, restorePane, revealRow, shownList } from "./place.js";
+import { notePlace, placeAt, restoreList, restorePane, revealRow, shownList } from "./place.js";
 import { swap } from "./swap.js";
 import { holdKeys } from "./typeahead.js";
 
@@ -49,9 +49,9 @@ function showWaiting(url, link) {
   const rows = /** @type {HTMLAnchorElement[]} */ ([...document.querySelectorAll(".split-list a.row, .card-title, #close-peek")]);
   const row = rows.find((each) => each.pathname === url.pathname);
   for (const pressed of [link, row]) pressed?.classList.add("pressed");
-  if (link) revealRow(row);
-  const inPane = (isItem && !link?.closest(".tabs")) || url.pathname + url.search === shownList();
-  document.getElementById(inPane ? "pane" : "content")?.setAttribute("aria-busy", "true");
+  if (link && row) revealRow(row);
+  const closesPane = url.pathname + url.search === shownList() && document.querySelector(".pane-chosen");
+  document.getElementById(closesPane || (isItem && !link?.closest(".tabs")) ? "pane" : "content")?.setAttribute("aria-busy", "true");
 }
 
 /**
@@ -127,9 +127,11 @@ export async function go(href, visit = {}) {
 function arrive(url, page, visit) {
   const { filters, traversed, saved } = visit;
   const isSamePage = url.pathname + url.search === shown;
-  const isSameItem = url.pathname === shown.split("?")[0];
+  const [oldPath] = shown.split("?");
   const before = notePlace(shown);
-  const [row, field] = [currentRow()?.getAttribute("href"), /** @type {HTMLTextAreaElement} */ (document.activeElement)];
+  const field = /** @type {HTMLTextAreaElement} */ (document.activeElement);
+  // It has opened again if the tab was shown meanwhile.
+  closeStream();
   // The browser would scroll before the page that Back leads to has come.
   history.scrollRestoration = "manual";
   history[filters || traversed || isSamePage ? "replaceState" : "pushState"](null, "", url);
@@ -143,19 +145,20 @@ function arrive(url, page, visit) {
   restoreList(place ?? (staysPut ? before : undefined));
   if (!place && !filters) revealRow();
   if (!place) document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  if (!filters) focusOn(part, before.list === shownList() ? row : undefined);
+  if (!filters) focusOn(part, before.list === shownList() ? oldPath : "");
   emit("arrived", { ...visit, before });
-  restorePane(place ?? ((filters || saved) && isSameItem ? before : undefined));
+  restorePane(place ?? ((filters || saved) && url.pathname === oldPath ? before : undefined));
   if (saved && isSamePage) returnTo(field);
 }
 
 /**
  * @param {HTMLElement} part What is new. A screen reader says its name.
- * @param {string | null} [row] The address of the row that was open. If its pane has closed, the keyboard goes on from there.
+ * @param {string} oldPath Of what was open beside the same list. If its pane has closed, the keyboard goes on from its row.
  */
-function focusOn(part, row) {
-  const hasClosed = row && !document.getElementById("pane")?.checkVisibility();
-  const target = hasClosed ? document.querySelector(`#content a[href="${CSS.escape(row)}"]`) : part.querySelector("[autofocus]");
+function focusOn(part, oldPath) {
+  const hasClosed = document.getElementById("pane")?.checkVisibility() === false;
+  const rows = /** @type {HTMLAnchorElement[]} */ ([...document.querySelectorAll(".rows a, .card-title")]);
+  const target = (hasClosed ? rows.find((row) => row.pathname === oldPath) : undefined) ?? part.querySelector("[autofocus]");
   part.ariaLabel = document.querySelector("#stream a")?.textContent?.trim() || null;
   /** @type {HTMLElement} */ (target ?? part).focus({ preventScroll: true });
 }

@@ -14,8 +14,6 @@ const paneBody = () => document.querySelector("#pane :is(.pane-body, .inbox-scro
 /** The address of the list that a pane can open beside, or "" on a page with none. */
 export const shownList = () => document.getElementById("pane")?.dataset.list ?? "";
 
-export const currentRow = () => document.querySelector(":is(.split-list a.row, .card-title)[aria-current]");
-
 /** @param {string} address */
 export const placeAt = (address) => places.get(address);
 
