@@ -93,18 +93,26 @@ func TestAConversationOpensBesideAListThatKeepsItsPlace(t *testing.T) {
 	p.press(kb.Escape)
 
 	// A filter leaves the open conversation open.
-	p.eval(`document.querySelector("[name=agent]").select(), true`)
-	p.press("a07")
-	p.until(`document.querySelectorAll(".split-list .row").length === 1 && location.search === "?agent=a07"`)
+	p.eval(`window.shown = document.querySelector("#pane"), document.querySelector("[name=agent]").select(), true`)
+	p.press("a077")
+	p.sees("Nothing matches")
+	p.press(kb.Backspace + kb.Backspace)
+	p.until(`document.querySelectorAll(".split-list .row").length === 9 && location.search === "?agent=a0"`)
+	Equal(t, p.eval(`shown.isConnected`), "true")
+	owner.Agent("a077").Say(hub.ID, "late")
+	p.sees("acme/a077")
 	p.paneShows(row(1))
+	choose(8)
+	p.paneShows("report 07")
+	Equal(t, p.eval(`location.search + " " + document.querySelectorAll(".split-list .row").length`), "?agent=a0 10")
 
 	// A phone shows the list, then the pane, and then the list where it was.
 	Check(t, p.Look(390, "light"))
 	p.eval(`document.querySelector("#nav [href='/me/messages']").click(), true`)
-	p.until(`document.querySelectorAll(".split-list .row").length === 45`)
+	p.until(`document.querySelectorAll(".split-list .row").length === 46`)
 	p.eval(listTop + ` = 900`)
 	for _, back := range []func(){func() { p.traverse(-1) }, func() { p.follow("Messages") }} {
-		choose(17)
+		choose(18)
 		p.paneShows("report 17")
 		Equal(t, p.eval(`document.querySelector(".split-list").checkVisibility()`), "false")
 		back()

@@ -1,7 +1,8 @@
-// Applies filters as they are typed or chosen. The form stays as it is, and all around it is replaced.
+// Applies filters as they are typed or chosen. The form stays as it is, and what is around it is replaced.
 import { queryOf } from "./dialog.js";
 import { showProblem } from "./forms.js";
 import { go, isLeaving } from "./navigation.js";
+import { besideList } from "./swap.js";
 
 /** Lets a burst of keys go as one request. */
 const PAUSE_MS = 60;
@@ -14,7 +15,7 @@ function summary() {
   const outsidePane = (/** @type {string} */ selector) => document.querySelectorAll(`#content :is(${selector}):not(#pane *)`);
   const rows = outsidePane("tbody tr, .rows > li, .card").length;
   const [range, empty] = [outsidePane(".pager > span"), outsidePane(".empty h2, .notice")].map(([first]) => first?.textContent?.trim());
-  if (rows === 0) return empty ?? "No results";
+  if (rows === 0) return empty ?? "";
   return range ? `Results ${range}` : `${rows} ${rows === 1 ? "result" : "results"}`;
 }
 
@@ -25,12 +26,13 @@ async function apply(form) {
   if (!form.isConnected || isLeaving()) return;
   const applied = changes;
   const pane = document.getElementById("pane");
-  const path = (pane?.checkVisibility() && pane.dataset.stays) || form.getAttribute("action");
+  const open = pane?.checkVisibility() && pane.dataset.stays;
   const query = String(new URLSearchParams([...queryOf(form)].filter(([, value]) => value)));
-  const problem = await go(`${path}${query && "?"}${query}`, { filters: form });
+  const address = open ? besideList(open + location.search, query) : `${form.getAttribute("action")}${query && "?"}${query}`;
+  const problem = await go(address, { filters: form, keepsPane: Boolean(open) });
   if (applied !== changes || isLeaving() || !form.isConnected) return;
   if (problem) showProblem(form, `The filter was not applied. ${problem}`);
-  else if (location.search.slice(1) === query) form.querySelector("[role=status]")?.replaceChildren(summary());
+  else if (location.pathname + location.search === address) form.querySelector("[role=status]")?.replaceChildren(summary());
   form.classList.remove("pending");
 }
 

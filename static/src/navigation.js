@@ -4,7 +4,7 @@ import { emit } from "./datastar.js";
 import { dialog, explain, queryOf } from "./dialog.js";
 import { closeStream, connect } from "./live.js";
 import { notePlace, placeAt, restoreList, restorePane, revealRow, shownList } from "./place.js";
-import { swap } from "./swap.js";
+import { swap, swapList } from "./swap.js";
 import { holdKeys } from "./typeahead.js";
 
 const DASHBOARD = /^\/(me|projects|admin)(\/|$)/;
@@ -19,6 +19,7 @@ const OVERTAKEN_MS = 1000;
  * @property {boolean} [saved] A form leads there.
  * @property {boolean} [traversed] Back or Forward leads there, so the address has changed already.
  * @property {HTMLFormElement} [filters] The form that is being typed in. It stays, and no history entry is added.
+ * @property {boolean} [keepsPane] What is open beside the filtered list stays too, and so nothing has "arrived".
  *
  * @typedef {Visit & {before: import("./place.js").Place}} Arrival The detail of "arrived".
  */
@@ -136,6 +137,10 @@ function arrive(url, page, visit) {
   history.scrollRestoration = "manual";
   history[filters || traversed || isSamePage ? "replaceState" : "pushState"](null, "", url);
   shown = address();
+  if (filters && visit.keepsPane) {
+    swapList(page, filters);
+    return void connect();
+  }
   if (!filters) dialog().close();
   emit("leaving", null);
   const part = swap(page, filters);
@@ -147,7 +152,7 @@ function arrive(url, page, visit) {
   if (!place) document.getElementById(location.hash.slice(1))?.scrollIntoView();
   if (!filters) focusOn(part, before.list === shownList() ? oldPath : "");
   emit("arrived", { ...visit, before });
-  restorePane(place ?? ((filters || saved) && url.pathname === oldPath ? before : undefined));
+  restorePane(place ?? (saved && url.pathname === oldPath ? before : undefined));
   if (saved && isSamePage) returnTo(field);
 }
 

@@ -1,11 +1,13 @@
 // Puts a page, or the part of one that has come, in the place of what is shown.
+import { shownList } from "./place.js";
 
 /**
  * Replaces all around an element and leaves that where it is, since moving it would end its focus and its composition.
  * @param {Element} kept
  * @param {Element} twin The same element in the new page.
+ * @param {Element} [outermost] The last element whose children are replaced.
  */
-function replaceAround(kept, twin) {
+function replaceAround(kept, twin, outermost = document.body) {
   const [parent, newParent] = /** @type {Element[]} */ ([kept.parentElement, twin.parentElement]);
   const siblings = [...newParent.childNodes];
   for (const old of [...parent.childNodes]) if (old !== kept) old.remove();
@@ -13,7 +15,33 @@ function replaceAround(kept, twin) {
   kept.after(...siblings.slice(siblings.indexOf(twin) + 1));
   // A dialog that was opened meanwhile stays.
   if (parent.id === "main" && document.querySelector("dialog[open]")) return;
-  if (parent !== document.body) replaceAround(parent, newParent);
+  if (parent !== outermost) replaceAround(parent, newParent, outermost);
+}
+
+/**
+ * @param {string} address Of what is open beside the list that is shown, or of its stream.
+ * @param {string} query Another list's.
+ */
+export function besideList(address, query) {
+  const url = new URL(address, location.href);
+  for (const name of new URL(shownList(), url).searchParams.keys()) url.searchParams.delete(name);
+  for (const [name, value] of new URLSearchParams(query)) url.searchParams.append(name, value);
+  url.searchParams.sort();
+  return url.pathname + url.search;
+}
+
+/**
+ * Replaces only the list, so that whoever is reading beside it keeps their place.
+ * @param {Document} page
+ * @param {HTMLFormElement} filters
+ */
+export function swapList(page, filters) {
+  const [pane, newPane] = /** @type {HTMLElement[]} */ ([document, page].map((each) => each.getElementById("pane")));
+  const stream = /** @type {HTMLAnchorElement} */ (document.querySelector("#stream a"));
+  stream.setAttribute("href", besideList(stream.href, newPane.dataset.list?.split("?")[1] ?? ""));
+  pane.dataset.list = newPane.dataset.list;
+  pane.className = newPane.className;
+  replaceAround(filters, /** @type {Element} */ (page.querySelector("[data-filters]")), filters.closest(".split-list") ?? undefined);
 }
 
 /** @param {Document} page It has a pane, and the few elements that go with one. */

@@ -88,7 +88,7 @@ func (f *fixture) feltActs(s *script, tab chrome.Tab) []feltAct {
 			}
 		}},
 		{"a form that leads to a page", project + "/settings", func(int) feltRound {
-			return h.replacing("main", busy, h.click("#content form[enctype] .btn-primary", 0))
+			return h.replacing("main", busy, h.click("#content form[enctype] .btn", 0))
 		}},
 		{"a moderator's next case", "/me/moderation", func(int) feltRound { return h.replacing("pane", pressed, h.press("j")) }},
 		{"a moderator's dismissal", "/me/moderation/" + feltCase, func(int) feltRound {
