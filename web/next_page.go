@@ -51,18 +51,17 @@ func (u *userRequest) renderNextPage(to string) string {
 	}
 	page := &pageRecorder{header: http.Header{}}
 	u.ServeHTTP(page, next)
-	if page.status != http.StatusOK {
+	if page.header.Get("Location") != "" {
 		return ""
 	}
 	return page.String()
 }
 
-// pageRecorder keeps an answer in memory.
+// pageRecorder keeps an answer in memory. A page that failed says so itself, so its status is not needed.
 type pageRecorder struct {
 	bytes.Buffer
 	header http.Header
-	status int
 }
 
-func (p *pageRecorder) Header() http.Header    { return p.header }
-func (p *pageRecorder) WriteHeader(status int) { p.status = status }
+func (p *pageRecorder) Header() http.Header { return p.header }
+func (*pageRecorder) WriteHeader(int)       {}

@@ -40,6 +40,9 @@ func TestATabThatHasTheListGetsThePaneAlone(t *testing.T) {
 			Lacks(t, pane.Body, `id="`+c.listID+`"`, `id="nav"`)
 			Equal(t, pane.Header.Get("Cache-Control"), "no-store")
 
+			zipped := ask(owner, c.address, nil, "Meshdeck-List", c.list, "Accept-Encoding", "gzip")
+			Equal(t, zipped.Header.Get("Content-Encoding"), "gzip")
+
 			for _, other := range []string{"", "/me/messages?agent=other", "/projects/other/board", "%zz"} {
 				Has(t, ask(owner, c.address, nil, "Meshdeck-List", other).Body, c.words, `id="nav"`)
 			}
@@ -55,6 +58,8 @@ func TestAFormsAnswerBringsTheNextPageAndItsToastOnce(t *testing.T) {
 	answer := ask(owner, ticket, url.Values{"text": {"Looks right"}}, "Datastar-Request", "true")
 	Equal(t, answer.Status, http.StatusOK)
 	Equal(t, answer.Header.Get("Cache-Control"), "no-store")
+	zipped := ask(owner, ticket, url.Values{"text": {"Again"}}, "Datastar-Request", "true", "Accept-Encoding", "gzip")
+	Equal(t, zipped.Header.Get("Content-Encoding"), "gzip")
 	Has(t, answer.Body, `"done":true`, `"navigate":"`+ticket+`"`, `"page":`, "Looks right", "Comment added")
 	Lacks(t, owner.Open(ticket).Body, "Comment added")
 }

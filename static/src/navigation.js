@@ -2,10 +2,12 @@
 // The tab names the list that it shows, and a page with that same list answers with its pane alone. No page is kept for Back.
 import { emit } from "./datastar.js";
 import { dialog, explain, queryOf } from "./dialog.js";
+import { focusOn, returnTo } from "./focus.js";
 import { closeStream, connect } from "./live.js";
 import { notePlace, placeAt, restoreList, restorePane, revealRow, shownList } from "./place.js";
-import { swap, swapList } from "./swap.js";
+import { fitsHere, swap, swapList } from "./swap.js";
 import { holdKeys } from "./typeahead.js";
+import { showWaiting, stopWaiting } from "./waiting.js";
 
 const DASHBOARD = /^\/(me|projects|admin)(\/|$)/;
 const PATIENCE_MS = 20_000;
@@ -35,26 +37,6 @@ export const isLeaving = () => Boolean(pending?.release);
 /** @returns {Record<string, string>} */
 export const listHeader = () => ({ "Meshdeck-List": shownList() });
 
-function stopWaiting() {
-  for (const link of document.querySelectorAll("a.pressed")) link.classList.remove("pressed");
-  for (const part of document.querySelectorAll("#pane, #content")) part.removeAttribute("aria-busy");
-}
-
-/**
- * @param {URL} url
- * @param {Element | null | undefined} link
- */
-function showWaiting(url, link) {
-  const items = `${shownList().split("?")[0].replace(/board$/, "tickets")}/`;
-  const isItem = shownList() && url.pathname.startsWith(items) && !/\/|^new$/.test(url.pathname.slice(items.length));
-  const rows = /** @type {HTMLAnchorElement[]} */ ([...document.querySelectorAll(".split-list a.row, .card-title, #close-peek")]);
-  const row = rows.find((each) => each.pathname === url.pathname);
-  for (const pressed of [link, row]) pressed?.classList.add("pressed");
-  if (link && row) revealRow(row);
-  const closesPane = url.pathname + url.search === shownList() && document.querySelector(".pane-chosen");
-  document.getElementById(closesPane || (isItem && !link?.closest(".tabs")) ? "pane" : "content")?.setAttribute("aria-busy", "true");
-}
-
 /**
  * @param {URL} url
  * @param {Record<string, string>} headers
@@ -75,13 +57,6 @@ async function load(url, headers, request) {
   }
 }
 
-/** @param {Document} page */
-const assetsOf = (page) => [...page.querySelectorAll("script, [rel=stylesheet]")].map((asset) => asset.outerHTML).join();
-
-/** @param {Document} page Anything else, such as a sign-in, a file or a newer version's page, is the browser's to load. */
-const fitsHere = (page) =>
-  page.body.dataset.account === document.body.dataset.account && [assetsOf(document), ""].includes(assetsOf(page));
-
 /**
  * Listeners of "arrived" do for the new page, or pane, what they do when one loads.
  * @param {string} href
@@ -97,7 +72,7 @@ export async function go(href, visit = {}) {
   setTimeout(() => overtaken?.request.abort(), OVERTAKEN_MS);
   closeStream();
   stopWaiting();
-  if (!traversed) shown = address();
+  if (!traversed && !overtaken) shown = address();
   if (!filters) showWaiting(url, link);
 
   const wantsWhole = filters || link?.hasAttribute("data-whole") || (traversed && placeAt(address())?.list !== shownList());
@@ -115,7 +90,7 @@ export async function go(href, visit = {}) {
   const problem = page.querySelector(".empty p")?.textContent ?? "Meshdeck did not answer, so this page may be out of date.";
   if (filters) return problem;
   // The address must name what is shown, since forms and drafts go by it.
-  if (traversed) history.pushState(null, "", shown);
+  if (shown !== address()) history.pushState(null, "", shown);
   explain("The next page did not load", problem);
 }
 
@@ -154,26 +129,6 @@ function arrive(url, page, visit) {
   emit("arrived", { ...visit, before });
   restorePane(place ?? (saved && url.pathname === oldPath ? before : undefined));
   if (saved && isSamePage) returnTo(field);
-}
-
-/**
- * @param {HTMLElement} part What is new. A screen reader says its name.
- * @param {string} oldPath Of what was open beside the same list. If its pane has closed, the keyboard goes on from its row.
- */
-function focusOn(part, oldPath) {
-  const hasClosed = document.getElementById("pane")?.checkVisibility() === false;
-  const rows = /** @type {HTMLAnchorElement[]} */ ([...document.querySelectorAll(".rows a, .card-title")]);
-  const target = (hasClosed ? rows.find((row) => row.pathname === oldPath) : undefined) ?? part.querySelector("[autofocus]");
-  part.ariaLabel = document.querySelector("#stream a")?.textContent?.trim() || null;
-  /** @type {HTMLElement} */ (target ?? part).focus({ preventScroll: true });
-}
-
-/** @param {HTMLTextAreaElement} field After a save that leads to the same page, its person may already be typing in it again. */
-function returnTo({ id, selectionStart, selectionEnd }) {
-  const field = document.getElementById(id);
-  if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
-  field.focus({ preventScroll: true });
-  if (field.selectionStart !== null) field.setSelectionRange(selectionStart, selectionEnd);
 }
 
 // These listen on the window, so that whatever else wants a link or a form has had its turn.

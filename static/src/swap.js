@@ -1,6 +1,13 @@
 // Puts a page, or the part of one that has come, in the place of what is shown.
 import { shownList } from "./place.js";
 
+/** @param {Document} page Anything else, such as a sign-in, a file or a newer version's page, is the browser's to load. */
+export function fitsHere(page) {
+  const isLoaded = (/** @type {Element} */ asset) => [...document.head.children].some((each) => each.isEqualNode(asset));
+  const assets = [...page.head.querySelectorAll("script, [rel=stylesheet]")];
+  return page.body.dataset.account === document.body.dataset.account && assets.every(isLoaded);
+}
+
 /**
  * Replaces all around an element and leaves that where it is, since moving it would end its focus and its composition.
  * @param {Element} kept

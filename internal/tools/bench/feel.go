@@ -20,7 +20,7 @@ const (
 	feltSlowdown = 4
 	feltRounds   = 5
 	// feltPause is a person's between two acts.
-	feltPause = 600 * time.Millisecond
+	feltPause = 500 * time.Millisecond
 )
 
 // stopwatch times, from the next click or key, the end of the first frame in which each of two expressions is true.
@@ -103,15 +103,16 @@ func (f *fixture) judgeAct(tab chrome.Tab, slow *slowNetwork, act feltAct) error
 type feltTimes struct{ start, effect, settled float64 }
 
 func timeAct(tab chrome.Tab, round feltRound) (feltTimes, error) {
-	for _, step := range append(round.before, func() error { return nil }) {
-		if err := tab.Live(); err != nil {
+	const idle = `document.documentElement.dataset.live === "live" && !document.querySelector("[aria-busy], .pending")`
+	for _, step := range round.before {
+		if err := tab.Until(idle); err != nil {
 			return feltTimes{}, err
 		}
-		time.Sleep(feltPause)
 		if err := step(); err != nil {
 			return feltTimes{}, err
 		}
 	}
+	time.Sleep(feltPause)
 	if _, err := chrome.Eval[bool](tab, fmt.Sprintf(stopwatch, round.effect, round.settled)); err != nil {
 		return feltTimes{}, err
 	}
