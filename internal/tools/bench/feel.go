@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	cdptarget "github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"github.com/meshdeck/meshdeck/api/messaging"
@@ -53,7 +54,10 @@ func (f *fixture) measureFeel(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start Chromium: %w", err)
 	}
-	tab, err := chrome.NewTab(browser)
+	// The server takes a request in the form in which a proxy is sent it, so the relay needs to know nothing of HTTP.
+	tab, err := chrome.NewTab(browser, chromedp.WithNewBrowserContext(func(p *cdptarget.CreateBrowserContextParams) {
+		p.ProxyServer, p.ProxyBypassList = slow.Addr().String(), "<-loopback>"
+	}))
 	if err != nil {
 		return err
 	}
@@ -78,7 +82,7 @@ func (f *fixture) measureFeel(ctx context.Context) error {
 
 // judgeAct takes the median of the times, and the most round trips.
 func (f *fixture) judgeAct(tab chrome.Tab, slow *slowNetwork, act feltAct) error {
-	if err := tab.Do(chromedp.Navigate("http://" + slow.Addr().String() + act.page)); err != nil {
+	if err := tab.Do(chromedp.Navigate(f.process.Origin + act.page)); err != nil {
 		return fmt.Errorf("open %s: %w", act.page, err)
 	}
 	var effects, settles []float64
@@ -94,7 +98,7 @@ func (f *fixture) judgeAct(tab chrome.Tab, slow *slowNetwork, act feltAct) error
 	slices.Sort(effects)
 	slices.Sort(settles)
 	effect, settled := effects[feltRounds/2], settles[feltRounds/2]
-	f.judge("Feel: "+act.name, "shows in 100 ms; 1 round trip", effect <= 100 && trips <= 1,
+	f.judge("Feel: "+act.name, "shows in 100 ms; 1 round trip", effect <= 100 && trips == 1,
 		"%.0f ms; %d, settled in %.0f ms", effect, trips, settled)
 	return nil
 }
