@@ -25,6 +25,7 @@ const (
 )
 
 // stopwatch times, from the next click or key, the end of the first frame in which each of two expressions is true.
+// It also notes when the result was put into the page, since what is asked for after that holds up no frame.
 // The browser's own Back has no event before popstate.
 const stopwatch = `window.felt = new Promise((done) => {
 	const painted = (truth) => new Promise((found) => {
@@ -36,7 +37,10 @@ const stopwatch = `window.felt = new Promise((done) => {
 	const effect = () => %s, settled = () => %s;
 	if (effect() || settled()) done(Promise.reject(new Error("it is so before anything is done")));
 	for (const name of ["click", "keydown", "popstate"]) addEventListener(name, async ({timeStamp}) => {
-		const times = await Promise.all([painted(() => effect() || settled()), painted(settled)]);
+		const arrived = new Promise((found) => new MutationObserver((_, observer) => {
+			if (settled()) found(performance.now()), observer.disconnect();
+		}).observe(document.body, {subtree: true, childList: true, attributes: true}));
+		const times = await Promise.all([painted(() => effect() || settled()), arrived, painted(settled)]);
 		done([timeStamp, ...times].map((time) => performance.timeOrigin + time));
 	}, {capture: true, once: true});
 }), true`
@@ -93,7 +97,7 @@ func (f *fixture) judgeAct(tab chrome.Tab, slow *slowNetwork, act feltAct) error
 			return fmt.Errorf("time %q: %w", act.name, err)
 		}
 		effects, settles = append(effects, at.effect-at.start), append(settles, at.settled-at.start)
-		trips = max(trips, slow.tripsBetween(time.UnixMilli(int64(at.start)), time.UnixMilli(int64(at.settled))))
+		trips = max(trips, slow.tripsBetween(time.UnixMilli(int64(at.start)), time.UnixMilli(int64(at.arrived))))
 	}
 	slices.Sort(effects)
 	slices.Sort(settles)
@@ -104,7 +108,7 @@ func (f *fixture) judgeAct(tab chrome.Tab, slow *slowNetwork, act feltAct) error
 }
 
 // feltTimes are in milliseconds since 1970.
-type feltTimes struct{ start, effect, settled float64 }
+type feltTimes struct{ start, effect, arrived, settled float64 }
 
 func timeAct(tab chrome.Tab, round feltRound) (feltTimes, error) {
 	const idle = `document.documentElement.dataset.live === "live" && !document.querySelector("[aria-busy], .pending")`
@@ -116,6 +120,9 @@ func timeAct(tab chrome.Tab, round feltRound) (feltTimes, error) {
 			return feltTimes{}, err
 		}
 	}
+	if err := tab.Until(idle); err != nil {
+		return feltTimes{}, err
+	}
 	time.Sleep(feltPause)
 	if _, err := chrome.Eval[bool](tab, fmt.Sprintf(stopwatch, round.effect, round.settled)); err != nil {
 		return feltTimes{}, err
@@ -123,6 +130,6 @@ func timeAct(tab chrome.Tab, round feltRound) (feltTimes, error) {
 	if err := round.do(); err != nil {
 		return feltTimes{}, err
 	}
-	at, err := chrome.Eval[[3]float64](tab, "felt")
-	return feltTimes{start: at[0], effect: at[1], settled: at[2]}, err
+	at, err := chrome.Eval[[4]float64](tab, "felt")
+	return feltTimes{start: at[0], effect: at[1], arrived: at[2], settled: at[3]}, err
 }

@@ -43,8 +43,8 @@ func (h hands) click(selector string, n int) func() error {
 	}
 }
 
-func (h hands) press(keys string, options ...chromedp.KeyOption) func() error {
-	return func() error { return h.tab.Type(keys, options...) }
+func (h hands) press(keys string) func() error {
+	return func() error { return h.tab.Type(keys) }
 }
 
 func (h hands) run(script string) func() error {

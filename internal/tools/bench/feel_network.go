@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +20,11 @@ type slowNetwork struct {
 	mu        sync.Mutex
 	exchanges []exchange
 }
+
+// lookingReport is sent beside a click, and nothing waits for it. It takes a connection, but is not counted.
+const lookingReport = "/push/looking "
+
+var requestLine = regexp.MustCompile(`^(GET|POST) `)
 
 // exchange is a request and the start of its answer, at the browser's end. It takes two trips on a new connection.
 type exchange struct {
@@ -51,14 +58,13 @@ func (n *slowNetwork) carry(ctx context.Context, browser net.Conn) {
 		return
 	}
 	asked := make(chan time.Time, 1)
-	go relay(server, browser, func(sent time.Time) time.Time {
-		select {
-		case asked <- sent:
-		default: // It is more of the same request.
+	go relay(server, browser, func(sent time.Time, data []byte) time.Time {
+		if requestLine.Match(data) && !bytes.Contains(data, []byte(lookingReport)) && len(asked) == 0 {
+			asked <- sent
 		}
 		return slices.MaxFunc([]time.Time{sent, connected}, time.Time.Compare).Add(n.roundTrip / 2)
 	})
-	relay(browser, server, func(sent time.Time) time.Time {
+	relay(browser, server, func(sent time.Time, _ []byte) time.Time {
 		arrival := sent.Add(n.roundTrip / 2)
 		select {
 		case at := <-asked:
@@ -79,7 +85,7 @@ func (n *slowNetwork) note(e exchange, connected time.Time) {
 }
 
 // relay copies until its source ends, and writes each piece when it is due to arrive.
-func relay(to, from net.Conn, arrival func(sent time.Time) time.Time) {
+func relay(to, from net.Conn, arrival func(sent time.Time, data []byte) time.Time) {
 	defer to.Close()
 	type piece struct {
 		data []byte
@@ -93,7 +99,7 @@ func relay(to, from net.Conn, arrival func(sent time.Time) time.Time) {
 			if err != nil {
 				return
 			}
-			underWay <- piece{slices.Clone(buffer[:size]), arrival(time.Now())}
+			underWay <- piece{slices.Clone(buffer[:size]), arrival(time.Now(), buffer[:size])}
 		}
 	}()
 	for p := range underWay {
