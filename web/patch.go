@@ -25,6 +25,7 @@ type signals struct {
 	Close    bool   `json:"close,omitempty"`
 	Navigate string `json:"navigate,omitempty"`
 	Sent     int64  `json:"sent,omitempty"`
+	Page     string `json:"page,omitempty"`
 }
 
 // patcher is the only way that events reach a browser.

@@ -17,6 +17,7 @@ import { applyChange, claims, isSameItem, remember, toDraw } from "./regions.js"
  * @property {boolean} [close] Close the dialog.
  * @property {string} [navigate]
  * @property {number} [sent] The number of the message that was sent.
+ * @property {string} [page] The page at that address.
  *
  * @typedef {{type: string, elId: string, argsRaw: Record<string, string>}} ServerEvent
  */

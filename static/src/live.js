@@ -9,13 +9,16 @@ let stream = new AbortController();
 let address = "";
 let retry = FIRST_RETRY_MS;
 let timer = 0;
+let shownState = "";
 
 /** @param {"connecting" | "live" | "stale" | "signed-out"} state */
 export function showState(state) {
   if (state === "signed-out") emit("signedout", null);
   document.documentElement.dataset.live = state;
+  // The word "Live" does not blink between one page and the next.
+  if (state !== "connecting" || shownState !== "live") shownState = state;
   for (const element of document.querySelectorAll("[data-when]")) {
-    element.toggleAttribute("hidden", element.getAttribute("data-when") !== state);
+    element.toggleAttribute("hidden", element.getAttribute("data-when") !== shownState);
   }
 }
 
@@ -40,8 +43,19 @@ export function closeStream() {
  */
 export function follow(href) {
   history.replaceState(null, "", href);
+  emit("followed", null);
   document.querySelector("#stream a")?.setAttribute("href", `/live${href}`);
   connect();
+}
+
+/**
+ * Under HTTP/1.1 each stream uses up a connection, so the next click would wait for a handshake.
+ * This leaves two open: one for that click, and one for whatever is reported in the background at the same moment.
+ */
+function openSpareConnections() {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (load?.nextHopProtocol !== "http/1.1") return;
+  for (let i = 0; i < 2; i++) fetch(import.meta.url, { method: "HEAD", cache: "no-store" }).catch(() => {});
 }
 
 export async function connect() {
@@ -56,6 +70,7 @@ export async function connect() {
     timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
   };
   watchForSilence();
+  openSpareConnections();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
   await request(address, { abort: mine.signal, headers, resume: true }, ({ state, navigate }) => {
     watchForSilence();
