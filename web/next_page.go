@@ -1,15 +1,12 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"net/url"
 
-	"github.com/klauspost/compress/gzhttp"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 )
-
-var compress, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false))
 
 // navigate sends the browser to another page after an action. A script gets that page with the answer, which saves it a round trip.
 func (u *userRequest) navigate(to string) {
@@ -27,7 +24,7 @@ func (u *userRequest) navigate(to string) {
 	case answer.Page == "":
 		_ = u.patcher().signal(answer)
 	default:
-		compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		render.Compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			compressed := *u
 			compressed.w = w
 			_ = compressed.patcher().signal(answer)
@@ -49,19 +46,10 @@ func (u *userRequest) renderNextPage(to string) string {
 	if _, pattern := u.patterns.Handler(next); pattern == "" {
 		return ""
 	}
-	page := &pageRecorder{header: http.Header{}}
-	u.ServeHTTP(page, next)
-	if page.header.Get("Location") != "" {
+	// A page that failed says so itself, so its status is not needed.
+	page := render.Hold(u.Handler, next)
+	if page.Header().Get("Location") != "" {
 		return ""
 	}
-	return page.String()
+	return page.Body.String()
 }
-
-// pageRecorder keeps an answer in memory. A page that failed says so itself, so its status is not needed.
-type pageRecorder struct {
-	bytes.Buffer
-	header http.Header
-}
-
-func (p *pageRecorder) Header() http.Header { return p.header }
-func (*pageRecorder) WriteHeader(int)       {}

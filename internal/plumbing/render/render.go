@@ -21,10 +21,10 @@ func Theme(site guard.Site, r *http.Request) ui.Theme {
 	return ui.ParseTheme(site.ReadCookie(r, ThemeCookie))
 }
 
-var (
-	compress, _       = gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false))
-	documents, bodies bytebufferpool.Pool
-)
+// Compress has a handler's answer compressed as a page is.
+var Compress, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false))
+
+var documents, bodies bytebufferpool.Pool
 
 // Page renders a document completely before it sends any of it.
 func Page(w http.ResponseWriter, r *http.Request, status int, document templ.Component) {
@@ -38,7 +38,7 @@ func Page(w http.ResponseWriter, r *http.Request, status int, document templ.Com
 	defer bodies.Put(compressed)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	writeHTML := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html.B) })
-	compress(writeHTML).ServeHTTP(bufferedResponse{ResponseWriter: w, body: compressed}, r)
+	Compress(writeHTML).ServeHTTP(bufferedResponse{ResponseWriter: w, body: compressed}, r)
 
 	w.Header().Set("Content-Length", strconv.Itoa(compressed.Len()))
 	w.WriteHeader(status)

@@ -24,7 +24,7 @@ const (
 // contest is one measure of the two builds.
 type contest struct {
 	name string
-	// lead is how many times peerCommit's rate is wanted, or zero for one that is only shown.
+	// lead is how many times peerCommit's rate is wanted. Against another commit, no slower is enough.
 	lead float64
 	of   func(*script, *contender) target
 }
@@ -33,7 +33,11 @@ var contests = []contest{
 	{"Agents views", 1, viewing(agentsPage)},
 	{"Searches, common word", 1, viewing("/me/search?q=" + words["common"])},
 	{"Searches, rare word", 1.5, viewing("/me/search?q=" + words["rare"])},
-	{"Opening a conversation of 100", 3, func(s *script, c *contender) target { return page(s, c.browser, "", c.conversation) }},
+	// A click on the list loads the pane alone, in a release that can.
+	{"Opening a conversation of 100", 3, func(_ *script, c *contender) target {
+		return target{call: get(c.browser, c.conversation, "Meshdeck-List", "/me/messages")}
+	}},
+	{"Loading it with its list", 1, func(s *script, c *contender) target { return page(s, c.browser, "", c.conversation) }},
 	{"REST: 50 agents", 2.1, func(_ *script, c *contender) target {
 		return downloading(messaging.Participants, c.owner, messaging.ParticipantsRequest{Paging: api.Paging{Limit: 50}})
 	}},
@@ -82,7 +86,7 @@ func measureAgainst(ctx context.Context, present harness.Program, dir string, op
 		}
 		lead := contest.lead
 		if opts.against != peerCommit {
-			lead = min(lead, 1)
+			lead = 1
 		}
 		judged.judge(contest.name+", a second", fmt.Sprintf("%g times %s", lead, opts.against), rates[0] >= lead*rates[1],
 			"%.2f times: %.0f against %.0f", rates[0]/rates[1], rates[0], rates[1])

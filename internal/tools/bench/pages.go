@@ -152,14 +152,17 @@ func openPage(s *script, browser *harness.Visitor, address string) (answer harne
 	return answer
 }
 
-// get reads a page as a browser does, compressed, and takes the bytes as they come.
-func get(browser *harness.Visitor, address string) func(context.Context, int) error {
+// get reads a page as a browser does, compressed, and takes the bytes as they come. Headers are names and values in turn.
+func get(browser *harness.Visitor, address string, headers ...string) func(context.Context, int) error {
 	return func(ctx context.Context, _ int) error {
 		req, err := browser.Request(ctx, address, nil)
 		if err != nil {
 			return err
 		}
 		req.Header.Set("Accept-Encoding", "gzip")
+		for header := range slices.Chunk(headers, 2) {
+			req.Header.Set(header[0], header[1])
+		}
 		res, err := browser.Do(req)
 		if err != nil {
 			return err

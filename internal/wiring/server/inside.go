@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
+	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/internal/wiring/observe"
 )
 
@@ -57,9 +57,9 @@ func (in *inside) answer(sent *http.Request) (*http.Response, error) {
 	}
 	defer received.Body.Close()
 
-	answer := &heldAnswer{header: http.Header{}}
+	var answer *render.Held
 	err := guard.Contain(func() error {
-		in.handler.ServeHTTP(answer, received)
+		answer = render.Hold(in.handler, received)
 		return nil
 	})
 	if err != nil {
@@ -69,24 +69,8 @@ func (in *inside) answer(sent *http.Request) (*http.Response, error) {
 	if err := sent.Context().Err(); err != nil {
 		return nil, err
 	}
-	answer.WriteHeader(http.StatusOK)
 	return &http.Response{
-		StatusCode: answer.status, Header: answer.header, Request: sent,
-		ContentLength: int64(answer.body.Len()), Body: io.NopCloser(&answer.body),
+		StatusCode: answer.Status(), Header: answer.Header(), Request: sent,
+		ContentLength: int64(answer.Body.Len()), Body: io.NopCloser(&answer.Body),
 	}, nil
-}
-
-// heldAnswer is a ResponseWriter that keeps what it is given.
-type heldAnswer struct {
-	status int
-	header http.Header
-	body   bytes.Buffer
-}
-
-func (a *heldAnswer) Header() http.Header    { return a.header }
-func (a *heldAnswer) WriteHeader(status int) { a.status = cmp.Or(a.status, status) }
-
-func (a *heldAnswer) Write(data []byte) (int, error) {
-	a.WriteHeader(http.StatusOK)
-	return a.body.Write(data)
 }
