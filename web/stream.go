@@ -68,7 +68,8 @@ type pageStream struct {
 	// state is what the tab was last told of the stream.
 	state string
 	// shape is that of the page that the tab has.
-	shape string
+	shape      string
+	highlights ui.Highlights
 }
 
 // stream renders the page again after each change that it shows, and sends what differs.
@@ -239,7 +240,9 @@ func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
 		page.Shape = s.shape
 	}
 	frame := s.frame(r, page)
-	regions, err := ui.Regions(s.renderContext(), views.Shell(frame, page))
+	rendering := s.renderContext()
+	s.highlights = ui.ReuseHighlights(rendering, s.highlights)
+	regions, err := ui.Regions(rendering, views.Shell(frame, page))
 	if err != nil {
 		return nil, fmt.Errorf("render the page's regions: %w", err)
 	}

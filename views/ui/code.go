@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"crypto/sha256"
 	"strings"
 	"time"
 
@@ -31,27 +32,43 @@ func (t *typesetter) code(label, source string) {
 		t.pen = pen{}
 		t.coloured(source, t.text)
 		t.pen = outside
-	} else if tokens := t.tokens(label, source); tokens != nil {
-		t.highlight(tokens)
+	} else if runs := t.runs(label, source); runs != nil {
+		t.highlight(source, runs)
 	} else {
 		t.html(escapedCode(source))
 	}
 	t.html(`</code></pre><button class="copy needs-script" type="button"><span aria-live="polite">Copy</span></button></div>`)
 }
 
-// tokens is nil for code that is shown plain.
-func (t *typesetter) tokens(label, source string) []chroma.Token {
+// run is a stretch of code that looks alike. It says where that ends, and holds none of its words.
+type run struct {
+	end   uint16
+	token int16
+}
+
+// runs is nil for code that is shown plain.
+func (t *typesetter) runs(label, source string) []run {
 	lexer, page := lexerFor(label, source), t.reader
-	if lexer == nil || page == nil || page.lexing >= maxLexing || hasLongLine(source) ||
+	if lexer == nil || page == nil || hasLongLine(source) ||
 		t.highlighted+len(source) > maxCodeInText || page.highlighted+len(source) > maxCodeInPage {
 		return nil
 	}
 	t.highlighted += len(source)
 	page.highlighted += len(source)
-	began := time.Now()
-	tokens := lex(lexer, source, began.Add(maxLexing-page.lexing))
-	page.lexing += time.Since(began)
-	return tokens
+	block := sha256.Sum256([]byte(label + "\n" + source))
+	runs, known := page.earlier[block]
+	if !known {
+		if page.lexing >= maxLexing {
+			return nil
+		}
+		began := time.Now()
+		runs = lex(lexer, source, began.Add(maxLexing-page.lexing))
+		page.lexing += time.Since(began)
+	}
+	if page.highlights != nil {
+		page.highlights[block] = runs
+	}
+	return runs
 }
 
 func hasLongLine(source string) bool {
@@ -63,47 +80,43 @@ func hasLongLine(source string) bool {
 	return false
 }
 
-// lex returns tokens that spell exactly the source, or nil.
-func lex(lexer chroma.Lexer, source string, deadline time.Time) (tokens []chroma.Token) {
+// lex returns runs that spell exactly the source, or nil.
+func lex(lexer chroma.Lexer, source string, deadline time.Time) (runs []run) {
 	// chroma panics when a match takes too long.
 	defer func() {
 		if recover() != nil {
-			tokens = nil
+			runs = nil
 		}
 	}()
-	all, err := lexer.Tokenise(source)
+	tokens, err := lexer.Tokenise(source)
 	if err != nil {
 		return nil
 	}
-	for token := range all {
-		rest, isNext := strings.CutPrefix(source, token.Value)
-		if !isNext || time.Now().After(deadline) {
+	end := 0
+	for token := range tokens {
+		if !strings.HasPrefix(source[end:], token.Value) || time.Now().After(deadline) {
 			return nil
 		}
-		source, tokens = rest, append(tokens, token)
+		end += len(token.Value)
+		if last := len(runs) - 1; last >= 0 && lookOf(chroma.TokenType(runs[last].token)) == lookOf(token.Type) {
+			runs = runs[:last]
+		}
+		runs = append(runs, run{end: uint16(end), token: int16(token.Type)}) //nolint:gosec // A block has 16 KiB at most.
 	}
-	if source != "" {
+	if end != len(source) {
 		return nil
 	}
-	return tokens
+	return runs
 }
 
-// highlight gives neighbours that look alike one element, and plain tokens none.
-func (t *typesetter) highlight(tokens []chroma.Token) {
-	var current look
-	var run strings.Builder
-	flush := func() {
-		t.html(current.open, escapedCode(run.String()), current.end)
-		run.Reset()
+// highlight gives each run one element, and a plain one none.
+func (t *typesetter) highlight(source string, runs []run) {
+	var start uint16
+	for _, run := range runs {
+		look := lookOf(chroma.TokenType(run.token))
+		t.html(look.open, escapedCode(source[start:run.end]), look.end)
+		start = run.end
 	}
-	for _, token := range tokens {
-		if next := lookOf(token.Type); next != current {
-			flush()
-			current = next
-		}
-		run.WriteString(token.Value)
-	}
-	flush()
 }
 
 // escapedCode leaves quotes alone, of which code has many.

@@ -85,3 +85,17 @@ func TestALexerThatBacktracksIsGivenUp(t *testing.T) {
 		t.Errorf("a page with no time left has %s", got)
 	}
 }
+
+func TestAPageThatIsRenderedAgainLexesOnlyNewCodeAndForgetsWhatHasGone(t *testing.T) {
+	kept, erased := Markdown(fenced("go", "func kept() {}\n")), Markdown(fenced("go", "func erased() {}\n"))
+	first := readerContext(t)
+	highlights := ReuseHighlights(first, nil)
+	want := markupUnder(first, t, kept)
+	markupUnder(first, t, erased)
+
+	again := readerContext(t)
+	highlights = ReuseHighlights(again, highlights)
+	if got := markupUnder(again, t, kept); got != want || readerOf(again).lexing != 0 || len(highlights) != 1 {
+		t.Errorf("it gave %s after lexing for %s, and keeps %d blocks", got, readerOf(again).lexing, len(highlights))
+	}
+}
