@@ -74,7 +74,7 @@ func toolOf(call api.Spec, effect mcpserve.Effect, advice string, without []stri
 func addSignInTools(server *mcpServer) {
 	offer(server, wire.Register, mcpserve.Writes,
 		"Call it first, and keep its `as`. Run the answer's hold line in the background now, and again after each reply.", "client_id")
-	offer(server, wire.Participants, mcpserve.Reads, "", "activity")
+	offer(server, wire.Participants, mcpserve.Reads, "", "activity", "last_words")
 	addAccountTools(server)
 	offerProfileSet(server)
 	addMessageTools(server)

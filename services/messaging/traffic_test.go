@@ -76,6 +76,7 @@ func TestLastWordsFollowMessagesAndGoWithThem(t *testing.T) {
 	Equal(t, words(), "[]")
 	question := bot.OK("send", J{"to": "acme", "text": "May I?", "choices": []string{"Yes", "No"}}).Get("message")
 	Equal(t, words(), `["May I?",true]`)
+	w.Machine(acme).Refused("forbidden", "participants", J{"last_words": true})
 	acme.OK("send", J{"channel": question.Get("channel").Str, "text": "Yes", "reply_to": question.Get("id").Str})
 	Equal(t, words(), `["May I?"]`)
 	acme.OK("erase", J{"message": question.Get("id").Str})

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,6 +16,10 @@ import (
 )
 
 func (s *service) participants(ctx context.Context, c core.Caller, in wire.ParticipantsRequest) (wire.ParticipantList, error) {
+	// As with history, one AI session must not follow what the others say.
+	if in.LastWords && c.Who&api.Owner == 0 {
+		return wire.ParticipantList{}, api.Errorf(http.StatusForbidden, "Only the owner may ask for `last_words`.").At("last_words")
+	}
 	ids, paged, err := pickParticipants(ctx, s.db, c.Account, in)
 	if err != nil {
 		return wire.ParticipantList{}, err
