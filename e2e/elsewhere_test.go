@@ -41,7 +41,7 @@ func TestABrowserSignsInToADashboardSeparateFromItsServices(t *testing.T) {
 	p.follow("Create account")
 	p.sees("Connect your first agent")
 	Caller{T: t, Origin: services.Origin, Token: services.command("account", "token", "acme")}.Agent("helper")
-	p.sees("acme/helper")
+	p.sees("Agents now", "helper")
 
 	p.follow("Sign out")
 	p.sees("You are signed out")
@@ -50,7 +50,7 @@ func TestABrowserSignsInToADashboardSeparateFromItsServices(t *testing.T) {
 	p.fill("Handle", "acme")
 	p.fill("Password", Password)
 	p.follow("Sign in")
-	p.sees("acme/helper")
+	p.sees("Agents now", "helper")
 }
 
 func TestThePagesForServicesElsewhereAreAccessible(t *testing.T) {

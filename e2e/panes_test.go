@@ -170,9 +170,10 @@ func TestFiltersApplyAsTheyAreTypedAndByTheirButtonWithNoScript(t *testing.T) {
 	Equal(t, p.eval(apply), "false")
 	entries := p.eval("history.length")
 	p.eval(`document.querySelector("[aria-label='Select acme/builder']").click(), (window.field = ` + field + `).focus(), true`)
-	p.press("bil" + kb.ArrowLeft + kb.ArrowLeft + "u")
+	// Whatever has been typed matches the ticked row, which would lose its tick if it went.
+	p.press("uil" + kb.ArrowLeft + kb.ArrowLeft + kb.ArrowLeft + "b")
 	p.until(`location.search === "?q=buil" && document.querySelector(".filters [role=status]").textContent === "1 result"`)
-	Equal(t, p.eval(`[document.activeElement === field, field.selectionStart].join()`), "true,2")
+	Equal(t, p.eval(`[document.activeElement === field, field.selectionStart].join()`), "true,1")
 	Equal(t, p.eval("history.length"), entries)
 	p.sees("acme/builder", "1 selected")
 	Lacks(t, p.eval(pageText), "acme/buyer")

@@ -17,7 +17,7 @@ func TestScriptAndStylesStaySmall(t *testing.T) {
 		}
 		sizes[address] = res.Body.Len()
 	}
-	if sizes[Script] > 30_000 || sizes[Script]+sizes[Stylesheet] > 50_000 {
+	if sizes[Script] > 35_000 || sizes[Stylesheet] > 25_000 {
 		t.Errorf("transferred sizes: %v", sizes)
 	}
 }

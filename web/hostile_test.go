@@ -14,6 +14,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
+	projectsservice "github.com/meshdeck/meshdeck/services/projects"
 )
 
 // No answer to a megabyte of input should come near these.
@@ -111,8 +112,11 @@ func (c copiedTable) nameIfChangedSQL() string {
 	return fmt.Sprintf(`CASE WHEN %s <> %s THEN '%s' END`, rowsOf(c.liveName()), rowsOf(c.copyName()), c.liveName())
 }
 
-// catchUp has messaging do now what it would soon do in the background.
-func (sweep *inputSweep) catchUp() { sweep.CatchUp() }
+// catchUp has the services do now what they would soon do in the background.
+func (sweep *inputSweep) catchUp() {
+	sweep.CatchUp()
+	Check(sweep.T, projectsservice.PurgeDeleted(sweep.T.Context(), sweep.DB.Projects))
+}
 
 // extremesOneIn thins the extreme values out further than the invalid ones, since each takes many requests.
 func extremesOneIn() uint64 { return *oneIn * *oneIn }

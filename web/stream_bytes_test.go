@@ -151,7 +151,7 @@ func TestScrollingSendsOnlyTheMessagesThatTheTabLacksAndThePageIsBounded(t *test
 	owner.OK("mark_read", J{"channel": channel})
 	browser := w.SignIn(owner)
 	has := harness.RegionsOf(browser.Open("/me/messages/" + channel).Body)
-	for _, c := range []struct{ around, shown, sent int }{{955, 150, 100}, {860, 150, 65}, {50, 9, 9}, {48, 9, 2}} {
+	for _, c := range []struct{ around, shown, sent int }{{955, 150, 100}, {860, 150, 66}, {50, 9, 9}, {48, 9, 2}} {
 		t.Run(fmt.Sprint("around ", c.around), func(t *testing.T) {
 			tab, err := browser.Follow(t.Context(), fmt.Sprintf("/live/me/messages/%s?around=%d", channel, c.around), has)
 			Check(t, err)

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -34,5 +35,10 @@ func (v SharingVerifier) Verify(ctx context.Context, token string, audience Audi
 		return verify()
 	}
 	first, _ := checks.LoadOrStore(check{token, audience}, sync.OnceValues(verify))
-	return first.(func() (Principal, error))()
+	principal, err := first.(func() (Principal, error))()
+	// The call that made the check was given up, and this one may not have been.
+	if errors.Is(err, context.Canceled) {
+		return verify()
+	}
+	return principal, err
 }

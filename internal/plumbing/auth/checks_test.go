@@ -43,3 +43,22 @@ func TestACheckIsSharedOnlyWithinItsPageForItsTokenAndService(t *testing.T) {
 		}
 	}
 }
+
+// validWhileWanted accepts any token, unless its caller has gone.
+type validWhileWanted struct{ auth.Verifier }
+
+func (validWhileWanted) Verify(ctx context.Context, _ string, _ auth.Audience) (auth.Principal, error) {
+	return auth.Principal{}, ctx.Err()
+}
+
+func TestACallThatIsGivenUpFailsNoOtherOfItsPage(t *testing.T) {
+	verifier, page := auth.SharingVerifier{Verifier: validWhileWanted{}}, auth.ShareChecks(t.Context())
+	givenUp, cancel := context.WithCancel(page)
+	cancel()
+	if _, err := verifier.Verify(givenUp, "a", auth.Messaging); err == nil {
+		t.Error("a call that was given up went on")
+	}
+	if _, err := verifier.Verify(page, "a", auth.Messaging); err != nil {
+		t.Error(err)
+	}
+}
