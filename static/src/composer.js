@@ -1,6 +1,7 @@
 // Sending empties the box at once. Each message stands at the end of the conversation, as a form with a draft of its own,
 // until the stream brings the real one.
 import { actionOf, draftOf, draftedActions, dropDraft, keepDraft, restoreDraft } from "./drafts.js";
+import { failureOf, noteFailure } from "./failures.js";
 import { postInBackground } from "./forms.js";
 import { goToNewest, keepingPlace, run } from "./scroll.js";
 
@@ -12,10 +13,10 @@ const composer = () => /** @type {HTMLFormElement | null} */ (document.querySele
 /** @param {HTMLFormElement} form */
 const boxOf = (form) => /** @type {HTMLTextAreaElement} */ (form.elements.namedItem("text"));
 
-/** Messages go one at a time, so that they arrive in order. It settles as false if one failed. */
-let queue = Promise.resolve(true);
-/** The actions of the messages that are in the queue. */
-const queued = new Set();
+/** The messages on their way, by action. A conversation's go one at a time, so that they arrive in order.
+ * Each settles as false if it failed.
+ * @type {Map<string, Promise<boolean>>} */
+const queued = new Map();
 /** The number of the last message that the server took from this page. */
 let lastSent = 0;
 
@@ -74,18 +75,20 @@ function showOutcome(message, sent, problem) {
 function send(message) {
   const action = actionOf(message);
   if (queued.has(action)) return;
-  const ahead = queued.size > 0 ? queue : Promise.resolve(true);
-  queued.add(action);
+  const [conversation] = action.split("#");
+  const ahead = [...queued].filter(([other]) => other.startsWith(`${conversation}#`)).at(-1)?.[1] ?? Promise.resolve(true);
   showStatus(message, "");
-  queue = ahead.then(async (previousSent) => {
+  const outcome = ahead.then(async (previousSent) => {
     message.dataset.after = String(Math.max(run().total, lastSent));
     const { done, problem, sent } = previousSent ? await postInBackground(message, UNCONFIRMED) : { problem: HELD_BACK };
     queued.delete(action);
     // The page may have been drawn again meanwhile.
     const shown = unsent().find((form) => actionOf(form) === action);
     if (shown) keepingPlace(() => showOutcome(shown, sent, problem));
+    noteFailure(action, done ? "" : (problem ?? UNCONFIRMED));
     return Boolean(done);
   });
+  queued.set(action, outcome);
 }
 
 /** @param {HTMLFormElement} form */
@@ -154,7 +157,7 @@ function restoreUnsent() {
   for (const action of draftedActions(`${actionOf(form)}#`).sort()) {
     const message = addUnsent(action);
     restoreDraft(message, draftOf(action));
-    showStatus(message, queued.has(action) ? "" : UNCONFIRMED);
+    showStatus(message, queued.has(action) ? "" : (failureOf(action) ?? UNCONFIRMED));
   }
 }
 
