@@ -57,6 +57,8 @@ type Request struct {
 	InDialog bool
 	// ShownList is the address of the list that the tab has already. A page with that very list answers with its pane alone.
 	ShownList string
+	// ListBehind is that address when a form is posted from a pane. A refusal draws the list again, with the pane.
+	ListBehind string
 	// Offers is false for an address that the services cannot serve.
 	Offers func(href string) bool
 	// ReadUpload reads the large file that an import's form sent. Only actions have it.

@@ -10,17 +10,32 @@ import (
 
 // TicketShow shows a ticket, and all that a review needs. In a tab that shows its board, it opens over that.
 func TicketShow(ctx context.Context, r *Request) (views.Page, error) {
+	if query, ok := r.boardQueryOf(r.ListBehind); ok {
+		query.Set(peekParam, r.Param("ticket"))
+		board := *r
+		board.Path, board.Query = r.projectPath("board"), query
+		return Board(ctx, &board)
+	}
 	project, err := r.loadProject(ctx)
 	if err != nil {
 		return views.Page{}, err
 	}
-	board, err := url.Parse(r.ShownList)
-	if err != nil || board.EscapedPath() != r.projectPath("board") {
+	query, ok := r.boardQueryOf(r.ShownList)
+	if !ok {
 		return r.loadTicketPage(ctx, project, r.Param("ticket"))
 	}
-	page, err := r.loadPeek(ctx, project, r.Param("ticket"), board.Query())
+	page, err := r.loadPeek(ctx, project, r.Param("ticket"), query)
 	page.PaneOnly = true
 	return page, err
+}
+
+// boardQueryOf gives the query of an address, if that is this project's board.
+func (r *Request) boardQueryOf(address string) (url.Values, bool) {
+	board, err := url.Parse(address)
+	if err != nil || board.EscapedPath() != r.projectPath("board") {
+		return nil, false
+	}
+	return board.Query(), true
 }
 
 // loadPeek loads a ticket as a pane over the board that has this query. Its stream keeps both live.

@@ -91,6 +91,14 @@ func (u *userRequest) shownList() string {
 	return u.r.Header.Get(listHeader)
 }
 
+// listBehind is that address if the script posts a form from a pane.
+func (u *userRequest) listBehind() string {
+	if u.r.Method != http.MethodPost || !u.scripted() || u.inDialog() {
+		return ""
+	}
+	return u.r.Header.Get(listHeader)
+}
+
 // handlerRequest is what a handler is given. A stream takes a new one for each update, since it remembers the summary.
 func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 	r := &handlers.Request{
@@ -103,6 +111,7 @@ func (u *userRequest) handlerRequest(ctx context.Context) *handlers.Request {
 		PluginOrigin:   u.pluginOrigin,
 		InDialog:       u.inDialog(),
 		ShownList:      u.shownList(),
+		ListBehind:     u.listBehind(),
 		Offers:         u.offers,
 
 		Account: u.account,

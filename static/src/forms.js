@@ -7,6 +7,7 @@ import { go, isLeaving, listHeader } from "./navigation.js";
 import { holdKeys } from "./typeahead.js";
 
 const UNANSWERED = "Meshdeck did not answer, so this may or may not have been done. Check before you try again.";
+const REFUSED_BEHIND = "What you sent from the last page was refused. Go back to it, and your text is still there.";
 
 /**
  * Posts a form. Its draft goes only when the server says that the act is done.
@@ -82,6 +83,8 @@ export async function submit(form, url) {
   form.removeAttribute("aria-busy");
   for (const input of inputs) input.readOnly = false;
   if (problem) showProblem(form, problem);
+  // The page that is on its way will take the refusal off the screen.
+  if (!done && isLeaving()) document.addEventListener("arrived", () => showProblem(form, problem ?? REFUSED_BEHIND), { once: true });
   if (close && inDialog && form.isConnected) dialog().close();
   if (done && !navigate) emit("acted", form);
   return Boolean(done);

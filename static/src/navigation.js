@@ -76,7 +76,10 @@ export async function go(href, visit = {}) {
   if (!filters) showWaiting(url, link);
 
   const wantsWhole = filters || link?.hasAttribute("data-whole") || (traversed && placeAt(address())?.list !== shownList());
-  const html = visit.html ?? (await load(url, wantsWhole ? {} : listHeader(), mine.request));
+  const list = shownList();
+  let html = visit.html ?? (await load(url, wantsWhole ? {} : listHeader(), mine.request));
+  // A refused form has drawn the page again meanwhile, so a pane alone would not fit.
+  if (pending === mine && list !== shownList()) html = await load(url, {}, mine.request);
   if (pending !== mine) return;
   pending = undefined;
   stopWaiting();
