@@ -13,6 +13,8 @@ let sending;
 let timer = 0;
 /** Whether a send is waiting to carry what has been typed. */
 let due = false;
+/** The editor whose last keys have not gone yet. Back can take it away before they do. */
+let typedIn = "";
 
 const editor = () => /** @type {HTMLFormElement | null} */ (document.querySelector("#brief-editor form[enctype]"));
 
@@ -24,15 +26,16 @@ function say(text) {
 
 /** It goes from the draft and not from the editor, which someone who has just lost the lead's role no longer has. */
 async function send() {
-  const action = location.pathname;
-  const draft = document.getElementById("brief-editor") ? draftOf(action) : [];
+  const action = typedIn || location.pathname;
+  const draft = typedIn || document.getElementById("brief-editor") ? draftOf(action) : [];
+  typedIn = "";
   if (draft.length === 0) return;
   const { done, problem } = await postInBackground(formOf(draft, `${action}/draft`), "Meshdeck did not answer.");
   const form = editor();
   if (!done) {
     say(`Your draft is kept in this tab only. ${problem}`);
     sendIn(RETRY_MS);
-  } else if (form) {
+  } else if (form && actionOf(form) === action) {
     confirmDraft(form, draft);
     scrollAlong(document.activeElement);
     if (draftOf(action).length === 0) say("Your draft is kept. Agents get it once you save.");
@@ -61,6 +64,7 @@ document.addEventListener("input", ({ target }) => {
   if (!(target instanceof Element) || !target.matches("[name]") || !editor()?.contains(target)) return;
   const choice = /** @type {HTMLInputElement | null | undefined} */ (target.closest(".conflict")?.querySelector("[value=edit]"));
   if (target.matches("textarea") && choice && !choice.checked) choice.click();
+  typedIn = location.pathname;
   say("Keeping your draft…");
   // Later keys do not put it off, so that the formatted text follows someone who never pauses.
   if (!due) sendIn(GAP_MS);
@@ -89,6 +93,7 @@ document.addEventListener(
   (event) => {
     const form = /** @type {HTMLFormElement} */ (event.target);
     if (form !== editor() && !isDiscard(form)) return;
+    typedIn = "";
     if (sending) {
       event.preventDefault();
       sending.then(() => form.requestSubmit(event.submitter));
