@@ -1,6 +1,7 @@
 // Holds a conversation still under its reader, and moves the run of messages that the stream shows as they scroll.
 // At the newest message the run grows. Anywhere else it is those around the reader, and the far end makes way.
 import { connect, follow } from "./live.js";
+import { placeAt } from "./place.js";
 
 const AT_END_PX = 8;
 /** More is loaded this many screens before the edge of the run. */
@@ -19,6 +20,10 @@ let seenTotal = 0;
 /** The first message's number before the last patch. */
 let firstBefore = Infinity;
 let timer = 0;
+/** @type {{pane: string, message: typeof held} | undefined} What was being read on the last page, unless that was the newest. */
+let left;
+/** @type {WeakMap<import("./place.js").Place, typeof left>} */
+const leftAt = new WeakMap();
 
 export const pane = () => /** @type {HTMLElement | null} */ (document.querySelector("#history .pane-body"));
 export const messages = () => [...document.querySelectorAll("#history li.message")];
@@ -134,6 +139,18 @@ function begin() {
   seenTotal = run().total;
 }
 
+/** A distance scrolled would not do for Back, since the conversation opens on another run of messages. */
+function returnToMessage() {
+  const [body, place] = [pane(), placeAt(location.pathname + location.search)];
+  const read = place && leftAt.get(place);
+  if (!body?.clientHeight || read?.pane !== body.id) return;
+  held = read.message;
+  following = false;
+  // At its end, the pane would follow the newest message while the older ones load.
+  body.scrollTop = -body.scrollHeight;
+  restorePlace();
+}
+
 /** @param {Event} event */
 const touchesPane = (event) => ["#history", "#pane-head", "#content"].includes(/** @type {CustomEvent<string>} */ (event).detail);
 
@@ -158,5 +175,15 @@ addEventListener(
   },
   true,
 );
-document.addEventListener("arrived", begin);
+document.addEventListener("leaving", () => {
+  const body = pane();
+  left = body?.clientHeight && !isAtNewest(body) ? { pane: body.id, message: messageAt(body.getBoundingClientRect().top) } : undefined;
+});
+document.addEventListener("arrived", (event) => {
+  const { before, traversed } = /** @type {CustomEvent<import("./navigation.js").Arrival>} */ (event).detail;
+  leftAt.set(before, left);
+  begin();
+  // Others scroll a pane that has just arrived, and this goes last.
+  if (traversed) queueMicrotask(returnToMessage);
+});
 begin();
