@@ -30,8 +30,10 @@ func TestTheMapStaysStillAndItsLinesOpenConversations(t *testing.T) {
 	p.sees("3 messages")
 	Equal(t, p.eval(place), before)
 	p.checkAccessibility("the map")
+	stayed := p.withoutReload()
 	p.pressAndLeave(kb.Enter)
 	p.sees("The first words")
+	stayed()
 
 	Check(t, p.Look(390, "dark"))
 	p.open("/me/map?period=day")

@@ -134,11 +134,13 @@ function arrive(url, page, visit) {
 // These listen on the window, so that whatever else wants a link or a form has had its turn.
 addEventListener("click", (event) => {
   const link = /** @type {Element} */ (event.target).closest("a[href]:not([download], [target])");
-  if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin || !DASHBOARD.test(link.pathname)) return;
+  // A link in a picture, such as the map, has its address only as an attribute.
+  const url = link && new URL(link.getAttribute("href") ?? "", location.href);
+  if (url?.origin !== location.origin || !DASHBOARD.test(url.pathname)) return;
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-  if (link.hash && link.pathname + link.search === address()) return;
+  if (url.hash && url.pathname + url.search === address()) return;
   event.preventDefault();
-  go(link.href, { link });
+  go(url.href, { link });
 });
 
 addEventListener("submit", (event) => {
