@@ -4,6 +4,7 @@ import { draw, emit, request } from "./datastar.js";
 const SILENCE_MS = 40_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
+const LEAVING_MS = 1000;
 
 let stream = new AbortController();
 let address = "";
@@ -100,6 +101,8 @@ requestAnimationFrame(() => setTimeout(() => shareZone().then(connect)));
 document.addEventListener("visibilitychange", connect);
 addEventListener("online", connect);
 addEventListener("offline", connect);
+// Firefox cuts the stream as soon as another page is asked for, which would look like an outage. This page may yet stay.
+addEventListener("beforeunload", () => (closeStream(), reconnectIn(LEAVING_MS)));
 addEventListener("pagehide", () => stream.abort());
 document.addEventListener("arrived", () => (showState("connecting"), connect()));
 addEventListener("pageshow", (event) => event.persisted && connect());
