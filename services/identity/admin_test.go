@@ -168,7 +168,7 @@ func TestRemovingSomeoneLeavesTheirColleaguesALead(t *testing.T) {
 	agent := leaver.Agent("bot")
 
 	asked := admin.Open("/admin/people/" + leaver.ID + "/remove")
-	Has(t, asked.Body, "They alone lead <strong>1 project")
+	Has(t, asked.Body, "They alone lead 1 project")
 	Has(t, admin.Fill(asked, "handle", "member").Body, "Type leaver to say")
 	Has(t, admin.Fill(asked, "handle", " Leaver ").Body, "The account is removed")
 	Has(t, admin.Fill(asked, "handle", "leaver").Body, "removed already")
