@@ -52,6 +52,8 @@ func (w *World) seedMonth(ctx context.Context) error {
 		w.converse(s, 500-3*daysAgo, conversation...)
 		w.seedDecidedCases(s, daysAgo)
 	}
+	// Otherwise every conversation would open a month ago, at its first unread message.
+	step(s, messaging.MarkAllRead, w.clients[Owner], messaging.MarkAllReadRequest{})
 	return s.err
 }
 

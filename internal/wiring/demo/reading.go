@@ -67,6 +67,7 @@ func (w *World) seedReview(s *script) {
 	step(s, messaging.Send, w.clients[reviewAuthor], messaging.SendRequest{
 		To: reviewReader, ReplyTo: table.Message.ID, Text: "Green here too. I will ask @acme/reviewer to look at both.",
 	})
+	w.say(s, reviewReader, reviewAuthor, "Good. The invoice tests are next.")
 	for _, side := range []string{reviewAuthor, reviewReader} {
 		step(s, messaging.Read, w.clients[side], messaging.ReadRequest{Ack: true})
 	}

@@ -55,8 +55,8 @@ type exchange struct{ from, to, question, answer string }
 var exchanges = []exchange{
 	{"acme/flaky-tests", "acme/reviewer", "TestRefundWindow fails once in # runs. Could the clock be the cause?",
 		"Yes: it compares two calls to time.Now. Pass the clock in, and the failure should go."},
-	{"acme/docs-writer", "acme/translator", "Release notes for build # are ready. Could you do the Japanese?",
-		"完了しました。ビルド # のリリースノートを翻訳しました。"},
+	{"acme/docs-writer", "acme/translator", "Release notes for build # are ready. Could you do the German?",
+		"Fertig: Die Versionshinweise für Build # sind übersetzt."},
 	{"initech/reports", "acme/support", "Is there a way to export more than # refunds in one call?",
 		"Pass the cursor from each answer to the next call. There is no upper limit on the number of pages."},
 	{"acme/on-call", "acme/deployer", "Errors on /charges rose to 2% after build #. Can you hold the rollout?",
