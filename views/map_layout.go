@@ -14,7 +14,7 @@ const (
 	mapSeats = 24
 	// Across, the unit is a hundredth of the map's width. Down, it is a pixel.
 	seatInset           = 14.0
-	seatTop, seatHeight = 32.0, 80.0
+	seatTop, seatHeight = 32.0, 88.0
 )
 
 // MapLayout is the part of some pairs that fits on a map.

@@ -80,7 +80,7 @@ func TicketImportPage(p projects.Project, f *ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\" enctype=\"multipart/form-data\"><p class=\"text-muted\">You see how the file will be read before anything is imported. A row that lacks what an agent needs becomes a draft.</p><div class=\"field\"><label class=\"label\" for=\"field-file\">File</label> <input id=\"field-file\" class=\"control import-file\" type=\"file\" name=\"file\" required aria-describedby=\"field-file-hint\" data-max=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\" enctype=\"multipart/form-data\"><p class=\"text-muted\">You see how the file will be read before anything is imported. A row that lacks what an agent needs becomes a draft.</p><div class=\"field\"><label class=\"label\" for=\"field-file\">File</label> <input id=\"field-file\" class=\"control\" type=\"file\" name=\"file\" required aria-describedby=\"field-file-hint\" data-max=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
