@@ -121,6 +121,7 @@ func TestAConversationOpensAtItsNewestAndHoldsItsReadersPlace(t *testing.T) {
 	p.eval(`document.querySelector(".pane-body").scrollTop = -200;
 		getSelection().selectAllChildren(document.querySelectorAll(".message .words")[25]); true`)
 	before := p.eval(line("line 95.") + ".top")
+	p.sees("line 30.")
 	owner.Agent("other").Say("acme", "another conversation")
 	bot.Say("acme", "while reading")
 	p.sees("122 messages", "another conversation")

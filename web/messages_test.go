@@ -132,3 +132,11 @@ func TestThePaletteFindsAConversationByAnyOfItsWords(t *testing.T) {
 	}
 	Lacks(t, browser.Open("/me/jump?q=old+peer").Body, "Conversation<")
 }
+
+func TestAWholeNameInTheFilterHidesNoLongerOne(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	owner.Agent("a4").Say("acme", "from the short one")
+	owner.Agent("a40").Say("acme", "from the long one")
+	Has(t, w.SignIn(owner).Open("/me/messages?agent=a4").Body, "from the short one", "from the long one")
+}

@@ -6,7 +6,7 @@
 import { GET, POST } from "@starfederation/datastar/plugins";
 // Its own plugin for merging cannot be told to pass over an element.
 import { Idiomorph } from "../../node_modules/@starfederation/datastar/dist/vendored/idiomorph.esm.js";
-import { applyChange, claims, isSameItem, remember, toDraw } from "./regions.js";
+import { addOlderItems, applyChange, claims, isSameItem, remember, toDraw } from "./regions.js";
 
 /**
  * What the server says besides HTML. Its Go twin is in web/patch.go.
@@ -53,6 +53,7 @@ export function draw() {
     template.innerHTML = typeof patch === "string" ? patch : toDraw(target, patch);
     const fresh = template.content.removeChild(/** @type {Element} */ (template.content.firstElementChild));
     const beforeNodeMorphed = (/** @type {Node} */ shown, /** @type {Node} */ next) => !isSameItem(shown, next);
+    addOlderItems(target, fresh);
     Idiomorph.morph(target, fresh, { callbacks: { beforeNodeMorphed } });
     remember();
     emit("afterpatch", selector);

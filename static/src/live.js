@@ -71,7 +71,7 @@ export async function connect() {
     timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
   };
   watchForSilence();
-  openSpareConnections();
+  if (retry === FIRST_RETRY_MS) openSpareConnections();
   const headers = { "Meshdeck-Loaded": document.body.dataset.now ?? "" };
   await request(address, { abort: mine.signal, headers, resume: true }, ({ state, navigate }) => {
     watchForSilence();

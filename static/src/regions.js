@@ -90,6 +90,21 @@ export function toDraw(region, pieces) {
 }
 
 /**
+ * Puts in what now comes before a list's items. Morphing would take each of them out and put it back, which ends a selection.
+ * @param {Element} region
+ * @param {Element} fresh
+ */
+export function addOlderItems(region, fresh) {
+  const shown = new Map([...region.querySelectorAll("li[data-item]")].map((item) => [item.id, item]));
+  const items = [...fresh.querySelectorAll("li[data-item]")];
+  const kept = items.find((item) => shown.has(item.id));
+  const first = kept && kept !== items[0] && shown.get(kept.id);
+  if (!first) return;
+  while (first.previousSibling) first.previousSibling.remove();
+  for (let node = kept.previousSibling; node; node = node.previousSibling) first.parentNode?.prepend(node.cloneNode(true));
+}
+
+/**
  * @param {Node} shown
  * @param {Node} next
  */
