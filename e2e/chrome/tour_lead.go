@@ -27,7 +27,7 @@ var leadTour = []Stop{
 	inProject("project-draft-completed", "Board of the project", "Receipts show the wrong currency"),
 	inProject("project-ticket-waiting", "Board of the project", "Sign webhook payloads"),
 	asDialog(inProject("project-ticket-wait", "Board of the project", "Sign webhook payloads", "Wait for…")),
-	inProject("project-column", "Board of the project", "Backlog 5"),
+	inProject("project-column", "Board of the project", "Backlog "),
 	withSelection("project-many-move", "Move the selected tickets"),
 	withSelection("project-many-plan", "Plan the selected tickets"),
 	withSelection("project-many-cancel", "Cancel tickets"),

@@ -70,10 +70,8 @@ func measureSize(ctx context.Context, program harness.Program, dir string, s siz
 	if err := f.restart(ctx); err != nil {
 		return outcome{}, err
 	}
-	if err := f.measure(ctx); err != nil {
-		return outcome{}, err
-	}
-	return f.outcome, nil
+	err = f.measure(ctx)
+	return f.outcome, err
 }
 
 // wants reports whether to take a measure that only the small set has.
@@ -139,8 +137,9 @@ func (f *fixture) measure(ctx context.Context) error {
 		f.forgetReads, f.adminReads, f.pageTargets, f.messagingReads, f.moderationReads, f.projectReads, f.identityReads,
 		f.inboxTargets, f.fileTargets, f.backupTargets, f.overviewTargets,
 		f.formTargets, f.moderationWrites, f.messagingWrites, f.sessionTargets, f.approvalTargets, f.ticketWrites, f.projectWrites,
-		f.alertTargets, f.identityWrites, f.forgetWrites, f.commandTargets, f.loopTargets, f.sendTargets, f.togetherTargets,
-		f.adminWrites, f.briefTargets, f.transferTargets,
+		f.alertTargets, f.forgetWrites, f.commandTargets, f.loopTargets, f.sendTargets, f.togetherTargets,
+		// A new password signs the neighbour's browser out.
+		f.identityWrites, f.adminWrites, f.briefTargets, f.transferTargets,
 	} {
 		targets := area(s)
 		s.try(func() error { return f.measureAll(ctx, targets) })

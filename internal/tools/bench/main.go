@@ -67,19 +67,14 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := measureAgainst(ctx, program, dir, opts)
-	if err != nil {
-		return err
-	}
+	// A part that fails does not cost the figures of the others.
+	comparison, failures := measureAgainst(ctx, program, dir, opts)
 	var runs []outcome
 	for _, s := range sizes {
 		fmt.Printf("\n%s: %d agents, %d messages, %d open cases, %d tickets\n", s.name, s.agents, s.messages, s.cases, s.tickets)
 		measured, err := measureSize(ctx, program, dir, s, opts)
-		if err != nil {
-			return err
-		}
-		runs = append(runs, measured)
+		runs, failures = append(runs, measured), errors.Join(failures, err)
 	}
 	stormVerdicts, err := measureStorms(ctx, program, dir, opts)
-	return errors.Join(err, report(runs, comparison, stormVerdicts))
+	return errors.Join(failures, err, report(runs, comparison, stormVerdicts))
 }
