@@ -65,7 +65,9 @@ func Handler() http.Handler {
 	for _, icon := range appIcons {
 		mux.Handle(Prefix+icon.name, serve("image/png", icon.png))
 	}
-	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	// Browsers would choose zstd, whose quick level leaves the script an eighth larger.
+	compress, _ := gzhttp.NewWrapper(gzhttp.EnableZstd(false))
+	return compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 		// The worker names its icons with no version.
 		if r.URL.RawQuery == "" {

@@ -10,7 +10,7 @@ func TestScriptAndStylesStaySmall(t *testing.T) {
 	sizes := map[string]int{}
 	for _, address := range []string{Script, Stylesheet} {
 		req, res := httptest.NewRequestWithContext(t.Context(), http.MethodGet, address, nil), httptest.NewRecorder()
-		req.Header.Set("Accept-Encoding", "gzip")
+		req.Header.Set("Accept-Encoding", "gzip, deflate, br, zstd")
 		Handler().ServeHTTP(res, req)
 		if res.Code != http.StatusOK || res.Header().Get("Content-Encoding") != "gzip" {
 			t.Fatalf("%s: %d %v", address, res.Code, res.Header())

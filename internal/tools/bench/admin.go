@@ -9,7 +9,8 @@ import (
 // adminReads comes before the pages, whose addresses need its samples. The owner's is the first account, and so administers.
 func (f *fixture) adminReads(s *script) []target {
 	admin := f.inBrowser(s, f.account)
-	f.ids["account"], f.ids["welcome"], f.ids["factor"] = f.neighbour.account, newInvitation(s, admin).ID, f.addAuthenticator(s).ID
+	f.ids["account"], f.ids["welcome"] = f.neighbour.account, newInvitation(s, admin).ID
+	f.ids["factor"] = f.addAuthenticator(s, f.account).ID
 	return []target{
 		read(identity.GetServer, admin, api.None{}),
 		read(identity.People, admin, identity.PeopleRequest{}),
@@ -24,13 +25,13 @@ func newInvitation(s *script, admin api.Client) identity.InvitationRequest {
 	return identity.InvitationRequest{ID: first(s, do(s, identity.People, admin, identity.PeopleRequest{}).Invitations).ID}
 }
 
-// addAuthenticator gives the owner one that is only there to be listed and removed.
-func (f *fixture) addAuthenticator(s *script) (added identity.FactorRequest) {
+// addAuthenticator gives an account one that is only there to be listed and removed.
+func (f *fixture) addAuthenticator(s *script, account string) (added identity.FactorRequest) {
 	s.try(func() (err error) {
 		added.ID, err = postgres.Value[string](s.ctx, f.db.Identity, "add an authenticator", `
 			INSERT INTO authenticators (account_id, id, secret, used_step, used_by) VALUES (@account, gen_random_uuid(), '', 0, '')
 			ON CONFLICT (account_id) DO UPDATE SET id = excluded.id RETURNING id`,
-			postgres.Args{"account": f.account})
+			postgres.Args{"account": account})
 		return err
 	})
 	return added
@@ -57,6 +58,9 @@ func (f *fixture) adminWrites(s *script) []target {
 			leaver := f.doomedAccount(s)
 			return identity.PersonRemoveRequest{ID: leaver.id, Handle: leaver.handle}
 		}),
-		write(identity.FactorRemove, admin, f.addAuthenticator),
+		// The neighbour has a password, and so may do without it.
+		write(identity.FactorRemove, f.inBrowser(s, f.neighbour.account), func(s *script) identity.FactorRequest {
+			return f.addAuthenticator(s, f.neighbour.account)
+		}),
 	}
 }

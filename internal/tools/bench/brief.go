@@ -29,7 +29,7 @@ func (f *fixture) briefTargets(s *script) []target {
 		f.form(s, "/projects/{project}/brief/draft", http.StatusSeeOther, func(*script) url.Values {
 			return url.Values{"scope": {briefText + rand.Text()}, "base.scope": {"1000000"}}
 		}),
-		f.form(s, importBrief, http.StatusOK, always(url.Values{"text": {readme.String()}})).with("330 KiB to sections"),
+		f.form(s, importBrief, http.StatusSeeOther, always(url.Values{"text": {readme.String()}})).with("330 KiB, kept for its sections"),
 		f.form(s, importBrief, http.StatusSeeOther, after(discard, url.Values{"source": {readme.String()}, "existing": {"add"}})).
 			with("330 KiB to a draft"),
 	}

@@ -97,9 +97,7 @@ func (f *fixture) messagingWrites(s *script) []target {
 			write(messaging.AgentStop, owner, after(undo(messaging.AgentStart, owner, agents), agents)),
 			write(messaging.AgentStart, owner, after(undo(messaging.AgentStop, owner, agents), agents)),
 			write(messaging.Block, owner, func(s *script) messaging.BlockRequest {
-				for _, blocked := range do(s, messaging.Block, owner, messaging.BlockRequest{}).Blocked {
-					do(s, messaging.Block, owner, messaging.BlockRequest{Participant: blocked.Participant, Lift: true})
-				}
+				f.liftBlocks(s)
 				return messaging.BlockRequest{Participant: neighbourBot}
 			}),
 			write(messaging.GuestSend, withToken(owner, ""), always(messaging.GuestRequest{To: neighbourBot, Text: sentence})),
@@ -112,4 +110,10 @@ func (f *fixture) messagingWrites(s *script) []target {
 		}),
 		writeBoth(messaging.Register, owner, func(*script) messaging.RegisterRequest { return messaging.RegisterRequest{Name: newName()} }),
 	)
+}
+
+func (f *fixture) liftBlocks(s *script) {
+	for _, blocked := range do(s, messaging.Block, f.owner, messaging.BlockRequest{}).Blocked {
+		do(s, messaging.Block, f.owner, messaging.BlockRequest{Participant: blocked.Participant, Lift: true})
+	}
 }

@@ -11,6 +11,7 @@ import (
 // togetherTargets have the owner share their busiest agent and a session with the neighbour.
 func (f *fixture) togetherTargets(s *script) []target {
 	owner, other, agent, project := f.owner, f.neighbour.owner, f.ids["agent"], f.ids["project"]
+	f.liftBlocks(s)
 	team := messaging.ChannelRequest{Channel: do(s, messaging.Create, owner, messaging.CreateRequest{Name: "team"}).Channel.Mark}
 	do(s, messaging.Invite, owner, messaging.InviteRequest{ChannelRequest: team, Participant: neighbourLogin})
 	do(s, messaging.Join, other, team)

@@ -114,6 +114,7 @@ func (j Job) rebuildSchemas(ctx context.Context, tx pgx.Tx, manifest Manifest) e
 // loadScripts is the SQL that runs around the loading of rows.
 type loadScripts struct {
 	// Before empties the tables and lifts foreign keys and triggers, so that rows load in any order and are not counted twice.
+	// It also drops the indexes of words, which are far quicker to build than to add to.
 	Before string
 	// After puts them back, which checks every reference.
 	After string
@@ -134,6 +135,10 @@ func (j Job) loadScripts(ctx context.Context, tx pgx.Tx) (loadScripts, error) {
 				format('ALTER TABLE %s DISABLE TRIGGER USER; TRUNCATE %1$s;', name),
 				format('ALTER TABLE %s ENABLE TRIGGER USER; ANALYZE %1$s;', name)
 			FROM tables
+			UNION ALL
+			SELECT 3, format('DROP INDEX %s;', i.indexrelid::regclass), pg_get_indexdef(i.indexrelid) || ';'
+			FROM tables t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am a ON a.oid = c.relam
+			WHERE a.amname = 'gin'
 		)
 		SELECT 'SET CONSTRAINTS ALL IMMEDIATE;' || coalesce(string_agg(before, '' ORDER BY turn), '') AS before,
 			coalesce(string_agg(after, '' ORDER BY turn DESC), '') AS after
