@@ -65,7 +65,7 @@ func Handler() http.Handler {
 	for _, icon := range appIcons {
 		mux.Handle(Prefix+icon.name, serve("image/png", icon.png))
 	}
-	// Browsers would choose zstd, whose quick level leaves the script an eighth larger.
+	// Browsers would choose zstd, whose quick level leaves the script about 8% larger.
 	compress, _ := gzhttp.NewWrapper(gzhttp.EnableZstd(false))
 	return compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
