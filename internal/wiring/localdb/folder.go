@@ -1,6 +1,7 @@
 package localdb
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -92,10 +93,12 @@ func (f *folder) initialise(ctx context.Context, bin string) error {
 	if err := os.RemoveAll(fresh); err != nil {
 		return fmt.Errorf("remove a half-created database: %w", err)
 	}
-	out, err := f.command(ctx, filepath.Join(bin, "initdb"), "--pgdata", filepath.Join(f.childPath, "data.new"),
-		"--username", superuser, "--auth", "trust", "--encoding", "UTF8", "--locale", "C").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("cannot create the database in %s: %w: %s", f.dir.Name(), err, failureLine(out))
+	cmd := f.command(ctx, filepath.Join(bin, "initdb"), "--pgdata", filepath.Join(f.childPath, "data.new"),
+		"--username", superuser, "--auth", "trust", "--encoding", "UTF8", "--locale", "C")
+	var out bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &out, &out
+	if err := run(cmd, func() {}); err != nil {
+		return fmt.Errorf("cannot create the database in %s: %w: %s", f.dir.Name(), err, failureLine(out.Bytes()))
 	}
 	if err := os.Rename(fresh, filepath.Join(f.path, "data")); err != nil {
 		return fmt.Errorf("move the new database into place: %w", err)

@@ -108,3 +108,26 @@ func TestItNeverStartsBesideAProcessOfItsPredecessor(t *testing.T) {
 		t.Errorf("it started after %s, while a process could still write to the folder", took)
 	}
 }
+
+func TestWhatAPredecessorStillWritesStaysOutOfTheNewLog(t *testing.T) {
+	t.Parallel()
+	f, err := openFolder(t.TempDir())
+	check(t, err)
+	defer f.dir.Close()
+	earlier, err := f.newLog()
+	check(t, err)
+	defer earlier.Close()
+	present, err := f.newLog()
+	check(t, err)
+	defer present.Close()
+
+	_, err = present.WriteString("FATAL: " + stillInUse + "\n")
+	check(t, err)
+	_, err = earlier.WriteString("FATAL: terminating connection due to unexpected postmaster exit\n")
+	check(t, err)
+	log, err := os.ReadFile(present.Name())
+	check(t, err)
+	if got := failureLine(log); got != "FATAL: "+stillInUse {
+		t.Errorf("the cause is given as %q", got)
+	}
+}

@@ -2,7 +2,9 @@ package localdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,9 +31,9 @@ func launch(ctx context.Context, f *folder, bin string, settings []string) (*pro
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(filepath.Join(f.path, logName), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
+	log, err := f.newLog()
 	if err != nil {
-		return nil, fmt.Errorf("open PostgreSQL's log: %w", err)
+		return nil, err
 	}
 	// Terse errors keep users' words out of the log.
 	args := []string{"-D", filepath.Join(f.childPath, "data"), "-h", "", "-k", f.childPath, "-c", "log_error_verbosity=terse"}
@@ -47,9 +49,7 @@ func launch(ctx context.Context, f *folder, bin string, settings []string) (*pro
 	p := &process{cancel: cancel, exited: make(chan struct{}), failed: make(chan error, 1)}
 	go func() {
 		defer close(p.exited)
-		// The parent-death signal follows the thread that forked, so that thread must last.
-		runtime.LockOSThread()
-		err := p.run(cmd)
+		err := run(cmd, func() { p.pid.Store(int64(cmd.Process.Pid)) })
 		_ = log.Close()
 		if running.Err() == nil {
 			out, _ := os.ReadFile(log.Name())
@@ -66,11 +66,28 @@ func launch(ctx context.Context, f *folder, bin string, settings []string) (*pro
 	return p, nil
 }
 
-func (p *process) run(cmd *exec.Cmd) error {
+// newLog makes a new file: a predecessor's processes may still write to the old one, and their last words would pass for this one's.
+func (f *folder) newLog() (*os.File, error) {
+	path := filepath.Join(f.path, logName)
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("remove PostgreSQL's old log: %w", err)
+	}
+	log, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("create PostgreSQL's log: %w", err)
+	}
+	return log, nil
+}
+
+// run runs one of the folder's commands to its end.
+func run(cmd *exec.Cmd, started func()) error {
+	// The parent-death signal comes when the thread that forked ends. So this one is held, and then given back: Go ends one that is not.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	p.pid.Store(int64(cmd.Process.Pid))
+	started()
 	return cmd.Wait()
 }
 
