@@ -1,18 +1,23 @@
 package e2e_test
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
@@ -114,4 +119,31 @@ func TestBehindPgBouncerTheAdvisedPoolServesOneReplicaAndASecondIsRefused(t *tes
 	})
 	_, err := os.Stat(filepath.Join(c.dir, "backups"))
 	Equal(t, os.IsNotExist(err), true)
+}
+
+func TestPgBouncerOutlivesTheCancellingOfStatementsWhoseCallersHaveGone(t *testing.T) {
+	t.Parallel()
+	schema := postgres.Common
+	schema.MaxConns = 16
+	pool, err := postgres.Open(t.Context(), newCluster(t).behindPgBouncer(t, "default_pool_size = 50").url, schema)
+	Check(t, err)
+	defer pool.Close()
+	impatient := share.NewBook(share.Limits{}).Wrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		ctx, leave := context.WithTimeout(r.Context(), 200*time.Millisecond)
+		defer leave()
+		if err := postgres.Exec(ctx, pool, "wait", `SELECT pg_sleep(60)`, nil); err == nil {
+			t.Error("the statement ran to its end")
+		}
+	}))
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for range 5 {
+				request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+				impatient.ServeHTTP(httptest.NewRecorder(), request)
+			}
+		})
+	}
+	callers.Wait()
+	Check(t, pool.Ping(t.Context()))
 }

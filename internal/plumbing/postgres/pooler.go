@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -140,5 +141,12 @@ func (p *probe) backendOf(ctx context.Context, conn *pgx.Conn) (uint32, error) {
 func (p *probe) close(ctx context.Context) {
 	for _, conn := range p.conns {
 		_ = conn.Close(ctx) // Nothing was written.
+	}
+	// One that timed out is sending a request to cancel. If the program ended now, that would be cut off: see canceller.
+	for _, conn := range p.conns {
+		select {
+		case <-conn.PgConn().CleanupDone():
+		case <-time.After(cutAfter):
+		}
 	}
 }
