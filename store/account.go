@@ -11,6 +11,7 @@ import (
 func DeleteAccount(ctx context.Context, db postgres.DB, account string) error {
 	return postgres.Exec(ctx, db, "delete an account's rows", `
 		WITH preferences_gone AS (DELETE FROM preferences WHERE account_id = @account),
+			sessions_gone AS (DELETE FROM sessions WHERE login_id IN (SELECT id FROM logins WHERE account_id = @account)),
 			drafts_gone AS (DELETE FROM drafts WHERE account_id = @account),
 			uploads_gone AS (DELETE FROM uploads WHERE account_id = @account),
 			decisions_gone AS (DELETE FROM decisions WHERE account_id = @account),

@@ -41,8 +41,6 @@ type Grant struct {
 // Login is a signed-in browser.
 type Login struct {
 	ID, Account string
-	// Zone is the time zone that the account has chosen, or "" to follow the browser.
-	Zone string
 	// Grants starts with the one that signed the browser in.
 	Grants []Grant
 }
@@ -73,22 +71,26 @@ func (s *Store) CreateLogin(ctx context.Context, grant Grant) (string, error) {
 
 // Login returns a login, or ErrSignedOut.
 func (s *Store) Login(ctx context.Context, id string) (Login, error) {
-	type stored struct {
-		AccountID, Zone string
-		Tokens          []byte
-	}
-	row, err := postgres.Row[stored](ctx, s.db, "find a login", `
-		SELECT account_id, tokens, coalesce((SELECT zone FROM preferences p WHERE p.account_id = logins.account_id), '') AS zone
-		FROM logins WHERE id = @id AND expires_at > now()`,
+	row, err := postgres.Row[storedLogin](ctx, s.db, "find a login", `
+		SELECT id, account_id, tokens FROM logins WHERE id = @id AND expires_at > now()`,
 		postgres.Args{"id": id})
 	if err != nil {
 		return Login{}, postgres.IfMissing(err, ErrSignedOut)
 	}
-	grants, err := s.unsealGrants(id, row.Tokens)
+	return s.open(row)
+}
+
+type storedLogin struct {
+	ID, AccountID string
+	Tokens        []byte
+}
+
+func (s *Store) open(row storedLogin) (Login, error) {
+	grants, err := s.unsealGrants(row.ID, row.Tokens)
 	if err != nil {
 		return Login{}, err
 	}
-	return Login{ID: id, Account: row.AccountID, Zone: row.Zone, Grants: grants}, nil
+	return Login{ID: row.ID, Account: row.AccountID, Grants: grants}, nil
 }
 
 // ChangeGrants replaces a login's grants with what change makes of them. The row

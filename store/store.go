@@ -6,8 +6,6 @@ import (
 	"crypto/cipher"
 	"embed"
 
-	"github.com/alexedwards/scs/pgxstore"
-	"github.com/alexedwards/scs/v2"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -36,14 +34,11 @@ func New(db *pgxpool.Pool, key secret.Key) (*Store, error) {
 	return &Store{db: db, cipher: aead}, nil
 }
 
-// Sessions is where the session manager keeps its rows.
-func (s *Store) Sessions() scs.Store { return pgxstore.NewWithCleanupInterval(s.db, 0) }
-
 // Prune deletes what has expired.
 func (s *Store) Prune(ctx context.Context) error {
 	return postgres.Exec(ctx, s.db, "prune the dashboard's rows", `
-		DELETE FROM sessions WHERE expiry < now();
 		DELETE FROM logins WHERE expires_at < now();
+		DELETE FROM sessions WHERE login_id NOT IN (SELECT id FROM logins);
 		DELETE FROM uploads WHERE expires_at < now();
 		DELETE FROM rotations WHERE created_at < now() - interval '90 days'`, nil)
 }

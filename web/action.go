@@ -31,8 +31,7 @@ func (u *userRequest) act(route Route) {
 	case staysOnPage || u.inBackground():
 		u.writePatch("toasts", ui.Toasts("toast-"+rand.Text(), outcome.Toast), signals{Done: true, Close: true, Sent: outcome.Sent})
 	default:
-		u.sessions.Put(ctx, toastKey, outcome.Toast)
-		u.navigate(outcome.To)
+		u.navigate(outcome.To, outcome.Toast)
 	}
 }
 

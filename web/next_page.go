@@ -9,14 +9,16 @@ import (
 )
 
 // navigate sends the browser to another page after an action. A script gets that page with the answer, which saves it a round trip.
-func (u *userRequest) navigate(to string) {
+func (u *userRequest) navigate(to, toast string) {
 	answer := signals{Done: true, Navigate: to}
 	hasShownProgress := u.w.Header().Get("Content-Type") != ""
 	if u.scripted() && !hasShownProgress {
-		answer.Page = u.renderNextPage(to)
+		answer.Page = u.renderNextPage(context.WithValue(u.r.Context(), handedToastKey{}, &toast), to)
 	}
 	// Unless the next page has shown the toast, the session keeps it.
-	u.saveSession(context.WithoutCancel(u.r.Context()))
+	if toast != "" {
+		u.storeToast(toast)
+	}
 
 	switch {
 	case !u.scripted():
@@ -34,7 +36,7 @@ func (u *userRequest) navigate(to string) {
 
 // renderNextPage makes the request that the browser would make next, with all of its checks.
 // It returns "" for anything but a page, which the browser then asks for itself.
-func (u *userRequest) renderNextPage(to string) string {
+func (u *userRequest) renderNextPage(ctx context.Context, to string) string {
 	address, err := url.Parse(to)
 	if err != nil {
 		return ""
@@ -42,7 +44,7 @@ func (u *userRequest) renderNextPage(to string) string {
 	next := (&http.Request{
 		Method: http.MethodGet, URL: address, Host: u.r.Host, RemoteAddr: u.r.RemoteAddr, Body: http.NoBody,
 		Header: http.Header{"Cookie": u.r.Header["Cookie"], listHeader: u.r.Header[listHeader]},
-	}).WithContext(u.r.Context())
+	}).WithContext(ctx)
 	if _, pattern := u.patterns.Handler(next); pattern == "" {
 		return ""
 	}

@@ -75,8 +75,7 @@ func (u *userRequest) writeDocument(r *handlers.Request, page views.Page, status
 	if page.PaneOnly {
 		document = views.PaneDocument
 	}
-	frame.Toast = u.sessions.PopString(u.r.Context(), toastKey)
-	u.saveSession(u.r.Context())
+	frame.Toast = u.takeToast()
 	render.Page(u.w, u.r.WithContext(u.renderContext()), status, document(frame, page))
 }
 

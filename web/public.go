@@ -18,11 +18,10 @@ import (
 // publicHandler serves an address that needs no sign-in.
 type publicHandler func(http.ResponseWriter, *http.Request) error
 
-// public gives a handler its session and form. A failure gets a page that explains, and never a redirect that could loop.
+// public gives a handler its form. A failure gets a page that explains, and never a redirect that could loop.
 func (s *Server) public(handle publicHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r, err := s.prepare(r)
-		if err != nil {
+		if err := parseForm(r); err != nil {
 			s.writePublicError(w, r, err)
 			return
 		}

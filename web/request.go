@@ -13,7 +13,6 @@ import (
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
-	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views"
 )
 
@@ -26,16 +25,17 @@ type userRequest struct {
 	login   string
 	account string
 	// zone is the time zone that the account has chosen, if any.
-	zone                        string
+	zone string
+	// storedToast is what an earlier request left for this page to say.
+	storedToast                 string
 	messagingConn, projectsConn *connection
 }
 
 // private serves an address only to a signed-in browser.
 func (s *Server) private(handle func(*userRequest)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r, err := s.prepare(r)
 		u := &userRequest{Server: s, w: w, r: r}
-		if err != nil {
+		if err := parseForm(r); err != nil {
 			u.writeError(err)
 			return
 		}
@@ -49,17 +49,13 @@ func (s *Server) private(handle func(*userRequest)) http.Handler {
 
 // authenticate finds the session's login and its connections, and counts the request against its rate limit.
 func (u *userRequest) authenticate() error {
-	u.login = u.sessionLogin(u.r.Context())
-	if u.login == "" {
-		return store.ErrSignedOut
-	}
-	login, err := u.config.Store.Login(u.r.Context(), u.login)
+	session, err := u.session(u.r)
 	if err != nil {
 		return err
 	}
-	u.account, u.zone = login.Account, login.Zone
+	u.login, u.account, u.zone, u.storedToast = session.ID, session.Account, session.Zone, session.Toast
 	share.Attribute(u.r.Context(), u.account, api.Owner)
-	if err := u.connect(login); err != nil {
+	if err := u.connect(session.Login); err != nil {
 		return err
 	}
 	if err := share.Admit(u.r.Context()); err != nil {

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alexedwards/scs/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
@@ -59,7 +58,6 @@ type Config struct {
 type Server struct {
 	http.Handler
 	config              Config
-	sessions            *scs.SessionManager
 	messaging, projects *service
 	// providers holds a *provider for each issuer.
 	providers sync.Map
@@ -77,7 +75,6 @@ type Server struct {
 func New(stopping context.Context, config Config) *Server {
 	s := &Server{
 		config:    config,
-		sessions:  newSessions(config),
 		messaging: newService(stopping, config, config.Messaging, auth.Messaging),
 		projects:  newService(stopping, config, config.Projects, auth.Projects),
 		patterns:  newPatterns(),

@@ -42,15 +42,19 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 		return errSignInFailed
 	}
 
+	earlier, err := s.sessionIfAny(r)
+	if err != nil {
+		return err
+	}
 	granted, err := s.redeemCode(r.Context(), begun, r.Form)
 	if err != nil {
 		return err
 	}
-	login, err := s.saveGrant(r.Context(), granted)
+	login, err := s.saveGrant(r.Context(), earlier.ID, granted)
 	if err != nil {
 		return err
 	}
-	if err := s.beginSession(r.Context(), w, login); err != nil {
+	if err := s.beginSession(w, r, login); err != nil {
 		return err
 	}
 	if s.config.Site.ReadCookie(r, signedOutCookie) != "" {
@@ -75,7 +79,7 @@ func (s *Server) repeatSignIn(w http.ResponseWriter, r *http.Request, next strin
 		http.Redirect(w, r, signInPath(next), http.StatusFound)
 		return nil
 	}
-	_, err := s.config.Store.Login(r.Context(), s.sessionLogin(r.Context()))
+	_, err := s.session(r)
 	if errors.Is(err, store.ErrSignedOut) {
 		return errNoAttempt
 	}
@@ -148,8 +152,7 @@ func (s *Server) askAccountID(ctx context.Context, granted store.Grant) string {
 
 // saveGrant adds a grant to the login of a signed-in browser that lacks one for its service.
 // Otherwise it is a new sign-in, perhaps another person's, and keeps nothing. It returns the login's id.
-func (s *Server) saveGrant(ctx context.Context, granted store.Grant) (string, error) {
-	login := s.sessionLogin(ctx)
+func (s *Server) saveGrant(ctx context.Context, login string, granted store.Grant) (string, error) {
 	err := s.config.Store.ChangeGrants(ctx, login, func(grants []store.Grant) ([]store.Grant, error) {
 		holds := func(resource string) bool { return store.GrantFor(grants, resource) >= 0 }
 		holdsNoService := !holds(s.messaging.resource) && !holds(s.projects.resource)

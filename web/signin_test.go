@@ -119,7 +119,7 @@ func TestASignInRenewsTheSessionAndReturnsOnlyToALocalPath(t *testing.T) {
 			w, browser := w.For(t), browser.For(t)
 			before := w.Dump()
 			Equal(t, browser.Open("/auth/start?next="+url.QueryEscape(next)).URL.String(), w.Origin+want)
-			Equal(t, w.Count(`SELECT count(*) FROM dashboard.sessions WHERE strpos($1, token) = 0`, before), 1)
+			Equal(t, w.Count(`SELECT count(*) FROM dashboard.sessions WHERE strpos($1, encode(hash, 'hex')) = 0`, before), 1)
 			Equal(t, w.Count(`SELECT count(*) FROM dashboard.sessions`), 1)
 		})
 	}

@@ -17,8 +17,8 @@ const signedOutCookie = "left"
 // signOut revokes the login's grants and ends its session.
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	login, err := s.config.Store.Login(ctx, s.sessionLogin(ctx))
-	if err != nil && !errors.Is(err, store.ErrSignedOut) {
+	login, err := s.sessionIfAny(r)
+	if err != nil {
 		return err
 	}
 	if err := s.revokeAll(ctx, login.Grants); err != nil {
@@ -34,7 +34,7 @@ func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 		}
 		next, status = own.EndSessionEndpoint, http.StatusTemporaryRedirect
 	}
-	if err := s.endSession(ctx); err != nil {
+	if err := s.config.Store.EndSession(ctx, s.sessionCookie(r)); err != nil {
 		return err
 	}
 	s.deleteCookie(w, sessionCookie)

@@ -56,7 +56,7 @@ func (f *fixture) barePage() http.Handler {
 }
 
 func (f *fixture) bareRows(ctx context.Context, limit string) ([][5]string, error) {
-	if _, err := f.db.Dashboard.Exec(ctx, `SELECT data FROM sessions WHERE token = $1`, "token"); err != nil {
+	if _, err := f.db.Dashboard.Exec(ctx, `SELECT login_id FROM sessions WHERE hash = $1`, []byte("hash")); err != nil {
 		return nil, fmt.Errorf("look up a session: %w", err)
 	}
 	rows, _ := f.db.Messaging.Query(ctx, `

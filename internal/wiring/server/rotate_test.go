@@ -65,7 +65,7 @@ func TestEveryEncryptedColumnIsKnownToRotation(t *testing.T) {
 		WHERE table_schema = 'dashboard' AND data_type = 'bytea' ORDER BY 1`, nil)
 	Check(t, err)
 	// A new one that is encrypted belongs in the store's sealedColumns, and then here.
-	Equal(t, columns, []string{"clients.sealed", "logins.tokens", "sessions.data", "uploads.content"})
+	Equal(t, columns, []string{"clients.sealed", "logins.tokens", "sessions.hash", "uploads.content"})
 }
 
 func TestARotationWaitsAtEachStepForTheRunningServers(t *testing.T) {

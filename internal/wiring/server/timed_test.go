@@ -95,12 +95,11 @@ func TestReplicasThatPruneAtOnceTakeOnlyWhatHasExpired(t *testing.T) {
 	before := rows()
 	w.SQL(`
 		CREATE TABLE public.kept AS
-		SELECT token AS id FROM dashboard.sessions UNION SELECT id FROM dashboard.logins UNION SELECT account_id FROM identity.grants`)
+		SELECT id FROM dashboard.logins UNION SELECT account_id FROM identity.grants`)
 	for _, login := range []string{"globex", "initech", "umbrella"} {
 		w.SignIn(w.Account(login))
 	}
 	w.SQL(`
-		UPDATE dashboard.sessions SET expiry = now() WHERE token NOT IN (TABLE public.kept);
 		UPDATE dashboard.logins SET expires_at = now() WHERE id NOT IN (TABLE public.kept);
 		UPDATE identity.browsers SET expires_at = now() WHERE account_id NOT IN (TABLE public.kept);
 		UPDATE identity.tokens SET expires_at = now()
