@@ -51,12 +51,16 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (Out, error) 
 		return out, err
 	}
 	c.readsWhole = true
-	body, err := call.Open(ctx, c, in)
+	var handed handover[Out]
+	body, err := call.Open(context.WithValue(ctx, handoverKey{}, &handed), c, in)
 	if err != nil {
 		var none Out
 		return none, err
 	}
 	defer body.Close()
+	if handed.given {
+		return handed.answer, nil
+	}
 	if call.reportsProgress(ctx) {
 		return call.readAnswer(followProgress(ctx, body), cmp.Or(c.MaxAnswer, maxAnswer))
 	}

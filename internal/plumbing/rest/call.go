@@ -91,7 +91,11 @@ func handle[C Caller, In, Out, Result any](
 		if err != nil {
 			return err
 		}
-		return answer(w, out, rt.PostscriptFor(r.Context(), caller, nil))
+		postscript := rt.PostscriptFor(r.Context(), caller, nil)
+		if api.HandOver(r.Context(), out) {
+			return nil
+		}
+		return answer(w, out, postscript)
 	})
 }
 

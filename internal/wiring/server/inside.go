@@ -46,8 +46,9 @@ func (in *inside) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (in *inside) answer(sent *http.Request) (*http.Response, error) {
-	// Of its caller's context, the handler gets only the end and the checks of tokens.
-	ctx, cancel := context.WithCancel(auth.WithChecksOf(context.Background(), sent.Context()))
+	// Of its caller's context, the handler gets only the end, the checks of tokens and the place for its answer.
+	ctx := api.WithHandoverOf(auth.WithChecksOf(context.Background(), sent.Context()), sent.Context())
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(sent.Context(), cancel)()
 	received := sent.WithContext(ctx)
