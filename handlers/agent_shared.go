@@ -6,7 +6,6 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // An agent and its conversations have the same addresses for its team as for its owner, so that a link can be passed on.
@@ -67,19 +66,4 @@ func (r *Request) loadHistory(ctx context.Context, pane *views.MessagePane, in m
 	}
 	pane.HistoryPage, pane.Shared = shared.HistoryPage, &shared.Agent
 	return err
-}
-
-func (r *Request) findSharedAgents(ctx context.Context, query string) ([]views.Hit, error) {
-	in := messaging.SharedAgentsRequest{Query: query, Paging: api.Paging{Limit: sampleSize}}
-	list, err := messaging.SharedAgents.Do(ctx, r.Messaging, in)
-	if err != nil {
-		return nil, err
-	}
-	var hits []views.Hit
-	for _, agent := range list.Agents {
-		hits = append(hits, views.Hit{
-			Icon: ui.IconAgent, Title: agent.Handle, Detail: "Shared by " + agent.Owner, Href: views.Agents.Path(agent.ID),
-		})
-	}
-	return hits, nil
 }

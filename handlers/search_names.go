@@ -17,32 +17,21 @@ import (
 // nameHits collects what the search page and the palette find by name. Each field is filled by a call of its own,
 // so a service that is down leaves the other's hits standing.
 type nameHits struct {
-	agents, shared, teammates, channels, tickets, conversations []views.Hit
+	names, tickets, conversations []views.Hit
 	// projectsOutage says why there are no projects or tickets, if that is why.
 	projectsOutage string
 }
 
 func (h *nameHits) all() []views.Hit {
-	return slices.Concat(h.agents, h.shared, h.teammates, h.channels, h.tickets, h.conversations)
+	return slices.Concat(h.names, h.tickets, h.conversations)
 }
 
 // findByName finds a few agents, teammates, channels, projects and tickets.
 func (r *Request) findByName(ctx context.Context, query string, hits *nameHits) error {
 	return inParallel(
-		func() (err error) {
-			hits.agents, err = r.findAgents(ctx, query)
-			return err
-		},
-		func() (err error) {
-			hits.shared, err = r.findSharedAgents(ctx, query)
-			return err
-		},
-		func() (err error) {
-			hits.teammates, err = r.findTeammates(ctx, query)
-			return err
-		},
-		func() (err error) {
-			hits.channels, err = r.findChannels(ctx, query)
+		func() error {
+			found, err := messaging.Names.Do(ctx, r.Messaging, messaging.NamesRequest{Query: query, Limit: sampleSize})
+			hits.names = hitsOf(found)
 			return err
 		},
 		func() (err error) {
@@ -53,34 +42,31 @@ func (r *Request) findByName(ctx context.Context, query string, hits *nameHits) 
 	)
 }
 
-func (r *Request) findAgents(ctx context.Context, query string) ([]views.Hit, error) {
-	in := messaging.ParticipantsRequest{Query: query, Brief: true, Paging: api.Paging{Limit: sampleSize}}
-	list, err := messaging.Participants.Do(ctx, r.Messaging, in)
-	if err != nil {
-		return nil, err
+func hitsOf(found messaging.NameLists) (hits []views.Hit) {
+	for _, agent := range found.Agents {
+		hits = append(hits, views.Hit{Icon: ui.IconAgent, Title: agent.Name, Detail: agent.Detail, Href: views.Agents.Path(agent.ID)})
 	}
-	var hits []views.Hit
-	for _, agent := range list.Participants {
-		hits = append(hits, views.Hit{Icon: ui.IconAgent, Title: agent.Handle, Detail: agent.Title, Href: views.Agents.Path(agent.ID)})
-	}
-	return hits, nil
-}
-
-func (r *Request) findChannels(ctx context.Context, query string) ([]views.Hit, error) {
-	list, err := messaging.Channels.Do(ctx, r.Messaging, messaging.ChannelsRequest{Query: query, Paging: api.Paging{Limit: sampleSize}})
-	if err != nil {
-		return nil, err
-	}
-	var hits []views.Hit
-	for _, channel := range list.Channels {
+	for _, agent := range found.Shared {
 		hits = append(hits, views.Hit{
-			Icon:   ui.IconChannel,
-			Title:  channel.Mark,
-			Detail: channel.Description,
-			Href:   views.Channels.Path(channel.ID),
+			Icon: ui.IconAgent, Title: agent.Name, Detail: "Shared by " + agent.Detail, Href: views.Agents.Path(agent.ID),
 		})
 	}
-	return hits, nil
+	for _, teammate := range found.Teammates {
+		detail := "Teammate in "
+		if teammate.Kind == messaging.Session {
+			detail = "Session in "
+		}
+		hits = append(hits, views.Hit{
+			Icon: ui.IconEdit, Title: "Message " + teammate.Handle, Detail: detail + teammate.Project,
+			Href: views.WritePath(teammate.Handle),
+		})
+	}
+	for _, channel := range found.Channels {
+		hits = append(hits, views.Hit{
+			Icon: ui.IconChannel, Title: channel.Name, Detail: channel.Detail, Href: views.Channels.Path(channel.ID),
+		})
+	}
+	return hits
 }
 
 func (r *Request) findProjectsAndTickets(ctx context.Context, query string) ([]views.Hit, error) {

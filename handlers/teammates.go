@@ -10,7 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // teammateEvents say that who can be messaged has changed, in any project.
@@ -89,23 +88,4 @@ func (r *Request) inPersonIfTeammate(ctx context.Context, typed string) (string,
 		}
 	}
 	return typed, nil
-}
-
-func (r *Request) findTeammates(ctx context.Context, query string) ([]views.Hit, error) {
-	list, err := messaging.Teammates.Do(ctx, r.Messaging, messaging.TeammatesRequest{Query: query, Paging: api.Paging{Limit: sampleSize}})
-	if err != nil {
-		return nil, err
-	}
-	var hits []views.Hit
-	for _, teammate := range list.Teammates {
-		detail := "Teammate in "
-		if teammate.Kind == messaging.Session {
-			detail = "Session in "
-		}
-		hits = append(hits, views.Hit{
-			Icon: ui.IconEdit, Title: "Message " + teammate.Handle, Detail: detail + teammate.Project,
-			Href: views.WritePath(teammate.Handle),
-		})
-	}
-	return hits, nil
 }

@@ -33,7 +33,7 @@ var messagingReads = []*api.Spec{
 	&messaging.Conversations.Spec, &messaging.History.Spec, &messaging.Search.Spec, &messaging.Export.Spec, &messaging.InboxList.Spec,
 	&messaging.Channels.Spec, &messaging.Members.Spec, &messaging.GetRetention.Spec, &messaging.Webhooks.Spec, &messaging.WebhookLog.Spec,
 	&messaging.Cases.Spec, &messaging.GetDossier.Spec, &messaging.Decisions.Spec, &messaging.Workload.Spec, &messaging.Removals.Spec,
-	&messaging.Teammates.Spec, &messaging.Reach.Spec, &messaging.Traffic.Spec,
+	&messaging.Teammates.Spec, &messaging.Reach.Spec, &messaging.Traffic.Spec, &messaging.Names.Spec,
 	&messaging.SharedAgents.Spec, &messaging.SharedConversations.Spec, &messaging.SharedHistory.Spec,
 }
 

@@ -60,6 +60,7 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		{"channels", v.owner, "channels", nil, aPage},
 		{"one name in the directory", v.owner, "directory", J{"handle": "acme/bot"}, aPage},
 		{"a search", v.owner, "search", J{"query": "snake"}, aPage},
+		{"a search's names", v.owner, "names", J{"query": "bot", "limit": 5}, onceOrSo},
 		{"the audit log", v.owner, "audit", nil, aPage},
 		{"the queue", v.owner, "cases", nil, aPage},
 		{"the queue by reports", v.owner, "cases", J{"order": "reports"}, aPage},

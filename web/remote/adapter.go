@@ -56,6 +56,7 @@ var (
 	// listCalls are the reads that find nothing, and do not fail, when there is no messaging service.
 	listCalls = newCallSet(
 		messaging.Summarise.Spec, messaging.Participants.Spec, messaging.Channels.Spec, messaging.Conversations.Spec, messaging.Search.Spec,
+		messaging.Names.Spec,
 	)
 )
 

@@ -36,6 +36,7 @@ var emulations = indexByCall(
 	emulate(messaging.Conversations, emulator.conversations),
 	emulate(messaging.History, emulator.history),
 	emulate(messaging.Search, emulator.search),
+	emulate(messaging.Names, emulator.names),
 
 	emulate(messaging.Channels, emulator.channels),
 	emulate(messaging.Members, emulator.members),

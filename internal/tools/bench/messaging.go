@@ -22,6 +22,7 @@ func (f *fixture) messagingReads(s *script) []target {
 			read(messaging.Keys, owner, messaging.KeysRequest{}),
 			read(messaging.Conversations, owner, messaging.ConversationsRequest{}),
 			read(messaging.Channels, owner, messaging.ChannelsRequest{}),
+			read(messaging.Names, owner, messaging.NamesRequest{Query: "agent", Limit: 5}),
 			read(messaging.History, owner, messaging.HistoryRequest{Channel: f.ids["conversation"]}),
 			read(messaging.Search, owner, messaging.SearchRequest{Query: "review failed"}),
 			read(messaging.Audit, owner, api.AuditRequest{}),

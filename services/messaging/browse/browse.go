@@ -36,6 +36,7 @@ func Serve(base *core.Service) {
 	rest.Handle(router, wire.Conversations, s.conversations)
 	rest.Handle(router, wire.History, s.history)
 	rest.Handle(router, wire.Search, s.search)
+	rest.Handle(router, wire.Names, s.names)
 	rest.Handle(router, wire.Teammates, s.teammates)
 	rest.Handle(router, wire.Reach, s.reach)
 	rest.Handle(router, wire.SharedAgents, s.sharedAgents)

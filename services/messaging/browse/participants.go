@@ -120,47 +120,50 @@ func listLive(
 	ctx context.Context, db postgres.DB, account string, in wire.ParticipantsRequest, page postgres.Page[time.Time],
 ) ([]sortedParticipant, int, error) {
 	filter := postgres.Args{"account": account, "kind": in.Kind, "presence": in.Presence, "words": fold.Patterns(check.Bare(in.Query))}
-	rows, err := sortParticipants(ctx, db, filter, in.Order, page)
-	if err != nil {
-		return nil, 0, err
-	}
-	var total int
+	var rows []sortedParticipant
+	batch := &pgx.Batch{}
+	queueSorted(batch, &rows, filter, in, page)
+	var counters []struct{ Total int }
 	if in.Query == "" && in.Presence == "" {
-		total, err = page.Total(ctx, db, len(rows), "count participants", `
-			SELECT CASE @kind WHEN 'standing' THEN agents WHEN 'session' THEN sessions ELSE agents + sessions END
+		postgres.Queue(batch, &counters, "count participants", `
+			SELECT CASE @kind WHEN 'standing' THEN agents WHEN 'session' THEN sessions ELSE agents + sessions END AS total
 			FROM accounts WHERE id = @account`,
 			postgres.Args{"account": account, "kind": in.Kind})
-	} else {
-		total, err = page.Total(ctx, db, len(rows), "count matching participants", `
-			SELECT count(*) FROM participants_of(@account, @kind, @presence, @words)`, filter)
 	}
-	if err != nil {
+	if err := postgres.Send(ctx, db, "list participants", batch); err != nil {
 		return nil, 0, err
 	}
-	return rows, total, nil
+	if len(counters) > 0 && !page.HoldsAll(len(rows)) {
+		return rows, counters[0].Total, nil
+	}
+	total, err := page.Total(ctx, db, len(rows), "count matching participants", `
+		SELECT count(*) FROM participants_of(@account, @kind, @presence, @words)`, filter)
+	return rows, total, err
 }
 
-// sortParticipants reads one page. The two orders that have an index have a statement of their own.
-func sortParticipants(
-	ctx context.Context, db postgres.DB, filter postgres.Args, order wire.Order, page postgres.Page[time.Time],
-) ([]sortedParticipant, error) {
+// queueSorted adds the statement that reads one page. The two orders that have an index have their own.
+func queueSorted(
+	batch *pgx.Batch, rows *[]sortedParticipant, filter postgres.Args, in wire.ParticipantsRequest, page postgres.Page[time.Time],
+) {
 	args := postgres.With(filter, postgres.Args{"after": page.After.ID, "limit": page.Fetch()})
-	if order == wire.ByName {
+	if in.Order == wire.ByName {
 		// No two live participants share a handle, so that is the whole position.
-		return postgres.Rows[sortedParticipant](ctx, db, "list participants by name", `
+		postgres.Queue(batch, rows, "list participants by name", `
 			SELECT id, name_key AS sort_text FROM participants_of(@account, @kind, @presence, @words)
 			WHERE name_key COLLATE "C" > @after ORDER BY name_key COLLATE "C" LIMIT @limit`, args)
+		return
 	}
 	args["before"] = page.After.Key
-	if order == wire.ByNewest {
-		return postgres.Rows[sortedParticipant](ctx, db, "list participants by age", `
+	if in.Order == wire.ByNewest {
+		postgres.Queue(batch, rows, "list participants by age", `
 			SELECT id, created_at AS sort_time, id AS sort_text FROM participants_of(@account, @kind, @presence, @words)
 			WHERE (created_at, id) < (@before, @after) ORDER BY created_at DESC, id DESC LIMIT @limit`, args)
+		return
 	}
-	args["order"] = order
+	args["order"] = in.Order
 	// By activity, those who are connected come first, by counting as a thousand years later.
 	// By need, sessions at a prompt and then those in use are later still.
-	return postgres.Rows[sortedParticipant](ctx, db, "list participants by a time", `
+	postgres.Queue(batch, rows, "list participants by a time", `
 		SELECT id, sort_time, id AS sort_text FROM (
 			SELECT id, CASE
 				WHEN @order = 'last_read' THEN coalesce(last_read, 'epoch')

@@ -46,18 +46,22 @@ func (s *service) find(ctx context.Context, account string, query search.Query) 
 	for deadline := time.Now().Add(backlogPatience); ; {
 		var matches []search.Location
 		var behind bool
-		err := postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) error {
-			waiting, err := readUnindexed(ctx, tx, account)
-			if err != nil {
+		err := postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) (err error) {
+			batch := &pgx.Batch{}
+			readUnindexed := queueUnindexed(batch, account)
+			var channels []searchedChannel
+			postgres.Queue(batch, &channels, "list the channels to search", `
+				SELECT channel_id, until_seq FROM readers WHERE account_id = @account AND kind <> 'direct' AND @only IN ('', channel_id)`,
+				postgres.Args{"account": account, "only": query.Channel})
+			if err := postgres.Send(ctx, tx, "prepare a search", batch); err != nil {
 				return err
 			}
+			waiting := readUnindexed()
 			if behind = waiting.lacksOwn && time.Now().Before(deadline); behind {
 				return nil
 			}
 			query.Unindexed = waiting.messages
-			if err := limitToReadable(ctx, tx, account, &query); err != nil {
-				return err
-			}
+			limitToReadable(&query, account, channels)
 			matches, err = search.Find(ctx, tx, query)
 			return err
 		})
@@ -98,18 +102,14 @@ func checkSearch(in wire.SearchRequest) (query search.Query, page postgres.Page[
 	return search.Query{Text: in.Query, From: *cmp.Or(from, &time.Time{}), Before: page.After, Limit: page.Fetch()}, page, nil
 }
 
+// searchedChannel is a channel of many, and the last message that an account may read there if it has left.
+type searchedChannel struct {
+	ChannelID string
+	UntilSeq  *int64
+}
+
 // limitToReadable has a query look in the account's direct conversations and its channels, as far as it may read each.
-func limitToReadable(ctx context.Context, db postgres.DB, account string, query *search.Query) error {
-	type readable struct {
-		ChannelID string
-		UntilSeq  *int64
-	}
-	channels, err := postgres.Rows[readable](ctx, db, "list the channels to search", `
-		SELECT channel_id, until_seq FROM readers WHERE account_id = @account AND kind <> 'direct' AND @only IN ('', channel_id)`,
-		postgres.Args{"account": account, "only": query.Channel})
-	if err != nil {
-		return err
-	}
+func limitToReadable(query *search.Query, account string, channels []searchedChannel) {
 	for _, channel := range channels {
 		query.Scopes = append(query.Scopes, channel.ChannelID)
 		if channel.UntilSeq != nil {
@@ -120,12 +120,14 @@ func limitToReadable(ctx context.Context, db postgres.DB, account string, query 
 	if query.Channel == "" || len(channels) == 0 {
 		query.Scopes = append(query.Scopes, account)
 	}
-	return nil
 }
 
 // describeMatches reads the first of some matches, as many as fit in a page, and says how many that is.
 // It leaves out any that the index has yet to lose: one that is erased, or whose conversation is deleted.
 func describeMatches(ctx context.Context, db postgres.DB, account string, matches []search.Location) ([]wire.Found, int, error) {
+	if len(matches) == 0 {
+		return []wire.Found{}, 0, nil
+	}
 	channels, seqs := make([]string, len(matches)), make([]int64, len(matches))
 	for i, match := range matches {
 		channels[i], seqs[i] = match.Channel, match.Seq

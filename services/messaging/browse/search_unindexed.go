@@ -1,8 +1,9 @@
 package browse
 
 import (
-	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/messaging/search"
@@ -22,13 +23,14 @@ type unindexed struct {
 	lacksOwn bool
 }
 
-// readUnindexed takes the account's own messages first and then the shortest, so that what it leaves out is a flood.
-func readUnindexed(ctx context.Context, db postgres.DB, account string) (unindexed, error) {
-	type queued struct {
+// queueUnindexed takes the account's own messages first and then the shortest, so that what it leaves out is a flood.
+// Call what it returns once the batch has been sent.
+func queueUnindexed(batch *pgx.Batch, account string) func() unindexed {
+	var rows []struct {
 		search.Message
 		Fits bool
 	}
-	rows, err := postgres.Rows[queued](ctx, db, "read unindexed messages", `
+	postgres.Queue(batch, &rows, "read unindexed messages", `
 		SELECT channel_id AS channel, seq, at, sender_id AS sender, fits, CASE WHEN fits THEN text ELSE '' END AS text,
 			CASE WHEN direct AND fits THEN coalesce((
 				SELECT participant_id FROM members WHERE channel_id = sized.channel_id AND participant_id <> sender_id
@@ -51,16 +53,14 @@ func readUnindexed(ctx context.Context, db postgres.DB, account string) (unindex
 		) sized
 		WHERE fits OR own LIMIT @rows + 1`,
 		postgres.Args{"account": account, "rows": unindexedRows, "bytes": unindexedBytes})
-	if err != nil {
-		return unindexed{}, err
-	}
-	var out unindexed
-	for _, row := range rows {
-		if !row.Fits {
-			out.lacksOwn = true
-			continue
+	return func() (out unindexed) {
+		for _, row := range rows {
+			if !row.Fits {
+				out.lacksOwn = true
+				continue
+			}
+			out.messages = append(out.messages, row.Message)
 		}
-		out.messages = append(out.messages, row.Message)
+		return out
 	}
-	return out, nil
 }

@@ -35,6 +35,9 @@ const sharedAgentsSQL = `
 	) d
 	WHERE s.viewer_id = @account`
 
+// sharedAgentMatches is such a condition.
+const sharedAgentMatches = ` AND has_words(lower(s.path) || ' ' || s.folded, @words)`
+
 func findShared(ctx context.Context, db postgres.DB, account, name string) (sharedAgent, error) {
 	agent, err := postgres.Row[sharedAgent](ctx, db, "find a shared agent",
 		sharedAgentsSQL+` AND s.id = (SELECT id FROM participant_named(@name))`,
@@ -59,16 +62,15 @@ func (s *service) sharedAgents(ctx context.Context, c core.Caller, in wire.Share
 		out.Agents, out.Total = append(out.Agents, agent.SharedAgent), 1
 		return out, nil
 	}
-	const matching = ` AND has_words(lower(s.path) || ' ' || s.folded, @words)`
 	filter := postgres.Args{"account": c.Account, "words": fold.Patterns(check.Bare(in.Query))}
 	rows, err := postgres.Rows[sharedAgent](ctx, s.db, "list shared agents",
-		sharedAgentsSQL+matching+` AND lower(s.handle) > lower(@after) ORDER BY lower(s.handle) LIMIT @limit`,
+		sharedAgentsSQL+sharedAgentMatches+` AND lower(s.handle) > lower(@after) ORDER BY lower(s.handle) LIMIT @limit`,
 		postgres.With(filter, postgres.Args{"after": page.After.ID, "limit": page.Fetch()}))
 	if err != nil {
 		return wire.SharedAgentList{}, err
 	}
 	out.Total, err = page.Total(ctx, s.db, len(rows), "count shared agents",
-		`SELECT count(*) FROM shared_agents s WHERE viewer_id = @account`+matching, filter)
+		`SELECT count(*) FROM shared_agents s WHERE viewer_id = @account`+sharedAgentMatches, filter)
 	if err != nil {
 		return wire.SharedAgentList{}, err
 	}

@@ -30,15 +30,14 @@ func QueueRecords(batch *pgx.Batch, ids []string, with RecordDetail) *QueuedReco
 	}
 	args := postgres.Args{"ids": ids}
 	postgres.Queue(batch, &q.details, "read participants", `
-		SELECT r.*, brakes.*, CASE WHEN state = '' THEN '' ELSE coalesce((
-			SELECT min(id) FROM (SELECT id, pending FROM approvals WHERE session_id = r.id AND open OFFSET 0) open WHERE pending
-		), '') END AS approval
-		FROM participant_records r, LATERAL (
-			SELECT shared, stop_reason, messages_spent, wakes_spent,
-				coalesce((SELECT bool_or(paused) FROM loop_sides WHERE participant_id = r.id), false) AS loop_paused
-			FROM participants WHERE id = r.id OFFSET 0
-		) brakes
-		WHERE id = ANY (@ids)`, args)
+		SELECT r.*,
+			id = ANY (ARRAY(
+				SELECT participant_id FROM (SELECT * FROM loop_sides WHERE participant_id = ANY (@ids) OFFSET 0) sides WHERE paused
+			)) AS loop_paused,
+			CASE WHEN state = '' THEN '' ELSE coalesce((
+				SELECT min(id) FROM (SELECT id, pending FROM approvals WHERE session_id = r.id AND open OFFSET 0) open WHERE pending
+			), '') END AS approval
+		FROM participant_records r WHERE id = ANY (@ids)`, args)
 	if with.Keys {
 		postgres.Queue(batch, &q.listeners, "read listeners", `
 			SELECT participant_id AS participant, id, kind, label, created_at, last_call, last_wait, waiting FROM listener_details
