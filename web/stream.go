@@ -124,7 +124,7 @@ func (s *pageStream) run(ctx context.Context) {
 		case <-s.stopping:
 			return
 		case <-heartbeat.C:
-			if !onOwnStack(func() bool { return s.out.signal(signals{State: s.state}) == nil }) {
+			if err := s.out.signal(signals{State: s.state}); err != nil {
 				return
 			}
 			continue

@@ -13,9 +13,13 @@ import (
 
 // The frame of a gzip stream (RFC 1952). A gzip.Writer would keep a megabyte for each stream, or in its stateless mode compress little.
 const (
-	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
-	lastBlock  = "\x03\x00"
+	gzipHeader  = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+	lastBlock   = "\x03\x00"
+	storedBlock = 0
 )
+
+// worthCompressing is longer than a heartbeat, which so needs no compressor.
+const worthCompressing = 128
 
 var compressors = sync.Pool{New: func() any {
 	compressor, _ := flate.NewWriter(nil, flate.DefaultCompression) // Only an unknown level is an error.
@@ -34,19 +38,29 @@ type compressedWriter struct {
 func (w *compressedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *compressedWriter) Write(event []byte) (int, error) {
-	// A buffer takes every write, and frees the compressor before a slow reader can hold it.
-	blocks := bytes.NewBufferString(w.unsent)
-	compressor := compressors.Get().(*flate.Writer)
-	compressor.Reset(blocks)
-	_, _ = compressor.Write(event)
-	_ = compressor.Flush()
-	compressors.Put(compressor)
-
+	blocks := appendBlocks([]byte(w.unsent), event)
 	w.unsent, w.crc, w.size = "", crc32.Update(w.crc, crc32.IEEETable, event), w.size+uint32(len(event))
-	if _, err := w.ResponseWriter.Write(blocks.Bytes()); err != nil {
+	if _, err := w.ResponseWriter.Write(blocks); err != nil {
 		return 0, err
 	}
 	return len(event), nil
+}
+
+// appendBlocks adds an event as blocks of RFC 1951, which end on a whole byte.
+func appendBlocks(to, event []byte) []byte {
+	if len(event) < worthCompressing {
+		to = binary.LittleEndian.AppendUint16(append(to, storedBlock), uint16(len(event)))
+		to = binary.LittleEndian.AppendUint16(to, ^uint16(len(event)))
+		return append(to, event...)
+	}
+	// A buffer takes every write, and frees the compressor before a slow reader can hold it.
+	blocks := bytes.NewBuffer(to)
+	compressor := compressors.Get().(*flate.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(blocks)
+	_, _ = compressor.Write(event)
+	_ = compressor.Flush()
+	return blocks.Bytes()
 }
 
 func (w *compressedWriter) end() {

@@ -19,7 +19,7 @@ import (
 const (
 	connectTimeout = 5 * time.Second
 	// idleConnection is how long a spare connection is kept. Each is a process of PostgreSQL's, with up to 9 MiB of plans.
-	idleConnection = 20 * time.Second
+	idleConnection = 14 * time.Second
 )
 
 // planning has each statement planned once, by its indexes. Most of ours take longer to plan, or to compile, than to run.
@@ -73,7 +73,8 @@ func Open(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error)
 		return nil, err
 	}
 	config.MaxConns = schema.MaxConns
-	config.MaxConnIdleTime, config.HealthCheckPeriod = idleConnection, idleConnection/4
+	// Each check turns the pool's order around. More frequent ones would have timed work keep two connections open in turn.
+	config.MaxConnIdleTime, config.HealthCheckPeriod = idleConnection, idleConnection+time.Second
 	keeper := &steward{}
 	keeper.install(config)
 	config.AfterConnect = func(ctx context.Context, c *pgx.Conn) error {
