@@ -55,10 +55,11 @@ func (c *projectCall) assignImported(ctx context.Context, p *importPlan) error {
 	if !slices.ContainsFunc(p.added, func(ticket *plannedTicket) bool { return ticket.row.assignee.Text != "" }) {
 		return nil
 	}
-	// A session's name is left out, since any later session may have it.
+	// A session's name is left out, since any later session may have it. So is an agent with only a pairing code, which goes with the code.
 	agents, err := postgres.Rows[namedAgent](ctx, c.db, "list the agents that a file may name", `
 		SELECT a.id, lower(a.name) AS name FROM agents a JOIN members m USING (project_id, account_id)
-		WHERE a.project_id = @project AND NOT a.ended AND a.platform <> 'plugin' AND a.suspension = '' AND m.role <> 'viewer'`,
+		WHERE a.project_id = @project AND m.role <> 'viewer'
+			AND NOT a.ended AND a.platform <> 'plugin' AND a.pair_by IS NULL AND a.suspension = ''`,
 		postgres.Args{"project": c.project.ID})
 	if err != nil {
 		return err

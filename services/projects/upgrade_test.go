@@ -69,6 +69,18 @@ func TestAnUpgradeMendsStoredTicketsAndSprints(t *testing.T) {
 	Equal(t, stringsOf(lead.OK("GET /api/mesh/claim", nil).Get("data.claims.#.file")), []string{"send.go"})
 }
 
+func TestAnUpgradeTakesTicketsFromAnAgentThatHasOnlyAPairingCode(t *testing.T) {
+	w, lead := withReleasedWork(t, `
+		WITH late AS (
+			INSERT INTO agents (project_id, account_id, name, platform, role, pair_by)
+			SELECT project_id, account_id, 'late', 'paired', 'generator', now() + interval '1 hour' FROM members RETURNING id
+		)
+		UPDATE tickets SET assignee_id = late.id FROM late WHERE key = 'PAY-6'`)
+	lead.OK("POST /api/mesh/pair", J{"name": "late", "role": "evaluator"})
+	Equal(t, lead.OK(getTicket+"PAY-6", nil).Get("data.[status,assignee]").Raw, `["in_review"]`)
+	Equal(t, w.Count(`SELECT count(*) FROM projects.open_items i JOIN projects.tickets t ON t.id = i.ticket_id WHERE key = 'PAY-6'`), 1)
+}
+
 func TestAnUpgradeCleansTheLedgerAndReadsItsResults(t *testing.T) {
 	var statements []string
 	store := func(kind, content, at string) {

@@ -25,6 +25,18 @@ func TestTheSweepDeletesOnlyWhatHasRunOut(t *testing.T) {
 	Equal(t, w.Count(`SELECT count(*) FROM projects.claims WHERE file = 'b'`), 1)
 }
 
+func TestAnImportAssignsNothingToAnAgentThatHasOnlyAPairingCode(t *testing.T) {
+	w, lead := newProject(t)
+	lead.OK("POST /api/mesh/pair", J{"name": "late"})
+	answer := lead.OK(importFile, "Title,Status,Assignee,Meshdeck ID\nA,done,late,\n")
+	w.SQL(`UPDATE projects.agents SET pair_by = now()`)
+
+	service := projects.New(t.Context(), projects.Config{Config: rest.Config{DB: w.DB.Projects}})
+	Check(t, service.Sweep(t.Context()))
+	Equal(t, w.Count(`SELECT count(*) FROM projects.agents`), 0)
+	Has(t, answer.Get("data.notes").Raw, "so it is unassigned")
+}
+
 func TestANewHandleReachesAPersonAndTheirAITool(t *testing.T) {
 	w, lead, _ := projectWithAgent(t, 1)
 	lead.OK(begin, beginRequest("PAY-1", "a"))
