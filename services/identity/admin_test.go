@@ -180,6 +180,18 @@ func TestRemovingSomeoneLeavesTheirColleaguesALead(t *testing.T) {
 	Has(t, member.OK("GET /api/mesh/audit", nil).Raw, "Made you the lead")
 }
 
+func TestAViewerWhoInheritsAProjectWorksInItForMessagingToo(t *testing.T) {
+	w := Start(t)
+	admin := w.SignIn(w.Account("acme"))
+	leaver, viewer := w.Account("leaver"), w.Account("viewer")
+	leaver.In(leaver.OK("POST /api/mesh/project", J{"name": "Shop"}).Get("data.id").Str).Admit(viewer, "viewer")
+
+	Has(t, act(admin, leaver, "remove", "handle", "leaver").Body, "The account is removed")
+	Equal(t, viewer.OK("GET /api/mesh/project", nil).Get("data.projects.0.role").Str, "lead")
+	Equal(t, w.Count(`SELECT count(*) FROM messaging.project_people WHERE works`), 1)
+	Equal(t, w.Count(`SELECT count(*) FROM messaging.project_people`), 1)
+}
+
 func TestTheLastAdministratorStays(t *testing.T) {
 	w := Start(t)
 	acme, globex := w.Account("acme"), w.Account("globex")

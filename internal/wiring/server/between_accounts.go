@@ -20,10 +20,8 @@ import (
 // Accounts is the operator's side of the identity service.
 func (db *Database) Accounts() *identity.Accounts {
 	return identity.NewAccounts(db.Identity, identity.Services{
-		ClaimHandle: claimHandle, KeysOf: keysOf, EndKeys: endKeys, PreviewDeletion: previewDeletion, DeleteAccount: deleteAccount,
-		PassOnProjects: func(ctx context.Context, tx pgx.Tx, account string) error {
-			return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.PassOn(ctx, tx, account) })
-		},
+		ClaimHandle: claimHandle, KeysOf: keysOf, EndKeys: endKeys,
+		PreviewDeletion: previewDeletion, PassOnProjects: passOnProjects, DeleteAccount: deleteAccount,
 		Holdings: func(ctx context.Context, accounts []string) (map[string]identitywire.Holdings, error) {
 			return space.Holdings(ctx, db.Messaging, accounts)
 		},
@@ -75,6 +73,10 @@ func previewDeletion(ctx context.Context, tx pgx.Tx, account string) (identitywi
 		return identitywire.Deletion{}, err
 	}
 	return identitywire.Deletion{Channels: channels, Projects: fates}, nil
+}
+
+func passOnProjects(ctx context.Context, tx pgx.Tx, account string) error {
+	return postgres.Within(ctx, tx, projects.Schema, func() error { return projects.PassOn(ctx, tx, setRoster, account) })
 }
 
 // deleteAccount starts with projects, which may refuse, and ends with messaging, whose locks others wait for.
