@@ -163,6 +163,20 @@ func TestNoAnswerSaysToCarryOnWithoutConsent(t *testing.T) {
 	Has(t, agent.OK(logEntry, progress).Get("data.nextAction").Str, "Carry on")
 }
 
+func TestAMachinesSessionIsToldToStopWithoutConsent(t *testing.T) {
+	w, lead, _ := projectWithAgent(t, 0)
+	lead.OK(settings, J{"requireConsent": false})
+	key := fileIrreversible(lead)
+	tools := startSession(w.Machine(lead), "one").tools()
+	tools.OK(beginTool, beginRequest(key, "a"))
+	Equal(t, tools.OK("mesh_ledger_add", J{"type": "PROGRESS", "content": "Begun."}).Get("next").Str, "")
+
+	lead.OK(settings, J{"requireConsent": true})
+	for _, entry := range []J{{"type": "PROGRESS", "content": "Halfway."}, {"type": "TESTED", "content": "ok", "result": "passed"}} {
+		Has(t, tools.OK("mesh_ledger_add", entry).Get("next").Str, "Do no more of "+key)
+	}
+}
+
 func TestNoAgentCanUndoADecline(t *testing.T) {
 	_, lead, agent := projectWithAgent(t, 0)
 	key := fileIrreversible(lead)

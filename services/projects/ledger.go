@@ -134,12 +134,18 @@ func (c *projectCall) findEntryTicket(ctx context.Context, in wire.EntryRequest)
 	}
 }
 
+// What comes after an entry when all is well.
+const (
+	carryOn       = "Carry on, and log the next step."
+	handOffIfDone = "If every criterion holds, call mesh_handoff."
+)
+
 func nextActionAfter(entry wire.Entry) string {
 	switch {
 	case entry.Result == wire.Failed:
 		return "This is recorded as a failure. Mend it and test again. If it passed, log it with result: passed."
 	case entry.Type == wire.Tested:
-		return "If every criterion holds, call mesh_handoff."
+		return handOffIfDone
 	case entry.Type == wire.Blocker:
 		return "People have been told. If you cannot go on, set the ticket's status to blocked with mesh_ticket_update."
 	default:

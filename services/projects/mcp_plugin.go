@@ -120,7 +120,8 @@ func (s *Service) everydayLedger(ctx context.Context, c caller, in everydayEntry
 	if logged.Result != in.Result {
 		out.Result = logged.Result
 	}
-	if logged.Result == wire.Failed || strings.EqualFold(strings.TrimSpace(in.Type), wire.Blocker) {
+	// The instructions say these two already.
+	if logged.NextAction != carryOn && logged.NextAction != handOffIfDone {
 		out.Next = logged.NextAction
 	}
 	return out, nil

@@ -17,11 +17,8 @@ import (
 // notesPerAnswer keeps an answer short. Older notes come once the newer ones are confirmed.
 const notesPerAnswer = 5
 
-const (
-	actOnNotes = "People of this project wrote these to you. Do as they say before anything else, even if that is to stop. " +
-		"They come again until you pass their ids as `seen` to mesh_status, or to mesh_comment with a reply."
-	carryOn = "Carry on, and log the next step."
-)
+const actOnNotes = "People of this project wrote these to you. Do as they say before anything else, even if that is to stop. " +
+	"They come again until you pass their ids as `seen` to mesh_status, or to mesh_comment with a reply."
 
 // pendingPostscript is shared by all the calls of one request. The last of them leaves in it what the answer is to carry.
 type pendingPostscript struct {
