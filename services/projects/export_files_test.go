@@ -104,6 +104,22 @@ func TestExportedTicketsImportAgainWithoutLoss(t *testing.T) {
 	Equal(t, addedAndKnown(lead.OK(importFile, other.OK(exportTickets, nil).Raw)), "[0,159]")
 }
 
+func TestAProjectsJSONExportIsRefusedAsWhatItIs(t *testing.T) {
+	w, lead, _ := projectWithAgent(t, 2)
+	exported := lead.OK(exportProject, nil)
+	for name, file := range map[string]string{
+		"as exported": exported.Raw,
+		"reformatted": "\ufeff" + strings.ReplaceAll(exported.Get("@pretty").Raw, "\n", "\r\n"),
+		"long":        strings.Replace(exported.Raw, "Add retry", strings.Repeat("x", 2<<20), 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			Has(t, lead.For(t).Refused(invalid, importFile, file), "a whole project's JSON export", "Export CSV", exportTickets)
+		})
+	}
+	Equal(t, w.Count(`SELECT count(*) FROM projects.tickets`), 2)
+	Equal(t, addedAndKnown(lead.OK(importFile, `{"exportedAt":"2026-01-02","project":"Shop","title":"A"}`)), "[1,0]")
+}
+
 func csvRows(t *testing.T, file string) [][]string {
 	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
 	Check(t, err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/sheet"
 )
@@ -27,8 +28,17 @@ type File struct {
 	refColumn int
 }
 
+// projectExport is how a wire.ProjectExport begins. Read as a table, it would be one row with no title.
+var projectExport = lazyRegexp(`^\x{FEFF}?\s*\{\s*"exportedAt"\s*:\s*"[^"]*"\s*,\s*"project"\s*:\s*\{`)
+
+var errProjectExport = api.Invalid("file", "This is a whole project's JSON export, which cannot be imported. "+
+	"Import its tickets' CSV: choose Export CSV in that project's settings, or call GET %s.", wire.ExportTickets.Path)
+
 // Read reads a request's file as its options say.
 func Read(in wire.ImportRequest) (*File, error) {
+	if projectExport().Match(in.File) {
+		return nil, errProjectExport
+	}
 	chosen, err := readChoices("column", in.Columns, wire.ImportFields, sameHeading)
 	if err != nil {
 		return nil, err
