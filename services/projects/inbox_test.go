@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/tidwall/gjson"
 
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
@@ -30,6 +32,32 @@ func TestItemsSayEnoughToDecide(t *testing.T) {
 	Equal(t, inboxOf(lead).Get("#.[kind,ticket,agent]").Raw, `[["blocker","`+boss.ID+`"]]`)
 	lead.OK(addNote, J{"agentId": boss.ID, "text": "Refunds."})
 	Equal(t, inboxOf(lead).Raw, "[]")
+}
+
+func TestAChangeOfRoleAnnouncesAnInboxOnceHoweverManyItemsMove(t *testing.T) {
+	w, lead, agent := projectWithAgent(t, 3)
+	for _, key := range []string{"PAY-1", "PAY-2", "PAY-3"} {
+		agent.HandIn(key)
+	}
+	member := lead.Admit(w.Account("globex"), "member")
+
+	var heard []string
+	config := w.DB.Projects.Config().ConnConfig
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { heard = append(heard, notice.Message) }
+	config.RuntimeParams["meshdeck.has_bus"] = "true"
+	conn, err := pgx.ConnectConfig(t.Context(), config)
+	Check(t, err)
+	defer conn.Close(t.Context())
+	for _, change := range []struct {
+		role  string
+		items int64
+	}{{"viewer", 0}, {"lead", 3}} {
+		heard = nil
+		_, err := conn.Exec(t.Context(), `UPDATE projects.members SET role = $1 WHERE account_id = $2`, change.role, member.ID)
+		Check(t, err)
+		Equal(t, heard, []string{"inbox:" + member.ID + " inbox "})
+		Equal(t, inboxOf(member).Get("#").Int(), change.items)
+	}
 }
 
 func TestManyAlertsMakeFewItemsAndBuryNoCriticalOne(t *testing.T) {
