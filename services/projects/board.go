@@ -28,8 +28,11 @@ func (c *projectCall) checkBoardRequest(ctx context.Context, in wire.BoardReques
 		return ticketFilter{}, api.Invalid("countUpTo", "`countUpTo` is a number above zero. Leave it out to count every ticket.")
 	}
 	filter, err := c.checkFilter(ctx, in.Filter, manyCandidates)
+	if err != nil {
+		return ticketFilter{}, err
+	}
 	filter.countUpTo = in.CountUpTo
-	return filter, err
+	return filter, nil
 }
 
 func (c *projectCall) getBoard(ctx context.Context, in wire.BoardRequest) (wire.Board, error) {
@@ -100,7 +103,12 @@ func (c *projectCall) getColumns(ctx context.Context, in wire.BoardRequest) (wir
 	if err != nil {
 		return wire.Columns{}, err
 	}
-	counts, err := c.countMatching(ctx, filter)
+	var counts map[wire.Status]int
+	if filter.candidates == nil {
+		counts, err = c.countMatching(ctx, filter)
+	} else {
+		counts, filter.candidates, err = c.countCandidates(ctx, filter, page.Fetch())
+	}
 	if err != nil {
 		return wire.Columns{}, err
 	}

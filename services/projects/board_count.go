@@ -5,6 +5,8 @@ import (
 	"context"
 	"maps"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
@@ -36,6 +38,30 @@ func (c *projectCall) countEveryColumn(ctx context.Context, filter ticketFilter)
 	default:
 		return c.ticketCounts(ctx, cmp.Or(filter.sprintID, c.project.ID))
 	}
+}
+
+// countCandidates is countMatching for a filter that has candidates. It also names each column's first, so that only those are read again.
+func (c *projectCall) countCandidates(ctx context.Context, filter ticketFilter, perColumn int) (map[wire.Status]int, []pgtype.UUID, error) {
+	type column struct {
+		Status  wire.Status
+		Tickets int
+		First   []pgtype.UUID
+	}
+	columns, err := postgres.Rows[column](ctx, c.db, "count the candidate tickets", `
+		SELECT status, count(*) AS tickets, (array_agg(id ORDER BY position))[:@limit] AS first FROM (
+			SELECT id, status, position FROM matching_cards(@project, @words, @sprint, @unplanned, @type, @priority, @assignee, @readiness)
+			WHERE id = ANY (@candidates::uuid[]) OFFSET 0
+		) found WHERE @status IN ('', status) GROUP BY status`,
+		postgres.With(filter.args(), postgres.Args{"status": filter.status, "limit": perColumn}))
+	if err != nil {
+		return nil, nil, err
+	}
+	counts, first := map[wire.Status]int{}, []pgtype.UUID{}
+	for _, column := range columns {
+		counts[column.Status] = column.Tickets
+		first = append(first, column.First...)
+	}
+	return counts, first, nil
 }
 
 func (f ticketFilter) byContent() bool {

@@ -24,7 +24,7 @@ type ticketFilter struct {
 	query      string
 	readiness  wire.Readiness
 	// candidates, unless it is nil, is the few tickets that may hold the query's words.
-	candidates []string
+	candidates []pgtype.UUID
 	countUpTo  int
 }
 
@@ -68,7 +68,7 @@ func (c *projectCall) checkFilter(ctx context.Context, in wire.Filter, mostCandi
 		filter.sprintID = sprint.ID
 	}
 	if filter.query != "" {
-		candidates, err := findCandidates(ctx, c.db, filter.query, []string{c.project.ID}, mostCandidates)
+		candidates, err := findCandidates[pgtype.UUID](ctx, c.db, ticketIndex, []string{c.project.ID}, filter.query, mostCandidates)
 		if err != nil {
 			return ticketFilter{}, err
 		}

@@ -62,6 +62,20 @@ func (c *projectCall) checkLedgerFilter(ctx context.Context, in wire.LedgerReque
 	return c.narrowToCandidates(ctx, filter)
 }
 
+// narrowToCandidates leaves the filter as it is if the index is no help, as when one ticket's entries are fewer.
+func (c *projectCall) narrowToCandidates(ctx context.Context, filter ledgerFilter) (ledgerFilter, error) {
+	const mostCandidates = 20_000
+	if filter.ticketID != "" {
+		return filter, nil
+	}
+	positions, err := findCandidates[int64](ctx, c.db, ledgerIndex, []string{c.project.ID}, filter.query, mostCandidates)
+	if err != nil {
+		return ledgerFilter{}, err
+	}
+	filter.candidates = positions
+	return filter, nil
+}
+
 func (c *projectCall) getLedger(ctx context.Context, in wire.LedgerRequest) (wire.LedgerPage, error) {
 	page, err := newLedgerPage(in.Paging)
 	if err != nil {
@@ -75,18 +89,18 @@ func (c *projectCall) getLedger(ctx context.Context, in wire.LedgerRequest) (wir
 	if err != nil {
 		return wire.LedgerPage{}, err
 	}
-	var newest []wire.Entry
-	if in.Cursor == "" {
-		newest = fetched
+	var total int
+	switch {
+	case in.Uncounted:
+	case in.Cursor != "":
+		total, err = c.countEntries(ctx, filter, nil)
+	case len(fetched) > page.Limit:
+		total, err = c.countEntries(ctx, filter, fetched)
+	default:
+		total = len(fetched)
 	}
-	total := len(fetched)
-	if in.Uncounted {
-		total = 0
-	} else if in.Cursor != "" || len(fetched) > page.Limit {
-		total, err = c.countEntries(ctx, filter, newest)
-		if err != nil {
-			return wire.LedgerPage{}, err
-		}
+	if err != nil {
+		return wire.LedgerPage{}, err
 	}
 	entries, next := postgres.Cut(page, fetched, entryPosition)
 	return wire.LedgerPage{Entries: entries, Total: total, More: moreAfter(next)}, nil

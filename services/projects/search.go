@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
@@ -12,39 +14,9 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
-const (
-	// The index may name so many tickets for one list, and for a board, which fills and counts each of its columns.
-	// With more, what is wanted is found sooner by reading in order.
-	fewCandidates, manyCandidates = 300, 2000
-	// The index is not even asked about words that are in so many of the projects' first tickets.
-	commonTickets, sampledTickets = 20, 100
-)
-
-// findCandidates asks the index which tickets of some projects may hold every word of a query.
-// It returns nil if the index is no help: the words are too short or too common, or it names too many.
-func findCandidates(ctx context.Context, db postgres.DB, query string, projectIDs []string, most int) ([]string, error) {
-	candidates, err := postgres.Value[[]string](ctx, db, "look words up in the tickets' index", `
-		SELECT CASE WHEN cardinality(wanted) > 0 AND @common > (
-			SELECT count(*) FROM (
-				SELECT folded FROM unnest(@projects::uuid[]) project,
-					LATERAL (SELECT folded FROM tickets WHERE project_id = project ORDER BY position LIMIT @sampled) first
-				LIMIT @sampled
-			) sample WHERE has_words(folded, @patterns)
-		) THEN ARRAY(
-			SELECT ticket_id::text FROM ticket_runs
-			WHERE runs @> wanted AND runs && @projects::uuid[]::text[] OR runs && ARRAY(SELECT 'long ' || unnest(@projects))
-			LIMIT @limit
-		) END
-		FROM (SELECT runs_of(@words) AS wanted OFFSET 0) query`,
-		postgres.Args{
-			"projects": projectIDs, "words": strings.Join(fold.Words(query), " "), "patterns": fold.Patterns(query),
-			"common": commonTickets, "sampled": sampledTickets, "limit": most + 1,
-		})
-	if err != nil || len(candidates) > most {
-		return nil, err
-	}
-	return candidates, nil
-}
+// The index may name so many tickets for one list, and for a board, which fills and counts each of its columns.
+// With more, what is wanted is found sooner by reading in order.
+const fewCandidates, manyCandidates = 300, 2000
 
 func (c *projectCall) search(ctx context.Context, in wire.SearchRequest) (wire.SearchResult, error) {
 	if err := checkQuery(&in.Query); err != nil {
@@ -122,7 +94,7 @@ func (s *Service) searchAllProjects(ctx context.Context, c caller, in wire.FindR
 
 // searchTickets lists the tickets of some projects that hold every word of a query. One whose key is the query comes first.
 func searchTickets(ctx context.Context, db postgres.DB, projectIDs []string, query string, limit int) ([]cardRow, error) {
-	candidates, err := findCandidates(ctx, db, query, projectIDs, fewCandidates)
+	candidates, err := findCandidates[pgtype.UUID](ctx, db, ticketIndex, projectIDs, query, fewCandidates)
 	if err != nil {
 		return nil, err
 	}

@@ -66,6 +66,12 @@ func TestTicketSearchFindsWhatReadingEveryTicketWould(t *testing.T) {
 			Equal(t, stringsOf(acme.OK("GET /api/mesh/search"+asked, nil).Get("data.tickets.#.key")), firstPage)
 			Equal(t, stringsOf(acme.OK("GET /api/mesh/project/search"+asked, nil).Get("data.tickets.#.key")), firstPage)
 			Equal(t, acme.OK("GET /api/mesh/board"+asked, nil).Get("data.total").Int(), int64(len(want)))
+			columns := "GET /api/mesh/board/columns?limit=3&q=" + url.QueryEscape(query)
+			backlog := acme.OK(columns, nil).Get("data.columns.0")
+			Equal(t, stringsOf(backlog.Get("tickets.#.key")), want[:min(len(want), 3)])
+			Equal(t, backlog.Get("count").Int(), int64(len(want)))
+			Equal(t, backlog.Get("nextCursor").Exists(), len(want) > 3)
+			Equal(t, acme.OK(columns+"&status=done", nil).Get("data.columns.0.count").Int(), 0)
 		})
 	}
 	Equal(t, acme.OK("GET /api/mesh/project/search?limit=2&q=pay-7", nil).Get("data.tickets.0.key").Str, "PAY-7")
