@@ -11,6 +11,10 @@ import (
 
 // Fields is the text of what a TicketEdit changes.
 func (t Ticket) Fields() api.Fields {
+	var sprintID string
+	if t.SprintID != nil {
+		sprintID = *t.SprintID
+	}
 	return api.Fields{
 		"title":               t.Title,
 		"type":                t.Type,
@@ -23,7 +27,7 @@ func (t Ticket) Fields() api.Fields {
 		"tags":                strings.Join(t.Tags, ", "),
 		"priority":            t.Priority,
 		"points":              strconv.Itoa(t.Points),
-		"sprintId":            *cmp.Or(t.SprintID, new("")),
+		"sprintId":            sprintID,
 	}
 }
 

@@ -106,8 +106,11 @@ func TellAdministrators(ctx context.Context, db postgres.DB) error {
 
 func (s *Service) backUp(ctx context.Context, _ pgx.Tx, _ caller, _ api.None) (api.Effect, error) {
 	effect, err := s.config.Server.BackUpNow(ctx)
-	if err != nil || effect.Unchanged {
-		return effect, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if effect.Unchanged {
+		return effect, nil
 	}
 	audit.Note(ctx, "Started a backup", "The server")
 	return effect, nil

@@ -37,8 +37,11 @@ func (s *Service) invite(ctx context.Context, tx pgx.Tx, c caller, in wire.Invit
 		return wire.Link{}, err
 	}
 	link, err := s.makeLink(ctx, tx, c, adminLink{purpose: invitation, note: in.Note, clientID: in.ClientID, life: invitationLife})
-	if err != nil || link.Unchanged {
-		return link, err
+	if err != nil {
+		return wire.Link{}, err
+	}
+	if link.Unchanged {
+		return link, nil
 	}
 	open, err := listInvitations(ctx, tx)
 	if err != nil {
@@ -87,8 +90,11 @@ func (s *Service) makeResetLink(ctx context.Context, tx pgx.Tx, c caller, in wir
 			"%s is suspended, so a link would not work. Reinstate them first.", account.Login)
 	}
 	link, err := s.makeLink(ctx, tx, c, adminLink{purpose: ChoosePassword, account: account.ID, clientID: in.ClientID, life: LinkLife})
-	if err != nil || link.Unchanged {
-		return link, err
+	if err != nil {
+		return wire.Link{}, err
+	}
+	if link.Unchanged {
+		return link, nil
 	}
 	if err := recordReset(ctx, tx, account.ID, c.Login); err != nil {
 		return wire.Link{}, err

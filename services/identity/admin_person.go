@@ -28,8 +28,11 @@ func (s *Service) setPerson(ctx context.Context, tx pgx.Tx, c caller, in wire.Pe
 		return api.Effect{}, api.Errorf(http.StatusConflict, "You cannot suspend yourself. Another administrator can.")
 	}
 	effect, err := setSuspended(ctx, tx, c.actingOn(account), account, *in.Suspended)
-	if err != nil || effect.Unchanged {
-		return effect, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if effect.Unchanged {
+		return effect, nil
 	}
 	if *in.Suspended {
 		audit.Note(ctx, "Suspended an account", account.Login)
@@ -41,8 +44,11 @@ func (s *Service) setPerson(ctx context.Context, tx pgx.Tx, c caller, in wire.Pe
 
 func changeAdministrator(ctx context.Context, tx pgx.Tx, c caller, account Account, administers bool) (api.Effect, error) {
 	effect, err := setAdministrator(ctx, tx, c.actingOn(account), account, administers)
-	if err != nil || effect.Unchanged {
-		return effect, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if effect.Unchanged {
+		return effect, nil
 	}
 	remaining, err := postgres.Value[int](ctx, tx, "count the administrators", `SELECT count(*) FROM administrators`, nil)
 	switch {

@@ -119,8 +119,11 @@ func tooManyAttempts(wait time.Duration, format string) error {
 func clearAttempts(ctx context.Context, db postgres.DB, by guesser) error {
 	err := postgres.Exec(ctx, db, "clear a source's attempts", `DELETE FROM attempts WHERE login = @login AND source = @source`,
 		postgres.Args{"login": by.login, "source": by.source})
-	if err != nil || !by.strange {
+	if err != nil {
 		return err
+	}
+	if !by.strange {
+		return nil
 	}
 	return postgres.Exec(ctx, db, "take back a stranger's attempt", `
 		UPDATE attempts SET count = greatest(0, count - 1) WHERE login = @login AND source = @all`,

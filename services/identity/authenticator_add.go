@@ -93,8 +93,11 @@ func (s *Service) storeAuthenticator(r *http.Request, signedIn *browser, setup a
 				"account": account, "id": setup.ID, "secret": aead.Seal(nil, nil, []byte(setup.Secret), []byte(account)),
 				"step": step, "visitor": s.visitorHash(r),
 			})
-		if err != nil || stored == 0 {
+		if err != nil {
 			return err
+		}
+		if stored == 0 {
+			return nil
 		}
 		if _, err := replaceRecoveryCodes(ctx, tx, account, codes); err != nil {
 			return err

@@ -22,7 +22,11 @@ const maxLoggedNames = 20
 // checkAllowed refuses a person who is outside the domains or groups, or of whom the provider says too little.
 func (c Company) checkAllowed(person claims) error {
 	byDomain, byGroup := c.checkDomain(person), c.checkGroup(person)
-	if byDomain == nil || isOutsider(byGroup) && !isOutsider(byDomain) {
+	if byDomain == nil {
+		return byGroup
+	}
+	// A sure refusal comes before one for want of a claim.
+	if isOutsider(byGroup) && !isOutsider(byDomain) {
 		return byGroup
 	}
 	return byDomain

@@ -61,8 +61,11 @@ func (s *Service) checkStranded(ctx context.Context, due duePerson) error {
 func (s *Service) noteVouched(ctx context.Context, due duePerson) error {
 	err := postgres.Tx(ctx, s.db, func(tx pgx.Tx) error {
 		current, err := due.lockIfCurrent(ctx, tx)
-		if err != nil || len(current) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(current) == 0 {
+			return nil
 		}
 		err = postgres.Exec(ctx, tx, "note that the provider vouches for a person", `
 			UPDATE company_people SET vouched_at = now(), unvouched_for = '0' WHERE account_id = @account`,
@@ -102,8 +105,11 @@ func (s *Service) lapseIfOverdue(ctx context.Context, due duePerson, cause strin
 	}
 	if overdue < maxOutage {
 		down, err := s.providerIsDown(ctx, due, failure)
-		if err != nil || down {
+		if err != nil {
 			return err
+		}
+		if down {
+			return nil
 		}
 	}
 	return s.lapseIfCurrent(ctx, due, lapsedUnvouched, "the provider has not vouched for it within --oidc-lapse-after: "+cause)
@@ -114,8 +120,11 @@ func (s *Service) providerIsDown(ctx context.Context, due duePerson, failure err
 	worksForOthers, err := postgres.Value[bool](ctx, s.db, "ask whether the provider has vouched for anyone", `
 		SELECT EXISTS (SELECT FROM company_people WHERE issuer = @issuer AND vouched_at > @since AND account_id <> @account)`,
 		postgres.Args{"issuer": due.Issuer, "since": due.EarlierCheck, "account": due.AccountID})
-	if err != nil || worksForOthers {
+	if err != nil {
 		return false, err
+	}
+	if worksForOthers {
+		return false, nil
 	}
 	if api.HasStatus(failure, http.StatusBadGateway) {
 		return true, nil

@@ -104,13 +104,19 @@ func (s *Service) redeemLink(r *http.Request, link oneTimeLink, visitor []byte) 
 			return proof{}, err
 		}
 		link, err = findLink(ctx, tx, link.token, visitor)
-		if err != nil || link.spent {
-			return proof{Account: link.account}, err
+		if err != nil {
+			return proof{}, err
+		}
+		if link.spent {
+			return proof{Account: link.account}, nil
 		}
 		return s.spendLink(r, tx, link, visitor, way)
 	})
-	if err != nil || !link.spent || link.purpose == SignIn {
-		return shown, err
+	if err != nil {
+		return proof{}, err
+	}
+	if !link.spent || link.purpose == SignIn {
+		return shown, nil
 	}
 	return s.repeatLink(r, link.account, way)
 }

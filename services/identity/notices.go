@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,7 +18,11 @@ func (s *Service) notices(ctx context.Context, c caller, _ api.None) (wire.Notic
 		return wire.NoticeList{}, err
 	}
 	out := wire.NoticeList{Resets: slices.DeleteFunc(resets, func(reset wire.Reset) bool {
-		return reset.MadeBy == "" || time.Since(*cmp.Or(reset.UsedAt, &reset.MadeAt)) > resetShownFor
+		latest := reset.MadeAt
+		if reset.UsedAt != nil {
+			latest = *reset.UsedAt
+		}
+		return reset.MadeBy == "" || time.Since(latest) > resetShownFor
 	})}
 	if !c.Administrator {
 		return out, nil

@@ -101,8 +101,11 @@ func (s *Service) renewRecoveryCodes(_ http.ResponseWriter, r *http.Request, sig
 	codes := recoveryCodesFrom(seed)
 	err = s.changeWays(ctx, signedIn, func(tx pgx.Tx) error {
 		replaced, err := replaceRecoveryCodes(ctx, tx, signedIn.AccountID, codes)
-		if err != nil || !replaced {
+		if err != nil {
 			return err
+		}
+		if !replaced {
+			return nil
 		}
 		return audit.Record(ctx, tx, signedIn.actor(), audit.Act{Action: "Replaced the recovery codes", Object: signedIn.Login})
 	})

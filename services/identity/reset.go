@@ -47,8 +47,11 @@ func (s *Service) cancelReset(ctx context.Context, c caller, _ api.None) (api.Ef
 		ended, err := postgres.Affected(ctx, tx, "cancel a reset link", `
 			DELETE FROM links WHERE account_id = @account AND purpose = @purpose AND spent_by IS NULL AND expires_at > now()`,
 			postgres.Args{"account": c.Account, "purpose": ChoosePassword})
-		if err != nil || ended == 0 {
-			return api.Effect{Unchanged: true}, err
+		if err != nil {
+			return api.Effect{}, err
+		}
+		if ended == 0 {
+			return api.Effect{Unchanged: true}, nil
 		}
 		audit.Note(ctx, "Cancelled a reset link", c.Login)
 		return api.Effect{}, TellAdministrators(ctx, tx)

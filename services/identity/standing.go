@@ -21,8 +21,11 @@ func setSuspended(ctx context.Context, tx pgx.Tx, by audit.Actor, account Accoun
 	changed, err := postgres.Affected(ctx, tx, "suspend or reinstate an account", `
 		UPDATE accounts SET suspended = @suspended WHERE id = @account AND suspended <> @suspended`,
 		postgres.Args{"account": account.ID, "suspended": suspended})
-	if err != nil || changed == 0 {
-		return api.Effect{Unchanged: true}, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if changed == 0 {
+		return api.Effect{Unchanged: true}, nil
 	}
 	action := "Reinstated the account"
 	if suspended {
@@ -42,8 +45,11 @@ func setAdministrator(ctx context.Context, tx pgx.Tx, by audit.Actor, account Ac
 	changed, err := postgres.Affected(ctx, tx, "give or take an administrator's role", `
 		UPDATE accounts SET administrator = @administers WHERE id = @account AND administrator <> @administers`,
 		postgres.Args{"account": account.ID, "administers": administers})
-	if err != nil || changed == 0 {
-		return api.Effect{Unchanged: true}, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if changed == 0 {
+		return api.Effect{Unchanged: true}, nil
 	}
 	action := "Took away the administrator's role"
 	if administers {

@@ -50,7 +50,7 @@ func onlyReads(call api.Spec, in any) bool {
 	case messaging.ReasonsRequest:
 		return in == messaging.ReasonsRequest{}
 	case messaging.QuietHoursRequest:
-		return in.On == nil && in.AllowUrgent == nil && in.From+in.Until+in.Zone == ""
+		return in.OnlyReads()
 	}
 	return slices.ContainsFunc(messagingReads, func(read *api.Spec) bool { return read.Path == call.Path })
 }

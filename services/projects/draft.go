@@ -44,14 +44,10 @@ func (c *projectCall) completeDraft(ctx context.Context, in wire.CompleteRequest
 		return wire.SavedTicket{}, err
 	}
 	in.ExpectedFiles = allRelativeTo(c.root, in.ExpectedFiles)
-	added, err := whatIsNew(ticket.Content, in.Additions)
 	if !ticket.Draft {
-		if isRepeat := err == nil && reflect.DeepEqual(added, wire.Additions{}); isRepeat {
-			return c.savedTicket(ticket, api.Effect{Unchanged: true}), nil
-		}
-		return wire.SavedTicket{}, withRecovery(wire.ErrConflict.New("%s is not a draft, so nothing was added.", ticket.Key),
-			"ASK_A_PERSON", wire.AddComment.Spec, "Read it again. Propose any change with mesh_comment: a person can edit the ticket.")
+		return c.repeatCompletion(ticket, in.Additions)
 	}
+	added, err := whatIsNew(ticket.Content, in.Additions)
 	if err != nil {
 		return wire.SavedTicket{}, err
 	}
@@ -66,6 +62,16 @@ func (c *projectCall) completeDraft(ctx context.Context, in wire.CompleteRequest
 		return wire.SavedTicket{}, err
 	}
 	return c.saveIfChanged(ctx, ticket, "Completed a draft")
+}
+
+// repeatCompletion answers for a ticket that is no draft. It is no error if the ticket has all that was sent.
+func (c *projectCall) repeatCompletion(ticket *ticketState, sent wire.Additions) (wire.SavedTicket, error) {
+	added, err := whatIsNew(ticket.Content, sent)
+	if err != nil || !reflect.DeepEqual(added, wire.Additions{}) {
+		return wire.SavedTicket{}, withRecovery(wire.ErrConflict.New("%s is not a draft, so nothing was added.", ticket.Key),
+			"ASK_A_PERSON", wire.AddComment.Spec, "Read it again. Propose any change with mesh_comment: a person can edit the ticket.")
+	}
+	return c.savedTicket(ticket, api.Effect{Unchanged: true}), nil
 }
 
 func (c *projectCall) mayComplete(ctx context.Context, ticket *ticketState) error {

@@ -58,8 +58,11 @@ func inBatches[T any](visit func(T) error, next func(last T) ([]T, error)) error
 	var last T
 	for {
 		rows, err := next(last)
-		if err != nil || len(rows) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(rows) == 0 {
+			return nil
 		}
 		for _, last = range rows {
 			if err := visit(last); err != nil {

@@ -82,8 +82,11 @@ func checkImportOptions(in *wire.ImportRequest) error {
 	if err := optionalOneOf("lookalikes", &in.Lookalikes, []string{wire.SkipRow, wire.AddRow}); err != nil {
 		return err
 	}
-	if err := check.Line("linkPrefix", &in.LinkPrefix, wire.MaxLine); err != nil || in.LinkPrefix == "" {
+	if err := check.Line("linkPrefix", &in.LinkPrefix, wire.MaxLine); err != nil {
 		return err
+	}
+	if in.LinkPrefix == "" {
+		return nil
 	}
 	if !strings.HasSuffix(in.LinkPrefix, "/") && !strings.HasSuffix(in.LinkPrefix, "=") {
 		in.LinkPrefix += "/"

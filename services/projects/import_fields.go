@@ -86,7 +86,8 @@ func (r rowReader) readPoints() {
 	}
 	number := strings.ReplaceAll(fold.Text(cell.Text), ",", ".")
 	points, err := strconv.ParseFloat(number, 64)
-	if err != nil || points != math.Trunc(points) || points < 0 || points > wire.MaxPoints || perhapsThousands().MatchString(number) {
+	isWhole := points == math.Trunc(points) && !perhapsThousands().MatchString(number)
+	if err != nil || !isWhole || points < 0 || points > wire.MaxPoints {
 		r.keep(cell, "its estimate is no whole number from 0 to 100"+keptInstead)
 		return
 	}
@@ -109,14 +110,7 @@ func (r rowReader) readRules() {
 		r.keepUnfit(r.joined(wire.FieldFiles, "\n"))
 		row.ExpectedFiles = []string{}
 	}
-	row.AcceptanceCriteria = []wire.Criterion{}
-	if cell := r.joined(wire.FieldCriteria, "\n"); cell.Text != "" {
-		if criteria := ticketfile.ReadCriteria(cell.Text); checkCriteria("acceptanceCriteria", &criteria, 0) == nil {
-			row.AcceptanceCriteria = criteria
-		} else {
-			r.keepUnfit(cell)
-		}
-	}
+	row.AcceptanceCriteria = r.criteria()
 	if cell := r.one(wire.FieldDraft); cell.Text != "" {
 		draft, understood := ticketfile.Answer(cell.Text)
 		row.wantsDraft = new(draft || !understood)
@@ -127,3 +121,17 @@ func (r rowReader) readRules() {
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// criteria is empty for a cell that is kept as text.
+func (r rowReader) criteria() []wire.Criterion {
+	cell := r.joined(wire.FieldCriteria, "\n")
+	if cell.Text == "" {
+		return []wire.Criterion{}
+	}
+	criteria := ticketfile.ReadCriteria(cell.Text)
+	if checkCriteria("acceptanceCriteria", &criteria, 0) != nil {
+		r.keepUnfit(cell)
+		return []wire.Criterion{}
+	}
+	return criteria
+}

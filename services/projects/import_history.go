@@ -39,7 +39,11 @@ func (r rowReader) date(field wire.ImportField) *time.Time {
 		return nil
 	}
 	for _, layout := range dateLayouts {
-		if at, err := time.Parse(layout, strings.ToUpper(cell.Text)); err == nil && at.Unix() > 0 && time.Until(at) < clockError {
+		at, err := time.Parse(layout, strings.ToUpper(cell.Text))
+		if err != nil {
+			continue
+		}
+		if at.Unix() > 0 && time.Until(at) < clockError {
 			return &at
 		}
 	}

@@ -52,8 +52,9 @@ func (m *matcher) matchOwn(own []ownTicket) {
 	}
 	for _, row := range m.rows {
 		number := byID[row.origin.FirstID]
-		if keyed, isKey := ticketNumber(m.projectKey, row.key); isKey && row.origin.FirstID == "" && !m.isTracker() &&
-			titles[int(keyed)] == row.origin.Title {
+		keyed, isKey := ticketNumber(m.projectKey, row.key)
+		goesByKey := isKey && row.origin.FirstID == "" && !m.isTracker()
+		if goesByKey && titles[int(keyed)] == row.origin.Title {
 			number = int(keyed)
 		}
 		if number != 0 {

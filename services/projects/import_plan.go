@@ -10,7 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/services/projects/ticketfile"
 )
 
@@ -74,8 +73,7 @@ func (c *projectCall) planImport(ctx context.Context, rows *importRows) (*import
 	if err != nil {
 		return nil, err
 	}
-	p.firstNumber, err = postgres.Value[int](ctx, c.db, "number the imported tickets", `
-		SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = @project`, postgres.Args{"project": c.project.ID})
+	p.firstNumber, err = c.nextTicketNumber(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -3,14 +3,10 @@ package projects
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/projects"
-	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
@@ -35,10 +31,6 @@ type storedTicket struct {
 	SourceURL  string      `json:"source_url"`
 	Folded     string      `json:"folded"`
 	Origin     origin      `json:"origin"`
-}
-
-func (c *projectCall) keyOfNumber(number int) string {
-	return c.project.Key + "-" + strconv.Itoa(number)
 }
 
 // requireRoom refuses a plan that would reach into the disk's reserve.
@@ -96,8 +88,7 @@ func (c *projectCall) asStored(ticket *plannedTicket) storedTicket {
 		rowHistory: row.history, AssigneeID: ticket.assigneeID,
 	}
 	stored.Description = ticket.description()
-	searchable := slices.Concat([]string{stored.Key, row.sourceKey, row.Title, stored.Description}, row.Tags, row.ExpectedFiles)
-	stored.Folded = fold.Text(strings.Join(searchable, " "))
+	stored.Folded = searchableText(stored.Key, row.sourceKey, stored.Content)
 	return stored
 }
 
@@ -169,8 +160,11 @@ func (s *Service) indexImported(ctx context.Context) error {
 			UPDATE ticket_runs r SET runs = index_entries(next.folded, next.project_id), pending = false
 			FROM next WHERE r.ticket_id = next.ticket_id`,
 			postgres.Args{"batch": batch})
-		if err != nil || indexed < batch {
+		if err != nil {
 			return err
+		}
+		if indexed < batch {
+			return nil
 		}
 	}
 	return nil

@@ -13,6 +13,29 @@ const tooManyWaits = "a wait is one more than a ticket may have" + keptInstead
 // link turns the keys that new rows wait for, or block, into tickets' numbers. No ticket that is here already is made to wait,
 // so a cycle could only be among the new ones.
 func (p *importPlan) link(own []ownTicket, earlier []earlierTicket) {
+	numberOf := p.keyResolver(own, earlier)
+	for _, ticket := range p.added {
+		for _, cell := range ticket.row.waitsFor {
+			if awaited := numberOf(cell.Text); awaited == 0 {
+				ticket.keep(cell, "what it waits for is not one ticket of this file or an earlier one"+keptInstead)
+			} else if !ticket.waitFor(awaited) {
+				ticket.keep(cell, tooManyWaits)
+			}
+		}
+		for _, cell := range ticket.row.blocks {
+			if waiting := p.addedAs(numberOf(cell.Text)); waiting == nil {
+				ticket.keep(cell, "what it blocks is not among the new tickets"+keptInstead)
+			} else if !waiting.waitFor(ticket.number) {
+				ticket.keep(cell, tooManyWaits)
+			}
+		}
+	}
+	p.refuseCycle()
+}
+
+// keyResolver gives the number of the ticket that a key in the file means, or zero.
+// It looks in the file, then in earlier imports from the same source, and then among the project's own keys.
+func (p *importPlan) keyResolver(own []ownTicket, earlier []earlierTicket) func(key string) int {
 	// A key that several have leads to zero.
 	inFile, before, here := map[int64]int{}, map[int64]int{}, map[int64]bool{}
 	add := func(numbers map[int64]int, key int64, number int) {
@@ -32,7 +55,7 @@ func (p *importPlan) link(own []ownTicket, earlier []earlierTicket) {
 	for _, ticket := range own {
 		here[int64(ticket.Number)] = !p.isTracker() && (p.fromHere || !p.file.IsOwn())
 	}
-	numberOf := func(key string) int {
+	return func(key string) int {
 		for _, numbers := range []map[int64]int{inFile, before} {
 			if number, found := numbers[hashKey(key)]; found {
 				return number
@@ -43,24 +66,6 @@ func (p *importPlan) link(own []ownTicket, earlier []earlierTicket) {
 		}
 		return 0
 	}
-
-	for _, ticket := range p.added {
-		for _, cell := range ticket.row.waitsFor {
-			if awaited := numberOf(cell.Text); awaited == 0 {
-				ticket.keep(cell, "what it waits for is not one ticket of this file or an earlier one"+keptInstead)
-			} else if !ticket.waitFor(awaited) {
-				ticket.keep(cell, tooManyWaits)
-			}
-		}
-		for _, cell := range ticket.row.blocks {
-			if waiting := p.addedAs(numberOf(cell.Text)); waiting == nil {
-				ticket.keep(cell, "what it blocks is not among the new tickets"+keptInstead)
-			} else if !waiting.waitFor(ticket.number) {
-				ticket.keep(cell, tooManyWaits)
-			}
-		}
-	}
-	p.refuseCycle()
 }
 
 // waitFor reports false if the ticket waits for too many already.

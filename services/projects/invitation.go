@@ -82,7 +82,7 @@ func (c *projectCall) createInvitation(ctx context.Context, role wire.Role, clie
 		return wire.Invitation{}, api.Errorf(http.StatusBadRequest,
 			"A project takes %d open invitations at most. Withdraw one first.", maxInvitations)
 	}
-	byAdministrator, err := c.inviteAsAdministrator(ctx, c.db.(pgx.Tx))
+	byAdministrator, err := c.confirmAdministrator(ctx, c.db.(pgx.Tx))
 	if err != nil {
 		return wire.Invitation{}, err
 	}

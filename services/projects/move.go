@@ -47,19 +47,8 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 		return wire.SavedTicket{}, err
 	}
 	if in.AssignToSelf {
-		if err := readyGate(ticket); err != nil {
+		if err := c.takeTicket(ctx, ticket); err != nil {
 			return wire.SavedTicket{}, err
-		}
-		if err := c.loadAgent(ctx); err != nil {
-			return wire.SavedTicket{}, err
-		}
-		if err := c.assignToCaller(ctx, ticket); err != nil {
-			return wire.SavedTicket{}, err
-		}
-		if ticket.loaded.AssigneeID == "" {
-			if err := c.consentGate(ctx, ticket); err != nil {
-				return wire.SavedTicket{}, err
-			}
 		}
 	}
 	if in.Status != "" && in.Status != ticket.Status {
@@ -91,6 +80,23 @@ func (c *projectCall) updateTicket(ctx context.Context, in wire.TicketUpdate) (w
 		return wire.SavedTicket{}, err
 	}
 	return saved, nil
+}
+
+// takeTicket assigns a ticket to the caller's agent, if it may be worked on.
+func (c *projectCall) takeTicket(ctx context.Context, ticket *ticketState) error {
+	if err := readyGate(ticket); err != nil {
+		return err
+	}
+	if err := c.loadAgent(ctx); err != nil {
+		return err
+	}
+	if err := c.assignToCaller(ctx, ticket); err != nil {
+		return err
+	}
+	if ticket.loaded.AssigneeID != "" {
+		return nil
+	}
+	return c.consentGate(ctx, ticket)
 }
 
 // assignToCaller assigns a ticket to the caller's agent.

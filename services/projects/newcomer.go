@@ -110,8 +110,11 @@ func (s *Service) admitNewcomer(ctx context.Context, code, handle string, browse
 		}
 		project := "/projects/" + invitation.ProjectID
 		welcome, err := s.accounts.Welcome(ctx, tx, account)
-		if err != nil || welcome == "" {
-			return project, err
+		if err != nil {
+			return "", err
+		}
+		if welcome == "" {
+			return project, nil
 		}
 		return welcome + "?" + url.Values{"next": {project}}.Encode(), nil
 	})

@@ -10,20 +10,23 @@ import (
 
 // An invitation makes a newcomer's account on a server that allows that to all, or if an administrator made it in the dashboard.
 
-// invitesAsAdministrator reports whether an invitation that the caller made now would be an administrator's.
+// administersInBrowser reports whether an invitation that the caller made now would be an administrator's.
 // A personal token may be in a program's hands, so its invitations never are.
-func (c *projectCall) invitesAsAdministrator(ctx context.Context, tx pgx.Tx) (bool, error) {
+func (c *projectCall) administersInBrowser(ctx context.Context, tx pgx.Tx) (bool, error) {
 	if !c.Browser {
 		return false, nil
 	}
 	return c.service.accounts.Administers(ctx, tx, c.Account)
 }
 
-// inviteAsAdministrator is invitesAsAdministrator for an invitation that is being made. Letting someone onto the server is administering.
-func (c *projectCall) inviteAsAdministrator(ctx context.Context, tx pgx.Tx) (bool, error) {
-	administers, err := c.invitesAsAdministrator(ctx, tx)
-	if err != nil || !administers {
+// confirmAdministrator is administersInBrowser for an invitation that is being made. Letting someone onto the server is administering.
+func (c *projectCall) confirmAdministrator(ctx context.Context, tx pgx.Tx) (bool, error) {
+	administers, err := c.administersInBrowser(ctx, tx)
+	if err != nil {
 		return false, err
+	}
+	if !administers {
+		return false, nil
 	}
 	return true, c.service.accounts.MustBeRecent(ctx, tx, c.Grant)
 }
@@ -33,7 +36,7 @@ func (c *projectCall) invitesNewcomers(ctx context.Context) (bool, error) {
 	if c.service.inviteNewcomers {
 		return true, nil
 	}
-	return postgres.InTx(ctx, c.service.DB, func(tx pgx.Tx) (bool, error) { return c.invitesAsAdministrator(ctx, tx) })
+	return postgres.InTx(ctx, c.service.DB, func(tx pgx.Tx) (bool, error) { return c.administersInBrowser(ctx, tx) })
 }
 
 // admitsNewcomers reports whether an invitation makes an account now.

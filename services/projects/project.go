@@ -41,8 +41,8 @@ func findProject(ctx context.Context, db postgres.DB, account, id string) (proje
 	return project, postgres.IfMissing(err, errNoProject)
 }
 
-// Of lists an account's projects that are not archived, by name.
-func Of(ctx context.Context, db postgres.DB, account string) ([]wire.Listing, error) {
+// ListActive lists an account's projects that are not archived, by name.
+func ListActive(ctx context.Context, db postgres.DB, account string) ([]wire.Listing, error) {
 	list, err := listProjectsOf(ctx, db, account)
 	return list.Projects, err
 }

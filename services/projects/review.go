@@ -159,7 +159,9 @@ func (c *projectCall) deliverSendBack(ctx context.Context, ticket *ticketState, 
 
 // decidedAlready refuses a review of a ticket that has left review, unless it went that very way with that very note.
 func (c *projectCall) decidedAlready(ctx context.Context, ticket *ticketState, in wire.ReviewRequest) (wire.SavedTicket, error) {
-	isRepeat := in.Decision == wire.Approve && ticket.Status == wire.Done || in.Decision == wire.SendBack && !ticket.Status.Closed()
+	approvedAgain := in.Decision == wire.Approve && ticket.Status == wire.Done
+	sentBackAgain := in.Decision == wire.SendBack && !ticket.Status.Closed()
+	isRepeat := approvedAgain || sentBackAgain
 	if isRepeat && in.Note != "" {
 		var err error
 		isRepeat, err = postgres.Value[bool](ctx, c.db, "look for the review's note", `

@@ -65,7 +65,7 @@ func (s *Service) searchAllProjects(ctx context.Context, c caller, in wire.FindR
 	if err := checkQuery(&in.Query); err != nil {
 		return wire.Found{}, err
 	}
-	projects, err := Of(ctx, s.DB, c.Account)
+	projects, err := ListActive(ctx, s.DB, c.Account)
 	if err != nil {
 		return wire.Found{}, err
 	}

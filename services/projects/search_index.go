@@ -43,7 +43,9 @@ var ledgerIndex = wordIndex{
 
 // findCandidates asks an index which rows of some projects may hold every word of a query.
 // It returns nil if the index is no help: the words are too short or too common, or it names more than most.
-func findCandidates[ID any](ctx context.Context, db postgres.DB, index wordIndex, projectIDs []string, query string, most int) ([]ID, error) {
+func findCandidates[ID any](
+	ctx context.Context, db postgres.DB, index wordIndex, projectIDs []string, query string, most int,
+) ([]ID, error) {
 	runs := longestRuns(query)
 	if len(runs) == 0 {
 		return nil, nil

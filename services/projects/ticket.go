@@ -113,27 +113,41 @@ func ticketNumber(projectKey, text string) (number int64, isKey bool) {
 	return number, true
 }
 
+func (c *projectCall) keyOfNumber(number int) string {
+	return c.project.Key + "-" + strconv.Itoa(number)
+}
+
+// nextTicketNumber holds only while the project is locked.
+func (c *projectCall) nextTicketNumber(ctx context.Context) (int, error) {
+	return postgres.Value[int](ctx, c.db, "number a ticket", `
+		SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = @project`,
+		postgres.Args{"project": c.project.ID})
+}
+
+// searchableText is what a ticket is found by.
+func searchableText(key, sourceKey string, content wire.Content) string {
+	parts := slices.Concat([]string{key, sourceKey, content.Title, content.Description}, content.Tags, content.ExpectedFiles)
+	return fold.Text(strings.Join(parts, " "))
+}
+
 // contentArgs are the arguments that insertTicket and saveTicket share.
 // Neither writes position or closed_at: the trigger place_ticket alone orders tickets, by priority and by when they closed.
 func (t *ticketState) contentArgs() postgres.Args {
-	searchable := slices.Concat([]string{t.Key, t.SourceKey, t.Title, t.Description}, t.Tags, t.ExpectedFiles)
 	return postgres.Args{
 		"title": t.Title, "type": t.Type, "description": t.Description, "risk_class": t.RiskClass, "expected_files": t.ExpectedFiles,
 		"criteria": t.AcceptanceCriteria, "done_definition": t.DoneDefinition, "verification": t.VerificationCommand,
-		"tags": t.Tags, "priority": t.Priority, "points": t.Points, "folded": fold.Text(strings.Join(searchable, " ")),
+		"tags": t.Tags, "priority": t.Priority, "points": t.Points, "folded": searchableText(t.Key, t.SourceKey, t.Content),
 		"status": t.Status, "sprint": t.SprintID,
 	}
 }
 
 // insertTicket stores a new ticket under the project's next number, and fills in its id, key, author and times.
 func (c *projectCall) insertTicket(ctx context.Context, ticket *ticketState) error {
-	number, err := postgres.Value[int](ctx, c.db, "number a ticket", `
-		SELECT coalesce(max(number), 0) + 1 FROM tickets WHERE project_id = @project`,
-		postgres.Args{"project": c.project.ID})
+	number, err := c.nextTicketNumber(ctx)
 	if err != nil {
 		return err
 	}
-	ticket.Key = c.project.Key + "-" + strconv.Itoa(number)
+	ticket.Key = c.keyOfNumber(number)
 	ticket.CreatedBy = c.author().Name
 	args := postgres.With(ticket.contentArgs(), postgres.Args{
 		"project": c.project.ID, "number": number, "key": ticket.Key, "created_by": ticket.CreatedBy, "draft": ticket.Draft,

@@ -23,24 +23,7 @@ func (c *projectCall) getTicket(ctx context.Context, in wire.TicketRequest) (wir
 		out.Missing = ticket.missingFields()
 	}
 	if c.isPerson() {
-		out.Completion = ticket.Completion
-		out.HoldsUp, err = c.listHeldUp(ctx, ticket)
-		if err != nil {
-			return wire.TicketDetail{}, err
-		}
-	}
-	if c.isPerson() {
-		out.SourceAuthor, err = postgres.Value[string](ctx, c.db, "name an imported ticket's author", `
-			SELECT coalesce((SELECT author FROM ticket_origins WHERE ticket_id = @ticket), '')`, postgres.Args{"ticket": ticket.ID})
-		if err != nil {
-			return wire.TicketDetail{}, err
-		}
-	}
-	if c.isPerson() && ticket.AssigneeID != "" {
-		out.AssigneePerson, err = postgres.Value[string](ctx, c.db, "name the person of a ticket's agent", `
-			SELECT coalesce((SELECT name FROM members WHERE project_id = @project AND account_id = @account), '')`,
-			postgres.Args{"project": c.project.ID, "account": ticket.AssigneeAccount})
-		if err != nil {
+		if err := c.addDetailForPeople(ctx, ticket, &out); err != nil {
 			return wire.TicketDetail{}, err
 		}
 	}
@@ -80,4 +63,25 @@ func (c *projectCall) getTicket(ctx context.Context, in wire.TicketRequest) (wir
 		slices.Reverse(out.Comments)
 	}
 	return out, nil
+}
+
+// addDetailForPeople adds what a ticket's page shows, and an agent has no use for.
+func (c *projectCall) addDetailForPeople(ctx context.Context, ticket *ticketState, out *wire.TicketDetail) (err error) {
+	out.Completion = ticket.Completion
+	out.HoldsUp, err = c.listHeldUp(ctx, ticket)
+	if err != nil {
+		return err
+	}
+	out.SourceAuthor, err = postgres.Value[string](ctx, c.db, "name an imported ticket's author", `
+		SELECT coalesce((SELECT author FROM ticket_origins WHERE ticket_id = @ticket), '')`, postgres.Args{"ticket": ticket.ID})
+	if err != nil {
+		return err
+	}
+	if ticket.AssigneeID == "" {
+		return nil
+	}
+	out.AssigneePerson, err = postgres.Value[string](ctx, c.db, "name the person of a ticket's agent", `
+		SELECT coalesce((SELECT name FROM members WHERE project_id = @project AND account_id = @account), '')`,
+		postgres.Args{"project": c.project.ID, "account": ticket.AssigneeAccount})
+	return err
 }

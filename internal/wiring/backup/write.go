@@ -32,13 +32,20 @@ func (j Job) Write(ctx context.Context, to io.Writer, version string) (Manifest,
 		if err != nil {
 			return err
 		}
-		err = j.writeFile(ctx, tx, to, manifest)
-		if _, ofFile := errors.AsType[*fs.PathError](err); err != nil && !ofFile && tx.Conn().IsClosed() {
-			return fmt.Errorf("%w (the database stopped, or a server ended this backup after it stood still for %s)", err, Patience)
+		if err := j.writeFile(ctx, tx, to, manifest); err != nil {
+			return explainLostConnection(err, tx)
 		}
-		return err
+		return nil
 	})
 	return manifest, err
+}
+
+// explainLostConnection leaves alone a failure to write the file, which closes the connection too.
+func explainLostConnection(err error, tx pgx.Tx) error {
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile || !tx.Conn().IsClosed() {
+		return err
+	}
+	return fmt.Errorf("%w (the database stopped, or a server ended this backup after it stood still for %s)", err, Patience)
 }
 
 func (j Job) describe(ctx context.Context, tx pgx.Tx, version string) (Manifest, error) {

@@ -49,10 +49,12 @@ func parseName(text string) (string, error) {
 	}
 	name, err := asciiName.ToASCII(strings.TrimSuffix(parsed.Hostname(), "."))
 	switch {
-	case isAddress(parsed.Hostname()) || err == nil && endsInNumber(name):
+	case isAddress(parsed.Hostname()):
 		return "", errAddress
 	case err != nil:
 		return "", errNotAName
+	case endsInNumber(name):
+		return "", errAddress
 	case name == "localhost" || strings.HasSuffix(name, ".localhost"):
 		return "", errors.New("is this machine, which needs no certificate: leave --domain out")
 	case !strings.Contains(name, "."):

@@ -26,7 +26,7 @@ func (db *Database) Accounts() *identity.Accounts {
 			return space.Holdings(ctx, db.Messaging, accounts)
 		},
 		Projects: func(ctx context.Context, account string) ([]projectswire.Listing, error) {
-			return projects.Of(ctx, db.Projects, account)
+			return projects.ListActive(ctx, db.Projects, account)
 		},
 	})
 }

@@ -32,8 +32,11 @@ func (h *HTTPS) Listen(ctx context.Context, secureAddress, plainAddress string, 
 		return fmt.Errorf("%s is already in use: stop the program that is using it. If that is a proxy, have it pass requests on, "+
 			"and give --public-url https://%s --trusted-proxy 127.0.0.1 in place of --domain", secureAddress, h.Certificate.Name)
 	}
-	if err != nil || strings.EqualFold(strings.TrimSpace(plainAddress), "off") {
+	if err != nil {
 		return err
+	}
+	if strings.EqualFold(strings.TrimSpace(plainAddress), "off") {
+		return nil
 	}
 	h.Plain, err = ListenFor(ctx, "--http-listen", plainAddress)
 	if err != nil {

@@ -90,8 +90,11 @@ func sentence(err error) string {
 // BackUpNow starts a backup in the background, unless one is running.
 func (db *Database) BackUpNow(ctx context.Context) (api.Effect, error) {
 	effect, err := db.upkeep.ask()
-	if err != nil || effect.Unchanged {
-		return effect, err
+	if err != nil {
+		return api.Effect{}, err
+	}
+	if effect.Unchanged {
+		return effect, nil
 	}
 	db.tellAdministrators(ctx)
 	return effect, nil

@@ -104,8 +104,11 @@ func (db *Database) isBackupDue(ctx context.Context, hold *backup.Hold) (bool, e
 		return false, err
 	}
 	all, err := db.upkeep.Backups.List()
-	if err != nil || !backup.IsDue(all, time.Now()) {
+	if err != nil {
 		return false, err
+	}
+	if !backup.IsDue(all, time.Now()) {
+		return false, nil
 	}
 	// Once there are backups they go on even of nothing, so that the last deleted account leaves them too.
 	if len(all) > 0 {
@@ -118,11 +121,18 @@ func (db *Database) isBackupDue(ctx context.Context, hold *backup.Hold) (bool, e
 func (db *Database) backUpBeforeMigrating(ctx context.Context, conn *pgx.Conn) error {
 	u := &db.upkeep
 	behind, err := postgres.ClaimUpgrade(ctx, conn, Schemas)
-	if err != nil || !behind || !u.Backups.IsOn() {
+	if err != nil {
 		return err
 	}
-	if used, err := isUsed(ctx, conn); err != nil || !used {
+	if !behind || !u.Backups.IsOn() {
+		return nil
+	}
+	used, err := isUsed(ctx, conn)
+	if err != nil {
 		return err
+	}
+	if !used {
+		return nil
 	}
 	fmt.Fprintln(u.Progress, "Backing up the data before this version upgrades it.")
 	path, err := u.takeBeforeUpgrade(ctx)

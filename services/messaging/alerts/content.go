@@ -234,8 +234,12 @@ func (s *Service) composeNotice(ctx context.Context, to destination) (content, e
 	if len(rows) == 0 {
 		return content{}, nil
 	}
-	if woken, err := core.TakeWake(ctx, s.db, core.Participant{ID: *to.ParticipantID}); err != nil || !woken {
+	woken, err := core.TakeWake(ctx, s.db, core.Participant{ID: *to.ParticipantID})
+	if err != nil {
 		return content{}, err
+	}
+	if !woken {
+		return content{}, nil
 	}
 	data := wire.WaitingData{Participant: *to.ParticipantID, Handle: rows[0].Handle, More: len(rows) > maxListed}
 	for _, row := range rows[:min(len(rows), maxListed)] {

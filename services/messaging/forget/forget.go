@@ -80,17 +80,21 @@ func (s *Service) Hasten(ctx context.Context, account string, erasure Erasure) {
 	if erasure == 0 {
 		return
 	}
-	_, err := share.InTurn(ctx, &s.hastening, account, func() (api.None, error) {
-		for more, deadline := true, time.Now().Add(requestEffort); more && time.Now().Before(deadline); {
-			var err error
-			more, err = postgres.InTx(ctx, s.db, func(tx pgx.Tx) (bool, error) { return wipeBatchOf(ctx, tx, erasure) })
-			if err != nil {
-				return api.None{}, err
-			}
-		}
-		return api.None{}, nil
-	})
+	_, err := share.InTurn(ctx, &s.hastening, account, func() (api.None, error) { return api.None{}, s.wipeBriefly(ctx, erasure) })
 	if err != nil && ctx.Err() == nil {
 		s.core.Log.WarnContext(ctx, "an erasure is left for the timed work", "error", err)
 	}
+}
+
+func (s *Service) wipeBriefly(ctx context.Context, erasure Erasure) error {
+	for deadline := time.Now().Add(requestEffort); time.Now().Before(deadline); {
+		more, err := postgres.InTx(ctx, s.db, func(tx pgx.Tx) (bool, error) { return wipeBatchOf(ctx, tx, erasure) })
+		if err != nil {
+			return err
+		}
+		if !more {
+			break
+		}
+	}
+	return nil
 }

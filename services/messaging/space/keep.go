@@ -63,10 +63,12 @@ func (m *Meter) Keep(ctx context.Context) error {
 	if m.keeping.warned && !moved && level == m.keeping.level {
 		return nil
 	}
-	m.keeping.level = level
-	err = m.warn(ctx, level)
-	m.keeping.warned = err == nil
-	return err
+	m.keeping.level, m.keeping.warned = level, false
+	if err := m.warn(ctx, level); err != nil {
+		return err
+	}
+	m.keeping.warned = true
+	return nil
 }
 
 // countChanges moves the changes that were made before it into the totals, and reports whether there were any.
@@ -128,16 +130,21 @@ func (m *Meter) watchDisk(ctx context.Context) (diskLevel, error) {
 		return usage.Free < 2*usage.Reserve+usage.Reserve/10
 	}
 	bare, err := disk.Measure(m.disk.Path)
-	if err != nil || !isLow(bare) {
+	if err != nil {
 		return diskFine, err
+	}
+	if !isLow(bare) {
+		return diskFine, nil
 	}
 	if err := m.reclaim(ctx); err != nil {
 		return diskFine, err
 	}
 	usage, err := m.disk.Usage()
 	switch {
-	case err != nil || !isLow(usage):
+	case err != nil:
 		return diskFine, err
+	case !isLow(usage):
+		return diskFine, nil
 	case usage.Free < usage.Reserve:
 		return diskFull, nil
 	}

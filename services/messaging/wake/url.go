@@ -124,8 +124,12 @@ func (s *Server) peek(ctx context.Context, p core.Participant) (answer, error) {
 	}
 	// A message that wakes nobody is no wake, but telling of it would get round a budget that is spent.
 	if !woken {
-		if spent, err := core.WakesSpent(ctx, s.core.DB, p); err != nil || spent {
+		spent, err := core.WakesSpent(ctx, s.core.DB, p)
+		if err != nil {
 			return answer{}, err
+		}
+		if spent {
+			return answer{}, nil
 		}
 	}
 	return answer{Pending: true, text: saysWaiting + "\n"}, nil

@@ -86,8 +86,11 @@ func (s *Server) hold(ctx context.Context, p core.Participant, path string) (wai
 // wakes reports whether a listener is to be woken now, and counts that against its budget.
 func wakes(ctx context.Context, db postgres.DB, p core.Participant) (bool, error) {
 	waking, err := core.HasWakingMessage(ctx, db, p)
-	if err != nil || !waking {
+	if err != nil {
 		return false, err
+	}
+	if !waking {
+		return false, nil
 	}
 	return core.TakeWake(ctx, db, p)
 }
