@@ -8,7 +8,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	wire "github.com/meshdeck/meshdeck/api/identity"
-	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
@@ -55,13 +54,6 @@ func (s *Service) deleteAccount(ctx context.Context, c caller, in wire.DeleteReq
 		}
 		return s.deleteIn(ctx, tx, account.Account)
 	})
-}
-
-func readAccount(ctx context.Context, db postgres.DB, id string) (accountWithHash, error) {
-	account, err := postgres.Row[accountWithHash](ctx, db, "read the account", `
-		SELECT d.*, a.password_hash FROM accounts a JOIN account_details d USING (id) WHERE a.id = @account`,
-		postgres.Args{"account": id})
-	return account, postgres.IfMissing(err, auth.ErrRefused)
 }
 
 // mustBeThePerson wants more than a browser that was left signed in: the password, or with none a recent sign-in.

@@ -129,3 +129,10 @@ func (s *Accounts) Find(ctx context.Context, login string) (Account, error) {
 func (s *Accounts) List(ctx context.Context) ([]Account, error) {
 	return postgres.Rows[Account](ctx, s.db, "list the accounts", `SELECT * FROM account_details ORDER BY login`, nil)
 }
+
+func readAccount(ctx context.Context, db postgres.DB, id string) (accountWithHash, error) {
+	account, err := postgres.Row[accountWithHash](ctx, db, "read the account", `
+		SELECT d.*, a.password_hash FROM accounts a JOIN account_details d USING (id) WHERE a.id = @account`,
+		postgres.Args{"account": id})
+	return account, postgres.IfMissing(err, auth.ErrRefused)
+}

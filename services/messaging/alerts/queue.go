@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -174,38 +173,4 @@ func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 func (w warnings) Handle(ctx context.Context, record slog.Record) error {
 	record.Level = slog.LevelWarn
 	return w.Handler.Handle(ctx, record)
-}
-
-// slotKey is one account's alerts, or its agents' notices.
-type slotKey struct {
-	account string
-	notices bool
-}
-
-// slots counts running jobs in this process, so that endpoints which hang hold up no other account.
-type slots struct {
-	mu    sync.Mutex
-	taken map[slotKey]int
-}
-
-func (s *slots) take(key slotKey) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.taken == nil {
-		s.taken = map[slotKey]int{}
-	}
-	if s.taken[key] == maxPerAccount {
-		return false
-	}
-	s.taken[key]++
-	return true
-}
-
-func (s *slots) release(key slotKey) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.taken[key]--
-	if s.taken[key] == 0 {
-		delete(s.taken, key)
-	}
 }
