@@ -5,7 +5,8 @@
 CREATE OR REPLACE FUNCTION follow_member() RETURNS trigger LANGUAGE plpgsql SET search_path = projects, common AS $$
 DECLARE
     -- Reviews and comments, which may be thousands, are for a member as for a lead: see item_recipients.
-    unaffected text[] := CASE WHEN OLD.role <> 'viewer' THEN '{handoff,comment}' ELSE '{}' END;
+    -- An update that keeps the role follows archiving or restoring, which affects them all.
+    unaffected text[] := CASE WHEN OLD.role NOT IN ('viewer', NEW.role) THEN '{handoff,comment}' ELSE '{}' END;
 BEGIN
     IF TG_OP = 'DELETE' OR NEW.role = 'viewer' THEN
         DELETE FROM inbox_items WHERE scope = OLD.project_id::text AND account_id = OLD.account_id;
