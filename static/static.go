@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"path"
@@ -44,7 +45,19 @@ func embedded(name string) []byte {
 	return content
 }
 
-func fileAddress(name string) string { return address(name, embedded(name)) }
+// fileAddress runs at every start of the program, which a plugin's hook is too, so it makes no copy of the file.
+func fileAddress(name string) string {
+	file, err := dist.Open(path.Join("dist", name))
+	if err != nil {
+		panic(err)
+	}
+	defer file.Close()
+	sum := sha256.New()
+	if _, err := io.CopyBuffer(sum, file, make([]byte, 2048)); err != nil {
+		panic(err)
+	}
+	return fmt.Sprintf("%s%s?%.4x", Prefix, name, sum.Sum(nil))
+}
 
 func address(name string, content []byte) string {
 	return fmt.Sprintf("%s%s?%.4x", Prefix, name, sha256.Sum256(content))

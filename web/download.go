@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"sync"
 
 	"github.com/meshdeck/meshdeck/handlers"
 )
@@ -15,7 +16,7 @@ const downloadBufferBytes = 32 << 10
 var (
 	fileTypes = map[string]string{".csv": "text/csv", ".json": "application/json", ".md": "text/markdown"}
 	// unsafeInName is whatever could be a path, a quote or a hidden character in a file's name.
-	unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+	unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN._-]+`) })
 )
 
 // download answers with a file. If writing it fails, breaking the connection is the only way left to keep half of it from looking whole.
@@ -26,7 +27,7 @@ func (u *userRequest) download(handler handlers.Download) {
 		u.writeError(err)
 		return
 	}
-	name := unsafeInName.ReplaceAllString(file.Name, "-")
+	name := unsafeInName().ReplaceAllString(file.Name, "-")
 	u.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
 	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 

@@ -4,29 +4,36 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/meshdeck/meshdeck/api/projects"
 )
 
-// hints say where a heading's words point. The first that matches decides.
-var hints = []struct {
+// headingHint says where a heading with some words goes.
+type headingHint struct {
 	to    string
 	words *regexp.Regexp
-}{
-	// Only a heading that says nothing else is left out: "License rules" may be something that agents must respect.
-	{LeaveOut, regexp.MustCompile(`^\PL*(licen[cs]e|(table of )?contents|toc|change ?log|authors?|contributors|credits|` +
-		`acknowledge?ments|sponsors|badges|star history|目录|许可证)\PL*$`)},
-	{"scope", anyOf(`scope|non[- ]?goals?`, `范围`)},
-	{"constraints", anyOf(`constraints?|rules?|conventions?|guidelines?|standards?|style|polic(y|ies)|principles|security|safety|`+
-		`must|never|always|do not|don.?ts?|important|boundaries|restrictions?|testing|tests?|commits?|pull requests?|prs?|contributing`,
-		`约束|规范|规则|约定|测试`)},
-	{"goals", anyOf(`goals?|objectives?|aims?|roadmap|milestones?|vision|mission|priorities|to-?do|success`, `目标|路线图`)},
-	{"stack", anyOf(`stack|tech|technolog(y|ies)|dependencies|requirements|prerequisites|architecture|structure|layout|tooling|tools|`+
-		`frameworks?|libraries|built with|build(ing)?|commands?|scripts|install(ation|ing)?|set ?up|environment|development|`+
-		`getting started|quick ?start`, `技术栈|架构|依赖|安装|命令`)},
-	{"scope", anyOf(`overview|about|introduction|summary|purpose|description|features|what (is|it|this)`, `简介|概述|介绍|功能`)},
-	{"context", anyOf(`context|background|history|glossary|faq`, `背景`)},
 }
+
+// hints are in order: the first that matches decides.
+var hints = sync.OnceValue(func() []headingHint {
+	return []headingHint{
+		// Only a heading that says nothing else is left out: "License rules" may be something that agents must respect.
+		{LeaveOut, regexp.MustCompile(`^\PL*(licen[cs]e|(table of )?contents|toc|change ?log|authors?|contributors|credits|` +
+			`acknowledge?ments|sponsors|badges|star history|目录|许可证)\PL*$`)},
+		{"scope", anyOf(`scope|non[- ]?goals?`, `范围`)},
+		{"constraints", anyOf(`constraints?|rules?|conventions?|guidelines?|standards?|style|polic(y|ies)|principles|security|safety|`+
+			`must|never|always|do not|don.?ts?|important|boundaries|restrictions?|testing|tests?|commits?|pull requests?|prs?|`+
+			`contributing`,
+			`约束|规范|规则|约定|测试`)},
+		{"goals", anyOf(`goals?|objectives?|aims?|roadmap|milestones?|vision|mission|priorities|to-?do|success`, `目标|路线图`)},
+		{"stack", anyOf(`stack|tech|technolog(y|ies)|dependencies|requirements|prerequisites|architecture|structure|layout|tooling|tools|`+
+			`frameworks?|libraries|built with|build(ing)?|commands?|scripts|install(ation|ing)?|set ?up|environment|development|`+
+			`getting started|quick ?start`, `技术栈|架构|依赖|安装|命令`)},
+		{"scope", anyOf(`overview|about|introduction|summary|purpose|description|features|what (is|it|this)`, `简介|概述|介绍|功能`)},
+		{"context", anyOf(`context|background|history|glossary|faq`, `背景`)},
+	}
+})
 
 // anyOf matches whole English words, and Chinese ones anywhere, since no space sets those apart.
 func anyOf(english, chinese string) *regexp.Regexp {
@@ -64,7 +71,7 @@ func guess(sections []Section) {
 }
 
 func hint(title string) string {
-	for _, hint := range hints {
+	for _, hint := range hints() {
 		if hint.words.MatchString(strings.ToLower(title)) {
 			return hint.to
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/a-h/templ"
@@ -29,7 +30,9 @@ const (
 	maxNesting = 20
 )
 
-var tooDeep = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
+var tooDeep = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxNesting))
+})
 
 // markdown leaves out raw HTML and link definitions, because each can hold words that an agent reads and a person is not shown.
 // It also leaves as typed what agents seldom mean as formatting: underscores, tildes, backslashes, a list's numbers and a diff's plus.
@@ -121,7 +124,7 @@ func format(dialect goldmark.Markdown, marks, typed string, accounts []string) t
 // isTooDeep gives the slow pattern only the lines that begin with enough marks.
 func isTooDeep(typed string) bool {
 	for line := range strings.Lines(typed) {
-		if len(line)-len(strings.TrimLeft(line, " \t>-+*0123456789.)")) >= maxNesting && tooDeep.MatchString(line) {
+		if len(line)-len(strings.TrimLeft(line, " \t>-+*0123456789.)")) >= maxNesting && tooDeep().MatchString(line) {
 			return true
 		}
 	}

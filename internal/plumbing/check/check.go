@@ -6,14 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/meshdeck/meshdeck/api"
 )
 
 var (
-	handlePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}[a-z0-9]$`)
-	namePattern   = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
+	handlePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}[a-z0-9]$`) })
+	namePattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`) })
 )
 
 // Bare drops the spaces around a name and the @ before it.
@@ -25,7 +26,7 @@ func Bare(name string) string {
 func Handle(field string, value *string) error {
 	*value = Bare(*value)
 	// Lower-casing turns a few non-ASCII letters, such as the Kelvin sign, into ASCII.
-	if !namePattern.MatchString(*value) || !handlePattern.MatchString(strings.ToLower(*value)) {
+	if !namePattern().MatchString(*value) || !handlePattern().MatchString(strings.ToLower(*value)) {
 		return api.Invalid(field, "A handle is 3 to 32 letters, digits and hyphens, with no hyphen at either end.")
 	}
 	*value = strings.ToLower(*value)
@@ -35,7 +36,7 @@ func Handle(field string, value *string) error {
 // Name checks the name of an agent, a session or a channel.
 func Name(field string, value *string) error {
 	*value = Bare(*value)
-	if !namePattern.MatchString(*value) {
+	if !namePattern().MatchString(*value) {
 		return api.Invalid(field, "A name is 1 to 32 letters (A to Z), digits, hyphens and underscores, with no spaces.")
 	}
 	return nil

@@ -11,17 +11,18 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"sync"
 )
 
 // IDHeader carries a request's id, both ways.
 const IDHeader = "X-Request-Id"
 
 // plainID has no underscore, so none of our tokens can pass as one.
-var plainID = regexp.MustCompile(`^[A-Za-z0-9-]{8,64}$`)
+var plainID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9-]{8,64}$`) })
 
 // idOf keeps the id that a proxy gave a request, so that the two logs can be joined.
 func idOf(r *http.Request) string {
-	if id := r.Header.Get(IDHeader); plainID.MatchString(id) {
+	if id := r.Header.Get(IDHeader); plainID().MatchString(id) {
 		return id
 	}
 	return rand.Text()

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	wire "github.com/meshdeck/meshdeck/api/messaging"
@@ -38,7 +39,7 @@ const (
 	aSavedReason
 )
 
-var wordPattern = regexp.MustCompile(`[\pL\pN\pM_]+`)
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN\pM_]+`) })
 
 // FirstReasons are an account's saved reasons until it changes them.
 var FirstReasons = []string{
@@ -102,7 +103,7 @@ func quotedFrom(message string) quotable {
 
 // cut returns a remark with a placeholder for each run of its words that quotes the message.
 func (q quotable) cut(remark string, kind remarkKind) string {
-	spans := wordPattern.FindAllStringIndex(remark, -1)
+	spans := wordPattern().FindAllStringIndex(remark, -1)
 	quoted := q.markQuoted(remark, spans, kind)
 	var out strings.Builder
 	copied := 0
