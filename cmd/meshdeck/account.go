@@ -53,7 +53,9 @@ type (
 )
 
 func (c addCommand) Run(ctx context.Context, where *storage) error {
-	if dir, _ := where.dirPath(); dir != "" && where.requireData() != nil {
+	// With no data folder, opening the database says what is wrong.
+	dir, _ := where.dirPath()
+	if dir != "" && where.requireData() != nil {
 		fmt.Fprintf(os.Stderr, "Starting a new installation in %s. For a server that exists, pass its --data-dir or --database-url.\n", dir)
 	}
 	return where.withDatabase(ctx, forCommand, func(db *server.Database, _ <-chan error) error {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/wiring/backup"
 	"github.com/meshdeck/meshdeck/internal/wiring/localdb"
 	"github.com/meshdeck/meshdeck/internal/wiring/server"
@@ -62,8 +61,12 @@ func (c backupCommand) create(write func(io.Writer) error) error {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(c.File), errors.Unwrap(err))
 	}
 	defer os.Remove(temporary.Name())
-	if err := errors.Join(write(temporary), temporary.Sync(), temporary.Close()); err != nil {
+	defer temporary.Close()
+	if err := write(temporary); err != nil {
 		return err
+	}
+	if err := errors.Join(temporary.Sync(), temporary.Close()); err != nil {
+		return fmt.Errorf("finish the file: %w", err)
 	}
 	return os.Rename(temporary.Name(), c.File)
 }
@@ -76,47 +79,6 @@ func mayReplace(path string) bool {
 		return true
 	}
 	return info.Mode().IsRegular() && (info.Size() == 0 || backup.IsBackup(path))
-}
-
-type restoreCommand struct {
-	File      string `arg:"" help:"The backup to read, or - for standard input."`
-	Overwrite bool   `env:"-" help:"Replace the data that is already there."`
-}
-
-func (c restoreCommand) Run(ctx context.Context, where *storage) error {
-	manifest, err := c.restore(ctx, where)
-	if err != nil {
-		return unfinished(ctx, "nothing was restored", err)
-	}
-	fmt.Fprintf(os.Stderr, "Restored %d rows, as they were at %s.\n", manifest.Rows(), manifest.Created.Format(time.RFC3339))
-	return nil
-}
-
-func (c restoreCommand) restore(ctx context.Context, where *storage) (backup.Manifest, error) {
-	from, err := c.open()
-	if err != nil {
-		return backup.Manifest{}, err
-	}
-	defer from.Close()
-	file, err := backup.Open(from)
-	if err != nil {
-		return backup.Manifest{}, err
-	}
-	permit := func(db postgres.DB) error { return server.MayRestore(ctx, db, c.Overwrite) }
-	err = where.withURL(ctx, forCommand, func(url string, _ *localdb.DB) error {
-		return newJob(url, "Restoring").Restore(ctx, file, permit)
-	})
-	if err != nil {
-		return backup.Manifest{}, err
-	}
-	return file.Manifest, nil
-}
-
-func (c restoreCommand) open() (io.ReadCloser, error) {
-	if c.File == standardStream {
-		return io.NopCloser(os.Stdin), nil
-	}
-	return os.Open(c.File)
 }
 
 // unfinished does not wrap the cause: Ctrl-C is a clean way for a server to end, but a script must not take it for a backup.
@@ -133,9 +95,11 @@ func newJob(url, doing string) backup.Job {
 	return backup.Job{URL: url, Schemas: server.Schemas, Progress: func(done, total int64) {
 		if last.IsZero() {
 			last = time.Now()
-		} else if time.Since(last) >= time.Second {
-			last = time.Now()
-			fmt.Fprintf(os.Stderr, "%s: %d of %d rows (%d%%)\n", doing, done, total, 100*done/max(total, 1))
 		}
+		if time.Since(last) < time.Second {
+			return
+		}
+		last = time.Now()
+		fmt.Fprintf(os.Stderr, "%s: %d of %d rows (%d%%)\n", doing, done, total, 100*done/max(total, 1))
 	}}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"strings"
 
 	"github.com/mattn/go-isatty"
 
@@ -25,7 +24,7 @@ func (c connectCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tools := strings.Fields(strings.ToLower(strings.Join(c.Tools, " ")))
+	tools := splitLowerCase(c.Tools)
 	return command.Connect(ctx, connect.Options{Server: c.URL, Tools: tools, Yes: c.Yes, NoBrowser: c.Device, Approvals: c.Approvals})
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,8 +47,11 @@ func (c upgradeCommand) Run(ctx context.Context, where *storage) error {
 }
 
 func (c upgradeCommand) upgrade(ctx context.Context, local *localdb.DB, housekeeping server.Housekeeping) error {
-	from, to := local.Major(), cmp.Or(int(c.To), local.Newer(ctx), local.Major())
-	if to == from {
+	from, to := local.Major(), int(c.To)
+	if to == 0 {
+		to = local.Newer(ctx)
+	}
+	if to == 0 || to == from {
 		fmt.Fprintf(os.Stderr, "The data is in PostgreSQL %d already. For a later version, install it or name it with --to.\n", from)
 		return nil
 	}
@@ -63,10 +65,10 @@ func (c upgradeCommand) upgrade(ctx context.Context, local *localdb.DB, housekee
 			}
 			// Both must have this version's tables.
 			if err := migrate(ctx, housekeeping, from); err != nil {
-				return err
+				return fmt.Errorf("migrate the old database: %w", err)
 			}
 			if err := migrate(ctx, server.Housekeeping{}, to); err != nil {
-				return err
+				return fmt.Errorf("migrate the new database: %w", err)
 			}
 			return job.CopyTo(ctx, to)
 		},

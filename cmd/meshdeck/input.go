@@ -32,6 +32,11 @@ func setOrUnset(name, value string) error {
 // splitWords reads a list whose items hold no space or comma, so that either may separate them.
 func splitWords(typed []string) []string { return strings.Fields(strings.Join(typed, " ")) }
 
+// splitLowerCase is splitWords for names that match in any letter case.
+func splitLowerCase(typed []string) []string {
+	return strings.Fields(strings.ToLower(strings.Join(typed, " ")))
+}
+
 // parseNetworks reads the values of a flag.
 func parseNetworks(flag string, typed []string) ([]netip.Prefix, error) {
 	var networks []netip.Prefix

@@ -28,8 +28,8 @@ type partsFlags struct {
 
 func (f partsFlags) config() (server.Parts, error) {
 	parts := server.Parts{DashboardSecret: strings.TrimSpace(f.DashboardClientSecret), PollEvery: f.PollEvery}
-	for _, part := range splitWords(f.Only) {
-		parts.Only = append(parts.Only, server.Part(strings.ToLower(part)))
+	for _, part := range splitLowerCase(f.Only) {
+		parts.Only = append(parts.Only, server.Part(part))
 	}
 	if len(f.Only) > 0 && len(parts.Only) == 0 {
 		return server.Parts{}, errors.New("--only needs some of dashboard, identity, messaging and projects")

@@ -46,7 +46,8 @@ func (f httpsFlags) config(publicURL, listen string, where *storage) (*server.HT
 		return nil, "", err
 	}
 	// An address that cannot be read is refused when its port is opened.
-	if host, _, err := net.SplitHostPort(strings.TrimSpace(listen)); err == nil && !guard.IsLoopback(host) {
+	host, _, err := net.SplitHostPort(strings.TrimSpace(listen))
+	if err == nil && !guard.IsLoopback(host) {
 		return nil, "", fmt.Errorf("--listen %s would serve plain HTTP to the network beside --domain: leave it out, or keep it on this "+
 			"machine, as in --listen %s. --https-listen moves the port for HTTPS", listen, defaultAddress)
 	}

@@ -33,7 +33,7 @@ func (c Command) Disconnect(ctx context.Context) error {
 		return err
 	}
 	if err := os.RemoveAll(string(c.Dir)); err != nil {
-		return err
+		return fmt.Errorf("delete the plugins' folder: %w", err)
 	}
 	c.say("This machine is disconnected. Open sessions lose Meshdeck's tools.")
 	return nil

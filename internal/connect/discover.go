@@ -1,29 +1,18 @@
 package connect
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"strings"
-	"time"
-
-	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/internal/connect/machine"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
-const (
-	localServer    = "http://127.0.0.1:8080"
-	requestTimeout = 15 * time.Second
-	maxMetadata    = 1 << 20
-)
+const localServer = "http://127.0.0.1:8080"
 
 // server is a Meshdeck, and where it signs machines in.
 type server struct {
@@ -43,12 +32,12 @@ func discover(ctx context.Context, typed, current string) (server, error) {
 	var resource struct {
 		Issuers [1]string `json:"authorization_servers"`
 	}
-	if err := fetchJSON(ctx, origin+auth.MetadataPrefix+api.MachineResource, nil, &resource); err != nil {
+	if err := getJSON(ctx, origin+auth.MetadataPrefix+api.MachineResource, &resource); err != nil {
 		return server{}, fmt.Errorf("no Meshdeck that takes `meshdeck connect` answers at %s (%w): start one, or give its address",
 			origin, err)
 	}
 	found := server{origin: origin}
-	if err := fetchJSON(ctx, resource.Issuers[0]+"/.well-known/oauth-authorization-server", nil, &found); err != nil {
+	if err := getJSON(ctx, resource.Issuers[0]+"/.well-known/oauth-authorization-server", &found); err != nil {
 		return server{}, fmt.Errorf("find where %s signs people in: %w", origin, err)
 	}
 	for _, endpoint := range []string{found.RegisterURL, found.DeviceURL, found.TokenURL, found.RevokeURL} {
@@ -78,37 +67,4 @@ func originOf(typed string) (string, error) {
 		return "", fmt.Errorf("%q must start with https:// unless it is on this machine, or the sign-in would travel in the clear", typed)
 	}
 	return site.Origin, nil
-}
-
-// fetchJSON gets an address, or posts a body to it.
-func fetchJSON(ctx context.Context, address string, body []byte, into any) error {
-	method := http.MethodGet
-	if body != nil {
-		method = http.MethodPost
-	}
-	answer, err := send(ctx, method, address, "application/json", body)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(answer, into)
-}
-
-// send makes a request that needs no token, and returns the body of a successful answer.
-func send(ctx context.Context, method, address, contentType string, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", contentType)
-	res, err := machine.HTTP.Transport.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	defer res.Body.Close()
-	if res.StatusCode/100 != 2 {
-		return nil, api.Unreadable(res.StatusCode)
-	}
-	return io.ReadAll(io.LimitReader(res.Body, maxMetadata))
 }

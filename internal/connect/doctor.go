@@ -12,7 +12,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/connect/aitool"
-	"github.com/meshdeck/meshdeck/internal/connect/checkout"
 	"github.com/meshdeck/meshdeck/internal/connect/daemon"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
 )
@@ -64,7 +63,12 @@ func (e *examination) noteApprovals() {
 
 func (e *examination) checkFiles() {
 	for _, path := range []string{string(e.Dir), machine.SignInFile.Path(e.Dir)} {
-		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&^machine.Private != 0 {
+		info, err := os.Stat(path)
+		if err != nil {
+			e.problem("%v", err)
+			continue
+		}
+		if info.Mode().Perm()&^machine.Private != 0 {
 			e.problem("Other users can read %s. Take that away with `chmod go=`.", path)
 		}
 	}
@@ -76,7 +80,12 @@ func (e *examination) checkFiles() {
 		e.problem("The plugins' copy of meshdeck is missing. Run `meshdeck connect`.")
 		return
 	}
-	if own, err := readOwnProgram(); err == nil && !bytes.Equal(own, installed) {
+	own, err := readOwnProgram()
+	if err != nil {
+		e.note("The plugins' build of meshdeck was not compared with this one: %v", err)
+		return
+	}
+	if !bytes.Equal(own, installed) {
 		e.note("The plugins run another build of meshdeck than this one. `meshdeck connect` gives them this one.")
 	}
 }
@@ -145,21 +154,4 @@ func (e *examination) checkTools(ctx context.Context) {
 			e.good("%s has its plugin.", tool.Name())
 		}
 	}
-}
-
-// describeProject says which project the working folder's sessions work in, or why they work in none.
-func (c Command) describeProject(ctx context.Context) string {
-	all, err := c.fetchProjects(ctx)
-	if err != nil {
-		return err.Error()
-	}
-	folder, err := os.Getwd()
-	if err != nil {
-		return err.Error()
-	}
-	project, err := checkout.Read(ctx, folder).Project(all)
-	if err != nil {
-		return err.Error()
-	}
-	return fmt.Sprintf("Sessions in this repository work in the project %q (%s).", project.Name, project.Key)
 }

@@ -11,12 +11,10 @@ import (
 	"strings"
 
 	"github.com/cli/browser"
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
 )
 
@@ -24,8 +22,11 @@ import (
 func (c Command) ensureSignedIn(ctx context.Context, server server, current machine.SignIn, noBrowser bool) error {
 	if current.Server == server.origin {
 		_, err := c.fetchProjects(ctx)
+		if err == nil {
+			return c.createDir()
+		}
 		if !api.HasStatus(err, http.StatusUnauthorized) {
-			return errors.Join(err, c.createDir())
+			return fmt.Errorf("check this machine's sign-in: %w", err)
 		}
 	}
 	signIn, err := c.signIn(ctx, server, noBrowser)
@@ -38,25 +39,22 @@ func (c Command) ensureSignedIn(ctx context.Context, server server, current mach
 	if current.Token != nil && current.Server != server.origin {
 		c.signOut(ctx, current)
 	}
+	if err := c.Dir.Replace(signIn); err != nil {
+		return err
+	}
 	c.say("Signed in.\n")
-	return c.Dir.Replace(signIn)
+	return nil
 }
 
 // createDir also closes a folder that has been opened to others.
 func (c Command) createDir() error {
 	if err := os.MkdirAll(string(c.Dir), machine.Private); err != nil {
-		return err
+		return fmt.Errorf("create the plugins' folder: %w", err)
 	}
-	return os.Chmod(string(c.Dir), machine.Private)
-}
-
-func (c Command) fetchProjects(ctx context.Context) ([]projects.ProjectClaims, error) {
-	client, err := c.Dir.Client()
-	if err != nil {
-		return nil, err
+	if err := os.Chmod(string(c.Dir), machine.Private); err != nil {
+		return fmt.Errorf("close the plugins' folder to others: %w", err)
 	}
-	all, err := projects.AllClaims.Do(ctx, client, api.None{})
-	return all.Projects, err
+	return nil
 }
 
 // signIn uses the device flow, which works alike with a browser here, over SSH, and from a phone.
@@ -110,18 +108,14 @@ func register(ctx context.Context, server server) (clientID string, err error) {
 	}
 	host, err := os.Hostname()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("find this machine's name: %w", err)
 	}
 	client := metadata{
 		Name:       fmt.Sprintf("AI tools on %.60s", host),
 		GrantTypes: []oidc.GrantType{oidc.GrantTypeDeviceCode, oidc.GrantTypeRefreshToken},
 		AuthMethod: oidc.AuthMethodNone,
 	}
-	body, err := json.Marshal(client)
-	if err != nil {
-		return "", err
-	}
-	if err := fetchJSON(ctx, server.RegisterURL, body, &client); err != nil {
+	if err := postJSON(ctx, server.RegisterURL, client, &client); err != nil {
 		return "", err
 	}
 	return client.ID, nil

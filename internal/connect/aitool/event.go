@@ -87,5 +87,8 @@ const MoreTool = "meshdeck_more"
 
 // isOurTool reports whether a name, without the AI tool's prefix for the server, is one that the plugin can offer.
 func isOurTool(name string) bool {
-	return name == MoreTool || (strings.HasPrefix(name, "tzmesh_") || strings.HasPrefix(name, "mesh_")) && !strings.Contains(name, "__")
+	if strings.Contains(name, "__") {
+		return false
+	}
+	return name == MoreTool || strings.HasPrefix(name, "tzmesh_") || strings.HasPrefix(name, "mesh_")
 }

@@ -50,6 +50,11 @@ func (in hookInput) startKind() Kind {
 	return Opened
 }
 
+// setsState lets a sub-agent show its parent as working or asking, since the parent takes a turn when the sub-agent ends.
+func (in hookInput) setsState(kind Kind) bool {
+	return in.Subagent == "" || kind == Working || kind == Asking
+}
+
 // arguments is empty if the call's are not an object.
 func (in hookInput) arguments() map[string]json.RawMessage {
 	var arguments map[string]json.RawMessage

@@ -111,7 +111,8 @@ func (f files) write(folder string) error {
 
 func (f files) areIn(folder string) bool {
 	for name, content := range f {
-		if found, err := os.ReadFile(filepath.Join(folder, name)); err != nil || !bytes.Equal(found, content) {
+		found, err := os.ReadFile(filepath.Join(folder, name))
+		if err != nil || !bytes.Equal(found, content) {
 			return false
 		}
 	}

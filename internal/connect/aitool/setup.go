@@ -32,10 +32,15 @@ func (s Setup) folder(variable, inHome string) string {
 	return cmp.Or(s.variable(variable), filepath.Join(s.variable("HOME"), inHome))
 }
 
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // command runs the tool in the plugin's folder, so that no project's settings count and the tool asks to trust none.
 func (s Setup) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.Program, args...)
-	if _, err := os.Stat(s.Dir); err == nil {
+	if exists(s.Dir) {
 		cmd.Dir = s.Dir
 	}
 	others := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {

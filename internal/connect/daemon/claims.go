@@ -151,7 +151,9 @@ func (m *claimMirror) current() ([]projects.ProjectClaims, error) {
 
 func (m *claimMirror) anyHeldBy(session string) bool {
 	all, _ := m.current()
-	return session != "" && slices.ContainsFunc(all, func(project projects.ProjectClaims) bool {
-		return slices.ContainsFunc(project.Claims, func(claim projects.Claim) bool { return claim.Session == session })
-	})
+	return session != "" && anyClaim(all, func(claim projects.Claim) bool { return claim.Session == session })
+}
+
+func anyClaim(all []projects.ProjectClaims, matches func(projects.Claim) bool) bool {
+	return slices.ContainsFunc(all, func(project projects.ProjectClaims) bool { return slices.ContainsFunc(project.Claims, matches) })
 }

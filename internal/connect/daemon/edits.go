@@ -50,7 +50,7 @@ func claimInWorktree(ctx context.Context, all []projects.ProjectClaims, root, fi
 		// What is moved or deleted may be a folder.
 		return repo.Covers(claim.File, file) || strings.HasPrefix(fold.Text(claim.File), fold.Text(file)+"/")
 	}
-	if !slices.ContainsFunc(all, func(project projects.ProjectClaims) bool { return slices.ContainsFunc(project.Claims, blocks) }) {
+	if !anyClaim(all, blocks) {
 		return projects.Claim{}, false
 	}
 	project, err := checkout.Read(ctx, root).Project(all)

@@ -69,10 +69,8 @@ func (s *session) watchTranscript(ctx context.Context, watch *aitool.PromptWatch
 			s.endPrompt(call, func(prompt *heldPrompt) bool { return prompt.call == call })
 			return
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, transcriptInterval) {
 			return
-		case <-time.After(transcriptInterval):
 		}
 	}
 }

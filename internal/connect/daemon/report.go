@@ -44,7 +44,8 @@ func (s *session) keepReporting(ctx context.Context) {
 		if ctx.Err() != nil || (wasClosed && s.daemon.forgetIfClosed(s)) {
 			return
 		}
-		if facts := s.snapshot(); facts.LastEvent.Sub(renewedAt) > renewalInterval && s.daemon.claims.anyHeldBy(facts.ID) {
+		facts := s.snapshot()
+		if facts.LastEvent.Sub(renewedAt) > renewalInterval && s.daemon.claims.anyHeldBy(facts.ID) {
 			renewedAt = time.Now()
 			s.reportToProjects(ctx, projects.SessionReport{Session: facts.ID})
 		}
@@ -107,7 +108,8 @@ func (s *session) describe(ctx context.Context) messaging.SessionReport {
 	// The folder of a session that has ended may have gone too.
 	stale := !facts.closed() && time.Since(last.checkoutAt) > checkoutLife
 	if stale || last.folder != facts.Folder {
-		last.folder, last.checkout, last.checkoutAt = facts.Folder, checkout.Read(ctx, facts.Folder), time.Now()
+		last.checkout = checkout.Read(ctx, facts.Folder)
+		last.folder, last.checkoutAt = facts.Folder, time.Now()
 	}
 	return messaging.SessionReport{
 		Host: s.tool.Name(), HostSession: facts.Session, Repository: last.checkout.Name(), Branch: last.checkout.Branch,

@@ -37,10 +37,15 @@ func (r *retry) after(ctx context.Context, err error) bool {
 		slog.Warn("cannot "+r.step, "error", err, "cause", api.AsError(err).Cause)
 	}
 	r.lastFailure = time.Now()
+	return sleep(ctx, max(r.pauses.NextBackOff(), api.AsError(err).RetryAfter))
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(max(r.pauses.NextBackOff(), api.AsError(err).RetryAfter)):
+	case <-time.After(length):
 		return true
 	}
 }

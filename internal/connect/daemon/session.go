@@ -45,7 +45,9 @@ var stateAfter = map[aitool.Kind]messaging.SessionState{
 func (f *sessionFacts) note(event aitool.Event) {
 	f.Folder = cmp.Or(event.Folder, f.Folder)
 	f.State = cmp.Or(stateAfter[event.Kind], f.State, messaging.Idle)
-	f.Process, f.WakesByCommand, f.LastEvent = cmp.Or(event.Process, f.Process), event.WakesByCommand, time.Now()
+	f.Process = cmp.Or(event.Process, f.Process)
+	f.WakesByCommand = event.WakesByCommand
+	f.LastEvent = time.Now()
 }
 
 func (f sessionFacts) closed() bool { return f.State == messaging.Closed }
@@ -54,7 +56,7 @@ func (f sessionFacts) processHasGone() bool {
 	return f.Process > 0 && errors.Is(syscall.Kill(f.Process, 0), syscall.ESRCH)
 }
 
-// session is one session of an AI tool. report.go tells the server of it, and wake.go tells it of messages.
+// session is one session of an AI tool. report.go tells the server of it, listen.go hears of its messages, and wake.go tells it.
 type session struct {
 	daemon *daemon
 	tool   aitool.Tool

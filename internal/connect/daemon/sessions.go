@@ -53,13 +53,14 @@ func (d *daemon) forgetIfClosed(s *session) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	facts := s.snapshot()
-	if facts.closed() {
-		delete(d.sessions, facts.sessionKey)
+	if !facts.closed() {
+		return false
 	}
-	if facts.closed() && !s.followed {
+	delete(d.sessions, facts.sessionKey)
+	if !s.followed {
 		d.lastClosed[facts.terminal()] = facts
 	}
-	return facts.closed()
+	return true
 }
 
 // allSessions is in a fixed order.

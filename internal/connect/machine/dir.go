@@ -79,7 +79,11 @@ func (f File[T]) Write(dir Dir, value T) error {
 	if err != nil {
 		return fmt.Errorf("encode %s: %w", f, err)
 	}
-	return renameio.WriteFile(f.Path(dir), data, 0o600, renameio.WithTempDir(string(dir)), renameio.WithStaticPermissions(0o600))
+	err = renameio.WriteFile(f.Path(dir), data, 0o600, renameio.WithTempDir(string(dir)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("write %s: %w", f, err)
+	}
+	return nil
 }
 
 // Plugins has the setup of each tool that has a plugin, by the tool's ID.
