@@ -20,7 +20,7 @@ func (c Command) describeProject(ctx context.Context) string {
 	if err != nil {
 		return err.Error()
 	}
-	project, err := checkout.Read(ctx, folder).Project(all)
+	project, err := checkout.ReadRemotes(ctx, folder).Project(all)
 	if err != nil {
 		return err.Error()
 	}

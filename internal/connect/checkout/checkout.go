@@ -31,8 +31,17 @@ type Checkout struct {
 
 // Read describes the worktree that a folder is in. What git cannot tell stays empty.
 func Read(ctx context.Context, folder string) Checkout {
+	found := ReadRemotes(ctx, folder)
+	if found.inRepository() {
+		found.Branch = git(ctx, found.Root, "branch", "--show-current")
+	}
+	return found
+}
+
+// ReadRemotes is Read without the branch, which is all that Project needs, in one run of git.
+func ReadRemotes(ctx context.Context, folder string) Checkout {
 	for root := range Roots(folder) {
-		found := Checkout{Root: root, Branch: git(ctx, root, "branch", "--show-current"), remotes: map[string]string{}}
+		found := Checkout{Root: root, remotes: map[string]string{}}
 		settings := git(ctx, root, "config", "--get-regexp", `^(remote\..*\.url|meshdeck\.project)$`)
 		for setting := range strings.Lines(settings) {
 			found.addSetting(setting)
@@ -41,6 +50,8 @@ func Read(ctx context.Context, folder string) Checkout {
 	}
 	return Checkout{Root: folder}
 }
+
+func (c Checkout) inRepository() bool { return c.remotes != nil }
 
 func (c *Checkout) addSetting(setting string) {
 	name, value, _ := strings.Cut(strings.TrimSpace(setting), " ")

@@ -28,7 +28,7 @@ func (c Checkout) Project(all []projects.ProjectClaims) (projects.ProjectClaims,
 	case c.chosenProject != "":
 		return noProject("The git setting %s is %.80q, which is none of your projects. Change it with %s.",
 			projectSetting, c.chosenProject, howToChoose)
-	case c.remotes == nil:
+	case !c.inRepository():
 		return noProject("This folder is in no git repository, so it has no project.")
 	case len(c.remotes) == 0:
 		return noProject("This repository has no remote to find its project by. Name the project with %s.", howToChoose)

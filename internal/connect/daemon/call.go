@@ -91,7 +91,7 @@ func (d *daemon) addProject(ctx context.Context, header http.Header, worktree ch
 	all, _ := d.claims.current()
 	project, err := worktree.Project(all)
 	if err != nil {
-		project, err = d.fetchProject(ctx, checkout.Read(ctx, worktree.Root))
+		project, err = d.fetchProject(ctx, checkout.ReadRemotes(ctx, worktree.Root))
 	}
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func claimInWorktree(ctx context.Context, all []projects.ProjectClaims, root, fi
 	if !anyClaim(all, blocks) {
 		return projects.Claim{}, false
 	}
-	project, err := checkout.Read(ctx, root).Project(all)
+	project, err := checkout.ReadRemotes(ctx, root).Project(all)
 	if err != nil {
 		return projects.Claim{}, false
 	}
