@@ -81,14 +81,6 @@ func mayReplace(path string) bool {
 	return info.Mode().IsRegular() && (info.Size() == 0 || backup.IsBackup(path))
 }
 
-// unfinished does not wrap the cause: Ctrl-C is a clean way for a server to end, but a script must not take it for a backup.
-func unfinished(ctx context.Context, outcome string, cause error) error {
-	if ctx.Err() != nil {
-		return fmt.Errorf("%s: it was interrupted", outcome)
-	}
-	return fmt.Errorf("%s: %s", outcome, cause.Error())
-}
-
 // newJob reports its progress once a second.
 func newJob(url, doing string) backup.Job {
 	var last time.Time

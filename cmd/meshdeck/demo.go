@@ -17,8 +17,12 @@ type demoCommand struct {
 	Serving serverFlags `embed:""`
 }
 
-// Run never touches real data: it works in a folder of its own, inside --data-dir if that is given, and removes it afterwards.
-func (c demoCommand) Run(ctx context.Context, given *storage) (err error) {
+func (c demoCommand) Run(ctx context.Context, given *storage) error {
+	return stoppedCleanly(c.run(ctx, given))
+}
+
+// run never touches real data: it works in a folder of its own, inside --data-dir if that is given, and removes it afterwards.
+func (c demoCommand) run(ctx context.Context, given *storage) (err error) {
 	dir, err := demoFolder(given)
 	if err != nil {
 		return err

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/meshdeck/meshdeck/internal/plumbing/limit"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
@@ -14,7 +12,7 @@ import (
 func parse(t *testing.T, args ...string) commandLine {
 	t.Helper()
 	var line commandLine
-	_, err := kong.Must(&line, kong.DefaultEnvars("MESHDECK")).Parse(args)
+	_, err := newParser(&line).Parse(args)
 	Check(t, err)
 	return line
 }

@@ -3,12 +3,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -22,6 +20,8 @@ type commandLine struct {
 	Storage   storage    `embed:""`
 	LogLevel  slog.Level `default:"warn" placeholder:"LEVEL" help:"Log from this level up: info (which adds a line for each request), warn or error (${default})."`
 	LogFormat string     `enum:"text,json" default:"text" help:"Log as key=value text or as json."`
+	// MESHDECK_VERSION is no flag, since a deployment may use it to choose an image.
+	ShowVersion kong.VersionFlag `name:"version" env:"-" help:"Print the version."`
 
 	Serve      serveCommand      `cmd:"" default:"withargs" help:"Run the dashboard and its services (the default)."`
 	Demo       demoCommand       `cmd:"" help:"Run on throw-away sample data, with simulated agents."`
@@ -34,13 +34,7 @@ type commandLine struct {
 	Database   databaseCommand   `cmd:"" help:"Manage the built-in database."`
 	Key        keyCommand        `cmd:"" help:"Manage the secret key."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run() error {
-	_, err := fmt.Printf("meshdeck %s (%s, %s/%s)\n", server.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return err
+	Help       helpCommand       `cmd:"" help:"Describe a command."`
 }
 
 func main() {
@@ -58,16 +52,24 @@ func run() int {
 	context.AfterFunc(ctx, stop)
 
 	var line commandLine
-	command := kong.Parse(&line,
-		kong.Name("meshdeck"),
-		kong.Description("The dashboard for people who own AI agents."),
-		kong.DefaultEnvars("MESHDECK"),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
+	parser := newParser(&line, kong.BindTo(ctx, (*context.Context)(nil)))
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		parser.FatalIfErrorf(fmt.Errorf("%w\n`meshdeck help` lists the commands, and `meshdeck help COMMAND` their flags", err))
+	}
 	slog.SetDefault(observe.NewLog(os.Stderr, line.LogLevel, line.LogFormat == "json"))
-	if err := command.Run(&line.Storage); err != nil && !errors.Is(err, context.Canceled) {
+	if err := explainInterruption(command.Run(&line.Storage)); err != nil {
 		fmt.Fprintln(os.Stderr, "meshdeck:", err)
 		return 1
 	}
 	return 0
+}
+
+func newParser(line *commandLine, options ...kong.Option) *kong.Kong {
+	return kong.Must(line, append(options,
+		kong.Name("meshdeck"),
+		kong.Description("The dashboard for people who own AI agents."),
+		kong.DefaultEnvars("MESHDECK"),
+		kong.Vars{"version": versionLine()},
+	)...)
 }

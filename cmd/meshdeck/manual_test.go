@@ -20,9 +20,7 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 		Check(t, err)
 		manual.Write(text)
 	}
-	parser, err := kong.New(&commandLine{})
-	Check(t, err)
-	Check(t, kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+	Check(t, kong.Visit(newParser(&commandLine{}).Model, func(node kong.Visitable, next kong.Next) error {
 		var name string
 		if flag, ok := node.(*kong.Flag); ok && !flag.Hidden && flag.Name != "help" {
 			name = "--" + flag.Name

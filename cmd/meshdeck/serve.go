@@ -76,7 +76,7 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(ctx context.Context, where *storage) error {
-	return c.Serving.run(ctx, where, func(s *server.Server, _ *server.Database) error {
+	err := c.Serving.run(ctx, where, func(s *server.Server, _ *server.Database) error {
 		link, err := c.firstRunLink(ctx, s)
 		if err != nil {
 			return err
@@ -89,6 +89,7 @@ func (c serveCommand) Run(ctx context.Context, where *storage) error {
 		fmt.Print(greeting)
 		return nil
 	})
+	return stoppedCleanly(err)
 }
 
 // firstRunLink is "" once there is an account, and in a process that signs nobody in.
