@@ -154,7 +154,9 @@ func TestConnectChangesNothingUnlessThePersonAgreesAndSignsIn(t *testing.T) {
 		})
 	}
 	Has(t, out.String(), "OpenCode:", string(h.dir))
-	_, err := h.connect(browser, o.Origin, "deny")
+	said, err := h.connect(browser, o.Origin, "deny")
+	// No phone reaches a loopback address.
+	Has(t, said, "in a browser on this machine")
 	Has(t, err.Error(), "denied")
 	Has(t, command.Doctor(t.Context()).Error(), "not connected")
 	Check(t, command.Disconnect(t.Context()))
@@ -236,7 +238,7 @@ func TestAMachineFromConnectToDisconnect(t *testing.T) {
 	o.network.setDown(true)
 	Check(t, os.Chmod(string(h.dir), 0o755))
 	Has(t, command.Doctor(t.Context()).Error(), "problems found")
-	Has(t, out.String(), "PROBLEM  Other users can read", "PROBLEM  "+o.Origin)
+	Has(t, out.String(), "PROBLEM  Other users can read", "PROBLEM  "+o.Origin+" does not answer")
 	Equal(t, h.hook("hook", event("asker", "PostToolUse")).exitCode, 0)
 	o.network.setDown(false)
 

@@ -35,7 +35,7 @@ func (c Command) Disconnect(ctx context.Context) error {
 	if err := os.RemoveAll(string(c.Dir)); err != nil {
 		return fmt.Errorf("delete the plugins' folder: %w", err)
 	}
-	c.say("This machine is disconnected. Open sessions lose Meshdeck's tools.")
+	c.say("This machine is disconnected. Open sessions lose Meshdeck's tools, and may report a missing plugin until you restart them.")
 	return nil
 }
 

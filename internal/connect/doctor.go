@@ -94,10 +94,7 @@ func (e *examination) checkFiles() {
 func (e *examination) checkServer(ctx context.Context, server string) bool {
 	start := time.Now()
 	if _, err := e.fetchProjects(ctx); err != nil {
-		e.problem("%s: %v", server, err)
-		if cause := api.AsError(err).Cause; cause != nil {
-			e.note("The cause: %v", cause)
-		}
+		e.problem("%s", describeFailure(server, err))
 		return false
 	}
 	e.good("%s takes this machine's sign-in, and answered in %d ms.", server, time.Since(start).Milliseconds())
@@ -107,6 +104,15 @@ func (e *examination) checkServer(ctx context.Context, server string) bool {
 	}
 	e.note("%s", e.describeProject(ctx))
 	return true
+}
+
+// describeFailure blames no single service for a server that has not answered at all.
+func describeFailure(server string, err error) string {
+	failure, ok := errors.AsType[*api.Error](err)
+	if ok && failure.Cause != nil {
+		return fmt.Sprintf("%s does not answer (%v). Start Meshdeck there, or check the network.", server, failure.Cause)
+	}
+	return fmt.Sprintf("%s: %v", server, err)
 }
 
 func (e *examination) checkDaemon(ctx context.Context) {

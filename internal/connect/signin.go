@@ -16,6 +16,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 // ensureSignedIn keeps a sign-in to this server that still works. Any other is ended once there is a new one.
@@ -73,7 +74,7 @@ func (c Command) signIn(ctx context.Context, server server, noBrowser bool) (mac
 		return machine.SignIn{}, fmt.Errorf("ask for a sign-in code: %w", err)
 	}
 	page := device.VerificationURIComplete
-	c.say("Sign in at this address, here or on another device. Check that it shows the code %s.\n%s", device.UserCode, page)
+	c.say("Sign in at this address, %s. Check that it shows the code %s.\n%s", whereToOpen(page), device.UserCode, page)
 	if !noBrowser && strings.HasPrefix(page, "http") {
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
 		go browser.OpenURL(page) //nolint:errcheck // With no browser, the address has been printed.
@@ -85,6 +86,14 @@ func (c Command) signIn(ctx context.Context, server server, noBrowser bool) (mac
 	return machine.SignIn{
 		Server: server.origin, ClientID: clientID, TokenURL: server.TokenURL, RevokeURL: server.RevokeURL, Token: token,
 	}, nil
+}
+
+func whereToOpen(page string) string {
+	address, err := url.Parse(page)
+	if err != nil || guard.IsLoopback(address.Hostname()) {
+		return "in a browser on this machine"
+	}
+	return "here or on another device"
 }
 
 func explainNoToken(err error) error {
