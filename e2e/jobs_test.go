@@ -29,7 +29,7 @@ func TestANewcomerFollowsTheREADME(t *testing.T) {
 	Check(t, err)
 	lines := regexp.MustCompile("(?s)```sh\n(HANDLE=.*?)```").FindSubmatch(readme)[1]
 	script := exec.CommandContext(t.Context(), "sh", "-ec",
-		strings.NewReplacer("go run ./cmd/meshdeck", string(program), "http://127.0.0.1:8080", s.Origin).Replace(string(lines)))
+		strings.NewReplacer("$(meshdeck", "$("+string(program), "http://127.0.0.1:8080", s.Origin).Replace(string(lines)))
 	script.Env = append(os.Environ(), "MESHDECK_DATA_DIR="+s.dir)
 	out, err := script.CombinedOutput()
 	Check(t, err)
