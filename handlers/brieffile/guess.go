@@ -30,7 +30,8 @@ var hints = sync.OnceValue(func() []headingHint {
 		{"stack", anyOf(`stack|tech|technolog(y|ies)|dependencies|requirements|prerequisites|architecture|structure|layout|tooling|tools|`+
 			`frameworks?|libraries|built with|build(ing)?|commands?|scripts|install(ation|ing)?|set ?up|environment|development|`+
 			`getting started|quick ?start`, `技术栈|架构|依赖|安装|命令`)},
-		{"scope", anyOf(`overview|about|introduction|summary|purpose|description|features|what (is|it|this)`, `简介|概述|介绍|功能`)},
+		{"scope", anyOf(`overview|about|introduction|summary|purpose|description|features|what (is|it|this)`,
+			`简介|概述|介绍|功能`)},
 		{"context", anyOf(`context|background|history|glossary|faq`, `背景`)},
 	}
 })
