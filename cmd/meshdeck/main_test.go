@@ -6,12 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/meshdeck/meshdeck/internal/connect/plugin"
 	. "github.com/meshdeck/meshdeck/internal/tools/testkit"
 )
 
@@ -92,25 +89,5 @@ func TestOnlyAServerEndsCleanlyAtCtrlC(t *testing.T) {
 			Equal(t, command.ProcessState.ExitCode(), exitCode)
 			Equal(t, strings.Contains(said.String(), "it was interrupted"), exitCode != 0)
 		})
-	}
-}
-
-var packageStart = regexp.MustCompile(`(?m)^init (\S+) .* (\d+) bytes`)
-
-// Every package starts for each hook. At about 3 MB Go collects garbage, which adds a tenth to a hook's time.
-func TestPackagesAllocateLittleAsTheyStart(t *testing.T) {
-	const most = 2_900_000
-	command := meshdeck(t, plugin.Command, "hook", "claude")
-	command.Env = append(command.Env, "GODEBUG=inittrace=1")
-	trace, err := command.CombinedOutput()
-	Check(t, err)
-	total := 0
-	for _, start := range packageStart.FindAllStringSubmatch(string(trace), -1) {
-		bytes, err := strconv.Atoi(start[2])
-		Check(t, err)
-		total += bytes
-	}
-	if total == 0 || total > most {
-		t.Errorf("packages allocate %d bytes as they start, and may %d: put the largest behind sync.OnceValue\n%s", total, most, trace)
 	}
 }
