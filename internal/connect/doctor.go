@@ -12,7 +12,6 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/connect/aitool"
-	"github.com/meshdeck/meshdeck/internal/connect/checkout"
 	"github.com/meshdeck/meshdeck/internal/connect/daemon"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
 )
@@ -64,7 +63,12 @@ func (e *examination) noteApprovals() {
 
 func (e *examination) checkFiles() {
 	for _, path := range []string{string(e.Dir), machine.SignInFile.Path(e.Dir)} {
-		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&^machine.Private != 0 {
+		info, err := os.Stat(path)
+		if err != nil {
+			e.problem("%v", err)
+			continue
+		}
+		if info.Mode().Perm()&^machine.Private != 0 {
 			e.problem("Other users can read %s. Take that away with `chmod go=`.", path)
 		}
 	}
@@ -76,7 +80,12 @@ func (e *examination) checkFiles() {
 		e.problem("The plugins' copy of meshdeck is missing. Run `meshdeck connect`.")
 		return
 	}
-	if own, err := readOwnProgram(); err == nil && !bytes.Equal(own, installed) {
+	own, err := readOwnProgram()
+	if err != nil {
+		e.note("The plugins' build of meshdeck was not compared with this one: %v", err)
+		return
+	}
+	if !bytes.Equal(own, installed) {
 		e.note("The plugins run another build of meshdeck than this one. `meshdeck connect` gives them this one.")
 	}
 }
@@ -85,10 +94,7 @@ func (e *examination) checkFiles() {
 func (e *examination) checkServer(ctx context.Context, server string) bool {
 	start := time.Now()
 	if _, err := e.fetchProjects(ctx); err != nil {
-		e.problem("%s: %v", server, err)
-		if cause := api.AsError(err).Cause; cause != nil {
-			e.note("The cause: %v", cause)
-		}
+		e.problem("%s", describeFailure(server, err))
 		return false
 	}
 	e.good("%s takes this machine's sign-in, and answered in %d ms.", server, time.Since(start).Milliseconds())
@@ -98,6 +104,15 @@ func (e *examination) checkServer(ctx context.Context, server string) bool {
 	}
 	e.note("%s", e.describeProject(ctx))
 	return true
+}
+
+// describeFailure blames no single service for a server that has not answered at all.
+func describeFailure(server string, err error) string {
+	failure, ok := errors.AsType[*api.Error](err)
+	if ok && failure.Cause != nil {
+		return fmt.Sprintf("%s does not answer (%v). Start Meshdeck there, or check the network.", server, failure.Cause)
+	}
+	return fmt.Sprintf("%s: %v", server, err)
 }
 
 func (e *examination) checkDaemon(ctx context.Context) {
@@ -145,21 +160,4 @@ func (e *examination) checkTools(ctx context.Context) {
 			e.good("%s has its plugin.", tool.Name())
 		}
 	}
-}
-
-// describeProject says which project the working folder's sessions work in, or why they work in none.
-func (c Command) describeProject(ctx context.Context) string {
-	all, err := c.fetchProjects(ctx)
-	if err != nil {
-		return err.Error()
-	}
-	folder, err := os.Getwd()
-	if err != nil {
-		return err.Error()
-	}
-	project, err := checkout.Read(ctx, folder).Project(all)
-	if err != nil {
-		return err.Error()
-	}
-	return fmt.Sprintf("Sessions in this repository work in the project %q (%s).", project.Name, project.Key)
 }

@@ -11,21 +11,23 @@ import (
 	"strings"
 
 	"github.com/cli/browser"
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"golang.org/x/oauth2"
 
 	"github.com/meshdeck/meshdeck/api"
-	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/internal/connect/machine"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 )
 
 // ensureSignedIn keeps a sign-in to this server that still works. Any other is ended once there is a new one.
 func (c Command) ensureSignedIn(ctx context.Context, server server, current machine.SignIn, noBrowser bool) error {
 	if current.Server == server.origin {
 		_, err := c.fetchProjects(ctx)
+		if err == nil {
+			return c.createDir()
+		}
 		if !api.HasStatus(err, http.StatusUnauthorized) {
-			return errors.Join(err, c.createDir())
+			return fmt.Errorf("check this machine's sign-in: %w", err)
 		}
 	}
 	signIn, err := c.signIn(ctx, server, noBrowser)
@@ -38,25 +40,22 @@ func (c Command) ensureSignedIn(ctx context.Context, server server, current mach
 	if current.Token != nil && current.Server != server.origin {
 		c.signOut(ctx, current)
 	}
+	if err := c.Dir.Replace(signIn); err != nil {
+		return err
+	}
 	c.say("Signed in.\n")
-	return c.Dir.Replace(signIn)
+	return nil
 }
 
 // createDir also closes a folder that has been opened to others.
 func (c Command) createDir() error {
 	if err := os.MkdirAll(string(c.Dir), machine.Private); err != nil {
-		return err
+		return fmt.Errorf("create the plugins' folder: %w", err)
 	}
-	return os.Chmod(string(c.Dir), machine.Private)
-}
-
-func (c Command) fetchProjects(ctx context.Context) ([]projects.ProjectClaims, error) {
-	client, err := c.Dir.Client()
-	if err != nil {
-		return nil, err
+	if err := os.Chmod(string(c.Dir), machine.Private); err != nil {
+		return fmt.Errorf("close the plugins' folder to others: %w", err)
 	}
-	all, err := projects.AllClaims.Do(ctx, client, api.None{})
-	return all.Projects, err
+	return nil
 }
 
 // signIn uses the device flow, which works alike with a browser here, over SSH, and from a phone.
@@ -75,7 +74,7 @@ func (c Command) signIn(ctx context.Context, server server, noBrowser bool) (mac
 		return machine.SignIn{}, fmt.Errorf("ask for a sign-in code: %w", err)
 	}
 	page := device.VerificationURIComplete
-	c.say("Sign in at this address, here or on another device. Check that it shows the code %s.\n%s", device.UserCode, page)
+	c.say("Sign in at this address, %s. Check that it shows the code %s.\n%s", whereToOpen(page), device.UserCode, page)
 	if !noBrowser && strings.HasPrefix(page, "http") {
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
 		go browser.OpenURL(page) //nolint:errcheck // With no browser, the address has been printed.
@@ -87,6 +86,14 @@ func (c Command) signIn(ctx context.Context, server server, noBrowser bool) (mac
 	return machine.SignIn{
 		Server: server.origin, ClientID: clientID, TokenURL: server.TokenURL, RevokeURL: server.RevokeURL, Token: token,
 	}, nil
+}
+
+func whereToOpen(page string) string {
+	address, err := url.Parse(page)
+	if err != nil || guard.IsLoopback(address.Hostname()) {
+		return "in a browser on this machine"
+	}
+	return "here or on another device"
 }
 
 func explainNoToken(err error) error {
@@ -110,18 +117,14 @@ func register(ctx context.Context, server server) (clientID string, err error) {
 	}
 	host, err := os.Hostname()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("find this machine's name: %w", err)
 	}
 	client := metadata{
 		Name:       fmt.Sprintf("AI tools on %.60s", host),
 		GrantTypes: []oidc.GrantType{oidc.GrantTypeDeviceCode, oidc.GrantTypeRefreshToken},
 		AuthMethod: oidc.AuthMethodNone,
 	}
-	body, err := json.Marshal(client)
-	if err != nil {
-		return "", err
-	}
-	if err := fetchJSON(ctx, server.RegisterURL, body, &client); err != nil {
+	if err := postJSON(ctx, server.RegisterURL, client, &client); err != nil {
 		return "", err
 	}
 	return client.ID, nil
