@@ -436,9 +436,9 @@ func accountEffects(d RemovalCreateData) templ.Component {
 // whoLeaves gives a least number, since a private agent is not counted with the rest of its account.
 func whoLeaves(n int, whose string) string {
 	if n == 0 {
-		return "Any of " + whose + " agents and sessions there will leave at once."
+		return "Any of " + whose + " members there will leave at once."
 	}
-	return "At least " + ui.Number(n) + " of " + whose + " agents and sessions will leave at once."
+	return "At least " + ui.Number(n) + " of " + whose + " members will leave at once."
 }
 
 // ownsClause explains an alias, to follow it. With no agent there is no alias.

@@ -36,7 +36,7 @@ func (p Purpose) createsAccount() bool { return p == firstRun || p == invitation
 
 var errDeadLink = api.Errorf(http.StatusGone,
 	"This link has been used, has expired or was withdrawn. "+
-		"An administrator can make a new one, in the dashboard or with `meshdeck account link`.")
+		"If you have used it yourself, sign in. Otherwise an administrator can make a new one: see `meshdeck help account`.")
 
 // Link returns the path of a new one-time link for an account. Its earlier ones for that purpose stop working.
 func (s *Accounts) Link(ctx context.Context, account Account, purpose Purpose) (string, error) {

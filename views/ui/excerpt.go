@@ -71,10 +71,11 @@ func Preview(start string) templ.Component {
 // Folding can change a letter's length, so each folded byte remembers its letter.
 func findHits(letters []rune, words []string) []bool {
 	var folded strings.Builder
-	var from []int
+	folded.Grow(len(letters))
+	from := make([]int, 0, len(letters))
 	for i, r := range letters {
 		if r <= unicode.MaxASCII {
-			folded.WriteRune(unicode.ToLower(r))
+			folded.WriteByte(byte(unicode.ToLower(r)))
 		} else {
 			folded.WriteString(fold.Text(string(r)))
 		}

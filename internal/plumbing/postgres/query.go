@@ -16,7 +16,7 @@ import (
 // Rows returns a query's rows. The result is never nil.
 func Rows[T any](ctx context.Context, db DB, step, sql string, args Args) ([]T, error) {
 	rows, _ := db.Query(ctx, sql, args)
-	all, err := collectStructs[T](rows)
+	all, err := appendStructs[T](nil, rows)
 	return all, failed(step, err)
 }
 
@@ -53,10 +53,10 @@ func Affected(ctx context.Context, db DB, step, sql string, args Args) (int, err
 	return int(tag.RowsAffected()), failed(step, err)
 }
 
-// Queue adds a query to a batch, whose statements share one round trip. Send puts its rows in into.
+// Queue adds a query to a batch, whose statements share one round trip. Send puts its rows in into, using the room that it has.
 func Queue[T any](batch *pgx.Batch, into *[]T, step, sql string, args Args) {
 	batch.Queue(sql, args).Query(func(rows pgx.Rows) (err error) {
-		*into, err = collectStructs[T](rows)
+		*into, err = appendStructs((*into)[:0], rows)
 		return failed(step, err)
 	})
 }

@@ -4,10 +4,13 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// collectStructs is pgx.CollectRows with pgx.RowToStructByNameLax, but matches columns to fields once and not for each row.
-func collectStructs[T any](rows pgx.Rows) ([]T, error) {
+// appendStructs is pgx.AppendRows with pgx.RowToStructByNameLax, but matches columns to fields once and not for each row.
+// The result is never nil.
+func appendStructs[T any](all []T, rows pgx.Rows) ([]T, error) {
 	defer rows.Close()
-	all := []T{}
+	if all == nil {
+		all = []T{}
+	}
 	finder := &fieldFinder{Rows: rows}
 	var row *T
 	for rows.Next() {

@@ -117,7 +117,7 @@ func channelHistory(ctx context.Context, db postgres.DB, account string, r run, 
 
 // directHistory reads the two sides once, in place of each message's sender.
 func directHistory(ctx context.Context, db postgres.DB, account string, r run, total int64) (wire.HistoryPage, error) {
-	var out wire.HistoryPage
+	out := wire.HistoryPage{Messages: make([]wire.Message, 0, max(0, r.last-r.first+1))}
 	channel := r.channel
 	batch := &pgx.Batch{}
 	sides := queueSides(batch, account, []string{channel})

@@ -24,7 +24,7 @@ type QueuedRecords struct {
 
 // QueueRecords adds the queries for some records to a batch.
 func QueueRecords(batch *pgx.Batch, ids []string, with RecordDetail) *QueuedRecords {
-	q := &QueuedRecords{ids: ids, with: with}
+	q := &QueuedRecords{ids: ids, with: with, details: make([]wire.Record, 0, len(ids))}
 	if len(ids) == 0 {
 		return q
 	}
