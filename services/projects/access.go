@@ -20,7 +20,7 @@ func scopesOf(role wire.AgentRole, personRole wire.Role) []wire.Scope {
 	if personRole == wire.Viewer {
 		return []wire.Scope{}
 	}
-	return roleScopes[role]
+	return slices.Clone(roleScopes[role])
 }
 
 // requirement is what a write asks of its caller, and how it is announced.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +41,7 @@ func (c *projectCall) pair(ctx context.Context, in wire.PairRequest) (wire.Pairi
 		return wire.Pairing{}, err
 	}
 	clientID := cmp.Or(in.ClientID, rand.Text())
-	agent := wire.Identity{Name: in.Name, Platform: wire.Paired, Role: in.Role, Scopes: roleScopes[in.Role]}
+	agent := wire.Identity{Name: in.Name, Platform: wire.Paired, Role: in.Role, Scopes: slices.Clone(roleScopes[in.Role])}
 
 	type unusedCode struct {
 		ID     string

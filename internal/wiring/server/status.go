@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,7 +42,7 @@ func (i *installation) Status(ctx context.Context) (identitywire.Server, error) 
 
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.problems, i.measured = status.Problems, time.Now()
+	i.problems, i.measured = slices.Clone(status.Problems), time.Now()
 	return status, nil
 }
 
@@ -67,7 +68,7 @@ func (i *installation) Problems(ctx context.Context) ([]string, error) {
 	problems, measured := i.problems, i.measured
 	i.mu.Unlock()
 	if time.Since(measured) < problemsLife {
-		return problems, nil
+		return slices.Clone(problems), nil
 	}
 	status, err := i.Status(ctx)
 	return status.Problems, err

@@ -36,7 +36,7 @@ func readReasons(ctx context.Context, db postgres.DB, account string) ([]string,
 		SELECT reasons FROM saved_reasons WHERE account_id = @account`,
 		postgres.Args{"account": account})
 	if postgres.Missing(err) {
-		return quotation.FirstReasons, nil
+		return slices.Clone(quotation.FirstReasons), nil
 	}
 	return reasons, err
 }
