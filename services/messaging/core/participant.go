@@ -54,3 +54,6 @@ func (p Participant) mustBeLive(field string) error {
 	}
 	return nil
 }
+
+// isAgent reports whether p is an agent or a session. A guest may be a person.
+func (p Participant) isAgent() bool { return p.Kind == wire.Standing || p.Kind == wire.Session }

@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,17 +10,6 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
-
-// FindMessage finds one of a channel's messages by its id. Field is the argument to blame if there is none.
-func FindMessage(ctx context.Context, db postgres.DB, field, channel, id string) (wire.Message, error) {
-	message, err := postgres.Row[wire.Message](ctx, db, "find a message", `
-		SELECT * FROM signed_messages WHERE id = @id AND channel = @channel`,
-		postgres.Args{"id": strings.ToLower(strings.TrimSpace(id)), "channel": channel})
-	if postgres.Missing(err) {
-		return wire.Message{}, wire.ErrMessageNotFound.New("That channel has no message with the id %.80q.", id).At(field)
-	}
-	return message, err
-}
 
 // Draft is a message about to be stored.
 type Draft struct {

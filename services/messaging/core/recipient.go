@@ -5,11 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
 
 // ErrUnreachable is the same for a private participant as for none, so that a stranger cannot tell them apart.
@@ -115,24 +112,6 @@ func (to recipient) mustAdmit(from Participant) error {
 		return wire.ErrNobodyListening.New("Nothing is listening for %s, and it keeps no queue. Try again later.", to.Handle).At("to")
 	}
 	return nil
-}
-
-// OpenDirect returns the id of two participants' conversation, created now unless another call got there first.
-func OpenDirect(ctx context.Context, tx pgx.Tx, from, to Participant) (string, error) {
-	mark := min(from.ID, to.ID) + " " + max(from.ID, to.ID)
-	channel, err := postgres.Value[string](ctx, tx, "open a conversation", `
-		INSERT INTO channels (id, kind, mark, creator_id) VALUES (@id, 'direct', @mark, @creator)
-		ON CONFLICT (lower(mark)) DO UPDATE SET kind = 'direct' RETURNING id`,
-		postgres.Args{"id": secret.NewID(channelPrefix), "mark": mark, "creator": from.ID})
-	if err != nil {
-		return "", err
-	}
-	for _, side := range []Participant{from, to} {
-		if err := addMember(ctx, tx, channel, side); err != nil {
-			return "", err
-		}
-	}
-	return channel, nil
 }
 
 // findCounterpart returns the other member of a direct conversation.
