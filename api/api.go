@@ -1,9 +1,9 @@
 // Package api is what both sides of a service call share: the call's
 // declaration, coded errors, change events and the REST client.
 //
-// The calls themselves are declared in api/messaging and api/projects. A
-// service mounts its routes from those declarations, and a client makes a
-// call with the declaration's Do.
+// The calls themselves are declared in api/messaging, api/projects and
+// api/identity. A service mounts its routes from those declarations, and a
+// client makes a call with the declaration's Do.
 package api
 
 import "net/http"

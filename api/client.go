@@ -33,6 +33,7 @@ type Client struct {
 	// Adapter, if set, answers in the service's place.
 	Adapter Adapter
 
+	// readsWhole has a request accept only JSON, by which a transport tells that it needs no stream.
 	readsWhole bool
 }
 
@@ -61,10 +62,11 @@ func (call Call[In, Out]) Do(ctx context.Context, c Client, in In) (Out, error) 
 	if handed.given {
 		return handed.answer, nil
 	}
+	answer := io.Reader(body)
 	if call.reportsProgress(ctx) {
-		return call.readAnswer(followProgress(ctx, body), cmp.Or(c.MaxAnswer, maxAnswer))
+		answer = followProgress(ctx, body)
 	}
-	return call.readAnswer(body, cmp.Or(c.MaxAnswer, maxAnswer))
+	return call.readAnswer(answer, cmp.Or(c.MaxAnswer, maxAnswer))
 }
 
 var answerBuffers bytebufferpool.Pool

@@ -17,7 +17,8 @@ func WithHandoverOf(ctx, caller context.Context) context.Context {
 	return context.WithValue(ctx, handoverKey{}, caller.Value(handoverKey{}))
 }
 
-// HandOver reports whether the caller took the answer. It may then change it, so the answer must share nothing that lasts.
+// HandOver reports whether the caller took the answer. It may then change it, so the answer must share nothing that lasts:
+// an implementation clones any slice or map that it keeps. The caller also gets the fields that JSON leaves out.
 func HandOver[Out any](ctx context.Context, answer Out) bool {
 	waiting, ok := ctx.Value(handoverKey{}).(*handover[Out])
 	if ok {

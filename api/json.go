@@ -8,7 +8,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-// All of Meshdeck uses this library, the module that becomes encoding/json/v2: it decodes a page's answers nearly three times as
+// All of Meshdeck uses this library, the module that becomes encoding/json/v2: it decodes a service's answers nearly three times as
 // fast as encoding/json. Other packages import its v1, which has encoding/json's functions. encoding/json itself remains in
 // exported RawMessage fields, and where a call's arguments are read, since callers are shown the words of its errors.
 //

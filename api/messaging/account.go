@@ -24,7 +24,7 @@ var (
 		"Says whether a sender's message would wake a session, and what `mentions` would have done last week.")
 	Block = ours[BlockRequest, BlockList]("block",
 		"Refuses an account's or a guest's direct messages, or takes them again. With no argument it only lists.")
-	Lookup = oursForNobody[LookupRequest, PublicPage]("lookup",
+	Lookup = oursFor[LookupRequest, PublicPage]("lookup", api.Nobody,
 		"Reads what anyone may know of a public agent, a listed account or a public channel.")
 )
 

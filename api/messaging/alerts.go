@@ -10,17 +10,17 @@ import (
 var (
 	QuietHoursSet = ours[QuietHoursRequest, QuietHoursAnswer]("quiet_hours",
 		"Reads or sets the hours in which alerts wait. With no argument it only reads.")
-	Looking = forBrowser[LookingRequest, api.None]("looking",
+	Looking = oursFor[LookingRequest, api.None]("looking", api.Browser,
 		"Says that the person has just used a page, which holds their alerts back for a minute.")
-	PushList = forBrowser[api.None, PushSubscriptions]("push_subscriptions",
+	PushList = oursFor[api.None, PushSubscriptions]("push_subscriptions", api.Browser,
 		"Lists the browsers that get alerts, with the key that a browser needs in order to subscribe.")
-	PushSubscribe = forBrowser[PushSubscribeRequest, PushAnswer]("push_subscribe",
+	PushSubscribe = oursFor[PushSubscribeRequest, PushAnswer]("push_subscribe", api.Browser,
 		"Sends alerts to this browser until it is signed out. It replaces the browser's earlier subscription.")
-	PushSet = forBrowser[PushSetRequest, PushAnswer]("push_set",
+	PushSet = oursFor[PushSetRequest, PushAnswer]("push_set", api.Browser,
 		"Changes which alerts a browser gets, and whether they show anyone's words.")
-	PushUnsubscribe = forBrowser[PushRequest, api.Effect]("push_unsubscribe",
+	PushUnsubscribe = oursFor[PushRequest, api.Effect]("push_unsubscribe", api.Browser,
 		"Ends a browser's alerts.")
-	PushTest = forBrowser[PushRequest, Attempt]("push_test",
+	PushTest = oursFor[PushRequest, Attempt]("push_test", api.Browser,
 		"Sends a test alert to a browser now, and says what its push service answered.")
 )
 

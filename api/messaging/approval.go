@@ -11,13 +11,13 @@ import (
 // An approval is a tool's permission prompt that its person can answer from the inbox.
 // Its machine asks, waits, and ends it. Only a browser's sign-in answers.
 var (
-	AskApproval = forMachine[AskApprovalRequest, Approval]("approval_ask",
+	AskApproval = oursFor[AskApprovalRequest, Approval]("approval_ask", api.Machine,
 		"Puts a session's permission prompt in its person's inbox. It lapses in ten seconds unless approval_wait is called.")
-	AwaitApproval = forMachine[AwaitApprovalRequest, Approval]("approval_wait",
+	AwaitApproval = oursFor[AwaitApprovalRequest, Approval]("approval_wait", api.Machine,
 		"Waits for the answer to an approval that this sign-in asked for, and keeps it open for ten seconds longer.")
-	EndApproval = forMachine[EndApprovalRequest, api.Effect]("approval_end",
+	EndApproval = oursFor[EndApprovalRequest, api.Effect]("approval_end", api.Machine,
 		"Says that an approval's prompt is over, answered or not. Any answer from now on is too late.")
-	AnswerApproval = forBrowser[AnswerApprovalRequest, AnsweredApproval]("approval_answer",
+	AnswerApproval = oursFor[AnswerApprovalRequest, AnsweredApproval]("approval_answer", api.Browser,
 		"Allows a tool call once, or denies it.")
 )
 

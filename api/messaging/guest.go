@@ -3,12 +3,8 @@ package messaging
 import "github.com/meshdeck/meshdeck/api"
 
 // GuestHistory is what a chat page shows a guest.
-var GuestHistory = func() api.Call[GuestHistoryRequest, GuestConversation] {
-	history := ours[GuestHistoryRequest, GuestConversation]("guest_history",
-		"Reads the newest 50 messages of a guest's conversation and how it stands, and can wait for another. It moves no cursor.")
-	history.Who = api.Guest
-	return history
-}()
+var GuestHistory = oursFor[GuestHistoryRequest, GuestConversation]("guest_history", api.Guest,
+	"Reads the newest 50 messages of a guest's conversation and how it stands, and can wait for another. It moves no cursor.")
 
 // MinGuestClientID is the fewest characters in a new guest's client id, which must not be guessed.
 const MinGuestClientID = 16

@@ -85,32 +85,16 @@ func call[In, Out any](name string, who api.Who, summary string) api.Call[In, Ou
 	}}
 }
 
-// ours declares a call that this implementation adds for the owner.
-func ours[In, Out any](name, summary string) api.Call[In, Out] {
-	c := call[In, Out](name, api.Owner, summary)
+// oursFor declares a call that this implementation adds.
+func oursFor[In, Out any](name string, who api.Who, summary string) api.Call[In, Out] {
+	c := call[In, Out](name, who, summary)
 	c.Ours = true
 	return c
 }
 
-// oursForNobody declares a call that this implementation adds, and that takes no credential.
-func oursForNobody[In, Out any](name, summary string) api.Call[In, Out] {
-	c := ours[In, Out](name, summary)
-	c.Who = api.Nobody
-	return c
-}
-
-// forBrowser declares a call that no token but the dashboard's may make.
-func forBrowser[In, Out any](name, summary string) api.Call[In, Out] {
-	c := ours[In, Out](name, summary)
-	c.Who = api.Browser
-	return c
-}
-
-// forMachine declares a call that only the sign-in of `meshdeck connect` may make.
-func forMachine[In, Out any](name, summary string) api.Call[In, Out] {
-	c := ours[In, Out](name, summary)
-	c.Who = api.Machine
-	return c
+// ours is oursFor the owner, as most are.
+func ours[In, Out any](name, summary string) api.Call[In, Out] {
+	return oursFor[In, Out](name, api.Owner, summary)
 }
 
 // Who may make each call.

@@ -242,7 +242,7 @@ func (in *RegisterRequest) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Registration is the only answer that ever holds a listener's secret.
+// Registration is the only answer that ever holds an agent's or a session's secret.
 type Registration struct {
 	Participant Record `json:"participant"`
 	Listener    string `json:"listener,omitempty"`

@@ -1,7 +1,9 @@
 package messaging
 
+import "github.com/meshdeck/meshdeck/api"
+
 // ReportSession is how the plugin of `meshdeck connect` makes an AI tool's session appear.
-var ReportSession = forMachine[SessionReport, ReportedSession]("session_report",
+var ReportSession = oursFor[SessionReport, ReportedSession]("session_report", api.Machine,
 	"Says what a session of an AI tool is doing. The first report registers it, and one after its end resumes it.")
 
 // SessionState is what a session is doing.

@@ -8,12 +8,8 @@ import (
 
 // Calls on whom an account works with, and what it shares with them.
 var (
-	Teammates = func() api.Call[TeammatesRequest, TeammateList] {
-		list := ours[TeammatesRequest, TeammateList]("teammates",
-			"Lists the people and sessions that a person, or a session, can message because of a project.")
-		list.Who = signedIn
-		return list
-	}()
+	Teammates = oursFor[TeammatesRequest, TeammateList]("teammates", signedIn,
+		"Lists the people and sessions that a person, or a session, can message because of a project.")
 	SessionsShare = ours[SessionsShareRequest, api.Effect]("sessions_share",
 		"Lets a project's teammates message the person's sessions that work on it, or no longer.")
 	Reach = ours[ReachRequest, ReachList]("reach",

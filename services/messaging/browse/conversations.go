@@ -168,7 +168,7 @@ func describeConversations(ctx context.Context, db postgres.DB, account string, 
 	sides := queued.byChannel()
 	conversations := make([]wire.Conversation, len(newest))
 	for i, row := range newest {
-		sign(&row.Message, sides[row.Channel])
+		setSender(&row.Message, sides[row.Channel])
 		conversations[i] = wire.Conversation{
 			Channel: row.Channel, Parties: sides[row.Channel], Last: row.Message, ReadPosition: row.ReadPosition,
 		}

@@ -29,13 +29,27 @@ func (s *service) history(ctx context.Context, c core.Caller, in wire.HistoryReq
 	if err != nil {
 		return wire.HistoryPage{}, err
 	}
-	if !out.Joined || len(out.Parties) < 2 || out.Parties[1].Own || out.Parties[1].Teammate {
-		return out, nil
+	out.OutOfReach, err = isOutOfReach(ctx, s.db, c.Account, out)
+	if err != nil {
+		return wire.HistoryPage{}, err
 	}
-	person := core.Participant{ID: out.Parties[0].ID, Kind: wire.Human, Account: c.Account}
-	inReach, err := core.InReach(ctx, s.db, person, out.Parties[1].ID)
-	out.OutOfReach = !inReach
-	return out, err
+	return out, nil
+}
+
+// isOutOfReach reports whether a page is of the person's own conversation with someone that they can no longer write to.
+func isOutOfReach(ctx context.Context, db postgres.DB, account string, page wire.HistoryPage) (bool, error) {
+	if !page.Joined || len(page.Parties) < 2 {
+		return false, nil
+	}
+	person, other := page.Parties[0], page.Parties[1]
+	if other.Own || other.Teammate {
+		return false, nil
+	}
+	inReach, err := core.InReach(ctx, db, core.Participant{ID: person.ID, Kind: wire.Human, Account: account}, other.ID)
+	if err != nil {
+		return false, err
+	}
+	return !inReach, nil
 }
 
 func checkHistory(in *wire.HistoryRequest) error {
@@ -57,7 +71,7 @@ func readHistory(
 	if channel.ReadableTo != nil {
 		total = *channel.ReadableTo
 	}
-	if err := locate(ctx, db, channel.ID, total, &in); err != nil {
+	if err := resolveStart(ctx, db, channel.ID, total, &in); err != nil {
 		return wire.HistoryPage{}, err
 	}
 	read := channelHistory
@@ -132,14 +146,14 @@ func directHistory(ctx context.Context, db postgres.DB, account string, r run, t
 	}
 	out.Parties, out.ReadPosition = sides.byChannel()[channel], position()
 	for i := range out.Messages {
-		sign(&out.Messages[i], out.Parties)
+		setSender(&out.Messages[i], out.Parties)
 	}
 	out.Joined = slices.ContainsFunc(out.Parties, func(side wire.Party) bool { return side.Own && side.Kind == wire.Human })
 	return out, nil
 }
 
-// locate turns a request's message or time into a number.
-func locate(ctx context.Context, db postgres.DB, channel string, total int64, in *wire.HistoryRequest) error {
+// resolveStart turns a request's message or time into a number.
+func resolveStart(ctx context.Context, db postgres.DB, channel string, total int64, in *wire.HistoryRequest) error {
 	if in.Message != "" {
 		message, err := core.FindMessage(ctx, db, "message", channel, in.Message)
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/meshdeck/meshdeck/services/messaging/core"
 )
 
-// names finds what the four lists would under the same query, in one round trip.
+// names finds what participants, shared_agents, teammates and channels would under the same query, in one round trip.
 func (s *service) names(ctx context.Context, c core.Caller, in wire.NamesRequest) (wire.NameLists, error) {
 	page, err := postgres.NewPage(api.Paging{Limit: in.Limit}, "")
 	if err != nil {
@@ -37,26 +37,34 @@ func (s *service) names(ctx context.Context, c core.Caller, in wire.NamesRequest
 		SELECT t.id, t.handle, t.kind, min(project_name) AS project FROM participants person, teammates_of(person.id, '') t
 		WHERE person.account_id = @account AND person.kind = 'human' AND has_words(lower(t.handle), @words)
 		GROUP BY 1, 2, 3 ORDER BY lower(t.handle) COLLATE "C" LIMIT @limit`, args)
-	type knownChannel struct {
+	namedChannels := queueNamedChannels(batch, c.Account, in.Query, page.Limit)
+	if err := postgres.Send(ctx, s.db, "find names", batch); err != nil {
+		return wire.NameLists{}, err
+	}
+	out.Channels = namedChannels()
+	return out, nil
+}
+
+// queueNamedChannels returns what gives the channels once the batch has been sent.
+func queueNamedChannels(batch *pgx.Batch, account, query string, limit int) func() []wire.NamedThing {
+	var channels []struct {
 		wire.Channel
 		Inside bool
 	}
-	var channels []knownChannel
 	postgres.Queue(batch, &channels, "find channels by name", `
 		SELECT c.*, found.inside
 		FROM (SELECT * FROM channels_of(@account, @words, NULL) ORDER BY name_key COLLATE "C" LIMIT @limit) found,
 			LATERAL (SELECT id, kind, mark, description FROM channels WHERE id = found.id OFFSET 0) c
 		ORDER BY name_key COLLATE "C"`,
-		postgres.Args{"account": c.Account, "words": fold.Patterns(in.Query), "limit": page.Limit})
-	if err := postgres.Send(ctx, s.db, "find names", batch); err != nil {
-		return wire.NameLists{}, err
-	}
-	out.Channels = make([]wire.NamedThing, len(channels))
-	for i, channel := range channels {
-		if !channel.Inside {
-			core.HideFromOutside(&channel.Channel)
+		postgres.Args{"account": account, "words": fold.Patterns(query), "limit": limit})
+	return func() []wire.NamedThing {
+		named := make([]wire.NamedThing, len(channels))
+		for i, channel := range channels {
+			if !channel.Inside {
+				core.HideFromOutside(&channel.Channel)
+			}
+			named[i] = wire.NamedThing{ID: channel.ID, Name: channel.Mark, Detail: channel.Description}
 		}
-		out.Channels[i] = wire.NamedThing{ID: channel.ID, Name: channel.Mark, Detail: channel.Description}
+		return named
 	}
-	return out, nil
 }

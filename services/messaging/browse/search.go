@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -28,7 +29,9 @@ func (s *service) search(ctx context.Context, c core.Caller, in wire.SearchReque
 		return wire.SearchPage{}, err
 	}
 	// A search can keep a processor busy, so an account's take turns.
-	matches, err := share.InTurn(ctx, &s.searches, c.Account, func() ([]search.Location, error) { return s.find(ctx, c.Account, query) })
+	matches, err := share.InTurn(ctx, &s.searches, c.Account, func() ([]search.Location, error) {
+		return s.findMatches(ctx, c.Account, query)
+	})
 	if err != nil {
 		return wire.SearchPage{}, fmt.Errorf("search messages: %w", err)
 	}
@@ -41,35 +44,17 @@ func (s *service) search(ctx context.Context, c core.Caller, in wire.SearchReque
 	return wire.SearchPage{Messages: found, NextCursor: next}, nil
 }
 
-// find looks in the index, and in what waits to be indexed. So it waits for no other account's messages.
-func (s *service) find(ctx context.Context, account string, query search.Query) ([]search.Location, error) {
-	for deadline := time.Now().Add(backlogPatience); ; {
+// findMatches looks in the index, and in what waits to be indexed. So it waits for no other account's messages.
+func (s *service) findMatches(ctx context.Context, account string, query search.Query) ([]search.Location, error) {
+	deadline := time.Now().Add(backlogPatience)
+	for {
 		var matches []search.Location
-		var behind bool
 		err := postgres.TxOnce(ctx, s.db, search.Snapshot, func(tx pgx.Tx) (err error) {
-			batch := &pgx.Batch{}
-			readUnindexed := queueUnindexed(batch, account)
-			var channels []searchedChannel
-			postgres.Queue(batch, &channels, "list the channels to search", `
-				SELECT channel_id, until_seq FROM readers WHERE account_id = @account AND kind <> 'direct' AND @only IN ('', channel_id)`,
-				postgres.Args{"account": account, "only": query.Channel})
-			if err := postgres.Send(ctx, tx, "prepare a search", batch); err != nil {
-				return err
-			}
-			waiting := readUnindexed()
-			if behind = waiting.lacksOwn && time.Now().Before(deadline); behind {
-				return nil
-			}
-			query.Unindexed = waiting.messages
-			limitToReadable(&query, account, channels)
-			matches, err = search.Find(ctx, tx, query)
+			matches, err = findInSnapshot(ctx, tx, account, query, deadline)
 			return err
 		})
-		if err != nil {
-			return nil, err
-		}
-		if !behind {
-			return matches, nil
+		if !errors.Is(err, errIndexBehind) {
+			return matches, err
 		}
 		select {
 		case <-ctx.Done():
@@ -77,6 +62,28 @@ func (s *service) find(ctx context.Context, account string, query search.Query) 
 		case <-time.After(backlogPause):
 		}
 	}
+}
+
+var errIndexBehind = errors.New("too many of the account's own messages wait to be indexed")
+
+// findInSnapshot may fail with errIndexBehind until a deadline. After that it searches what there is.
+func findInSnapshot(ctx context.Context, tx pgx.Tx, account string, query search.Query, deadline time.Time) ([]search.Location, error) {
+	batch := &pgx.Batch{}
+	readUnindexed := queueUnindexed(batch, account)
+	var channels []searchedChannel
+	postgres.Queue(batch, &channels, "list the channels to search", `
+		SELECT channel_id, until_seq FROM readers WHERE account_id = @account AND kind <> 'direct' AND @only IN ('', channel_id)`,
+		postgres.Args{"account": account, "only": query.Channel})
+	if err := postgres.Send(ctx, tx, "prepare a search", batch); err != nil {
+		return nil, err
+	}
+	waiting := readUnindexed()
+	if waiting.lacksOwn && time.Now().Before(deadline) {
+		return nil, errIndexBehind
+	}
+	query.Unindexed = waiting.messages
+	limitToReadable(&query, account, channels)
+	return search.Find(ctx, tx, query)
 }
 
 // checkSearch reads a search's words and times. Its page ends at the earlier of the request's end and the page before.

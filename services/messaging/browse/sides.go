@@ -63,11 +63,12 @@ func ownAgentsFirst(a, b wire.Party) int {
 	return 1
 }
 
-// sign names a direct message's sender. That is one of the two sides, which are read anyway.
-func sign(message *wire.Message, sides []wire.Party) {
+// setSender names a direct message's sender. That is one of the two sides, which are read anyway.
+func setSender(message *wire.Message, sides []wire.Party) {
 	for _, side := range sides {
 		if side.ID == message.SenderID {
-			message.Sender, message.InPerson = side.Handle, message.InPerson || side.Kind == wire.Human
+			message.Sender = side.Handle
+			message.InPerson = message.InPerson || side.Kind == wire.Human
 		}
 	}
 }

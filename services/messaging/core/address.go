@@ -41,6 +41,17 @@ func pathOfLink(text string) (path string, ok bool) {
 // IsMark reports whether a key is written as a channel's name.
 func IsMark(key string) bool { return strings.Contains(key, "#") }
 
+// namesChannel reports whether a key is written as a channel's name or id.
+func namesChannel(key string) bool { return IsMark(key) || isID(key, channelPrefix) }
+
+// asMark reads a bare name as a public channel's.
+func asMark(key string) string {
+	if IsMark(key) {
+		return key
+	}
+	return "#" + key
+}
+
 // idPattern is what follows an id's prefix.
 var idPattern = regexp.MustCompile(`^[0-9a-z]{26}$`)
 

@@ -28,7 +28,7 @@ func attach(ctx context.Context, tx pgx.Tx, c Caller, owner Participant, in wire
 	}
 	served, err := findStillServing(ctx, tx, c, agent, in)
 	if postgres.Missing(err) {
-		return takeOver(ctx, tx, c, owner, agent, in)
+		return replaceServingSession(ctx, tx, c, owner, agent, in)
 	}
 	if err != nil {
 		return registration{}, err
@@ -54,8 +54,8 @@ func findStillServing(ctx context.Context, tx pgx.Tx, c Caller, agent Participan
 		})
 }
 
-// takeOver has the caller's AI session serve an agent, in place of the one that does now.
-func takeOver(ctx context.Context, tx pgx.Tx, c Caller, owner, agent Participant, in wire.RegisterRequest) (registration, error) {
+// replaceServingSession has the caller's AI session serve an agent, in place of the one that does now.
+func replaceServingSession(ctx context.Context, tx pgx.Tx, c Caller, owner, agent Participant, in wire.RegisterRequest) (registration, error) {
 	audit.Note(ctx, "Attached a session", agent.Handle)
 	sessions, err := postgres.Rows[listenerRef](ctx, tx, "find the session that serves an agent", `
 		SELECT participant_id, number FROM listeners WHERE participant_id = @agent AND kind = 'session' AND ended_at IS NULL`,

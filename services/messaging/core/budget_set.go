@@ -66,6 +66,9 @@ func (s *Service) usage(ctx context.Context, c Caller, in wire.UsageRequest) (wi
 		) AS days
 		FROM participants WHERE id = @id`,
 		postgres.Args{"id": p.ID, "days": wire.ActivityDays})
+	if err != nil {
+		return wire.Usage{}, err
+	}
 	out.ResetsAt = nextReset()
-	return out, err
+	return out, nil
 }

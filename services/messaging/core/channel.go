@@ -96,10 +96,6 @@ func errNoChannel(name string) error {
 // FindChannel looks up a channel. One that the actor's account has never been let into looks as if it did not exist.
 func FindChannel(ctx context.Context, db postgres.DB, actor Participant, name string) (Channel, error) {
 	key := NameKey(name)
-	mark := key
-	if !IsMark(key) {
-		mark = "#" + key
-	}
 	channel, err := postgres.Row[Channel](ctx, db, "find a channel", `
 		SELECT details.*, coalesce(c.owner_id, '') AS owner, c.last_seq,
 			m.channel_id IS NOT NULL AS member, m.taken_over_until IS NOT NULL AS taken_over,
@@ -116,7 +112,7 @@ func FindChannel(ctx context.Context, db postgres.DB, actor Participant, name st
 			FROM invitations WHERE channel_id = c.id AND account_id = @account
 		) i
 		WHERE c.id = (SELECT id FROM channels WHERE id = @id UNION ALL SELECT id FROM channels WHERE lower(mark) = @mark LIMIT 1)`,
-		postgres.Args{"id": key, "mark": mark, "actor": actor.ID, "account": actor.Account})
+		postgres.Args{"id": key, "mark": asMark(key), "actor": actor.ID, "account": actor.Account})
 	if postgres.Missing(err) {
 		return Channel{}, errNoChannel(name)
 	}

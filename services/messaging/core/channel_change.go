@@ -35,8 +35,10 @@ func WithChannelLocked[Out any](
 	})
 }
 
+const lockChannelSQL = `SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`
+
 func lockChannel(ctx context.Context, tx pgx.Tx, id string) error {
-	return postgres.Exec(ctx, tx, "lock a channel", `SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`, postgres.Args{"id": id})
+	return postgres.Exec(ctx, tx, "lock a channel", lockChannelSQL, postgres.Args{"id": id})
 }
 
 // channelChange is a change to a locked channel. It reports whether there was anything to do.

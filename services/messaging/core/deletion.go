@@ -24,10 +24,13 @@ func mustNotBeDeleted(ctx context.Context, db postgres.DB, channel string) error
 	deleted, err := postgres.Value[bool](ctx, db, "ask whether a channel is deleted", `
 		SELECT deleted_by IS NOT NULL FROM channels WHERE id = @id`,
 		postgres.Args{"id": channel})
+	if err != nil {
+		return err
+	}
 	if deleted {
 		return errDeletedMeanwhile
 	}
-	return err
+	return nil
 }
 
 // EndAll ends many participants at once, with their listeners, and those that an account holds of others' agents.

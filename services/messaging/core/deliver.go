@@ -54,7 +54,7 @@ func (s *Service) route(ctx context.Context, c Caller, sender Participant, in ou
 // deliverToName sends to a request's `to`, which names a participant or a channel.
 func (s *Service) deliverToName(ctx context.Context, c Caller, sender Participant, in outgoing) (wire.Sent, error) {
 	key := NameKey(in.To)
-	if !IsMark(key) && !isID(key, channelPrefix) {
+	if !namesChannel(key) {
 		return s.deliverDirect(ctx, sender, in)
 	}
 	in.Channel = in.To
@@ -80,7 +80,7 @@ func postRequest(ctx context.Context, db postgres.DB, sender Participant, channe
 	}
 	draft.watch, draft.amongTeammates = in.watch, in.amongTeammates
 	if person != "" && len(in.Choices) > 0 {
-		return ask(ctx, db, draft, person)
+		return postQuestion(ctx, db, draft, person)
 	}
 	if sender.Kind != wire.Human {
 		return Post(ctx, db, draft)

@@ -41,9 +41,10 @@ func storeDirect(ctx context.Context, db *pgxpool.Pool, sender Participant, to r
 		if err != nil {
 			return wire.Sent{}, err
 		}
-		to := to
-		to.Channel = channel
-		return postDirect(ctx, tx, sender, to, in)
+		// A copy, since a transaction that is tried again must open the conversation again.
+		opened := to
+		opened.Channel = channel
+		return postDirect(ctx, tx, sender, opened, in)
 	})
 }
 
@@ -73,7 +74,7 @@ func postDirect(ctx context.Context, db postgres.DB, sender Participant, to reci
 	if err != nil {
 		return wire.Sent{}, err
 	}
-	out.Delivery.Stopped = to.Stopped && !to.attended()
+	out.Delivery.Stopped = to.waitsForStart()
 	return out, nil
 }
 

@@ -17,15 +17,11 @@ const mayPostSQL = `EXISTS (
 // It refuses with wire.ErrChannelNotFound whatever else the request turns out to be, having stored nothing.
 func (s *Service) postPlainly(ctx context.Context, sender Participant, in outgoing) (wire.Sent, error) {
 	key := NameKey(in.Channel)
-	mark := key
-	if !IsMark(key) {
-		mark = "#" + key
-	}
 	channel, err := postgres.Value[string](ctx, s.db, "find a channel to post in", `
 		SELECT id FROM channels
 		WHERE id = (SELECT id FROM channels WHERE id = @id UNION ALL SELECT id FROM channels WHERE lower(mark) = @mark LIMIT 1)
 			AND kind <> 'direct' AND `+mayPostSQL,
-		postgres.Args{"id": key, "mark": mark, "sender": sender.ID})
+		postgres.Args{"id": key, "mark": asMark(key), "sender": sender.ID})
 	if err != nil {
 		return wire.Sent{}, postgres.IfMissing(err, errNoChannel(in.Channel))
 	}

@@ -20,7 +20,7 @@ const guestAccount = "guests"
 // guestHolder is who creates a guest's listeners.
 var guestHolder = Caller{Principal: auth.Principal{Who: api.Guest, Account: guestAccount}}
 
-func (s *Service) guest(ctx context.Context, _ Caller, in wire.GuestRequest) (wire.GuestAnswer, error) {
+func (s *Service) guestSend(ctx context.Context, _ Caller, in wire.GuestRequest) (wire.GuestAnswer, error) {
 	send := wire.SendRequest{To: in.To, Text: in.Text, ClientID: in.ClientID}
 	if err := checkSend(&send); err != nil {
 		return wire.GuestAnswer{}, err

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -33,7 +32,7 @@ func (s *Service) guestHistory(ctx context.Context, c Caller, in wire.GuestHisto
 			return wire.GuestConversation{}, err
 		}
 	}
-	messages, err := fetch(ctx, s.db, reading{reader: guest, channel: channel, limit: postgres.DefaultLimit, last: true})
+	messages, err := fetchMessages(ctx, s.db, reading{reader: guest, channel: channel, limit: postgres.DefaultLimit, last: true})
 	if err != nil {
 		return wire.GuestConversation{}, err
 	}
@@ -42,7 +41,7 @@ func (s *Service) guestHistory(ctx context.Context, c Caller, in wire.GuestHisto
 		return wire.GuestConversation{}, err
 	}
 	out := wire.GuestConversation{
-		Channel: channel, Guest: guest.ID, Messages: inboxOf(messages).Messages, Stopped: agent.Stopped && !agent.attended(),
+		Channel: channel, Guest: guest.ID, Messages: inboxOf(messages).Messages, Stopped: agent.waitsForStart(),
 	}
 	err = s.mustTakeGuestsMessage(ctx, agent, guest)
 	if refusal, refused := errors.AsType[*api.Error](err); refused {
@@ -70,8 +69,13 @@ func (s *Service) awaitChange(ctx context.Context, c Caller, channel string, in 
 			) AS erased
 			FROM channels c WHERE id = @channel`,
 			postgres.Args{"channel": channel, "shown": postgres.DefaultLimit})
-		first = cmp.Or(first, &now)
-		return now.LastSeq > in.After || now != *first, err
+		if err != nil {
+			return false, err
+		}
+		if first == nil {
+			first = &now
+		}
+		return now.LastSeq > in.After || now != *first, nil
 	}
 	recheck := func() error { return s.mustStillAct(ctx, c, *c.self) }
 	_, err := s.Await(ctx, Wait{Participant: *c.self, Timeout: time.Duration(in.Wait) * time.Second, Look: look, Recheck: recheck})

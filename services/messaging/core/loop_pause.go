@@ -27,7 +27,8 @@ func (l foundLoop) toPause() []pausedSide {
 	sides := make([]pausedSide, len(l.sides))
 	mixed := !l.isOneAccount()
 	for i, side := range l.sides {
-		sides[i] = pausedSide{side.Channel, side.Sender, side.Account, mixed && (l.staysInAccount(side) || l.isFeed(side))}
+		spared := mixed && (l.staysInAccount(side) || l.isFeed(side))
+		sides[i] = pausedSide{Channel: side.Channel, Participant: side.Sender, Account: side.Account, Spared: spared}
 	}
 	return sides
 }

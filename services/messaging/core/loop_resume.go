@@ -11,16 +11,9 @@ import (
 	wire "github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/internal/plumbing/audit"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
-	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
 
 // An owner resumes and allows only their own agents, since only those spend their money.
-
-func (s *Service) serveLoops() {
-	rest.Handle(s.Router, wire.Loops, s.loops)
-	rest.Handle(s.Router, wire.LoopResume, s.loopResume)
-	rest.Handle(s.Router, wire.LoopAllow, s.loopAllow)
-}
 
 // loopResume answers alike for a loop that has been resumed, another account's and none.
 func (s *Service) loopResume(ctx context.Context, c Caller, in wire.LoopResumeRequest) (api.Effect, error) {

@@ -87,7 +87,7 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 	batch := &pgx.Batch{}
 	if d.unlocked {
 		// A batch is one transaction, and its next statement sees whatever was done while this one waited.
-		batch.Queue(`SELECT FROM channels WHERE id = @id FOR NO KEY UPDATE`, postgres.Args{"id": d.Channel})
+		batch.Queue(lockChannelSQL, postgres.Args{"id": d.Channel})
 	}
 	postgres.Queue(batch, &rows, "store a message", postSQL, postgres.Args{
 		"id": id, "channel": d.Channel, "sender": d.Sender.ID, "listener": d.Sender.servingListener(),
@@ -100,7 +100,7 @@ func Post(ctx context.Context, db postgres.DB, d Draft) (wire.Sent, error) {
 	if d.Sender.Kind == wire.Human || d.ByOwner {
 		queueReadByWriting(batch, d)
 	}
-	if err := postgres.Send(ctx, db, "post", batch); err != nil {
+	if err := postgres.Send(ctx, db, "post a message", batch); err != nil {
 		return wire.Sent{}, err
 	}
 	if len(rows) == 0 {

@@ -65,8 +65,8 @@ func findOwnPerson(ctx context.Context, db postgres.DB, sender Participant) (rec
 	return to, nil
 }
 
-// ask stores a question and puts it in a person's inbox. It needs a transaction.
-func ask(ctx context.Context, tx postgres.DB, draft Draft, person string) (wire.Sent, error) {
+// postQuestion stores a question and puts it in a person's inbox. It needs a transaction.
+func postQuestion(ctx context.Context, tx postgres.DB, draft Draft, person string) (wire.Sent, error) {
 	draft.Question = true
 	out, err := Post(ctx, tx, draft)
 	if err != nil {

@@ -93,11 +93,11 @@ func checkRead(ctx context.Context, db postgres.DB, reader Participant, in wire.
 func (s *Service) collect(ctx context.Context, c Caller, r reading) (wire.Inbox, error) {
 	var messages []unreadMessage
 	look := func() (done bool, err error) {
-		messages, err = postgres.Retrying(func() ([]unreadMessage, error) { return fetch(ctx, s.db, r) })
+		messages, err = postgres.Retrying(func() ([]unreadMessage, error) { return fetchMessages(ctx, s.db, r) })
 		if err != nil {
 			return false, err
 		}
-		isFull := len(messages) == r.limit || len(messages) < found(messages)
+		isFull := len(messages) == r.limit || len(messages) < countFound(messages)
 		return isFull || slices.ContainsFunc(messages, func(m unreadMessage) bool { return m.Fresh }), nil
 	}
 	var err error
@@ -122,11 +122,11 @@ func (s *Service) inboxWithin(ctx context.Context, bytes int, r reading, message
 	if len(earlier) > 0 {
 		bytes /= 2
 	}
-	earlier, err = thatFit(earlier, bytes, true)
+	earlier, err = messagesThatFit(earlier, bytes, true)
 	if err != nil {
 		return wire.Inbox{}, err
 	}
-	held, err := thatFit(messages, bytes, r.last)
+	held, err := messagesThatFit(messages, bytes, r.last)
 	if err != nil {
 		return wire.Inbox{}, err
 	}
@@ -135,7 +135,7 @@ func (s *Service) inboxWithin(ctx context.Context, bytes int, r reading, message
 		out.Earlier = inboxOf(earlier).Messages
 		addNote(&out.Advice, noteEarlier)
 	}
-	if len(held) < found(messages) {
+	if len(held) < countFound(messages) {
 		out.More = true
 		addNote(&out.Advice, r.noteOnLeftOut())
 	}

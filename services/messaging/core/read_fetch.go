@@ -19,15 +19,16 @@ type unreadMessage struct {
 	Found int
 }
 
-func found(messages []unreadMessage) int {
+// countFound is how many messages there were to read, of which these are a page.
+func countFound(messages []unreadMessage) int {
 	if len(messages) == 0 {
 		return 0
 	}
 	return messages[0].Found
 }
 
-// fetch returns what others sent past the reader's cursors, oldest first, or a channel's last messages, as far as a page holds them.
-func fetch(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, error) {
+// fetchMessages returns what others sent past the reader's cursors, oldest first, or a channel's last messages, as far as a page holds them.
+func fetchMessages(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, error) {
 	var channels []string
 	switch {
 	case r.channel != "":

@@ -20,8 +20,8 @@ const (
 	channelOverhead = 100
 )
 
-// thatFit returns the messages that an answer of so many bytes holds: the oldest, or for `last` the newest, and at least one.
-func thatFit(messages []unreadMessage, bytes int, last bool) ([]unreadMessage, error) {
+// messagesThatFit returns the messages that an answer of so many bytes holds: the oldest, or for `last` the newest, and at least one.
+func messagesThatFit(messages []unreadMessage, bytes int, last bool) ([]unreadMessage, error) {
 	if len(messages) <= 1 {
 		return messages, nil
 	}

@@ -25,6 +25,9 @@ type recipient struct {
 // attended reports whether the recipient's owner has taken over this conversation, and so reads it in the recipient's place.
 func (to recipient) attended() bool { return slices.Contains(to.TakenOver, to.ID) }
 
+// waitsForStart reports whether a message lies unread until the recipient's owner starts it.
+func (to recipient) waitsForStart() bool { return to.Stopped && !to.attended() }
+
 // inReach reports whether the sender may know of the recipient at all.
 func (to recipient) inReach() bool {
 	return to.Known || to.OnTeam || to.Teammate || to.Visibility == wire.Public || to.Answers
@@ -61,7 +64,9 @@ func findRecipient(ctx context.Context, db postgres.DB, from Participant, in wir
 	if to.PrivateOwner && to.Account != from.Account && strings.Contains(key, "/") {
 		return recipient{}, ErrUnreachable.At("to")
 	}
-	if to.Kind != wire.Human || key == to.ID || len(in.Choices) > 0 && to.Account == from.Account || to.Teammate && to.Channel != "" {
+	asksOwnPerson := len(in.Choices) > 0 && to.Account == from.Account
+	continuesWithTeammate := to.Teammate && to.Channel != ""
+	if to.Kind != wire.Human || key == to.ID || asksOwnPerson || continuesWithTeammate {
 		return to, nil
 	}
 	answering, err := postgres.Row[recipient](ctx, db, "find the agent that answers for an account", `
@@ -87,7 +92,10 @@ func MayMessage(ctx context.Context, db postgres.DB, from, to Participant) error
 // InReach reports whether one participant may know of another, and so write to it if nothing else forbids that.
 func InReach(ctx context.Context, db postgres.DB, from Participant, to string) (bool, error) {
 	found, err := lookUpRecipient(ctx, db, from, to)
-	return found.inReach(), err
+	if err != nil {
+		return false, err
+	}
+	return found.inReach(), nil
 }
 
 // mustAdmit is the rule for who may message whom.

@@ -32,10 +32,14 @@ func flagSecrets(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error {
 		if !m.IsNew || m.SenderAccount == guestAccount {
 			continue
 		}
-		if rule := leaks.Name(strings.Join(append([]string{m.Text}, m.Choices...), "\n")); rule != "" {
-			shared := m.RecipientAccount != m.SenderAccount
-			flagged = append(flagged, flaggedMessage{secret.NewID(findingPrefix), m.ID, m.Sender, m.SenderAccount, rule, shared})
+		rule := leaks.Name(strings.Join(append([]string{m.Text}, m.Choices...), "\n"))
+		if rule == "" {
+			continue
 		}
+		flagged = append(flagged, flaggedMessage{
+			ID: secret.NewID(findingPrefix), Message: m.ID, Sender: m.Sender, Account: m.SenderAccount, Rule: rule,
+			Shared: m.RecipientAccount != m.SenderAccount,
+		})
 	}
 	if len(flagged) == 0 {
 		return nil

@@ -61,7 +61,7 @@ func (s *Service) screenRuns(ctx context.Context, agent Participant, runs []mess
 		return err
 	}
 	for _, in := range found {
-		live, err := s.findLive(ctx, leaks.OwnHashes(in.Words...))
+		live, err := s.findLiveCredentials(ctx, leaks.OwnHashes(in.Words...))
 		if err != nil {
 			return err
 		}

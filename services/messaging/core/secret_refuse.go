@@ -31,17 +31,17 @@ type Attempt struct {
 
 // RefuseCredentials refuses a text that holds a live credential, and tells that one's owner.
 func (s *Service) RefuseCredentials(ctx context.Context, attempt Attempt, text string) error {
-	live, err := s.findLive(ctx, leaks.OwnHashes(text))
+	live, err := s.findLiveCredentials(ctx, leaks.OwnHashes(text))
 	if err != nil {
 		return err
 	}
-	return s.refuse(ctx, attempt, live)
+	return s.refuseAndTellOwners(ctx, attempt, live)
 }
 
 // screenMessage refuses a message that would take a live credential out of its account. Without the shape of one it asks nothing.
 func (s *Service) screenMessage(ctx context.Context, sender Participant, in wire.SendRequest) error {
 	inText := leaks.OwnHashes(in.Text)
-	live, err := s.findLive(ctx, append(inText, leaks.OwnHashes(in.Choices...)...))
+	live, err := s.findLiveCredentials(ctx, append(inText, leaks.OwnHashes(in.Choices...)...))
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (s *Service) screenMessage(ctx context.Context, sender Participant, in wire
 	if len(inText) == 0 {
 		attempt.Field = "choices"
 	}
-	return s.refuse(ctx, attempt, live)
+	return s.refuseAndTellOwners(ctx, attempt, live)
 }
 
 // audience is who would read a message.
@@ -79,7 +79,7 @@ func (a audience) mayRead(c leaks.Credential, sender Participant) bool {
 // Any channel can be opened to others, history and all: even #all, since a team's sessions read what its agent can.
 func findAudience(ctx context.Context, db postgres.DB, sender Participant, in wire.SendRequest) (audience, error) {
 	name := strings.TrimSpace(in.To + in.Channel)
-	if key := NameKey(name); strings.TrimSpace(in.To) != "" && !IsMark(key) && !isID(key, channelPrefix) {
+	if strings.TrimSpace(in.To) != "" && !namesChannel(NameKey(name)) {
 		to, err := findRecipient(ctx, db, sender, in)
 		if err != nil {
 			return audience{}, unlessRefusal(err)
@@ -101,6 +101,7 @@ func findAudience(ctx context.Context, db postgres.DB, sender Participant, in wi
 		postgres.Args{"channel": channel.ID, "account": sender.Account})
 }
 
+// unlessRefusal keeps only a failure of the server. The send itself then meets the same refusal.
 func unlessRefusal(err error) error {
 	if api.AsError(err).Cause == nil {
 		return nil
@@ -108,8 +109,8 @@ func unlessRefusal(err error) error {
 	return err
 }
 
-// findLive looks in every service.
-func (s *Service) findLive(ctx context.Context, hashes [][]byte) ([]leaks.Credential, error) {
+// findLiveCredentials looks in every service.
+func (s *Service) findLiveCredentials(ctx context.Context, hashes [][]byte) ([]leaks.Credential, error) {
 	if len(hashes) == 0 {
 		return nil, nil
 	}
@@ -130,8 +131,8 @@ func (s *Service) findLive(ctx context.Context, hashes [][]byte) ([]leaks.Creden
 	return append(keys, others...), nil
 }
 
-// refuse gives each credential's owner one item for it. Another try is news only after an hour, or if an outsider has it by now.
-func (s *Service) refuse(ctx context.Context, attempt Attempt, live []leaks.Credential) error {
+// refuseAndTellOwners gives each credential's owner one item for it. Another try is news only after an hour, or if an outsider has it by now.
+func (s *Service) refuseAndTellOwners(ctx context.Context, attempt Attempt, live []leaks.Credential) error {
 	if len(live) == 0 {
 		return nil
 	}
@@ -172,7 +173,7 @@ func (s *Service) settleDeadCredentials(ctx context.Context) error {
 	if len(hashes) == 0 {
 		return nil
 	}
-	live, err := s.findLive(ctx, hashes)
+	live, err := s.findLiveCredentials(ctx, hashes)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,8 @@ func (s *Service) awaitReply(ctx context.Context, c Caller, sender Participant, 
 	if err := markReturned(ctx, s.db, r, &reply); err != nil {
 		return err
 	}
-	out.Messages, out.Cursors, out.More, out.Earlier, out.Note = reply.Messages, reply.Cursors, reply.More, reply.Earlier, reply.Note
+	out.Messages, out.Earlier, out.More = reply.Messages, reply.Earlier, reply.More
+	out.Cursors, out.Note = reply.Cursors, reply.Note
 	return nil
 }
 

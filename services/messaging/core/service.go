@@ -1,5 +1,5 @@
 // Package core is the heart of the messaging service: who is calling, accounts, participants and their listeners,
-// channels, and sending, reading and waiting for messages. It uses the search index, and the service's other packages use it.
+// channels, and sending, reading and waiting for messages. It uses search and space, and the service's other packages use it.
 //
 // Every write announces itself as it commits, to each affected account's event stream and to each waiting participant,
 // on every replica. The SQL functions notify_account and notify_participant do that.
@@ -113,7 +113,7 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.Send, s.send)
 	rest.Handle(router, wire.Read, s.read)
 	rest.Handle(router, wire.Ack, s.ack)
-	rest.Handle(router, wire.GuestSend, s.guest)
+	rest.Handle(router, wire.GuestSend, s.guestSend)
 	rest.Handle(router, wire.GuestHistory, s.guestHistory)
 	rest.Handle(router, wire.WakeURL, s.wakeURL)
 
@@ -124,7 +124,9 @@ func New(stopping context.Context, config Config) *Service {
 	rest.Handle(router, wire.TakeOver, s.takeOverConversation)
 	rest.Handle(router, wire.HandBack, s.handBack)
 
-	s.serveLoops()
+	rest.Handle(router, wire.Loops, s.loops)
+	rest.Handle(router, wire.LoopResume, s.loopResume)
+	rest.Handle(router, wire.LoopAllow, s.loopAllow)
 
 	rest.HandleStream(stopping, router, wire.Events, func(c Caller) rest.Feed {
 		return rest.Feed{Principal: c.Principal, Topics: []string{accountTopicPrefix + c.Account, inbox.Topic(c.Account), directoryTopic}}

@@ -89,7 +89,8 @@ func (s *Service) applyStop(ctx context.Context, tx pgx.Tx, ids []string, stop S
 	if err != nil {
 		return wire.Paused{}, err
 	}
-	out.Changed, out.Unchanged = len(changed), len(changed)+out.ProjectAgents == 0 && !accountChanged
+	out.Changed = len(changed)
+	out.Unchanged = out.Changed == 0 && out.ProjectAgents == 0 && !accountChanged
 	if !out.Unchanged {
 		noteStop(ctx, stop, handles)
 	}

@@ -82,7 +82,8 @@ func notifyTeams(ctx context.Context, tx pgx.Tx, batch []queuedMessage) error {
 	var sides, channels []string
 	for _, m := range batch {
 		if m.Recipient != "" {
-			sides, channels = append(sides, m.Sender, m.Recipient), append(channels, m.Channel, m.Channel)
+			sides = append(sides, m.Sender, m.Recipient)
+			channels = append(channels, m.Channel, m.Channel)
 		}
 	}
 	return postgres.Exec(ctx, tx, "tell teams of their agents' messages", `

@@ -149,6 +149,15 @@ type looseTexts struct {
 	times                                 []time.Time
 }
 
+func (t *looseTexts) add(m Message) {
+	t.channels = append(t.channels, m.Channel)
+	t.seqs = append(t.seqs, m.Seq)
+	t.times = append(t.times, m.At)
+	t.senders = append(t.senders, m.Sender)
+	t.recipients = append(t.recipients, m.Recipient)
+	t.folded = append(t.folded, fold.Text(m.Text))
+}
+
 func (q Query) unindexedMatches(ctx context.Context, tx pgx.Tx) ([]Location, error) {
 	var loose looseTexts
 	words := fold.Words(q.Text)
@@ -156,9 +165,7 @@ func (q Query) unindexedMatches(ctx context.Context, tx pgx.Tx) ([]Location, err
 		if !fold.Holds(m.Text, words) {
 			continue
 		}
-		loose.channels, loose.seqs, loose.times = append(loose.channels, m.Channel), append(loose.seqs, m.Seq), append(loose.times, m.At)
-		loose.senders, loose.recipients = append(loose.senders, m.Sender), append(loose.recipients, m.Recipient)
-		loose.folded = append(loose.folded, fold.Text(m.Text))
+		loose.add(m)
 	}
 	if len(loose.seqs) == 0 {
 		return nil, nil
