@@ -55,7 +55,9 @@ func findStillServing(ctx context.Context, tx pgx.Tx, c Caller, agent Participan
 }
 
 // replaceServingSession has the caller's AI session serve an agent, in place of the one that does now.
-func replaceServingSession(ctx context.Context, tx pgx.Tx, c Caller, owner, agent Participant, in wire.RegisterRequest) (registration, error) {
+func replaceServingSession(
+	ctx context.Context, tx pgx.Tx, c Caller, owner, agent Participant, in wire.RegisterRequest,
+) (registration, error) {
 	audit.Note(ctx, "Attached a session", agent.Handle)
 	sessions, err := postgres.Rows[listenerRef](ctx, tx, "find the session that serves an agent", `
 		SELECT participant_id, number FROM listeners WHERE participant_id = @agent AND kind = 'session' AND ended_at IS NULL`,

@@ -27,7 +27,8 @@ func countFound(messages []unreadMessage) int {
 	return messages[0].Found
 }
 
-// fetchMessages returns what others sent past the reader's cursors, oldest first, or a channel's last messages, as far as a page holds them.
+// fetchMessages returns what others sent past the reader's cursors, oldest first, or a channel's last messages,
+// as far as a page holds them.
 func fetchMessages(ctx context.Context, db postgres.DB, r reading) ([]unreadMessage, error) {
 	var channels []string
 	switch {

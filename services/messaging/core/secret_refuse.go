@@ -131,7 +131,8 @@ func (s *Service) findLiveCredentials(ctx context.Context, hashes [][]byte) ([]l
 	return append(keys, others...), nil
 }
 
-// refuseAndTellOwners gives each credential's owner one item for it. Another try is news only after an hour, or if an outsider has it by now.
+// refuseAndTellOwners gives each credential's owner one item for it.
+// Another try is news only after an hour, or if an outsider has it by now.
 func (s *Service) refuseAndTellOwners(ctx context.Context, attempt Attempt, live []leaks.Credential) error {
 	if len(live) == 0 {
 		return nil

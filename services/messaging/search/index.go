@@ -44,7 +44,8 @@ const indexLock = 1684629349
 // Lock has changes to the index take turns, across replicas too, until the transaction ends. Take it before reading what to add.
 // A search never takes it.
 func Lock(ctx context.Context, tx pgx.Tx) error {
-	return postgres.Exec(ctx, tx, "wait for the search index", `SELECT pg_advisory_xact_lock(@key::bigint)`, postgres.Args{"key": indexLock})
+	return postgres.Exec(ctx, tx, "wait for the search index", `SELECT pg_advisory_xact_lock(@key::bigint)`,
+		postgres.Args{"key": indexLock})
 }
 
 // block is a row of search_blocks.
