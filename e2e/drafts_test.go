@@ -166,9 +166,8 @@ func TestADialogsDraftOutlivesAReloadACancelAndANewSignIn(t *testing.T) {
 	p.holds("Title", "Kept")
 
 	s.signIn(s.command("account", "link", "acme"))
-	p.click("Save changes")
-	p.sees("Not done, since you are signed out")
-	p.checkAccessibility("a dialog whose sign-in has ended")
+	p.sees("Your sign-in has ended")
+	Lacks(t, p.eval(pageHTML), "acme", "Kept")
 	p.follow("Sign in again")
 	p.fill("Handle", "acme")
 	p.fill("Password", Password)

@@ -15,6 +15,7 @@ import "./brief.js";
 import "./reading.js";
 import "./scroll.js";
 import "./selection.js";
+import "./signed-out.js";
 import "./steady.js";
 import "./theme.js";
 import "./time.js";

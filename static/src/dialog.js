@@ -16,6 +16,14 @@ let opening = new AbortController();
 
 const firstControl = () => tabStops(dialog()).find((stop) => !stop.matches(".discard, .sign-in"));
 
+/**
+ * Has the next page that this tab loads for the same account open the dialog that is open now.
+ * @param {string} [action] Only if the form with this action has a draft then. One whose own act ended the sign-in has none.
+ */
+export function reopenAfterSignIn(action) {
+  sessionStorage.setItem(REOPEN, JSON.stringify({ account: document.body.dataset.account, url: opened, action }));
+}
+
 /** @param {string} id */
 function showTemplate(id) {
   const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
@@ -94,7 +102,7 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     dialog().close();
   } else if (link.classList.contains("sign-in") && dialog().contains(link)) {
-    sessionStorage.setItem(REOPEN, JSON.stringify([document.body.dataset.account, opened]));
+    reopenAfterSignIn();
   }
 });
 
@@ -135,7 +143,11 @@ document.addEventListener(
 
 document.addEventListener("arrived", () => dialog().open || opening.abort());
 
-// Someone who signed in from a dialog comes back to it.
-const [account, url] = JSON.parse(sessionStorage.getItem(REOPEN) ?? "[]");
-sessionStorage.removeItem(REOPEN);
-if (url && account === document.body.dataset.account) openDialog(url);
+function reopen() {
+  const { account, url, action } = JSON.parse(sessionStorage.getItem(REOPEN) ?? "{}");
+  sessionStorage.removeItem(REOPEN);
+  if (!url || account !== document.body.dataset.account) return;
+  if (!action || draftOf(action).length > 0) openDialog(url);
+}
+
+reopen();

@@ -115,7 +115,7 @@ function arrive(url, page, visit) {
   history.scrollRestoration = "manual";
   history[filters || traversed || isSamePage ? "replaceState" : "pushState"](null, "", url);
   shown = address();
-  if (filters && visit.keepsPane) {
+  if (filters?.isConnected && visit.keepsPane) {
     swapList(page, filters);
     return void connect();
   }

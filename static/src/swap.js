@@ -57,9 +57,6 @@ function swapPane(page) {
   for (const row of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".split-list a.row, .card-title"))) {
     row.ariaCurrent = row.pathname === location.pathname ? "true" : null;
   }
-  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("[data-when] .sign-in"))) {
-    link.search = String(new URLSearchParams({ next: location.pathname + location.search }));
-  }
 }
 
 /**

@@ -1,5 +1,6 @@
 // Keeps the tab's title true: the page's name, after the number of things in the inbox.
 import { request } from "./datastar.js";
+import { showState } from "./live.js";
 
 const MAX_COUNTED = 100;
 const HIDDEN_POLL_MS = 20_000;
@@ -18,5 +19,8 @@ document.addEventListener("arrived", showTitle);
 setInterval(() => {
   if (!document.hidden || !document.querySelector("[data-inbox-count]")) return;
   const section = document.querySelector("#nav [aria-current]")?.getAttribute("href") ?? "";
-  request(`/live/counts?${new URLSearchParams({ section })}`, { abort: AbortSignal.timeout(HIDDEN_POLL_MS) }, () => {});
+  const address = `/live/counts?${new URLSearchParams({ section })}`;
+  request(address, { abort: AbortSignal.timeout(HIDDEN_POLL_MS) }, ({ state }) => {
+    if (state === "signed-out") showState(state);
+  });
 }, HIDDEN_POLL_MS);
