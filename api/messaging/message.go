@@ -230,7 +230,7 @@ type Acked struct {
 type ConversationsRequest struct {
 	Participant string `json:"participant,omitempty"`
 	Query       string `json:"query,omitempty" jsonschema:"Part of either side's handle."`
-	ForYou      bool   `json:"for_you,omitempty" jsonschema:"Only those that the summary counts as unread. It takes no other filter."`
+	ForYou      bool   `json:"for_you,omitempty" jsonschema:"Only those that the summary counts as unread. It takes no participant."`
 	Uncounted   bool   `json:"uncounted,omitempty" jsonschema:"Lets total be 0, which spares a long list its count."`
 	api.Paging
 }

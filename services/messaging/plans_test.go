@@ -74,6 +74,7 @@ func TestHotCallsReadLittleOfSkewedData(t *testing.T) {
 		{"a read of all", bot, "read", J{"ack": true}, onceOrSo},
 		{"a session's read", session, "read", J{"ack": true}, aPage},
 		{"conversations for the person", v.owner, "conversations", J{"for_you": true}, aPage},
+		{"conversations for the person, by handle", v.owner, "conversations", J{"for_you": true, "query": "a"}, aPage},
 		{"the inbox", v.owner, "inbox", nil, aPage},
 		{"a long run of mentions", v.owner, "inbox", J{"item": "mention-" + v.tavernID()}, aPage},
 		{"marking unread", v.owner, "mark_unread", J{"channel": "c_1", "seq": 2}, aPage},

@@ -46,6 +46,8 @@ func TestThePersonsPositionAndEveryCursorLeaveEachOtherAlone(t *testing.T) {
 	Equal(t, positionOf(owner, watched), positionIn{ReadTo: 2, Unread: 1})
 	Equal(t, owner.OK("conversations", nil).Get("conversations.#.unread").Raw, "[1,1]")
 	Equal(t, textsOf(owner.OK("conversations", J{"for_you": true}).Get("conversations.#.channel")), []string{own})
+	Equal(t, owner.OK("conversations", J{"for_you": true, "query": " BOT"}).Get("conversations.#.channel").Raw, `["`+own+`"]`)
+	Equal(t, owner.OK("conversations", J{"for_you": true, "query": "peer"}).Get("total").Int(), 0)
 
 	bot.Say("acme", "for a script")
 	owner.OK("mark_all_read", nil)
@@ -66,7 +68,7 @@ func TestWhatCannotBeMarked(t *testing.T) {
 	Has(t, v.owner.Refused("invalid_request", "mark_unread", J{"channel": "#tavern", "seq": -1}), "from 1 to 1")
 	Has(t, v.owner.Refused("invalid_request", "mark_unread", J{"channel": "acme/#all"}), "Nothing has been said")
 	Has(t, v.owner.Refused("invalid_request", "mark_all_read", J{"only": "some"}), "conversations")
-	Has(t, v.owner.Refused("invalid_request", "conversations", J{"for_you": true, "query": "x"}), "without")
+	Has(t, v.owner.Refused("invalid_request", "conversations", J{"for_you": true, "participant": "x"}), "without")
 }
 
 func TestAnItemGivesItsLatestMessageAndAloneItsSendersRun(t *testing.T) {

@@ -66,11 +66,11 @@ func (list conversationList) read(
 const fewNamed = 300
 
 func chooseConversations(ctx context.Context, db postgres.DB, account string, in wire.ConversationsRequest) (conversationList, error) {
-	if in.ForYou && in.Participant+in.Query != "" {
-		return conversationList{}, api.Invalid("for_you", "Send `for_you` without `participant` and `query`.")
+	if in.ForYou && in.Participant != "" {
+		return conversationList{}, api.Invalid("for_you", "Send `for_you` without `participant`.")
 	}
 	if in.ForYou {
-		return conversationsForYou(account), nil
+		return conversationsForYou(account, core.NameKey(in.Query)), nil
 	}
 	own, err := participantFilter(ctx, db, account, in.Participant)
 	if err != nil {
@@ -106,15 +106,22 @@ func allConversations(account string) conversationList {
 	}
 }
 
-func conversationsForYou(account string) conversationList {
+// conversationsForYou starts from the unread ones, also under a filter by part of a handle.
+func conversationsForYou(account, part string) conversationList {
+	const unread = `
+		SELECT p.channel_id FROM read_positions p
+		WHERE p.account_id = @account AND p.direct AND p.counted AND (@part = '' OR EXISTS (
+			SELECT FROM members m
+			WHERE m.channel_id = p.channel_id AND (SELECT strpos(lower(handle), @part) > 0 FROM participants WHERE id = m.participant_id)
+			OFFSET 0))`
 	return conversationList{
 		pageSQL: `
-			SELECT p.channel_id, r.last_at FROM read_positions p
-			CROSS JOIN LATERAL (SELECT last_at FROM readers WHERE channel_id = p.channel_id AND account_id = @account OFFSET 0) r
-			WHERE p.account_id = @account AND p.direct AND p.counted AND (r.last_at, p.channel_id) < (@before_at, @before_id)
-			ORDER BY r.last_at DESC, p.channel_id DESC LIMIT @limit`,
-		countSQL: `SELECT count(*) FROM read_positions WHERE account_id = @account AND direct AND counted`,
-		args:     postgres.Args{"account": account},
+			SELECT u.channel_id, r.last_at FROM (` + unread + `) u
+			CROSS JOIN LATERAL (SELECT last_at FROM readers WHERE channel_id = u.channel_id AND account_id = @account OFFSET 0) r
+			WHERE (r.last_at, u.channel_id) < (@before_at, @before_id)
+			ORDER BY r.last_at DESC, u.channel_id DESC LIMIT @limit`,
+		countSQL: `SELECT count(*) FROM (` + unread + `) u`,
+		args:     postgres.Args{"account": account, "part": part},
 	}
 }
 
