@@ -84,10 +84,10 @@ func (r *Request) loadConversationsAndPane(ctx context.Context, channel string, 
 
 // loadConversations filters by part of a handle, or failing that by one of the account's own participants, as a link does.
 func (r *Request) loadConversations(ctx context.Context) (messaging.ConversationList, error) {
-	if r.Query.Get("show") == views.ShowForYou {
-		return messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{ForYou: true, Paging: r.paging()})
-	}
 	filter := strings.TrimSpace(r.Query.Get("agent"))
+	if r.Query.Get("show") == views.ShowForYou {
+		return messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{ForYou: true, Query: filter, Paging: r.paging()})
+	}
 	byHandle, err := messaging.Conversations.Do(ctx, r.Messaging, messaging.ConversationsRequest{Query: filter, Paging: r.paging()})
 	if err != nil || filter == "" || len(byHandle.Conversations) > 0 {
 		return byHandle, err
