@@ -116,6 +116,8 @@ type Summary struct {
 	// These count, up to MaxCounted, those that are not muted and have an unread message for the person, or were marked unread.
 	UnreadConversations int `json:"unread_conversations,omitempty"`
 	UnreadChannels      int `json:"unread_channels,omitempty"`
+	// AnyStopped says that one of its agents or sessions is stopped.
+	AnyStopped bool `json:"any_stopped,omitempty"`
 	// Administrator says that the caller is the dashboard of someone who administers the server.
 	Administrator bool `json:"administrator,omitempty"`
 }

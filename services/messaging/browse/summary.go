@@ -17,6 +17,7 @@ func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.
 		wire.Account
 		Agents, Sessions, Keys, OpenCases, Inbox          int
 		UnreadConversations, UnreadChannels, SharedAgents int
+		AnyStopped                                        bool
 	}
 	row, err := postgres.Row[counted](ctx, s.db, "summarise an account", `
 		SELECT details.*, a.agents, a.sessions, a.keys, open_cases.total AS open_cases,
@@ -25,7 +26,8 @@ func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.
 				AS unread_conversations,
 			(SELECT count(*) FROM (SELECT FROM read_positions WHERE account_id = @account AND NOT direct AND counted LIMIT @most) unread)
 				AS unread_channels,
-			(SELECT count(*) FROM (SELECT FROM shared_agents WHERE viewer_id = @account LIMIT @most) shared) AS shared_agents
+			(SELECT count(*) FROM (SELECT FROM shared_agents WHERE viewer_id = @account LIMIT @most) shared) AS shared_agents,
+			EXISTS (SELECT FROM with_presence(@account, 'stopped')) AS any_stopped
 		FROM accounts a JOIN account_details details USING (id),
 			(SELECT ARRAY(SELECT channel_id FROM moderators WHERE account_id = @account) AS channels OFFSET 0) moderated,
 			visible_cases(@account, moderated.channels, '{open}') open_cases
@@ -37,7 +39,7 @@ func (s *service) summary(ctx context.Context, c core.Caller, _ api.None) (wire.
 	return wire.Summary{
 		Account: row.Account, Agents: row.Agents, Sessions: row.Sessions, Keys: row.Keys, OpenCases: row.OpenCases, Inbox: row.Inbox,
 		UnreadConversations: row.UnreadConversations, UnreadChannels: row.UnreadChannels, SharedAgents: row.SharedAgents,
-		Administrator: c.Administrator,
+		AnyStopped: row.AnyStopped, Administrator: c.Administrator,
 	}, nil
 }
 
