@@ -25,4 +25,12 @@ func TestAnOpenPageFollowsABudgetAndAStopOfAll(t *testing.T) {
 	p.click("Start all agents and sessions")
 	p.stopsSeeing(notice)
 	bot.OK("read", nil)
+
+	// The list of agents offers to start all only while one is stopped.
+	p.open("/me/agents")
+	Lacks(t, p.eval(pageText), "Start all")
+	owner.OK("agent_stop", J{"participants": []string{bot.ID}})
+	p.openDialog("Start all")
+	p.click("Start all agents and sessions")
+	p.stopsSeeing("Start all")
 }

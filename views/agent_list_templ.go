@@ -114,7 +114,7 @@ func AgentListPage(d AgentListData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.DialogLink(Agents.Path("start"), ui.Button{Label: "Start all", Icon: ui.IconStart, Weight: ui.Normal + " unless-blank"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = startAllButton(s).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
