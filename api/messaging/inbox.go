@@ -25,6 +25,7 @@ const (
 type InboxListRequest struct {
 	State api.InboxState `json:"state,omitempty" jsonschema:"open (the default), snoozed or done."`
 	Item  string         `json:"item,omitempty" jsonschema:"Only the item with this id, with its whole text. The list is empty once it is settled."`
+	Brief bool           `json:"brief,omitempty" jsonschema:"Leaves the details out of a list, which may then name an item that has just gone."`
 	api.Paging
 }
 

@@ -93,6 +93,10 @@ func TestTheInboxPagesThroughEveryItemOnce(t *testing.T) {
 	}
 	Equal(t, got, want)
 	Equal(t, cursor, "")
+
+	brief := v.owner.OK("inbox", J{"brief": true})
+	Equal(t, brief.Get("items.#.id").Raw, v.owner.OK("inbox", nil).Get("items.#.id").Raw)
+	Lacks(t, brief.Raw, "message 0")
 }
 
 func TestEachInboxHoldsExactlyTheOpenCasesThatItsPersonMaySee(t *testing.T) {

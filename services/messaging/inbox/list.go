@@ -53,6 +53,9 @@ func (s *Service) list(ctx context.Context, c core.Caller, in wire.InboxListRequ
 	for i, row := range rows {
 		items[i] = row.InboxItem
 	}
+	if in.Brief {
+		return wire.InboxPage{Items: items, NextCursor: cursor}, nil
+	}
 	items, err = s.Describe(ctx, c.Account, items, api.InboxExcerpt)
 	if err != nil {
 		return wire.InboxPage{}, err
