@@ -177,7 +177,7 @@ func snoozeEnd(now time.Time, when string) (time.Time, error) {
 // nextInboxPath is where an action on an item leads: to the one that followed it, or to the first if that has gone too.
 func (r *Request) nextInboxPath(ctx context.Context, position views.InboxPosition, pairs ...string) string {
 	// The action stands whether or not this answers, and the list's own page says if it does not.
-	list, _ := r.loadInboxPage(ctx, position)
+	list, _ := messaging.InboxList.Do(ctx, r.Messaging, inboxListRequest(position))
 	others := slices.DeleteFunc(list.Items, func(item api.InboxItem) bool { return item.ID == position.Item })
 	return position.Path(views.NextItem(others, position.Item, position.Next), pairs...)
 }

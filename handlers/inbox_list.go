@@ -12,14 +12,8 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-const (
-	// settledShape is that of a page whose item was settled before it was loaded, and which so has no way to answer.
-	settledShape = "settled"
-	// maxInboxMessages is how many of a conversation's newest messages its item shows.
-	maxInboxMessages = 10
-	// loopMessages are enough to tell whether the agents were getting anywhere.
-	loopMessages = 4
-)
+// settledShape is that of a page whose item was settled before it was loaded, and which so has no way to answer.
+const settledShape = "settled"
 
 // InboxList shows what needs the person, beside the item that the address names.
 func InboxList(ctx context.Context, r *Request) (views.Page, error) {
@@ -27,14 +21,14 @@ func InboxList(ctx context.Context, r *Request) (views.Page, error) {
 	if id != "" && views.InboxKindOf(id) == "" {
 		return views.Page{}, api.Errorf(http.StatusNotFound, "There is no such item.")
 	}
-	data, err := r.loadInbox(ctx, id)
+	position := views.InboxPosition{Item: id, List: r.queryWith("state", "page")}
+	list := position.Path("")
+	page := views.Page{Title: "Inbox", Section: views.Inbox, Stream: list, PaneOnly: id != "" && r.ShownList == list}
+	data, err := r.loadInbox(ctx, position, page.PaneOnly)
 	if err != nil {
 		return views.Page{}, err
 	}
-	list := data.Position.Path("")
-	page := views.Page{Title: "Inbox", Section: views.Inbox, Stream: list, Partial: data.Outage != ""}
-	// The list is read even so, since an item's page names its neighbours.
-	page.PaneOnly = id != "" && r.ShownList == list
+	page.Partial = data.Outage != ""
 	if !page.PaneOnly {
 		summary, err := r.Summary()
 		if err != nil {
@@ -71,16 +65,19 @@ func InboxShortcuts(context.Context, *Request) (views.Page, error) {
 	return dialog(views.Inbox, "Shortcuts", views.InboxShortcutsPage()), nil
 }
 
-func (r *Request) loadInbox(ctx context.Context, id string) (views.InboxData, error) {
-	data := views.InboxData{Position: views.InboxPosition{Item: id, List: r.queryWith("state", "page")}}
+// loadInbox reads only the list's order for a pane alone, which needs no more to name its neighbours.
+func (r *Request) loadInbox(ctx context.Context, position views.InboxPosition, paneOnly bool) (views.InboxData, error) {
+	data := views.InboxData{Position: position}
 	var list messaging.InboxPage
 	err := inParallel(
 		func() (err error) {
-			list, err = r.loadInboxPage(ctx, data.Position)
+			in := inboxListRequest(position)
+			in.Brief = paneOnly
+			list, err = messaging.InboxList.Do(ctx, r.Messaging, in)
 			return err
 		},
 		func() (err error) {
-			data.Item, err = r.loadInboxItem(ctx, id)
+			data.Item, err = r.loadInboxItem(ctx, position.Item)
 			if err != nil {
 				return err
 			}
@@ -103,9 +100,8 @@ func (r *Request) loadInbox(ctx context.Context, id string) (views.InboxData, er
 	return data, nil
 }
 
-func (r *Request) loadInboxPage(ctx context.Context, position views.InboxPosition) (messaging.InboxPage, error) {
-	in := messaging.InboxListRequest{State: position.State(), Paging: pagingOf(position.List)}
-	return messaging.InboxList.Do(ctx, r.Messaging, in)
+func inboxListRequest(position views.InboxPosition) messaging.InboxListRequest {
+	return messaging.InboxListRequest{State: position.State(), Paging: pagingOf(position.List)}
 }
 
 // loadInboxItem returns nil for an item that is settled, and for what is no item's id.
@@ -121,86 +117,6 @@ func (r *Request) loadInboxItem(ctx context.Context, id string) (*api.InboxItem,
 		return nil, nil
 	}
 	return &found.Items[0], nil
-}
-
-// loadInboxContext loads what an item needs beyond its own details. Without it the item shows those, and says why if a service is down.
-func (r *Request) loadInboxContext(ctx context.Context, item *api.InboxItem) (views.InboxContext, error) {
-	if item == nil {
-		return views.InboxContext{}, nil
-	}
-	found, err := r.loadContextOfKind(ctx, *item)
-	if isOutage(err) {
-		return views.InboxContext{Outage: api.AsError(err).Message}, nil
-	}
-	if api.HasStatus(err, http.StatusNotFound) || api.HasStatus(err, http.StatusForbidden) {
-		// The subject has just gone, and the item follows it with the next update.
-		return views.InboxContext{}, nil
-	}
-	return found, err
-}
-
-func (r *Request) loadContextOfKind(ctx context.Context, item api.InboxItem) (views.InboxContext, error) {
-	switch item.Kind {
-	case api.InboxMessage:
-		// One that was read shows what the new ones follow.
-		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: min(item.Count+1, maxInboxMessages)})
-	case api.InboxMention:
-		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Message: item.Message, Limit: contextSize})
-	case api.InboxLoop:
-		return r.loadInboxMessages(ctx, messaging.HistoryRequest{Channel: item.Channel, Limit: loopMessages})
-	case api.InboxQuestion:
-		return r.loadUnreadBeside(ctx, item)
-	case api.InboxReport, api.InboxAppeal:
-		return r.loadInboxCase(ctx, item.Subject)
-	}
-	// A request for consent has all of its ticket in its text.
-	if item.Ticket == "" || item.Kind == api.InboxConsent {
-		return views.InboxContext{}, nil
-	}
-	in := projects.TicketRequest{Key: item.Ticket, IncludeLedger: new(false), IncludeComments: item.Kind != api.InboxHandoff}
-	ticket, err := projects.GetTicket.Do(ctx, projects.In(r.Projects, item.Project), in)
-	if err != nil {
-		return views.InboxContext{}, err
-	}
-	return views.InboxContext{Ticket: &ticket}, nil
-}
-
-func (r *Request) loadInboxMessages(ctx context.Context, in messaging.HistoryRequest) (views.InboxContext, error) {
-	history, err := messaging.History.Do(ctx, r.Messaging, in)
-	if err != nil {
-		return views.InboxContext{}, err
-	}
-	return views.InboxContext{Messages: history.Messages, TakenOverFrom: views.TakenOverFrom(history.Parties)}, nil
-}
-
-// loadUnreadBeside loads what else a question's asker has lately said, which may change the answer.
-func (r *Request) loadUnreadBeside(ctx context.Context, question api.InboxItem) (views.InboxContext, error) {
-	history, err := messaging.History.Do(ctx, r.Messaging, messaging.HistoryRequest{Channel: question.Channel, Limit: maxInboxMessages})
-	if err != nil {
-		return views.InboxContext{}, err
-	}
-	var found views.InboxContext
-	for _, m := range history.Messages {
-		if m.Seq > history.ReadTo && m.Sender == question.From && !m.Question {
-			found.Messages = append(found.Messages, m)
-		}
-	}
-	if question.Direct && len(found.Messages) > 0 && history.Unread <= int64(len(history.Messages)) {
-		found.ShownTo = found.Messages[len(found.Messages)-1].Seq
-	}
-	return found, nil
-}
-
-func (r *Request) loadInboxCase(ctx context.Context, id string) (views.InboxContext, error) {
-	found, err := r.loadCase(ctx, id)
-	if err != nil {
-		return views.InboxContext{}, err
-	}
-	around, err := r.loadMessagesAround(ctx, found)
-	if err != nil {
-		return views.InboxContext{}, err
-	}
-	return views.InboxContext{Case: &found, Messages: around}, nil
 }
 
 // addAnswerForm gives the page its text box, and shows a refusal beside whatever was refused.

@@ -15,6 +15,7 @@ import (
 
 // InboxData is a page of the inbox, beside the item that the address names.
 type InboxData struct {
+	// Items have no details if only the pane is drawn.
 	Items []api.InboxItem
 	Pager ui.Pager
 	// Open counts the open items, as the summary does.

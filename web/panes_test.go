@@ -1,8 +1,11 @@
 package web_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"testing"
 
 	"github.com/meshdeck/meshdeck/internal/tools/harness"
@@ -49,6 +52,33 @@ func TestATabThatHasTheListGetsThePaneAlone(t *testing.T) {
 			Lacks(t, ask(stranger, c.address, nil, "Meshdeck-List", c.list).Body, c.words)
 		})
 	}
+}
+
+func TestAnInboxItemAloneNamesItsNeighboursWithoutDescribingTheList(t *testing.T) {
+	t.Parallel()
+	var described atomic.Int32
+	w := Start(t, intercept("/api/tzmesh/inbox", func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		res, err := next.RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		defer res.Body.Close()
+		body, err := io.ReadAll(res.Body)
+		described.Add(int32(bytes.Count(body, []byte("some words"))))
+		answer := *res
+		answer.Body = io.NopCloser(bytes.NewReader(body))
+		return &answer, err
+	}))
+	owner := w.Account("acme")
+	for _, name := range []string{"one", "two", "three"} {
+		owner.Agent(name).Say("acme", "some words")
+	}
+	Eventually(t, "three items", func() bool { return owner.OK("inbox", nil).Get("items.#").Int() == 3 })
+	browser, ids := w.SignIn(owner), owner.OK("inbox", nil).Get("items.#.id").Array()
+	described.Store(0)
+	pane := ask(browser, "/me/inbox/"+ids[1].Str, nil, "Meshdeck-List", "/me/inbox").Body
+	Has(t, pane, ids[0].Str+`" aria-label="Previous item"`, ids[2].Str+`" aria-label="Next item"`)
+	Equal(t, described.Load(), 1)
 }
 
 func TestAFormsAnswerBringsTheNextPageAndItsToastOnce(t *testing.T) {
