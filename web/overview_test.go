@@ -20,7 +20,7 @@ func TestTheOverviewSaysWhatEachAgentIsDoing(t *testing.T) {
 	key := fix.lead().OK("POST /api/mesh/ticket", ticket).Get("data.key").Str
 	worker.OK("POST /api/mesh/begin", J{"acknowledgeCriteria": true, "ticketId": key, "files": []string{"yen.go"}})
 	overview.Await("Round the yen")
-	worker.Say(resting.Handle, "Two <b>tests</b>\npass")
+	worker.Say(resting.Handle, "**Two** <b>tests</b>\n`pass`")
 	overview.Await("Two &lt;b&gt;tests&lt;/b&gt; pass")
 	asker.OK("send", J{"to": "acme", "text": "May I?", "choices": []string{"Yes", "No"}})
 	fix.owner.OK("agent_stop", J{"participants": []string{resting.ID}, "reason": "Too noisy"})

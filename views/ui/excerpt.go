@@ -52,21 +52,6 @@ func Excerpt(text, query string) templ.Component {
 	})
 }
 
-// Preview is the start of a message, for one line of a list. It ends before a block of code or a table, and has no colours.
-func Preview(start string) templ.Component {
-	// The start may end inside a colour's code.
-	if i := strings.LastIndexByte(start, '\x1b'); i >= 0 && strings.Trim(start[i+1:], "[0123456789;:…") == "" {
-		start = start[:i]
-	}
-	start = withoutColours(start)
-	for _, block := range []string{"\n```", "\n|"} {
-		if before, _, found := strings.Cut(start, block); found && !strings.HasPrefix(start, block[1:]) {
-			start = strings.TrimSpace(before) + " …"
-		}
-	}
-	return Text(start)
-}
-
 // findHits marks the letters that fold into any of the words.
 // Folding can change a letter's length, so each folded byte remembers its letter.
 func findHits(letters []rune, words []string) []bool {

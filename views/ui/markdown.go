@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
@@ -67,8 +66,7 @@ func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.
 	before := block.PrecendingCharacter()
 	node := s.InlineParser.Parse(parent, block, pc)
 	if mark, ok := node.(*parser.Delimiter); ok {
-		startsWord := before > unicode.MaxASCII || unicode.IsSpace(before) || strings.ContainsRune(`("'`, before)
-		mark.CanOpen = mark.CanOpen && startsWord && !strings.ContainsRune("./", rune(block.Peek()))
+		mark.CanOpen = mark.CanOpen && mayPrecedeEmphasis(before) && !strings.ContainsRune("./", rune(block.Peek()))
 	}
 	return node
 }

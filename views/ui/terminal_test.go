@@ -61,12 +61,8 @@ func TestColoursReachEveryPartOfAMessageButNotItsTypedForm(t *testing.T) {
 }
 
 func TestExcerptsHaveNoColourCodes(t *testing.T) {
-	for text, want := range map[string]string{
-		"\x1b[32mok\x1b[0m then \x1b[1;3": "ok then ", "It will:\n\n```go\nx": "It will: …", "```go\nx\n```": "```go\nx\n```",
-	} {
-		if got := markupOf(t, Preview(text)); got != want {
-			t.Errorf("%q gives %q, want %q", text, got, want)
-		}
+	if got := markupOf(t, Preview("\x1b[32mok\x1b[0m then \x1b[1;3")); got != "ok then " {
+		t.Errorf("the preview is %q", got)
 	}
 	if got := markupOf(t, Excerpt("\x1b[31mFAIL\x1b[0m a", "fail")); got != "<mark>FAIL</mark> a" {
 		t.Errorf("the excerpt is %s", got)
