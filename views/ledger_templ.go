@@ -273,11 +273,11 @@ func entryRows(project, idPrefix string, entries []projects.Entry, mayErase bool
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\" class=\"py-2.5\"><p class=\"hint flex flex-wrap items-center gap-x-2 wrap-anywhere\"><span class=\"py-0.5 font-medium text-ink\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "\" class=\"py-2.5\"><p class=\"hint flex flex-wrap items-center gap-x-2 wrap-anywhere\"><span class=\"flex min-w-0 py-0.5 font-medium text-ink\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = sessionLink(e.Author, e.Session).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = projectName(project, e.Author, e.Session).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -240,11 +240,11 @@ func projectAgentRow(p projects.Listing, a projects.Agent, own bool, teammates T
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "\" class=\"flex flex-col gap-2.5 py-4 first:pt-0\"><div class=\"toolbar mb-0\"><div class=\"actions\"><h2 class=\"wrap-anywhere\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "\" class=\"flex flex-col gap-2.5 py-4 first:pt-0\"><div class=\"toolbar mb-0\"><div class=\"actions\"><h2 class=\"flex min-w-0 wrap-anywhere\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = sessionLink(a.Name, a.Session).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = projectName(p.ID, a.Name, a.Session).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
