@@ -27,6 +27,8 @@ async function post(form, url, headers, unanswered, abort) {
   sending.delete(action);
   if (answer.state) showState(answer.state);
   if (answer.done) dropDraft(action);
+  // An earlier act's "Saved" would cover the refusal, or be taken for the answer.
+  else document.getElementById("toasts")?.replaceChildren();
   return answer;
 }
 
@@ -38,6 +40,7 @@ async function post(form, url, headers, unanswered, abort) {
 export const postInBackground = (form, unanswered) => post(form, actionOf(form), { "Meshdeck-Background": "true" }, unanswered);
 
 /**
+ * Shows a refusal in its form, or failing that above the toasts, where no other act's can replace it.
  * @param {HTMLFormElement} form
  * @param {string} text
  */
@@ -46,7 +49,7 @@ export function showProblem(form, text) {
   const note = document.createElement("p");
   note.className = slot ? "notice tone-danger" : "toast";
   note.textContent = text;
-  (slot ?? document.getElementById("toasts"))?.replaceChildren(note);
+  (slot ?? document.getElementById("refusals"))?.replaceChildren(note);
   note.scrollIntoView({ block: "nearest" });
 }
 
