@@ -213,7 +213,7 @@ func SelectAllCheckbox() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<label class=\"pick needs-script\"><input type=\"checkbox\" id=\"pick-all\" aria-label=\"Select every row on this page\"></label>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<label class=\"pick pick-all needs-script\"><input type=\"checkbox\" id=\"pick-all\" aria-label=\"Select every row on this page\"></label>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
