@@ -51,7 +51,8 @@ async function flush() {
   while (sending) await sending;
   due = false;
   if (editor()?.hasAttribute("aria-busy")) return sendIn(RETRY_MS);
-  await (sending = send().finally(() => (sending = undefined)));
+  sending = send().finally(() => (sending = undefined));
+  await sending;
 }
 
 /** @param {number} delay */

@@ -63,7 +63,8 @@ function showStatus(message, problem) {
 function showOutcome(message, sent, problem) {
   delete message.dataset.after;
   if (sent) {
-    message.dataset.seq = String((lastSent = sent));
+    lastSent = sent;
+    message.dataset.seq = String(sent);
     message.querySelector("[role=status]")?.replaceChildren("Sent");
   } else {
     showStatus(message, problem ?? UNCONFIRMED);
@@ -71,14 +72,22 @@ function showOutcome(message, sent, problem) {
   makeWay();
 }
 
+/**
+ * The outcome of the last message that is on its way in the same conversation.
+ * @param {string} action
+ */
+function outcomeAhead(action) {
+  const [conversation] = action.split("#");
+  const ahead = [...queued.keys()].filter((other) => other.startsWith(`${conversation}#`));
+  return queued.get(ahead[ahead.length - 1]) ?? Promise.resolve(true);
+}
+
 /** @param {HTMLFormElement} message */
 function send(message) {
   const action = actionOf(message);
   if (queued.has(action)) return;
-  const [conversation] = action.split("#");
-  const ahead = [...queued].filter(([other]) => other.startsWith(`${conversation}#`)).at(-1)?.[1] ?? Promise.resolve(true);
   showStatus(message, "");
-  const outcome = ahead.then(async (previousSent) => {
+  const outcome = outcomeAhead(action).then(async (previousSent) => {
     message.dataset.after = String(Math.max(run().total, lastSent));
     const { done, problem, sent } = previousSent ? await postInBackground(message, UNCONFIRMED) : { problem: HELD_BACK };
     queued.delete(action);
@@ -163,7 +172,9 @@ function restoreUnsent() {
 
 // It captures, so that it comes before the pane is put in its place.
 document.addEventListener("afterpatch", makeWay, true);
-document.addEventListener("afterpatch", (event) => /** @type {CustomEvent<string>} */ (event).detail === "#content" && restoreUnsent());
+document.addEventListener("afterpatch", (event) => {
+  if (/** @type {CustomEvent<string>} */ (event).detail === "#content") restoreUnsent();
+});
 document.addEventListener("arrived", () => {
   lastSent = 0;
   restoreUnsent();

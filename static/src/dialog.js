@@ -33,7 +33,8 @@ function showTemplate(id) {
 /** @param {string} url */
 export async function openDialog(url) {
   opening.abort();
-  const { signal } = (opening = new AbortController());
+  opening = new AbortController();
+  const { signal } = opening;
   opened = url;
   const release = holdKeys();
   if (!dialog().open) {

@@ -70,6 +70,12 @@ function setValue(control, value) {
 const controlsOf = (form) => /** @type {Control[]} */ ([...form.querySelectorAll(DRAFTED_CONTROLS)]);
 
 /**
+ * The element around the controls that make one field, and so are kept or dropped together.
+ * @param {Control} control
+ */
+const fieldAround = (control) => control.closest(".draft-field") ?? control.closest(".field, fieldset") ?? control;
+
+/**
  * Notes the fields of a form that are edited. An edit that was undone is no draft, and must not hide a newer value later.
  * @param {HTMLFormElement} form
  */
@@ -81,7 +87,7 @@ export function keepDraft(form) {
   /** @type {Set<Element>} */
   const edited = new Set();
   for (const control of controlsOf(form)) {
-    const group = control.matches(ABOUT_FORM) ? form : (control.closest(".draft-field") ?? control.closest(".field, fieldset") ?? control);
+    const group = control.matches(ABOUT_FORM) ? form : fieldAround(control);
     // A colleague's version is shown only by a refusal, so after a reload the draft must meet that refusal again.
     const hasConflict = control.name.startsWith("was.") && group.querySelector(".other-text");
     const value = (hasConflict && before[control.name]?.value) || valueOf(control);
@@ -153,10 +159,12 @@ export function restoreDraft(form, draft) {
     }
     for (const [name, { value }] of Object.entries(field)) {
       const control = controls.get(name);
+      if (!control || valueOf(control) === value) continue;
+      const isShown = control.type !== "hidden";
       // On a slow network, typing can begin before this script has arrived.
-      if (!control || valueOf(control) === value || (control.type !== "hidden" && valueOf(control) !== renderedValueOf(control))) continue;
+      if (isShown && valueOf(control) !== renderedValueOf(control)) continue;
       setValue(control, value);
-      differs ||= control.type !== "hidden";
+      differs ||= isShown;
     }
   }
   const notice = form.querySelector(".restored");

@@ -63,12 +63,16 @@ export async function connect() {
   closeStream();
   // A browser gives a site six connections, so a tab that is out of sight holds none.
   if (document.hidden) return;
-  const mine = (stream = new AbortController());
+  const mine = new AbortController();
+  stream = mine;
   address = currentAddress();
   let signedOut = false;
   const watchForSilence = () => {
     clearTimeout(timer);
-    timer = setTimeout(() => (showState("stale"), connect()), SILENCE_MS);
+    timer = setTimeout(() => {
+      showState("stale");
+      connect();
+    }, SILENCE_MS);
   };
   watchForSilence();
   if (retry === FIRST_RETRY_MS) openSpareConnections();
@@ -102,11 +106,24 @@ document.addEventListener("visibilitychange", connect);
 addEventListener("online", connect);
 addEventListener("offline", connect);
 // Firefox cuts the stream as soon as another page is asked for, which would look like an outage. This page may yet stay.
-addEventListener("beforeunload", () => (closeStream(), reconnectIn(LEAVING_MS)));
+addEventListener("beforeunload", () => {
+  closeStream();
+  reconnectIn(LEAVING_MS);
+});
 addEventListener("pagehide", () => stream.abort());
-document.addEventListener("arrived", () => (showState("connecting"), connect()));
-addEventListener("pageshow", (event) => event.persisted && connect());
+addEventListener("pageshow", (event) => {
+  if (event.persisted) connect();
+});
+document.addEventListener("arrived", () => {
+  showState("connecting");
+  connect();
+});
+
+function followMovedStream() {
+  if (address !== currentAddress() && !stream.signal.aborted) connect();
+}
+
 document.addEventListener("afterpatch", () => {
   // The rest of the update that moved the stream arrives first.
-  if (address && address !== currentAddress()) setTimeout(() => address !== currentAddress() && !stream.signal.aborted && connect());
+  if (address && address !== currentAddress()) setTimeout(followMovedStream);
 });

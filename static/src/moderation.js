@@ -14,7 +14,10 @@ function neighbour(step) {
   const rows = all(".queue a.row");
   let at = rows.findIndex((row) => row === currentRow());
   // If a colleague has closed this case, its place in the queue is just before the row that followed it.
-  if (at < 0) at = Math.max(0, rows.findIndex((row) => row === lastRow)) - (step > 0 ? 1 : 0);
+  if (at < 0) {
+    const follower = Math.max(0, rows.findIndex((row) => row === lastRow));
+    at = step > 0 ? follower - 1 : follower;
+  }
   const row = step > 0 ? rows.slice(at + 1).find((each) => !each.closest("[data-taken]")) : rows[at - 1];
   return row ?? neighbouringPage(step);
 }

@@ -58,40 +58,55 @@ async function load(url, headers, request) {
 }
 
 /**
- * Listeners of "arrived" do for the new page, or pane, what they do when one loads.
- * @param {string} href
- * @param {Visit} [visit]
- * @returns {Promise<string | undefined>} Why a filter was not applied.
+ * Makes a visit the one that counts. One that was on its way is overtaken, and its answer is ignored.
+ * @param {Visit} visit
  */
-export async function go(href, visit = {}) {
-  const url = new URL(href, location.href);
-  const { link, filters, traversed } = visit;
+function begin({ filters, traversed }) {
   const overtaken = pending;
-  const mine = (pending = { request: new AbortController(), release: filters ? undefined : holdKeys() });
+  pending = { request: new AbortController(), release: filters ? undefined : holdKeys() };
   overtaken?.release?.();
   setTimeout(() => overtaken?.request.abort(), OVERTAKEN_MS);
   closeStream();
   stopWaiting();
   if (!traversed && !overtaken) shown = address();
-  if (!filters) showWaiting(url, link);
+  return pending;
+}
 
-  const wantsWhole = filters || link?.hasAttribute("data-whole") || (traversed && placeAt(address())?.list !== shownList());
+/** @param {Visit} visit */
+function needsWholePage({ link, filters, traversed }) {
+  const returnsToAnotherList = traversed && placeAt(address())?.list !== shownList();
+  return filters || link?.hasAttribute("data-whole") || returnsToAnotherList;
+}
+
+/**
+ * Listeners of "arrived" do for the new page, or pane, what they do when one loads.
+ * @param {string} href
+ * @param {Visit} [visit]
+ * @returns {Promise<string | void>} Why a filter was not applied.
+ */
+export async function go(href, visit = {}) {
+  const url = new URL(href, location.href);
+  const mine = begin(visit);
+  if (!visit.filters) showWaiting(url, visit.link);
+
   const list = shownList();
-  let html = visit.html ?? (await load(url, wantsWhole ? {} : listHeader(), mine.request));
+  let html = visit.html ?? (await load(url, needsWholePage(visit) ? {} : listHeader(), mine.request));
   // A refused form has drawn the page again meanwhile, so a pane alone would not fit.
   if (pending === mine && list !== shownList()) html = await load(url, {}, mine.request);
   if (pending !== mine) return;
   pending = undefined;
   stopWaiting();
+
   const page = new DOMParser().parseFromString(html ?? "", "text/html");
-  const isUsable = fitsHere(page) && (!filters || page.querySelector("[data-filters]"));
+  const isUsable = fitsHere(page) && (!visit.filters || page.querySelector("[data-filters]"));
   mine.release?.(!isUsable);
   if (isUsable) return arrive(url, page, visit);
 
   connect();
-  if (html !== undefined && !fitsHere(page)) return traversed ? void location.reload() : void location.assign(url);
+  const isForBrowser = html !== undefined && !fitsHere(page);
+  if (isForBrowser) return visit.traversed ? location.reload() : location.assign(url);
   const problem = page.querySelector(".empty p")?.textContent ?? "Meshdeck did not answer, so this page may be out of date.";
-  if (filters) return problem;
+  if (visit.filters) return problem;
   // The address must name what is shown, since forms and drafts go by it.
   if (shown !== address()) history.pushState(null, "", shown);
   explain("The next page did not load", problem);
@@ -99,9 +114,20 @@ export async function go(href, visit = {}) {
 
 /**
  * @param {URL} url
+ * @param {boolean} isNewEntry
+ */
+function setAddress(url, isNewEntry) {
+  // The browser would scroll before the page that Back leads to has come.
+  history.scrollRestoration = "manual";
+  if (isNewEntry) history.pushState(null, "", url);
+  else history.replaceState(null, "", url);
+  shown = address();
+}
+
+/**
+ * @param {URL} url
  * @param {Document} page
  * @param {Visit} visit
- * @returns {undefined}
  */
 function arrive(url, page, visit) {
   const { filters, traversed, saved } = visit;
@@ -111,26 +137,31 @@ function arrive(url, page, visit) {
   const field = /** @type {HTMLTextAreaElement} */ (document.activeElement);
   // It has opened again if the tab was shown meanwhile.
   closeStream();
-  // The browser would scroll before the page that Back leads to has come.
-  history.scrollRestoration = "manual";
-  history[filters || traversed || isSamePage ? "replaceState" : "pushState"](null, "", url);
-  shown = address();
+  setAddress(url, !filters && !traversed && !isSamePage);
   if (filters?.isConnected && visit.keepsPane) {
     swapList(page, filters);
-    return void connect();
+    connect();
+    return;
   }
   if (!filters) dialog().close();
   emit("leaving", null);
   const part = swap(page, filters);
 
-  const place = traversed ? placeAt(shown) : undefined;
-  const staysPut = filters || (saved && isSamePage) || (before.list && before.list === shownList());
-  restoreList(place ?? (staysPut ? before : undefined));
-  if (!place && !filters) revealRow();
-  if (!place) document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  if (!filters) focusOn(part, before.list === shownList() ? oldPath : "");
+  const isSameList = before.list === shownList();
+  const returnedTo = traversed ? placeAt(shown) : undefined;
+  if (returnedTo) {
+    restoreList(returnedTo);
+  } else {
+    const staysPut = filters || (saved && isSamePage) || (before.list && isSameList);
+    restoreList(staysPut ? before : undefined);
+    if (!filters) revealRow();
+    document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  }
+  if (!filters) focusOn(part, isSameList ? oldPath : "");
   emit("arrived", { ...visit, before });
-  restorePane(place ?? (saved && url.pathname === oldPath ? before : undefined));
+
+  if (returnedTo) restorePane(returnedTo);
+  else if (saved && url.pathname === oldPath) restorePane(before);
   if (saved && isSamePage) returnTo(field);
 }
 
@@ -155,6 +186,8 @@ addEventListener("submit", (event) => {
   go(url.href);
 });
 
-addEventListener("popstate", () => (shown !== address() || pending) && go(location.href, { traversed: true }));
+addEventListener("popstate", () => {
+  if (shown !== address() || pending) go(location.href, { traversed: true });
+});
 document.addEventListener("followed", () => (shown = address()));
 addEventListener("pagehide", () => (history.scrollRestoration = "auto"));

@@ -20,7 +20,13 @@ export const placeAt = (address) => places.get(address);
 /** @param {string} address Of the page that is shown. */
 export function notePlace(address) {
   if (list()?.checkVisibility()) listTop = list()?.scrollTop ?? 0;
-  const place = { list: shownList(), pageTop: scrollY, listTop, boardLeft: board()?.scrollLeft ?? 0, paneTop: paneBody()?.scrollTop ?? 0 };
+  const place = {
+    list: shownList(),
+    pageTop: scrollY,
+    listTop,
+    boardLeft: board()?.scrollLeft ?? 0,
+    paneTop: paneBody()?.scrollTop ?? 0,
+  };
   places.set(address, place);
   return place;
 }
@@ -33,16 +39,19 @@ export function restoreList(place) {
   board()?.scrollTo(place?.boardLeft ?? 0, 0);
 }
 
-/** @param {Place} [place] A pane that was not scrolled opens where it likes, such as at its first unread message. */
+/** @param {Place} place A pane that was not scrolled opens where it likes, such as at its first unread message. */
 export function restorePane(place) {
-  if (place?.paneTop) paneBody()?.scrollTo(0, place.paneTop);
+  if (place.paneTop) paneBody()?.scrollTo(0, place.paneTop);
 }
 
 /** @param {Element | null} [row] It is left where it is if the pointer could have reached it. */
 export function revealRow(row = document.querySelector(".split:has(.pane-head) .row[aria-current]")) {
-  const [box, frame] = [row?.getBoundingClientRect(), row?.closest(".split-list")?.getBoundingClientRect()];
-  if (!box || !frame || !document.getElementById("pane")?.checkVisibility() || row?.matches(":hover")) return;
-  if (box.top < frame.top || box.bottom > frame.bottom) row?.scrollIntoView({ block: "nearest" });
+  const scroller = row?.closest(".split-list");
+  if (!row || !scroller || row.matches(":hover")) return;
+  if (!document.getElementById("pane")?.checkVisibility()) return;
+  const box = row.getBoundingClientRect();
+  const frame = scroller.getBoundingClientRect();
+  if (box.top < frame.top || box.bottom > frame.bottom) row.scrollIntoView({ block: "nearest" });
 }
 
 revealRow();

@@ -38,8 +38,9 @@ function itemsOf(pieces) {
   /** @type {[string, number, number][]} */
   const items = [];
   for (let at = 0; at < pieces.length; at++) {
-    const [hash, from] = [pieces[at].match(ITEM_HASH)?.[1], at];
+    const hash = pieces[at].match(ITEM_HASH)?.[1];
     if (!hash) continue;
+    const from = at;
     while (at < pieces.length && !pieces[at].startsWith(ITEM_END)) at++;
     items.push([hash, from, at - from]);
   }
@@ -79,7 +80,8 @@ export function applyChange(regions, id, [hash, ...steps]) {
 export function toDraw(region, pieces) {
   sources.set(region.id, pieces);
   const shown = new Map([...region.querySelectorAll("[data-item]")].map((item) => [item.getAttribute("data-item"), item]));
-  let [html, next] = ["", 0];
+  let html = "";
+  let next = 0;
   for (const [hash, from, count] of itemsOf(pieces)) {
     const item = shown.get(hash);
     if (!item) continue;

@@ -66,19 +66,33 @@ function moveRun(kind, seq) {
 
 const isPinned = () => document.querySelector("#stream a[href*='around=']") !== null;
 
+/**
+ * Whether the reader is near an edge of the run that has more messages beyond it.
+ * @param {Element} body
+ */
+function isNearUnloaded(body) {
+  const near = LOAD_WITHIN * body.clientHeight;
+  const below = fromEnd(body);
+  const above = body.scrollHeight - body.clientHeight - below;
+  return (run().first > 1 && above < near) || (Boolean(newestLink()) && below < near);
+}
+
 /** @param {boolean} scrolled Otherwise the page has changed, which is a reason to move only if it pushes the reader out. */
 function look(scrolled) {
   const body = pane();
   if (!body?.clientHeight || leaping) return;
   const { first, total } = run();
-  const [below, near] = [fromEnd(body), LOAD_WITHIN * body.clientHeight];
   if (isAtNewest(body)) seenTotal = total;
   offerNewest(total - seenTotal, body);
   if (moving) return;
-  if (isAtNewest(body)) return void (isPinned() && moveRun("since", first - 1));
-  const wantsMore = (first > 1 && body.scrollHeight - body.clientHeight - below < near) || (newestLink() && below < near);
+  if (isAtNewest(body)) {
+    if (isPinned()) moveRun("since", first - 1);
+    return;
+  }
   const isPushed = first > firstBefore && !isPinned();
-  const middle = (isPushed || (scrolled && wantsMore)) && messageAt(body.getBoundingClientRect().top + body.clientHeight / 2);
+  const wantsMore = scrolled && isNearUnloaded(body);
+  if (!isPushed && !wantsMore) return;
+  const middle = messageAt(body.getBoundingClientRect().top + body.clientHeight / 2);
   if (middle) moveRun("around", middle.seq);
 }
 
@@ -87,7 +101,8 @@ function look(scrolled) {
  * @param {HTMLElement} body
  */
 function offerNewest(unseen, body) {
-  const [isAtEnd, isFar] = [fromEnd(body) < AT_END_PX, fromEnd(body) > body.clientHeight || Boolean(newestLink())];
+  const isAtEnd = fromEnd(body) < AT_END_PX;
+  const isFar = fromEnd(body) > body.clientHeight || Boolean(newestLink());
   const offer = /** @type {HTMLElement} */ (document.getElementById("to-newest"));
   const button = /** @type {HTMLElement} */ (offer.firstElementChild);
   const words = unseen > 0 ? `${unseen.toLocaleString("en")} new message${unseen > 1 ? "s" : ""}` : "Go to the newest";
@@ -98,7 +113,8 @@ function offerNewest(unseen, body) {
 }
 
 export function goToNewest() {
-  const [body, newest] = [pane(), newestLink()];
+  const body = pane();
+  const newest = newestLink();
   held = undefined;
   if (body) body.scrollTop += fromEnd(body);
   if (!newest || leaping) return;
@@ -110,7 +126,10 @@ function notePlace() {
   const body = pane();
   firstBefore = run().first;
   following = body !== null && (leaping || isAtNewest(body));
-  if (!body?.clientHeight || following) return void (held = undefined);
+  if (!body?.clientHeight || following) {
+    held = undefined;
+    return;
+  }
   const bottom = held && document.getElementById(held.id)?.getBoundingClientRect().bottom;
   // It has been pushed out and is on its way back, or it has not moved. Measuring again would add up each scroll's rounding.
   const isStillHeld = held && (bottom === undefined ? moving : Math.abs(bottom - held.bottom) < 1);
@@ -118,7 +137,8 @@ function notePlace() {
 }
 
 function restorePlace() {
-  const [body, message] = [pane(), held && document.getElementById(held.id)];
+  const body = pane();
+  const message = held && document.getElementById(held.id);
   if (body && following) body.scrollTop += fromEnd(body);
   else if (body && held && message) body.scrollTop += message.getBoundingClientRect().bottom - held.bottom;
   else if (body && held && !moving) moveRun("around", held.seq);
@@ -141,7 +161,8 @@ function begin() {
 
 /** A distance scrolled would not do for Back, since the conversation opens on another run of messages. */
 function returnToMessage() {
-  const [body, place] = [pane(), placeAt(location.pathname + location.search)];
+  const body = pane();
+  const place = placeAt(location.pathname + location.search);
   const read = place && leftAt.get(place);
   if (!body?.clientHeight || read?.pane !== body.id) return;
   held = read.message;
@@ -171,13 +192,19 @@ document.addEventListener("click", (event) => {
 addEventListener(
   "scroll",
   (event) => {
-    if (event.target === pane()) timer ||= setTimeout(() => ((timer = 0), look(true)), LOOK_AFTER_MS);
+    if (event.target !== pane() || timer) return;
+    timer = setTimeout(() => {
+      timer = 0;
+      look(true);
+    }, LOOK_AFTER_MS);
   },
   true,
 );
 document.addEventListener("leaving", () => {
   const body = pane();
-  left = body?.clientHeight && !isAtNewest(body) ? { pane: body.id, message: messageAt(body.getBoundingClientRect().top) } : undefined;
+  left = undefined;
+  if (!body?.clientHeight || isAtNewest(body)) return;
+  left = { pane: body.id, message: messageAt(body.getBoundingClientRect().top) };
 });
 document.addEventListener("arrived", (event) => {
   const { before, traversed } = /** @type {CustomEvent<import("./navigation.js").Arrival>} */ (event).detail;

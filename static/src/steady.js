@@ -9,7 +9,8 @@ let inView = [];
 let scroller;
 
 document.addEventListener("beforepatch", (event) => {
-  const rows = [...(document.querySelector(/** @type {CustomEvent<string>} */ (event).detail)?.querySelectorAll(ROWS) ?? [])];
+  const region = document.querySelector(/** @type {CustomEvent<string>} */ (event).detail);
+  const rows = [...(region?.querySelectorAll(ROWS) ?? [])];
   scroller = rows[0]?.closest(SCROLLERS);
   inView = (scroller?.scrollTop ? rows : []).flatMap((row) => {
     const { top, bottom } = row.getBoundingClientRect();
@@ -23,7 +24,8 @@ function holdStill() {
     return row ? row.getBoundingClientRect().top - top : [];
   });
   // The median is what most rows did. Of fewer than three, it could be the one that moved.
-  const shift = shifts.length > 2 ? shifts.sort((a, b) => a - b)[shifts.length >> 1] : 0;
+  if (shifts.length < 3) return;
+  const shift = shifts.sort((a, b) => a - b)[Math.floor(shifts.length / 2)];
   if (Math.abs(shift) >= 1) scroller?.scrollBy(0, shift);
 }
 

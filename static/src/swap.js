@@ -1,37 +1,63 @@
 // Puts a page, or the part of one that has come, in the place of what is shown.
 import { shownList } from "./place.js";
 
-/** @param {Document} page Anything else, such as a sign-in, a file or a newer version's page, is the browser's to load. */
+/** @param {Document} page */
+const paneOf = (page) => /** @type {HTMLElement} */ (page.getElementById("pane"));
+
+/** @param {Document} page */
+const filtersOf = (page) => /** @type {Element} */ (page.querySelector("[data-filters]"));
+
+/** @param {Element} asset */
+const isLoaded = (asset) => [...document.head.children].some((loaded) => loaded.isEqualNode(asset));
+
+/**
+ * Whether a page is the same account's, with the same script and styles.
+ * Anything else, such as a sign-in, a file or a newer version's page, is the browser's to load.
+ * @param {Document} page
+ */
 export function fitsHere(page) {
-  const isLoaded = (/** @type {Element} */ asset) => [...document.head.children].some((each) => each.isEqualNode(asset));
-  const assets = [...page.head.querySelectorAll("script, [rel=stylesheet]")];
-  return page.body.dataset.account === document.body.dataset.account && assets.every(isLoaded);
+  if (page.body.dataset.account !== document.body.dataset.account) return false;
+  return [...page.head.querySelectorAll("script, [rel=stylesheet]")].every(isLoaded);
+}
+
+/**
+ * Gives an element its twin's siblings in place of its own.
+ * @param {Element} kept
+ * @param {Element} twin
+ */
+function replaceSiblings(kept, twin) {
+  while (kept.previousSibling) kept.previousSibling.remove();
+  while (kept.nextSibling) kept.nextSibling.remove();
+  const siblings = [...(twin.parentNode?.childNodes ?? [])];
+  const place = siblings.indexOf(twin);
+  kept.before(...siblings.slice(0, place));
+  kept.after(...siblings.slice(place + 1));
 }
 
 /**
  * Replaces all around an element and leaves that where it is, since moving it would end its focus and its composition.
  * @param {Element} kept
  * @param {Element} twin The same element in the new page.
- * @param {Element} [outermost] The last element whose children are replaced.
+ * @param {Element} outermost The last element whose children are replaced.
  */
-function replaceAround(kept, twin, outermost = document.body) {
-  const [parent, newParent] = /** @type {Element[]} */ ([kept.parentElement, twin.parentElement]);
-  const siblings = [...newParent.childNodes];
-  for (const old of [...parent.childNodes]) if (old !== kept) old.remove();
-  kept.before(...siblings.slice(0, siblings.indexOf(twin)));
-  kept.after(...siblings.slice(siblings.indexOf(twin) + 1));
-  // A dialog that was opened meanwhile stays.
-  if (parent.id === "main" && document.querySelector("dialog[open]")) return;
-  if (parent !== outermost) replaceAround(parent, newParent, outermost);
+function replaceAround(kept, twin, outermost) {
+  replaceSiblings(kept, twin);
+  const parent = /** @type {Element} */ (kept.parentElement);
+  // A dialog that was opened meanwhile stands beside #main, and stays.
+  const holdsDialog = parent.id === "main" && document.querySelector("dialog[open]");
+  if (parent === outermost || holdsDialog) return;
+  replaceAround(parent, /** @type {Element} */ (twin.parentElement), outermost);
 }
 
 /**
+ * The same address beside another list.
  * @param {string} address Of what is open beside the list that is shown, or of its stream.
- * @param {string} query Another list's.
+ * @param {string} query The other list's.
  */
 export function besideList(address, query) {
   const url = new URL(address, location.href);
-  for (const name of new URL(shownList(), url).searchParams.keys()) url.searchParams.delete(name);
+  const shownQuery = new URL(shownList(), url).searchParams;
+  for (const name of shownQuery.keys()) url.searchParams.delete(name);
   for (const [name, value] of new URLSearchParams(query)) url.searchParams.append(name, value);
   url.searchParams.sort();
   return url.pathname + url.search;
@@ -43,36 +69,35 @@ export function besideList(address, query) {
  * @param {HTMLFormElement} filters
  */
 export function swapList(page, filters) {
-  const [pane, newPane] = /** @type {HTMLElement[]} */ ([document, page].map((each) => each.getElementById("pane")));
+  const pane = paneOf(document);
+  const newList = paneOf(page).dataset.list ?? "";
+  const [, newQuery = ""] = newList.split("?");
   const stream = /** @type {HTMLAnchorElement} */ (document.querySelector("#stream a"));
-  stream.setAttribute("href", besideList(stream.href, newPane.dataset.list?.split("?")[1] ?? ""));
-  pane.dataset.list = newPane.dataset.list;
-  pane.className = newPane.className;
-  replaceAround(filters, /** @type {Element} */ (page.querySelector("[data-filters]")), filters.closest(".split-list") ?? undefined);
+  stream.setAttribute("href", besideList(stream.href, newQuery));
+  pane.dataset.list = newList;
+  pane.className = paneOf(page).className;
+  replaceAround(filters, filtersOf(page), filters.closest(".split-list") ?? document.body);
 }
 
-/** @param {Document} page It has a pane, and the few elements that go with one. */
-function swapPane(page) {
-  for (const part of [...page.body.children]) document.getElementById(part.id)?.replaceWith(part);
-  for (const row of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".split-list a.row, .card-title"))) {
-    row.ariaCurrent = row.pathname === location.pathname ? "true" : null;
-  }
+function markOpenRow() {
+  const rows = /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".split-list a.row, .card-title"));
+  for (const row of rows) row.ariaCurrent = row.pathname === location.pathname ? "true" : null;
 }
 
 /**
- * @param {Document} page
+ * @param {Document} page A whole one, or a pane with the few elements that go with it.
  * @param {HTMLFormElement} [filters] A form that stays.
  * @returns {HTMLElement} What is new.
  */
 export function swap(page, filters) {
-  const isPane = !page.getElementById("main");
-  if (isPane) {
-    swapPane(page);
-  } else {
-    document.title = page.title;
-    document.documentElement.className = page.documentElement.className;
-    if (filters?.isConnected) replaceAround(filters, /** @type {Element} */ (page.querySelector("[data-filters]")));
-    else document.body.replaceChildren(...page.body.children);
+  if (!page.getElementById("main")) {
+    for (const part of [...page.body.children]) document.getElementById(part.id)?.replaceWith(part);
+    markOpenRow();
+    return paneOf(document);
   }
-  return /** @type {HTMLElement} */ (document.getElementById(isPane ? "pane" : "main"));
+  document.title = page.title;
+  document.documentElement.className = page.documentElement.className;
+  if (filters?.isConnected) replaceAround(filters, filtersOf(page), document.body);
+  else document.body.replaceChildren(...page.body.children);
+  return /** @type {HTMLElement} */ (document.getElementById("main"));
 }
