@@ -31,7 +31,8 @@ func TestAPreviewReadsAsPlainWords(t *testing.T) {
 
 func TestAPreviewLeavesAsTypedWhatIsNoFormatting(t *testing.T) {
 	for _, typed := range []string{
-		"2*3*4 and 2 * 3 * 4", "rm *.go *.md", "src/**/*.js", "f(**kwargs)", "#tavern is #1", "a[i](x)", "one ` tick", "**cut o", "-", "***",
+		"2*3*4 and 2 * 3 * 4", "rm *.go *.md", "src/**/*.js", "f(**kwargs)", "#tavern is #1", "a[i](x)",
+		"one ` tick", "**cut o", "-", "***",
 	} {
 		if got := markupOf(t, Preview(typed)); got != typed {
 			t.Errorf("%q gives %q", typed, got)
