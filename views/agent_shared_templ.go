@@ -371,7 +371,7 @@ func AgentSharedPage(list messaging.SharedConversationList) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = agentBadges(a.Participant).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = agentBadges(&a.Participant).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

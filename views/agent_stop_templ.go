@@ -202,7 +202,7 @@ func pickedAgents(agents []messaging.Record) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = standing(a).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = standing(&a).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

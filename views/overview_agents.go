@@ -74,11 +74,18 @@ func ticketOf(a messaging.Record, work []projects.SessionProject) projects.Sessi
 	return projects.SessionProject{}
 }
 
+func areTwins(a, b messaging.Record) bool {
+	return b.ID != a.ID && b.Repository == a.Repository && b.Branch == a.Branch
+}
+
+// differsByTool reports whether another tool works on a session's branch. Only then is there room on a phone for its own.
+func differsByTool(a messaging.Record, agents []messaging.Record) bool {
+	return a.State != "" && slices.ContainsFunc(agents, func(b messaging.Record) bool { return areTwins(a, b) && b.Host != a.Host })
+}
+
 // twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
 func twinNumber(a messaging.Record, agents []messaging.Record) string {
-	isTwin := func(b messaging.Record) bool {
-		return b.ID != a.ID && b.Repository == a.Repository && b.Branch == a.Branch
-	}
+	isTwin := func(b messaging.Record) bool { return areTwins(a, b) }
 	number := a.Name[len(strings.TrimRight(a.Name, "0123456789")):]
 	if a.State == "" || number == "" || !slices.ContainsFunc(agents, isTwin) {
 		return ""

@@ -140,7 +140,7 @@ func sessionState(state messaging.SessionState) templ.Component {
 }
 
 // standing is a reported session's state, unless it is stopped, and any other participant's presence.
-func standing(a messaging.Record) templ.Component {
+func standing(a *messaging.Record) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -173,7 +173,7 @@ func standing(a messaging.Record) templ.Component {
 }
 
 // stateOrPresence is the most that is known of what a participant is doing. Its children follow that.
-func stateOrPresence(a messaging.Record) templ.Component {
+func stateOrPresence(a *messaging.Record) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -33,6 +33,17 @@ func TestTheOverviewSaysWhatEachAgentIsDoing(t *testing.T) {
 	Equal(t, colleague.OK("GET /api/mesh/project/session", nil).Get("data.projects").Raw, "[]")
 }
 
+func TestAPhoneNamesTheToolsThatShareABranch(t *testing.T) {
+	w := Start(t)
+	owner := w.Account("acme")
+	browser, laptop := w.SignIn(owner), w.Machine(owner)
+	laptop.Report("one", "idle")
+	laptop.Report("two", "idle", J{"host": "Gemini CLI", "branch": "other"})
+	Lacks(t, browser.Open("/me").Body, `"now-tool">`)
+	laptop.Report("three", "idle", J{"host": "Codex"})
+	Has(t, browser.Open("/me").Body, `"now-tool">Claude Code`, `"now-tool">Codex`, `"now-tool max-sm:hidden">Gemini CLI`)
+}
+
 func TestTheMapSaysWhatItLeavesOut(t *testing.T) {
 	w := Start(t)
 	owner := w.Account("acme")
