@@ -129,7 +129,7 @@ func AgentShowPage(d AgentShowData) templ.Component {
 				}
 				templ_7745c5c3_Err = ui.DialogLink(
 					Agents.Path(a.ID, "end"),
-					ui.Button{Label: AgentEndLabel(a), Icon: ui.IconTrash, Weight: ui.Normal + " max-md:order-last"},
+					ui.Button{Label: AgentEndLabel(a), Icon: ui.IconTrash, Weight: ui.Normal + " max-md:order-last max-md:grow-0"},
 				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
