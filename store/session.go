@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 	"github.com/meshdeck/meshdeck/internal/plumbing/secret"
 )
@@ -52,18 +53,24 @@ func (s *Store) Session(ctx context.Context, cookie string) (Session, error) {
 	return Session{Login: login, Zone: row.Zone, Toast: row.Toast}, nil
 }
 
-// EndSession signs a browser out, even if its login can no longer be read.
+// EndSession signs a browser out, even if its login can no longer be read, and closes its streams on every replica.
+// It is one statement, since a login that outlived its session could never be signed out.
 func (s *Store) EndSession(ctx context.Context, cookie string) error {
-	login, err := postgres.Value[string](ctx, s.db, "end a session", `DELETE FROM sessions WHERE hash = @hash RETURNING login_id`,
-		postgres.Args{"hash": secret.Hash(cookie)})
-	if err != nil {
-		return postgres.IfMissing(err, nil)
-	}
-	return s.EndLogin(ctx, login)
+	return postgres.Exec(ctx, s.db, "end a session", `
+		WITH ended AS (DELETE FROM sessions WHERE hash = @hash RETURNING login_id)
+		DELETE FROM logins WHERE id = (SELECT login_id FROM ended) RETURNING announce(@topic || id, @event, '')`,
+		postgres.Args{"hash": secret.Hash(cookie), "topic": LoginTopic(""), "event": api.EventSync})
 }
 
-// SetToast leaves a toast for a browser's next page, or with "" takes it away.
+// SetToast leaves a toast for a browser's next page.
 func (s *Store) SetToast(ctx context.Context, cookie, toast string) error {
 	return postgres.Exec(ctx, s.db, "keep a toast", `UPDATE sessions SET toast = @toast WHERE hash = @hash`,
 		postgres.Args{"hash": secret.Hash(cookie), "toast": toast})
+}
+
+// TakeToast clears a toast that a Session had. It reports false if another page has taken it since, or a newer one has replaced it.
+func (s *Store) TakeToast(ctx context.Context, cookie, toast string) (bool, error) {
+	taken, err := postgres.Affected(ctx, s.db, "take a toast", `UPDATE sessions SET toast = '' WHERE hash = @hash AND toast = @toast`,
+		postgres.Args{"hash": secret.Hash(cookie), "toast": toast})
+	return taken > 0, err
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -49,28 +48,4 @@ func (s *Server) beginSession(w http.ResponseWriter, r *http.Request, login stri
 
 func (s *Server) deleteCookie(w http.ResponseWriter, name string) {
 	http.SetCookie(w, s.config.Site.Cookie(name, "", -time.Second))
-}
-
-// handedToastKey holds a *string: an act's toast, while the page that the act leads to is drawn in the same request.
-type handedToastKey struct{}
-
-// takeToast returns the toast that this page is to show, and no later one.
-func (u *userRequest) takeToast() string {
-	if u.storedToast != "" {
-		u.storeToast("")
-	}
-	handed, ok := u.r.Context().Value(handedToastKey{}).(*string)
-	if !ok {
-		return u.storedToast
-	}
-	toast := *handed
-	*handed = ""
-	return toast
-}
-
-// storeToast leaves a toast for the browser's next page. The act is done, so a failure here must not read as the act's.
-func (u *userRequest) storeToast(toast string) {
-	if err := u.config.Store.SetToast(context.WithoutCancel(u.r.Context()), u.sessionCookie(u.r), toast); err != nil {
-		u.config.Log.Warn("cannot save a session", "error", err)
-	}
 }

@@ -185,6 +185,18 @@ func TestSigningOutFailsAloudWhileItsOwnGrantStands(t *testing.T) {
 	Equal(t, w.Count(countLogins), 0)
 }
 
+func TestSigningOutAgainEndsTheLoginThatAFailureLeft(t *testing.T) {
+	w := Start(t, Quiet)
+	browser := w.SignIn(w.Account("acme"))
+	w.SQL(`CREATE FUNCTION public.fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPTION ''failed''; END';
+		CREATE TRIGGER fail BEFORE DELETE ON dashboard.logins FOR EACH ROW EXECUTE FUNCTION public.fail()`)
+	Equal(t, browser.Submit("/auth/sign-out").Status, http.StatusInternalServerError)
+
+	w.SQL(`DROP TRIGGER fail ON dashboard.logins`)
+	Has(t, browser.Submit("/auth/sign-out").Body, "You are signed out")
+	Equal(t, w.Count(countLogins), 0)
+}
+
 func TestAProviderElsewhereThatIsDownKeepsNobodySignedIn(t *testing.T) {
 	var down atomic.Bool
 	fix := newRemoteFixture(t, configuredClient, outage("/oauth/revoke", &down))
