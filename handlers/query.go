@@ -9,6 +9,7 @@ import (
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/check"
+	"github.com/meshdeck/meshdeck/internal/plumbing/zone"
 )
 
 // queryWith returns the named parts of the query.
@@ -37,11 +38,12 @@ func (r *Request) midnight(name string, daysLater int) (string, error) {
 	if typed == "" {
 		return "", nil
 	}
-	date, err := time.ParseInLocation("2006-1-2", dateSeparators.Replace(typed), r.Now.Location())
+	date, err := time.Parse("2006-1-2", dateSeparators.Replace(typed))
 	if err != nil {
 		return "", api.Invalid(name, "Write a date with its year first, such as 2030-01-31.")
 	}
-	return check.BoundTime(date.AddDate(0, 0, daysLater)).Format(time.RFC3339), nil
+	start := zone.StartOfDay(r.Now.Location(), date.Year(), date.Month(), date.Day()+daysLater)
+	return check.BoundTime(start).Format(time.RFC3339), nil
 }
 
 // wholeNumber reads a field in which empty is 0. Anything else that is no number becomes one that every range refuses.

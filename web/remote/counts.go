@@ -103,13 +103,7 @@ func (e emulator) addActivity(ctx context.Context, records []messaging.Record) {
 
 // activityDays returns the midnights that begin the last messaging.ActivityDays days, of which today is the last.
 func activityDays(location *time.Location) []time.Time {
-	year, month, today := time.Now().In(location).Date()
-	first := today + 1 - messaging.ActivityDays
-	days := make([]time.Time, messaging.ActivityDays)
-	for i := range days {
-		days[i] = time.Date(year, month, first+i, 0, 0, 0, 0, location)
-	}
-	return days
+	return zone.LastDays(location, messaging.ActivityDays)[:messaging.ActivityDays]
 }
 
 // eachMessageIn calls do for each message since the first of some days, with the index of its day.
