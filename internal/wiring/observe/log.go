@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"regexp"
 	"sync"
+
+	"github.com/zitadel/oidc/v3/pkg/oidc"
 )
 
 // IDHeader carries a request's id, both ways.
@@ -49,6 +51,12 @@ func NewLog(to io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 type withID struct{ slog.Handler }
 
 func (h withID) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level == slog.LevelWarn && refusesEndedGrant(record) {
+		record.Level = slog.LevelInfo
+		if !h.Enabled(ctx, record.Level) {
+			return nil
+		}
+	}
 	id := RequestID(ctx)
 	if id == "" {
 		return h.Handler.Handle(ctx, record)
@@ -70,6 +78,17 @@ func holdsCancellation(record slog.Record) bool {
 		return !holds
 	})
 	return holds
+}
+
+// refusesEndedGrant knows the OAuth library's warning of invalid_grant, which is only how a client learns that its sign-in is over.
+func refusesEndedGrant(record slog.Record) bool {
+	refuses := false
+	record.Attrs(func(attr slog.Attr) bool {
+		refusal, ok := attr.Value.Any().(*oidc.Error)
+		refuses = ok && refusal.ErrorType == oidc.InvalidGrant
+		return !refuses
+	})
+	return refuses
 }
 
 func (h withID) WithAttrs(attrs []slog.Attr) slog.Handler { return withID{h.Handler.WithAttrs(attrs)} }
