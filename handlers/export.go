@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -36,4 +37,16 @@ func csvTime(t *time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.DateTime)
+}
+
+// relayedFile passes on what a service streams, as it arrives, and closes it.
+func relayedFile(name string, body io.ReadCloser) File {
+	write := func(w io.Writer) error {
+		defer body.Close()
+		if _, err := io.Copy(w, body); err != nil {
+			return fmt.Errorf("pass an export on: %w", err)
+		}
+		return nil
+	}
+	return File{Name: name, Write: write}
 }

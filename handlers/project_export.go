@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"context"
-	"fmt"
-	"io"
 
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/projects"
@@ -29,12 +27,5 @@ func projectFile[Out any](ctx context.Context, r *Request, call api.Call[api.Non
 	if err != nil {
 		return File{}, err
 	}
-	write := func(w io.Writer) error {
-		defer body.Close()
-		if _, err := io.Copy(w, body); err != nil {
-			return fmt.Errorf("pass an export on: %w", err)
-		}
-		return nil
-	}
-	return File{Name: r.exportName(project.Key+suffix) + extension, Write: write}, nil
+	return relayedFile(r.exportName(project.Key+suffix)+extension, body), nil
 }

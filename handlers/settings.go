@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"net/url"
 
 	"github.com/meshdeck/meshdeck/api"
@@ -103,14 +101,7 @@ func SettingsExport(ctx context.Context, r *Request) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	write := func(w io.Writer) error {
-		defer export.Close()
-		if _, err := io.Copy(w, export); err != nil {
-			return fmt.Errorf("pass on the export: %w", err)
-		}
-		return nil
-	}
-	return File{Name: r.exportName("account") + ".json", Write: write}, nil
+	return relayedFile(r.exportName("account")+".json", export), nil
 }
 
 // settingsDialog changes one setting. Its title is also its button's label.

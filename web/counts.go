@@ -2,7 +2,6 @@ package web
 
 import (
 	"github.com/meshdeck/meshdeck/views"
-	"github.com/meshdeck/meshdeck/views/ui"
 )
 
 // countsPath patches the sidebar's counts once. A hidden tab holds no stream, and asks here to keep its title true.
@@ -15,10 +14,5 @@ func (u *userRequest) writeCounts() {
 		u.writeError(err)
 		return
 	}
-	// The next request makes up for a failure.
-	regions, _ := ui.Regions(u.renderContext(), views.Navigation(u.frame(r, page), page.Section))
-	patcher := u.patcher()
-	for _, region := range regions {
-		_ = patcher.patch(region)
-	}
+	u.patchRegions(u.patcher(), views.Navigation(u.frame(r, page), page.Section))
 }

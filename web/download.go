@@ -1,17 +1,14 @@
 package web
 
 import (
-	"bufio"
 	"mime"
-	"net/http"
 	"path"
 	"regexp"
 	"sync"
 
 	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/plumbing/rest"
 )
-
-const downloadBufferBytes = 32 << 10
 
 var (
 	fileTypes = map[string]string{".csv": "text/csv", ".json": "application/json", ".md": "text/markdown"}
@@ -19,7 +16,7 @@ var (
 	unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN._-]+`) })
 )
 
-// download answers with a file. If writing it fails, breaking the connection is the only way left to keep half of it from looking whole.
+// download answers with a file.
 func (u *userRequest) download(handler handlers.Download) {
 	ctx := u.r.Context()
 	file, err := handler(ctx, u.handlerRequest(ctx))
@@ -30,12 +27,5 @@ func (u *userRequest) download(handler handlers.Download) {
 	name := unsafeInName().ReplaceAllString(file.Name, "-")
 	u.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
 	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-
-	out := bufio.NewWriterSize(u.w, downloadBufferBytes)
-	if err := file.Write(out); err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	if err := out.Flush(); err != nil {
-		panic(http.ErrAbortHandler)
-	}
+	rest.Streamed(file.Write).Send(u.w)
 }

@@ -18,7 +18,7 @@ import (
 // sourceOf is the service that a page comes from, or nil for one that shows whatever there is.
 func (u *userRequest) sourceOf(path string) *connection {
 	switch {
-	case strings.HasPrefix(path, string(views.Projects)):
+	case isProjectsPage(path):
 		return u.projectsConn
 	case strings.HasPrefix(path, string(views.Activity)), path == string(views.Search), path == views.PalettePath:
 		return nil

@@ -79,14 +79,19 @@ func (u *userRequest) writeDocument(r *handlers.Request, page views.Page, status
 	render.Page(u.w, u.r.WithContext(u.renderContext()), status, document(frame, page))
 }
 
-// writeRegions patches a page's regions once, for one that follows what is being typed. The next key makes up for a failure.
+// writeRegions patches a page's regions once, for one that follows what is being typed, and then says what else happened.
 func (u *userRequest) writeRegions(body templ.Component, then signals) {
-	regions, _ := ui.Regions(u.renderContext(), body)
 	patcher := u.patcher()
+	u.patchRegions(patcher, body)
+	_ = patcher.signal(then)
+}
+
+// patchRegions is for what is asked again soon, so that the next request makes up for a failure.
+func (u *userRequest) patchRegions(patcher patcher, body templ.Component) {
+	regions, _ := ui.Regions(u.renderContext(), body)
 	for _, region := range regions {
 		_ = patcher.patch(region)
 	}
-	_ = patcher.signal(then)
 }
 
 // writePatch patches one element, and then says what else happened.

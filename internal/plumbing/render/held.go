@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// Held is a ResponseWriter that keeps its answer in memory, for a request that this process makes of itself.
+// Held is a ResponseWriter that keeps its answer in memory, as for a request that this process makes of itself.
 type Held struct {
 	Body   bytes.Buffer
 	status int
@@ -27,7 +27,11 @@ func (h *Held) Status() int { return cmp.Or(h.status, http.StatusOK) }
 func (h *Held) Header() http.Header { return h.header }
 
 // WriteHeader keeps the first status only, as net/http does.
-func (h *Held) WriteHeader(status int) { h.status = cmp.Or(h.status, status) }
+func (h *Held) WriteHeader(status int) {
+	if h.status == 0 {
+		h.status = status
+	}
+}
 
 func (h *Held) Write(data []byte) (int, error) {
 	h.WriteHeader(http.StatusOK)

@@ -2,6 +2,7 @@
 package render
 
 import (
+	"bytes"
 	"net/http"
 	"strconv"
 
@@ -34,22 +35,18 @@ func Page(w http.ResponseWriter, r *http.Request, status int, document templ.Com
 		http.Error(w, "This page could not be shown. Try again in a moment.", http.StatusInternalServerError)
 		return
 	}
-	compressed := bodies.Get()
-	defer bodies.Put(compressed)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+
+	// The body is held back, since the compressor would send it in many small writes.
+	pooled := bodies.Get()
+	defer bodies.Put(pooled)
+	compressed := &Held{Body: *bytes.NewBuffer(pooled.B), header: w.Header()}
 	writeHTML := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(html.B) })
-	Compress(writeHTML).ServeHTTP(bufferedResponse{ResponseWriter: w, body: compressed}, r)
+	Compress(writeHTML).ServeHTTP(compressed, r)
+	// The pool keeps the buffer as it has grown.
+	pooled.B = compressed.Body.Bytes()
 
-	w.Header().Set("Content-Length", strconv.Itoa(compressed.Len()))
+	w.Header().Set("Content-Length", strconv.Itoa(pooled.Len()))
 	w.WriteHeader(status)
-	_, _ = w.Write(compressed.B)
+	_, _ = w.Write(pooled.B)
 }
-
-// bufferedResponse holds a body back, which the compressor would send in many small writes.
-type bufferedResponse struct {
-	http.ResponseWriter
-	body *bytebufferpool.ByteBuffer
-}
-
-func (b bufferedResponse) Write(data []byte) (int, error) { return b.body.Write(data) }
-func (bufferedResponse) WriteHeader(int)                  {}

@@ -25,6 +25,19 @@ type Operation[C Caller] struct {
 // Streamed writes an answer that is too large to hold.
 type Streamed func(io.Writer) error
 
+const streamBufferBytes = 32 << 10
+
+// Send writes the answer. If that fails it breaks the connection, the only way left to keep half an answer from looking whole.
+func (write Streamed) Send(w http.ResponseWriter) {
+	out := bufio.NewWriterSize(w, streamBufferBytes)
+	if err := write(out); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if err := out.Flush(); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
 // Handle serves a call with its implementation.
 func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Out, error)) {
 	handle(rt, call, do, func(w http.ResponseWriter, out Out, postscript any) error {
@@ -40,14 +53,7 @@ func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], d
 	handle(rt, call, do, func(w http.ResponseWriter, write Streamed, _ any) error {
 		w.Header().Set("Content-Type", cmp.Or(call.AnswerType, api.JSONType))
 		Unbuffer(w)
-		// Breaking the connection is the only way left to keep half an answer from looking whole.
-		out := bufio.NewWriterSize(w, 32<<10)
-		if err := write(out); err != nil {
-			panic(http.ErrAbortHandler)
-		}
-		if err := out.Flush(); err != nil {
-			panic(http.ErrAbortHandler)
-		}
+		write.Send(w)
 		return nil
 	})
 }
@@ -93,6 +99,7 @@ func handle[C Caller, In, Out, Result any](
 		}
 		postscript := rt.PostscriptFor(r.Context(), caller, nil)
 		if api.HandOver(r.Context(), out) {
+			// The caller is in this process, and has the answer as a value.
 			return nil
 		}
 		return answer(w, out, postscript)

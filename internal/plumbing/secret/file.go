@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/meshdeck/meshdeck/internal/plumbing/disk"
 )
 
 const minKeyLength = 32
@@ -110,18 +112,12 @@ func (k Key) write(path string, install func(temporary string) error) error {
 	if _, err := file.WriteString(k.fileContent()); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	if err := syncAndClose(file); err != nil {
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := install(file.Name()); err != nil {
 		return err
 	}
 	// Data is about to depend on this key, so its name must survive a power cut too.
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return syncAndClose(dir)
+	return disk.SyncFolder(filepath.Dir(path))
 }
-
-func syncAndClose(file *os.File) error { return errors.Join(file.Sync(), file.Close()) }
