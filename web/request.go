@@ -11,6 +11,7 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
+	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/internal/plumbing/render"
 	"github.com/meshdeck/meshdeck/internal/plumbing/share"
 	"github.com/meshdeck/meshdeck/views"
@@ -45,6 +46,14 @@ func (s *Server) private(handle func(*userRequest)) http.Handler {
 		}
 		handle(u)
 	})
+}
+
+// parseForm comes before anything else, so that what was typed can be offered again if the database is down.
+func parseForm(r *http.Request) error {
+	if bringsLargeFile(r) {
+		return nil
+	}
+	return guard.ParseForm(r)
 }
 
 // authenticate finds the session's login and its connections, and counts the request against its rate limit.

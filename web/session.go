@@ -5,19 +5,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/store"
 )
 
 const sessionCookie = "session"
-
-// parseForm comes before anything else, so that what was typed can be offered again if the database is down.
-func parseForm(r *http.Request) error {
-	if bringsLargeFile(r) {
-		return nil
-	}
-	return guard.ParseForm(r)
-}
 
 func (s *Server) sessionCookie(r *http.Request) string {
 	return s.config.Site.ReadCookie(r, sessionCookie)

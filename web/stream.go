@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/api/projects"
 	"github.com/meshdeck/meshdeck/handlers"
-	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fanout"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
 	"github.com/meshdeck/meshdeck/store"
@@ -196,22 +194,6 @@ func onOwnStack(work func() bool) bool {
 	return goesOn
 }
 
-// renderIfSignedIn takes a page that panics for one that failed to load.
-func (s *pageStream) renderIfSignedIn(ctx context.Context, checkLogin bool) ([]ui.Region, error) {
-	var regions []ui.Region
-	err := guard.Contain(func() error {
-		if checkLogin {
-			if _, err := s.config.Store.Login(ctx, s.login); err != nil {
-				return err
-			}
-		}
-		var err error
-		regions, err = s.render(ctx)
-		return err
-	})
-	return regions, err
-}
-
 // outdated reports whether the page was loaded before Config.ReloadBefore.
 func (s *pageStream) outdated() bool {
 	loaded, err := strconv.ParseInt(s.r.Header.Get("Meshdeck-Loaded"), 10, 64)
@@ -219,42 +201,4 @@ func (s *pageStream) outdated() bool {
 		return false
 	}
 	return loaded < s.config.ReloadBefore.UnixMilli()
-}
-
-// render returns the page's regions. They begin with its whole content if its shape has changed.
-func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
-	ctx = auth.ShareChecks(ctx)
-	r := s.handlerRequest(ctx)
-	page, err := s.load(ctx, s.handler, r)
-	if err != nil {
-		refusal := api.AsError(err)
-		if isOutage(refusal) || errors.Is(err, store.ErrSignedOut) {
-			return nil, err
-		}
-		page = s.accessEndedPage(ui.ForPeople(refusal))
-	}
-	// An idle stream keeps only what decides whether to wake.
-	s.page = views.Page{Watch: page.Watch, Partial: page.Partial, Refresh: page.Refresh, Busy: page.Busy}
-	// An outage takes no form away from someone who is typing into it.
-	if page.Partial {
-		page.Shape = s.shape
-	}
-	frame := s.frame(r, page)
-	rendering := s.renderContext()
-	s.highlights = ui.ReuseHighlights(rendering, s.highlights)
-	regions, err := ui.Regions(rendering, views.Shell(frame, page))
-	if err != nil {
-		return nil, fmt.Errorf("render the page's regions: %w", err)
-	}
-	if page.Shape == s.shape {
-		return regions, nil
-	}
-
-	s.shape = page.Shape
-	clear(s.has)
-	content, err := s.renderRegion("content", views.Content(frame, page))
-	if err != nil {
-		return nil, err
-	}
-	return append([]ui.Region{content}, regions...), nil
 }

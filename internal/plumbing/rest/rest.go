@@ -3,11 +3,9 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -133,99 +131,4 @@ func (rt *Router[C]) noSuchCall(w http.ResponseWriter, r *http.Request) {
 		refusal = api.Errorf(http.StatusMethodNotAllowed, "This call takes %s.", strings.Join(allowed, " or "))
 	}
 	rt.Refuse(w, r, "", refusal)
-}
-
-// identify is Identify for one call, which may take no credential.
-func (rt *Router[C]) identify(r *http.Request, spec api.Spec) (C, error) {
-	if spec.Who&api.Nobody != 0 {
-		var nobody C
-		return nobody, share.Admit(r.Context())
-	}
-	return rt.Identify(r)
-}
-
-// Identify finds who is behind a request's bearer, unless their share is used up. Failures count against the address.
-func (rt *Router[C]) Identify(r *http.Request) (C, error) {
-	if err := share.Admit(r.Context()); err != nil {
-		var nobody C
-		return nobody, err
-	}
-	caller, err := rt.authenticateBearer(r)
-	if api.HasStatus(err, http.StatusUnauthorized) {
-		if limited := rt.byAddress.Take(guard.Address(r.Context())); limited != nil {
-			return caller, limited
-		}
-	}
-	if err != nil {
-		return caller, err
-	}
-	who, _ := caller.Credential()
-	share.Attribute(r.Context(), caller.Actor().Account, who)
-	return caller, nil
-}
-
-func (rt *Router[C]) authenticateBearer(r *http.Request) (C, error) {
-	words := strings.Fields(r.Header.Get("Authorization"))
-	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
-		var nobody C
-		noCredential := api.Code{Name: rt.Dialect.NoCredential, Status: http.StatusUnauthorized}
-		return nobody, noCredential.New("Sign in, or send a token or a secret in the header `Authorization: Bearer …`.")
-	}
-	return rt.authenticate(r, words[1])
-}
-
-// authorize checks that the caller's kind of credential may make the call, and spends from its rate limit.
-func (rt *Router[C]) authorize(ctx context.Context, caller C, spec api.Spec) error {
-	if spec.Who&api.Nobody != 0 {
-		return rt.byCredential.Take("nobody at " + guard.Address(ctx))
-	}
-	who, id := caller.Credential()
-	if spec.Who == api.Browser && who&api.Browser == 0 {
-		return api.Errorf(http.StatusForbidden, "Only a person who is signed in to the dashboard may call %s.", spec.Name)
-	}
-	if spec.Who&who == 0 {
-		return api.Errorf(http.StatusForbidden,
-			"This credential may not call %s. Its owner can, in the dashboard or with a personal token.", spec.Name)
-	}
-	return rt.byCredential.Take(id)
-}
-
-// Explain turns any error into a refusal with its code, and logs what the caller cannot mend.
-func (rt *Router[C]) Explain(ctx context.Context, err error) *api.Error {
-	refusal := *api.AsError(err)
-	if refusal.Cause != nil && ctx.Err() == nil {
-		rt.Log.ErrorContext(ctx, "call failed", "service", rt.Dialect.Service, "error", refusal.Cause)
-	}
-	refusal.Code = cmp.Or(refusal.Code, rt.Dialect.Codes[refusal.Status], rt.Dialect.Codes[http.StatusInternalServerError])
-	return &refusal
-}
-
-// Refuse answers with an error. A 401 says where to sign in for the resource at this path.
-func (rt *Router[C]) Refuse(w http.ResponseWriter, r *http.Request, resource string, err error) {
-	rt.refuse(w, r, resource, err, nil)
-}
-
-func (rt *Router[C]) refuse(w http.ResponseWriter, r *http.Request, resource string, err error, postscript any) {
-	refusal := rt.Explain(r.Context(), err)
-	refusal.SetRetryAfter(w.Header())
-	if refusal.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", rt.challenge(r, resource))
-	}
-	if err := WriteJSON(w, refusal.Status, withPostscript(rt.Dialect.EncodeError(refusal), postscript)); err != nil {
-		rt.Log.ErrorContext(r.Context(), "cannot encode a refusal", "error", err)
-	}
-}
-
-// challenge names an error only if a credential was sent, as RFC 6750 asks.
-func (rt *Router[C]) challenge(r *http.Request, resource string) string {
-	// A resource's path may hold an id from the request's, which must not end the quoted text.
-	metadata := url.URL{Path: auth.MetadataPrefix + resource}
-	challenge := `Bearer resource_metadata="` + rt.Site.OriginOf(r) + metadata.EscapedPath() + `"`
-	if scopes := auth.Scopes[auth.Audience(rt.Dialect.Service)]; scopes != nil {
-		challenge += `, scope="` + strings.Join(scopes, " ") + `"`
-	}
-	if r.Header.Get("Authorization") != "" {
-		challenge += `, error="invalid_token"`
-	}
-	return challenge
 }

@@ -7,6 +7,19 @@ import (
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
 )
 
+// RememberOrigin records the server's public URL, for the links that operator commands print.
+func RememberOrigin(ctx context.Context, db postgres.DB, origin string) error {
+	return postgres.Exec(ctx, db, "record the public URL", `
+		INSERT INTO settings (name, value) VALUES ('origin', @origin) ON CONFLICT (name) DO UPDATE SET value = @origin`,
+		postgres.Args{"origin": origin})
+}
+
+// Origin returns the public URL of the server that last started, or "".
+func Origin(ctx context.Context, db postgres.DB) (string, error) {
+	origin, err := postgres.Value[string](ctx, db, "read the public URL", `SELECT value FROM settings WHERE name = 'origin'`, nil)
+	return origin, postgres.IfMissing(err, nil)
+}
+
 // Move is a change of the server's public URL.
 type Move struct {
 	EarlierOrigin string
