@@ -47,17 +47,19 @@ func FactorRemoveForm(ctx context.Context, r *Request) (views.Page, error) {
 		return views.Page{}, err
 	}
 	id := r.Param("factor")
+	i := slices.IndexFunc(ways.Passkeys, func(passkey identity.Factor) bool { return passkey.ID == id })
 	var title, effect string
-	if i := slices.IndexFunc(ways.Passkeys, func(passkey identity.Factor) bool { return passkey.ID == id }); i >= 0 {
+	switch {
+	case i >= 0:
 		title = "Remove the passkey “" + ways.Passkeys[i].Name + "”?"
 		if !ways.HasPassword && len(ways.Passkeys) == 1 {
 			const why = "Not yet: this is your only way to sign in. Add another passkey or a password first."
 			return dialog(views.Settings, title, views.NothingToDo(why, nil, string(views.Settings))), nil
 		}
 		effect = "It will no longer sign you in. A browser that it signed in stays so until you sign that out."
-	} else if ways.Authenticator != nil && ways.Authenticator.ID == id {
+	case ways.Authenticator != nil && ways.Authenticator.ID == id:
 		title, effect = "Remove the authenticator app?", "Your password alone will sign you in again, and your recovery codes end."
-	} else {
+	default:
 		return views.Page{}, api.Errorf(http.StatusNotFound, "That has been removed already.")
 	}
 	form := views.ConfirmForm(r.form(nil), effect, string(views.Settings), ui.Button{Label: "Remove", Weight: ui.Destructive})

@@ -37,7 +37,7 @@ func New(db *pgxpool.Pool, key secret.Key) (*Store, error) {
 func (s *Store) Prune(ctx context.Context) error {
 	return postgres.Exec(ctx, s.db, "prune the dashboard's rows", `
 		DELETE FROM logins WHERE expires_at < now();
-		DELETE FROM sessions WHERE login_id NOT IN (SELECT id FROM logins);
+		DELETE FROM sessions WHERE NOT EXISTS (SELECT FROM logins WHERE id = login_id);
 		DELETE FROM uploads WHERE expires_at < now();
 		DELETE FROM rotations WHERE created_at < now() - interval '90 days'`, nil)
 }

@@ -13,7 +13,8 @@ func (u *userRequest) navigate(to, toast string) {
 	answer := signals{Done: true, Navigate: to}
 	hasShownProgress := u.w.Header().Get("Content-Type") != ""
 	if u.scripted() && !hasShownProgress {
-		answer.Page = u.renderNextPage(context.WithValue(u.r.Context(), handedToastKey{}, &toast), to)
+		withToast := context.WithValue(u.r.Context(), handedToastKey{}, &toast)
+		answer.Page = u.renderNextPage(withToast, to)
 	}
 	// Unless the next page has shown the toast, the session keeps it.
 	if toast != "" {

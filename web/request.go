@@ -28,7 +28,8 @@ type userRequest struct {
 	// zone is the time zone that the account has chosen, if any.
 	zone string
 	// storedToast is what an earlier request left for this page to say.
-	storedToast                 string
+	storedToast string
+
 	messagingConn, projectsConn *connection
 }
 

@@ -17,17 +17,17 @@ const signedOutCookie = "left"
 // signOut revokes the login's grants and ends its session.
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	login, err := s.sessionIfAny(r)
+	session, err := s.sessionIfAny(r)
 	if err != nil {
 		return err
 	}
-	if err := s.revokeAll(ctx, login.Grants); err != nil {
+	if err := s.revokeAll(ctx, session.Grants); err != nil {
 		return err
 	}
 
 	// Were this installation's own identity service still to know the browser, the next page would sign it back in.
 	next, status := SignedOutPath, http.StatusSeeOther
-	if !s.allElsewhere() || slices.ContainsFunc(login.Grants, s.issuedHere) {
+	if !s.allElsewhere() || slices.ContainsFunc(session.Grants, s.issuedHere) {
 		own, err := s.provider(ctx, s.config.Site.Origin)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ const (
 	storedBlock = 0
 )
 
-// worthCompressing is longer than a heartbeat, which so needs no compressor.
+// worthCompressing is longer than a heartbeat, so that an idle stream needs no compressor.
 const worthCompressing = 128
 
 var compressors = sync.Pool{New: func() any {
@@ -39,7 +39,9 @@ func (w *compressedWriter) Unwrap() http.ResponseWriter { return w.ResponseWrite
 
 func (w *compressedWriter) Write(event []byte) (int, error) {
 	blocks := appendBlocks([]byte(w.unsent), event)
-	w.unsent, w.crc, w.size = "", crc32.Update(w.crc, crc32.IEEETable, event), w.size+uint32(len(event))
+	w.unsent = ""
+	w.crc = crc32.Update(w.crc, crc32.IEEETable, event)
+	w.size += uint32(len(event))
 	if _, err := w.ResponseWriter.Write(blocks); err != nil {
 		return 0, err
 	}

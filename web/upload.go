@@ -36,8 +36,10 @@ func (u *userRequest) showingProgress(ctx context.Context) context.Context {
 		return ctx
 	}
 	return api.WithProgress(ctx, func(progress api.Progress) {
-		if region, err := u.renderRegion(views.ProgressID, views.Progress(progress)); err == nil {
-			_ = u.patcher().patch(region)
+		region, err := u.renderRegion(views.ProgressID, views.Progress(progress))
+		if err != nil {
+			return // The call goes on without its progress.
 		}
+		_ = u.patcher().patch(region)
 	})
 }

@@ -82,7 +82,7 @@ func (w *writer) writeItem(key uint64, pieces [][]byte) {
 
 func (w *writer) writePieces(pieces [][]byte) {
 	for _, piece := range pieces {
-		key := sum(piece) &^ placeMask
+		key := hashPiece(piece) &^ placeMask
 		place, known := w.places[key]
 		switch {
 		case !known:

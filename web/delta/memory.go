@@ -72,7 +72,7 @@ func remember(hash string, o outline) Memory {
 	m := Memory{Hash: hash, count: len(o.pieces), runs: make([]run, 0, 2*len(o.items))}
 	note := func(from, to int) {
 		for place := from; place < min(to, placeMask) && len(m.pieces) < maxPieces; place++ {
-			m.pieces = append(m.pieces, sum(o.pieces[place])&^placeMask|uint64(place))
+			m.pieces = append(m.pieces, hashPiece(o.pieces[place])&^placeMask|uint64(place))
 		}
 	}
 	next := 0
@@ -83,7 +83,8 @@ func remember(hash string, o outline) Memory {
 		}
 		m.runs = append(m.runs, run{key: it.key, from: int32(it.start), count: int32(it.end - it.start)})
 		if it.tail < it.end {
-			m.runs = append(m.runs, run{key: endings(o.pieces[it.tail:it.end])[0], from: int32(it.tail), count: int32(it.end - it.tail)})
+			tail := o.pieces[it.tail:it.end]
+			m.runs = append(m.runs, run{key: endings(tail)[0], from: int32(it.tail), count: int32(len(tail))})
 		}
 		next = it.end
 	}

@@ -40,7 +40,8 @@ func outlineOf(html string) outline {
 		}
 		found := item{key: maphash.Bytes(seed, hash), start: i, tail: i}
 		for size := 0; i < len(o.pieces) && !bytes.HasPrefix(o.pieces[i], []byte(ui.ItemEnd)); i++ {
-			if size += len(o.pieces[i]); size <= headBytes {
+			size += len(o.pieces[i])
+			if size <= headBytes {
 				found.tail = i + 1
 			}
 		}
@@ -58,9 +59,12 @@ func cut(html []byte) [][]byte {
 		if next < 0 {
 			return append(pieces, html)
 		}
-		if at += next; !bytes.HasPrefix(html[at:], []byte("</")) {
-			pieces, html, at = append(pieces, html[:at]), html[at:], 0
+		at += next
+		if bytes.HasPrefix(html[at:], []byte("</")) {
+			continue
 		}
+		pieces = append(pieces, html[:at])
+		html, at = html[at:], 0
 	}
 }
 
@@ -77,7 +81,7 @@ func attribute(piece []byte, name string) (before, value, after []byte) {
 // seed is secret, so that nobody can write words that pass for another piece.
 var seed = maphash.MakeSeed()
 
-func sum(piece []byte) uint64 {
+func hashPiece(piece []byte) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(seed)
 	for part := range ui.Timeless(piece) {
@@ -90,7 +94,7 @@ func sum(piece []byte) uint64 {
 func endings(pieces [][]byte) []uint64 {
 	keys := make([]uint64, len(pieces)+1)
 	for i, piece := range slices.Backward(pieces) {
-		keys[i] = maphash.Comparable(seed, [2]uint64{keys[i+1], sum(piece)})
+		keys[i] = maphash.Comparable(seed, [2]uint64{keys[i+1], hashPiece(piece)})
 	}
 	return keys[:len(pieces)]
 }

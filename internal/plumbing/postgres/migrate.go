@@ -33,8 +33,12 @@ func HoldMigrations(ctx context.Context, conn *pgx.Conn, shared bool) error {
 // ClaimUpgrade reports whether any schema lacks migrations. If so, others who ask wait until conn closes,
 // so none of them sees some schemas upgraded and the rest not.
 func ClaimUpgrade(ctx context.Context, conn *pgx.Conn, schemas []Schema) (bool, error) {
-	if behind, err := anyBehind(ctx, conn, schemas); err != nil || !behind {
+	behind, err := anyBehind(ctx, conn, schemas)
+	if err != nil {
 		return false, err
+	}
+	if !behind {
+		return false, nil
 	}
 	if err := Exec(ctx, conn, "wait for an upgrade", `SELECT pg_advisory_lock(@lock)`, Args{"lock": upgradeLock}); err != nil {
 		return false, err

@@ -150,7 +150,8 @@ func pack(sender string, announcements []string) []string {
 	payload := []byte(sender + "\n")
 	for _, announcement := range announcements {
 		if len(payload)+len(announcement) >= maxPayload {
-			payloads, payload = append(payloads, string(payload)), []byte(sender+"\n")
+			payloads = append(payloads, string(payload))
+			payload = []byte(sender + "\n")
 		}
 		payload = append(append(payload, announcement...), '\n')
 	}

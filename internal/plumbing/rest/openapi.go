@@ -173,11 +173,12 @@ func (rt *Router[C]) describeResponses(schemas *describer, op *Operation[C]) map
 	answer := schemas.describe(op.Out, api.Limit{})
 	refusal := schemas.describe(reflect.TypeOf(rt.Dialect.EncodeError(&api.Error{})), api.Limit{})
 	answerType := api.JSONType
-	if isStream := op.In == nil; isStream {
+	switch isStream := op.In == nil; {
+	case isStream:
 		answerType = "text/event-stream"
-	} else if op.AnswerType != "" {
+	case op.AnswerType != "":
 		answerType = op.AnswerType
-	} else if rt.Dialect.Enveloped {
+	case rt.Dialect.Enveloped:
 		answer = &jsonschema.Schema{Type: "object", Required: []string{"data"}, Properties: map[string]*jsonschema.Schema{"data": answer}}
 		if rt.Dialect.Postscript != nil && op.Who&api.Agent != 0 {
 			maps.Copy(answer.Properties, schemas.object(reflect.TypeOf(rt.Dialect.Postscript)).Properties)

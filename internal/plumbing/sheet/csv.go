@@ -43,7 +43,9 @@ func readCSV(text string, options Options) (*Table, error) {
 func (h headings) rowOf(cells []string, number int) (Row, error) {
 	const enoughToTell = 3
 	row := Row{Number: number}
-	if len(cells) > 1 && slices.EqualFunc(cells, h.cells, strings.EqualFold) || len(cells) == 1 && cells[0] == "```" {
+	repeatsHeadings := len(cells) > 1 && slices.EqualFunc(cells, h.cells, strings.EqualFold)
+	endsBlock := len(cells) == 1 && cells[0] == "```"
+	if repeatsHeadings || endsBlock {
 		return row, nil
 	}
 	if filled(h.cells[:min(len(h.cells), enoughToTell)]) == enoughToTell && len(cells) >= enoughToTell &&

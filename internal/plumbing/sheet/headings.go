@@ -46,11 +46,11 @@ func headingsUnder(text string, separator rune, score func([]string) int) (best 
 		cells, err := records.next()
 		if err != nil {
 			// A title may have quotes that CSV does not allow.
-			line, _, more := strings.Cut(strings.TrimLeft(text[before:], "\n"), "\n")
+			line, rest, more := strings.Cut(strings.TrimLeft(text[before:], "\n"), "\n")
 			if best.score > 0 || !more || len(line) > maxRowBytes {
 				return best
 			}
-			records.end = len(text) - len(strings.TrimLeft(text[before:], "\n")) + len(line) + 1
+			records.end = len(text) - len(rest)
 			records.restart()
 			above++
 			continue
