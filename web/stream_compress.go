@@ -51,9 +51,8 @@ func (w *compressedWriter) Write(event []byte) (int, error) {
 // appendBlocks adds an event as blocks of RFC 1951, which end on a whole byte.
 func appendBlocks(to, event []byte) []byte {
 	if len(event) < worthCompressing {
-		to = binary.LittleEndian.AppendUint16(append(to, storedBlock), uint16(len(event)))
-		to = binary.LittleEndian.AppendUint16(to, ^uint16(len(event)))
-		return append(to, event...)
+		// An empty block is a flush. Some readers, such as Go's, hand nothing on until they meet one.
+		return appendStoredBlock(appendStoredBlock(to, event), nil)
 	}
 	// A buffer takes every write, and frees the compressor before a slow reader can hold it.
 	blocks := bytes.NewBuffer(to)
@@ -63,6 +62,13 @@ func appendBlocks(to, event []byte) []byte {
 	_, _ = compressor.Write(event)
 	_ = compressor.Flush()
 	return blocks.Bytes()
+}
+
+func appendStoredBlock(to, data []byte) []byte {
+	to = append(to, storedBlock)
+	to = binary.LittleEndian.AppendUint16(to, uint16(len(data)))
+	to = binary.LittleEndian.AppendUint16(to, ^uint16(len(data)))
+	return append(to, data...)
 }
 
 func (w *compressedWriter) end() {
