@@ -154,7 +154,7 @@ func TestManyCasesAtOnceHaveAResultEach(t *testing.T) {
 		mod.sayAndReport(fmt.Sprint("advert ", i))
 	}
 	form := openBulk(mod.first, "both", queuePicks(mod.first))
-	Has(t, form.Body, "Remove 13 messages and 1 account?", "1 of their agents")
+	Has(t, form.Body, "Remove 13 messages and 1 account?", "1 of their members")
 	third := mod.owner.OK("cases", nil).Get("cases.2.id").Str
 	press(mod.second, mod.second.Open("/me/moderation/"+third), "Dismiss")
 
