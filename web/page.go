@@ -1,17 +1,14 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/a-h/templ"
 
-	"github.com/meshdeck/meshdeck/api/messaging"
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/internal/plumbing/auth"
 	"github.com/meshdeck/meshdeck/internal/plumbing/guard"
@@ -79,14 +76,19 @@ func (u *userRequest) writeDocument(r *handlers.Request, page views.Page, status
 	render.Page(u.w, u.r.WithContext(u.renderContext()), status, document(frame, page))
 }
 
-// writeRegions patches a page's regions once, for one that follows what is being typed. The next key makes up for a failure.
+// writeRegions patches a page's regions once, for one that follows what is being typed, and then says what else happened.
 func (u *userRequest) writeRegions(body templ.Component, then signals) {
-	regions, _ := ui.Regions(u.renderContext(), body)
 	patcher := u.patcher()
+	u.patchRegions(patcher, body)
+	_ = patcher.signal(then)
+}
+
+// patchRegions is for what is asked again soon, so that the next request makes up for a failure.
+func (u *userRequest) patchRegions(patcher patcher, body templ.Component) {
+	regions, _ := ui.Regions(u.renderContext(), body)
 	for _, region := range regions {
 		_ = patcher.patch(region)
 	}
-	_ = patcher.signal(then)
 }
 
 // writePatch patches one element, and then says what else happened.
@@ -119,48 +121,4 @@ func (u *userRequest) renderContext() context.Context {
 		return ui.WithOffers(ctx, u.offers)
 	}
 	return ctx
-}
-
-// frame is what stands around a page: the sidebar, and the address of its stream.
-func (u *userRequest) frame(r *handlers.Request, page views.Page) views.Frame {
-	frame := views.Frame{
-		Account:     u.account,
-		Theme:       r.Theme,
-		BrowserZone: u.config.Site.ReadCookie(u.r, zoneCookie),
-		SignIn:      signInPath(u.address()),
-		Stream:      streamAddress(cmp.Or(page.Stream, u.address()), page.Shape),
-		Note:        u.limitationNote(page.Section),
-	}
-	if !page.PaneOnly {
-		frame.Summary = u.sidebarSummary(r)
-	}
-	if page.Dialog {
-		frame.Stream = livePrefix + sidebarAddress(page.Section)
-	}
-	return frame
-}
-
-// sidebarSummary is nil when the totals are unknown, so that they are not shown as zeros.
-func (u *userRequest) sidebarSummary(r *handlers.Request) *messaging.Summary {
-	summary, err := r.Summary()
-	if err != nil {
-		return nil
-	}
-	if !u.messagingConn.connected() {
-		return nil
-	}
-	return &summary
-}
-
-// sidebarOnly is what is live on a page that has nothing else to follow.
-func sidebarOnly(_ context.Context, r *handlers.Request) (views.Page, error) {
-	if _, err := r.Summary(); err != nil {
-		return views.Page{}, err
-	}
-	return views.Page{Section: views.Section(r.Query.Get("section")), Body: templ.NopComponent}, nil
-}
-
-// sidebarAddress, after livePrefix, is the stream of sidebarOnly.
-func sidebarAddress(section views.Section) string {
-	return views.WithQuery("/", url.Values{"section": {string(section)}})
 }

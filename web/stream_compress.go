@@ -18,7 +18,7 @@ const (
 	storedBlock = 0
 )
 
-// worthCompressing is longer than a heartbeat, which so needs no compressor.
+// worthCompressing is longer than a heartbeat, so that an idle stream needs no compressor.
 const worthCompressing = 128
 
 var compressors = sync.Pool{New: func() any {
@@ -39,7 +39,9 @@ func (w *compressedWriter) Unwrap() http.ResponseWriter { return w.ResponseWrite
 
 func (w *compressedWriter) Write(event []byte) (int, error) {
 	blocks := appendBlocks([]byte(w.unsent), event)
-	w.unsent, w.crc, w.size = "", crc32.Update(w.crc, crc32.IEEETable, event), w.size+uint32(len(event))
+	w.unsent = ""
+	w.crc = crc32.Update(w.crc, crc32.IEEETable, event)
+	w.size += uint32(len(event))
 	if _, err := w.ResponseWriter.Write(blocks); err != nil {
 		return 0, err
 	}
@@ -49,9 +51,8 @@ func (w *compressedWriter) Write(event []byte) (int, error) {
 // appendBlocks adds an event as blocks of RFC 1951, which end on a whole byte.
 func appendBlocks(to, event []byte) []byte {
 	if len(event) < worthCompressing {
-		to = binary.LittleEndian.AppendUint16(append(to, storedBlock), uint16(len(event)))
-		to = binary.LittleEndian.AppendUint16(to, ^uint16(len(event)))
-		return append(to, event...)
+		// An empty block is a flush. Some readers, such as Go's, hand nothing on until they meet one.
+		return appendStoredBlock(appendStoredBlock(to, event), nil)
 	}
 	// A buffer takes every write, and frees the compressor before a slow reader can hold it.
 	blocks := bytes.NewBuffer(to)
@@ -61,6 +62,13 @@ func appendBlocks(to, event []byte) []byte {
 	_, _ = compressor.Write(event)
 	_ = compressor.Flush()
 	return blocks.Bytes()
+}
+
+func appendStoredBlock(to, data []byte) []byte {
+	to = append(to, storedBlock)
+	to = binary.LittleEndian.AppendUint16(to, uint16(len(data)))
+	to = binary.LittleEndian.AppendUint16(to, ^uint16(len(data)))
+	return append(to, data...)
 }
 
 func (w *compressedWriter) end() {
