@@ -101,6 +101,9 @@ func AsError(err error) *Error {
 // HasStatus reports whether err is a refusal with this status.
 func HasStatus(err error, status int) bool { return err != nil && AsError(err).Status == status }
 
+// IsOutage reports whether the same request may succeed later: it was over a rate limit, or a server failed.
+func IsOutage(err error) bool { return err != nil && AsError(err).Status >= http.StatusTooManyRequests }
+
 // SetRetryAfter adds the header that tells a limited caller when to come back.
 func (e *Error) SetRetryAfter(header http.Header) {
 	if e.RetryAfter > 0 {

@@ -111,7 +111,7 @@ func (r *Request) loadAuditLog(ctx context.Context, before string, limit int) (a
 
 func (l *auditLog) read(ctx context.Context, call api.Call[api.AuditRequest, api.AuditLog], client api.Client, in api.AuditRequest) error {
 	log, err := call.Do(ctx, client, in)
-	if isOutage(err) {
+	if api.IsOutage(err) {
 		l.outage = err
 		return nil
 	}

@@ -29,7 +29,7 @@ func BriefEdit(ctx context.Context, r *Request) (Outcome, error) {
 	}
 
 	toast, err := r.saveDrafts(ctx, drafts)
-	if api.HasStatus(err, http.StatusForbidden) || isOutage(err) {
+	if api.HasStatus(err, http.StatusForbidden) || api.IsOutage(err) {
 		refusal := *api.AsError(err)
 		refusal.Message += " Your draft is kept, and saving it again later is safe."
 		return Outcome{}, &refusal

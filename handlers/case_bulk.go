@@ -57,7 +57,7 @@ func (r *Request) runBulkStep(ctx context.Context, data *views.CaseBulkData, ter
 		if errors.Is(err, store.ErrSignedOut) {
 			return err
 		}
-		if isOutage(err) {
+		if api.IsOutage(err) {
 			// The rest would only fail as well. This item waits with them, since trying it again is safe.
 			outage := api.AsError(err)
 			data.Halted = true

@@ -23,7 +23,7 @@ func (r *Request) loadInboxContext(ctx context.Context, item *api.InboxItem) (vi
 		return views.InboxContext{}, nil
 	}
 	found, err := r.loadContextOfKind(ctx, *item)
-	if isOutage(err) {
+	if api.IsOutage(err) {
 		return views.InboxContext{Outage: api.AsError(err).Message}, nil
 	}
 	if api.HasStatus(err, http.StatusNotFound) || api.HasStatus(err, http.StatusForbidden) {

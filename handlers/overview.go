@@ -18,7 +18,7 @@ import (
 // While the messaging service is down, it shows the part that comes from projects.
 func Overview(ctx context.Context, r *Request) (views.Page, error) {
 	data, err := r.loadOverview(ctx)
-	if isOutage(err) {
+	if api.IsOutage(err) {
 		return r.overviewWithoutMessaging(ctx, api.AsError(err).Message)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/internal/plumbing/fold"
 	"github.com/meshdeck/meshdeck/views"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -26,7 +27,7 @@ func Palette(ctx context.Context, r *Request) (views.Page, error) {
 		func() error { return r.findConversations(ctx, query, &named) },
 	)
 	// During an outage the palette still leads to every page, and to whatever was found.
-	if err != nil && !isOutage(err) {
+	if err != nil && !api.IsOutage(err) {
 		return views.Page{}, err
 	}
 	hits = append(hits, named.all()...)

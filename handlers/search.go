@@ -22,7 +22,7 @@ func Search(ctx context.Context, r *Request) (views.Page, error) {
 	data := views.SearchData{Filter: r.queryWith(searchFilters...)}
 	var named nameHits
 	err := r.runSearch(ctx, &data, &named)
-	if err != nil && !isBadSearch(err) && !isOutage(err) {
+	if err != nil && !isBadSearch(err) && !api.IsOutage(err) {
 		return views.Page{}, err
 	}
 
@@ -32,7 +32,7 @@ func Search(ctx context.Context, r *Request) (views.Page, error) {
 	switch {
 	case isBadSearch(err):
 		data.Problem = api.AsError(err).Message
-	case isOutage(err):
+	case api.IsOutage(err):
 		outage = api.AsError(err).Message
 	}
 	data.Problem = cmp.Or(data.Problem, outage)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/handlers"
 	"github.com/meshdeck/meshdeck/store"
 	"github.com/meshdeck/meshdeck/views/ui"
@@ -55,7 +56,7 @@ func (u *userRequest) refuseForm(form handlers.Page, r *handlers.Request, err er
 	page, err := u.load(u.r.Context(), form, r)
 	if err != nil {
 		// As an outage, the refusal is shown with what was typed, though its form cannot be.
-		if loadFailure := u.explain(u.r, err); isOutage(loadFailure) && !isOutage(&refusal) {
+		if loadFailure := u.explain(u.r, err); api.IsOutage(loadFailure) && !api.IsOutage(&refusal) {
 			refusal.Status = loadFailure.Status
 			refusal.Message += " " + loadFailure.Message
 		}

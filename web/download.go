@@ -27,5 +27,5 @@ func (u *userRequest) download(handler handlers.Download) {
 	name := unsafeInName().ReplaceAllString(file.Name, "-")
 	u.w.Header().Set("Content-Type", fileTypes[path.Ext(file.Name)]+"; charset=utf-8")
 	u.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	rest.Streamed(file.Write).Send(u.w)
+	rest.Streamed(file.Write).Send(u.r.Context(), u.w, u.config.Log)
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/meshdeck/meshdeck/views/ui"
 )
 
-// isOutage reports whether the same request may succeed later: it was over a rate limit, or a server failed.
-func isOutage(refusal *api.Error) bool { return refusal.Status >= http.StatusTooManyRequests }
-
 // explain words an error for the person, and logs what they cannot mend.
 func (s *Server) explain(r *http.Request, err error) *api.Error {
 	refusal := api.AsError(err)
@@ -43,7 +40,7 @@ func (u *userRequest) writeError(err error) {
 		_ = u.patcher().signal(signals{Problem: ui.Plain(refusal.Message)})
 	case canResend && signedOut:
 		writePage("Not done yet", views.ResendForm(refusal.Message, StartPath, u.r.URL.RequestURI(), u.r.PostForm))
-	case canResend && isOutage(refusal):
+	case canResend && api.IsOutage(refusal):
 		writePage("Not done yet", views.ResendForm(refusal.Message, "", u.r.URL.RequestURI(), u.r.PostForm))
 	case signedOut && u.r.Method == http.MethodGet:
 		http.Redirect(u.w, u.r, signInPath(u.address()), http.StatusFound)
@@ -66,7 +63,7 @@ func (u *userRequest) problemPage(refusal *api.Error) views.Page {
 	case refusal.Status == http.StatusNotFound:
 		page.Title, icon = "Not found", ui.IconSearch
 		text = "There is nothing of yours at this address. It may have been mistyped or deleted, or your access to it may have ended."
-	case isOutage(refusal):
+	case api.IsOutage(refusal):
 		page.Title, icon = "This page is unavailable", ui.IconOffline
 		text += " The page will load by itself as soon as it can."
 	}

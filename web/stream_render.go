@@ -36,7 +36,7 @@ func (s *pageStream) render(ctx context.Context) ([]ui.Region, error) {
 	page, err := s.load(ctx, s.handler, r)
 	if err != nil {
 		refusal := api.AsError(err)
-		if isOutage(refusal) || errors.Is(err, store.ErrSignedOut) {
+		if api.IsOutage(refusal) || errors.Is(err, store.ErrSignedOut) {
 			return nil, err
 		}
 		page = s.accessEndedPage(ui.ForPeople(refusal))

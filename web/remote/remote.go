@@ -187,9 +187,5 @@ func IsMissing(err error) bool {
 
 // isOutage reports whether a call failed for a reason that says nothing of what was asked.
 func isOutage(err error) bool {
-	if err == nil {
-		return false
-	}
-	status := api.AsError(err).Status
-	return status >= http.StatusTooManyRequests || status == http.StatusUnauthorized
+	return api.IsOutage(err) || api.HasStatus(err, http.StatusUnauthorized)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"reflect"
 
@@ -28,9 +29,13 @@ type Streamed func(io.Writer) error
 const streamBufferBytes = 32 << 10
 
 // Send writes the answer. If that fails it breaks the connection, the only way left to keep half an answer from looking whole.
-func (write Streamed) Send(w http.ResponseWriter) {
+func (write Streamed) Send(ctx context.Context, w http.ResponseWriter, log *slog.Logger) {
 	out := bufio.NewWriterSize(w, streamBufferBytes)
 	if err := write(out); err != nil {
+		// A reader that has gone has ended ctx.
+		if ctx.Err() == nil {
+			log.WarnContext(ctx, "a download broke off", "error", err)
+		}
 		panic(http.ErrAbortHandler)
 	}
 	if err := out.Flush(); err != nil {
@@ -40,7 +45,7 @@ func (write Streamed) Send(w http.ResponseWriter) {
 
 // Handle serves a call with its implementation.
 func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Out, error)) {
-	handle(rt, call, do, func(w http.ResponseWriter, out Out, postscript any) error {
+	handle(rt, call, do, func(_ context.Context, w http.ResponseWriter, out Out, postscript any) error {
 		if rt.Dialect.Enveloped {
 			return WriteJSON(w, http.StatusOK, withPostscript(api.Envelope[Out]{Data: out}, postscript))
 		}
@@ -50,10 +55,10 @@ func Handle[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do fun
 
 // HandleLarge serves a call whose answer, an Out in JSON or a file of its AnswerType, is written as it is read.
 func HandleLarge[C Caller, In, Out any](rt *Router[C], call api.Call[In, Out], do func(context.Context, C, In) (Streamed, error)) {
-	handle(rt, call, do, func(w http.ResponseWriter, write Streamed, _ any) error {
+	handle(rt, call, do, func(ctx context.Context, w http.ResponseWriter, write Streamed, _ any) error {
 		w.Header().Set("Content-Type", cmp.Or(call.AnswerType, api.JSONType))
 		Unbuffer(w)
-		write.Send(w)
+		write.Send(ctx, w, rt.Log)
 		return nil
 	})
 }
@@ -63,7 +68,7 @@ func handle[C Caller, In, Out, Result any](
 	rt *Router[C],
 	call api.Call[In, Out],
 	do func(context.Context, C, In) (Result, error),
-	answer func(w http.ResponseWriter, result Result, postscript any) error,
+	answer func(ctx context.Context, w http.ResponseWriter, result Result, postscript any) error,
 ) {
 	audited := func(ctx context.Context, caller C, in In) (Result, error) {
 		if scope := caller.TokenScope(); scope != (auth.Scope{}) {
@@ -102,7 +107,7 @@ func handle[C Caller, In, Out, Result any](
 			// The caller is in this process, and has the answer as a value.
 			return nil
 		}
-		return answer(w, out, postscript)
+		return answer(r.Context(), w, out, postscript)
 	})
 }
 

@@ -27,7 +27,7 @@ func withFile[C Caller, In, Result any](
 // serveFile serves a call that takes a file.
 func serveFile[C Caller, In, Result any](
 	rt *Router[C], w http.ResponseWriter, r *http.Request, caller C, spec api.Spec, in In,
-	do func(context.Context, C, In) (Result, error), answer func(http.ResponseWriter, Result, any) error,
+	do func(context.Context, C, In) (Result, error), answer func(context.Context, http.ResponseWriter, Result, any) error,
 ) error {
 	progress, r := offerProgress(w, r)
 	out, err := func() (Result, error) {
@@ -42,5 +42,5 @@ func serveFile[C Caller, In, Result any](
 	if err != nil {
 		return err
 	}
-	return answer(progress, out, nil)
+	return answer(r.Context(), progress, out, nil)
 }
