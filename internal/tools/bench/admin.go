@@ -4,6 +4,7 @@ import (
 	"github.com/meshdeck/meshdeck/api"
 	"github.com/meshdeck/meshdeck/api/identity"
 	"github.com/meshdeck/meshdeck/internal/plumbing/postgres"
+	accounts "github.com/meshdeck/meshdeck/services/identity"
 )
 
 // adminReads comes before the pages, whose addresses need its samples. The owner's is the first account, and so administers.
@@ -48,6 +49,12 @@ func (f *fixture) adminWrites(s *script) []target {
 			do(s, identity.InvitationEnd, admin, identity.InvitationRequest{ID: open.ID})
 		}
 	}
+	// This one has a password, and so may do without an authenticator.
+	var careful person
+	s.try(func() (err error) {
+		careful, err = f.signIn(s.ctx, "careful", accounts.ChoosePassword)
+		return err
+	})
 	return []target{
 		write(identity.Invite, admin, after(withdrawAll, identity.InviteRequest{})),
 		write(identity.InvitationEnd, admin, func(s *script) identity.InvitationRequest { return newInvitation(s, admin) }),
@@ -58,9 +65,8 @@ func (f *fixture) adminWrites(s *script) []target {
 			leaver := f.doomedAccount(s)
 			return identity.PersonRemoveRequest{ID: leaver.id, Handle: leaver.handle}
 		}),
-		// The neighbour has a password, and so may do without it.
-		write(identity.FactorRemove, f.inBrowser(s, f.neighbour.account), func(s *script) identity.FactorRequest {
-			return f.addAuthenticator(s, f.neighbour.account)
+		write(identity.FactorRemove, f.inBrowser(s, careful.account), func(s *script) identity.FactorRequest {
+			return f.addAuthenticator(s, careful.account)
 		}),
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/meshdeck/meshdeck/services/identity"
 )
 
-// inBrowser has a token of an account's like the one that the dashboard keeps for a signed-in browser.
+// inBrowser has a token of an account's like the one that the dashboard keeps for a browser that has just signed in.
 func (f *fixture) inBrowser(s *script, account string) api.Client {
 	var token string
 	s.try(func() (err error) {
@@ -18,9 +18,10 @@ func (f *fixture) inBrowser(s *script, account string) api.Client {
 	})
 	s.try(func() error {
 		return postgres.Exec(s.ctx, f.db.Identity, "give a token to the dashboard", `
-			UPDATE grants SET client_id = 'dashboard', browser_id = (SELECT min(id) FROM browsers WHERE account_id = grants.account_id)
+			WITH confirmed AS (UPDATE browsers SET proved_at = now() WHERE account_id = @account RETURNING id)
+			UPDATE grants SET client_id = 'dashboard', browser_id = (SELECT min(id) FROM confirmed)
 			WHERE id = (SELECT grant_id FROM tokens WHERE hash = sha256(@token))`,
-			postgres.Args{"token": []byte(token)})
+			postgres.Args{"token": []byte(token), "account": account})
 	})
 	return withToken(f.owner, token)
 }
