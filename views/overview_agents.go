@@ -2,7 +2,9 @@ package views
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -86,11 +88,29 @@ func differsByTool(a messaging.Record, agents []messaging.Record) bool {
 // twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
 func twinNumber(a messaging.Record, agents []messaging.Record) string {
 	isTwin := func(b messaging.Record) bool { return areTwins(a, b) }
-	number := a.Name[len(strings.TrimRight(a.Name, "0123456789")):]
-	if a.State == "" || number == "" || !slices.ContainsFunc(agents, isTwin) {
+	if !isReported(a) || !slices.ContainsFunc(agents, isTwin) {
+		return ""
+	}
+	number := a.Name[strings.LastIndex(a.Name, "-")+1:]
+	if _, err := strconv.Atoi(number); err != nil {
+		return ""
+	}
+	// The number may be the branch's own, as in fix/1234.
+	if countWord(a.Name, number) <= countWord(a.Repository+" "+a.Branch, number) {
 		return ""
 	}
 	return "#" + number
+}
+
+var wordPattern = regexp.MustCompile(`\w+`)
+
+func countWord(text, word string) (count int) {
+	for _, each := range wordPattern.FindAllString(text, -1) {
+		if each == word {
+			count++
+		}
+	}
+	return count
 }
 
 // quietLine stands in for the words of an agent that has none to show.
