@@ -80,7 +80,7 @@ func AgentEndForm(f *ui.Form, a messaging.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if a.State != "" {
+		if isReported(a) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "Its tool keeps running, but this session of it will no longer appear here. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -169,8 +169,8 @@ func publicAudience(a messaging.Record) string {
 	return "Anyone can see its profile, and anyone with an account can message it"
 }
 
-// who names an audience's accounts.
-func who(audience messaging.Audience) string {
+// audienceNames lists an audience's accounts.
+func audienceNames(audience messaging.Audience) string {
 	if audience.Total == 0 {
 		return "Nobody yet"
 	}
@@ -201,19 +201,21 @@ func audienceRow(audience messaging.Audience) templ.Component {
 		name, members, project := audience.Name, Channels.Path(audience.ID, "members"), Projects.Path(audience.ID, "agents")
 		switch audience.Ground {
 		case messaging.SeenByTeam:
-			templ_7745c5c3_Err = reachRow(members, who(audience), "Its team, "+name+", sees its page and conversations, and can message it and act as it.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = reachRow(members, audienceNames(audience),
+				"Its team, "+name+", sees its page and conversations, and can message it and act as it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case messaging.ServedByTeam:
-			templ_7745c5c3_Err = reachRow(members, who(audience),
+			templ_7745c5c3_Err = reachRow(members, audienceNames(audience),
 				"Its team, "+name+", can message it, and attach a session that reads and sends as it. "+
 					"They do not see its page until you share it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case messaging.InProject:
-			templ_7745c5c3_Err = reachRow(project, who(audience), "It works on "+name+", whose members and their sessions can message and wake it.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = reachRow(project, audienceNames(audience),
+				"It works on "+name+", whose members and their sessions can message and wake it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -223,7 +225,7 @@ func audienceRow(audience messaging.Audience) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case messaging.InChannel:
-			templ_7745c5c3_Err = reachRow(members, who(audience), "They are in "+name+" with it, and so can message it.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = reachRow(members, audienceNames(audience), "They are in "+name+" with it, and so can message it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -328,7 +330,7 @@ func reachWords(who, why string) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plain(who))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_share.templ`, Line: 134, Col: 62}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_share.templ`, Line: 136, Col: 62}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -341,7 +343,7 @@ func reachWords(who, why string) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plain(why))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_share.templ`, Line: 135, Col: 55}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_share.templ`, Line: 137, Col: 55}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {

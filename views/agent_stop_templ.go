@@ -37,11 +37,9 @@ func stopEffect(agents []messaging.Record) string {
 	return "Calls are refused at once, and messages wait until you choose Start."
 }
 
-func isReported(a messaging.Record) bool { return a.State != "" }
+func isServedBySignIn(a messaging.Record) bool { return !isReported(a) && a.SessionListeners > 0 }
 
-func isServedBySignIn(a messaging.Record) bool { return a.State == "" && a.SessionListeners > 0 }
-
-func isSignedInSession(a messaging.Record) bool { return a.State == "" && a.Kind == messaging.Session }
+func isSignedInSession(a messaging.Record) bool { return !isReported(a) && a.Kind == messaging.Session }
 
 var stopReasonField = ui.Field{Name: "reason", Label: "Reason", Autofocus: true, Hint: "Optional. Whatever is stopped is told this."}
 
@@ -316,7 +314,7 @@ func allStoppedNotice(summary *messaging.Summary) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(Agents.Path("start"))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_stop.templ`, Line: 102, Col: 45}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/agent_stop.templ`, Line: 100, Col: 45}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 					if templ_7745c5c3_Err != nil {

@@ -27,19 +27,28 @@ func waitsForPerson(a messaging.Record) string {
 	return ""
 }
 
+// The ranks of agents on the overview, from the top.
+const (
+	rankNeedsPerson = iota
+	rankInSession
+	rankConnected
+	rankStopped
+	rankAway
+)
+
 // urgency is the same for working and idle, so that rows keep their places from turn to turn.
 func urgency(a messaging.Record) int {
 	switch {
 	case a.Presence == messaging.Stopped:
-		return 3
+		return rankStopped
 	case a.State == messaging.Waiting || waitsForPerson(a) != "":
-		return 0
+		return rankNeedsPerson
 	case a.State == messaging.Working || a.State == messaging.Idle:
-		return 1
+		return rankInSession
 	case a.Presence == messaging.Connected:
-		return 2
+		return rankConnected
 	}
-	return 4
+	return rankAway
 }
 
 func mostUrgentFirst(agents []messaging.Record) []messaging.Record {
@@ -48,8 +57,8 @@ func mostUrgentFirst(agents []messaging.Record) []messaging.Record {
 	})
 }
 
-// since is when a session's state began, and when any other agent last did something. It is nil if that is not known.
-func since(a messaging.Record) *time.Time {
+// stateSince is when a session's state began, and when any other agent last did something. It is nil if that is not known.
+func stateSince(a messaging.Record) *time.Time {
 	switch {
 	case a.Presence == messaging.Stopped:
 		return nil
@@ -82,7 +91,8 @@ func areTwins(a, b messaging.Record) bool {
 
 // differsByTool reports whether another tool works on a session's branch. Only then is there room on a phone for its own.
 func differsByTool(a messaging.Record, agents []messaging.Record) bool {
-	return a.State != "" && slices.ContainsFunc(agents, func(b messaging.Record) bool { return areTwins(a, b) && b.Host != a.Host })
+	isTwinInOtherTool := func(b messaging.Record) bool { return areTwins(a, b) && b.Host != a.Host }
+	return isReported(a) && slices.ContainsFunc(agents, isTwinInOtherTool)
 }
 
 // twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
@@ -115,6 +125,5 @@ func countWord(text, word string) (count int) {
 
 // quietLine stands in for the words of an agent that has none to show.
 func quietLine(a messaging.Record) string {
-	parts := slices.DeleteFunc([]string{a.Title, hearing(a)}, func(part string) bool { return part == "" })
-	return strings.Join(parts, " · ")
+	return dotted(a.Title, hearing(a))
 }

@@ -376,7 +376,7 @@ func agentNowRow(a messaging.Record, ticket projects.SessionProject, shown []mes
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.AgoOr(since(a), "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.AgoOr(stateSince(a), "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -43,18 +43,18 @@ func mappingOptions[T ~string](mapping projects.Mapping, targets []T) (options [
 
 // splitColumns sets apart those that are left out, and names those that no row fills.
 func splitColumns(columns []projects.Mapping) (taken, leftOut []projects.Mapping, empty string) {
-	var names []string
+	var unfilled []projects.Mapping
 	for _, column := range columns {
 		switch {
 		case column.Rows == 0 && !column.Chosen:
-			names = append(names, column.From)
+			unfilled = append(unfilled, column)
 		case column.To == string(projects.FieldIgnore) && !column.Chosen:
 			leftOut = append(leftOut, column)
 		default:
 			taken = append(taken, column)
 		}
 	}
-	return taken, leftOut, strings.Join(names, ", ")
+	return taken, leftOut, headingsOf(unfilled)
 }
 
 func headingsOf(columns []projects.Mapping) string {

@@ -95,7 +95,7 @@ func formatLabel(format messaging.WebhookFormat) string {
 // webhookScope says what a webhook is sent.
 func webhookScope(webhook messaging.Webhook) string {
 	if webhook.Participant != "" {
-		return "Waiting messages" + labelFor(webhook.IncludeText, ", with text", ", without text")
+		return "Waiting messages" + textScope(webhook.IncludeText)
 	}
 	return AlertScope(webhook.Level, webhook.IncludeText)
 }
