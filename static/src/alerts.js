@@ -73,7 +73,9 @@ async function check() {
   // Whoever was signed in before must not go on being alerted here.
   if (remembered() && remembered()?.account !== document.body.dataset.account) await forget();
   const before = remembered();
-  if (obstacle() || !before || Notification.permission !== "granted") return obstacle() ?? "off";
+  const inTheWay = obstacle();
+  if (inTheWay) return inTheWay;
+  if (!before || Notification.permission !== "granted") return "off";
 
   const device = await readDevice();
   const subscription = await (await findWorker())?.pushManager.getSubscription();
@@ -84,8 +86,13 @@ async function check() {
     return "off";
   }
   const options = device.subscription ?? before.options;
-  if (!subscription || !isForKey(subscription, device.key)) await subscribeAfresh(device.key, options);
-  else remember(isUnchanged ? device : await saveSubscription(subscription, options), subscription);
+  if (!subscription || !isForKey(subscription, device.key)) {
+    await subscribeAfresh(device.key, options);
+  } else if (isUnchanged) {
+    remember(device, subscription);
+  } else {
+    remember(await saveSubscription(subscription, options), subscription);
+  }
   return "on";
 }
 
@@ -130,7 +137,11 @@ document.addEventListener("submit", (event) => {
 });
 
 // The list of devices changes with this one's settings.
-document.addEventListener("afterpatch", (event) => /** @type {CustomEvent<string>} */ (event).detail === "#devices" && refresh());
+document.addEventListener("afterpatch", (event) => {
+  if (/** @type {CustomEvent<string>} */ (event).detail === "#devices") refresh();
+});
 // The person may be back from the browser's own settings.
-document.addEventListener("caughtup", () => document.getElementById("devices") && refresh());
+document.addEventListener("caughtup", () => {
+  if (document.getElementById("devices")) refresh();
+});
 refresh();

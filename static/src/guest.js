@@ -50,18 +50,25 @@ function update(page) {
   if (shown.textContent !== state.textContent) shown.replaceChildren(...state.childNodes);
 }
 
+/** @param {AbortSignal} signal */
+function askForNews(signal) {
+  const erased = shownMessages().flatMap(({ dataset }) => ("erased" in dataset ? [dataset.seq] : []));
+  const headers = { "Meshdeck-Has": [list.dataset.channel, list.dataset.newest, ...erased].join(" ") };
+  // After a send it does not wait, since a repeat brings nothing new.
+  const after = unsent.isConnected ? 0 : list.dataset.newest;
+  return fetch(`${chat.dataset.page}?after=${after}`, { signal, headers });
+}
+
 /** Waits for replies while there is a conversation and the page is in view. */
 async function listen() {
   listening.abort();
-  const { signal } = (listening = new AbortController());
+  listening = new AbortController();
+  const { signal } = listening;
   while (list.dataset.newest && !sending && !document.hidden && !signal.aborted) {
     const before = list.innerHTML;
     let gap = RETRY_MS;
     try {
-      const erased = shownMessages().flatMap(({ dataset }) => ("erased" in dataset ? [dataset.seq] : []));
-      const headers = { "Meshdeck-Has": [list.dataset.channel, list.dataset.newest, ...erased].join(" ") };
-      // After a send it does not wait, since a repeat brings nothing new.
-      const response = await fetch(`${chat.dataset.page}?after=${unsent.isConnected ? 0 : list.dataset.newest}`, { signal, headers });
+      const response = await askForNews(signal);
       if (response.ok) {
         update(await pageOf(response));
         gap = list.innerHTML === before ? SHORTEST_GAP_MS : 0;
@@ -95,7 +102,8 @@ function keepDraft() {
 /** @returns {Promise<string>} Why it was not sent, if it was not. */
 async function send() {
   const body = new FormData(form);
-  unsent.textContent = sending = box.value;
+  sending = box.value;
+  unsent.textContent = sending;
   box.value = "";
   unsent.classList.add("pending");
   list.append(unsent);

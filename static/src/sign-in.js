@@ -11,7 +11,7 @@ const PROBLEMS = {
  * @param {HTMLElement} button
  * @param {string} [login] A newcomer's handle, which the server did not know when it wrote the options.
  */
-function ask(button, login) {
+function askBrowser(button, login) {
   const options = JSON.parse(button.dataset.options ?? "");
   if (button.dataset.method === "get") {
     return navigator.credentials.get({ publicKey: PublicKeyCredential.parseRequestOptionsFromJSON(options) });
@@ -39,7 +39,7 @@ async function usePasskey(button) {
   form.setAttribute("aria-busy", "true");
   try {
     const answer = document.createElement("input");
-    Object.assign(answer, { type: "hidden", name: "passkey", value: JSON.stringify(await ask(button, login?.value)) });
+    Object.assign(answer, { type: "hidden", name: "passkey", value: JSON.stringify(await askBrowser(button, login?.value)) });
     form.append(answer);
     // Unlike a click on its button, this does not ask for the password too.
     form.submit();

@@ -4,9 +4,10 @@ import { showProblem } from "./forms.js";
 const BAR_COLOURS = "meta[name=theme-color]";
 
 document.addEventListener("submit", async (event) => {
-  const [form, chosen] = [/** @type {HTMLFormElement} */ (event.target), /** @type {HTMLButtonElement} */ (event.submitter)];
+  const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.id !== "theme") return;
   event.preventDefault();
+  const chosen = /** @type {HTMLButtonElement} */ (event.submitter);
   document.documentElement.className = `theme-${chosen.value}`;
   for (const button of form.querySelectorAll("button")) button.ariaPressed = String(button === chosen);
   try {

@@ -78,7 +78,7 @@ function askAbout(page, href) {
  * Shows an address in the window that has it, or else in one that is free, or else in a new one.
  * @param {URL} url
  */
-async function open({ href }) {
+async function bringUp({ href }) {
   const pages = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
   const answers = await Promise.all(pages.map((page) => askAbout(page, href)));
   const there = pages[answers.indexOf("there")];
@@ -101,5 +101,5 @@ worker.addEventListener("push", (event) => event.waitUntil(show(readAlert(event.
 worker.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(renew()));
 worker.addEventListener("notificationclick", (event) => {
   event.notification.close();
-  event.waitUntil(open(localURL(event.notification.data?.href)));
+  event.waitUntil(bringUp(localURL(event.notification.data?.href)));
 });
