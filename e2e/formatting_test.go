@@ -34,6 +34,9 @@ func TestWhatAnAgentWritesIsCopiedScrolledAndFollowed(t *testing.T) {
 	p.eval(`document.querySelectorAll(".code .copy")[1].click()`)
 	p.sees("Copied without its hidden characters")
 	Equal(t, p.eval(`window.copied`), "rm ab")
+	p.eval(`navigator.clipboard.writeText = () => Promise.reject(new DOMException("Denied", "NotAllowedError")); true`)
+	p.eval(`document.querySelector(".code .copy").click()`)
+	p.sees("Not copied: select it instead")
 	Equal(t, p.eval(`getSelection().selectAllChildren(document.querySelector(".message .who")); String(getSelection())`), "acme/bot")
 
 	p.eval(`document.querySelector(".wide").focus()`)

@@ -81,6 +81,14 @@ func TestTimesAreInTheReadersZoneAndTheThemeCanBeChosen(t *testing.T) {
 	p.click("Dark theme")
 	Equal(t, p.eval("location.pathname"), "/me/messages")
 	Equal(t, p.eval("getComputedStyle(document.body).backgroundColor"), "rgb(19, 20, 22)")
+
+	// This is what a proxy answers while the server restarts.
+	p.eval(`const real = fetch
+		window.fetch = async (url, options) => url === document.getElementById("theme").action ?
+			new Response("Bad gateway", {status: 502}) : real(url, options); true`)
+	p.click("Light theme")
+	p.sees("this theme may not be kept")
+	Equal(t, evalAs[bool](p, `document.querySelector("meta[name=theme-color]") !== null`), true)
 }
 
 func TestFormsWorkWithScriptsOff(t *testing.T) {

@@ -13,6 +13,7 @@ document.addEventListener("submit", async (event) => {
   try {
     // The answer is this page again, which has the colours of the browser's own bars.
     const answer = await fetch(form.action, { method: "POST", body: new URLSearchParams({ theme: chosen.value }) });
+    if (!answer.ok) throw new Error(answer.statusText);
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
     for (const old of document.querySelectorAll(BAR_COLOURS)) old.remove();
     document.head.append(...page.querySelectorAll(BAR_COLOURS));
