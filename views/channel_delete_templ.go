@@ -25,7 +25,7 @@ func (r MessagePane) DeleteLabel() string {
 	switch {
 	case r.Channel.Kind == messaging.DirectChannel:
 		return "Delete conversation"
-	case r.isAll():
+	case isAll(r.Channel):
 		return "Empty channel"
 	}
 	return "Delete channel"
@@ -138,7 +138,7 @@ func ChannelDeleteForm(f *ui.Form, r MessagePane) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if r.isAll() {
+		} else if isAll(r.Channel) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<strong class=\"handle\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -226,7 +226,7 @@ func ChannelDeleteForm(f *ui.Form, r MessagePane) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if r.isAll() {
+			} else if isAll(r.Channel) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<li>Your agents and sessions stay in it, and lose what they have not read.</li>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -322,6 +322,7 @@ func aboutChannel(c messaging.Channel) string {
 	return "A " + string(c.Kind) + " channel."
 }
 
+// isAll says that this is the account's own channel, which no other account can read.
 func isAll(c messaging.Channel) bool {
 	return c.Kind == messaging.PrivateChannel && c.Name == messaging.AllChannel
 }
@@ -413,7 +414,7 @@ func channelHead(r MessagePane) templ.Component {
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.URL(members)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channel_list.templ`, Line: 120, Col: 59}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channel_list.templ`, Line: 121, Col: 59}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 					if templ_7745c5c3_Err != nil {

@@ -64,8 +64,8 @@ func (d InboxData) message() string {
 // seen is the value of InboxSeenField.
 func (d InboxData) seen() string { return d.Item.At.UTC().Format(time.RFC3339Nano) }
 
-// inboxCount writes a count that stops where the summary's does.
-func inboxCount(n int) string {
+// cappedCount writes a count that stops where the summary's does.
+func cappedCount(n int) string {
 	if n >= messaging.MaxCounted {
 		return strconv.Itoa(messaging.MaxCounted-1) + "+"
 	}

@@ -177,7 +177,7 @@ func mapLeftOut(t messaging.TrafficMap, m MapLayout) string {
 			"The map has room for "+ui.Number(len(m.lines))+" of the "+ui.Number(len(t.Pairs))+" latest conversations in the list.")
 	}
 	if t.More > 0 {
-		sentences = append(sentences, "Left out: "+inboxCount(t.More)+" more from earlier in the "+string(t.Period)+".")
+		sentences = append(sentences, "Left out: "+cappedCount(t.More)+" more from earlier in the "+string(t.Period)+".")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -194,7 +194,7 @@ func mapName(p messaging.Party) string {
 }
 
 func messageCount(pair messaging.Pair) string {
-	return inboxCount(pair.Messages) + labelFor(pair.Messages == 1, " message", " messages")
+	return cappedCount(pair.Messages) + labelFor(pair.Messages == 1, " message", " messages")
 }
 
 func lineName(l mapLine) string {
@@ -513,9 +513,9 @@ func mapPicture(m MapLayout, period messaging.Period) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var29 string
-			templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(inboxCount(l.Messages))
+			templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(cappedCount(l.Messages))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/map.templ`, Line: 94, Col: 95}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/map.templ`, Line: 94, Col: 96}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var29))
 			if templ_7745c5c3_Err != nil {

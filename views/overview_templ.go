@@ -443,7 +443,7 @@ func needsYou(d OverviewData) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		inbox := labelFor(d.Summary.Inbox > 0, string(Inbox), "")
-		which := labelFor(d.Summary.Inbox == 1, "it", "all "+inboxCount(d.Summary.Inbox))
+		which := labelFor(d.Summary.Inbox == 1, "it", "all "+cappedCount(d.Summary.Inbox))
 		templ_7745c5c3_Var16 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -107,7 +107,7 @@ func tabTitle(ctx context.Context, frame Frame, page Page) string {
 	if frame.Summary == nil || frame.Summary.Inbox == 0 {
 		return page.name(ctx)
 	}
-	return "(" + inboxCount(frame.Summary.Inbox) + ") " + page.name(ctx)
+	return "(" + cappedCount(frame.Summary.Inbox) + ") " + page.name(ctx)
 }
 
 // Shows reports whether the page, or the sidebar beside it, may look different after an event.

@@ -94,7 +94,7 @@ func RemovalLiftForm(f *ui.Form, d messaging.Dossier) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if r := d.Removal(); r != nil && r.Appeal != nil && r.Appeal.Outcome == "" {
+			if hasOpenAppeal(d.Removal()) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<li>This grants its appeal, with your reason as the answer.</li>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
