@@ -2,7 +2,9 @@ package views
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,19 +27,28 @@ func waitsForPerson(a messaging.Record) string {
 	return ""
 }
 
+// The ranks of agents on the overview, from the top.
+const (
+	rankNeedsPerson = iota
+	rankInSession
+	rankConnected
+	rankStopped
+	rankAway
+)
+
 // urgency is the same for working and idle, so that rows keep their places from turn to turn.
 func urgency(a messaging.Record) int {
 	switch {
 	case a.Presence == messaging.Stopped:
-		return 3
+		return rankStopped
 	case a.State == messaging.Waiting || waitsForPerson(a) != "":
-		return 0
+		return rankNeedsPerson
 	case a.State == messaging.Working || a.State == messaging.Idle:
-		return 1
+		return rankInSession
 	case a.Presence == messaging.Connected:
-		return 2
+		return rankConnected
 	}
-	return 4
+	return rankAway
 }
 
 func mostUrgentFirst(agents []messaging.Record) []messaging.Record {
@@ -46,8 +57,8 @@ func mostUrgentFirst(agents []messaging.Record) []messaging.Record {
 	})
 }
 
-// since is when a session's state began, and when any other agent last did something. It is nil if that is not known.
-func since(a messaging.Record) *time.Time {
+// stateSince is when a session's state began, and when any other agent last did something. It is nil if that is not known.
+func stateSince(a messaging.Record) *time.Time {
 	switch {
 	case a.Presence == messaging.Stopped:
 		return nil
@@ -80,21 +91,39 @@ func areTwins(a, b messaging.Record) bool {
 
 // differsByTool reports whether another tool works on a session's branch. Only then is there room on a phone for its own.
 func differsByTool(a messaging.Record, agents []messaging.Record) bool {
-	return a.State != "" && slices.ContainsFunc(agents, func(b messaging.Record) bool { return areTwins(a, b) && b.Host != a.Host })
+	isTwinInOtherTool := func(b messaging.Record) bool { return areTwins(a, b) && b.Host != a.Host }
+	return isReported(a) && slices.ContainsFunc(agents, isTwinInOtherTool)
 }
 
 // twinNumber tells a session from another on its repository and branch, as the end of its name does. The first has none.
 func twinNumber(a messaging.Record, agents []messaging.Record) string {
 	isTwin := func(b messaging.Record) bool { return areTwins(a, b) }
-	number := a.Name[len(strings.TrimRight(a.Name, "0123456789")):]
-	if a.State == "" || number == "" || !slices.ContainsFunc(agents, isTwin) {
+	if !isReported(a) || !slices.ContainsFunc(agents, isTwin) {
+		return ""
+	}
+	number := a.Name[strings.LastIndex(a.Name, "-")+1:]
+	if _, err := strconv.Atoi(number); err != nil {
+		return ""
+	}
+	// The number may be the branch's own, as in fix/1234.
+	if countWord(a.Name, number) <= countWord(a.Repository+" "+a.Branch, number) {
 		return ""
 	}
 	return "#" + number
 }
 
+var wordPattern = regexp.MustCompile(`\w+`)
+
+func countWord(text, word string) (count int) {
+	for _, each := range wordPattern.FindAllString(text, -1) {
+		if each == word {
+			count++
+		}
+	}
+	return count
+}
+
 // quietLine stands in for the words of an agent that has none to show.
 func quietLine(a messaging.Record) string {
-	parts := slices.DeleteFunc([]string{a.Title, hearing(a)}, func(part string) bool { return part == "" })
-	return strings.Join(parts, " · ")
+	return dotted(a.Title, hearing(a))
 }
