@@ -146,8 +146,16 @@ func queueSorted(
 	batch *pgx.Batch, rows *[]sortedParticipant, filter postgres.Args, in wire.ParticipantsRequest, page postgres.Page[time.Time],
 ) {
 	args := postgres.With(filter, postgres.Args{"after": page.After.ID, "limit": page.Fetch()})
+	// No two live participants share a handle, so by name that is the whole position.
+	if in.Order == wire.ByName && in.Presence == "" {
+		// Getting ready to filter by presence would be a third of the usual list's time.
+		delete(args, "presence")
+		postgres.Queue(batch, rows, "list all participants by name", `
+			SELECT id, name_key AS sort_text FROM participants_of(@account, @kind, '', @words)
+			WHERE name_key COLLATE "C" > @after ORDER BY name_key COLLATE "C" LIMIT @limit`, args)
+		return
+	}
 	if in.Order == wire.ByName {
-		// No two live participants share a handle, so that is the whole position.
 		postgres.Queue(batch, rows, "list participants by name", `
 			SELECT id, name_key AS sort_text FROM participants_of(@account, @kind, @presence, @words)
 			WHERE name_key COLLATE "C" > @after ORDER BY name_key COLLATE "C" LIMIT @limit`, args)
