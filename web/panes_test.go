@@ -58,6 +58,8 @@ func TestAnInboxItemAloneNamesItsNeighboursWithoutDescribingTheList(t *testing.T
 	t.Parallel()
 	var described atomic.Int32
 	w := Start(t, intercept("/api/tzmesh/inbox", func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		// With no Accept header the call goes through a socket, so its answer can be read on the way.
+		r.Header.Del("Accept")
 		res, err := next.RoundTrip(r)
 		if err != nil {
 			return nil, err
