@@ -102,12 +102,11 @@ func handle[C Caller, In, Out, Result any](
 		if err != nil {
 			return err
 		}
-		postscript := rt.PostscriptFor(r.Context(), caller, nil)
 		if api.HandOver(r.Context(), out) {
 			// The caller is in this process, and has the answer as a value.
 			return nil
 		}
-		return answer(r.Context(), w, out, postscript)
+		return answer(r.Context(), w, out, rt.PostscriptFor(r.Context(), caller, nil))
 	})
 }
 
